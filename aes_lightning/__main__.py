@@ -1,0 +1,32 @@
+"""`python -m aes_lightning`: a verb goes to its command, and anything else to Hydra."""
+
+import logging
+import sys
+
+from aes_lightning.errors import InputError
+
+
+def main() -> None:
+    log = logging.getLogger("aes_lightning")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    first = sys.argv[1] if len(sys.argv) > 1 else "="
+    try:
+        # Each is imported only when it is wanted, so that scoring starts without Hydra.
+        if first == "--help" or first == "-h" or not (first.startswith(("-", "~")) or "=" in first):
+            from aes_lightning.cli.verbs import app
+
+            app(prog_name="aes-lightning")
+        else:
+            from aes_lightning.cli.train import run_hydra
+
+            run_hydra()
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,27 @@
+"""The verbs. Each is a file of its own, and imports its slow libraries only when it runs."""
+
+import typer
+
+from aes_lightning.cli.score import score
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.callback()
+def about() -> None:
+    """Train essay scorers, and score essays with them.
+
+    \b
+    To train, give settings in place of a command:
+      aes-lightning +model=rl_dilated
+      aes-lightning +model=rl_dilated dataset=asap dataset.path=FILE prompt=3
+      aes-lightning +model=rl_dilated --cfg job    (shows every setting)
+    """
+
+
+app.command()(score)

@@ -1,0 +1,1 @@
+"""Essays: reading, splitting, tokens and batches."""

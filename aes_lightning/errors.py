@@ -1,0 +1,5 @@
+"""The one error that users are meant to read."""
+
+
+class InputError(ValueError):
+    """A mistake in a file, a setting or an argument. The command line shows only its message."""

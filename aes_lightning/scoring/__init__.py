@@ -1,0 +1,1 @@
+"""Scoring new essays, with no training library loaded."""

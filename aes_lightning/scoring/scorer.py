@@ -1,0 +1,93 @@
+"""A trained model, ready to score essays."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from aes_lightning.data.essays import ONLY_PROMPT
+from aes_lightning.data.text import clean
+from aes_lightning.errors import InputError
+from aes_lightning.scale import Trait
+from aes_lightning.scoring.decoding import Decoding, decode
+from aes_lightning.scoring.network import Network
+
+# Essays prepared at a time: enough to sort into even batches, few enough to bound memory.
+_CHUNK = 1024
+# In files. Further digits are rounding noise, which differs from batch to batch.
+RAW_DECIMALS = 4
+
+
+@dataclass(frozen=True)
+class TraitResult:
+    """`score` lies on the scale and `raw` is continuous. An empty essay has neither."""
+
+    score: float | None = None
+    raw: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class Result(TraitResult):
+    """An essay's main score, with each further trait's under its name in `traits`."""
+
+    flags: tuple[str, ...] = ()
+    traits: dict[str, TraitResult] = field(default_factory=dict)
+
+    @property
+    def by_trait(self) -> list[TraitResult]:
+        """The main score, then the further traits."""
+        return [self, *self.traits.values()]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scorer:
+    network: Network
+    traits: Sequence[Trait]
+    prompts: Sequence[str]
+    decoding: Decoding
+
+    def score(
+        self, essays: Iterable[str], prompt: str | Sequence[str] | None = None
+    ) -> list[Result]:
+        """One result for each essay, in order.
+
+        `prompt`, one for all or one for each, is checked against those that the scorer learned.
+        """
+        if isinstance(essays, str):
+            raise TypeError("score takes a list of essays; for one essay, use score([essay]).")
+        texts = list(essays)
+        for number, text in enumerate(texts, start=1):
+            if not isinstance(text, str):
+                raise TypeError(f"Essay {number} is {type(text).__name__}, not text.")
+        if prompt is not None:
+            self._check_prompts(prompt, len(texts))
+        chunks = (texts[start : start + _CHUNK] for start in range(0, len(texts), _CHUNK))
+        return [result for chunk in chunks for result in self._score_chunk(chunk)]
+
+    def _check_prompts(self, prompt: str | Sequence[str], essays: int) -> None:
+        if isinstance(prompt, str | int):
+            prompt = [prompt]
+        elif len(prompt) != essays:
+            raise InputError(f"There are {essays} essays but {len(prompt)} prompts.")
+        unseen = sorted({str(name) for name in prompt} - set(self.prompts))
+        if unseen and list(self.prompts) != [ONLY_PROMPT]:
+            raise InputError(
+                f"This scorer has not learned prompt {unseen[0]!r}, only: {', '.join(self.prompts)}."
+            )
+
+    def _score_chunk(self, texts: Sequence[str]) -> list[Result]:
+        further = [trait.name for trait in self.traits[1:]]
+        results = [
+            Result(flags=("empty",), traits=dict.fromkeys(further, TraitResult())) for _ in texts
+        ]
+        written = {index: text for index, text in enumerate(map(clean, texts)) if text}
+        if not written:
+            return results
+        output = self.network.predict([self.network.encoder.prepare(t) for t in written.values()])
+        decoded = decode(output, self.traits, self.decoding)
+        for index, scores, raws in zip(
+            written, decoded.score.tolist(), decoded.raw.tolist(), strict=True
+        ):
+            traits = dict(zip(further, map(TraitResult, scores[1:], raws[1:]), strict=True))
+            results[index] = Result(scores[0], raws[0], traits=traits)
+        return results

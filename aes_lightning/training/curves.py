@@ -1,0 +1,44 @@
+"""Each epoch's logged values: kept, written to `curves.csv`, and shown."""
+
+import logging
+import time
+from pathlib import Path
+from typing import Any
+
+from pytorch_lightning import Callback, LightningModule, Trainer
+
+from aes_lightning.data.output import write_table
+from aes_lightning.training.phases import BestEpoch
+
+log = logging.getLogger(__name__)
+
+
+class Curves(Callback):
+    def __init__(self, path: Path, phases: BestEpoch) -> None:
+        self.path = path
+        self.phases = phases
+        self.rows: list[dict[str, Any]] = []
+
+    def on_train_epoch_start(self, trainer: Trainer, module: LightningModule) -> None:
+        self.phase, self.started = self.phases.phase.name, time.perf_counter()
+
+    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+        values = {name: round(float(x), 6) for name, x in sorted(trainer.callback_metrics.items())}
+        seconds = round(time.perf_counter() - self.started, 2)
+        row = {"epoch": trainer.current_epoch, "phase": self.phase, "seconds": seconds} | values
+        self.rows.append(row)
+        if not trainer.is_global_zero:
+            return
+        columns = list({name: None for row in self.rows for name in row})
+        write_table(self.path, columns, ([row.get(name) for name in columns] for row in self.rows))
+        reward = f", reward {values['train/reward']:.3f}" if "train/reward" in values else ""
+        log.info(
+            f"Epoch {trainer.current_epoch} ({self.phase}): loss {values['train/loss']:.3f}{reward}, "
+            f"dev QWK {values['dev/qwk']:.3f}, {seconds:.0f} s"
+        )
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"rows": self.rows}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.rows = state_dict["rows"]

@@ -1,0 +1,83 @@
+"""A scorer's predictions on dev and test, and the QWK that they give."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from aes_lightning.data.essays import Essay
+from aes_lightning.data.output import Cell, write_table
+from aes_lightning.data.task import Task
+from aes_lightning.data.text import count_words
+from aes_lightning.metrics import qwk
+from aes_lightning.scoring.scorer import RAW_DECIMALS, Result, Scorer
+
+COLUMNS = [
+    "id",
+    "prompt",
+    "split",
+    "trait",
+    "human",
+    "raw",
+    "score",
+    "low",
+    "high",
+    "flags",
+    "words",
+]
+
+
+def evaluate(scorer: Scorer, task: Task, path: Path) -> dict[str, Any]:
+    """Score dev and test, write the predictions to `path`, and give each part's figures."""
+    parts = {"dev": task.split.dev, "test": task.split.test}
+    extras = list({name: None for part in parts.values() for e in part for name in e.extras})
+    traits = [trait.name for trait in task.traits]
+    rows: list[list[Cell]] = []
+    figures = {}
+    for part, essays in parts.items():
+        results = scorer.score(essay.text for essay in essays)
+        figures[part] = _figures(essays, results, traits)
+        for essay, result in zip(essays, results, strict=True):
+            about = [" ".join(result.flags), count_words(essay.text)]
+            for trait, human, given in zip(traits, essay.scores, result.by_trait, strict=True):
+                rows.append(
+                    [essay.id, essay.prompt, part, trait, None if math.isnan(human) else human]
+                    + [given.raw and round(given.raw, RAW_DECIMALS), given.score]
+                    + [given.low, given.high, *about, *map(essay.extras.get, extras)]
+                )
+    write_table(path, COLUMNS + extras, rows)
+    return figures
+
+
+def _figures(
+    essays: Sequence[Essay], results: Sequence[Result], traits: Sequence[str]
+) -> dict[str, Any]:
+    """`qwk` is the main score's mean over prompts. Where it is undefined, it is None."""
+    pairs: dict[str, dict[str, list[tuple[float, float]]]] = defaultdict(
+        lambda: {trait: [] for trait in traits}
+    )
+    for essay, result in zip(essays, results, strict=True):
+        for trait, human, given in zip(traits, essay.scores, result.by_trait, strict=True):
+            if given.score is not None and not math.isnan(human):
+                pairs[essay.prompt][trait].append((human, given.score))
+
+    main = {prompt: of_traits[traits[0]] for prompt, of_traits in pairs.items()}
+    # QWK says nothing where the raters gave one score only, whatever the model does.
+    varied = [prompt for prompt, both in main.items() if len({human for human, _ in both}) > 1]
+    return {
+        "qwk": fmean(qwk(*zip(*main[prompt], strict=True)) for prompt in varied)
+        if varied
+        else None,
+        "prompts_with_one_score": [prompt for prompt in main if prompt not in varied],
+        "by_prompt": {
+            prompt: {trait: _defined_qwk(both) for trait, both in of_traits.items()}
+            for prompt, of_traits in pairs.items()
+        },
+    }
+
+
+def _defined_qwk(pairs: Sequence[tuple[float, float]]) -> float | None:
+    kappa = qwk([human for human, _ in pairs], [given for _, given in pairs])
+    return None if math.isnan(kappa) else kappa

@@ -1,0 +1,44 @@
+defaults:
+  - _self_
+  - dataset: sample
+  - embedding: word2vec
+  - encoder: dilated
+  - head: mixed
+  - objective: plain
+  - optimizer: adam
+  - trainer: auto
+  - logger: csv
+  # Last, so that a preset can choose among the groups above.
+  - model: rl_dilated
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+prompt: null  # one prompt, or a list trained as one model; null for all in the file
+split: folds
+fold: 0
+seed: 0
+train_fraction: 1.0
+decode: null  # argmax or expected; null for argmax where the head has probabilities
+cache_dir: outputs/.cache
+
+# The keys that every option of a group shares.
+dataset:
+  folds: null  # a folder of fold_N/{train,dev,test}_ids.txt; null for stratified folds by:
+  dev_fraction: 0.2
+  test_fraction: 0.2
+  split_seed: 0
+trainer:
+  precision: auto  # of training; predictions are always fp32
+  max_epochs: 20
+  patience: 5  # epochs without a better dev QWK
+
+hydra:
+  # A run names its own folder inside these, since the name depends on its data.
+  run:
+    dir: outputs
+  sweep:
+    dir: outputs
+    subdir: .
+  output_subdir: null
+  job:
+    name: aes_lightning

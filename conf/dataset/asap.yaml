@@ -1,0 +1,2 @@
+name: asap
+path: null  # training_set_rel3.tsv

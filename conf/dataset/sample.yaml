@@ -1,0 +1,2 @@
+name: sample
+score: overall  # overall, ideas, conventions, or a list of them

@@ -1,0 +1,2 @@
+# curves.csv in the run folder, and nothing else.
+name: csv

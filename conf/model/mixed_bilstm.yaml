@@ -1,0 +1,6 @@
+# @package _global_
+# Wang et al. (2018), row B1.
+defaults:
+  - override /encoder: lstm
+  - override /head: mixed
+  - override /objective: plain

@@ -1,0 +1,5 @@
+defaults:
+  - plain
+  - _self_
+
+penalty: 10.0

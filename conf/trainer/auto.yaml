@@ -1,0 +1,3 @@
+# The best device present.
+accelerator: auto
+devices: 1
