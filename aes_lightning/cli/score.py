@@ -21,8 +21,6 @@ def score(
     output: Annotated[Path | None, typer.Option("-o", "--output", help="A CSV to write.")] = None,
 ) -> None:
     """Score essays: one row for each, in the order given."""
-    from aes_lightning.scoring.scorer import RAW_DECIMALS
-
     if output and output.exists() and any(f.exists() and output.samefile(f) for f in files):
         raise InputError(f"{output} is one of the files to score. Name another output.")
     essays = [essay for file in files for essay in _read(file, id_column, text)]
@@ -35,7 +33,7 @@ def score(
         for given in result.by_trait:
             cells += [
                 given.score,
-                given.raw and round(given.raw, RAW_DECIMALS),
+                given.raw_for_files,
                 given.low,
                 given.high,
             ]

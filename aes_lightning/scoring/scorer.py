@@ -12,8 +12,6 @@ from aes_lightning.scoring.network import Network
 
 # Essays prepared at a time: enough to sort into even batches, few enough to bound memory.
 _CHUNK = 1024
-# In files. Further digits are rounding noise, which differs from batch to batch.
-RAW_DECIMALS = 4
 
 
 @dataclass(frozen=True)
@@ -24,6 +22,11 @@ class TraitResult:
     raw: float | None = None
     low: float | None = None
     high: float | None = None
+
+    @property
+    def raw_for_files(self) -> float | None:
+        """Further digits are rounding noise, which differs from batch to batch."""
+        return None if self.raw is None else round(self.raw, 4) + 0.0
 
 
 @dataclass(frozen=True)
@@ -71,9 +74,8 @@ class Scorer:
             raise InputError(f"There are {essays} essays but {len(prompt)} prompts.")
         unseen = sorted({str(name) for name in prompt} - set(self.prompts))
         if unseen and list(self.prompts) != [ONLY_PROMPT]:
-            raise InputError(
-                f"This scorer has not learned prompt {unseen[0]!r}, only: {', '.join(self.prompts)}."
-            )
+            learned = ", ".join(self.prompts)
+            raise InputError(f"This scorer has not learned prompt {unseen[0]!r}, only: {learned}.")
 
     def _score_chunk(self, texts: Sequence[str]) -> list[Result]:
         further = [trait.name for trait in self.traits[1:]]

@@ -33,8 +33,8 @@ class Curves(Callback):
         write_table(self.path, columns, ([row.get(name) for name in columns] for row in self.rows))
         reward = f", reward {values['train/reward']:.3f}" if "train/reward" in values else ""
         log.info(
-            f"Epoch {trainer.current_epoch} ({self.phase}): loss {values['train/loss']:.3f}{reward}, "
-            f"dev QWK {values['dev/qwk']:.3f}, {seconds:.0f} s"
+            f"Epoch {trainer.current_epoch} ({self.phase}): loss {values['train/loss']:.3f}"
+            f"{reward}, dev QWK {values['dev/qwk']:.3f}, {seconds:.0f} s"
         )
 
     def state_dict(self) -> dict[str, Any]:

@@ -73,7 +73,7 @@ class ScoringModule(LightningModule, ABC):
         terms = self.losses(output, batch.labels.clamp(min=0))
         if self.further_terms is not None:
             terms |= self.further_terms(output, batch)
-        # Over the full batch size, so that long essays in smaller batches weigh no more than others.
+        # Over the full batch size, so that essays in smaller batches weigh no more than others.
         full_size = self.settings.optimizer.batch_size * len(self.traits) / self.trainer.world_size
         return self._weigh("train", terms, batch).sum() / full_size
 

@@ -2,7 +2,7 @@
 
 An action is a score for one essay, sampled from the classifier's softmax. Its reward is the QWK of
 a pack: that essay and other training essays of its prompt, averaged over several packs. The others'
-scores are sampled from a table of the model's latest probabilities, so a pack costs no forward pass.
+scores are sampled from a table of the model's latest probabilities, so packs cost no forward pass.
 """
 
 import math
@@ -47,7 +47,7 @@ def draw_packs(targets: Tensor, prompts: Tensor, packs: int, pack_size: int) -> 
 def action_rewards(gold: Tensor, others_gold: Tensor, others_given: Tensor, actions: int) -> Tensor:
     """`[targets, traits, actions]`: the packs' mean QWK for each score that a target could get.
 
-    `gold` is `[targets, traits]`, and the others' categories are `[targets, packs, others, traits]`,
+    `gold` is `[targets, traits]`. The others' categories are `[targets, packs, others, traits]`,
     with MISSING gold for those that don't count. For gold scores a and given scores b,
 
         QWK = 2 (n Σab - Σa Σb) / (n Σa² + n Σb² - 2 Σa Σb),

@@ -12,7 +12,7 @@ from aes_lightning.data.output import Cell, write_table
 from aes_lightning.data.task import Task
 from aes_lightning.data.text import count_words
 from aes_lightning.metrics import qwk
-from aes_lightning.scoring.scorer import RAW_DECIMALS, Result, Scorer
+from aes_lightning.scoring.scorer import Result, Scorer
 
 COLUMNS = [
     "id",
@@ -40,13 +40,17 @@ def evaluate(scorer: Scorer, task: Task, path: Path) -> dict[str, Any]:
         results = scorer.score(essay.text for essay in essays)
         figures[part] = _figures(essays, results, traits)
         for essay, result in zip(essays, results, strict=True):
-            about = [" ".join(result.flags), count_words(essay.text)]
+            about: list[Cell] = [" ".join(result.flags), count_words(essay.text)]
             for trait, human, given in zip(traits, essay.scores, result.by_trait, strict=True):
-                rows.append(
-                    [essay.id, essay.prompt, part, trait, None if math.isnan(human) else human]
-                    + [given.raw and round(given.raw, RAW_DECIMALS), given.score]
-                    + [given.low, given.high, *about, *map(essay.extras.get, extras)]
-                )
+                which: list[Cell] = [
+                    essay.id,
+                    essay.prompt,
+                    part,
+                    trait,
+                    None if math.isnan(human) else human,
+                ]
+                scores = [given.raw_for_files, given.score, given.low, given.high]
+                rows.append([*which, *scores, *about, *map(essay.extras.get, extras)])
     write_table(path, COLUMNS + extras, rows)
     return figures
 

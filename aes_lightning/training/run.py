@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def train(settings: Settings, place: Path, *, own_folder: bool) -> tuple[Path, dict[str, Any]]:
-    """Run in `place`, or with `own_folder` in a folder inside it. Gives the folder and its metrics."""
+    """Run in `place`, or with `own_folder` in a folder inside it. Gives the folder and metrics."""
     choose_accelerator(settings.trainer)
     task = load_task(settings.dataset, settings.prompt, settings.fold, settings.train_fraction)
     run = describe_run(settings, task)

@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("repeatable", derandomize=True, deadline=None, max_examples=60)
+settings.load_profile("repeatable")
+
+# The test models are too small to gain from threads.
+os.environ["OMP_NUM_THREADS"] = "1"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of other people's data, which is not part of the project."""
+    folder = Path(os.environ.get("AES_TEST_DATA", Path(__file__).parents[2] / "shared"))
+    if not (folder / "data").is_dir():
+        pytest.skip(f"No real data in {folder}; set AES_TEST_DATA.")
+    return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def sample_run(tmp_path_factory):
+    """The folder of a finished, tiny rl_dilated run on the sample. Leave it unchanged."""
+    from tests.running import train_tiny
+
+    return train_tiny(tmp_path_factory.mktemp("sample") / "run", "+model=rl_dilated")
