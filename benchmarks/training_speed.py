@@ -24,7 +24,7 @@ from torch import Tensor, nn
 from aes_lightning.cli.config import compose_settings
 from aes_lightning.data.task import load_task
 from aes_lightning.training.datamodule import Batch, EssayData
-from aes_lightning.training.machine import choose_accelerator, choose_precision
+from aes_lightning.training.machine import choose_accelerator, choose_precision, tune_allocator
 from aes_lightning.training.modules import ScoringModule
 from aes_lightning.training.neural import build_module, build_trainer, ignoring_advice
 from aes_lightning.training.settings import Settings
@@ -108,6 +108,7 @@ def baseline(settings: Settings) -> float:
 
 
 def ours(settings: Settings) -> float:
+    tune_allocator()
     watch = Stopwatch()
     trainer = build_trainer(settings, [watch])
     trainer.fit_loop.max_epochs, trainer.limit_val_batches = 1, 0
@@ -138,6 +139,8 @@ def main(arguments: list[str]) -> None:
     print(f"{'':28}{'tokens/s':>10}{'ratio':>8}{'peak GB':>9}")
     rates = []
     for name, contender, its_settings in contenders:
+        if contender is ours:
+            tune_allocator()  # Its part in the environment must be there when the process starts.
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             rate, peak = pool.apply(_measure, (contender, its_settings))
         rates.append(rate)

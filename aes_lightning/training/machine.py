@@ -1,6 +1,7 @@
 """What the machine in hand can do quickly."""
 
 import ctypes
+import os
 import platform
 from typing import Literal
 
@@ -11,7 +12,7 @@ from aes_lightning.training.settings import TrainerSettings
 
 Precision = Literal["32-true", "bf16-mixed", "16-mixed"]
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def choose_accelerator(settings: TrainerSettings) -> Literal["cpu", "cuda", "mps"]:
@@ -44,13 +45,14 @@ def cpu_has_bf16() -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
-def reuse_large_buffers() -> None:
-    """Have glibc keep freed memory for the next batch.
+def tune_allocator() -> None:
+    """Spare the kernel mapping and zeroing the same memory for every batch. Call before any tensor.
 
-    By default it returns each large buffer to the kernel, which must then map and zero the pages
-    again: a quarter to a half of an LSTM's time on a CPU.
+    glibc keeps freed buffers of up to 32 MB for reuse, and larger ones get huge pages. Keeping the
+    large ones too is no faster, and fragments the heap to several times the memory in use.
     """
     if platform.libc_ver()[0] == "glibc":
+        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
         mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         mallopt(_M_TRIM_THRESHOLD, -1)

@@ -62,7 +62,6 @@ def build_module(settings: Settings, task: Task) -> tuple[ScoringModule, EssayDa
 def build_trainer(settings: Settings, callbacks: list[Callback]) -> Trainer:
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
-    machine.reuse_large_buffers()
     return Trainer(
         accelerator=machine.choose_accelerator(settings.trainer),
         devices=settings.trainer.devices,

@@ -14,7 +14,7 @@ from aes_lightning.errors import InputError
 from aes_lightning.files import write_json, write_text
 from aes_lightning.scoring.saved import save_scorer
 from aes_lightning.training.identity import describe_run, folder_name
-from aes_lightning.training.machine import choose_accelerator
+from aes_lightning.training.machine import choose_accelerator, tune_allocator
 from aes_lightning.training.results import evaluate
 from aes_lightning.training.settings import Settings
 
@@ -41,6 +41,7 @@ def train(settings: Settings, place: Path, *, own_folder: bool) -> tuple[Path, d
 
 
 def fit_and_record(settings: Settings, task: Task, folder: Path) -> None:
+    tune_allocator()
     # Lightning takes seconds to import, which a mistake in the settings should not wait for.
     from aes_lightning.training.neural import fit_neural
 
