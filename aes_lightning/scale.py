@@ -55,6 +55,9 @@ class ScoreScale:
         # Rounded so that three steps of 0.1 are 0.3; adding zero turns -0.0 into 0.0.
         return np.round(self.low + np.asarray(categories, dtype=np.float64) * self.step, 9) + 0.0
 
+    def to_unit(self, scores: ArrayLike) -> NDArray[np.float64]:
+        return self._steps(scores) / (self.categories - 1)
+
     def from_unit(self, positions: ArrayLike) -> NDArray[np.float64]:
         """Continuous scores for positions from 0 (`low`) to 1 (`high`)."""
         return self.low + np.asarray(positions, dtype=np.float64) * (self.high - self.low)

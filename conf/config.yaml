@@ -9,7 +9,7 @@ defaults:
   - trainer: auto
   - logger: csv
   # Last, so that a preset can choose among the groups above.
-  - model: rl_dilated
+  - model: ridge
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
@@ -18,7 +18,7 @@ split: folds
 fold: 0
 seed: 0
 train_fraction: 1.0
-decode: null  # argmax or expected; null for argmax where the head has probabilities
+decode: null  # argmax, expected or rescale; null for the head's own
 cache_dir: outputs/.cache
 
 # The keys that every option of a group shares.

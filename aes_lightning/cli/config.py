@@ -95,7 +95,11 @@ def _describe(error: Any, content: dict[str, Any]) -> str:
     names = [name for name in error["loc"] if isinstance(name, str)]
     # Pydantic puts a group's chosen option in the path, as in dataset.asap.path.
     group = content.get(names[0]) if names else None
-    if len(names) > 1 and isinstance(group, dict) and names[1] == group.get("name"):
+    if (
+        len(names) > 1
+        and isinstance(group, dict)
+        and names[1] == group.get("name", group.get("fit"))
+    ):
         del names[1]
     key, cause = ".".join(names), error["msg"].removeprefix("Value error, ").rstrip(".")
     if error["type"] == "extra_forbidden":

@@ -1,16 +1,18 @@
 """From a head's output to scores on the scale."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from aes_lightning.errors import InputError
 from aes_lightning.heads.base import HeadOutput
 from aes_lightning.scale import Trait
 
-Decoding = Literal["argmax", "expected"]
-"""The most probable score, or the nearest to the continuous one."""
+Decoding = Literal["argmax", "expected", "rescale"]
+"""The most probable score; the nearest to the continuous one; or that, at the raters' spread."""
 
 
 class Decoded(NamedTuple):
@@ -20,17 +22,41 @@ class Decoded(NamedTuple):
     raw: NDArray[np.float64]
 
 
-def decode(output: HeadOutput, traits: Sequence[Trait], decoding: Decoding) -> Decoded:
-    positions = output.position.cpu().numpy()
-    if not np.isfinite(positions).all():
-        raise FloatingPointError("The model's output is not a number: its weights have diverged.")
-    score, raw = np.empty(positions.shape), np.empty(positions.shape)
-    for column, trait in enumerate(traits):
-        raw[:, column] = trait.scale.from_unit(positions[:, column])
-        if decoding == "argmax":
-            assert output.log_probs is not None
-            likeliest = output.log_probs[:, column].argmax(-1).cpu().numpy()
-            score[:, column] = trait.scale.from_category(likeliest)
-        else:
-            score[:, column] = trait.scale.nearest(raw[:, column])
-    return Decoded(score, raw)
+@dataclass(frozen=True)
+class Decoder:
+    name: Decoding
+    lines: Sequence[Sequence[float]] = ()
+    """For `rescale`, once fitted: each trait's slope and intercept."""
+
+    @classmethod
+    def rescaling(cls, output: HeadOutput, traits: Sequence[Trait], human: NDArray) -> Self:
+        """Match the mean and spread of `[essays, traits]` human scores that the model never saw.
+
+        Least squares pulls scores towards the middle, so it would seldom give the highest or lowest.
+        """
+        lines = []
+        for trait, positions, scores in zip(traits, output.position.T, human.T, strict=True):
+            known = ~np.isnan(scores)
+            raw, scores = trait.scale.from_unit(positions.numpy())[known], scores[known]
+            if len(set(scores)) > 1 and np.ptp(raw) > 1e-4 * trait.scale.step:
+                slope = float(scores.std() / raw.std())
+                lines.append([slope, float(scores.mean() - slope * raw.mean())])
+            else:
+                lines.append([1.0, 0.0])
+        return cls("rescale", lines)
+
+    def decode(self, output: HeadOutput, traits: Sequence[Trait]) -> Decoded:
+        positions = output.position.cpu().numpy()
+        if not np.isfinite(positions).all():
+            raise InputError("The model's weights have diverged. Train with a lower learning rate.")
+        score, raw = np.empty(positions.shape), np.empty(positions.shape)
+        for column, scale in enumerate(trait.scale for trait in traits):
+            slope, intercept = self.lines[column] if self.lines else (1, 0)
+            continuous = slope * scale.from_unit(positions[:, column]) + intercept
+            raw[:, column] = continuous.clip(scale.low, scale.high)
+            if self.name == "argmax":
+                assert output.log_probs is not None
+                score[:, column] = scale.from_category(output.log_probs[:, column].argmax(-1).cpu())
+            else:
+                score[:, column] = scale.nearest(raw[:, column])
+        return Decoded(score, raw)

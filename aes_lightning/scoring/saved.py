@@ -8,11 +8,12 @@ from typing import Any
 
 import safetensors.torch
 
-from aes_lightning.encoders import encoder_class
+from aes_lightning.encoders import rebuild_encoder
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint, replacing, write_json
 from aes_lightning.heads import HEADS
 from aes_lightning.scale import ScoreScale, Trait
+from aes_lightning.scoring.decoding import Decoder
 from aes_lightning.scoring.network import Network
 from aes_lightning.scoring.scorer import Scorer
 
@@ -29,13 +30,10 @@ def save_scorer(scorer: Scorer, folder: Path) -> None:
         "format": FORMAT,
         "prompts": list(scorer.prompts),
         "traits": [asdict(trait) for trait in scorer.traits],
-        "decoding": scorer.decoding,
+        "decoder": asdict(scorer.decoder),
         "head": {"name": scorer.network.head.name},
-        "encoder": {
-            "name": encoder.name,
-            "settings": encoder.settings.model_dump(mode="json"),
-            "fitted": encoder.fitted,
-        },
+        "encoder": {"name": encoder.name} | encoder.settings.model_dump(mode="json"),
+        "fitted": encoder.fitted,
     }
     with replacing(folder / WEIGHTS) as scratch:
         scratch.write_bytes(weights)
@@ -75,10 +73,8 @@ def _checksum(description: dict[str, Any], weights: bytes) -> str:
 
 def _build(description: dict[str, Any], weights: bytes) -> Scorer:
     traits = [Trait(t["name"], ScoreScale(**t["scale"])) for t in description["traits"]]
-    saved = description["encoder"]
-    kind = encoder_class(saved["name"])
-    encoder = kind(kind.Settings(**saved["settings"]), **saved["fitted"])
+    encoder = rebuild_encoder(description["encoder"], description["fitted"])
     head = HEADS[description["head"]["name"]](encoder.width, [t.scale.categories for t in traits])
     network = Network(encoder, head).eval()
     network.load_state_dict(safetensors.torch.load(weights))
-    return Scorer(network, traits, description["prompts"], description["decoding"])
+    return Scorer(network, traits, description["prompts"], Decoder(**description["decoder"]))

@@ -7,7 +7,7 @@ from aes_lightning.data.essays import ONLY_PROMPT
 from aes_lightning.data.text import clean
 from aes_lightning.errors import InputError
 from aes_lightning.scale import Trait
-from aes_lightning.scoring.decoding import Decoding, decode
+from aes_lightning.scoring.decoding import Decoder
 from aes_lightning.scoring.network import Network
 
 # Essays prepared at a time: enough to sort into even batches, few enough to bound memory.
@@ -47,7 +47,7 @@ class Scorer:
     network: Network
     traits: Sequence[Trait]
     prompts: Sequence[str]
-    decoding: Decoding
+    decoder: Decoder
 
     def score(
         self, essays: Iterable[str], prompt: str | Sequence[str] | None = None
@@ -86,7 +86,7 @@ class Scorer:
         if not written:
             return results
         output = self.network.predict([self.network.encoder.prepare(t) for t in written.values()])
-        decoded = decode(output, self.traits, self.decoding)
+        decoded = self.decoder.decode(output, self.traits)
         for index, scores, raws in zip(
             written, decoded.score.tolist(), decoded.raw.tolist(), strict=True
         ):

@@ -12,7 +12,7 @@ from torchmetrics import MeanMetric
 from aes_lightning.data.task import Task
 from aes_lightning.heads.base import MISSING, HeadOutput
 from aes_lightning.metrics import QuadraticWeightedKappa
-from aes_lightning.scoring.decoding import decode
+from aes_lightning.scoring.decoding import Decoder
 from aes_lightning.scoring.network import Network
 from aes_lightning.training import losses
 from aes_lightning.training.datamodule import Batch, Examples
@@ -27,11 +27,12 @@ class ScoringModule(LightningModule, ABC):
 
     def __init__(self, network: Network, task: Task, dev: Examples, settings: Settings) -> None:
         super().__init__()
+        objective, self.optimizer_settings = settings.gradient_descent
         self.network = network
         self.traits = task.traits
         self.settings = settings
         # The RL callback replaces these two when its phase begins.
-        self.loss_weights = settings.objective.loss_weights
+        self.loss_weights = objective.loss_weights
         self.further_terms: Callable[[HeadOutput, Batch], Terms] | None = None
 
         self.register_buffer("top", torch.tensor(network.head.categories) - 1, persistent=False)
@@ -53,7 +54,7 @@ class ScoringModule(LightningModule, ABC):
     def losses(self, output: HeadOutput, labels: Tensor) -> Terms: ...
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        settings = self.settings.optimizer
+        settings = self.optimizer_settings
         return torch.optim.Adam(
             (weights for weights in self.parameters() if weights.requires_grad),
             lr=settings.lr,
@@ -74,14 +75,14 @@ class ScoringModule(LightningModule, ABC):
         if self.further_terms is not None:
             terms |= self.further_terms(output, batch)
         # Over the full batch size, so that essays in smaller batches weigh no more than others.
-        full_size = self.settings.optimizer.batch_size * len(self.traits) / self.trainer.world_size
+        full_size = self.optimizer_settings.batch_size * len(self.traits) / self.trainer.world_size
         return self._weigh("train", terms, batch).sum() / full_size
 
     def validation_step(self, batch: Batch) -> None:
         with self.network.predicting():
             output = self.network(batch.inputs)
         self._weigh("dev", self.losses(output, batch.labels.clamp(min=0)), batch)
-        scores = decode(output, self.traits, self.settings.decoding).score
+        scores = Decoder(self.settings.decoding).decode(output, self.traits).score
         labels, prompts = batch.labels.cpu().numpy(), self.dev_prompts[batch.indices.cpu()].numpy()
         for (prompt, trait), kappa in zip(self.dev_cells, self.dev_kappas, strict=True):
             rows = (prompts == prompt) & (labels[:, trait] != MISSING)
@@ -131,6 +132,7 @@ class MixedModule(RegressionModule, ClassificationModule):
 
 
 MODULES: dict[str, type[ScoringModule]] = {
+    "linear": RegressionModule,
     "regression": RegressionModule,
     "classification": ClassificationModule,
     "mixed": MixedModule,

@@ -3,8 +3,9 @@
 import copy
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -13,16 +14,17 @@ from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
 from aes_lightning.data.task import Task
-from aes_lightning.scoring.scorer import Scorer
+from aes_lightning.encoders.base import WordVectors
 from aes_lightning.training import machine
 from aes_lightning.training.curves import Curves
 from aes_lightning.training.datamodule import EssayData
 from aes_lightning.training.modules import MODULES, ScoringModule
-from aes_lightning.training.parts import Fitted, build_network
+from aes_lightning.training.parts import Fitted, build_network, build_scorer, no_word_vectors
 from aes_lightning.training.phases import BestEpoch
 from aes_lightning.training.progress import ProgressBar
 from aes_lightning.training.reinforce import PackedReinforce
 from aes_lightning.training.settings import Settings
+from aes_lightning.training.word2vec import task_word_vectors
 
 log = logging.getLogger(__name__)
 
@@ -30,10 +32,11 @@ log = logging.getLogger(__name__)
 def fit_neural(settings: Settings, task: Task, folder: Path) -> Fitted:
     module, data = build_module(settings, task)
     max_epochs, patience = settings.trainer.max_epochs, settings.trainer.patience
-    if settings.objective.rl is None:
+    objective, _ = settings.gradient_descent
+    if objective.rl is None:
         phases = BestEpoch(max_epochs, patience)
     else:
-        phases = PackedReinforce(max_epochs, patience, settings.objective.rl, data.train)
+        phases = PackedReinforce(max_epochs, patience, objective.rl, data.train)
     trainer = build_trainer(
         settings, [phases, Curves(folder / "curves.csv", phases), ProgressBar()]
     )
@@ -45,16 +48,20 @@ def fit_neural(settings: Settings, task: Task, folder: Path) -> Fitted:
     scorers = []
     for phase in phases.phases:
         module.load_state_dict(phase.best_weights)
-        network = copy.deepcopy(module.network).to(device).eval()
-        scorers.append(Scorer(network, task.traits, task.prompts, settings.decoding))
+        network = copy.deepcopy(module.network).to(device)
+        scorers.append(build_scorer(network, settings.decoding, task))
     chosen = {"best_epoch": {phase.name: phase.best_epoch for phase in phases.phases}}
-    return Fitted(scorers[-1], scorers[0] if len(scorers) > 1 else None, chosen)
+    return Fitted(scorers[-1], chosen, scorers[0] if len(scorers) > 1 else None)
 
 
 def build_module(settings: Settings, task: Task) -> tuple[ScoringModule, EssayData]:
+    word_vectors: Callable[[], WordVectors] = no_word_vectors
+    if settings.embedding is not None:
+        word_vectors = partial(task_word_vectors, task, settings.embedding, settings.cache_dir)
     torch.manual_seed(settings.seed)
-    network = build_network(settings, task)
-    data = EssayData(task, network.encoder, settings.optimizer, settings.seed)
+    network = build_network(settings.encoder, settings.head.name, task, word_vectors)
+    _, optimizer = settings.gradient_descent
+    data = EssayData(task, network.encoder, optimizer, settings.seed)
     network.head.start_from(data.train.labels)
     return MODULES[settings.head.name](network, task, data.dev, settings), data
 
@@ -62,6 +69,7 @@ def build_module(settings: Settings, task: Task) -> tuple[ScoringModule, EssayDa
 def build_trainer(settings: Settings, callbacks: list[Callback]) -> Trainer:
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
+    _, optimizer = settings.gradient_descent
     return Trainer(
         accelerator=machine.choose_accelerator(settings.trainer),
         devices=settings.trainer.devices,
@@ -70,7 +78,7 @@ def build_trainer(settings: Settings, callbacks: list[Callback]) -> Trainer:
         plugins=[LightningEnvironment()],
         callbacks=callbacks,
         max_epochs=-1,  # The phases say when to stop.
-        gradient_clip_val=settings.optimizer.gradient_clip,
+        gradient_clip_val=optimizer.gradient_clip,
         reload_dataloaders_every_n_epochs=1,
         use_distributed_sampler=False,
         num_sanity_val_steps=0,

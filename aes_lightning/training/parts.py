@@ -1,41 +1,52 @@
 """What any way of fitting starts from, and what it gives back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
+
+import numpy as np
 
 from aes_lightning.data.task import Task
 from aes_lightning.data.text import clean
-from aes_lightning.encoders import encoder_class
+from aes_lightning.encoders import Config, fit_encoder
 from aes_lightning.encoders.base import Corpus, WordVectors
+from aes_lightning.errors import InputError
 from aes_lightning.heads import HEADS
+from aes_lightning.scoring.decoding import Decoder, Decoding
 from aes_lightning.scoring.network import Network
 from aes_lightning.scoring.scorer import Scorer
-from aes_lightning.training.settings import Settings
-from aes_lightning.training.word2vec import word2vec
 
 
 @dataclass(frozen=True)
 class Fitted:
     scorer: Scorer
-    pretrained: Scorer | None
-    """The scorer from before the RL phase, where there was one."""
     chosen: dict[str, Any]
     """What was chosen on dev, for `metrics.json`."""
+    pretrained: Scorer | None = None
+    """The scorer from before the RL phase, where there was one."""
 
 
-def build_network(settings: Settings, task: Task) -> Network:
+def no_word_vectors() -> NoReturn:
+    raise InputError("This encoder reads word vectors: add embedding=word2vec.")
+
+
+def build_network(
+    encoder: Config,
+    head: str,
+    task: Task,
+    word_vectors: Callable[[], WordVectors] = no_word_vectors,
+) -> Network:
     """An untrained network, whose encoder is fitted to the training essays' text."""
-    corpus = Corpus(
-        [clean(essay.text) for essay in task.split.train], lambda: _word_vectors(settings, task)
-    )
-    keys = dict(settings.encoder)
-    kind = encoder_class(keys.pop("name"))
-    encoder = kind.fit(kind.Settings(**keys), corpus)
+    fitted = fit_encoder(encoder, Corpus([clean(e.text) for e in task.split.train], word_vectors))
     categories = [trait.scale.categories for trait in task.traits]
-    return Network(encoder, HEADS[settings.head.name](encoder.width, categories))
+    return Network(fitted, HEADS[head](fitted.width, categories))
 
 
-def _word_vectors(settings: Settings, task: Task) -> WordVectors:
-    whole = task.whole_split
-    essays = whole.train + (whole.dev + whole.test if settings.embedding.text == "all" else [])
-    return word2vec([essay.text for essay in essays], settings.embedding, settings.cache_dir)
+def build_scorer(network: Network, decoding: Decoding, task: Task) -> Scorer:
+    """A trained network with its decoder, which is fitted on dev where it needs fitting."""
+    decoder = Decoder(decoding)
+    if decoding == "rescale":
+        dev = task.split.dev
+        output = network.predict([network.encoder.prepare(clean(essay.text)) for essay in dev])
+        decoder = Decoder.rescaling(output, task.traits, np.array([essay.scores for essay in dev]))
+    return Scorer(network.eval(), task.traits, task.prompts, decoder)

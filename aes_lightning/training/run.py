@@ -13,10 +13,13 @@ from aes_lightning.data.task import Task, load_task
 from aes_lightning.errors import InputError
 from aes_lightning.files import write_json, write_text
 from aes_lightning.scoring.saved import save_scorer
+from aes_lightning.training.baseline import length_scorer
+from aes_lightning.training.closed_form import fit_ridge
 from aes_lightning.training.identity import describe_run, folder_name
 from aes_lightning.training.machine import choose_accelerator, tune_allocator
+from aes_lightning.training.parts import Fitted, build_network, build_scorer
 from aes_lightning.training.results import evaluate
-from aes_lightning.training.settings import Settings
+from aes_lightning.training.settings import RidgeObjective, Settings
 
 log = logging.getLogger(__name__)
 
@@ -40,17 +43,26 @@ def train(settings: Settings, place: Path, *, own_folder: bool) -> tuple[Path, d
     return folder, json.loads((folder / "metrics.json").read_bytes())
 
 
-def fit_and_record(settings: Settings, task: Task, folder: Path) -> None:
+def fit(settings: Settings, task: Task, folder: Path) -> Fitted:
+    if isinstance(settings.objective, RidgeObjective):
+        network = build_network(settings.encoder, settings.head.name, task)
+        penalties = fit_ridge(network, task, settings.objective.penalties)
+        return Fitted(build_scorer(network, settings.decoding, task), {"penalty": penalties})
     tune_allocator()
-    # Lightning takes seconds to import, which a mistake in the settings should not wait for.
+    # Lightning takes seconds to import, and only this way of fitting needs it.
     from aes_lightning.training.neural import fit_neural
 
-    fitted = fit_neural(settings, task, folder)
+    return fit_neural(settings, task, folder)
+
+
+def fit_and_record(settings: Settings, task: Task, folder: Path) -> None:
+    fitted = fit(settings, task, folder)
     save_scorer(fitted.scorer, folder / "scorer")
     metrics = evaluate(fitted.scorer, task, folder / "predictions.csv")
     if fitted.pretrained is not None:
         path = folder / "pretrained-predictions.csv"
         metrics["pretrained"] = evaluate(fitted.pretrained, task, path)
+    metrics["length"] = evaluate(length_scorer(task), task, folder / "length-predictions.csv")
     metrics["essays"] = {part: len(getattr(task.split, part)) for part in PARTS}
     metrics["scales"] = {trait.name: asdict(trait.scale) for trait in task.traits}
     # Last, since this file is what says that a run is finished.

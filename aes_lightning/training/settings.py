@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     NonNegativeFloat,
@@ -16,7 +17,7 @@ from pydantic import (
 from aes_lightning.data.asap import AsapSource
 from aes_lightning.data.sample import SampleSource
 from aes_lightning.data.source import Names, UserPath
-from aes_lightning.encoders import encoder_class
+from aes_lightning.encoders import checked_config
 from aes_lightning.heads import HEADS
 from aes_lightning.schema import Schema
 from aes_lightning.scoring.decoding import Decoding
@@ -59,7 +60,8 @@ class ReinforceSettings(Schema):
         return {"rl": self.weight, "cross_entropy": self.cross_entropy, "penalty": self.penalty}
 
 
-class ObjectiveSettings(Schema):
+class GradientObjective(Schema):
+    fit: Literal["gradient"]
     mse: NonNegativeFloat
     cross_entropy: NonNegativeFloat
     penalty: NonNegativeFloat
@@ -68,6 +70,11 @@ class ObjectiveSettings(Schema):
     @property
     def loss_weights(self) -> dict[str, float]:
         return {"mse": self.mse, "cross_entropy": self.cross_entropy, "penalty": self.penalty}
+
+
+class RidgeObjective(Schema):
+    fit: Literal["closed_form"]
+    penalties: list[PositiveFloat] = Field(min_length=1)
 
 
 class OptimizerSettings(Schema):
@@ -106,44 +113,56 @@ class Settings(Schema):
     seed: int = Field(ge=0, lt=2**32)
     train_fraction: float = Field(gt=0, le=1)
     decode: Decoding | None
-    embedding: EmbeddingSettings
-    encoder: dict[str, Any]
+    embedding: EmbeddingSettings | None = None
+    encoder: Annotated[dict[str, Any], AfterValidator(checked_config)]
     """`name`, and the keys of that encoder's own schema."""
     head: HeadSettings
-    objective: ObjectiveSettings
-    optimizer: OptimizerSettings
+    objective: GradientObjective | RidgeObjective = Field(discriminator="fit")
+    optimizer: OptimizerSettings | None = None
     trainer: TrainerSettings
     logger: LoggerSettings
     cache_dir: UserPath
 
     @property
     def decoding(self) -> Decoding:
-        return self.decode or ("argmax" if HEADS[self.head.name].has_probabilities else "expected")
+        if self.decode is not None:
+            return self.decode
+        if isinstance(self.objective, RidgeObjective):
+            return "rescale"
+        return "argmax" if HEADS[self.head.name].has_probabilities else "expected"
 
-    @field_validator("encoder")
-    @classmethod
-    def _fits_the_encoder(cls, encoder: dict[str, Any]) -> dict[str, Any]:
-        keys = dict(encoder)
-        name = keys.pop("name", "")
-        return {"name": name} | encoder_class(name).Settings(**keys).model_dump(mode="json")
+    @property
+    def gradient_descent(self) -> tuple[GradientObjective, OptimizerSettings]:
+        """The two groups of a run that trains by gradient descent."""
+        assert isinstance(self.objective, GradientObjective)
+        assert self.optimizer is not None
+        return self.objective, self.optimizer
 
     @model_validator(mode="after")
     def _parts_fit_together(self) -> Self:
-        objective, rl = self.objective, self.objective.rl
-        if HEADS[self.head.name].has_probabilities:
-            scoring_weights = [objective.cross_entropy, objective.penalty]
-        else:
-            scoring_weights = [objective.mse]
-            needs = {
-                "RL samples its actions from": rl is not None,
-                "The penalty is weighted by": objective.penalty > 0,
-                "decode=argmax chooses among": self.decode == "argmax",
-            }
-            for use in (use for use, needed in needs.items() if needed):
-                raise ValueError(
-                    f"{use} the scores' probabilities, and head={self.head.name} gives none. "
-                    "Use head=mixed or head=classification, or keep this head with objective=plain"
-                )
-        if not any(scoring_weights) or (rl and not any(rl.loss_weights.values())):
-            raise ValueError(f"Every loss that trains head={self.head.name} has the weight 0")
+        if self.decode == "argmax":
+            self._require_probabilities("decode=argmax chooses among")
+        if isinstance(self.objective, GradientObjective):
+            self._check_losses(self.objective)
+        elif self.head.name != "linear":
+            raise ValueError(f"objective=ridge fits head=linear, not head={self.head.name}")
         return self
+
+    def _check_losses(self, objective: GradientObjective) -> None:
+        if self.optimizer is None:
+            raise ValueError("This objective trains by gradient descent: add optimizer=adam")
+        if objective.rl is not None:
+            self._require_probabilities("RL samples its actions from")
+        if objective.penalty:
+            self._require_probabilities("The penalty is weighted by")
+        has_probabilities = HEADS[self.head.name].has_probabilities
+        weight = objective.cross_entropy + objective.penalty if has_probabilities else objective.mse
+        if not weight or (objective.rl and not any(objective.rl.loss_weights.values())):
+            raise ValueError(f"Every loss that trains head={self.head.name} has the weight 0")
+
+    def _require_probabilities(self, use: str) -> None:
+        if not HEADS[self.head.name].has_probabilities:
+            raise ValueError(
+                f"{use} the scores' probabilities, and head={self.head.name} gives none. "
+                "head=mixed and head=classification do; objective=plain needs none"
+            )

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
+from aes_lightning.data.task import Task
 from aes_lightning.data.text import clean
 from aes_lightning.data.tokens import tokenize
 from aes_lightning.encoders.base import WordVectors
@@ -23,6 +24,12 @@ log = logging.getLogger(__name__)
 
 # Raise it with any change to the tokens or to the training below, or old caches will be used.
 _RECIPE = 1
+
+
+def task_word_vectors(task: Task, settings: EmbeddingSettings, cache: Path) -> WordVectors:
+    whole = task.whole_split
+    essays = whole.train + (whole.dev + whole.test if settings.text == "all" else [])
+    return word2vec([essay.text for essay in essays], settings, cache)
 
 
 def word2vec(texts: Sequence[str], settings: EmbeddingSettings, cache: Path) -> WordVectors:

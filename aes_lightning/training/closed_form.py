@@ -1,0 +1,81 @@
+"""Ridge regression on a fixed encoder's vectors, with its penalty chosen on dev.
+
+The vectors are mostly zeros, and the normal equations are solved by conjugate gradients over them.
+Time and memory then grow with the amount of text, where an exact kernel is cubic in the essays.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
+
+from aes_lightning.data.essays import Essay
+from aes_lightning.data.task import Task
+from aes_lightning.data.text import clean
+from aes_lightning.encoders.base import Encoder
+from aes_lightning.errors import InputError
+from aes_lightning.heads.linear import LinearHead
+from aes_lightning.scoring.network import PREDICTION_BATCH, Network
+
+
+def fit_ridge(network: Network, task: Task, penalties: Sequence[float]) -> dict[str, float]:
+    """Set the head's weights, and give the penalty chosen for each trait."""
+    encoder, head = network.encoder.eval(), network.head
+    assert isinstance(head, LinearHead)
+    if list(encoder.parameters()):
+        raise InputError(f"objective=ridge cannot train the weights of encoder={encoder.name}.")
+    train, dev = _vectors(encoder, task.split.train), _vectors(encoder, task.split.dev)
+    chosen = {}
+    for column, trait in enumerate(task.traits):
+        train_targets, dev_targets = (
+            trait.scale.to_unit([essay.scores[column] for essay in essays])
+            for essays in (task.split.train, task.split.dev)
+        )
+        known = ~np.isnan(train_targets)
+        fits = list(
+            ridge_path(train if known.all() else train[known], train_targets[known], penalties)
+        )
+        errors = [np.nansum((dev @ weights + bias - dev_targets) ** 2) for _, weights, bias in fits]
+        chosen[trait.name], weights, bias = fits[np.argmin(errors)]
+        with torch.no_grad():
+            head.linear.weight[column], head.linear.bias[column] = torch.from_numpy(weights), bias
+    return chosen
+
+
+def ridge_path(
+    vectors: sparse.csr_array, targets: NDArray, penalties: Sequence[float]
+) -> Iterator[tuple[float, NDArray, float]]:
+    """Each penalty, strongest first, with its weights and its unpenalised bias."""
+    essays, mean_vector = len(targets), vectors.mean(axis=0)
+
+    def weights_of(dual: NDArray) -> NDArray:
+        return vectors.T @ (dual - dual.mean())
+
+    def centred_kernel(dual: NDArray) -> NDArray:
+        predictions = vectors @ weights_of(dual)
+        return predictions - predictions.mean()
+
+    kernel = LinearOperator((essays, essays), centred_kernel, dtype=np.float64)
+    identity = LinearOperator((essays, essays), lambda dual: dual, dtype=np.float64)
+    dual = np.zeros(essays)
+    for penalty in sorted(penalties, reverse=True):
+        # Each solution is a good start for the next.
+        dual, unfinished = cg(
+            kernel + penalty * identity, targets - targets.mean(), dual, rtol=1e-5
+        )
+        if unfinished:
+            raise InputError(f"The ridge penalty {penalty:g} is too small to give a stable fit.")
+        weights = weights_of(dual)
+        yield penalty, weights, float(targets.mean() - mean_vector @ weights)
+
+
+def _vectors(encoder: Encoder, essays: Sequence[Essay]) -> sparse.csr_array:
+    blocks = []
+    for start in range(0, len(essays), PREDICTION_BATCH):
+        batch = essays[start : start + PREDICTION_BATCH]
+        inputs = encoder.collate([encoder.prepare(clean(essay.text)) for essay in batch])
+        blocks.append(sparse.csr_array(encoder(**inputs).numpy()))
+    return sparse.vstack(blocks, format="csr", dtype=np.float64)

@@ -1,0 +1,6 @@
+defaults:
+  - features@parts.features
+  - ngrams@parts.ngrams
+  - _self_
+
+name: concat

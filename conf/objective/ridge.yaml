@@ -1,0 +1,2 @@
+fit: closed_form
+penalties: [0.5, 1, 2, 4, 8, 16, 32]  # the one with the least squared error on dev is kept
