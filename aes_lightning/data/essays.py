@@ -2,11 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from aes_lightning.scale import ScoreScale
 
 # The prompt of essays whose file names none.
 ONLY_PROMPT = "all"
+# The columns of predictions.csv, which an essay's `extras` follow.
+PREDICTION_COLUMNS = (
+    *("id", "prompt", "split", "trait", "human"),
+    *("raw", "score", "low", "high", "flags", "words"),
+)
 
 
 @dataclass(frozen=True)
@@ -18,6 +24,27 @@ class Essay:
     prompt: str = ONLY_PROMPT
     extras: Mapping[str, str] = field(default_factory=dict)
     """The raters' and groups' columns, which are passed on to the predictions."""
+    student: str = ""
+    part: str = ""
+    """train, dev or test, where the file has a split of its own."""
+    place: str = field(default="", compare=False)
+    """The file and row, for messages."""
+
+
+class LeftOut(NamedTuple):
+    """A row that training does not use."""
+
+    place: str
+    id: str
+    cause: str
+
+
+class StatedScale(NamedTuple):
+    """As much of a trait's scale as the user gave. The rest is inferred."""
+
+    low: float | None = None
+    high: float | None = None
+    step: float | None = None
 
 
 @dataclass(frozen=True)
@@ -27,7 +54,10 @@ class Dataset:
     essays: Sequence[Essay]
     traits: tuple[str, ...]
     scales: Mapping[str, tuple[ScoreScale, ...]]
-    """For each prompt, each trait's scale."""
+    """For each prompt, each trait's scale. It is empty where they are to be inferred."""
+    stated: tuple[StatedScale, ...] = ()
+    """One for each trait, where scales are to be inferred."""
+    left_out: Sequence[LeftOut] = ()
 
     @property
     def prompts(self) -> list[str]:

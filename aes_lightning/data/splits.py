@@ -1,4 +1,4 @@
-"""Dividing essays into training, dev and test: by given folds, or by seeded stratified ones."""
+"""Dividing essays into training, dev and test: as given, or by seeded stratified folds."""
 
 import logging
 import math
@@ -6,12 +6,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import fmean
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from aes_lightning.data.cells import counted
 from aes_lightning.data.essays import Essay
+from aes_lightning.data.related import related_sets
 from aes_lightning.data.text import read_text
 from aes_lightning.errors import InputError
 
@@ -35,7 +38,7 @@ class Split:
 
     def with_train_fraction(self, fraction: float, seed: int) -> Self:
         """A stratified share of the training essays. A smaller share lies within a larger one."""
-        places = _stratified_places(self.train, seed)
+        places = _stratified_places(self.train, [[i] for i in range(len(self.train))], seed)
         return replace(self, train=_chosen(self.train, places < fraction))
 
 
@@ -72,39 +75,79 @@ def read_fold(essays: Sequence[Essay], folds: Path, fold: int) -> Split:
     return Split(*([e for e in essays if part_of.get(e.id) == part] for part in PARTS))
 
 
+def split_by_column(
+    essays: Sequence[Essay], dev_fraction: float, test_fraction: float, seed: int
+) -> Split:
+    """The file's own split. A part that it lacks is taken from its training essays."""
+    train, dev, test = ([essay for essay in essays if essay.part == part] for part in PARTS)
+    places = _stratified_places(train, related_sets(train), seed)
+    to_test = places < (0 if test else test_fraction)
+    to_dev = places >= (1 if dev else 1 - dev_fraction)
+    for part, given, taken in (("dev", dev, to_dev), ("test", test, to_test)):
+        if not given:
+            log.info(
+                f"The split column has no {part} essays, so {taken.sum():,} of its "
+                f"{len(train):,} training essays are set aside for {part}."
+            )
+    kept = _chosen(train, ~to_test & ~to_dev)
+    return Split(kept, dev or _chosen(train, to_dev), test or _chosen(train, to_test))
+
+
+def warn_if_parted(split: Split, given_by: str) -> None:
+    """A model is flattered by a test essay whose copy, or whose writer, it has learned from."""
+    essays = split.train + split.dev + split.test
+    parts = [part for part in PARTS for _ in getattr(split, part)]
+    if parted := [s for s in related_sets(essays) if parts[s[0]] != parts[s[-1]]]:
+        first, last = parted[0][0], parted[0][-1]
+        log.warning(
+            f"{given_by} parts duplicate essays, or one student's, in "
+            f"{counted(len(parted), 'case')}, such as {essays[first].id} ({parts[first]}) and "
+            f"{essays[last].id} ({parts[last]}). It is used as it is, and QWK may be too high."
+        )
+
+
 def stratified_fold(
     essays: Sequence[Essay], fold: int, dev_fraction: float, test_fraction: float, seed: int
 ) -> Split:
-    """A split with each prompt and score in proportion. No two folds share a test essay."""
+    """A split with each prompt and score in proportion. No two folds share a test essay.
+
+    Duplicates stay together, and so do one student's essays.
+    """
     fold_count = math.floor(1 / test_fraction + 1e-9)
     if fold >= fold_count:
         raise InputError(
             f"There is no fold {fold}: with {test_fraction:.0%} of the essays for test, "
             f"the folds are 0 to {fold_count - 1}."
         )
-    places = (_stratified_places(essays, seed) - fold * test_fraction) % 1
+    places = (_stratified_places(essays, related_sets(essays), seed) - fold * test_fraction) % 1
     in_test = places < test_fraction
     in_dev = places >= 1 - dev_fraction
     return Split(*(_chosen(essays, mask) for mask in (~in_test & ~in_dev, in_dev, in_test)))
 
 
-def _stratified_places(essays: Sequence[Essay], seed: int) -> NDArray[np.float64]:
+def _stratified_places(
+    essays: Sequence[Essay], together: Sequence[list[int]], seed: int
+) -> NDArray[np.float64]:
     """A place in [0, 1) for each essay, such that any stretch holds each prompt's scores evenly.
 
-    Essays in order of score are dealt round a circle in golden-ratio steps. Unlike a split by
-    class, this copes with a score that occurs once.
+    The sets of essays in `together`, in order of score, are dealt round a circle in golden-ratio
+    steps. Unlike a split by class, this copes with a score that occurs once.
     """
     by_prompt = defaultdict(list)
-    for index, essay in enumerate(essays):
-        by_prompt[essay.prompt].append(index)
+    for members in together:
+        by_prompt[essays[members[0]].prompt].append(members)
     places = np.empty(len(essays))
-    for indices in by_prompt.values():
+    for sets in by_prompt.values():
         # A generator for each prompt, so that its split is the same whatever else the file holds.
         rng = np.random.default_rng(seed)
-        by_score = sorted(rng.permutation(indices), key=lambda index: essays[index].scores[0])
-        angles = (rng.random() + np.arange(len(indices)) * _GOLDEN_RATIO) % 1
-        # The irrational offset keeps every place off the boundaries between folds.
-        places[by_score] = (angles.argsort().argsort() + 1 / _GOLDEN_RATIO) / len(indices)
+        shuffled = [sets[index] for index in rng.permutation(len(sets))]
+        by_score = sorted(shuffled, key=lambda members: fmean(essays[i].scores[0] for i in members))
+        angles = (rng.random() + np.arange(len(sets)) * _GOLDEN_RATIO) % 1
+        total, before = sum(map(len, sets)), 0
+        for members in (by_score[index] for index in angles.argsort()):
+            # The irrational offset keeps every place off the boundaries between folds.
+            places[members] = (before + len(members) / _GOLDEN_RATIO) / total
+            before += len(members)
     return places
 
 

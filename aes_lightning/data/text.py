@@ -4,16 +4,20 @@ from pathlib import Path
 
 import ftfy
 
+from aes_lightning.data.limits import check_file_size
 from aes_lightning.errors import InputError
 
 
 def read_text(path: Path) -> str:
     try:
+        check_file_size(path)
         text, _ = ftfy.guess_bytes(path.read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeError as error:
         raise InputError(f"Cannot read {path}: it is not text ({error}).") from error
+    if "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
+        raise InputError(f"Cannot read {path}: it is not plain text. Save it as UTF-8 text.")
     return text.removeprefix("\ufeff")
 
 

@@ -1,0 +1,44 @@
+"""Essays that must not be parted by a split: duplicates, and one student's."""
+
+import hashlib
+import unicodedata
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+
+from ftfy.fixes import uncurl_quotes
+
+from aes_lightning.data.essays import Essay
+
+
+def duplicate_sets(texts: Iterable[str]) -> list[list[int]]:
+    """The indices of each text that is there more than once, whatever its case or spacing."""
+    return [members for members in _by_key(map(_text_key, texts)) if len(members) > 1]
+
+
+def related_sets(essays: Sequence[Essay]) -> list[list[int]]:
+    """Every index once, in order. A copied essay joins both its students' essays in one set."""
+    leaders = list(range(len(essays)))
+
+    def leader(index: int) -> int:
+        while leaders[index] != index:
+            leaders[index] = leaders[leaders[index]]
+            index = leaders[index]
+        return index
+
+    by_student = _by_key(essay.student or index for index, essay in enumerate(essays))
+    for first, *others in duplicate_sets(essay.text for essay in essays) + by_student:
+        for other in others:
+            leaders[leader(other)] = leader(first)
+    return _by_key(map(leader, range(len(essays))))
+
+
+def _text_key(text: str) -> bytes:
+    plain = text if text.isascii() else unicodedata.normalize("NFKC", uncurl_quotes(text))
+    return hashlib.sha256("".join(plain.casefold().split()).encode(errors="replace")).digest()
+
+
+def _by_key(keys: Iterable[Hashable]) -> list[list[int]]:
+    members = defaultdict(list)
+    for index, key in enumerate(keys):
+        members[key].append(index)
+    return list(members.values())
