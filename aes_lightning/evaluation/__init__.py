@@ -1,0 +1,1 @@
+"""Judging runs from their result files, with no model loaded."""
