@@ -1,0 +1,66 @@
+"""The test rows of a predictions file."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aes_lightning.errors import InputError
+from aes_lightning.evaluation.own_csv import as_number, as_text, read_columns
+from aes_lightning.metrics import qwk
+
+_COLUMNS = ("id", "prompt", "split", "trait", "human", "score")
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """One prompt's test essays that have a human score for one trait, in order of id."""
+
+    ids: NDArray[np.str_]
+    human: NDArray[np.float64]
+    system: NDArray[np.float64]
+    """NaN where the model left an essay unscored."""
+
+    @property
+    def unscored(self) -> int:
+        return int(np.isnan(self.system).sum())
+
+    @property
+    def qwk(self) -> float:
+        """NaN also where the raters gave one score only: no model could get above 0 there."""
+        given = ~np.isnan(self.system)
+        if np.unique(self.human[given]).size < 2:
+            return math.nan
+        return qwk(self.human[given], self.system[given])
+
+    def has_essays_of(self, other: "Scored") -> bool:
+        return np.array_equal(self.ids, other.ids) and np.array_equal(self.human, other.human)
+
+
+def read_test_scores(path: Path, essay_count: int | None) -> dict[tuple[str, str], Scored]:
+    """By trait and prompt, the main score first. The run had `essay_count` test essays."""
+    groups: dict[tuple[str, str], dict[str, tuple[float, float]]] = defaultdict(dict)
+    for line, (essay, prompt, part, trait, human, score) in read_columns(path, _COLUMNS):
+        if part != "test":
+            continue
+        group = groups[trait, prompt]
+        if essay in group:
+            raise InputError(f"{path}, line {line}: essay {essay[:40]!r} is there twice.")
+        group[essay] = as_number(human, "human", path, line), as_number(score, "score", path, line)
+    if not groups:
+        raise InputError(f"{path} has no test rows.")
+    # A copy that was cut short between two rows would still give a QWK.
+    main = next(iter(groups))[0]
+    found = sum(len(group) for (trait, _), group in groups.items() if trait == main)
+    if essay_count not in (None, found):
+        raise InputError(f"{path} has {found:,} test essays, and its run had {essay_count:,}.")
+
+    scored = {}
+    for (trait, prompt), group in groups.items():
+        if ids := sorted(essay for essay, (human, _) in group.items() if not math.isnan(human)):
+            scores = np.array([group[essay] for essay in ids])
+            scored[as_text(trait), as_text(prompt)] = Scored(np.array(ids), *scores.T)
+    return scored

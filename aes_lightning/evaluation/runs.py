@@ -1,0 +1,69 @@
+"""What a run folder says about itself."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from aes_lightning.errors import InputError
+
+RUN_FILE = "run.json"
+METRICS = "metrics.json"
+PREDICTIONS = "predictions.csv"
+PRETRAINED = "pretrained-predictions.csv"
+LENGTH = "length-predictions.csv"
+
+_Content = TypeVar("_Content", bound=BaseModel)
+
+
+class Code(BaseModel):
+    source: str
+    commit: str
+
+
+class _Metrics(BaseModel):
+    essays: dict[str, int] = {}
+
+
+class Run(BaseModel):
+    """`run.json`, and what the rest of the folder adds to it."""
+
+    format: Literal[1] = 1
+    id: str
+    row: str
+    data: str
+    dataset: str
+    split: str
+    model: str
+    variant: str
+    pretrained_model: str | None
+    prompts: list[str]
+    fold: int
+    seed: int
+    settings: dict[str, Any]
+    code: Code
+
+    folder: Path
+    finished: bool
+    test_essays: int | None
+
+
+def read_run(folder: Path) -> Run:
+    finished = (folder / METRICS).exists()
+    metrics = _read_json(folder / METRICS, _Metrics) if finished else _Metrics()
+    essays = metrics.essays.get("test")
+    return _read_json(folder / RUN_FILE, Run, folder=folder, finished=finished, test_essays=essays)
+
+
+def _read_json(path: Path, schema: type[_Content], **more: Any) -> _Content:
+    try:
+        return schema.model_validate(json.loads(path.read_bytes()) | more)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg'].lower()}"
+        raise InputError(f"{path} is not from a run of this release ({cause}).") from error
+    except (ValueError, TypeError) as error:
+        raise InputError(f"Cannot read {path}: it is not a JSON object.") from error

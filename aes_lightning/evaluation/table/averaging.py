@@ -1,0 +1,128 @@
+"""From single results to the figures of a table, each saying what it lacks."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean, stdev
+from typing import Literal
+
+from aes_lightning.evaluation.table.published import PROMPTS, published_rows
+from aes_lightning.evaluation.table.rows import Place, Result, Row
+from aes_lightning.metrics.fisher import fisher_mean
+
+Status = Literal["", "partial", "missing", "undefined", "reported"]
+
+
+@dataclass(frozen=True)
+class Figure:
+    value: float | None
+    status: Status
+    spread: float | None = None
+    runs: int | None = None
+    full_runs: int | None = None
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    cells: dict[str, Figure]
+    mean: Figure
+    row: Row | None = None
+    """None for a published line."""
+
+
+@dataclass(frozen=True)
+class Table:
+    dataset: str
+    split: str
+    trait: str
+    prompts: list[str]
+    averaged: list[str]
+    """The prompts in the mean: all but those on which QWK is undefined for every model."""
+    fisher: bool
+    lines: list[Line]
+
+    @property
+    def rows(self) -> list[Row]:
+        return [line.row for line in self.lines if line.row is not None]
+
+
+def build_tables(rows: Sequence[Row], fisher: bool) -> list[Table]:
+    """One for each data set, split and trait, with the main score before the other traits."""
+    groups: dict[tuple[str, str, str], list[Row]] = defaultdict(list)
+    for row in sorted(rows, key=lambda row: (row.dataset, row.split)):
+        for trait in dict.fromkeys(place.trait for place in row.results):
+            groups[row.dataset, row.split, trait].append(row)
+    return [_table(*names, members, fisher) for names, members in groups.items()]
+
+
+def _table(dataset: str, split: str, trait: str, rows: Sequence[Row], fisher: bool) -> Table:
+    rows = sorted(rows, key=lambda row: (not row.is_baseline, _natural(row.label)))
+    results: dict[tuple[Row, str], dict[Place, Result]] = defaultdict(dict)
+    for row in rows:
+        for place, result in row.of_trait(trait).items():
+            results[row, place.prompt][place] = result
+    prompts = sorted({prompt for _, prompt in results}, key=_natural)
+    # A full cell has every fold in the table, each with as many seeds as any cell has there.
+    seeds: Counter[int] = Counter()
+    for places in results.values():
+        seeds |= Counter(place.fold for place in places)
+    cells = {
+        row: {prompt: _cell(results[row, prompt], seeds, row.is_baseline) for prompt in prompts}
+        for row in rows
+    }
+    statuses = {prompt: {cells[row][prompt].status for row in rows} for prompt in prompts}
+    averaged = [p for p in prompts if statuses[p] - {"missing"} != {"undefined"}]
+    lines = [
+        Line(row.label, cells[row], _mean([cells[row][p] for p in averaged], fisher), row)
+        for row in rows
+    ]
+    table = Table(dataset, split, trait, prompts, averaged, fisher, lines)
+    lines += _published_lines(table)
+    return table
+
+
+def _cell(results: dict[Place, Result], seeds: Counter[int], is_baseline: bool) -> Figure:
+    by_fold = defaultdict(list)
+    for place, result in results.items():
+        if result.figure is not None:
+            by_fold[place.fold].append(result.figure)
+    kappas = [kappa for of_fold in by_fold.values() for kappa in of_fold]
+    runs, full = (len(by_fold), len(seeds)) if is_baseline else (len(kappas), seeds.total())
+    if not kappas:
+        ran = any(result.qwk is not None for result in results.values())
+        return Figure(None, "undefined" if ran else "missing", None, 0, full)
+    # Seeds first, so that a fold with more seeds weighs no more than the others.
+    value = fmean(fmean(of_fold) for of_fold in by_fold.values())
+    spread = stdev(kappas) if len(kappas) > 1 else None
+    return Figure(value, "partial" if runs < full else "", spread, runs, full)
+
+
+def _mean(cells: Sequence[Figure], fisher: bool) -> Figure:
+    """Prompts differ by more than models do, so a mean without one of them is never given."""
+    statuses = {cell.status for cell in cells}
+    values = [cell.value for cell in cells if cell.value is not None]
+    if not values or len(values) < len(cells):
+        return Figure(None, "missing" if "missing" in statuses else "undefined")
+    value = fisher_mean(values) if fisher else fmean(values)
+    return Figure(value, "partial" if "partial" in statuses else cells[0].status)
+
+
+def _published_lines(table: Table) -> Iterator[Line]:
+    if not set(table.prompts) <= set(PROMPTS):
+        return
+    for model, by_prompt, mean in published_rows(table.dataset, table.split, table.trait):
+        label = f"{model} (reported)"
+        cells = {prompt: Figure(by_prompt.get(prompt), "reported") for prompt in table.prompts}
+        # A reported mean belongs only under a column that is the same mean of the same prompts.
+        if table.averaged == PROMPTS and not table.fisher:
+            yield Line(label, cells, Figure(mean, "reported"))
+        elif by_prompt:
+            yield Line(label, cells, _mean([cells[p] for p in table.averaged], table.fisher))
+
+
+def _natural(name: str) -> tuple[list[str | int], str]:
+    """Puts prompt 2 before prompt 10."""
+    parts = re.split(r"(\d+)", name)
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name

@@ -1,0 +1,110 @@
+"""Which rows of a table are compared, and on which runs."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from aes_lightning.errors import InputError
+from aes_lightning.evaluation.significance import Difference, Pair, paired_test
+from aes_lightning.evaluation.table.averaging import Line, Table
+from aes_lightning.evaluation.table.rows import Row
+
+
+@dataclass(frozen=True)
+class Comparison:
+    first: str
+    second: str
+    difference: Difference
+    prompts: list[str]
+    runs: int
+    essays: int
+    is_partial: bool
+    """Whether either row has results that the other lacks, and that were left out."""
+
+
+def usual_comparisons(table: Table) -> list[Comparison]:
+    """Each RL row against its P row, and the leader against the next and the baseline."""
+    lines = sorted(table.lines, key=_merit, reverse=True)
+    ranked = [line.row for line in lines if line.row is not None and not line.row.recorded]
+    models = [row for row in ranked if not row.is_baseline]
+    pairs = [(row, row.pretrained) for row in table.rows if row.pretrained is not None]
+    if models:
+        # The shortest label is that of the baseline which learnt from every training essay.
+        baselines = sorted((r for r in ranked if r.is_baseline), key=lambda row: len(row.label))
+        pairs += [(models[0], other) for other in models[1:2] + baselines[:1]]
+    unique: dict[frozenset[Row], tuple[Row, Row]] = {}
+    for pair in pairs:
+        unique.setdefault(frozenset(pair), pair)
+    return list(filter(None, (_compare(table, *pair) for pair in unique.values())))
+
+
+def named_comparisons(tables: Sequence[Table], first: str, second: str) -> list[list[Comparison]]:
+    """For each table, the comparison of these two rows if it has them."""
+    labels = list({row.label: None for table in tables for row in table.rows})
+    for label in (first, second):
+        if label not in labels:
+            known = ", ".join(map(repr, labels))
+            raise InputError(f"There is no row {label!r} to compare. The rows are {known}.")
+    if first == second:
+        raise InputError(f"--compare names {first!r} twice. Name two rows.")
+    found = []
+    for table in tables:
+        rows = {row.label: row for row in table.rows}
+        has_both = first in rows and second in rows
+        comparison = _compare(table, rows[first], rows[second]) if has_both else None
+        found.append([comparison] if comparison else [])
+    if not any(found):
+        raise InputError(
+            f"{first!r} and {second!r} share no test essays. A paired test needs run folders "
+            "of both with the same data, split, prompt, fold and seed."
+        )
+    return found
+
+
+def _merit(line: Line) -> tuple[int, float]:
+    """A row that lacks the hard prompts must not lead for that reason."""
+    values = [cell.value for cell in line.cells.values() if cell.value is not None]
+    return len(values), line.mean.value if line.mean.value is not None else fmean(values or [0])
+
+
+def _compare(table: Table, first: Row, second: Row) -> Comparison | None:
+    prompts: dict[str, list[Pair]] = defaultdict(list)
+    used = set()
+    for place in (second if first.is_baseline else first).of_trait(table.trait):
+        # The baseline has no seeds: its one fit stands beside each of the other model's.
+        places = [
+            (row, place._replace(seed=0) if row.is_baseline else place) for row in (first, second)
+        ]
+        a, b = (row.results[at].scored if at in row.results else None for row, at in places)
+        if a is None or b is None:
+            continue
+        if not a.has_essays_of(b):
+            one, other = (row.results[at].source for row, at in places)
+            raise InputError(
+                f"{one} and {other} are of one split, yet their test essays or human scores differ."
+            )
+        both = ~np.isnan(a.system + b.system)
+        if np.unique(a.human[both]).size > 1:
+            scores = (a.human[both], a.system[both], b.system[both])
+            prompts[place.prompt].append(Pair(place.fold, place.seed, a.ids[both], *scores))
+            used |= set(places)
+    if not prompts:
+        return None
+    present = {
+        (row, place)
+        for row in (first, second)
+        for place, result in row.of_trait(table.trait).items()
+        if result.figure is not None
+    }
+    return Comparison(
+        first.label,
+        second.label,
+        paired_test(list(prompts.values())),
+        [prompt for prompt in table.prompts if prompt in prompts],
+        runs=sum(map(len, prompts.values())),
+        essays=sum(np.unique(np.concatenate([p.ids for p in ps])).size for ps in prompts.values()),
+        is_partial=bool(present - used),
+    )

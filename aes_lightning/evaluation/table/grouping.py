@@ -1,0 +1,164 @@
+"""Which runs make one row, and what the row is called."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from aes_lightning.evaluation.predictions import read_test_scores
+from aes_lightning.evaluation.runs import LENGTH, PREDICTIONS, PRETRAINED, Run
+from aes_lightning.evaluation.table.labels import Named, joined, telling_apart
+from aes_lightning.evaluation.table.rows import BASELINE, Place, Result, Row
+from aes_lightning.files import fingerprint
+
+_SPLIT_SETTINGS = ("dev_fraction", "test_fraction", "split_seed")
+_LONGEST_PROMPT_LIST = 30
+
+
+@dataclass(frozen=True)
+class _Model:
+    """One of the models whose predictions a run folder holds."""
+
+    run: Run
+    file: str
+    name: str
+    variant: str
+    settings: dict[str, Any]
+
+    @property
+    def together(self) -> list[str]:
+        return sorted(self.run.prompts) if len(self.run.prompts) > 1 else []
+
+    @property
+    def kind(self) -> str:
+        """Equal for a P or length model and for a run of that model alone."""
+        return fingerprint([self.settings, self.together])
+
+
+def rows_of_runs(runs: Sequence[Run]) -> list[Row]:
+    by_data: dict[tuple[str, str, str], list[Run]] = defaultdict(list)
+    for run in runs:
+        by_data[run.split, run.data, fingerprint(_data_settings(run))].append(run)
+    firsts = [members[0] for members in by_data.values()]
+    additions = telling_apart(
+        [
+            Named(f"{r.split} {_data_name(r)}", _data_settings(r), f"data={r.data[:8]}")
+            for r in firsts
+        ]
+    )
+    return [
+        row
+        for members, more in zip(by_data.values(), additions, strict=True)
+        for row in _rows(joined(_data_name(members[0]), more), members)
+    ]
+
+
+def _data_settings(run: Run) -> dict[str, Any]:
+    return run.settings.get("dataset", {}) | {"name": run.dataset}
+
+
+def _data_name(run: Run) -> str:
+    """With any unusual split, even where no other is in sight: records keep nothing but names."""
+    settings = _data_settings(run)
+    return joined(run.dataset, *(f"{k}={settings[k]}" for k in _SPLIT_SETTINGS if k in settings))
+
+
+def _rows(dataset: str, runs: Sequence[Run]) -> list[Row]:
+    """The rows of runs that share their data and split."""
+    groups = _grouped(runs)
+    rows = {key: _named_row(dataset, models) for key, models in groups.items()}
+    additions = telling_apart(
+        [
+            Named(rows[key].label, models[0].settings, f"row={key[:8]}")
+            for key, models in groups.items()
+        ]
+    )
+    row_of = {(m.run.folder, m.file): rows[key] for key, models in groups.items() for m in models}
+    for (key, models), more in zip(groups.items(), additions, strict=True):
+        row = rows[key]
+        row.variant = joined(row.variant, more)
+        for model in models:
+            if model.file == PRETRAINED:
+                row_of[model.run.folder, PREDICTIONS].pretrained = row
+            if model.run.finished:
+                _add_results(row, model)
+    _add_unfinished([(row_of[r.folder, PREDICTIONS], r) for r in runs if not r.finished], rows)
+    return list(rows.values())
+
+
+def _grouped(runs: Sequence[Run]) -> dict[str, list[_Model]]:
+    """A run's own model comes before those kept by the way, so that its results count."""
+    groups: dict[str, list[_Model]] = defaultdict(list)
+    keys_of_kind = defaultdict(set)
+    for run in runs:
+        model = _own_model(run)
+        key = fingerprint([run.row, model.together]) if model.together else run.row
+        groups[key].append(model)
+        keys_of_kind[model.kind].add(key)
+    for run in runs:
+        for model in _kept_models(run):
+            keys = keys_of_kind[model.kind]
+            groups[next(iter(keys)) if len(keys) == 1 else model.kind].append(model)
+    return groups
+
+
+def _own_model(run: Run) -> _Model:
+    baseline = _baseline(run, PREDICTIONS)
+    if run.model == BASELINE and re.fullmatch(r"(train_fraction=\S+)?", run.variant):
+        return baseline
+    return _Model(run, PREDICTIONS, run.model, run.variant, run.settings)
+
+
+def _kept_models(run: Run) -> Iterator[_Model]:
+    if run.finished and (run.folder / LENGTH).exists():
+        yield _baseline(run, LENGTH)
+    if run.finished and (run.folder / PRETRAINED).exists():
+        objective = {k: v for k, v in run.settings.get("objective", {}).items() if k != "rl"}
+        settings = run.settings | {
+            "model": run.pretrained_model or run.model,
+            "objective": objective,
+        }
+        variant = joined(*re.sub(r"(?<!\S)objective\.rl\b\S*", "", run.variant).split(" "))
+        name = run.pretrained_model or f"{run.model} (pretrained)"
+        yield _Model(run, PRETRAINED, name, variant, settings)
+
+
+def _baseline(run: Run, file: str) -> _Model:
+    """Of a run's settings, only those that choose its training essays bear on the baseline."""
+    fraction = float(run.settings.get("train_fraction", 1))
+    variant = "" if fraction == 1 else f"train_fraction={fraction}"
+    return _Model(run, file, BASELINE, variant, {"train_fraction": fraction})
+
+
+def _named_row(dataset: str, models: Sequence[_Model]) -> Row:
+    # An override that repeats the preset's value gives another variant and the same row.
+    model = min(models, key=lambda m: (m.file != PREDICTIONS, len(m.variant), m.variant))
+    prompts = "+".join(model.together)
+    if len(prompts) > _LONGEST_PROMPT_LIST:
+        prompts = f"{len(model.together)} prompts"
+    variant = joined(model.variant, prompts and f"({prompts} together)")
+    return Row(dataset, model.run.split, model.name, variant)
+
+
+def _add_results(row: Row, model: _Model) -> None:
+    run, path = model.run, model.run.folder / model.file
+    for (trait, prompt), scored in read_test_scores(path, run.test_essays).items():
+        result = Result(scored.qwk, path, run.code.commit, run.code.source, scored)
+        row.add(_place(row, run, prompt, trait), result)
+
+
+def _add_unfinished(unfinished: Sequence[tuple[Row, Run]], rows: dict[str, Row]) -> None:
+    """Such a run has not named its traits yet, so it is missing wherever its neighbours are."""
+    known = {(place.prompt, place.trait): None for row in rows.values() for place in row.results}
+    every_trait = list({trait: None for _, trait in known}) or [""]
+    for row, run in unfinished:
+        result = Result(None, run.folder, run.code.commit, run.code.source)
+        for prompt in run.prompts:
+            for trait in [trait for its, trait in known if its == prompt] or every_trait:
+                row.results.setdefault(_place(row, run, prompt, trait), result)
+
+
+def _place(row: Row, run: Run, prompt: str, trait: str) -> Place:
+    # The baseline's fit draws no random numbers, so each seed's is a copy.
+    return Place(prompt, trait, run.fold, 0 if row.is_baseline else run.seed)

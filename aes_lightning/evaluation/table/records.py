@@ -1,0 +1,95 @@
+"""The results of record: one QWK to a line, with no essays."""
+
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from aes_lightning.data.output import Cell
+from aes_lightning.errors import InputError
+from aes_lightning.evaluation.own_csv import as_number, as_text, read_columns
+from aes_lightning.evaluation.table.rows import Place, Result, Row
+
+COLUMNS = ("dataset", "split", "model", "variant", *Place._fields, "qwk", "commit")
+_UNDEFINED = "nan"
+
+
+def has_record_columns(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            header = file.readline(1000)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    return set(COLUMNS) <= set(header.strip().replace('"', "").split(","))
+
+
+def record_lines(rows: Sequence[Row]) -> Iterator[list[Cell]]:
+    for row in rows:
+        for place, result in row.results.items():
+            yield [
+                row.dataset,
+                row.split,
+                row.model,
+                row.variant,
+                *place,
+                result.qwk,
+                result.commit,
+            ]
+
+
+def read_records(paths: Sequence[Path]) -> list[Row]:
+    rows: dict[tuple[str, ...], Row] = {}
+    for path in paths:
+        if not (lines := list(read_columns(path, COLUMNS))):
+            raise InputError(f"{path} has a header and no results.")
+        for line, cells in lines:
+            dataset, split, model, variant, prompt, trait, fold, seed, kappa, commit = map(
+                as_text, cells
+            )
+            for column, cell in (("fold", fold), ("seed", seed)):
+                if not cell.isdecimal():
+                    raise InputError(
+                        f"{path}, line {line}: {column} is {cell[:40]!r}, not a whole number."
+                    )
+            names = (dataset, split, model, variant)
+            row = rows.setdefault(names, Row(*names, recorded=True))
+            place = Place(prompt, trait, int(fold), int(seed))
+            result = Result(_qwk(kappa, path, line), path, commit, code=commit)
+            # One file may have been written while a run was going, and another after it ended.
+            earlier = row.results.get(place)
+            if earlier is None or earlier.qwk is None:
+                row.results[place] = result
+            elif result.qwk is not None and not earlier.agrees_with(result):
+                raise InputError(
+                    f"{path}, line {line}: {earlier.source} has another QWK for {row.label} on "
+                    "this prompt, fold and seed. Keep one, or give one a variant."
+                )
+    return list(rows.values())
+
+
+def _qwk(cell: str, path: Path, line: int) -> float | None:
+    if not cell:
+        return None
+    if cell.lower() == _UNDEFINED:
+        return math.nan
+    if abs(kappa := as_number(cell, "qwk", path, line)) > 1:
+        raise InputError(f"{path}, line {line}: qwk is {cell}, and a kappa lies from -1 to 1.")
+    return kappa
+
+
+def beside(of_runs: Sequence[Row], recorded: Sequence[Row]) -> list[Row]:
+    """Both kinds of row. A record has no settings to check, so it never joins a row of runs."""
+    by_label = {(row.dataset, row.split, row.label): row for row in of_runs}
+    rows = list(of_runs)
+    for row in recorded:
+        if (twin := by_label.get((row.dataset, row.split, row.label))) is not None:
+            if all(
+                place in twin.results
+                and (result.qwk is None or result.agrees_with(twin.results[place]))
+                for place, result in row.results.items()
+            ):
+                continue
+            row.variant = f"{row.variant} (recorded)".strip()
+        rows.append(row)
+    return rows

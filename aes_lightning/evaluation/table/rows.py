@@ -1,0 +1,67 @@
+"""A row of results: one model with one set of settings, on one data set and split."""
+
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from aes_lightning.evaluation.predictions import Scored
+
+BASELINE = "length"
+
+
+class Place(NamedTuple):
+    prompt: str
+    trait: str
+    fold: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Result:
+    qwk: float | None
+    """None for an unfinished run, and NaN where QWK is undefined."""
+    source: Path
+    commit: str
+    code: str
+    """Equal for results that the same code made."""
+    scored: Scored | None = None
+
+    @property
+    def figure(self) -> float | None:
+        return None if self.qwk is None or math.isnan(self.qwk) else self.qwk
+
+    def agrees_with(self, other: "Result") -> bool:
+        if self.figure is None or other.figure is None:
+            return str(self.qwk) == str(other.qwk)
+        # A file of record keeps twelve digits.
+        return abs(self.figure - other.figure) < 1e-9
+
+
+@dataclass(eq=False)
+class Row:
+    dataset: str
+    split: str
+    model: str
+    variant: str
+    recorded: bool = False
+    pretrained: "Row | None" = None
+    results: dict[Place, Result] = field(default_factory=dict)
+    passed_over: list[tuple[Place, Result]] = field(default_factory=list)
+    """Second results for a place that disagree with the one that counts."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.model} {self.variant}".strip()
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.model == BASELINE
+
+    def add(self, place: Place, result: Result) -> None:
+        """The first result for a place counts."""
+        if not self.results.setdefault(place, result).agrees_with(result):
+            self.passed_over.append((place, result))
+
+    def of_trait(self, trait: str) -> dict[Place, Result]:
+        return {place: result for place, result in self.results.items() if place.trait == trait}
