@@ -1,16 +1,13 @@
 """`python -m aes_lightning`: a verb goes to its command, and anything else to Hydra."""
 
-import logging
 import sys
 
+from aes_lightning.console import show_log
 from aes_lightning.errors import InputError
 
 
 def main() -> None:
-    log = logging.getLogger("aes_lightning")
-    log.addHandler(logging.StreamHandler())
-    log.setLevel(logging.INFO)
-    log.propagate = False
+    show_log()
     first = sys.argv[1] if len(sys.argv) > 1 else "="
     try:
         # Each is imported only when it is wanted, so that scoring starts without Hydra.

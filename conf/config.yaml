@@ -19,6 +19,7 @@ fold: 0
 seed: 0
 train_fraction: 1.0
 decode: null  # argmax, expected or rescale; null for the head's own
+score_test: true  # false while you choose settings
 cache_dir: outputs/.cache
 
 # The keys that every option of a group shares.
@@ -31,6 +32,7 @@ trainer:
   precision: auto  # of training; predictions are always fp32
   max_epochs: 20
   patience: 5  # epochs without a better dev QWK
+  keep_checkpoint: false  # of a finished run
 
 hydra:
   # A run names its own folder inside these, since the name depends on its data.
@@ -40,5 +42,8 @@ hydra:
     dir: outputs
     subdir: .
   output_subdir: null
+  callbacks:
+    failed_jobs:
+      _target_: aes_lightning.cli.sweep.FailedJobs
   job:
     name: aes_lightning

@@ -9,6 +9,7 @@ settings.load_profile("repeatable")
 
 # The test models are too small to gain from threads.
 os.environ["OMP_NUM_THREADS"] = "1"
+os.environ["WANDB_ERROR_REPORTING"] = "false"
 
 
 @pytest.fixture(scope="session")

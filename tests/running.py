@@ -2,8 +2,11 @@
 
 import csv
 import json
+import re
 import subprocess
 import sys
+
+from aes_lightning.data.sample import SAMPLE_FILE
 
 COMMAND = [sys.executable, "-m", "aes_lightning"]
 TINY = [
@@ -21,9 +24,12 @@ def cli(*arguments, cwd=None):
 
 
 def tiny_settings(folder, *overrides):
+    """Settings with each of TINY that the chosen model has a key for."""
     from aes_lightning.cli.config import compose_settings
 
-    return compose_settings([*TINY, "trainer=cpu", f"cache_dir={folder}-cache", *overrides])
+    chosen = compose_settings(overrides).model_dump()
+    fitting = [t for t in TINY if re.split("[.=]", t)[1] in (chosen[t.split(".")[0]] or {})]
+    return compose_settings([*fitting, "trainer=cpu", f"cache_dir={folder}-cache", *overrides])
 
 
 def train_tiny(folder, *overrides):
@@ -40,3 +46,45 @@ def read_rows(path):
 
 def read_json(path):
     return json.loads(path.read_bytes())
+
+
+def sample_rows():
+    return read_rows(SAMPLE_FILE)
+
+
+def write_asap(folder, rows):
+    """Rows like the sample's as ASAP's sets 3 and 4, with one given fold. Gives the overrides."""
+    (folder / "fold_0").mkdir(parents=True)
+    lines = ["essay_id\tessay_set\tessay\tdomain1_score"]
+    for number, row in enumerate(rows):
+        lines.append(f"{number}\t{3 + number % 2}\t{row['essay']}\t{int(row['overall']) // 2}")
+    (folder / "asap.tsv").write_text("\n".join(lines), encoding="utf-8")
+    for part, ids in (("train", range(140)), ("dev", range(140, 190)), ("test", range(190, 240))):
+        (folder / "fold_0" / f"{part}_ids.txt").write_text("\n".join(map(str, ids)))
+    return ["dataset=asap", f"dataset.path={folder / 'asap.tsv'}", f"dataset.folds={folder}"]
+
+
+def qwk_of(rows, split="test"):
+    """By scikit-learn, from the rows of a predictions.csv on a scale of whole points."""
+    from sklearn.metrics import cohen_kappa_score
+
+    human, system = ([int(r[c]) for r in rows if r["split"] == split] for c in ("human", "score"))
+    labels = range(min(human + system), max(human + system) + 1)
+    return cohen_kappa_score(human, system, labels=list(labels), weights="quadratic")
+
+
+def stop_at(words, sent, arguments, cwd):
+    """Send a run a signal when its log first has `words`, and give its exit status."""
+    with subprocess.Popen(
+        [*COMMAND, *arguments], cwd=cwd, stderr=subprocess.PIPE, text=True
+    ) as run:
+        log = []
+        for line in run.stderr:
+            log.append(line)
+            if words in line:
+                run.send_signal(sent)
+                break
+        # To its end, which comes only when every process of the run has gone.
+        log += run.stderr
+    assert any(words in line for line in log), "".join(log)
+    return run.returncode

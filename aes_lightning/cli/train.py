@@ -1,58 +1,67 @@
 """Training from the command line, under Hydra."""
 
 import os
-import shlex
+import signal
 import sys
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import NoReturn
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from aes_lightning.cli.config import CONF, explaining_config_errors, for_hydra, settings_from
+from aes_lightning.cli import CONF
+from aes_lightning.cli.config import for_hydra, settings_from
+from aes_lightning.cli.config_errors import explaining_config_errors
+from aes_lightning.cli.summary import summary
+from aes_lightning.console import show_log
+from aes_lightning.files import fingerprint
 from aes_lightning.training.run import train
 
 
 def run_hydra() -> None:
     sys.argv[1:] = for_hydra(sys.argv[1:])
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors instead of printing them.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _stop)
     with explaining_config_errors():
-        hydra.main(str(CONF), "config", version_base="1.3")(job)()
+        hydra.main(str(CONF), "config", version_base="1.3")(Job(_sweep_name(sys.argv[1:])))()
 
 
-def job(config: DictConfig) -> float | None:
-    """Train one run, and give its dev QWK."""
-    launch = HydraConfig.get()
-    settings = settings_from(config, launch)
-    named = any(
-        o.startswith(("hydra.run.dir=", "hydra.sweep.subdir=")) for o in launch.overrides.hydra
-    )
-    place = Path(launch.runtime.output_dir)
-    if place.is_relative_to(Path.cwd()):
-        place = place.relative_to(Path.cwd())
-    folder, metrics = train(settings, place, own_folder=not named)
-    print(summary(folder, metrics), flush=True)
-    return metrics["dev"]["qwk"]
+@dataclass
+class Job:
+    """What Hydra calls for each run, here or in a launcher's process."""
+
+    sweep_name: str
+
+    def __call__(self, config: DictConfig) -> float | None:
+        """Train one run, and give its dev QWK."""
+        launch = HydraConfig.get()
+        in_sweep = launch.mode == RunMode.MULTIRUN
+        prefix = f"[job {launch.job.num}] " if in_sweep else ""
+        show_log(prefix)
+        if in_sweep and config.logger.get("group", "") is None:
+            config.logger.group = self.sweep_name
+        settings = settings_from(config, launch)
+
+        folder_key = "hydra.sweep.subdir" if in_sweep else "hydra.run.dir"
+        is_named = any(o.lstrip("+").startswith(f"{folder_key}=") for o in launch.overrides.hydra)
+        place = Path(launch.runtime.output_dir)
+        if place.is_relative_to(Path.cwd()):
+            place = place.relative_to(Path.cwd())
+        folder, metrics = train(settings, place, own_folder=not is_named, job_prefix=prefix)
+        print("\n".join(prefix + line for line in summary(folder, metrics)), flush=True)
+        return metrics["dev"]["qwk"]
 
 
-def summary(folder: Path, metrics: dict[str, Any]) -> str:
-    lines = [f"Test QWK: {_figure(metrics['test']['qwk'])} (dev {_figure(metrics['dev']['qwk'])})"]
-    if (prompts := len(metrics["test"]["by_prompt"])) > 1:
-        left_out = metrics["test"]["prompts_with_one_score"]
-        lines[0] += f", the mean over {prompts - len(left_out)} prompts"
-        if left_out:
-            lines.append(
-                f"Not in the mean, as their test essays have one score: {', '.join(left_out)}"
-            )
-    if before := metrics.get("pretrained"):
-        lines.append(
-            f"Before the RL phase: {_figure(before['test']['qwk'])} "
-            f"(dev {_figure(before['dev']['qwk'])})"
-        )
-    command = f"python -m aes_lightning score {shlex.quote(str(folder))} ESSAYS.csv"
-    return "\n".join([*lines, f"Files: {folder}", f"To score new essays: {command}"])
+def _sweep_name(arguments: list[str]) -> str:
+    """The same for a sweep that is started again, with whatever launcher."""
+    kept = [a for a in arguments if not a.startswith(("-", "hydra/launcher", "hydra.launcher"))]
+    return f"sweep-{fingerprint(sorted(kept))[:8]}"
 
 
-def _figure(kappa: float | None) -> str:
-    return "undefined" if kappa is None else f"{kappa:.3f}"
+def _stop(number: int, _: object) -> NoReturn:
+    os.write(2, b"\nStopped. The same command goes on from the last whole epoch.\n")
+    sys.exit(128 + number)

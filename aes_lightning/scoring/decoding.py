@@ -32,7 +32,7 @@ class Decoder:
     def rescaling(cls, output: HeadOutput, traits: Sequence[Trait], human: NDArray) -> Self:
         """Match the mean and spread of `[essays, traits]` human scores that the model never saw.
 
-        Least squares pulls scores towards the middle, so it would seldom give the highest or lowest.
+        Least squares pulls scores towards the middle, and would seldom give the top or bottom one.
         """
         lines = []
         for trait, positions, scores in zip(traits, output.position.T, human.T, strict=True):

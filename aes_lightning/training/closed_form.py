@@ -1,10 +1,11 @@
 """Ridge regression on a fixed encoder's vectors, with its penalty chosen on dev.
 
 The vectors are mostly zeros, and the normal equations are solved by conjugate gradients over them.
-Time and memory then grow with the amount of text, where an exact kernel is cubic in the essays.
+Time and memory then grow with the amount of text, where an exact kernel is cubic in essays.
 """
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -21,14 +22,23 @@ from aes_lightning.heads.linear import LinearHead
 from aes_lightning.scoring.network import PREDICTION_BATCH, Network
 
 
-def fit_ridge(network: Network, task: Task, penalties: Sequence[float]) -> dict[str, float]:
-    """Set the head's weights, and give the penalty chosen for each trait."""
+class Trial(NamedTuple):
+    trait: str
+    penalty: float
+    dev_mse: float
+    """On scores scaled to [0, 1]."""
+
+
+def fit_ridge(
+    network: Network, task: Task, penalties: Sequence[float]
+) -> tuple[list[Trial], dict[str, float]]:
+    """Set the head's weights. Gives every penalty's error, and the one kept for each trait."""
     encoder, head = network.encoder.eval(), network.head
     assert isinstance(head, LinearHead)
     if list(encoder.parameters()):
         raise InputError(f"objective=ridge cannot train the weights of encoder={encoder.name}.")
     train, dev = _vectors(encoder, task.split.train), _vectors(encoder, task.split.dev)
-    chosen = {}
+    trials, chosen = [], {}
     for column, trait in enumerate(task.traits):
         train_targets, dev_targets = (
             trait.scale.to_unit([essay.scores[column] for essay in essays])
@@ -38,11 +48,13 @@ def fit_ridge(network: Network, task: Task, penalties: Sequence[float]) -> dict[
         fits = list(
             ridge_path(train if known.all() else train[known], train_targets[known], penalties)
         )
-        errors = [np.nansum((dev @ weights + bias - dev_targets) ** 2) for _, weights, bias in fits]
+        errors = [(dev @ weights + bias - dev_targets) ** 2 for _, weights, bias in fits]
+        errors = [np.nansum(error) / max(np.isfinite(error).sum(), 1) for error in errors]
+        trials += [Trial(trait.name, fit[0], e) for fit, e in zip(fits, errors, strict=True)]
         chosen[trait.name], weights, bias = fits[np.argmin(errors)]
         with torch.no_grad():
             head.linear.weight[column], head.linear.bias[column] = torch.from_numpy(weights), bias
-    return chosen
+    return trials, chosen
 
 
 def ridge_path(

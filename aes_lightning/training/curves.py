@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,12 @@ log = logging.getLogger(__name__)
 
 
 class Curves(Callback):
-    def __init__(self, path: Path, phases: BestEpoch) -> None:
+    def __init__(
+        self, path: Path, phases: BestEpoch, on_epoch: Callable[[dict[str, Any]], None]
+    ) -> None:
         self.path = path
         self.phases = phases
+        self.on_epoch = on_epoch
         self.rows: list[dict[str, Any]] = []
 
     def on_train_epoch_start(self, trainer: Trainer, module: LightningModule) -> None:
@@ -31,6 +35,7 @@ class Curves(Callback):
             return
         columns = list({name: None for row in self.rows for name in row})
         write_table(self.path, columns, ([row.get(name) for name in columns] for row in self.rows))
+        self.on_epoch(row)
         reward = f", reward {values['train/reward']:.3f}" if "train/reward" in values else ""
         log.info(
             f"Epoch {trainer.current_epoch} ({self.phase}): loss {values['train/loss']:.3f}"

@@ -19,7 +19,7 @@ _NO_BEARING: dict[str, Any] = {
     "variant": True,
     "pretrained_model": True,
     "dataset": {"path", "folds"},
-    "trainer": {"accelerator", "devices"},
+    "trainer": {"accelerator", "devices", "keep_checkpoint"},
     "logger": True,
     "cache_dir": True,
 }

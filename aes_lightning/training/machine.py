@@ -19,11 +19,20 @@ def choose_accelerator(settings: TrainerSettings) -> Literal["cpu", "cuda", "mps
     if settings.accelerator != "cpu":
         if torch.cuda.is_available():
             return "cuda"
-        if torch.backends.mps.is_available():
+        if torch.backends.mps.is_available() and settings.devices == 1:
             return "mps"
     if settings.accelerator == "gpu":
         raise InputError("trainer=gpu was asked for, but PyTorch finds no GPU. Use trainer=cpu.")
     return "cpu"
+
+
+def count_devices(settings: TrainerSettings) -> int:
+    if choose_accelerator(settings) != "cuda":
+        return 2 if settings.devices == "auto" else settings.devices
+    present = torch.cuda.device_count()
+    if settings.devices != "auto" and settings.devices > present:
+        raise InputError(f"trainer.devices={settings.devices}, but there are {present} GPUs.")
+    return present if settings.devices == "auto" else settings.devices
 
 
 def choose_precision(settings: TrainerSettings) -> Precision:

@@ -59,8 +59,8 @@ class ScoringModule(LightningModule, ABC):
             (weights for weights in self.parameters() if weights.requires_grad),
             lr=settings.lr,
             weight_decay=settings.weight_decay,
-            # Lightning cannot clip gradients that a fused optimiser unscales itself, as on a GPU.
-            fused=self.device.type == "cpu" or None,
+            # In mixed precision, Lightning cannot clip a fused optimiser's gradients.
+            fused=self.trainer.precision == "32-true" or None,
         )
 
     def on_train_epoch_start(self) -> None:

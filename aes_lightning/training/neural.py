@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.plugins.environments import LightningEnvironment
+from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
 from aes_lightning.data.task import Task
@@ -18,18 +20,22 @@ from aes_lightning.encoders.base import WordVectors
 from aes_lightning.training import machine
 from aes_lightning.training.curves import Curves
 from aes_lightning.training.datamodule import EssayData
+from aes_lightning.training.folder import CHECKPOINT
 from aes_lightning.training.modules import MODULES, ScoringModule
 from aes_lightning.training.parts import Fitted, build_network, build_scorer, no_word_vectors
 from aes_lightning.training.phases import BestEpoch
 from aes_lightning.training.progress import ProgressBar
 from aes_lightning.training.reinforce import PackedReinforce
 from aes_lightning.training.settings import Settings
+from aes_lightning.training.survival import AtomicCheckpointIO, EveryEpoch
 from aes_lightning.training.word2vec import task_word_vectors
 
 log = logging.getLogger(__name__)
 
 
-def fit_neural(settings: Settings, task: Task, folder: Path) -> Fitted:
+def fit_neural(
+    settings: Settings, task: Task, folder: Path, on_epoch: Callable[[dict[str, Any]], None]
+) -> Fitted:
     module, data = build_module(settings, task)
     max_epochs, patience = settings.trainer.max_epochs, settings.trainer.patience
     objective, _ = settings.gradient_descent
@@ -37,20 +43,25 @@ def fit_neural(settings: Settings, task: Task, folder: Path) -> Fitted:
         phases = BestEpoch(max_epochs, patience)
     else:
         phases = PackedReinforce(max_epochs, patience, objective.rl, data.train)
-    trainer = build_trainer(
-        settings, [phases, Curves(folder / "curves.csv", phases), ProgressBar()]
-    )
+    checkpoint = folder / CHECKPOINT
+    curves = Curves(folder / "curves.csv", phases, on_epoch)
+    trainer = build_trainer(settings, [phases, curves, ProgressBar(), EveryEpoch(checkpoint)])
     device = trainer.strategy.root_device
-    log.info(f"Training on {device.type}, in precision {trainer.precision}.")
+    log.info(f"Training on {trainer.num_devices} {device.type}, in precision {trainer.precision}.")
     with ignoring_advice():
-        trainer.fit(module, data)
+        trainer.fit(
+            module, data, ckpt_path=checkpoint if checkpoint.exists() else None, weights_only=True
+        )
 
     scorers = []
     for phase in phases.phases:
         module.load_state_dict(phase.best_weights)
         network = copy.deepcopy(module.network).to(device)
         scorers.append(build_scorer(network, settings.decoding, task))
-    chosen = {"best_epoch": {phase.name: phase.best_epoch for phase in phases.phases}}
+    chosen = {
+        "first_epoch": {phase.name: phase.first_epoch for phase in phases.phases},
+        "best_epoch": {phase.name: phase.best_epoch for phase in phases.phases},
+    }
     return Fitted(scorers[-1], chosen, scorers[0] if len(scorers) > 1 else None)
 
 
@@ -70,12 +81,16 @@ def build_trainer(settings: Settings, callbacks: list[Callback]) -> Trainer:
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
     _, optimizer = settings.gradient_descent
+    devices = machine.count_devices(settings.trainer)
+    # The regression layer takes no part in the RL phase, which DDP rejects unless it is told.
+    ddp = DDPStrategy(find_unused_parameters=True, broadcast_buffers=False)
     return Trainer(
         accelerator=machine.choose_accelerator(settings.trainer),
-        devices=settings.trainer.devices,
+        devices=devices,
+        strategy=ddp if devices > 1 else "auto",
         precision=machine.choose_precision(settings.trainer),
         # Left to guess, Lightning would take a Slurm job's tasks for the ranks of this run.
-        plugins=[LightningEnvironment()],
+        plugins=[LightningEnvironment(), AtomicCheckpointIO()],
         callbacks=callbacks,
         max_epochs=-1,  # The phases say when to stop.
         gradient_clip_val=optimizer.gradient_clip,
@@ -83,7 +98,7 @@ def build_trainer(settings: Settings, callbacks: list[Callback]) -> Trainer:
         use_distributed_sampler=False,
         num_sanity_val_steps=0,
         logger=False,
-        enable_checkpointing=False,
+        enable_checkpointing=any(isinstance(callback, EveryEpoch) for callback in callbacks),
         enable_model_summary=False,
         enable_progress_bar=False,
     )

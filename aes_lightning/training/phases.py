@@ -15,6 +15,7 @@ class Phase:
     name: str
     max_epochs: int
     patience: int
+    first_epoch: int = 0
     epochs: int = 0
     waited: int = 0
     best_merit: tuple[float, float] = (-math.inf, -math.inf)

@@ -104,7 +104,7 @@ class PackedReinforce(BestEpoch):
             return
         # A new phase has no best epoch, so the pretrained weights cannot pass for its result.
         max_epochs = self.settings.max_epochs or math.ceil(self.phase.max_epochs / 2)
-        self.phases.append(Phase(RL, max_epochs, self.settings.patience))
+        self.phases.append(Phase(RL, max_epochs, self.settings.patience, self.phase.epochs))
         assert isinstance(module, ScoringModule)
         log_probs = module.network.predict(self.train.prepared).log_probs
         assert log_probs is not None

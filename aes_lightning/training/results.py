@@ -29,14 +29,14 @@ COLUMNS = [
 ]
 
 
-def evaluate(scorer: Scorer, task: Task, path: Path) -> dict[str, Any]:
-    """Score dev and test, write the predictions to `path`, and give each part's figures."""
-    parts = {"dev": task.split.dev, "test": task.split.test}
-    extras = list({name: None for part in parts.values() for e in part for name in e.extras})
+def evaluate(scorer: Scorer, task: Task, parts: Sequence[str], path: Path) -> dict[str, Any]:
+    """Score parts of the split, write the predictions to `path`, and give each part's figures."""
+    essays_of: dict[str, list[Essay]] = {part: getattr(task.split, part) for part in parts}
+    extras = list({name: None for part in parts for e in essays_of[part] for name in e.extras})
     traits = [trait.name for trait in task.traits]
     rows: list[list[Cell]] = []
     figures = {}
-    for part, essays in parts.items():
+    for part, essays in essays_of.items():
         results = scorer.score(essay.text for essay in essays)
         figures[part] = _figures(essays, results, traits)
         for essay, result in zip(essays, results, strict=True):

@@ -87,17 +87,26 @@ class OptimizerSettings(Schema):
 
 class TrainerSettings(Schema):
     accelerator: Literal["auto", "cpu", "gpu"]
-    devices: Literal[1]
+    devices: PositiveInt | Literal["auto"]
     precision: Annotated[
         Literal["auto", "32-true", "bf16-mixed", "16-mixed"],
         BeforeValidator(lambda value: "32-true" if value == 32 else value),
     ]
     max_epochs: PositiveInt
     patience: PositiveInt
+    keep_checkpoint: bool
 
 
-class LoggerSettings(Schema):
+class CsvLogger(Schema):
     name: Literal["csv"]
+
+
+class WandbLogger(Schema):
+    name: Literal["wandb"]
+    project: str
+    entity: str | None
+    group: str | None
+    offline: bool
 
 
 class Settings(Schema):
@@ -113,6 +122,7 @@ class Settings(Schema):
     seed: int = Field(ge=0, lt=2**32)
     train_fraction: float = Field(gt=0, le=1)
     decode: Decoding | None
+    score_test: bool
     embedding: EmbeddingSettings | None = None
     encoder: Annotated[dict[str, Any], AfterValidator(checked_config)]
     """`name`, and the keys of that encoder's own schema."""
@@ -120,7 +130,7 @@ class Settings(Schema):
     objective: GradientObjective | RidgeObjective = Field(discriminator="fit")
     optimizer: OptimizerSettings | None = None
     trainer: TrainerSettings
-    logger: LoggerSettings
+    logger: CsvLogger | WandbLogger = Field(discriminator="name")
     cache_dir: UserPath
 
     @property
@@ -146,6 +156,8 @@ class Settings(Schema):
             self._check_losses(self.objective)
         elif self.head.name != "linear":
             raise ValueError(f"objective=ridge fits head=linear, not head={self.head.name}")
+        elif self.trainer.devices != 1:
+            raise ValueError("objective=ridge runs in one process on the CPU, not with trainer=ddp")
         return self
 
     def _check_losses(self, objective: GradientObjective) -> None:

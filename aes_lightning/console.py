@@ -1,0 +1,22 @@
+"""Progress and warnings, on standard error."""
+
+import logging
+
+
+class _Formatter(logging.Formatter):
+    def __init__(self, prefix: str) -> None:
+        super().__init__()
+        self.prefix = prefix
+
+    def format(self, record: logging.LogRecord) -> str:
+        kind = "Warning: " if record.levelno == logging.WARNING else ""
+        return f"{self.prefix}{kind}{super().format(record)}"
+
+
+def show_log(prefix: str = "") -> None:
+    """For each process that we start. A program that imports the package keeps its own logging."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter(prefix))
+    log = logging.getLogger("aes_lightning")
+    log.handlers, log.propagate = [handler], False
+    log.setLevel(logging.INFO)

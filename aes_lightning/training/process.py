@@ -1,0 +1,51 @@
+"""Training in a process of its own, which knows nothing of Hydra.
+
+DDP starts each further rank by running its process's command again; under `--multirun` that would
+be the whole sweep, and ranks would train different configs. A sweep's jobs run here too, so that
+each gets its own GPU and memory, and a crash ends only that job.
+"""
+
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+from aes_lightning.errors import InputError
+from aes_lightning.training import gpus, machine
+from aes_lightning.training.folder import METRICS
+from aes_lightning.training.settings import Settings
+
+# Marks the worker's last words among whatever libraries print.
+FAILED = "aes_lightning failed: "
+
+
+def train_apart(settings: Settings, folder: Path, log_prefix: str) -> None:
+    """Train the run whose config is in `folder`, and wait for it."""
+    environment = dict(os.environ)
+    if log_prefix:
+        environment["TTY_COMPATIBLE"] = "0"  # Bars of jobs side by side would garble each other.
+    with ExitStack() as held:
+        if (
+            settings.optimizer is not None
+            and machine.choose_accelerator(settings.trainer) == "cuda"
+        ):
+            count = machine.count_devices(settings.trainer)
+            taken = held.enter_context(gpus.claimed(gpus.visible_gpus(), count))
+            environment["CUDA_VISIBLE_DEVICES"] = ",".join(taken)
+        command = [sys.executable, "-m", "aes_lightning.training.worker", str(folder), log_prefix]
+        worker = held.enter_context(
+            subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
+            )
+        )
+        assert worker.stdin is not None
+        assert worker.stdout is not None
+        # Every rank ends when its input does, as it will however this process ends.
+        held.callback(worker.stdin.close)
+        printed = worker.stdout.read().decode(errors="replace").splitlines()
+        status = worker.wait()
+    if not (folder / METRICS).exists():
+        causes = [line.removeprefix(FAILED) for line in printed if line.startswith(FAILED)]
+        ending = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+        raise InputError(causes[0] if causes else f"The process training {folder} {ending}.")

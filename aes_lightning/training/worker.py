@@ -1,0 +1,65 @@
+"""What `train_apart` starts: `python -m aes_lightning.training.worker FOLDER PREFIX`."""
+
+import json
+import logging
+import os
+import signal
+import sys
+import threading
+import traceback
+from pathlib import Path
+
+import yaml
+
+from aes_lightning.console import show_log
+from aes_lightning.errors import InputError
+from aes_lightning.training.folder import CONFIG, RUN
+from aes_lightning.training.identity import describe_run
+from aes_lightning.training.process import FAILED
+from aes_lightning.training.run import fit, fit_and_record, task_of
+from aes_lightning.training.settings import Settings
+
+
+def live_as_long_as_the_parent() -> None:
+    """The parent holds the folder's lock, and decides what a signal means.
+
+    Slurm signals every process of a pre-empted job. Dying of that would make the job look failed
+    before its parent could requeue it.
+    """
+    for name in ("SIGINT", "SIGTERM", "SIGUSR2"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def work(folder: Path, log_prefix: str) -> None:
+    # The parent has already said all that reading the data has to say.
+    logging.getLogger("aes_lightning").setLevel(logging.ERROR)
+    settings = Settings(**yaml.safe_load((folder / CONFIG).read_bytes()))
+    task = task_of(settings)
+    run = json.loads((folder / RUN).read_bytes())
+    if describe_run(settings, task)["id"] != run["id"]:
+        raise InputError(f"The data of {folder} changed while its run was starting.")
+    if os.environ.get("LOCAL_RANK", "0") == "0":
+        show_log(log_prefix)
+        fit_and_record(settings, task, folder)
+    else:
+        fit(settings, task, folder, on_epoch=lambda row: None)
+
+
+if __name__ == "__main__":
+    live_as_long_as_the_parent()
+    try:
+        work(Path(sys.argv[1]), sys.argv[2])
+    except Exception as error:
+        cause = str(error)
+        if not isinstance(error, InputError | OSError):
+            traceback.print_exc()
+            cause = f"{type(error).__name__}: {error}"
+        os.write(sys.stdout.fileno(), f"\n{FAILED}{' '.join(cause.split())}\n".encode())
+        sys.exit(1)

@@ -1,0 +1,6 @@
+# Jobs side by side on one machine. Each gets its share of the cores, and a GPU that is free.
+defaults:
+  - joblib
+
+n_jobs: 2
+batch_size: 1  # or joblib, after some quick skipped jobs, would hand one worker many long ones

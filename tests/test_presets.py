@@ -1,0 +1,58 @@
+"""What every preset in conf/model/ must do. A new one is tested here with no change."""
+
+import pytest
+
+import aes_lightning
+from aes_lightning.cli import CONF
+from tests.running import qwk_of, read_json, read_rows, sample_rows, train_tiny, write_asap
+
+ROWS = sample_rows()
+
+
+@pytest.fixture(scope="module", params=sorted(path.stem for path in CONF.glob("model/*.yaml")))
+def preset(request):
+    return request.param
+
+
+def run_on(rows, folder, preset):
+    return train_tiny(folder / "run", f"+model={preset}", *write_asap(folder, rows), "prompt=3")
+
+
+@pytest.fixture(scope="module")
+def run(preset, tmp_path_factory):
+    return run_on(ROWS, tmp_path_factory.mktemp(preset), preset)
+
+
+def test_its_figures_are_those_of_its_predictions(run):
+    rows, metrics = read_rows(run / "predictions.csv"), read_json(run / "metrics.json")
+    assert ",".join(rows[0]) == "id,prompt,split,trait,human,raw,score,low,high,flags,words"
+    assert [row["id"] for row in rows] == [str(number) for number in range(140, 240, 2)]
+    for split in ("dev", "test"):
+        assert metrics[split]["qwk"] == pytest.approx(qwk_of(rows, split))
+    assert {"config.yaml", "curves.csv", "scorer"} <= {path.name for path in run.iterdir()}
+    assert not list(run.glob("*.ckpt"))
+
+
+def test_the_saved_scorer_gives_the_same_scores_alone_and_in_a_batch(run):
+    rows, scorer = read_rows(run / "predictions.csv"), aes_lightning.load(run)
+    texts = [ROWS[int(row["id"])]["essay"] for row in rows]
+    assert len({row["raw"] for row in rows}) > 10
+    for row, text, in_batch in zip(rows, texts, scorer.score(texts), strict=True):
+        (alone,) = scorer.score([text])
+        assert alone.score == in_batch.score == float(row["score"])
+        assert alone.raw == pytest.approx(in_batch.raw, abs=1e-5)
+        assert alone.raw == pytest.approx(float(row["raw"]), abs=1e-4)
+
+
+def test_other_test_essays_and_scores_change_nothing_that_was_learned(run, preset, tmp_path):
+    replaced = [
+        {"essay": f"Zebra zebra {row['essay'][::-1]}", "overall": 7 - int(row["overall"])}
+        for row in ROWS[190:]
+    ]
+    other = run_on(ROWS[:190] + replaced, tmp_path, preset)
+    before, after = (read_rows(folder / "predictions.csv") for folder in (run, other))
+    assert before[:25] == after[:25]
+    assert {row["split"] for row in before[:25]} == {"dev"}
+    assert before[25:] != after[25:]
+    for name in ("scorer.json", "weights.safetensors"):
+        assert (other / "scorer" / name).read_bytes() == (run / "scorer" / name).read_bytes()
