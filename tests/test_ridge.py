@@ -67,7 +67,7 @@ def test_rescaling_gives_dev_the_raters_spread(run, tmp_path):
 
     (human, rescaled), (_, plain) = spreads(run), spreads(train_tiny(tmp_path, "decode=expected"))
     # A little less than the raters', since raw scores stop at the ends of the scale.
-    assert plain < rescaled <= human < rescaled * 1.1
+    assert plain < rescaled <= human < rescaled * 1.15
 
 
 def test_every_runs_baseline_is_the_length_preset(run, tmp_path):

@@ -76,7 +76,9 @@ def test_bf16_training_gives_fp32_predictions(tmp_path):
 
 @pytest.mark.parametrize("model", [["+model=rl_dilated", "head=classification"], ["+model=ridge"]])
 def test_each_trait_is_scored_on_its_own_scale(tmp_path, model):
-    run = train_tiny(tmp_path, *model, "trainer.max_epochs=8", "dataset.score=[overall,conventions]")
+    run = train_tiny(
+        tmp_path, *model, "trainer.max_epochs=8", "dataset.score=[overall,conventions]"
+    )
     assert len(read_rows(run / "predictions.csv")) == 2 * 96
     results = aes_lightning.load(run).score(row["essay"] for row in sample_rows())
     assert {result.score for result in results} <= {1, 2, 3, 4, 5, 6}

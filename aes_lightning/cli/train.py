@@ -17,6 +17,7 @@ from aes_lightning.cli.config import for_hydra, settings_from
 from aes_lightning.cli.config_errors import explaining_config_errors
 from aes_lightning.cli.summary import summary
 from aes_lightning.console import show_log
+from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint
 from aes_lightning.training.run import train
 
@@ -38,8 +39,17 @@ class Job:
 
     def __call__(self, config: DictConfig) -> float | None:
         """Train one run, and give its dev QWK."""
+        in_sweep = HydraConfig.get().mode == RunMode.MULTIRUN
+        try:
+            return self._run(config, in_sweep)
+        except (InputError, OSError) as error:
+            if in_sweep:
+                raise
+            # Past Hydra, which would put a line of its own before the message.
+            sys.exit(f"Error: {error}")
+
+    def _run(self, config: DictConfig, in_sweep: bool) -> float | None:
         launch = HydraConfig.get()
-        in_sweep = launch.mode == RunMode.MULTIRUN
         prefix = f"[job {launch.job.num}] " if in_sweep else ""
         show_log(prefix)
         if in_sweep and config.logger.get("group", "") is None:

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from aes_lightning.data.cells import listed, name_key
 from aes_lightning.data.essays import ONLY_PROMPT
+from aes_lightning.data.limits import check_essay_length
 from aes_lightning.data.text import clean
 from aes_lightning.errors import InputError
 from aes_lightning.scale import Trait
@@ -62,6 +64,7 @@ class Scorer:
         for number, text in enumerate(texts, start=1):
             if not isinstance(text, str):
                 raise TypeError(f"Essay {number} is {type(text).__name__}, not text.")
+            check_essay_length(text, f"Essay {number}")
         if prompt is not None:
             self._check_prompts(prompt, len(texts))
         chunks = (texts[start : start + _CHUNK] for start in range(0, len(texts), _CHUNK))
@@ -72,10 +75,12 @@ class Scorer:
             prompt = [prompt]
         elif len(prompt) != essays:
             raise InputError(f"There are {essays} essays but {len(prompt)} prompts.")
-        unseen = sorted({str(name) for name in prompt} - set(self.prompts))
+        learned = {name_key(name) for name in self.prompts}
+        unseen = sorted(name for name in set(map(str, prompt)) if name_key(name) not in learned)
         if unseen and list(self.prompts) != [ONLY_PROMPT]:
-            learned = ", ".join(self.prompts)
-            raise InputError(f"This scorer has not learned prompt {unseen[0]!r}, only: {learned}.")
+            raise InputError(
+                f"This scorer has not learned prompt {unseen[0]!r}, only: {listed(self.prompts, 10)}."
+            )
 
     def _score_chunk(self, texts: Sequence[str]) -> list[Result]:
         further = [trait.name for trait in self.traits[1:]]

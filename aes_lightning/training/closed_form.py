@@ -35,7 +35,7 @@ def fit_ridge(
     """Set the head's weights. Gives every penalty's error, and the one kept for each trait."""
     encoder, head = network.encoder.eval(), network.head
     assert isinstance(head, LinearHead)
-    if list(encoder.parameters()):
+    if any(weights.requires_grad for weights in encoder.parameters()):
         raise InputError(f"objective=ridge cannot train the weights of encoder={encoder.name}.")
     train, dev = _vectors(encoder, task.split.train), _vectors(encoder, task.split.dev)
     trials, chosen = [], {}

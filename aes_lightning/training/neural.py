@@ -5,30 +5,26 @@ import logging
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-import torch
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
 from aes_lightning.data.task import Task
-from aes_lightning.encoders.base import WordVectors
 from aes_lightning.training import machine
 from aes_lightning.training.curves import Curves
 from aes_lightning.training.datamodule import EssayData
 from aes_lightning.training.folder import CHECKPOINT
 from aes_lightning.training.modules import MODULES, ScoringModule
-from aes_lightning.training.parts import Fitted, build_network, build_scorer, no_word_vectors
+from aes_lightning.training.parts import Fitted, build_scorer, network_of
 from aes_lightning.training.phases import BestEpoch
 from aes_lightning.training.progress import ProgressBar
 from aes_lightning.training.reinforce import PackedReinforce
 from aes_lightning.training.settings import Settings
 from aes_lightning.training.survival import AtomicCheckpointIO, EveryEpoch
-from aes_lightning.training.word2vec import task_word_vectors
 
 log = logging.getLogger(__name__)
 
@@ -66,11 +62,7 @@ def fit_neural(
 
 
 def build_module(settings: Settings, task: Task) -> tuple[ScoringModule, EssayData]:
-    word_vectors: Callable[[], WordVectors] = no_word_vectors
-    if settings.embedding is not None:
-        word_vectors = partial(task_word_vectors, task, settings.embedding, settings.cache_dir)
-    torch.manual_seed(settings.seed)
-    network = build_network(settings.encoder, settings.head.name, task, word_vectors)
+    network = network_of(settings, task)
     _, optimizer = settings.gradient_descent
     data = EssayData(task, network.encoder, optimizer, settings.seed)
     network.head.start_from(data.train.labels)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import numpy as np
+import torch
 
 from aes_lightning.data.task import Task
 from aes_lightning.data.text import clean
@@ -15,6 +16,7 @@ from aes_lightning.heads import HEADS
 from aes_lightning.scoring.decoding import Decoder, Decoding
 from aes_lightning.scoring.network import Network
 from aes_lightning.scoring.scorer import Scorer
+from aes_lightning.training.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,19 @@ def build_network(
     fitted = fit_encoder(encoder, Corpus([clean(e.text) for e in task.split.train], word_vectors))
     categories = [trait.scale.categories for trait in task.traits]
     return Network(fitted, HEADS[head](fitted.width, categories))
+
+
+def network_of(settings: Settings, task: Task) -> Network:
+    def word_vectors() -> WordVectors:
+        if settings.embedding is None:
+            no_word_vectors()
+        # NLTK takes seconds to import, and only some encoders need it.
+        from aes_lightning.training.word2vec import task_word_vectors
+
+        return task_word_vectors(task, settings.embedding, settings.cache_dir)
+
+    torch.manual_seed(settings.seed)
+    return build_network(settings.encoder, settings.head.name, task, word_vectors)
 
 
 def build_scorer(network: Network, decoding: Decoding, task: Task) -> Scorer:

@@ -27,7 +27,7 @@ from aes_lightning.training.folder import (
     locked,
 )
 from aes_lightning.training.identity import describe_run, folder_name
-from aes_lightning.training.parts import Fitted, build_network, build_scorer
+from aes_lightning.training.parts import Fitted, build_scorer, network_of
 from aes_lightning.training.process import train_apart
 from aes_lightning.training.results import evaluate
 from aes_lightning.training.settings import RidgeObjective, Settings, WandbLogger
@@ -71,7 +71,7 @@ def fit(
     settings: Settings, task: Task, folder: Path, on_epoch: Callable[[dict[str, Any]], None]
 ) -> Fitted:
     if isinstance(settings.objective, RidgeObjective):
-        network = build_network(settings.encoder, settings.head.name, task)
+        network = network_of(settings, task)
         trials, penalties = fit_ridge(network, task, settings.objective.penalties)
         write_table(folder / "curves.csv", ["trait", "penalty", "dev/mse"], trials)
         return Fitted(build_scorer(network, settings.decoding, task), {"penalty": penalties})
@@ -104,6 +104,9 @@ def fit_and_record(settings: Settings, task: Task, folder: Path) -> None:
 def _describe(settings: Settings, task: Task, folder: Path) -> None:
     config = yaml.safe_dump(settings.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
     write_text(folder / CONFIG, config)
+    if task.left_out:
+        write_table(folder / "left-out.csv", ["place", "id", "cause"], task.left_out)
+        log.info(f"The rows that were left out are listed in {folder / 'left-out.csv'}.")
     sizes = ", ".join(f"{len(getattr(task.split, part)):,} {part}" for part in PARTS)
     scales = "; ".join(f"{trait.name} is scored {trait.scale}" for trait in task.traits)
     log.info(f"{settings.model} on {sizes} essays; {scales}.")

@@ -17,6 +17,7 @@ from pydantic import (
 from aes_lightning.data.asap import AsapSource
 from aes_lightning.data.sample import SampleSource
 from aes_lightning.data.source import Names, UserPath
+from aes_lightning.data.table import TableSource
 from aes_lightning.encoders import checked_config
 from aes_lightning.heads import HEADS
 from aes_lightning.schema import Schema
@@ -115,7 +116,7 @@ class Settings(Schema):
     """The overrides that make this run differ from its preset."""
     pretrained_model: str | None = None
     """The preset that an RL run is, up to its RL phase."""
-    dataset: SampleSource | AsapSource = Field(discriminator="name")
+    dataset: SampleSource | AsapSource | TableSource = Field(discriminator="name")
     prompt: Names | None
     split: Literal["folds"]
     fold: NonNegativeInt
