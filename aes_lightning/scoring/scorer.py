@@ -78,9 +78,8 @@ class Scorer:
         learned = {name_key(name) for name in self.prompts}
         unseen = sorted(name for name in set(map(str, prompt)) if name_key(name) not in learned)
         if unseen and list(self.prompts) != [ONLY_PROMPT]:
-            raise InputError(
-                f"This scorer has not learned prompt {unseen[0]!r}, only: {listed(self.prompts, 10)}."
-            )
+            known = listed(self.prompts, 10)
+            raise InputError(f"This scorer has not learned prompt {unseen[0]!r}, only: {known}.")
 
     def _score_chunk(self, texts: Sequence[str]) -> list[Result]:
         further = [trait.name for trait in self.traits[1:]]

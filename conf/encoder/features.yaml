@@ -1,2 +1,2 @@
 name: features
-weight: 1.0  # the length of a typical essay's vector; an n-gram vector's is 1
+weight: 0.5  # the length of a typical essay's vector; an n-gram vector's is 1
