@@ -54,7 +54,7 @@ def text_column(table: Table, name: str | None, taken: Collection[int | None]) -
 
 def score_column(table: Table, taken: Collection[int | None]) -> int | None:
     """The main score's column where none was named, or None if the essays have no scores."""
-    free = _free(table, taken)
+    free = [c for c in _free(table, taken) if any(row.get(c) for row in table.rows)]
     words = {column: set(re.findall("[a-z]+", name_key(table.columns[column]))) for column in free}
     numeric = [column for column in free if _is_numeric(table, column)]
     usual = [column for column in free if words[column] & {*_SCORE_WORDS, "grade"}]
@@ -89,7 +89,7 @@ def id_column(table: Table, name: str | None, taken: Collection[int | None]) -> 
 
 
 def no_scores(table: Table) -> InputError:
-    return InputError(f"{table.name} has no column of scores. It has: {_names(table)}.")
+    return InputError(f"{table.name} has no column with scores in it. It has: {_names(table)}.")
 
 
 def typical_words(rows: Sequence[Row], column: int) -> float:

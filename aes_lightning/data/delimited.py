@@ -28,6 +28,8 @@ class QuoteError(InputError):
 
 def read_delimited(path: Path, names: Sequence[str]) -> Table:
     text, name = read_text(path), str(path)
+    if not text or text.isspace():
+        raise InputError(f"There are no essays in {name}: it is empty.")
     if (found := _layout(text, name, names)) is None:
         raise no_header(name)
     separator, header = found

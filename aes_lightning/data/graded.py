@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from aes_lightning.data.cells import is_number, listed, name_key, quoted, read_score
 from aes_lightning.data.columns import id_column, named_column, score_column, text_column
-from aes_lightning.data.entries import read_entries, report_repeated_ids
+from aes_lightning.data.entries import Entry, read_entries, report_repeated_ids
 from aes_lightning.data.essays import (
     ONLY_PROMPT,
     PREDICTION_COLUMNS,
@@ -45,8 +45,8 @@ class ColumnNames(NamedTuple):
 
 def read_graded(
     table: Table, names: ColumnNames, stated: tuple[StatedScale, ...]
-) -> Dataset | None:
-    """None if no column of scores is named or to be found."""
+) -> Dataset | list[Entry]:
+    """Only the entries, if no column of scores is named or to be found."""
     prompt, student, split, rater2 = (
         None if name is None else named_column(table, name)
         for name in (names.prompt, names.student, names.split, names.rater2)
@@ -56,15 +56,15 @@ def read_graded(
     taken = [prompt, split, rater2, *groups.values(), *traits]
     text = text_column(table, names.text, [*taken, student])
     ids = id_column(table, names.id, [*taken, text])
+    entries = read_entries(table, text, ids)
+    report_repeated_ids(entries)
     if not traits:
         if (main := score_column(table, [*taken, student, text, ids])) is None:
-            return None
+            return entries
         traits = [main]
     if len({text, *traits}) <= len(traits) or rater2 in traits:
         raise InputError(f"{table.name}: the essays and each score need a column of their own.")
 
-    entries = read_entries(table, text, ids)
-    report_repeated_ids(entries)
     labels = {column: _labels(table, column) for column in (prompt, student, *groups.values())}
     essays, left_out = [], []
     for index, (row, entry) in enumerate(zip(table.rows, entries, strict=True)):

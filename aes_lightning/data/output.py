@@ -1,30 +1,87 @@
-"""Writing a table that a spreadsheet will open."""
+"""Writing a table for a spreadsheet or a script."""
 
 import csv
+import json
+import math
 import re
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from aes_lightning.files import replacing
 
 Cell = str | float | None
 
+OUTPUT_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def write_table(path: Path | None, columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    """As CSV, whole or not at all. With no path, to standard output."""
+def write_table(
+    path: Path | None,
+    columns: Sequence[str],
+    rows: Iterable[Sequence[Cell]],
+    *,
+    for_excel: bool = False,
+) -> None:
+    """XLSX, JSONL, TSV or else CSV, by the extension, and whole or not at all.
+
+    With no path, CSV to standard output. Excel misreads accents in a CSV with no byte-order mark,
+    and scripts trip over one, so it is written only `for_excel` and where the text needs it.
+    """
     if path is None:
-        _write_csv(sys.stdout, columns, rows)
+        _write_delimited(sys.stdout, columns, rows, ",")
         return
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        _write_csv(file, columns, rows)
+    suffix, rows = path.suffix.lower(), list(rows)
+    with replacing(path) as scratch:
+        if suffix == ".xlsx":
+            _write_xlsx(scratch, [columns, *rows])
+            return
+        with scratch.open("w", encoding="utf-8", newline="") as file:
+            if suffix == ".jsonl":
+                _write_jsonl(file, columns, rows)
+                return
+            if for_excel and not all(str(c).isascii() for row in (columns, *rows) for c in row):
+                file.write("\ufeff")
+            _write_delimited(file, columns, rows, "\t" if suffix == ".tsv" else ",")
 
 
-def _write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    writer = csv.writer(file, lineterminator="\n")
+def _write_xlsx(path: Path, rows: Iterable[Sequence[Cell]]) -> None:
+    # Imported here so that other formats don't wait for it.
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+
+    def typed(cell: Cell) -> Any:
+        if not isinstance(cell, str) or not cell:
+            return None if cell == "" else _finite(cell)
+        text = WriteOnlyCell(sheet, _NOT_XML.sub(lambda m: f"_x{ord(m[0]):04X}_", cell))
+        # The type keeps =1+1 from being run, and the format keeps it so when the cell is edited.
+        text.data_type, text.number_format = "s", "@"
+        return text
+
+    for row in rows:
+        sheet.append(list(map(typed, row)))
+    book.save(path)
+
+
+def _write_jsonl(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+    for row in rows:
+        file.write(json.dumps(dict(zip(columns, map(_finite, row), strict=True))) + "\n")
+
+
+def _finite(cell: Cell) -> Cell:
+    """JSON and XLSX have no NaN."""
+    return None if isinstance(cell, float) and not math.isfinite(cell) else cell
+
+
+def _write_delimited(
+    file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[Cell]], separator: str
+) -> None:
+    writer = csv.writer(file, delimiter=separator, lineterminator="\n")
     writer.writerow(map(_csv_cell, columns))
     writer.writerows(map(_csv_cell, row) for row in rows)
 

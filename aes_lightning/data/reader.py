@@ -38,5 +38,5 @@ def read_table(path: Path, sheet: str | None = None, names: Iterable[str | None]
     else:
         table = read_delimited(path, named)
     if not table.rows:
-        raise InputError(f"There are no essays in {table.name}: it has no row below a header.")
+        raise InputError(f"There are no essays in {table.name}.")
     return table

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import PositiveFloat, model_validator
 
 from aes_lightning.data.columns import no_scores
+from aes_lightning.data.entries import Entry
 from aes_lightning.data.essays import Dataset, StatedScale
 from aes_lightning.data.graded import ColumnNames, read_graded
 from aes_lightning.data.reader import read_table
@@ -56,7 +57,7 @@ class TableSource(Source):
 
     def read(self) -> Dataset:
         table = self.read_table()
-        if (dataset := self.graded(table)) is None:
+        if not isinstance(dataset := self.read_rows(table), Dataset):
             raise no_scores(table)
         return dataset
 
@@ -66,7 +67,7 @@ class TableSource(Source):
         names = [self.text, self.id, self.prompt, self.student, self.split, *(self.score or [])]
         return read_table(self.path, self.sheet, names)
 
-    def graded(self, table: Table) -> Dataset | None:
-        """None if the table has no scores."""
+    def read_rows(self, table: Table) -> Dataset | list[Entry]:
+        """Only the entries, if the table has no scores."""
         names = ColumnNames(**{role: getattr(self, role) for role in ColumnNames._fields})
         return read_graded(table, names, self.scale.of_traits(len(self.score or [None])))

@@ -69,7 +69,7 @@ def make_task(
     traits = find_traits(dataset, prompts, whole.of_prompts(prompts))
     used = {essay.id for part in PARTS for essay in getattr(whole, part)}
     left_out = list(dataset.left_out) + [
-        LeftOut(essay.place or dataset.source, essay.id, "not in the folds")
+        LeftOut(essay.place or dataset.source, essay.id, "no place in the folds")
         for essay in dataset.essays
         if essay.id not in used
     ]

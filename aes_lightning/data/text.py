@@ -1,11 +1,16 @@
 """From a file's bytes to text, and from text as it was typed to text as a model reads it."""
 
+import re
 from pathlib import Path
 
 import ftfy
 
 from aes_lightning.data.limits import check_file_size
 from aes_lightning.errors import InputError
+
+# Pasted text has no-break spaces, zero-width ones and soft hyphens, none of which a rater sees.
+_ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u205f]")
+_UNSEEN = re.compile("[\u00ad\u200b\u2060]")
 
 
 def read_text(path: Path) -> str:
@@ -16,14 +21,17 @@ def read_text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeError as error:
         raise InputError(f"Cannot read {path}: it is not text ({error}).") from error
-    if "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
-        raise InputError(f"Cannot read {path}: it is not plain text. Save it as UTF-8 text.")
+    if text.startswith(("%PDF-", "{\\rtf", "PK\x03\x04")):
+        raise InputError(f"Cannot read {path}: it is not plain text, whatever its name says.")
+    if (nul := text.find("\0")) >= 0:
+        line = text.count("\n", 0, nul) + 1
+        raise InputError(f"{path}, line {line} has a NUL character. Save the file as UTF-8 text.")
     return text.removeprefix("\ufeff")
 
 
 def clean(text: str) -> str:
-    """Repair one essay's encoding faults, and even out its quotes and line ends."""
-    return ftfy.fix_text(text).strip()
+    """Repair one essay's encoding faults, and even out its quotes, spaces and line ends."""
+    return _UNSEEN.sub("", _ODD_SPACE.sub(" ", ftfy.fix_text(text))).strip()
 
 
 def count_words(text: str) -> int:
