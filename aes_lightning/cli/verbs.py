@@ -7,6 +7,7 @@ import typer
 
 from aes_lightning.cli.check import check
 from aes_lightning.cli.score import score
+from aes_lightning.cli.table import table
 
 app = typer.Typer(
     add_completion=False,
@@ -34,3 +35,4 @@ def about() -> None:
 
 app.command()(check)
 app.command()(score)
+app.command()(table)

@@ -1,6 +1,7 @@
 """CSV and TSV. A stray quote or separator is refused, since it would move text between essays."""
 
 import csv
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,16 +10,19 @@ from pathlib import Path
 
 from aes_lightning.data.cells import cell_text, is_number
 from aes_lightning.data.layout import SEPARATORS, TOP_ROWS, Header, find_separator, no_header
-from aes_lightning.data.limits import MAX_CHARACTERS, MAX_FILE_MB
+from aes_lightning.data.limits import MAX_CHARACTERS, MAX_FILE_MB, MAX_LINE, check_cell_count
 from aes_lightning.data.rows import Row, Table, gather
 from aes_lightning.data.text import read_text
 from aes_lightning.errors import InputError
 
-# The module's own limit is below ours, which comes with a better message.
+log = logging.getLogger(__name__)
+
+# The csv module's own limit is below ours, which comes with a better message.
 csv.field_size_limit(MAX_FILE_MB * 1_000_000)
 
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]+")
-_MAX_LINE = 10 * MAX_CHARACTERS
+# Exports write ="007" to keep a spreadsheet from dropping the zeros.
+_KEPT_AS_TEXT = re.compile('="([^"]*)"')
 _ONE_COLUMN = "\0"
 
 
@@ -30,6 +34,7 @@ def read_delimited(path: Path, names: Sequence[str]) -> Table:
     text, name = read_text(path), str(path)
     if not text or text.isspace():
         raise InputError(f"There are no essays in {name}: it is empty.")
+    check_cell_count(max(text.count("\n"), text.count("\r")), name)
     if (found := _layout(text, name, names)) is None:
         raise no_header(name)
     separator, header = found
@@ -46,19 +51,22 @@ def read_delimited(path: Path, names: Sequence[str]) -> Table:
         table = gather(name, "line", _unquoted_rows(text, name), number)
         if any(len(row.cells) == 1 for row in table.rows):
             raise
+        log.warning(f"{name} has quotes that wrap no cell, so each line is read as one row.")
     _check_widths(table, separator)
     return table
 
 
 def has_delimited_header(text: str, name: str) -> bool:
     """Whether a text file is a table, and not an essay that begins "Dear Sir, ..."."""
-    if (found := _layout(text[:MAX_CHARACTERS], name, [])) is None:
+    text = text[:MAX_CHARACTERS]
+    if (found := _layout(text, name, [])) is None:
         return False
     separator, header = found
+    # Prose has a space after its commas, and tabs before its paragraphs.
+    line = next(islice(_lines(text, name), header.row.number - 1, None))
+    is_prose = "\n\t" in text if separator == "\t" else f"{separator} " in line
     if header.width > 1 and header.usual > 1:
-        return True
-    # A comma followed by a space is prose, unless many lines agree.
-    is_prose = separator != "\t" and f"{separator} " in next(_lines(text, name))
+        return header.even_rows > 0 or not is_prose
     enough = 5 if is_prose else 1
     return header.row.number == 1 and header.heads_columns and header.even_rows >= enough
 
@@ -66,7 +74,7 @@ def has_delimited_header(text: str, name: str) -> bool:
 def _layout(text: str, name: str, names: Sequence[str]) -> tuple[str, Header] | None:
     tops = {}
     for separator in SEPARATORS:
-        rows = (row for row, _ in _rows(text[: 2 * _MAX_LINE], name, separator) if any(row.cells))
+        rows = (row for row, _ in _rows(text[: 2 * MAX_LINE], name, separator) if any(row.cells))
         # Excel's own note of the separator is no header.
         tops[separator] = [r for r in islice(rows, TOP_ROWS) if not r.cells[0].startswith("sep=")]
     return find_separator(tops, names)
@@ -74,9 +82,9 @@ def _layout(text: str, name: str, names: Sequence[str]) -> tuple[str, Header] | 
 
 def _lines(text: str, name: str) -> Iterator[str]:
     for number, match in enumerate(_LINE.finditer(text), start=1):
-        if match.end() - match.start() > _MAX_LINE:
+        if match.end() - match.start() > MAX_LINE:
             raise InputError(
-                f"{name}, line {number} is past the limit of {_MAX_LINE:,} characters in a line."
+                f"{name}, line {number} is past the limit of {MAX_LINE:,} characters in a line."
             )
         yield match[0]
 
@@ -92,7 +100,7 @@ def _rows(text: str, name: str, separator: str) -> Iterator[tuple[Row, list[str]
 
     reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=True)
     for cells in reader:
-        yield Row(reader.line_num - len(lines) + 1, list(map(_cell, cells))), lines
+        yield Row(reader.line_num - len(lines) + 1, [cell and _cell(cell) for cell in cells]), lines
         lines = []
 
 
@@ -102,7 +110,7 @@ def _checked_rows(text: str, name: str, separator: str, header: Row) -> Iterator
     cell = rf' *+(?:"(?:[^"]++|"")*+"(?:(?!{between})[ \t])*+|(?!")[^{between}]*+)'
     well_quoted = re.compile(rf"{cell}(?:{between}{cell})*+[\r\n\x1a]*")
     for row, lines in _rows(text, name, separator):
-        if row.number > header.number:
+        if row.number > header.number and any('"' in line for line in lines):
             place = f"{name}, line {row.number}"
             if not well_quoted.fullmatch("".join(lines)):
                 raise QuoteError(
@@ -141,8 +149,7 @@ def _unquoted_rows(text: str, name: str) -> Iterator[Row]:
 
 
 def _cell(field: str) -> str:
-    # Exports write ="007" to keep a spreadsheet from dropping the zeros.
-    kept_as_text = re.fullmatch(r'="([^"]*)"', field)
+    kept_as_text = _KEPT_AS_TEXT.fullmatch(field)
     return cell_text(kept_as_text[1] if kept_as_text else field)
 
 

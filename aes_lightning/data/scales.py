@@ -108,7 +108,7 @@ def _differing(
     dataset: Dataset, column: int, split: Split, scales: Mapping[str, ScoreScale | None]
 ) -> InputError:
     prompts = list(scales)
-    examples = {scale: prompt for prompt, scale in reversed(scales.items())}
+    examples = {scales[prompt]: prompt for prompt in reversed(prompts)}
     shown = (f"{p}: {scales[p] or 'too few scores'}" for p in prompts if examples[scales[p]] == p)
     sweep = ",".join(prompts) if len(",".join(prompts)) <= 40 else "FIRST,SECOND"
     message = (
