@@ -11,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aes_lightning import InputError
-from aes_lightning.data.essays import PREDICTION_COLUMNS
 from aes_lightning.data.text import clean
 from tests.tables import HEADER, INPUTS, read, save, triples, typed
 
@@ -209,12 +208,6 @@ def test_optional_columns_count_only_when_named(tmp_path):
         ("Zoos", "", {"rater2_Human": "", "group_words": "x"}),
     ]
     assert [row.cause for row in dataset.left_out] == ["no prompt"]
-
-
-def test_the_names_that_extras_avoid_are_those_of_the_predictions():
-    from aes_lightning.training.results import COLUMNS
-
-    assert list(PREDICTION_COLUMNS) == list(COLUMNS)
 
 
 def test_sheets(tmp_path):

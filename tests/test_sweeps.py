@@ -89,16 +89,16 @@ def test_a_failed_job_is_listed_and_the_rest_still_run(tmp_path, launcher):
 
 
 def test_a_search_outlives_a_failing_trial_and_never_scores_test(tmp_path):
-    # Seeded, the two trials draw one decoding each, and this head has no argmax.
-    space = "++hydra.sweeper.params={decode:'choice(argmax,expected)'}"
-    search = ["hydra/sweeper=search", "~hydra.sweeper.params", space, "hydra.sweeper.n_trials=3"]
-    done = cli("-m", "+model=length", *search, cwd=tmp_path)
+    # Seeded, the trials draw both decodings, and this head has no argmax.
+    search = ["hydra/sweeper=search", "hydra.sweeper.n_trials=3", "decode=argmax,expected"]
+    tiny = ["encoder.hidden=6", "embedding.size=8", "trainer.max_epochs=1"]
+    done = cli("-m", "+model=regression_bilstm", *tiny, *search, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert "of the sweep's jobs failed" in done.stderr
-    (run,) = runs_in(tmp_path / "outputs")
-    metrics = read_json(run / "metrics.json")
-    assert "test" not in metrics
-    assert f"Best dev QWK: {metrics['dev']['qwk']:.3f}, with decode=expected" in done.stdout
+    trials = [read_json(run / "metrics.json") for run in runs_in(tmp_path / "outputs")]
+    assert not any("test" in metrics for metrics in trials)
+    best = max(metrics["dev"]["qwk"] for metrics in trials)
+    assert f"Best dev QWK: {best:.3f}, with optimizer.lr=" in done.stdout
 
 
 def test_the_slurm_config_requeues(tmp_path):

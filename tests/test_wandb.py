@@ -37,7 +37,8 @@ def values(items):
 def read_back(folder):
     """Each time that the job in `folder` ran: its W&B run, history and summary."""
     for path in sorted(folder.glob("wandb/offline-run-*/*.wandb")):
-        every = list(records(path))
+        if not (every := list(records(path))):
+            continue  # Stopped before W&B first wrote.
         run = next(record.run for record in every if record.HasField("run"))
         history = [values(record.history.item) for record in every if record.HasField("history")]
         yield run, history, values(item for record in every for item in record.summary.update)
@@ -92,7 +93,8 @@ def test_a_resumed_job_continues_its_run(sweep):
     names = [path.name for path in sweep[1].glob("wandb/offline-run-*/*.wandb")]
     assert names == [f"run-{(sweep[1] / 'wandb-id.txt').read_text()}.wandb"] * 2
     *_, (_, history, _) = read_back(sweep[1])
-    assert history[0]["epoch"] >= 2
+    epochs = [row["epoch"] for row in history if "dev/qwk" in row]
+    assert epochs == list(range(len(read_rows(sweep[1] / "curves.csv"))))
 
 
 def test_no_essay_text_is_among_what_would_be_sent(sweep):

@@ -68,8 +68,9 @@ def settings_from(config: DictConfig, hydra: Any) -> Settings:
     with explaining_config_errors():
         own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
         content: Any = OmegaConf.to_container(own, resolve=True, throw_on_missing=True)
-    overrides = (override.lstrip("+") for override in hydra.overrides.task)
-    variant = " ".join(sorted(o for o in overrides if has_bearing(o.partition("=")[0])))
+    # Where a key is given twice, the last counts.
+    overrides = {o.lstrip("+").partition("=")[0]: o.lstrip("+") for o in hydra.overrides.task}
+    variant = " ".join(sorted(override for key, override in overrides.items() if has_bearing(key)))
     try:
         return Settings(**{"model": hydra.runtime.choices.model, "variant": variant} | content)
     except ValidationError as error:

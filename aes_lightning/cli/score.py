@@ -14,7 +14,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 import aes_lightning
 from aes_lightning.cli import options
-from aes_lightning.data.cells import counted, name_key
+from aes_lightning.data.cells import counted
 from aes_lightning.data.entries import Entry
 from aes_lightning.data.output import OUTPUT_SUFFIXES, Cell, write_table
 from aes_lightning.data.ungraded import Choices, read_ungraded
@@ -51,7 +51,7 @@ def score(
         _check_output(output, files)
     entries = read_ungraded(files, Choices(text, id_column, prompt, sheet))
     loaded = aes_lightning.load(scorer)
-    prompts = _learned_prompts(loaded, entries)
+    _check_prompts(loaded, entries)
 
     rows: list[list[Cell]] = []
     console = Console(stderr=True)
@@ -59,8 +59,7 @@ def score(
     with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
         bar = progress.add_task("Scoring", total=len(entries))
         for batch in _batches(entries):
-            of_batch = None if prompt is None else [prompts[entry.prompt] for entry in batch]
-            results = loaded.score([entry.text for entry in batch], prompt=of_batch)
+            results = loaded.score(entry.text for entry in batch)
             rows += [_row(entry, result) for entry, result in zip(batch, results, strict=True)]
             progress.advance(bar, len(batch))
 
@@ -85,19 +84,14 @@ def _check_output(output: Path, files: Sequence[Path]) -> None:
         raise InputError(f"Cannot write {output}: {folder} is not a folder that you can write in.")
 
 
-def _learned_prompts(scorer: Scorer, entries: Sequence[Entry]) -> dict[str | None, str]:
-    """The scorer's name for each prompt in the files, which may spell it in another case."""
-    learned = {name_key(name): name for name in scorer.prompts}
-    prompts: dict[str | None, str] = {}
-    for entry in entries:
-        if entry.prompt is not None and entry.text and entry.prompt not in prompts:
-            prompts[entry.prompt] = learned.get(name_key(entry.prompt), entry.prompt)
-            try:
-                scorer.score([], prompt=prompts[entry.prompt])
-            except InputError as error:
-                raise InputError(f"{entry.place}: {error}") from None
+def _check_prompts(scorer: Scorer, entries: Sequence[Entry]) -> None:
     # An empty essay gets no score, so its prompt may be anything.
-    return {entry.prompt: scorer.prompts[0] for entry in entries} | prompts
+    first_places = {entry.prompt: entry.place for entry in reversed(entries) if entry.text}
+    for prompt, place in reversed(first_places.items()):
+        try:
+            scorer.score([], prompt=prompt)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
 
 
 def _batches(entries: Sequence[Entry]) -> Iterator[list[Entry]]:

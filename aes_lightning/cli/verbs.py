@@ -6,6 +6,7 @@ import sys
 import typer
 
 from aes_lightning.cli.check import check
+from aes_lightning.cli.dashboard import dashboard
 from aes_lightning.cli.score import score
 from aes_lightning.cli.table import table
 
@@ -36,3 +37,4 @@ def about() -> None:
 app.command()(check)
 app.command()(score)
 app.command()(table)
+app.command()(dashboard)

@@ -61,7 +61,7 @@ def make_task(
 ) -> Task:
     """`dataset` is what `source` read."""
     prompts = _chosen_prompts(dataset, prompts)
-    whole = _whole_split(source, dataset, fold)
+    whole = _whole_split(source, dataset, prompts, fold)
     smaller = whole.with_train_fraction(train_fraction, source.split_seed)
     split = smaller.of_prompts(prompts)
     _check_enough(split, dataset)
@@ -99,11 +99,11 @@ def _chosen_prompts(dataset: Dataset, wanted: Sequence[str] | None) -> list[str]
     return [prompt for prompt in present if name_key(prompt) in map(name_key, wanted)]
 
 
-def _whole_split(source: Source, dataset: Dataset, fold: int) -> Split:
+def _whole_split(source: Source, dataset: Dataset, prompts: list[str], fold: int) -> Split:
     shares = (source.dev_fraction, source.test_fraction, source.split_seed)
     if source.folds is not None:
         split = read_fold(dataset.essays, source.folds, fold)
-        warn_if_parted(split, f"Fold {fold} of {source.folds}")
+        warn_if_parted(split.of_prompts(prompts), f"Fold {fold} of {source.folds}")
     elif dataset.essays[0].part:
         if fold:
             raise InputError(
@@ -113,7 +113,7 @@ def _whole_split(source: Source, dataset: Dataset, fold: int) -> Split:
         if not any(essay.part == "train" for essay in dataset.essays):
             raise InputError(f"The split column of {dataset.source} marks no essay as train.")
         split = split_by_column(dataset.essays, *shares)
-        warn_if_parted(split, f"The split column of {dataset.source}")
+        warn_if_parted(split.of_prompts(prompts), f"The split column of {dataset.source}")
     else:
         split = stratified_fold(dataset.essays, fold, *shares)
     return split

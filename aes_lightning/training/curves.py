@@ -23,6 +23,11 @@ class Curves(Callback):
         self.on_epoch = on_epoch
         self.rows: list[dict[str, Any]] = []
 
+    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
+        # A killed run's last epochs may never have left W&B's buffer.
+        for row in self.rows if trainer.is_global_zero else []:
+            self.on_epoch(row)
+
     def on_train_epoch_start(self, trainer: Trainer, module: LightningModule) -> None:
         self.phase, self.started = self.phases.phase.name, time.perf_counter()
 

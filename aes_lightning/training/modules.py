@@ -106,7 +106,7 @@ class ScoringModule(LightningModule, ABC):
         for name, term in (terms | {"loss": loss}).items():
             if (key := f"{part}/{name}") not in self.means:
                 self.means[key] = MeanMetric(nan_strategy="disable").to(self.device)
-            self.means[key].update(term.detach(), present)
+            self.means[key].update(term.detach()[present])
         return loss * present
 
 

@@ -7,26 +7,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from aes_lightning.data.essays import Essay
+from aes_lightning.data.essays import PREDICTION_COLUMNS, Essay
 from aes_lightning.data.output import Cell, write_table
 from aes_lightning.data.task import Task
 from aes_lightning.data.text import count_words
 from aes_lightning.metrics import qwk
 from aes_lightning.scoring.scorer import Result, Scorer
-
-COLUMNS = [
-    "id",
-    "prompt",
-    "split",
-    "trait",
-    "human",
-    "raw",
-    "score",
-    "low",
-    "high",
-    "flags",
-    "words",
-]
 
 
 def evaluate(scorer: Scorer, task: Task, parts: Sequence[str], path: Path) -> dict[str, Any]:
@@ -51,7 +37,7 @@ def evaluate(scorer: Scorer, task: Task, parts: Sequence[str], path: Path) -> di
                 ]
                 scores = [given.raw_for_files, given.score, given.low, given.high]
                 rows.append([*which, *scores, *about, *map(essay.extras.get, extras)])
-    write_table(path, COLUMNS + extras, rows)
+    write_table(path, [*PREDICTION_COLUMNS, *extras], rows)
     return figures
 
 

@@ -23,9 +23,10 @@ class Tracker:
 
     def __init__(self, run: "wandb.Run | None" = None) -> None:
         self.run = run
+        self.epoch_reached = -1 if run is None else run.summary.get("epoch", -1)
 
     def log_epoch(self, row: dict[str, Any]) -> None:
-        if self.run is not None:
+        if self.run is not None and row["epoch"] > self.epoch_reached:
             self.run.log(row | {"rl_phase": int(row["phase"] == "rl")})
 
     def log_results(self, metrics: dict[str, Any], folder: Path) -> None:
