@@ -12,11 +12,11 @@ from pathlib import Path
 
 import torch
 
-# Short epochs and a wide, idle vocabulary, so that many kills land while a checkpoint is written.
+# Short epochs and wide word vectors, so that many kills land while a checkpoint is written.
 RUN = [
     *(sys.executable, "-m", "aes_lightning", "+model=rl_dilated", "trainer=cpu"),
     *("encoder.hidden=8", "embedding.size=1000", "embedding.epochs=1", "train_fraction=0.25"),
-    *("trainer.max_epochs=30", "trainer.patience=999", "objective.rl.max_epochs=70"),
+    *("trainer.max_epochs=8", "trainer.patience=999", "objective.rl.max_epochs=60"),
 ]
 RESULTS = ["predictions.csv", "pretrained-predictions.csv", "scorer/weights.safetensors"]
 

@@ -1,11 +1,15 @@
 """Real sweeps through the command line. Those about launchers use the quickest model."""
 
 import signal
+import subprocess
 import threading
 
 import pytest
 import torch
+from hydra.core.utils import JobReturn, JobStatus
+from omegaconf import OmegaConf
 
+from aes_lightning.cli.sweep import FailedJobs
 from aes_lightning.training import gpus
 from aes_lightning.training.neural import build_module
 from aes_lightning.training.run import task_of
@@ -105,6 +109,16 @@ def test_the_slurm_config_requeues(tmp_path):
     done = cli("hydra/launcher=slurm", "--cfg", "hydra", "-p", "hydra.launcher", cwd=tmp_path)
     assert "SlurmLauncher" in done.stdout
     assert "max_num_timeout: 10" in done.stdout
+
+
+def test_a_job_that_slurm_is_already_requeueing_has_not_failed(tmp_path):
+    config = OmegaConf.create({"hydra": {"sweep": {"dir": str(tmp_path)}, "job": {"num": 0}}})
+    failed_jobs, job = FailedJobs(), JobReturn(status=JobStatus.FAILED)
+    failed_jobs.on_multirun_start(config)
+    job.return_value = subprocess.CalledProcessError(1, ["scontrol", "requeue", "1_0"])
+    with pytest.raises(SystemExit, match="Pre-empted"):
+        failed_jobs.on_job_end(config, job)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_job_gets_whichever_gpu_is_free_and_waits_when_none_is(tmp_path):

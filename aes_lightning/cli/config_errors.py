@@ -48,6 +48,13 @@ def explaining_config_errors() -> Iterator[None]:
         if "No trials are completed" in str(error):
             raise InputError("Every trial of the search failed.") from None
         raise
+    except RuntimeError as error:
+        if type(error).__module__.startswith("submitit"):
+            raise InputError(
+                f"{str(error).strip().splitlines()[0]} Any logs are in .submitit/ in the sweep's "
+                "folder. The same command goes on with what is unfinished."
+            ) from None
+        raise
 
 
 def describe_invalid(error: Any, content: dict[str, Any]) -> str:

@@ -4,6 +4,7 @@ import logging
 import secrets
 import shutil
 from pathlib import Path
+from subprocess import CalledProcessError
 from typing import Any
 
 from hydra.core.utils import JobReturn, JobStatus
@@ -32,6 +33,10 @@ class FailedJobs(Callback):
         # plain sweep goes on, and a search counts a failed trial.
         job_return.status = JobStatus.COMPLETED
         error, job_return.return_value = job_return.return_value, None
+        if isinstance(error, CalledProcessError) and error.cmd[:2] == ["scontrol", "requeue"]:
+            # submitit's request fails when Slurm is already requeueing a pre-empted job. Ending
+            # with no result leaves the sweep waiting for the job's next turn.
+            raise SystemExit(f"Pre-empted: {error}")
         is_expected = isinstance(error, InputError | OSError)
         log.error(f"Failed: {error}", exc_info=None if is_expected else error)
         number, overrides = config.hydra.job.num, " ".join(job_return.overrides or [])
