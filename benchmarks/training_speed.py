@@ -42,6 +42,7 @@ class PlainDilatedLSTM(nn.Module):
 
     def __init__(self, words: int, categories: int, settings: Settings) -> None:
         super().__init__()
+        assert settings.embedding is not None
         size, hidden = settings.embedding.size, settings.encoder["hidden"]
         self.skips = settings.encoder["skips"]
         self.embedding = nn.Embedding(words, size)
@@ -97,7 +98,7 @@ def baseline(settings: Settings) -> float:
     optimizer = torch.optim.Adam(model.parameters())
     rng, watch = np.random.default_rng(0), Stopwatch()
     for _ in range(1 + BASELINE_BATCHES):
-        drawn = rng.choice(len(data.train.lengths), settings.optimizer.batch_size, replace=False)
+        drawn = rng.choice(len(data.train.lengths), data.settings.batch_size, replace=False)
         batch = data.train[drawn.tolist()]
         logits = model(**{name: x.to(device) for name, x in batch.inputs.items()})
         optimizer.zero_grad()

@@ -46,9 +46,8 @@ class ScoringModule(LightningModule, ABC):
             if len(set(dev.labels[dev.prompts == prompt, trait].tolist()) - {MISSING}) > 1
         ]
         scales = (task.traits[trait].scale for _, trait in self.dev_cells)
-        self.dev_kappas = nn.ModuleList(
-            QuadraticWeightedKappa(s.low, s.high, s.step) for s in scales
-        )
+        self.dev_kappas = [QuadraticWeightedKappa(s.low, s.high, s.step) for s in scales]
+        self.add_module("kappas", nn.ModuleList(self.dev_kappas))  # They follow it to its device.
 
     @abstractmethod
     def losses(self, output: HeadOutput, labels: Tensor) -> Terms: ...
