@@ -62,22 +62,24 @@ def write_run(root, model, kappa=1.0, *, prompts=("1",), fold=0, seed=0, **more)
     for prefix, given in files.items():
         if given is not None:
             traits = {more.get("trait", "overall"): (human, given)} | more.get("traits", {})
-            _write_predictions(folder / f"{prefix}predictions.csv", prompts, fold, traits)
+            path = folder / f"{prefix}predictions.csv"
+            _write_predictions(path, prompts, fold, traits, more.get("essay_id"))
     if more.get("finished", True):
         write_json(folder / "metrics.json", {"essays": {"test": len(human) * len(prompts)}})
     return folder
 
 
-def _write_predictions(path, prompts, fold, traits):
+def _write_predictions(path, prompts, fold, traits, essay_id):
     rows = []
     for prompt in prompts:
         for trait, (human, given) in traits.items():
             scores = EARNING[given] if isinstance(given, float) else given
             # A dev essay that would spoil every figure if it were counted.
-            rows.append(["dev", prompt, "dev", trait, 1, 3, 3])
+            rows.append(["dev", prompt, "dev", trait, 1, 3, 9, 3])
             for index, (h, s) in enumerate(zip(human, scores, strict=True)):
-                rows.append([f"{prompt}-{fold}-{index:03}", prompt, "test", trait, h, s, s])
-    write_table(path, ["id", "prompt", "split", "trait", "human", "raw", "score"], rows)
+                essay = essay_id or f"{prompt}-{fold}-{index:03}"
+                rows.append([essay, prompt, "test", trait, h, s, 100 + fold, s])
+    write_table(path, ["id", "prompt", "split", "trait", "human", "raw", "words", "score"], rows)
 
 
 def noisy_scores(noise, *key, essays=60):

@@ -6,7 +6,7 @@ import pytest
 
 from aes_lightning.metrics.fisher import fisher_mean
 from tests.running import read_json
-from tests.table_runs import HUMAN, grid, grids, run_table, sheet, write_run
+from tests.table_runs import HUMAN, grid, grids, refusal, run_table, sheet, write_run
 
 RL = {"rl": {"weight": 1.0}, "pretrained_model": "penalty"}
 ASAP = {"dataset": "asap", "trait": "domain1_score"}
@@ -80,6 +80,25 @@ def test_gaps_show_and_never_shift_a_mean(tmp_path):
         "started": ["missing", "missing", "missing"],
     }
     assert run_table(tmp_path).stderr == f"Unfinished, and so missing: {unfinished}\n"
+
+
+def test_runs_that_leave_test_unscored_are_named_and_left_out(tmp_path):
+    keys = {"settings": {"score_test": False}}
+    path = write_run(tmp_path, "trial", **keys) / "predictions.csv"
+    path.write_text(path.read_text().replace("test", "dev"))
+    write_run(tmp_path, "trial", fold=1, finished=False, **keys)
+    assert "has finished and scored test" in refusal(tmp_path)
+    write_run(tmp_path, "a", 0.75)
+    assert grid(tmp_path) == {"Model": ["1", "Mean"], "a": ["0.750", "0.750"]}
+    assert str(path.parent) in run_table(tmp_path).stderr
+
+
+def test_essays_that_share_an_id_each_count(tmp_path):
+    for name, essay_id in (("own", None), ("shared", "Ann")):
+        for fold in (0, 1):
+            write_run(tmp_path / name, "a", 0.75, fold=fold, length=0.5, essay_id=essay_id)
+    assert grid(tmp_path / "shared")["a"] == ["0.750 ± 0.000", "0.750"]
+    assert run_table(tmp_path / "shared").stdout == run_table(tmp_path / "own").stdout
 
 
 def test_an_unfinished_seed_makes_its_cell_partial(tmp_path):

@@ -71,7 +71,7 @@ def test_a_bad_record_is_refused(tmp_path, text, message):
         ("metrics.json", lambda text: "[]", "it is not a JSON object"),
         ("predictions.csv", lambda text: "", "has no column 'id'"),
         ("predictions.csv", lambda text: text.replace("test", "dev"), "has no test rows"),
-        ("predictions.csv", lambda text: text.replace("-001", "-000"), "is there twice"),
+        ("predictions.csv", lambda text: text + text.splitlines()[-1], "has 7 test essays"),
         ("predictions.csv", lambda text: text[:-2] + "inf\n", "line 8: score is 'inf'"),
         (
             "predictions.csv",

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from aes_lightning.data.cells import listed
 from aes_lightning.data.output import write_table
 from aes_lightning.errors import InputError
 from aes_lightning.files import write_text
@@ -59,11 +60,14 @@ def table(
         raise InputError(f"{output} is one of the files that the table reads. Name another output.")
 
     runs = [read_run(folder) for folder in inputs.runs]
+    if dev_only := [str(run.folder) for run in runs if not run.scores_test]:
+        typer.echo(f"Left out, as made with score_test=false: {listed(dev_only, 3)}", err=True)
+    runs = [run for run in runs if run.scores_test]
     finished = {run.id for run in runs if run.finished}
     for run in {run.id: run for run in runs if run.id not in finished}.values():
         typer.echo(f"Unfinished, and so missing: {run.folder}", err=True)
     if not finished and not inputs.records:
-        raise InputError(f"No run in {', '.join(map(str, paths))} has finished.")
+        raise InputError(f"No run in {', '.join(map(str, paths))} has finished and scored test.")
     rows = records.beside(rows_of_runs(runs), records.read_records(inputs.records))
     tables = build_tables(rows, fisher)
     if form is Format.RECORDS:

@@ -1,7 +1,7 @@
 """The test rows of a predictions file."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from aes_lightning.errors import InputError
 from aes_lightning.evaluation.own_csv import as_number, as_text, read_columns
 from aes_lightning.metrics import qwk
 
-_COLUMNS = ("id", "prompt", "split", "trait", "human", "score")
+_COLUMNS = ("id", "prompt", "split", "trait", "human", "score", "words")
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +20,7 @@ class Scored:
     """One prompt's test essays that have a human score for one trait, in order of id."""
 
     ids: NDArray[np.str_]
+    """Each names one essay in every run, even where the data repeats an id."""
     human: NDArray[np.float64]
     system: NDArray[np.float64]
     """NaN where the model left an essay unscored."""
@@ -43,13 +44,15 @@ class Scored:
 def read_test_scores(path: Path, essay_count: int | None) -> dict[tuple[str, str], Scored]:
     """By trait and prompt, the main score first. The run had `essay_count` test essays."""
     groups: dict[tuple[str, str], dict[str, tuple[float, float]]] = defaultdict(dict)
-    for line, (essay, prompt, part, trait, human, score) in read_columns(path, _COLUMNS):
+    repeats: Counter[tuple[str, str, str]] = Counter()
+    for line, (essay, prompt, part, trait, human, score, words) in read_columns(path, _COLUMNS):
         if part != "test":
             continue
-        group = groups[trait, prompt]
-        if essay in group:
-            raise InputError(f"{path}, line {line}: essay {essay[:40]!r} is there twice.")
-        group[essay] = as_number(human, "human", path, line), as_number(score, "score", path, line)
+        both = as_number(human, "human", path, line), as_number(score, "score", path, line)
+        # Ids may be students' names, whose essays differ in length or score, or else in order.
+        essay = f"{essay} {words} {both[0]}"
+        repeats[trait, prompt, essay] += 1
+        groups[trait, prompt][f"{essay} {repeats[trait, prompt, essay]}"] = both
     if not groups:
         raise InputError(f"{path} has no test rows.")
     # A copy that was cut short between two rows would still give a QWK.

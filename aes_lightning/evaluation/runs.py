@@ -48,6 +48,10 @@ class Run(BaseModel):
     finished: bool
     test_essays: int | None
 
+    @property
+    def scores_test(self) -> bool:
+        return bool(self.settings.get("score_test", True))
+
 
 def read_run(folder: Path) -> Run:
     finished = (folder / METRICS).exists()
