@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from aes_lightning import InputError
 from aes_lightning.data.text import clean
+from aes_lightning.data.ungraded import Choices, read_ungraded
 from tests.tables import HEADER, INPUTS, read, save, triples, typed
 
 CLEAN = [
@@ -155,6 +156,12 @@ def test_an_ambiguous_csv_is_refused(tmp_path, rows, message):
         ("a.csv", "essay,grade,content\nA,8,3\n", "holds the scores"),
         ("a.csv", "essay,age,mark 1,mark 2\nA,8,3,3\n", "'age', 'mark 1', 'mark 2'"),
         ("a.csv", "id,essay\n1,A\n", "no column with scores"),
+        ("a.csv", "essay_id,essay_set,essay\n1,3,A\n", "no column with scores"),
+        ("a.csv", "essay,Word count,Age\nA,1,13\n", "no column with scores"),
+        ("a.csv", "essay,Total words,Level\nA,1,3\n", "holds the scores"),
+        ("a.csv", CSV + "id,score,essay\n8,1,A\n", "two headers that differ, at line 10"),
+        ("a.csv", "id,essay\n8,A\n" + CSV, "two headers that differ, at line 1 and line 3"),
+        ("a.md", f"# Books\n\n{PROSE}\n\n{PROSE}\n", "may be one essay"),
         ("a.csv", "PK\x03\x04", "not plain text"),
         ("a.xls", CSV, "save it as XLSX or CSV"),
         ("a.xlsx", CSV, "is not XLSX"),
@@ -190,6 +197,27 @@ def test_columns_in_another_language_are_found_and_announced(tmp_path, caplog):
     assert triples(path) == [("1", PROSE, 3.5), ("2", f"{PROSE}, too", 2)]
     assert "taking the scores from the column 'Punkte'" in caplog.text
     assert "'Klasse 8' is above the header" in caplog.text
+
+
+def test_a_student_called_mark_is_no_header(tmp_path):
+    text = f"First name,Writing,Level\nAnn,{PROSE} too,2\nMark,Absent,X\nBo,{PROSE},1"
+    entries = read_ungraded([typed(tmp_path, text)], Choices())
+    assert [entry.text for entry in entries] == [f"{PROSE} too", "Absent", PROSE]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_cells_under_no_name_are_reported(tmp_path, caplog, suffix):
+    rows = [["", "score", "essay", ""], [0, 1, "A", ""], [1, 2, "Books", "and films"]]
+    read(save(tmp_path / f"a.{suffix}", rows))
+    assert re.search(r"has cells in (line|row) 3\.", caplog.text)
+
+
+def test_a_guessed_encoding_is_announced(caplog):
+    read(INPUTS / "clean.csv")
+    read(INPUTS / "excel-unicode.txt")
+    assert "is read as" not in caplog.text
+    read(INPUTS / "excel-europe.csv")
+    assert "is read as windows-1252" in caplog.text
 
 
 def test_a_repeated_id_is_reported_and_kept(tmp_path, caplog):

@@ -146,6 +146,9 @@ def test_a_txt_that_is_one_essay(tmp_path, text):
 def test_a_txt_that_is_a_table(tmp_path):
     assert entries(typed(tmp_path, "Nr\tText\n5\tGut.\n", "a.txt"), id="nr") == [("5", "Gut.")]
     assert entries(typed(tmp_path, "Work\nA, b.\n", "a.txt"), text="work") == [("1", "A, b.")]
+    for top in ("Year 8\nNr\tWork\n", "Time\tWhat do you like?\n"):
+        path = typed(tmp_path, f"{top}1\t{'Books ' * 9}\n2\t{'Films ' * 9}\n", "a.txt")
+        assert [text[:5] for _, text in entries(path)] == ["Books", "Films"]
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl"])

@@ -84,9 +84,17 @@ def test_a_score_off_a_given_scale_names_its_row(file, scale, fault):
         task(file([*SCORES[:-1], 4.5], part=GIVEN), split="part", scale=scale)
 
 
-def test_a_code_among_the_scores_is_pointed_out(file, caplog):
-    task(file([99, *SCORES[1:]], part=GIVEN), split="part")
-    assert "line 2: score is 99, far from the other scores (1 to 4)" in caplog.text
+@pytest.mark.parametrize("codes", [[99], [98, 99], [99, 999], [-8, -9]])
+def test_codes_among_the_scores_are_pointed_out(file, caplog, codes):
+    task(file(part=GIVEN), split="part")
+    assert "far from" not in caplog.text
+    task(file([*codes, *SCORES[len(codes) :]], part=GIVEN), split="part")
+    assert f"line 2: score is {codes[0]}, far from the other scores (1 to 4)" in caplog.text
+
+
+def test_essays_with_no_student_are_pointed_out(file, caplog):
+    task(file(pupil=["Ann", "", "", *range(37)]), student="pupil")
+    assert "pupil is empty for 2 essays" in caplog.text
 
 
 def test_each_trait_has_its_own_scale(file):

@@ -12,7 +12,10 @@ from aes_lightning.errors import InputError
 log = logging.getLogger(__name__)
 
 TEXT_NAMES = {"essay", "essays", "text", "full text", "essay text", "response", "answer"}
-_SCORE_WORDS = {"score", "scores", "mark", "marks", "overall", "rating", "band", "points", "total"}
+_SURE_SCORE_WORDS = {"score", "scores", "mark", "marks", "overall", "rating", "band"}
+_SCORE_WORDS = _SURE_SCORE_WORDS | {"points", "total"}
+# What the other numbers beside an essay tend to be, as in "Total words" or "essay_set".
+_OTHER_WORDS = {"words", "count", "length", "possible", "prompt", "set", "age", "year", "id"}
 _ID_NAMES = ({"id"}, {"essay id", "text id", "response id", "submission id"})
 _WRITER_NAMES = {"name", "student", "student name", "full name", "pupil", "candidate", "file"}
 USUAL_NAMES = TEXT_NAMES.union(_SCORE_WORDS, *_ID_NAMES, _WRITER_NAMES, {"grade", "prompt"})
@@ -58,11 +61,12 @@ def score_column(table: Table, taken: Collection[int | None]) -> int | None:
     words = {column: set(re.findall("[a-z]+", name_key(table.columns[column]))) for column in free}
     numeric = [column for column in free if _is_numeric(table, column)]
     usual = [column for column in free if words[column] & {*_SCORE_WORDS, "grade"}]
-    if not usual and not numeric:
+    others = {c for c in free if words[c] & _OTHER_WORDS and not words[c] & _SURE_SCORE_WORDS}
+    if others.issuperset(usual + numeric):
         return None
     # A grade may be a school year, so it is taken only if no other column has numbers.
     is_clear = len(usual) == 1 and (words[usual[0]] & _SCORE_WORDS or set(numeric) <= set(usual))
-    if not is_clear and len(free) > 1:
+    if len(free) > 1 and (not is_clear or usual[0] in others):
         raise _which(table, "scores", "score")
     return _taking(table, (usual or free)[0], "scores")
 

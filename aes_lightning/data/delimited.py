@@ -31,7 +31,7 @@ class QuoteError(InputError):
 
 
 def read_delimited(path: Path, names: Sequence[str]) -> Table:
-    text, name = read_text(path), str(path)
+    text, name = read_text(path, tell_of_guess=True), str(path)
     if not text or text.isspace():
         raise InputError(f"There are no essays in {name}: it is empty.")
     check_cell_count(max(text.count("\n"), text.count("\r")), name)
@@ -67,6 +67,9 @@ def has_delimited_header(text: str, name: str) -> bool:
     is_prose = "\n\t" in text if separator == "\t" else f"{separator} " in line
     if header.width > 1 and header.usual > 1:
         return header.even_rows > 0 or not is_prose
+    # Tabs in line after line are a spreadsheet's, under a title or with a question for a name.
+    if separator == "\t" and not is_prose and header.width > 1 and header.even_rows > 1:
+        return header.terse or header.row.number == 1
     enough = 5 if is_prose else 1
     return header.row.number == 1 and header.heads_columns and header.even_rows >= enough
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aes_lightning.data.cells import is_number, listed, name_key, quoted, read_score
+from aes_lightning.data.cells import counted, is_number, listed, name_key, quoted, read_score
 from aes_lightning.data.columns import id_column, named_column, score_column, text_column
 from aes_lightning.data.entries import Entry, read_entries, report_repeated_ids
 from aes_lightning.data.essays import (
@@ -91,6 +91,12 @@ def read_graded(
                 "" if split is None else _part(table, row, split),
                 entry.place,
             )
+        )
+    # Merged cells, or a name typed once for several rows, leave the rest empty.
+    if student is not None and (unnamed := [e.place for e in essays if not e.student]):
+        log.warning(
+            f"{table.columns[student]} is empty for {counted(len(unnamed), 'essay')}, first at "
+            f"{unnamed[0]}. Each is split as if its student wrote no other."
         )
     for column in (*traits[1:], rater2):
         if column is not None:

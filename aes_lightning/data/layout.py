@@ -74,8 +74,8 @@ def _as_header(row: Row, below: Sequence[Row], wanted: set[str]) -> Header:
     filled = [cell[:1000] for cell in row.cells if cell]
     keys = set(map(name_key, filled))
     usual = len(keys & USUAL_NAMES)
-    if usual == 1 and any(len(key.split()) > 8 for key in keys):
-        usual = 0  # An essay's row, in which some cell happens to say "essay".
+    if usual == 1 and ("mark" in keys or any(len(key.split()) > 8 for key in keys)):
+        usual = 0  # An essay's row, in which some cell happens to say "essay", or Mark's.
     typical = median_low([sum(map(bool, other.cells)) for other in below] or [0])
     # pandas and R leave the first column, of row numbers, without a name.
     width = len(filled) + (len(filled) > 1 and not row.cells[0])

@@ -37,6 +37,12 @@ def read_table(path: Path, sheet: str | None = None, names: Iterable[str | None]
         table = read_jsonl(path)
     else:
         table = read_delimited(path, named)
+        # Any prose passes for a table of one column, with a paragraph for each essay.
+        if len(table.columns) == 1 and not named and suffix not in (".csv", ".tsv", ".txt"):
+            raise InputError(
+                f"{path} may be one essay, or a column of them. End its name in .txt for one "
+                "essay to score, or in .csv for a table."
+            )
     if not table.rows:
         raise InputError(f"There are no essays in {table.name}.")
     return table

@@ -30,7 +30,7 @@ class Table:
     name: str
     """What messages call it: the file, and the sheet where there are several."""
     unit: str
-    """What a row's number counts: lines, rows or records."""
+    """What a row's number counts: lines or rows."""
     columns: list[str]
     rows: list[Row]
 
@@ -50,17 +50,33 @@ class Table:
 def gather(name: str, unit: str, rows: Iterable[Row], header_number: int) -> Table:
     """The table below a header. It says which rows were passed over, other than blank ones."""
     remaining = iter(rows)
+    above = []
     for header in remaining:
         if header.number == header_number:
             break
-        if title := next(filter(None, header.cells), None):
-            log.info(f"{name}, {unit} {header.number}: {quoted(title)} is above the header.")
+        if any(header.cells):
+            above.append(header)
     named = [column for column, cell in enumerate(header.cells) if cell]
     keys = [name_key(header.cells[column]) for column in named]
+    names = set(keys)
+
+    def check_is_no_header(row: Row) -> None:
+        """Tables that were joined may have their columns in different places."""
+        own = {name_key(cell) if len(cell) <= 200 else cell for cell in set(row.cells) if cell}
+        if len(own & names) > 1 and (own <= names or own >= names):
+            raise InputError(
+                f"{name} has two headers that differ, at {unit} {row.number} and {unit} "
+                f"{header.number}. Give all the essays the same columns, or divide the file."
+            )
+
+    for row in above:
+        check_is_no_header(row)
+        title = next(filter(None, row.cells))
+        log.info(f"{name}, {unit} {row.number}: {quoted(title)} is above the header.")
 
     kept: list[Row] = []
     blank: list[int] = []
-    passed_over = []
+    passed_over, overflowing = [], []
     cells = 0
     for row in remaining:
         if not any(row.cells):
@@ -75,6 +91,10 @@ def gather(name: str, unit: str, rows: Iterable[Row], header_number: int) -> Tab
         if not any(own) or all(name_key(c[:200]) == k for c, k in zip(own, keys, strict=True)):
             passed_over.append(str(row.number))
             continue
+        check_is_no_header(row)
+        # Columns before the first with a name hold row numbers, as pandas and R write them.
+        if sum(map(bool, row.cells[named[0] :])) > sum(map(bool, own)):
+            overflowing.append(str(row.number))
         kept += [*(Row(number, [""] * len(header.cells)) for number in blank), row]
         blank.clear()
         check_essay_count(len(kept), name)
@@ -82,5 +102,10 @@ def gather(name: str, unit: str, rows: Iterable[Row], header_number: int) -> Tab
         log.warning(
             f"{name}: passed over {unit} {listed(passed_over)}, as repeating the header or "
             "lying outside its columns."
+        )
+    if overflowing:
+        log.warning(
+            f"{name}: a column with no name is not read, and one has cells in {unit} "
+            f"{listed(overflowing)}. If they are part of an essay, move them into its cell."
         )
     return Table(name, unit, header.cells, kept)

@@ -124,16 +124,18 @@ def _differing(
 
 
 def _warn_of_outlier(essays: Sequence[Essay], column: int, name: str) -> None:
-    """A code such as 99, or 35 typed for 3.5, would stretch the scale."""
-    values = sorted({essay.scores[column] for essay in essays})
-    if len(values) < 4:
-        return
-    for end, rest in ((values[0], values[1:]), (values[-1], values[:-1])):
-        if min(abs(end - rest[0]), abs(end - rest[-1])) > 1.2 * (rest[-1] - rest[0]):
-            place = next(essay.place for essay in essays if essay.scores[column] == end)
+    """Codes such as 98 and 99, or 35 typed for 3.5, would stretch the scale."""
+    for sign in (1, -1):
+        values, counts = np.unique([sign * e.scores[column] for e in essays], return_counts=True)
+        # A gap wider than all the scores before it, which are three or more, and most essays'.
+        is_wide = np.diff(values) > 1.2 * (values - values[:1])[:-1]
+        gaps = np.flatnonzero(is_wide & (counts.cumsum()[:-1] > len(essays) / 2))
+        for gap in gaps[gaps > 1][:1]:
+            far, (low, high) = sign * values[gap + 1], sorted(sign * values[[0, gap]])
+            place = next(essay.place for essay in essays if essay.scores[column] == far)
             log.warning(
-                f"{place}: {name} is {end:g}, far from the other scores ({rest[0]:g} to "
-                f"{rest[-1]:g}). It is taken as a score; if it is a code or a slip, empty the cell."
+                f"{place}: {name} is {far:g}, far from the other scores ({low:g} to {high:g}). "
+                "It is taken as a score; if it is a code or a slip, empty the cell."
             )
 
 
