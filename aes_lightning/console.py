@@ -1,6 +1,8 @@
 """Progress and warnings, on standard error."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class _Formatter(logging.Formatter):
@@ -20,3 +22,15 @@ def show_log(prefix: str = "") -> None:
     log = logging.getLogger("aes_lightning")
     log.handlers, log.propagate = [handler], False
     log.setLevel(logging.INFO)
+
+
+@contextmanager
+def quiet_log() -> Iterator[None]:
+    """For work that is done twice, so that its messages come once."""
+    log = logging.getLogger("aes_lightning")
+    level = log.level
+    log.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        log.setLevel(level)

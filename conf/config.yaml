@@ -43,6 +43,8 @@ hydra:
     subdir: .
   output_subdir: null
   callbacks:
+    early_check:
+      _target_: aes_lightning.cli.sweep_check.EarlyCheck
     failed_jobs:
       _target_: aes_lightning.cli.sweep.FailedJobs
   job:

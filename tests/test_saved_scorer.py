@@ -55,7 +55,7 @@ def flip_last_bit(content):
         ("scorer.json", lambda content: content[:99], "damaged or incomplete"),
         ("scorer.json", lambda content: b"[]", "damaged or incomplete"),
         ("scorer.json", lambda content: content.replace(b'"high": 6', b'"high": 7'), "damaged"),
-        ("scorer.json", lambda content: b'{"format": 999}', "format is 999.*Upgrade"),
+        ("scorer.json", lambda content: b'{"format": 999}', "format 999.*Upgrade"),
     ],
 )
 def test_damage_is_named_and_never_scored_with(copy, name, damage, message):
@@ -74,14 +74,22 @@ def test_other_line_ends_are_not_damage(sample_run, copy):
     )
 
 
-@pytest.mark.parametrize("name", ["os", "..training.run", "base", "json.tool"])
-def test_a_scorer_can_name_only_our_own_encoders(copy, name):
-    description = read_json(copy / "scorer.json")
+@pytest.mark.parametrize(
+    "change",
+    [
+        *({"encoder": {"name": name}} for name in ("os", "..training.run", "base", "json.tool")),
+        {"head": {"name": "ordinal"}},
+        {"decoder": {"name": "thresholds"}},
+        {"decoder": {"name": "argmax", "thresholds": [0.5]}},
+        {"intervals": [0.1]},
+    ],
+)
+def test_a_whole_scorer_with_parts_that_are_not_ours_is_refused(copy, change):
+    description = read_json(copy / "scorer.json") | change
     del description["checksum"]
-    description["encoder"]["name"] = name
     checksum = _checksum(description, (copy / "weights.safetensors").read_bytes())
     write_json(copy / "scorer.json", description | {"checksum": checksum})
-    with pytest.raises(InputError, match="There is no encoder"):
+    with pytest.raises(InputError, match="newer release"):
         aes_lightning.load(copy)
 
 

@@ -112,6 +112,7 @@ def test_identity_follows_the_data_and_not_its_path(tmp_path):
     rows = sample_rows()
     first = folder("a", rows)
     assert folder("moved", rows) == first
+    assert folder("named", rows, "prompt=[4,3]") == first
     assert folder("edited", [rows[0] | {"essay": "Changed."}, *rows[1:]]) != first
     assert folder("decoded", rows, "decode=expected") != first
 

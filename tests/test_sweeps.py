@@ -105,7 +105,7 @@ def test_a_search_outlives_a_failing_trial_and_never_scores_test(tmp_path):
     assert f"Best dev QWK: {best:.3f}, with optimizer.lr=" in done.stdout
 
 
-def test_the_slurm_config_requeues(tmp_path):
+def test_the_slurm_config_allows_requeues(tmp_path):
     done = cli("hydra/launcher=slurm", "--cfg", "hydra", "-p", "hydra.launcher", cwd=tmp_path)
     assert "SlurmLauncher" in done.stdout
     assert "max_num_timeout: 10" in done.stdout

@@ -62,10 +62,14 @@ def test_it_learns_stops_by_patience_and_keeps_the_best_epoch(tmp_path):
     )
 
 
-def test_bf16_training_gives_fp32_predictions(tmp_path):
+def test_bf16_training_gives_fp32_predictions(sample_run, tmp_path):
     run = train_tiny(
         tmp_path, "+model=rl_dilated", "trainer.precision=bf16-mixed", "trainer.max_epochs=1"
     )
+    in_bf16, in_fp32 = (
+        float(read_rows(f / "curves.csv")[0]["train/loss"]) for f in (run, sample_run)
+    )
+    assert 0 < abs(in_bf16 - in_fp32) < 0.2
     scorer, text = aes_lightning.load(run), sample_rows()[0]["essay"]
     with torch.autocast("cpu", torch.bfloat16):
         assert scorer.score([text])[0].raw == (raw := aes_lightning.load(run).score([text])[0].raw)
@@ -131,7 +135,7 @@ def test_a_run_touches_no_network_and_prints_only_its_results(tmp_path):
     command = [sys.executable, "-c", WATCHED_RUN, "+model=rl_dilated", *TINY]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    (run,) = tmp_path.glob("outputs/sample-rl_dilated-fold0-seed0-*")
+    (run,) = tmp_path.glob("outputs/sample-rl_dilated-prompt1-fold0-seed0-*")
     kappa = qwk_of(read_rows(run / "predictions.csv"))
     assert done.stdout.startswith(f"Test QWK: {kappa:.3f}")
     assert f"python -m aes_lightning score outputs/{run.name} " in done.stdout.splitlines()[-1]

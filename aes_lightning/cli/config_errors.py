@@ -50,9 +50,11 @@ def explaining_config_errors() -> Iterator[None]:
         raise
     except RuntimeError as error:
         if type(error).__module__.startswith("submitit"):
+            cause = " ".join(line.strip() for line in str(error).strip().splitlines()[:3])
             raise InputError(
-                f"{str(error).strip().splitlines()[0]} Any logs are in .submitit/ in the sweep's "
-                "folder. The same command goes on with what is unfinished."
+                f"A job could not start, or ended with no result: {cause}\nOthers may still be "
+                "running, and their logs are in .submitit/ in the sweep's folder. Once they have "
+                "ended, the same command goes on with what is unfinished."
             ) from None
         raise
 

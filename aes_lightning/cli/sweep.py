@@ -11,6 +11,7 @@ from hydra.core.utils import JobReturn, JobStatus
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
+from aes_lightning.cli.sweep_check import is_search
 from aes_lightning.errors import InputError
 from aes_lightning.files import write_text
 
@@ -47,7 +48,7 @@ class FailedJobs(Callback):
         failures = [note.read_text(encoding="utf-8") for note in sorted(self.notes.glob("*.txt"))]
         shutil.rmtree(self.notes, ignore_errors=True)
         listing = "\n".join([f"{len(failures)} of the sweep's jobs failed:", *failures])
-        if "optuna" in config.hydra.sweeper._target_:
+        if is_search(config):
             # Finding settings that fail is part of a search's job.
             if failures:
                 log.warning(listing)

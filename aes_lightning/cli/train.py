@@ -73,5 +73,9 @@ def _sweep_name(arguments: list[str]) -> str:
 
 
 def _stop(number: int, _: object) -> NoReturn:
-    os.write(2, b"\nStopped. The same command goes on from the last whole epoch.\n")
+    if "submitit" in sys.modules:
+        words = "Stopped waiting. Submitted jobs go on; on Slurm, scancel stops them."
+    else:
+        words = "Stopped. The same command goes on from the last whole epoch."
+    os.write(2, f"\n{words}\n".encode())
     sys.exit(128 + number)

@@ -14,8 +14,9 @@ Config = Mapping[str, Any]
 
 
 def checked_config(config: Config) -> dict[str, Any]:
+    """Without the schema's defaults, so that a key added later changes no run's identity."""
     kind, settings = _resolve(config)
-    return {"name": kind.name} | settings.model_dump(mode="json")
+    return {"name": kind.name} | settings.model_dump(mode="json", exclude_defaults=True)
 
 
 def fit_encoder(config: Config, corpus: Corpus) -> Encoder:

@@ -96,11 +96,6 @@ def _connectives(words: Sequence[str]) -> dict[str, float]:
     return shares | {"root_distinct_connectives": math.sqrt(len(set(used)))}
 
 
-def _measure(text: str) -> dict[str, float]:
-    words = _WORD.findall(text.lower())
-    return _length(text, words) | _vocabulary(words) | _sentences(text, words) | _connectives(words)
-
-
 def _zipf(word: str) -> float:
     frequency = _frequencies().get(word)
     # To the list's own precision, so that no word falls on either side of a limit by chance.
@@ -114,14 +109,18 @@ def _frequencies() -> dict[str, float]:
 
 class Features(MeasuringEncoder):
     name = "features"
-    measures = tuple(_measure(""))
 
     class Settings(Schema):
         weight: PositiveFloat
         """The length of a typical essay's vector. An n-gram vector's is 1."""
 
-    def __init__(self, settings: Settings, wordfreq_version: str | None = None) -> None:
-        super().__init__(settings)
+    def __init__(
+        self,
+        settings: Settings,
+        measures: Sequence[str] | None = None,
+        wordfreq_version: str | None = None,
+    ) -> None:
+        super().__init__(settings, measures)
         self.factor = settings.weight / math.sqrt(self.width)
         self.wordfreq_version = wordfreq_version or version("wordfreq")
         if self.wordfreq_version != version("wordfreq"):
@@ -132,10 +131,12 @@ class Features(MeasuringEncoder):
 
     @property
     def fitted(self) -> dict[str, Any]:
-        return {"wordfreq_version": self.wordfreq_version}
+        return super().fitted | {"wordfreq_version": self.wordfreq_version}
 
     def measure(self, text: str) -> dict[str, float]:
-        return _measure(text)
+        words = _WORD.findall(text.lower())
+        counted = _length(text, words) | _vocabulary(words)
+        return counted | _sentences(text, words) | _connectives(words)
 
     def forward(self, values: Tensor) -> Tensor:
         return super().forward(values) * self.factor

@@ -10,7 +10,6 @@ from aes_lightning.schema import Schema
 class Length(MeasuringEncoder):
     name = "length"
     Settings = Schema
-    measures = ("log_words", "root_words")
 
     def measure(self, text: str) -> dict[str, float]:
         words = count_words(text)

@@ -2,12 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor
 
 from aes_lightning.encoders.base import Corpus, Encoder
+from aes_lightning.errors import InputError
 from aes_lightning.schema import Schema
 
 
@@ -17,15 +18,17 @@ class MeasuringEncoder(Encoder):
     Beyond that range a linear model knows nothing, and would reward any length at all.
     """
 
-    measures: ClassVar[Sequence[str]]
-
     lowest: Tensor
     highest: Tensor
     mean: Tensor
     spread: Tensor
 
-    def __init__(self, settings: Schema) -> None:
+    def __init__(self, settings: Schema, measures: Sequence[str] | None = None) -> None:
+        """A saved encoder names its measures, so later ones can be added without moving them."""
         super().__init__(settings)
+        self.measures = list(measures or self.measure(""))
+        if unknown := set(self.measures) - set(self.measure("")):
+            raise InputError(f"There is no measure {min(unknown)!r}.")
         self.width = len(self.measures)
         for name in ("lowest", "highest", "mean", "spread"):
             self.register_buffer(name, torch.zeros(self.width))
@@ -45,7 +48,7 @@ class MeasuringEncoder(Encoder):
 
     @property
     def fitted(self) -> dict[str, Any]:
-        return {}
+        return {"measures": self.measures}
 
     def prepare(self, text: str) -> Tensor:
         values = self.measure(text)

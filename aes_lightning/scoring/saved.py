@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import asdict
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,9 @@ import safetensors.torch
 from aes_lightning.encoders import rebuild_encoder
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint, replacing, write_json
-from aes_lightning.heads import HEADS
-from aes_lightning.scale import ScoreScale, Trait
+from aes_lightning.heads import HEADS, HeadSettings
+from aes_lightning.scale import Trait
+from aes_lightning.schema import Schema
 from aes_lightning.scoring.decoding import Decoder
 from aes_lightning.scoring.network import Network
 from aes_lightning.scoring.scorer import Scorer
@@ -20,6 +22,21 @@ from aes_lightning.scoring.scorer import Scorer
 FORMAT = 1
 DESCRIPTION = "scorer.json"
 WEIGHTS = "weights.safetensors"
+_NEWER = "It may have been saved by a newer release; upgrade aes_lightning."
+
+
+class Description(Schema):
+    """Strict, so that what a later release adds is refused here and not passed over."""
+
+    format: int
+    made_with: dict[str, str]
+    """The versions of this package, and of those that turn text into tokens."""
+    prompts: list[str]
+    traits: list[Trait]
+    decoder: Decoder
+    head: HeadSettings
+    encoder: dict[str, Any]
+    fitted: dict[str, Any]
 
 
 def save_scorer(scorer: Scorer, folder: Path) -> None:
@@ -28,6 +45,7 @@ def save_scorer(scorer: Scorer, folder: Path) -> None:
     weights = safetensors.torch.save(state)
     description = {
         "format": FORMAT,
+        "made_with": {name: version(name) for name in ("aes_lightning", "ftfy", "nltk")},
         "prompts": list(scorer.prompts),
         "traits": [asdict(trait) for trait in scorer.traits],
         "decoder": asdict(scorer.decoder),
@@ -49,21 +67,24 @@ def load_scorer(path: Path) -> Scorer:
             "Name the folder of a finished run, or its scorer/ folder."
         )
     try:
-        description = json.loads((folder / DESCRIPTION).read_bytes())
-        if description["format"] > FORMAT:
+        content = json.loads((folder / DESCRIPTION).read_bytes())
+        if content["format"] > FORMAT:
             raise InputError(
-                f"its format is {description['format']}, and this release reads up to {FORMAT}. "
-                "Upgrade aes_lightning."
+                f"The scorer in {folder} has format {content['format']}, and this release reads up "
+                f"to {FORMAT}. Upgrade aes_lightning."
             )
         weights = (folder / WEIGHTS).read_bytes()
-        if description.pop("checksum") != _checksum(description, weights):
-            raise InputError("its files are damaged, or belong to different scorers.")
-        return _build(description, weights)
-    except InputError as error:
-        raise InputError(f"Cannot open the scorer in {folder}: {error}") from error
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
-        cause = f"{type(error).__name__}: {error}".splitlines()[0]
-        raise InputError(f"The scorer in {folder} is damaged or incomplete ({cause}).") from error
+        if content.pop("checksum") != _checksum(content, weights):
+            raise ValueError("its files do not match their checksum")
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"The scorer in {folder} is damaged or incomplete ({error}).") from error
+    try:
+        return _build(Description(**content), weights)
+    except (ValueError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
+        cause = " ".join(str(error).split()[:25])
+        raise InputError(f"Cannot use the scorer in {folder} ({cause}). {_NEWER}") from error
 
 
 def _checksum(description: dict[str, Any], weights: bytes) -> str:
@@ -71,10 +92,9 @@ def _checksum(description: dict[str, Any], weights: bytes) -> str:
     return fingerprint([description, hashlib.sha256(weights).hexdigest()])
 
 
-def _build(description: dict[str, Any], weights: bytes) -> Scorer:
-    traits = [Trait(t["name"], ScoreScale(**t["scale"])) for t in description["traits"]]
-    encoder = rebuild_encoder(description["encoder"], description["fitted"])
-    head = HEADS[description["head"]["name"]](encoder.width, [t.scale.categories for t in traits])
-    network = Network(encoder, head).eval()
+def _build(description: Description, weights: bytes) -> Scorer:
+    encoder = rebuild_encoder(description.encoder, description.fitted)
+    categories = [trait.scale.categories for trait in description.traits]
+    network = Network(encoder, HEADS[description.head.name](encoder.width, categories)).eval()
     network.load_state_dict(safetensors.torch.load(weights))
-    return Scorer(network, traits, description["prompts"], Decoder(**description["decoder"]))
+    return Scorer(network, description.traits, description.prompts, description.decoder)

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from aes_lightning.data.essays import ONLY_PROMPT
 from aes_lightning.data.task import Task
 from aes_lightning.files import fingerprint
 from aes_lightning.training.settings import Settings
@@ -24,13 +25,13 @@ _NO_BEARING: dict[str, Any] = {
     "cache_dir": True,
 }
 # These place a run within a row of a table.
-_PLACE = ("prompt", "fold", "seed")
+PLACE = ("prompt", "fold", "seed")
 
 
 def has_bearing(key: str) -> bool:
     """Whether overriding this dotted key makes a variant of a preset."""
     group, _, inner = key.partition(".")
-    if group in ("model", "dataset", "split", *_PLACE) or key == "trainer":
+    if group in ("model", "dataset", "split", *PLACE) or key == "trainer":
         return False
     without = _NO_BEARING.get(group, set())
     return without is not True and inner not in without
@@ -40,7 +41,7 @@ def describe_run(settings: Settings, task: Task) -> dict[str, Any]:
     """The content of `run.json`. Runs with one `row` differ only in prompt, fold and seed."""
     # Without the schema's defaults, so that a key added in a later release changes no identity.
     bearing = settings.model_dump(
-        mode="json", exclude=_NO_BEARING | dict.fromkeys(_PLACE, True), exclude_defaults=True
+        mode="json", exclude=_NO_BEARING | dict.fromkeys(PLACE, True), exclude_defaults=True
     )
     row = fingerprint([bearing, task.data_hash])
     return {
@@ -61,12 +62,12 @@ def describe_run(settings: Settings, task: Task) -> dict[str, Any]:
     }
 
 
-def folder_name(settings: Settings, run_id: str) -> str:
+def folder_name(run: dict[str, Any]) -> str:
     """Readable and repeatable, such as `asap-rl_dilated-prompt3-fold0-seed0-1a2b3c4d`."""
-    prompts = re.sub(r"[^\w+]+", "_", "+".join(settings.prompt or []))[:30]
-    prompt = f"-prompt{prompts}" if prompts else ""
-    place = f"{prompt}-fold{settings.fold}-seed{settings.seed}"
-    return f"{settings.dataset.name}-{settings.model}{place}-{run_id[:8]}"
+    prompts = re.sub(r"[^\w+]+", "_", "+".join(run["prompts"]))[:30]
+    prompt = "" if prompts == ONLY_PROMPT else f"-prompt{prompts}"
+    place = f"{prompt}-fold{run['fold']}-seed{run['seed']}"
+    return f"{run['dataset']}-{run['model']}{place}-{run['id'][:8]}"
 
 
 @cache

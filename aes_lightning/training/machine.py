@@ -1,6 +1,7 @@
 """What the machine in hand can do quickly."""
 
 import ctypes
+import logging
 import os
 import platform
 from typing import Literal
@@ -9,6 +10,8 @@ import torch
 
 from aes_lightning.errors import InputError
 from aes_lightning.training.settings import TrainerSettings
+
+log = logging.getLogger(__name__)
 
 Precision = Literal["32-true", "bf16-mixed", "16-mixed"]
 
@@ -36,6 +39,8 @@ def count_devices(settings: TrainerSettings) -> int:
 
 
 def choose_precision(settings: TrainerSettings) -> Precision:
+    if settings.precision == "bf16-mixed" and choose_accelerator(settings) == "cuda":
+        log.warning("On CUDA, an LSTM's gradients can underflow in bf16-mixed. Prefer 16-mixed.")
     if settings.precision != "auto":
         return settings.precision
     match choose_accelerator(settings):

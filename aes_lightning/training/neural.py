@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import torch
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.strategies import DDPStrategy
@@ -55,6 +56,12 @@ def fit_neural(
         network = copy.deepcopy(module.network).to(device)
         scorers.append(build_scorer(network, settings.decoding, task))
     chosen = {
+        "trained_on": {
+            "device": device.type,
+            "devices": trainer.num_devices,
+            "precision": trainer.precision,
+            "threads": torch.get_num_threads(),
+        },
         "first_epoch": {phase.name: phase.first_epoch for phase in phases.phases},
         "best_epoch": {phase.name: phase.best_epoch for phase in phases.phases},
     }

@@ -23,7 +23,7 @@ from aes_lightning.training.settings import Settings
 class Fitted:
     scorer: Scorer
     chosen: dict[str, Any]
-    """What was chosen on dev, for `metrics.json`."""
+    """What was chosen on dev or by the machine, for `metrics.json`."""
     pretrained: Scorer | None = None
     """The scorer from before the RL phase, where there was one."""
 

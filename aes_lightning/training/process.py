@@ -8,6 +8,7 @@ each gets its own GPU and memory, and a crash ends only that job.
 import os
 import subprocess
 import sys
+import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -34,17 +35,15 @@ def train_apart(settings: Settings, folder: Path, log_prefix: str) -> None:
             taken = held.enter_context(gpus.claimed(gpus.visible_gpus(), count))
             environment["CUDA_VISIBLE_DEVICES"] = ",".join(taken)
         command = [sys.executable, "-m", "aes_lightning.training.worker", str(folder), log_prefix]
-        worker = held.enter_context(
-            subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
-            )
-        )
-        assert worker.stdin is not None
-        assert worker.stdout is not None
-        # Every rank ends when its input does, as it will however this process ends.
-        held.callback(worker.stdin.close)
-        printed = worker.stdout.read().decode(errors="replace").splitlines()
-        status = worker.wait()
+        # A file, since a pipe would not end while a rank still waited for one that had failed.
+        output = held.enter_context(tempfile.TemporaryFile())
+        # Leaving this block closes the worker's input, and every rank ends when that does.
+        with subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=output, env=environment
+        ) as worker:
+            status = worker.wait()
+        output.seek(0)
+        printed = output.read().decode(errors="replace").splitlines()
     if not (folder / METRICS).exists():
         causes = [line.removeprefix(FAILED) for line in printed if line.startswith(FAILED)]
         ending = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"

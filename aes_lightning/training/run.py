@@ -46,7 +46,7 @@ def train(
     """
     task = task_of(settings)
     run = describe_run(settings, task)
-    folder = place / folder_name(settings, run["id"]) if own_folder else place
+    folder = place / folder_name(run) if own_folder else place
     if not is_finished(folder, run):
         devices = machine.count_devices(settings.trainer)
         if isinstance(settings.logger, WandbLogger):
@@ -84,7 +84,7 @@ def fit(
 
 def fit_and_record(settings: Settings, task: Task, folder: Path) -> None:
     parts = ("dev", "test") if settings.score_test else ("dev",)
-    with tracking(settings, task.prompts, folder) as tracker:
+    with tracking(settings, task, folder) as tracker:
         fitted = fit(settings, task, folder, tracker.log_epoch)
         log.info(f"Scoring {' and '.join(parts)}.")
         metrics = evaluate(fitted.scorer, task, parts, folder / PREDICTIONS)

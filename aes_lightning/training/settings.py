@@ -10,7 +10,6 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
-    field_validator,
     model_validator,
 )
 
@@ -19,7 +18,7 @@ from aes_lightning.data.sample import SampleSource
 from aes_lightning.data.source import Names, UserPath
 from aes_lightning.data.table import TableSource
 from aes_lightning.encoders import checked_config
-from aes_lightning.heads import HEADS
+from aes_lightning.heads import HEADS, HeadSettings
 from aes_lightning.schema import Schema
 from aes_lightning.scoring.decoding import Decoding
 
@@ -32,17 +31,6 @@ class EmbeddingSettings(Schema):
     epochs: PositiveInt
     text: Literal["train", "all"]
     trainable: bool
-
-
-class HeadSettings(Schema):
-    name: str
-
-    @field_validator("name")
-    @classmethod
-    def _is_known(cls, name: str) -> str:
-        if name not in HEADS:
-            raise ValueError(f"the heads are {', '.join(HEADS)}")
-        return name
 
 
 class ReinforceSettings(Schema):

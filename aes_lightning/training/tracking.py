@@ -7,9 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from aes_lightning.data.task import Task
 from aes_lightning.errors import InputError
 from aes_lightning.files import write_text
 from aes_lightning.training.folder import PREDICTIONS
+from aes_lightning.training.identity import describe_run
 from aes_lightning.training.settings import Settings, WandbLogger
 
 if TYPE_CHECKING:
@@ -61,7 +63,7 @@ def require_login(offline: bool = False) -> None:
 
 
 @contextmanager
-def tracking(settings: Settings, prompts: list[str], folder: Path) -> Iterator[Tracker]:
+def tracking(settings: Settings, task: Task, folder: Path) -> Iterator[Tracker]:
     logger = settings.logger
     if not isinstance(logger, WandbLogger):
         yield Tracker()
@@ -71,8 +73,12 @@ def tracking(settings: Settings, prompts: list[str], folder: Path) -> Iterator[T
     # Kept in the folder, so that a resumed job continues its run, and a deleted one starts anew.
     if not (id_file := folder / "wandb-id.txt").exists():
         write_text(id_file, secrets.token_hex(8))
-    prompt = "+".join(prompts)
-    row = f"{settings.model} {settings.variant}".strip()
+    prompt = "+".join(task.prompts)
+    # The hash keeps runs on other data or with other settings out of one another's means.
+    row_hash = describe_run(settings, task)["row"][:6]
+    row = " ".join(
+        filter(None, [settings.dataset.name, settings.model, settings.variant, row_hash])
+    )
     labels = {"prompt": prompt, "row": row, "prompt_and_row": f"{prompt}: {row}"}
     tags = [f"model:{settings.model}", f"prompt:{prompt}", f"fold:{settings.fold}"]
     # Leaving the block finishes the run, with a failing status if there was an error.

@@ -1,7 +1,6 @@
 """What `train_apart` starts: `python -m aes_lightning.training.worker FOLDER PREFIX`."""
 
 import json
-import logging
 import os
 import signal
 import sys
@@ -11,9 +10,9 @@ from pathlib import Path
 
 import yaml
 
-from aes_lightning.console import show_log
+from aes_lightning.console import quiet_log, show_log
 from aes_lightning.errors import InputError
-from aes_lightning.training.folder import CONFIG, RUN
+from aes_lightning.training.folder import CONFIG, RUN, begin
 from aes_lightning.training.identity import describe_run
 from aes_lightning.training.process import FAILED
 from aes_lightning.training.run import fit, fit_and_record, task_of
@@ -38,18 +37,20 @@ def live_as_long_as_the_parent() -> None:
 
 
 def work(folder: Path, log_prefix: str) -> None:
-    # The parent has already said all that reading the data has to say.
-    logging.getLogger("aes_lightning").setLevel(logging.ERROR)
     settings = Settings(**yaml.safe_load((folder / CONFIG).read_bytes()))
-    task = task_of(settings)
-    run = json.loads((folder / RUN).read_bytes())
-    if describe_run(settings, task)["id"] != run["id"]:
-        raise InputError(f"The data of {folder} changed while its run was starting.")
-    if os.environ.get("LOCAL_RANK", "0") == "0":
-        show_log(log_prefix)
-        fit_and_record(settings, task, folder)
-    else:
-        fit(settings, task, folder, on_epoch=lambda row: None)
+    is_first_rank = os.environ.get("LOCAL_RANK", "0") == "0"
+    with quiet_log():
+        task = task_of(settings)
+        run = describe_run(settings, task)
+        if run["id"] != json.loads((folder / RUN).read_bytes())["id"]:
+            raise InputError(f"The data of {folder} changed while its run was starting.")
+        if not is_first_rank:
+            fit(settings, task, folder, on_epoch=lambda row: None)
+            return
+        # Again, since the code on disk may have changed since the sweep's process imported it.
+        begin(folder, run)
+    show_log(log_prefix)
+    fit_and_record(settings, task, folder)
 
 
 if __name__ == "__main__":
@@ -62,4 +63,4 @@ if __name__ == "__main__":
             traceback.print_exc()
             cause = f"{type(error).__name__}: {error}"
         os.write(sys.stdout.fileno(), f"\n{FAILED}{' '.join(cause.split())}\n".encode())
-        sys.exit(1)
+        os._exit(1)  # An orderly exit would wait for the other ranks.
