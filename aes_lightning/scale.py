@@ -10,7 +10,7 @@ from aes_lightning.errors import InputError
 
 MAX_CATEGORIES = 1001
 # In steps. Wide enough for scores that have passed through float32, or thirds typed as 0.333.
-_TOLERANCE = 5e-3
+TOLERANCE = 5e-3
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class ScoreScale:
         steps = (self.high - self.low) / self.step
         if steps >= MAX_CATEGORIES - 0.5:
             raise InputError(f"The scale {self} is past the limit of {MAX_CATEGORIES:,} scores.")
-        if round(steps) == 0 or abs(steps - round(steps)) > _TOLERANCE:
+        if round(steps) == 0 or abs(steps - round(steps)) > TOLERANCE:
             raise InputError(f"The scale {self} does not end on a step.")
 
     def __str__(self) -> str:
@@ -42,7 +42,7 @@ class ScoreScale:
         """Whether each score lies on the scale. NaN does not."""
         steps = self._steps(scores)
         nearest = np.clip(np.round(steps), 0, self.categories - 1)
-        return np.abs(steps - nearest) <= _TOLERANCE
+        return np.abs(steps - nearest) <= TOLERANCE
 
     def to_category(self, scores: ArrayLike) -> NDArray[np.int64]:
         """The nearest category to each score. A half goes up, as teachers round."""

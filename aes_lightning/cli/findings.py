@@ -1,9 +1,9 @@
 """The lines that `check` prints."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from statistics import fmean, median_low
+from statistics import median_low
 
 from aes_lightning.data.cells import counted, listed
 from aes_lightning.data.entries import Entry
@@ -15,7 +15,6 @@ from aes_lightning.data.table import TableSource
 from aes_lightning.data.task import Task, count_causes, make_task
 from aes_lightning.data.text import count_words
 from aes_lightning.errors import InputError
-from aes_lightning.metrics import qwk
 
 _MOST_ROWS = 20
 
@@ -93,13 +92,9 @@ def _scores(essays: Sequence[Essay], column: int) -> list[float]:
 
 
 def _length_qwk(task: Task) -> float:
-    """As a run gives it: the mean over those prompts whose dev essays differ in score."""
     # Imported here so that a report with no baseline doesn't wait for torch.
     from aes_lightning.training.baseline import length_scorer
+    from aes_lightning.training.results import figures_of
 
     results = length_scorer(task).score(essay.text for essay in task.split.dev)
-    pairs = defaultdict(list)
-    for essay, result in zip(task.split.dev, results, strict=True):
-        pairs[essay.prompt].append((essay.scores[0], result.score))
-    varied = (both for both in pairs.values() if len({human for human, _ in both}) > 1)
-    return fmean(qwk(*zip(*both, strict=True)) for both in varied)
+    return figures_of(task.split.dev, results, [trait.name for trait in task.traits])["qwk"]

@@ -73,3 +73,8 @@ def listed(names: Iterable[str], most: int = 5) -> str:
 
 def counted(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
+def natural_order(name: str) -> tuple[str, str]:
+    """As a file manager lists them, with 2 before 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name.casefold()), name

@@ -14,14 +14,12 @@ from aes_lightning.data.cells import counted, listed
 from aes_lightning.data.essays import Dataset, Essay, StatedScale
 from aes_lightning.data.splits import Split
 from aes_lightning.errors import InputError
-from aes_lightning.scale import ScoreScale, Trait
+from aes_lightning.scale import TOLERANCE, ScoreScale, Trait
 
 log = logging.getLogger(__name__)
 
 # Not any common divisor: scores of 2, 4 and 6 are whole points of which some are unused.
 _STEPS = (10, 5, 1, 0.5, 0.25, 0.1)
-# In steps, as a scale allows: enough for thirds typed as 0.333.
-_TOLERANCE = 5e-3
 _HOW_TO_STATE = "as in 'dataset.scale={low:1,high:5,step:0.5}'"
 
 
@@ -157,4 +155,4 @@ def _scored(essays: Sequence[Essay], column: int) -> list[Essay]:
 
 def _on_steps(scores: ArrayLike, origin: float, step: float) -> NDArray[np.bool_]:
     steps = (np.asarray(scores) - origin) / step
-    return np.abs(steps - np.round(steps)) <= _TOLERANCE
+    return np.abs(steps - np.round(steps)) <= TOLERANCE

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from aes_lightning.data.cells import cell_text, counted, listed
+from aes_lightning.data.cells import cell_text, counted, listed, natural_order
 from aes_lightning.data.columns import id_column, named_column, text_column
 from aes_lightning.data.delimited import has_delimited_header
 from aes_lightning.data.entries import Entry, read_entries, report_repeated_ids
@@ -67,7 +67,9 @@ def _table_entries(path: Path, choices: Choices, prefix: str) -> list[Entry]:
 
 
 def _folder_entries(folder: Path) -> list[Entry]:
-    names = sorted((path.relative_to(folder).as_posix() for path in _files(folder)), key=_in_order)
+    names = sorted(
+        (path.relative_to(folder).as_posix() for path in _files(folder)), key=natural_order
+    )
     essays = [name for name in names if name.lower().endswith(_ESSAY_SUFFIXES)]
     check_essay_count(len(essays), str(folder))
     if others := [name for name in names if not name.lower().endswith(_ESSAY_SUFFIXES)]:
@@ -89,11 +91,6 @@ def _files(folder: Path) -> Iterator[Path]:
             yield from _files(path)
         else:
             yield path
-
-
-def _in_order(name: str) -> tuple[str, str]:
-    """As a file manager lists them, with 2.txt before 10.txt."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), name.casefold()), name
 
 
 def _file_entry(path: Path, name: str) -> Entry:

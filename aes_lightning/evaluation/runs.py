@@ -43,10 +43,16 @@ class Run(BaseModel):
     seed: int
     settings: dict[str, Any]
     code: Code
+    earlier_code: list[Code] = []
 
     folder: Path
     finished: bool
     test_essays: int | None
+
+    @property
+    def sources(self) -> str:
+        """Of all the code that trained it, which is more than one if it was resumed by other."""
+        return "+".join(code.source for code in (*self.earlier_code, self.code))
 
     @property
     def scores_test(self) -> bool:

@@ -24,7 +24,7 @@ def evaluate(scorer: Scorer, task: Task, parts: Sequence[str], path: Path) -> di
     figures = {}
     for part, essays in essays_of.items():
         results = scorer.score(essay.text for essay in essays)
-        figures[part] = _figures(essays, results, traits)
+        figures[part] = figures_of(essays, results, traits)
         for essay, result in zip(essays, results, strict=True):
             about: list[Cell] = [" ".join(result.flags), count_words(essay.text)]
             for trait, human, given in zip(traits, essay.scores, result.by_trait, strict=True):
@@ -41,7 +41,7 @@ def evaluate(scorer: Scorer, task: Task, parts: Sequence[str], path: Path) -> di
     return figures
 
 
-def _figures(
+def figures_of(
     essays: Sequence[Essay], results: Sequence[Result], traits: Sequence[str]
 ) -> dict[str, Any]:
     """`qwk` is the main score's mean over prompts. Where it is undefined, it is None."""

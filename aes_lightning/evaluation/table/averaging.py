@@ -1,12 +1,12 @@
 """From single results to the figures of a table, each saying what it lacks."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import Literal
 
+from aes_lightning.data.cells import natural_order
 from aes_lightning.evaluation.table.published import PROMPTS, published_rows
 from aes_lightning.evaluation.table.rows import Place, Result, Row
 from aes_lightning.metrics.fisher import fisher_mean
@@ -58,12 +58,12 @@ def build_tables(rows: Sequence[Row], fisher: bool) -> list[Table]:
 
 
 def _table(dataset: str, split: str, trait: str, rows: Sequence[Row], fisher: bool) -> Table:
-    rows = sorted(rows, key=lambda row: (not row.is_baseline, _natural(row.label)))
+    rows = sorted(rows, key=lambda row: (not row.is_baseline, natural_order(row.label)))
     results: dict[tuple[Row, str], dict[Place, Result]] = defaultdict(dict)
     for row in rows:
         for place, result in row.of_trait(trait).items():
             results[row, place.prompt][place] = result
-    prompts = sorted({prompt for _, prompt in results}, key=_natural)
+    prompts = sorted({prompt for _, prompt in results}, key=natural_order)
     # A full cell has every fold in the table, each with as many seeds as any cell has there.
     seeds: Counter[int] = Counter()
     for places in results.values():
@@ -120,9 +120,3 @@ def _published_lines(table: Table) -> Iterator[Line]:
             yield Line(label, cells, Figure(mean, "reported"))
         elif by_prompt:
             yield Line(label, cells, _mean([cells[p] for p in table.averaged], table.fisher))
-
-
-def _natural(name: str) -> tuple[list[str | int], str]:
-    """Puts prompt 2 before prompt 10."""
-    parts = re.split(r"(\d+)", name)
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name

@@ -144,7 +144,7 @@ def _named_row(dataset: str, models: Sequence[_Model]) -> Row:
 def _add_results(row: Row, model: _Model) -> None:
     run, path = model.run, model.run.folder / model.file
     for (trait, prompt), scored in read_test_scores(path, run.test_essays).items():
-        result = Result(scored.qwk, path, run.code.commit, run.code.source, scored)
+        result = Result(scored.qwk, path, run.code.commit, run.sources, scored)
         row.add(_place(row, run, prompt, trait), result)
 
 
@@ -153,7 +153,7 @@ def _add_unfinished(unfinished: Sequence[tuple[Row, Run]], rows: dict[str, Row])
     known = {(place.prompt, place.trait): None for row in rows.values() for place in row.results}
     every_trait = list({trait: None for _, trait in known}) or [""]
     for row, run in unfinished:
-        result = Result(None, run.folder, run.code.commit, run.code.source)
+        result = Result(None, run.folder, run.code.commit, run.sources)
         for prompt in run.prompts:
             for trait in [trait for its, trait in known if its == prompt] or every_trait:
                 row.results.setdefault(_place(row, run, prompt, trait), result)
