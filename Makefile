@@ -11,8 +11,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dashboard,sweep,dev]"
 	touch $@
 
+# The sample is small, so smaller batches let it learn in fewer epochs.
 run: $(INSTALLED)
-	$(BIN)/python -m aes_lightning +model=rl_dilated $(ARGS)
+	$(BIN)/python -m aes_lightning +model=rl_dilated optimizer.batch_size=16 trainer.max_epochs=12 $(ARGS)
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest $(ARGS)

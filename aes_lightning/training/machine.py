@@ -63,7 +63,7 @@ def tune_allocator() -> None:
     """Spare the kernel mapping and zeroing the same memory for every batch. Call before any tensor.
 
     glibc keeps freed buffers of up to 32 MB for reuse, and larger ones get huge pages. Keeping the
-    large ones too is no faster, and fragments the heap to several times the memory in use.
+    large ones too is somewhat faster, but fragments the heap to several times the memory in use.
     """
     if platform.libc_ver()[0] == "glibc":
         os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
