@@ -30,7 +30,7 @@ class QuadraticWeightedKappa(Metric):
         empty = torch.zeros(self.scale.categories, self.scale.categories, dtype=torch.long)
         self.add_state("confusion", default=empty, dist_reduce_fx="sum")
 
-    def update(self, preds: Tensor, target: Tensor) -> None:
+    def update(self, preds: Tensor | np.ndarray, target: Tensor | np.ndarray) -> None:
         """Count a batch of scores in the scale's units, both `[essays]`."""
         system, human = (
             torch.as_tensor(x).detach().cpu().double().numpy() for x in (preds, target)
