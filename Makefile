@@ -16,7 +16,7 @@ run: $(INSTALLED)
 	$(BIN)/python -m aes_lightning +model=rl_dilated optimizer.batch_size=16 trainer.max_epochs=12 $(ARGS)
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
