@@ -11,9 +11,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dashboard,sweep,dev]"
 	touch $@
 
-# The sample is small, so smaller batches let it learn in fewer epochs.
+# A short RL phase keeps it under three minutes on two cores.
 run: $(INSTALLED)
-	$(BIN)/python -m aes_lightning +model=rl_dilated optimizer.batch_size=16 trainer.max_epochs=12 $(ARGS)
+	$(BIN)/python -m aes_lightning +model=rl_dilated objective.rl.max_epochs=4 $(ARGS)
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
