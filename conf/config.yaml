@@ -19,6 +19,7 @@ fold: 0
 seed: 0
 train_fraction: 1.0
 decode: null  # argmax, expected or rescale; null for the head's own
+coverage: 0.9  # the share of human scores that the intervals are to hold
 score_test: true  # false while you choose settings
 cache_dir: outputs/.cache
 

@@ -4,7 +4,7 @@ import pytest
 
 from aes_lightning import InputError
 from aes_lightning.cli.config import compose_settings
-from aes_lightning.training.run import task_of
+from aes_lightning.training.fitting import task_of
 from tests.running import sample_rows, write_asap
 
 

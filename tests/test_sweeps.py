@@ -11,8 +11,8 @@ from omegaconf import OmegaConf
 
 from aes_lightning.cli.sweep import FailedJobs
 from aes_lightning.training import gpus
+from aes_lightning.training.fitting import task_of
 from aes_lightning.training.neural import build_module
-from aes_lightning.training.run import task_of
 from tests.running import (
     TINY,
     cli,

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from aes_lightning.data.batches import BATCH_TOKENS, length_batches
 from aes_lightning.data.text import clean
 from aes_lightning.data.tokens import tokenize
-from aes_lightning.training.settings import EmbeddingSettings
+from aes_lightning.training.embeddings import EmbeddingSettings
 from aes_lightning.training.word2vec import word2vec
 from tests.running import sample_rows
 

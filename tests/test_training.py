@@ -10,7 +10,7 @@ import aes_lightning
 from aes_lightning.heads import HEADS
 from aes_lightning.heads.base import MISSING
 from aes_lightning.training import losses
-from aes_lightning.training.run import task_of
+from aes_lightning.training.fitting import task_of
 from aes_lightning.training.word2vec import task_word_vectors
 from tests.running import (
     TINY,

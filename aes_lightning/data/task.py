@@ -41,6 +41,8 @@ class Task:
     """Of every essay in the file and any given folds. It is the same for all prompts and folds."""
     left_out: Sequence[LeftOut] = ()
     """The file's rows that are in no part of the split, whatever their prompt."""
+    unseen: Sequence[str] = ()
+    """Under `split=cross_prompt`, the target's texts. Training and dev are other prompts'."""
 
 
 def load_task(

@@ -70,6 +70,15 @@ class Scorer:
         chunks = (texts[start : start + _CHUNK] for start in range(0, len(texts), _CHUNK))
         return [result for chunk in chunks for result in self._score_chunk(chunk)]
 
+    @property
+    def needs_prompt(self) -> bool:
+        """Whether the model or the scales differ by prompt, as they do after `combine`."""
+        return False
+
+    def traits_of(self, prompt: str | None) -> Sequence[Trait]:
+        """The main score and the further traits, on the scales that this prompt has."""
+        return self.traits
+
     def _check_prompts(self, prompt: str | Sequence[str], essays: int) -> None:
         if isinstance(prompt, str | int):
             prompt = [prompt]

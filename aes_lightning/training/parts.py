@@ -48,10 +48,7 @@ def network_of(settings: Settings, task: Task) -> Network:
     def word_vectors() -> WordVectors:
         if settings.embedding is None:
             no_word_vectors()
-        # NLTK takes seconds to import, and only some encoders need it.
-        from aes_lightning.training.word2vec import task_word_vectors
-
-        return task_word_vectors(task, settings.embedding, settings.cache_dir)
+        return settings.embedding.vectors(task, settings.cache_dir)
 
     torch.manual_seed(settings.seed)
     return build_network(settings.encoder, settings.head.name, task, word_vectors)

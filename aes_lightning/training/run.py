@@ -2,7 +2,6 @@
 
 import json
 import logging
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,12 +10,12 @@ import yaml
 
 from aes_lightning.data.output import write_table
 from aes_lightning.data.splits import PARTS
-from aes_lightning.data.task import Task, load_task
+from aes_lightning.data.task import Task
 from aes_lightning.files import write_json, write_text
 from aes_lightning.scoring.saved import save_scorer
 from aes_lightning.training import machine
 from aes_lightning.training.baseline import length_scorer
-from aes_lightning.training.closed_form import fit_ridge
+from aes_lightning.training.fitting import fit, task_of
 from aes_lightning.training.folder import (
     CHECKPOINT,
     CONFIG,
@@ -27,10 +26,9 @@ from aes_lightning.training.folder import (
     locked,
 )
 from aes_lightning.training.identity import describe_run, folder_name
-from aes_lightning.training.parts import Fitted, build_scorer, network_of
 from aes_lightning.training.process import train_apart
 from aes_lightning.training.results import evaluate
-from aes_lightning.training.settings import RidgeObjective, Settings, WandbLogger
+from aes_lightning.training.settings import Settings, WandbLogger
 from aes_lightning.training.tracking import require_login, tracking
 
 log = logging.getLogger(__name__)
@@ -61,25 +59,6 @@ def train(
                 else:
                     fit_and_record(settings, task, folder)
     return folder, json.loads((folder / METRICS).read_bytes())
-
-
-def task_of(settings: Settings) -> Task:
-    return load_task(settings.dataset, settings.prompt, settings.fold, settings.train_fraction)
-
-
-def fit(
-    settings: Settings, task: Task, folder: Path, on_epoch: Callable[[dict[str, Any]], None]
-) -> Fitted:
-    if isinstance(settings.objective, RidgeObjective):
-        network = network_of(settings, task)
-        trials, penalties = fit_ridge(network, task, settings.objective.penalties)
-        write_table(folder / "curves.csv", ["trait", "penalty", "dev/mse"], trials)
-        return Fitted(build_scorer(network, settings.decoding, task), {"penalty": penalties})
-    machine.tune_allocator()
-    # Lightning takes seconds to import, and only this way of fitting needs it.
-    from aes_lightning.training.neural import fit_neural
-
-    return fit_neural(settings, task, folder, on_epoch)
 
 
 def fit_and_record(settings: Settings, task: Task, folder: Path) -> None:

@@ -13,24 +13,13 @@ from pydantic import (
     model_validator,
 )
 
-from aes_lightning.data.asap import AsapSource
-from aes_lightning.data.sample import SampleSource
 from aes_lightning.data.source import Names, UserPath
-from aes_lightning.data.table import TableSource
+from aes_lightning.data.sources import AnySource
 from aes_lightning.encoders import checked_config
 from aes_lightning.heads import HEADS, HeadSettings
 from aes_lightning.schema import Schema
 from aes_lightning.scoring.decoding import Decoding
-
-
-class EmbeddingSettings(Schema):
-    name: Literal["word2vec"]
-    size: PositiveInt
-    window: PositiveInt
-    min_count: PositiveInt
-    epochs: PositiveInt
-    text: Literal["train", "all"]
-    trainable: bool
+from aes_lightning.training.embeddings import EmbeddingSettings
 
 
 class ReinforceSettings(Schema):
@@ -104,13 +93,14 @@ class Settings(Schema):
     """The overrides that make this run differ from its preset."""
     pretrained_model: str | None = None
     """The preset that an RL run is, up to its RL phase."""
-    dataset: SampleSource | AsapSource | TableSource = Field(discriminator="name")
+    dataset: AnySource = Field(discriminator="name")
     prompt: Names | None
     split: Literal["folds"]
     fold: NonNegativeInt
     seed: int = Field(ge=0, lt=2**32)
     train_fraction: float = Field(gt=0, le=1)
     decode: Decoding | None
+    coverage: float = Field(default=0.9, gt=0, lt=1)
     score_test: bool
     embedding: EmbeddingSettings | None = None
     encoder: Annotated[dict[str, Any], AfterValidator(checked_config)]

@@ -18,7 +18,7 @@ from aes_lightning.data.tokens import tokenize
 from aes_lightning.encoders.base import WordVectors
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint, replacing
-from aes_lightning.training.settings import EmbeddingSettings
+from aes_lightning.training.embeddings import EmbeddingSettings
 
 log = logging.getLogger(__name__)
 

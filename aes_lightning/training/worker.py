@@ -12,10 +12,11 @@ import yaml
 
 from aes_lightning.console import quiet_log, show_log
 from aes_lightning.errors import InputError
+from aes_lightning.training.fitting import fit, task_of
 from aes_lightning.training.folder import CONFIG, RUN, begin
 from aes_lightning.training.identity import describe_run
 from aes_lightning.training.process import FAILED
-from aes_lightning.training.run import fit, fit_and_record, task_of
+from aes_lightning.training.run import fit_and_record
 from aes_lightning.training.settings import Settings
 
 

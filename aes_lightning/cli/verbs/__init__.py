@@ -1,14 +1,11 @@
-"""The verbs. Each is a file of its own, and imports its slow libraries only when it runs."""
+"""The verbs. Each is a function in the file of its name, and imports slow libraries as it runs."""
 
+import importlib
 import io
+import pkgutil
 import sys
 
 import typer
-
-from aes_lightning.cli.check import check
-from aes_lightning.cli.dashboard import dashboard
-from aes_lightning.cli.score import score
-from aes_lightning.cli.table import table
 
 app = typer.Typer(
     add_completion=False,
@@ -34,7 +31,5 @@ def about() -> None:
         sys.stdout.reconfigure(encoding="utf-8")
 
 
-app.command()(check)
-app.command()(score)
-app.command()(table)
-app.command()(dashboard)
+for verb in pkgutil.iter_modules(__path__):
+    app.command()(getattr(importlib.import_module(f"{__name__}.{verb.name}"), verb.name))

@@ -1,0 +1,40 @@
+"""From a run's settings to its task, and to a fitted scorer."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from aes_lightning.data.output import write_table
+from aes_lightning.data.task import Task, load_task
+from aes_lightning.training import machine
+from aes_lightning.training.closed_form import fit_ridge
+from aes_lightning.training.parts import Fitted, build_scorer, network_of
+from aes_lightning.training.settings import RidgeObjective, Settings
+from aes_lightning.training.trust import with_trust
+
+
+def task_of(settings: Settings) -> Task:
+    return load_task(settings.dataset, settings.prompt, settings.fold, settings.train_fraction)
+
+
+def fit(
+    settings: Settings, task: Task, folder: Path, on_epoch: Callable[[dict[str, Any]], None]
+) -> Fitted:
+    fitted = _fit_weights(settings, task, folder, on_epoch)
+    return replace(fitted, scorer=with_trust(fitted.scorer, task, settings.coverage))
+
+
+def _fit_weights(
+    settings: Settings, task: Task, folder: Path, on_epoch: Callable[[dict[str, Any]], None]
+) -> Fitted:
+    if isinstance(settings.objective, RidgeObjective):
+        network = network_of(settings, task)
+        trials, penalties = fit_ridge(network, task, settings.objective.penalties)
+        write_table(folder / "curves.csv", ["trait", "penalty", "dev/mse"], trials)
+        return Fitted(build_scorer(network, settings.decoding, task), {"penalty": penalties})
+    machine.tune_allocator()
+    # Lightning takes seconds to import, and only this way of fitting needs it.
+    from aes_lightning.training.neural import fit_neural
+
+    return fit_neural(settings, task, folder, on_epoch)
