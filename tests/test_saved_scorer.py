@@ -20,12 +20,20 @@ def test_the_current_format_has_stored_scorers():
     assert list(STORED.glob(f"format-{FORMAT}/*/scorer"))
 
 
-@pytest.mark.parametrize("folder", sorted(STORED.glob("format-*/*/")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "folder", sorted(STORED.glob("format-*/*/")), ids=lambda path: str(path.relative_to(STORED))
+)
 def test_a_stored_scorer_gives_the_scores_that_it_gave_when_saved(folder):
     results = aes_lightning.load(folder).score(read_json(folder.parent / "essays.json"))
-    given = [[trait.score, trait.raw] for result in results for trait in result.by_trait]
-    expected = read_json(folder / "scores.json")
-    assert given == [pytest.approx(scores, abs=1e-4) for scores in expected]
+    given = [
+        [t.score, t.raw, t.low, t.high, " ".join(r.flags)] for r in results for t in r.by_trait
+    ]
+    # A row for each essay and trait. Those of format 1 end at `raw`: it had nothing more to give.
+    expected = [
+        row if len(row) > 2 else [*row, None, None, "empty" if row[0] is None else ""]
+        for row in read_json(folder / "scores.json")
+    ]
+    assert given == [pytest.approx(row, abs=1e-4) for row in expected]
 
 
 @pytest.fixture

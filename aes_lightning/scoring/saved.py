@@ -16,10 +16,11 @@ from aes_lightning.heads import HEADS, HeadSettings
 from aes_lightning.scale import Trait
 from aes_lightning.schema import Schema
 from aes_lightning.scoring.decoding import Decoder
+from aes_lightning.scoring.intervals import Intervals
 from aes_lightning.scoring.network import Network
 from aes_lightning.scoring.scorer import Scorer
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION = "scorer.json"
 WEIGHTS = "weights.safetensors"
 _NEWER = "It may have been saved by a newer release; upgrade aes_lightning."
@@ -37,6 +38,8 @@ class Description(Schema):
     head: HeadSettings
     encoder: dict[str, Any]
     fitted: dict[str, Any]
+    # From format 2 on.
+    intervals: Intervals | None = None
 
 
 def save_scorer(scorer: Scorer, folder: Path) -> None:
@@ -52,6 +55,7 @@ def save_scorer(scorer: Scorer, folder: Path) -> None:
         "head": {"name": scorer.network.head.name},
         "encoder": {"name": encoder.name} | encoder.settings.model_dump(mode="json"),
         "fitted": encoder.fitted,
+        "intervals": scorer.intervals and asdict(scorer.intervals),
     }
     with replacing(folder / WEIGHTS) as scratch:
         scratch.write_bytes(weights)
@@ -97,4 +101,6 @@ def _build(description: Description, weights: bytes) -> Scorer:
     categories = [trait.scale.categories for trait in description.traits]
     network = Network(encoder, HEADS[description.head.name](encoder.width, categories)).eval()
     network.load_state_dict(safetensors.torch.load(weights))
-    return Scorer(network, description.traits, description.prompts, description.decoder)
+    return Scorer(
+        network, description.traits, description.prompts, description.decoder, description.intervals
+    )

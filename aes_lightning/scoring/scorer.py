@@ -10,6 +10,7 @@ from aes_lightning.data.text import clean
 from aes_lightning.errors import InputError
 from aes_lightning.scale import Trait
 from aes_lightning.scoring.decoding import Decoder
+from aes_lightning.scoring.intervals import Intervals
 from aes_lightning.scoring.network import Network
 
 # Essays prepared at a time: enough to sort into even batches, few enough to bound memory.
@@ -50,6 +51,7 @@ class Scorer:
     traits: Sequence[Trait]
     prompts: Sequence[str]
     decoder: Decoder
+    intervals: Intervals | None = None
 
     def score(
         self, essays: Iterable[str], prompt: str | Sequence[str] | None = None
@@ -69,6 +71,11 @@ class Scorer:
             self._check_prompts(prompt, len(texts))
         chunks = (texts[start : start + _CHUNK] for start in range(0, len(texts), _CHUNK))
         return [result for chunk in chunks for result in self._score_chunk(chunk)]
+
+    @property
+    def coverage(self) -> float | None:
+        """The share of human scores that `low` to `high` is to hold, if there are intervals."""
+        return None if self.intervals is None else self.intervals.coverage
 
     @property
     def needs_prompt(self) -> bool:
@@ -103,6 +110,12 @@ class Scorer:
         for index, scores, raws in zip(
             written, decoded.score.tolist(), decoded.raw.tolist(), strict=True
         ):
-            traits = dict(zip(further, map(TraitResult, scores[1:], raws[1:]), strict=True))
-            results[index] = Result(scores[0], raws[0], traits=traits)
+            main, *others = self._by_trait(scores, raws)
+            results[index] = Result(**vars(main), traits=dict(zip(further, others, strict=True)))
         return results
+
+    def _by_trait(self, scores: Sequence[float], raws: Sequence[float]) -> list[TraitResult]:
+        if self.intervals is None:
+            return list(map(TraitResult, scores, raws))
+        lows, highs = zip(*self.intervals.around(scores, raws, self.traits), strict=True)
+        return list(map(TraitResult, scores, raws, lows, highs))

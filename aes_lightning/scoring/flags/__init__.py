@@ -1,0 +1,13 @@
+"""Review flags: reasons for a person to read an essay. None of them changes its score."""
+
+REASONS = {
+    "empty": "The essay has no text, so it has no score.",
+    "too_short": "It is far shorter than the essays that the scorer learned from.",
+    "too_long": "It is far longer than the essays that the scorer learned from.",
+    "off_topic": "All or part of it seems to be about something other than the task.",
+    "repeated": "Much of it repeats itself, word for word or nearly.",
+    "scrambled": "All or part of it does not read as sentences: it may be jumbled or a word list.",
+    "other_language": "All or part of it seems to be in another language, or in none.",
+    "unusual": "Its words or characters are unlike those of the essays the scorer learned from.",
+}
+"""Each flag, in the order in which they are given, with its reason in a teacher's words."""
