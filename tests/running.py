@@ -29,7 +29,17 @@ def tiny_settings(folder, *overrides):
 
     chosen = compose_settings(overrides).model_dump()
     fitting = [t for t in TINY if re.split("[.=]", t)[1] in (chosen[t.split(".")[0]] or {})]
+    fitting += narrowed(chosen["encoder"].get("inner", {}), "encoder.inner")
     return compose_settings([*fitting, "trainer=cpu", f"cache_dir={folder}-cache", *overrides])
+
+
+def narrowed(encoder, key):
+    """Overrides that narrow the layers of an encoder, and of those within it."""
+    for name, value in encoder.items():
+        if isinstance(value, dict):
+            yield from narrowed(value, f"{key}.{name}")
+        elif name in ("hidden", "units") and isinstance(value, int):
+            yield f"{key}.{name}=6"
 
 
 def train_tiny(folder, *overrides):

@@ -13,7 +13,7 @@ RL = "+model=rl_dilated"
     [
         ([RL, "promt=3"], "There is no setting promt. Did you mean prompt?"),
         (["+modle=rl_dilated"], "There is no setting modle. Did you mean model?"),
-        (["+model=rl_dialted"], "There is no model 'rl_dialted'. Choose from: length, mixed"),
+        (["+model=rl_dialted"], "There is no model 'rl_dialted'. Choose from: "),
         (["-m", "+modle=rl_dilated", "fold=0,1"], "There is no setting modle."),
         (["-m", "dataset=asap", "dataset.path=x.tsv", "fold=0,1"], "There is no file x.tsv."),
         (["-m", RL, "hydra/sweeper=search", "fold=0,1"], "A search would pick the fold"),

@@ -15,7 +15,10 @@ from aes_lightning.errors import InputError
 from aes_lightning.training.identity import has_bearing
 from aes_lightning.training.settings import Settings
 
-_PATH_KEYS = ("dataset.path", "dataset.folds", "cache_dir", "hydra.run.dir", "hydra.sweep.dir")
+_PATH_KEYS = (
+    *("dataset.path", "dataset.folds", "dataset.traits", "embedding.path"),
+    *("cache_dir", "hydra.run.dir", "hydra.sweep.dir"),
+)
 _COLUMNS = ("sheet", "text", "score", "id", "prompt", "student", "split", "rater2", "groups")
 _NAME_KEYS = ("prompt", *(f"dataset.{column}" for column in _COLUMNS))
 _HYDRA_SYNTAX = re.compile(r"null|['\"].*|(range|choice|glob|sort|shuffle)\(.*\)")
@@ -70,7 +73,9 @@ def settings_from(config: DictConfig, hydra: Any) -> Settings:
         content: Any = OmegaConf.to_container(own, resolve=True, throw_on_missing=True)
     # Where a key is given twice, the last counts.
     overrides = {o.lstrip("+").partition("=")[0]: o.lstrip("+") for o in hydra.overrides.task}
-    variant = " ".join(sorted(override for key, override in overrides.items() if has_bearing(key)))
+    variant = " ".join(
+        sorted(o for key, o in overrides.items() if has_bearing(key) and key not in _PATH_KEYS)
+    )
     try:
         return Settings(**{"model": hydra.runtime.choices.model, "variant": variant} | content)
     except ValidationError as error:

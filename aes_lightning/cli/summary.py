@@ -1,10 +1,12 @@
 """What a run prints at its end."""
 
 import shlex
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 _BESIDE = {"pretrained": "Before the RL phase", "length": "By word count alone"}
+_BESIDE_POOLED = {"no_text": "By each prompt's mean score, with no text", **_BESIDE}
 
 
 def summary(folder: Path, metrics: dict[str, Any]) -> list[str]:
@@ -20,14 +22,21 @@ def summary(folder: Path, metrics: dict[str, Any]) -> list[str]:
     lines += [
         f"{label}: {_figures(metrics[key])}" for key, label in _BESIDE.items() if key in metrics
     ]
+    if "pooled_qwk" in metrics[part]:
+        pooled = partial(_figures, key="pooled_qwk", digits=4)
+        lines.append(f"Pooled QWK, which also rewards telling the prompts apart: {pooled(metrics)}")
+        lines += [
+            f"  {label}: {pooled(metrics[key])}"
+            for key, label in _BESIDE_POOLED.items()
+            if key in metrics
+        ]
     command = f"python -m aes_lightning score {shlex.quote(str(folder))} ESSAYS -o scores.csv"
     return [*lines, f"Files: {folder}", f"To score new essays: {command}"]
 
 
-def _figures(metrics: dict[str, Any]) -> str:
-    dev = _figure(metrics["dev"]["qwk"])
-    return f"{_figure(metrics['test']['qwk'])} (dev {dev})" if "test" in metrics else dev
+def _figures(metrics: dict[str, Any], key: str = "qwk", digits: int = 3) -> str:
+    def figure(part: str) -> str:
+        kappa = metrics[part][key]
+        return "undefined" if kappa is None else f"{kappa:.{digits}f}"
 
-
-def _figure(kappa: float | None) -> str:
-    return "undefined" if kappa is None else f"{kappa:.3f}"
+    return f"{figure('test')} (dev {figure('dev')})" if "test" in metrics else figure("dev")

@@ -44,11 +44,8 @@ class RecurrentEncoder(WordEncoder):
 
     def states(self, tokens: Tensor, lengths: Tensor) -> Iterator[Tensor]:
         """Each layer's `[time, essays, 2 * hidden]` states. Those at padding mean nothing."""
-        states = self.dropout(self.embedding(tokens))
-        if torch.is_autocast_enabled(device := states.device.type):
-            # An LSTM chooses its kernel by its input's type, before autocast has changed that.
-            states = states.to(torch.get_autocast_dtype(device))
-        flip = _flip_order(lengths, len(tokens))
+        states = in_autocast_type(self.dropout(self.embedding(tokens)))
+        flip = flip_order(lengths, len(tokens))
         for layer in self.layers:
             states = layer(states, flip)
             yield states
@@ -65,8 +62,8 @@ class BidirectionalLayer(nn.Module):
 
     def forward(self, inputs: Tensor, flip: Tensor) -> Tensor:
         forwards = self._run(self.forwards, inputs)
-        backwards = self._run(self.backwards, _Flip.apply(inputs, flip))
-        return torch.cat([forwards, _Flip.apply(backwards, flip)], dim=-1)
+        backwards = self._run(self.backwards, Flip.apply(inputs, flip))
+        return torch.cat([forwards, Flip.apply(backwards, flip)], dim=-1)
 
     def _run(self, lstm: nn.LSTM, inputs: Tensor) -> Tensor:
         """Tokens `skip` apart form independent sequences, so time folds into the batch."""
@@ -78,14 +75,22 @@ class BidirectionalLayer(nn.Module):
         return states[:time] if spare else states
 
 
-def _flip_order(lengths: Tensor, time: int) -> Tensor:
+def in_autocast_type(inputs: Tensor) -> Tensor:
+    """An LSTM chooses its kernel by its input's type, before autocast has changed that."""
+    device = inputs.device.type
+    if torch.is_autocast_enabled(device):
+        return inputs.to(torch.get_autocast_dtype(device))
+    return inputs
+
+
+def flip_order(lengths: Tensor, time: int) -> Tensor:
     """The order of `time * essays` rows that reverses each essay and leaves its padding be."""
     steps = torch.arange(time, device=lengths.device)[:, None]
     flipped = torch.where(steps < lengths, lengths - 1 - steps, steps)
     return (flipped * len(lengths) + torch.arange(len(lengths), device=lengths.device)).flatten()
 
 
-class _Flip(torch.autograd.Function):
+class Flip(torch.autograd.Function):
     """A flip is its own inverse, so its gradient is the same gather, not a slower scatter."""
 
     @staticmethod
@@ -95,4 +100,4 @@ class _Flip(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return _Flip.apply(gradient, ctx.order), None
+        return Flip.apply(gradient, ctx.order), None

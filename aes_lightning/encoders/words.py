@@ -48,3 +48,10 @@ class WordEncoder(Encoder):
 
     def length(self, prepared: Tensor) -> int:
         return len(prepared)
+
+
+def end_to_end(essays: Sequence[tuple[Tensor, Tensor]]) -> dict[str, Tensor]:
+    """Each essay's rows and their weights with no padding, as `embedding_bag` takes them."""
+    rows, weights = zip(*essays, strict=True)
+    starts = torch.tensor([0, *map(len, rows[:-1])]).cumsum(0)
+    return {"rows": torch.cat(rows), "starts": starts, "weights": torch.cat(weights)}

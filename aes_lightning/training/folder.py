@@ -18,6 +18,7 @@ RUN = "run.json"
 CONFIG = "config.yaml"
 CHECKPOINT = "last.ckpt"
 PREDICTIONS = "predictions.csv"
+PROJECTION = "pca.csv"
 # Written last: it is what says that a run is finished.
 METRICS = "metrics.json"
 _OURS = (CONFIG, CHECKPOINT, PREDICTIONS, METRICS, "curves.csv", "left-out.csv", "scorer")

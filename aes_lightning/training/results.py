@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -17,14 +17,22 @@ from aes_lightning.scoring.scorer import Result, Scorer
 
 def evaluate(scorer: Scorer, task: Task, parts: Sequence[str], path: Path) -> dict[str, Any]:
     """Score parts of the split, write the predictions to `path`, and give each part's figures."""
+    return evaluate_by(lambda essays: scorer.score(e.text for e in essays), task, parts, path)
+
+
+def evaluate_by(
+    score: Callable[[Sequence[Essay]], list[Result]], task: Task, parts: Sequence[str], path: Path
+) -> dict[str, Any]:
     essays_of: dict[str, list[Essay]] = {part: getattr(task.split, part) for part in parts}
     extras = list({name: None for part in parts for e in essays_of[part] for name in e.extras})
     traits = [trait.name for trait in task.traits]
     rows: list[list[Cell]] = []
     figures = {}
     for part, essays in essays_of.items():
-        results = scorer.score(essay.text for essay in essays)
+        results = score(essays)
         figures[part] = figures_of(essays, results, traits)
+        if pools_prompts(task):
+            figures[part]["pooled_qwk"] = _pooled_qwk(essays, results)
         for essay, result in zip(essays, results, strict=True):
             about: list[Cell] = [" ".join(result.flags), count_words(essay.text)]
             for trait, human, given in zip(traits, essay.scores, result.by_trait, strict=True):
@@ -39,6 +47,11 @@ def evaluate(scorer: Scorer, task: Task, parts: Sequence[str], path: Path) -> di
                 rows.append([*which, *scores, *about, *map(essay.extras.get, extras)])
     write_table(path, [*PREDICTION_COLUMNS, *extras], rows)
     return figures
+
+
+def pools_prompts(task: Task) -> bool:
+    """Whether one model learns several prompts on one scale, and is tested on the same ones."""
+    return len(task.prompts) > 1 and not task.unseen
 
 
 def figures_of(
@@ -66,6 +79,12 @@ def figures_of(
             for prompt, of_traits in pairs.items()
         },
     }
+
+
+def _pooled_qwk(essays: Sequence[Essay], results: Sequence[Result]) -> float | None:
+    """Of the main score over all prompts at once, where telling the prompts apart earns QWK."""
+    pairs = zip(essays, results, strict=True)
+    return _defined_qwk([(e.scores[0], r.score) for e, r in pairs if r.score is not None])
 
 
 def _defined_qwk(pairs: Sequence[tuple[float, float]]) -> float | None:

@@ -3,6 +3,7 @@
 import json
 import logging
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,21 +15,23 @@ from aes_lightning.data.task import Task
 from aes_lightning.files import write_json, write_text
 from aes_lightning.scoring.saved import save_scorer
 from aes_lightning.training import machine
-from aes_lightning.training.baseline import length_scorer
+from aes_lightning.training.baseline import length_scorer, no_text_scores
 from aes_lightning.training.fitting import fit, task_of
 from aes_lightning.training.folder import (
     CHECKPOINT,
     CONFIG,
     METRICS,
     PREDICTIONS,
+    PROJECTION,
     begin,
     is_finished,
     locked,
 )
 from aes_lightning.training.identity import describe_run, folder_name
 from aes_lightning.training.process import train_apart
-from aes_lightning.training.results import evaluate
-from aes_lightning.training.settings import Settings, WandbLogger
+from aes_lightning.training.projection import write_projection
+from aes_lightning.training.results import evaluate, evaluate_by, pools_prompts
+from aes_lightning.training.settings import GradientObjective, Settings, WandbLogger
 from aes_lightning.training.tracking import require_login, tracking
 
 log = logging.getLogger(__name__)
@@ -70,6 +73,11 @@ def fit_and_record(settings: Settings, task: Task, folder: Path) -> None:
         for name, scorer in (("pretrained", fitted.pretrained), ("length", length_scorer(task))):
             if scorer is not None:
                 metrics[name] = evaluate(scorer, task, parts, folder / f"{name}-{PREDICTIONS}")
+        if pools_prompts(task):
+            guess, path = partial(no_text_scores, task), folder / f"no-text-{PREDICTIONS}"
+            metrics["no_text"] = evaluate_by(guess, task, parts, path)
+        if isinstance(settings.objective, GradientObjective):
+            write_projection(fitted.scorer.network, task, parts, folder / PROJECTION)
         metrics["essays"] = {part: len(getattr(task.split, part)) for part in PARTS}
         metrics["scales"] = {trait.name: asdict(trait.scale) for trait in task.traits}
         metrics |= fitted.chosen

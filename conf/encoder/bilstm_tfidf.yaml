@@ -1,0 +1,8 @@
+defaults:
+  - lstm_tfidf
+  - _self_
+
+inner:
+  parts:
+    lstm:
+      bidirectional: true

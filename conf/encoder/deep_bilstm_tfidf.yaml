@@ -1,0 +1,8 @@
+defaults:
+  - bilstm_tfidf
+  - _self_
+
+inner:
+  parts:
+    lstm:
+      layers: 3

@@ -1,0 +1,6 @@
+defaults:
+  - bag@inner
+  - _self_
+
+name: dense
+units: [50, 32]

@@ -1,0 +1,4 @@
+name: last_state
+hidden: 50
+layers: 1
+bidirectional: false

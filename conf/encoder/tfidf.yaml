@@ -1,0 +1,3 @@
+name: tfidf
+units: 500
+most: 50000  # words

@@ -1,0 +1,7 @@
+# @package _global_
+# Nguyen and Dery: one bidirectional LSTM layer, and tf-idf.
+defaults:
+  - override /encoder: bilstm_tfidf
+  - override /head: linear
+  - override /objective: nguyen
+  - override /optimizer: nguyen

@@ -1,0 +1,12 @@
+# @package _global_
+# Nguyen and Dery: two tanh layers over the mean of fixed word vectors.
+defaults:
+  - override /encoder: ffn
+  - override /head: linear
+  - override /objective: nguyen
+  - override /optimizer: ffn_fixed
+
+# Here, so that they hold for whichever embedding= is chosen.
+embedding:
+  size: 200
+  trainable: false

@@ -1,0 +1,7 @@
+# @package _global_
+# Nguyen and Dery: one LSTM layer, and tf-idf.
+defaults:
+  - override /encoder: lstm_tfidf
+  - override /head: linear
+  - override /objective: nguyen
+  - override /optimizer: nguyen
