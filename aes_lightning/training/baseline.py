@@ -31,7 +31,7 @@ def no_text_scores(task: Task, essays: Sequence[Essay]) -> list[Result]:
     def guess(prompt: str) -> Result:
         given = {
             trait.name: TraitResult(float(trait.scale.nearest(mean)), mean)
-            for trait, mean in zip(task.traits, means.loc[prompt].to_numpy(), strict=True)
+            for trait, mean in zip(task.traits, means.loc[[prompt]].to_numpy()[0], strict=True)
         }
         main = given.pop(task.traits[0].name)
         return Result(main.score, main.raw, traits=given)
