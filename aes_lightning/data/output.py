@@ -1,14 +1,17 @@
 """Writing a table for a spreadsheet or a script."""
 
 import csv
+import io
 import json
 import math
+import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
+from aes_lightning.errors import InputError
 from aes_lightning.files import replacing
 
 Cell = str | float | None
@@ -42,9 +45,27 @@ def write_table(
             if suffix == ".jsonl":
                 _write_jsonl(file, columns, rows)
                 return
-            if for_excel and not all(str(c).isascii() for row in (columns, *rows) for c in row):
-                file.write("\ufeff")
+            if for_excel:
+                file.write(_mark(columns, rows))
             _write_delimited(file, columns, rows, "\t" if suffix == ".tsv" else ",")
+
+
+def csv_for_excel(columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> str:
+    """What `write_table` would put in a CSV file `for_excel`."""
+    text = io.StringIO()
+    _write_delimited(text, columns, rows, ",")
+    return _mark(columns, rows) + text.getvalue()
+
+
+def check_folder(path: Path) -> None:
+    """That a file can be made at `path`, before the work that would fill it."""
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"Cannot write {path}: {folder} is not a folder that you can write in.")
+
+
+def _mark(columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> str:
+    return "" if all(str(c).isascii() for row in (columns, *rows) for c in row) else "\ufeff"
 
 
 def _write_xlsx(path: Path, rows: Iterable[Sequence[Cell]]) -> None:

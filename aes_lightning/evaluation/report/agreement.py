@@ -1,0 +1,114 @@
+"""The figures of summary.csv, for everyone and for each group."""
+
+import math
+from collections.abc import Collection, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from aes_lightning.data.output import Cell
+from aes_lightning.evaluation.report.bootstrap import Estimate, estimate
+from aes_lightning.evaluation.report.ratings import ENOUGH, Section
+from aes_lightning.metrics.continuous import Floats, deviation, dsm, kappa, pearson, r2, rmse, smd
+from aes_lightning.metrics.true_score import true_score
+from aes_lightning.scale import TOLERANCE
+
+FIGURES = (
+    *("qwk", "exact", "adjacent", "qwk_raw", "pearson", "smd", "dsm"),
+    *("rmse", "r2", "human_qwk", "prmse"),
+)
+SUMMARY_COLUMNS = ("prompt", "trait", "group", "value", "n", *FIGURES)
+
+
+class Agreement:
+    """Of a section's essays, or of a group among `everyone`. A figure is worked out on demand."""
+
+    def __init__(self, section: Section, everyone: "Agreement | None" = None) -> None:
+        self.section = section
+        self.everyone = everyone
+        self.n = len(section.essays)
+        self.is_enough = self.n >= ENOUGH
+        self._estimates: dict[str, Estimate] = {}
+
+    @cached_property
+    def n_twice(self) -> int:
+        return self.section.scores.twice.human.size
+
+    @cached_property
+    def norms(self) -> list[tuple[float, float]]:
+        """The mean and standard deviation of the human scores, and of the system's."""
+        scores = self.section.scores
+        return [(float(own.mean()), float(deviation(own))) for own in (scores.human, scores.raw)]
+
+    @cached_property
+    def groups(self) -> list[dict[str, "Agreement"]]:
+        """For each column of groups, by its values."""
+        return [
+            {value: Agreement(part, self) for value, part in self.section.divided(column).items()}
+            for column in range(len(self.section.essays[0].groups))
+        ]
+
+    def values(self, names: Collection[str]) -> list[float]:
+        recipes = self._recipes()
+        return [estimate(*recipes[name], with_interval=False).value for name in names]
+
+    def estimate(self, name: str) -> Estimate:
+        if name not in self._estimates:
+            # PRMSE draws on all the essays, but rests on those that were scored twice.
+            is_firm = name != "prmse" or self.n_twice >= ENOUGH
+            self._estimates[name] = estimate(*self._recipes()[name], with_interval=is_firm)
+        return self._estimates[name]
+
+    def _recipes(self) -> dict[str, tuple[Any, ...]]:
+        """Each figure's function, then its columns."""
+        own, twice, step = self.section.scores, self.section.scores.twice, self.section.scale.step
+        rounded, raw = (own.human, own.score), (own.human, own.raw)
+        raters = (twice.first, twice.second)
+        human_norm, system_norm = (self.everyone or self).norms
+        exact, adjacent = (partial(_within, reach=step * (k + TOLERANCE)) for k in (0, 1))
+        weight = self.section.rater_weight
+        rated = ~np.isnan(np.fmin(own.first, own.second)) & (self.n_twice > 0)
+        return {
+            "qwk": (kappa, *rounded),
+            "exact": (exact, *rounded),
+            "adjacent": (adjacent, *rounded),
+            "qwk_raw": (kappa, *raw),
+            "pearson": (pearson, *raw),
+            "smd": (partial(smd, human_sd=human_norm[1] if self.everyone else None), *raw),
+            "dsm": (partial(dsm, human_norm=human_norm, system_norm=system_norm), *raw),
+            "rmse": (rmse, *raw),
+            "r2": (r2, *raw),
+            "prmse": (_prmse, own.raw[rated] / weight, own.first[rated], own.second[rated]),
+            "human_qwk": (kappa, *raters),
+            "human_exact": (exact, *raters),
+            "human_adjacent": (adjacent, *raters),
+            "human_pearson": (pearson, *raters),
+            "human_smd": (partial(smd, pooled=True), *raters),
+            "qwk_gap": (_gap, twice.human, twice.score, *raters),
+        }
+
+
+def summary_rows(agreements: Sequence[Agreement], groups: Sequence[str]) -> list[list[Cell]]:
+    rows: list[list[Cell]] = []
+    for everyone in agreements:
+        parts = [("", "", everyone)]
+        for group, members in zip(groups, everyone.groups, strict=True):
+            parts += [(group, value, own) for value, own in members.items()]
+        for group, value, own in parts:
+            figures = [None if math.isnan(x) else round(x, 8) + 0.0 for x in own.values(FIGURES)]
+            rows.append([own.section.prompt, own.section.trait, group, value, own.n, *figures])
+    return rows
+
+
+def _within(human: Floats, system: Floats, reach: float) -> Floats:
+    return np.mean(np.abs(system - human) <= reach, axis=-1)
+
+
+def _prmse(system: Floats, first: Floats, second: Floats) -> Floats:
+    return true_score(system, np.stack([first, second])).prmse
+
+
+def _gap(human: Floats, score: Floats, first: Floats, second: Floats) -> Floats:
+    """The system's QWK less the raters', on the same essays."""
+    return kappa(human, score) - kappa(first, second)

@@ -1,0 +1,101 @@
+"""The usual criteria of Williamson, Xi and Breyer (2012), for one prompt and trait."""
+
+import math
+from collections.abc import Iterable, Sequence
+from enum import Enum
+from typing import NamedTuple
+
+from aes_lightning.evaluation.report.agreement import Agreement
+from aes_lightning.evaluation.report.bootstrap import Estimate
+from aes_lightning.evaluation.report.ratings import ENOUGH
+
+LEAST_QWK = 0.70
+MOST_BELOW_RATERS = 0.10
+MOST_SMD = 0.15
+MOST_GROUP_SMD = 0.10
+
+
+class Outcome(Enum):
+    """In the order in which one outweighs another. Unsure is where the interval spans the limit."""
+
+    MISSED = "Not met"
+    MISSED_UNSURE = "Not met, but unsure"
+    MET_UNSURE = "Met, but unsure"
+    MET = "Met"
+    TOO_SMALL = "Too small to judge"
+    UNDEFINED = "Undefined"
+    NO_DATA = "Not checked"
+
+    @property
+    def is_missed(self) -> bool:
+        return self in (Outcome.MISSED, Outcome.MISSED_UNSURE)
+
+    @property
+    def is_judged(self) -> bool:
+        return self.is_missed or self in (Outcome.MET, Outcome.MET_UNSURE)
+
+
+class Check(NamedTuple):
+    outcome: Outcome
+    figure: Estimate = Estimate()
+
+
+class GroupCheck(NamedTuple):
+    column: str
+    value: str
+    agreement: Agreement
+    check: Check
+
+
+class Verdict(NamedTuple):
+    agreement: Agreement
+    checks: tuple[Check, Check, Check, Check]
+    """QWK, its gap to the raters', SMD, and the groups' SMD with the largest as its figure."""
+    groups: list[GroupCheck]
+
+
+def judge(own: Agreement, columns: Sequence[str]) -> Verdict:
+    gap = Check(Outcome.NO_DATA)
+    if own.n_twice:
+        gap = _check(own.estimate("qwk_gap"), own.n_twice, -MOST_BELOW_RATERS, math.inf)
+    groups = [
+        GroupCheck(column, value, part, _group_check(part))
+        for column, members in zip(columns, own.groups, strict=True)
+        for value, part in members.items()
+    ]
+    judged = [group.check.figure for group in groups if group.check.outcome.is_judged]
+    checks = (
+        _check(own.estimate("qwk"), own.n, LEAST_QWK, math.inf),
+        gap,
+        _check(own.estimate("smd"), own.n, -MOST_SMD, MOST_SMD),
+        Check(
+            overall(group.check.outcome for group in groups),
+            max(judged, key=lambda figure: abs(figure.value), default=Estimate()),
+        ),
+    )
+    return Verdict(own, checks, groups)
+
+
+def overall(outcomes: Iterable[Outcome]) -> Outcome:
+    """A criterion is surely met only if no prompt or group went unjudged."""
+    found = set(outcomes)
+    worst = next((outcome for outcome in Outcome if outcome in found), Outcome.NO_DATA)
+    return Outcome.MET_UNSURE if worst is Outcome.MET and len(found) > 1 else worst
+
+
+def _group_check(part: Agreement) -> Check:
+    if not part.is_enough:
+        return Check(Outcome.TOO_SMALL)
+    return _check(part.estimate("smd"), part.n, -MOST_GROUP_SMD, MOST_GROUP_SMD)
+
+
+def _check(figure: Estimate, essays: int, least: float, most: float) -> Check:
+    # Rounded so that a figure that is at the limit meets it, whatever its last bit.
+    value, low, high = (round(number, 9) for number in figure)
+    if math.isnan(value) and essays > 1:
+        return Check(Outcome.UNDEFINED)
+    if essays < ENOUGH:
+        return Check(Outcome.TOO_SMALL, figure)
+    if least <= value <= most:
+        return Check(Outcome.MET if least <= low and high <= most else Outcome.MET_UNSURE, figure)
+    return Check(Outcome.MISSED if high < least or low > most else Outcome.MISSED_UNSURE, figure)

@@ -1,0 +1,86 @@
+"""report.html and summary.csv."""
+
+import math
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from aes_lightning.data.cells import counted, listed
+from aes_lightning.data.essays import ONLY_PROMPT
+from aes_lightning.data.output import write_table
+from aes_lightning.evaluation.report import criteria, details, wording
+from aes_lightning.evaluation.report.agreement import SUMMARY_COLUMNS, Agreement, summary_rows
+from aes_lightning.evaluation.report.bootstrap import RESAMPLES
+from aes_lightning.evaluation.report.flag_rates import flag_rates
+from aes_lightning.evaluation.report.headline import Headline, headline
+from aes_lightning.evaluation.report.ratings import ENOUGH, Ratings
+from aes_lightning.files import write_text
+from aes_lightning.scoring.flags import REASONS
+
+PAGE, SUMMARY = "report.html", "summary.csv"
+# Beyond these the page says what it leaves to summary.csv, which has everything.
+_MOST_SECTIONS = 60
+_MOST_GROUPS = 30
+
+
+def write_report(ratings: Ratings, folder: Path) -> Headline:
+    agreements = [Agreement(section) for section in ratings.sections]
+    verdicts = [criteria.judge(agreement, ratings.groups) for agreement in agreements]
+    is_main = set(ratings.main).__contains__
+    main = [verdict for verdict in verdicts if is_main(verdict.agreement.section)]
+    further = [verdict for verdict in verdicts if not is_main(verdict.agreement.section)]
+    top = headline(main, further)
+
+    # Those that can be judged come first, and among them the main scores.
+    shown = sorted(main + further, key=lambda verdict: not verdict.agreement.is_enough)
+    pooled = ratings.pooled()
+    template = _environment().get_template(PAGE)
+    page = template.render(
+        ratings=ratings,
+        top=top,
+        verdicts=verdicts,
+        detailed={verdict.agreement for verdict in shown[:_MOST_SECTIONS]},
+        pooled=pooled and criteria.judge(Agreement(pooled), ratings.groups),
+        flags=flag_rates(ratings) if ratings.no_intervals else None,
+        has_intervals=any(details.coverage(section) for section in ratings.main),
+        has_prompts=[section.prompt for section in ratings.main] != [ONLY_PROMPT],
+    )
+    rows = summary_rows(agreements, ratings.groups)
+    write_table(folder / SUMMARY, SUMMARY_COLUMNS, rows, for_excel=True)
+    write_text(folder / PAGE, page)
+    return top
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        own.__name__: own
+        for own in (wording.figure, wording.signed, wording.percent, wording.label, counted, listed)
+    }
+    environment.tests["known"] = lambda number: not math.isnan(number)
+    environment.globals |= {
+        "details": details,
+        "chart": _chart,
+        "criteria": criteria,
+        "version": version("aes_lightning"),
+        "ENOUGH": ENOUGH,
+        "MOST_GROUPS": _MOST_GROUPS,
+        "REASONS": REASONS,
+        "RESAMPLES": RESAMPLES,
+    }
+    return environment
+
+
+def _chart(name: str, content: Any) -> str:
+    # Imported here so that a report on too few essays for a chart does not wait for matplotlib.
+    from aes_lightning.evaluation.report import charts
+
+    return str(getattr(charts, name)(content))

@@ -1,0 +1,147 @@
+"""Human and system scores of the same essays, from a run or from a file."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from aes_lightning.data.cells import natural_order
+from aes_lightning.data.essays import ONLY_PROMPT
+from aes_lightning.errors import InputError
+from aes_lightning.evaluation.report.wording import label
+from aes_lightning.metrics.continuous import Floats
+from aes_lightning.scale import ScoreScale
+
+# Fewer essays than this get no verdict and no bootstrap interval.
+ENOUGH = 30
+MAX_PROMPTS = 1_000
+MAX_SUMMARY_ROWS = 50_000
+
+
+class Rated(NamedTuple):
+    """One essay, for one trait. A number that is not known is NaN."""
+
+    id: str
+    human: float
+    raw: float
+    score: float
+    first: float = math.nan
+    """The first rater's score, which is `human` unless that was resolved from two."""
+    second: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    words: float = math.nan
+    groups: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+    opening: str = ""
+
+
+class Scores(NamedTuple):
+    """The numbers of `Rated`, each `[essays]`."""
+
+    human: Floats
+    raw: Floats
+    score: Floats
+    first: Floats
+    second: Floats
+    low: Floats
+    high: Floats
+    words: Floats
+
+    @property
+    def twice(self) -> "Scores":
+        """Of the essays that two raters scored."""
+        both = ~np.isnan(self.first + self.second)
+        return Scores(*(column[both] for column in self))
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """The essays of one prompt that have both scores for one trait."""
+
+    prompt: str
+    trait: str
+    scale: ScoreScale
+    essays: Sequence[Rated]
+    rater_weight: int = 1
+    """What puts a rater's score on the scale: 2 where two are summed."""
+    resolved: bool = False
+    """Whether the human score was made from the two raters' scores."""
+    length_qwk: float | None = None
+    """Of the run's baseline, which only counts words."""
+
+    @cached_property
+    def scores(self) -> Scores:
+        numbers = [essay[1 : 1 + len(Scores._fields)] for essay in self.essays]
+        return Scores(*np.array(numbers, dtype=np.float64).T.copy())
+
+    @property
+    def name(self) -> str:
+        """For a message."""
+        return label(self.trait) + f" on prompt {label(self.prompt)}" * (self.prompt != ONLY_PROMPT)
+
+    def divided(self, column: int) -> dict[str, Self]:
+        """By the values of a column of groups."""
+        members = by_group(self.essays, column)
+        return {value: replace(self, essays=essays) for value, essays in members.items()}
+
+
+@dataclass(frozen=True)
+class Ratings:
+    name: str
+    about: str
+    """What was judged, in a sentence."""
+    sections: list[Section]
+    """Each prompt's main score comes before its further traits."""
+    groups: Sequence[str]
+    warnings: list[str] = field(default_factory=list)
+    coverage: float | None = None
+    """What the intervals promise."""
+    no_intervals: str = ""
+    """Why a section may have none. Empty for a file, which has neither intervals nor flags."""
+
+    def __post_init__(self) -> None:
+        rows = sum(
+            1 + len({pair for essay in section.essays for pair in enumerate(essay.groups)})
+            for section in self.sections
+        )
+        if rows > MAX_SUMMARY_ROWS:
+            raise InputError(
+                f"{self.name} has {rows:,} combinations of prompt, trait and group, past the limit "
+                f"of {MAX_SUMMARY_ROWS:,}. A group column should have few values, unlike an id."
+            )
+
+    @cached_property
+    def main(self) -> list[Section]:
+        """Each prompt's main score."""
+        first: dict[str, Section] = {}
+        for section in self.sections:
+            first.setdefault(section.prompt, section)
+        return list(first.values())
+
+    def pooled(self) -> Section | None:
+        """The main score of all prompts together, where they share a scale."""
+        essays = [essay for section in self.main for essay in section.essays]
+        kinds = {(section.trait, section.scale) for section in self.main}
+        if len(self.main) == 1 or len(kinds) > 1 or len(essays) < ENOUGH:
+            return None
+        if any(section.rater_weight != 1 for section in self.main):
+            # Each prompt's raters have a scale of their own.
+            essays = [essay._replace(second=math.nan) for essay in essays]
+        return replace(self.main[0], prompt="", essays=essays, length_qwk=None)
+
+
+def by_group(essays: Sequence[Rated], column: int) -> dict[str, list[Rated]]:
+    members = defaultdict(list)
+    for essay in essays:
+        members[essay.groups[column]].append(essay)
+    return {value: members[value] for value in sorted(members, key=natural_order)}
+
+
+def check_prompt_count(prompts: int, name: str) -> None:
+    if prompts > MAX_PROMPTS:
+        raise InputError(f"{name} has {prompts:,} prompts, past the limit of {MAX_PROMPTS:,}.")

@@ -1,0 +1,83 @@
+"""A file states no scale: finding each prompt's, and rounding the system's scores to it."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from aes_lightning.data.cells import counted, natural_order
+from aes_lightning.data.essays import StatedScale
+from aes_lightning.data.scales import infer_scale
+from aes_lightning.errors import InputError
+from aes_lightning.evaluation.report.ratings import ENOUGH, Rated, Section
+from aes_lightning.metrics.continuous import Floats
+from aes_lightning.scale import TOLERANCE, ScoreScale
+
+
+def rounded_sections(
+    by_prompt: Mapping[str, Sequence[Rated]], trait: str, stated: StatedScale
+) -> tuple[list[Section], list[str]]:
+    """With warnings of the scores that are off their scale."""
+    everyone = np.unique([essay.human for essays in by_prompt.values() for essay in essays])
+    sections, beyond, between = [], 0, 0
+    for prompt in sorted(by_prompt, key=natural_order):
+        essays = by_prompt[prompt]
+        human, raw = np.array([(essay.human, essay.raw) for essay in essays]).T
+        # A few essays would show too narrow a scale, or too wide a step, and flatter the system.
+        scale = _scale(np.unique(human) if len(essays) >= ENOUGH else everyone, raw, stated)
+        scores = scale.nearest(raw)
+        beyond += int(np.sum(np.abs(scores - raw) > scale.step * (0.5 + TOLERANCE)))
+        between += int(np.sum(~scale.holds(human)))
+        rounded = [e._replace(score=s) for e, s in zip(essays, scores.tolist(), strict=True)]
+        sections.append(Section(prompt, trait, scale, rounded))
+
+    warnings = []
+    if beyond:
+        advice = "" if None not in stated[:2] else " If it is wider, give --low and --high."
+        warnings.append(
+            f"The system's score is beyond the scale in {counted(beyond, 'essay')}, and is rounded "
+            f"to the nearest end for QWK and for exact and adjacent agreement.{advice}"
+        )
+    if between:
+        warnings.append(
+            f"The human score is between the scale's steps in {counted(between, 'essay')}. It is "
+            "kept as it is, so no rounded score agrees with it exactly."
+        )
+    return sections, warnings
+
+
+def _scale(human: Floats, raw: Floats, stated: StatedScale) -> ScoreScale:
+    """`human` is the different human scores, in order."""
+    step = stated.step or _step(human, stated)
+    origin = next((end for end in stated[:2] if end is not None), None)
+    if origin is None:
+        # A stated step may be counted from the lowest score, as in 1, 3, 5.
+        origin = human[0] if _are_whole((human - human[0]) / step) else 0.0
+    places, given = (human - origin) / step, (raw - origin) / step
+    ends = [math.floor(places[0] + TOLERANCE), math.ceil(places[-1] - TOLERANCE)]
+    # A system that gives scores on the steps may well give one that no rater here gave.
+    if _are_whole(given) or len(human) == 1:
+        ends += np.floor([given.min() + 0.5, given.max() + 0.5]).tolist()
+    low = round(origin + min(ends) * step, 9) if stated.low is None else stated.low
+    high = round(origin + max(ends) * step, 9) if stated.high is None else stated.high
+    if low == high:
+        low, high = (low, high + step) if stated.high is None else (low - step, high)
+    return ScoreScale(float(low), float(high), step)
+
+
+def _step(human: Floats, stated: StatedScale) -> float:
+    # With a neighbour, so that one score alone shows a step too.
+    scores = human.tolist() if len(human) > 1 else [human[0], human[0] + 1]
+    try:
+        scale = infer_scale(scores, stated)
+    except InputError as error:
+        if "dataset.scale" not in str(error):
+            raise
+        cause = str(error).partition(". ")[0]
+        raise InputError(f"{cause}. Give the step that raters use, as in --step 1.") from None
+    assert scale is not None
+    return scale.step
+
+
+def _are_whole(steps: Floats) -> bool:
+    return bool(np.all(np.abs(steps - np.round(steps)) <= TOLERANCE))
