@@ -4,10 +4,13 @@ import sys
 import zipfile
 from pathlib import Path
 
+import httpx
+
 from tests.running import COMMAND, TINY
+from tests.serving import serving
 
 
-def test_the_wheel_trains_on_its_own_sample_in_an_empty_folder(tmp_path):
+def test_the_wheel_trains_reports_and_serves_in_an_empty_folder(tmp_path):
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path]
     subprocess.run(build, cwd=Path(__file__).parents[1], check=True, capture_output=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
@@ -25,3 +28,12 @@ def test_the_wheel_trains_on_its_own_sample_in_an_empty_folder(tmp_path):
     )
     printed = subprocess.check_output([*COMMAND, "+model=rl_dilated", *TINY], **options)
     assert printed.startswith("Test QWK: ")
+
+    run = next(empty.glob("outputs/*/scorer")).parent
+    subprocess.check_output([*COMMAND, "report", run, "-o", "report"], **options)
+    assert "Confusion matrix" in (empty / "report/report.html").read_text(encoding="utf-8")
+    with serving(run, **options) as address, httpx.Client(trust_env=False) as client:
+        for path in ("", "docs", "static/grader.js", "static/grader.css", "static/icon.svg"):
+            client.get(address + path).raise_for_status()
+        answer = client.post(f"{address}score", json={"essays": [{"id": "1", "text": "A park."}]})
+        assert 1 <= answer.json()["scores"][0]["score"] <= 6

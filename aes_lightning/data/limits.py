@@ -15,22 +15,26 @@ MAX_FILE_MB = 500
 MAX_DOCUMENT_MARKUP_MB = 20
 
 
+class LimitError(InputError):
+    """Input that may be sound, but is too large."""
+
+
 def check_essay_length(text: str, place: str) -> None:
     """`place` says which essay it is, as in "Essay 3" or "essays.csv, line 4"."""
     if len(text.split(maxsplit=MAX_WORDS)) > MAX_WORDS:
-        raise InputError(f"{place} is past the limit of {MAX_WORDS:,} words in an essay.")
+        raise LimitError(f"{place} is past the limit of {MAX_WORDS:,} words in an essay.")
     if len(text) > MAX_CHARACTERS:
-        raise InputError(f"{place} is past the limit of {MAX_CHARACTERS:,} characters in an essay.")
+        raise LimitError(f"{place} is past the limit of {MAX_CHARACTERS:,} characters in an essay.")
 
 
 def check_essay_count(essays: int, name: str) -> None:
     if essays > MAX_ESSAYS:
-        raise InputError(f"{name} is past the limit of {MAX_ESSAYS:,} essays. Divide it.")
+        raise LimitError(f"{name} is past the limit of {MAX_ESSAYS:,} essays. Divide it.")
 
 
 def check_cell_count(cells: int, name: str) -> None:
     if cells > MAX_CELLS:
-        raise InputError(
+        raise LimitError(
             f"{name} is past the limit of {MAX_CELLS:,} cells, empty ones included. "
             "Delete the columns that are not needed."
         )
@@ -43,7 +47,7 @@ def check_file_size(path: Path) -> None:
 def check_unpacked_size(path: Path, *, is_document: bool = False) -> None:
     """For XLSX and DOCX. Unpacking stops at the sizes that an archive declares, so they hold."""
     check_file_size(path)
-    with zipfile.ZipFile(path) as archive:
+    with path.open("rb") as file, zipfile.ZipFile(file) as archive:
         parts = archive.infolist()
     _check_size(sum(part.file_size for part in parts), MAX_FILE_MB, path, "in a file, unpacked")
     if is_document:
@@ -53,4 +57,4 @@ def check_unpacked_size(path: Path, *, is_document: bool = False) -> None:
 
 def _check_size(size: int, limit_mb: int, path: Path, of_what: str) -> None:
     if size > limit_mb * 1_000_000:
-        raise InputError(f"{path} is past the limit of {limit_mb} MB {of_what}.")
+        raise LimitError(f"{path} is past the limit of {limit_mb} MB {of_what}.")

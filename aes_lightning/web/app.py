@@ -1,0 +1,120 @@
+"""The grader's routes."""
+
+from collections.abc import Collection, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import Depends, FastAPI, HTTPException, Query, Request
+from fastapi.responses import HTMLResponse
+from fastapi.staticfiles import StaticFiles
+
+from aes_lightning.data.cells import cell_text, name_key
+from aes_lightning.data.entries import Entry
+from aes_lightning.data.limits import MAX_CHARACTERS, MAX_WORDS, check_essay_length
+from aes_lightning.data.output import csv_for_excel
+from aes_lightning.data.ungraded import Choices
+from aes_lightning.scoring.scorer import Result, Scorer, TraitResult
+from aes_lightning.web import limits, pages
+from aes_lightning.web.guard import Guard
+from aes_lightning.web.marking import FIELDS, Marker, cells
+from aes_lightning.web.messages import Essays, FileScores, Health, Score, Scores
+from aes_lightning.web.refusals import DOCUMENTED, add_refusals
+from aes_lightning.web.uploads import read_upload
+
+_ABOUT = (
+    f"Essays are neither stored nor logged. A request may have {limits.MAX_BODY_MB} MB and "
+    f"{limits.MAX_ESSAYS:,} essays, each of {MAX_WORDS:,} words and {MAX_CHARACTERS:,} characters."
+)
+_FILE = {
+    "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+}
+
+
+def create_app(scorer: Scorer, hosts: Collection[str] | None) -> FastAPI:
+    """`hosts` are the names that it answers to, or None for any."""
+    app = FastAPI(
+        title="Essay grader",
+        description=_ABOUT,
+        version=version("aes_lightning"),
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.add_middleware(Guard, hosts=hosts)
+    add_refusals(app)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    marker, page = Marker(scorer), pages.grader_page(scorer)
+    spelling = {name_key(prompt): prompt for prompt in scorer.prompts}
+
+    # Those that score are not async, so they run in threads and the others answer meanwhile.
+    @app.post("/score", responses=DOCUMENTED)
+    def score(body: Essays) -> Scores:
+        """Score essays."""
+        limits.check_essays(len(body.essays), "The request")
+        entries = [
+            Entry(f"essays[{index}]", essay.id, cell_text(essay.text), essay.prompt)
+            for index, essay in enumerate(body.essays)
+        ]
+        for entry in entries:
+            check_essay_length(entry.text, entry.place)
+        return Scores(scores=_scores(entries, list(marker.results(entries))))
+
+    @app.post("/score-file", responses=DOCUMENTED, openapi_extra={"requestBody": _FILE})
+    def score_file(
+        content: Annotated[bytes, Depends(_file_content)],
+        name: Annotated[str, Query(description="The file's name, which tells its format.")],
+        text: Annotated[str, Query(description="The essay column.")] = "",
+        ids: Annotated[str, Query(alias="id", description="The id column.")] = "",
+        prompt: Annotated[str, Query(description="The prompt column.")] = "",
+        prompt_name: Annotated[str, Query(description="Or else every essay's prompt.")] = "",
+        sheet: Annotated[str, Query(description="The sheet of an XLSX file.")] = "",
+    ) -> FileScores:
+        """Score a CSV, TSV, XLSX, JSONL, TXT or DOCX file, whose bytes are the body."""
+        choices = Choices(*(choice.strip() or None for choice in (text, ids, prompt, sheet)))
+        entries, notes = read_upload(name, content, choices)
+        if prompt_name and choices.prompt is None:
+            entries = [entry._replace(prompt=prompt_name) for entry in entries]
+        results = list(marker.results(entries))
+        return FileScores(
+            scores=_scores(entries, results),
+            prompts=[spelling.get(name_key(marker.prompt_of(entry) or "")) for entry in entries],
+            notes=notes,
+            csv=csv_for_excel(marker.columns, list(map(marker.row, entries, results))),
+        )
+
+    @app.get("/health")
+    async def health() -> Health:
+        """Answers once the scorer is loaded."""
+        return Health(status="ok")
+
+    @app.get("/", include_in_schema=False)
+    async def grader() -> HTMLResponse:
+        return HTMLResponse(page)
+
+    @app.get("/docs", include_in_schema=False)
+    async def docs() -> HTMLResponse:
+        return HTMLResponse(pages.api_page(app.openapi()))
+
+    return app
+
+
+async def _file_content(request: Request) -> bytes:
+    """The body itself is the file, since the parser of forms would spool a large one to disk."""
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise HTTPException(415, "Send the file's bytes as the body, and not in a form.")
+    return await request.body()
+
+
+def _scores(entries: Sequence[Entry], results: Sequence[Result]) -> list[Score]:
+    def numbers(result: TraitResult) -> Any:
+        return dict(zip(FIELDS, cells(result), strict=True))
+
+    return [
+        Score(
+            id=entry.id,
+            flags=list(result.flags),
+            traits={name: numbers(trait) for name, trait in result.traits.items()},
+            **numbers(result),
+        )
+        for entry, result in zip(entries, results, strict=True)
+    ]

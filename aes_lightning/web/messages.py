@@ -1,0 +1,52 @@
+"""The JSON that the grader takes and gives. The descriptions go into its OpenAPI docs."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Essay(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: str = Field(max_length=1000, description="Given back, as text, with the essay's score.")
+    text: str = Field(strict=True, description="The essay. An empty one gets the flag `empty`.")
+    prompt: str | None = Field(None, description="Needed where the scorer differs by prompt.")
+
+
+class Essays(BaseModel):
+    # One fault is told, so a list of a million faulty items need not make a million errors.
+    essays: Annotated[list[Essay], Field(fail_fast=True)]
+
+
+class TraitScore(BaseModel):
+    score: float | None = Field(description="On the scale. An empty essay has none.")
+    raw: float | None = Field(description="Unrounded, in the scale's units.")
+    low: float | None = Field(description="The interval's lower end, if the scorer has intervals.")
+    high: float | None = Field(description="Its upper end.")
+
+
+class _Named(BaseModel):
+    id: str
+
+
+class Score(TraitScore, _Named):
+    flags: list[str] = Field(description="Reasons for a person to read the essay.")
+    traits: dict[str, TraitScore] = Field(description="Each further trait, by name.")
+
+
+class Scores(BaseModel):
+    scores: list[Score] = Field(description="One for each essay, in order.")
+
+
+class FileScores(Scores):
+    prompts: list[str | None] = Field(description="Each essay's, as the scorer spells it.")
+    notes: list[str] = Field(description="How the file was read, and what was passed over.")
+    csv: str = Field(description="The file that the command `score` would write.")
+
+
+class Health(BaseModel):
+    status: str = Field(description="Always `ok`.")
+
+
+class Refusal(BaseModel):
+    detail: str = Field(description="The cause.")

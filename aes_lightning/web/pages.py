@@ -1,0 +1,37 @@
+"""The grader's page, and that of its API. Neither changes while it runs."""
+
+from dataclasses import asdict
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from aes_lightning.scoring.flags import REASONS
+from aes_lightning.scoring.scorer import Scorer
+from aes_lightning.web import limits
+
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+)
+
+
+def grader_page(scorer: Scorer) -> str:
+    prompts = scorer.prompts if scorer.needs_prompt else scorer.prompts[:1]
+    traits = [
+        [prompt, [{"name": t.name, **asdict(t.scale)} for t in scorer.traits_of(prompt)]]
+        for prompt in prompts
+    ]
+    about = {
+        "traits": traits,
+        "coverage": scorer.coverage,
+        "reasons": REASONS,
+        "mostMegabytes": limits.MAX_BODY_MB,
+    }
+    choices = prompts if scorer.needs_prompt else []
+    return _TEMPLATES.get_template("grader.html").render(
+        about=about, prompts=choices, limits=limits
+    )
+
+
+def api_page(openapi: dict[str, Any]) -> str:
+    """FastAPI's own page would load its scripts from another site."""
+    return _TEMPLATES.get_template("api.html").render(api=openapi, reasons=REASONS)

@@ -1,0 +1,117 @@
+"""The grader and the report, in Chromium."""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from aes_lightning.scoring.flags import REASONS
+from tests.reports import report_on
+from tests.running import read_rows, sample_rows, train_tiny
+from tests.serving import serving
+from tests.tables import save, typed, verb
+
+MARKUP = "</td></script>'\"><img id=ran src=x onerror=alert(1)>"
+PHONE = {"width": 360, "height": 740}
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+    if found is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("There is no chromium on PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found, args=["--disable-gpu"])
+
+
+@pytest.fixture
+def page(browser):
+    """A phone's. `page.asked` is every address that it has asked for."""
+    page, errors = browser.new_page(viewport=PHONE), []
+    page.asked = []
+    page.on("request", lambda request: page.asked.append(request.url))
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("console", lambda said: "Content Security" in said.text and errors.append(said.text))
+    yield page
+    assert not errors
+    page.close()
+
+
+def check_shown_safely(page):
+    assert page.locator("#ran").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+@pytest.fixture(scope="module")
+def grader(browser, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("grader")
+    rows = [[row["essay"], row["overall"], row["ideas"]] for row in sample_rows()]
+    path = save(folder / "a.csv", [["essay", "overall", "<i id=ran>'"], *rows])
+    source = ["dataset=table", f"dataset.path={path}", 'dataset.score=[overall,"<i id=ran>\'"]']
+    run = train_tiny(folder / "run", "+model=length", *source)
+    with serving(run) as address:
+        yield run, address
+
+
+def test_a_pasted_essay_by_keyboard(page, grader, tmp_path):
+    run, address = grader
+    text = f"{sample_rows()[0]['essay']} {MARKUP}"
+    verb("score", run, typed(tmp_path, text, "a.txt"), "-o", tmp_path / "out.csv")
+    [expected] = read_rows(tmp_path / "out.csv")
+    page.goto(address)
+    page.keyboard.press("Tab")
+    page.keyboard.insert_text(text)
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator(".score")).to_have_text(f"{expected['score']} on a scale of 1 to 6")
+    expect(page.locator(".interval")).to_have_text(f"{expected['low']} to {expected['high']}")
+    trait = "<i id=ran>'"
+    expect(page.locator(".traits tbody")).to_contain_text(f"{trait}{expected[f'{trait}_score']} of")
+    expect(page.locator("#answer")).to_be_focused()
+    check_shown_safely(page)
+
+    page.get_by_label("Paste an essay").fill(" ")
+    expect(page.locator(".score")).to_have_count(0)
+    page.get_by_role("button", name="Score the essay").click()
+    expect(page.locator(".flags")).to_contain_text(REASONS["empty"])
+    page.get_by_role("link", name="API").click()
+    expect(page.get_by_role("heading", name="POST /score", exact=True)).to_be_visible()
+    assert all(url.startswith(address) for url in page.asked)
+
+
+def test_an_uploaded_file(page, grader, tmp_path):
+    run, address = grader
+    essays = [[f"{n}{MARKUP}", row["essay"], MARKUP] for n, row in enumerate(sample_rows()[:5])]
+    path = save(tmp_path / "Zoë & co.xlsx", [["id", "text", "essay"], *essays, ["=é", "", ""]])
+    verb("score", run, path, "--text", "text", "-o", tmp_path / "out.csv")
+    page.goto(address)
+    page.get_by_label("Or upload a file").set_input_files(path)
+    page.get_by_role("button", name="Score the file").click()
+    expect(page.get_by_role("alert")).to_contain_text("Which column of Zoë & co.xlsx")
+    page.get_by_label("Essay column").fill("text")
+    page.keyboard.press("Enter")
+
+    expect(page.locator(".essays tbody th")).to_have_text([*(row[0] for row in essays), "=é"])
+    scores = [row["score"] for row in read_rows(tmp_path / "out.csv")[:5]]
+    expect(page.locator(".essays strong")).to_have_text(scores)
+    check_shown_safely(page)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the scores").press("Enter")
+    assert download.value.path().read_bytes() == (tmp_path / "out.csv").read_bytes()
+
+
+def test_the_report_stands_alone_and_markup_stays_text(page, tmp_path):
+    columns = {name: [f"{name}{MARKUP}"] * 40 for name in ("id", "essay", "prompt", MARKUP)}
+    options = ["--text", "essay", "--prompt", "prompt", "--group", MARKUP]
+    report_on(tmp_path, *options, human=[1, 2, 3, 4] * 10, system=[1, 2, 4, 4] * 10, **columns)
+    address = (tmp_path / "report/report.html").as_uri()
+    page.goto(address)
+    shown = page.locator("main").inner_text()
+    assert all(f"{name}{MARKUP}" in shown for name in ("id", "essay", "prompt"))
+    assert page.locator(".groups .heading").inner_text() == MARKUP
+    assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True, True]
+    check_shown_safely(page)
+    assert [url for url in page.asked if not url.startswith("data:")] == [address]
