@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from aes_lightning.data.batches import BATCH_TOKENS, length_batches
 from aes_lightning.data.text import clean
 from aes_lightning.data.tokens import tokenize
-from aes_lightning.training.embeddings import EmbeddingSettings
+from aes_lightning.training.embeddings import Word2VecEmbedding
 from aes_lightning.training.word2vec import word2vec
 from tests.running import sample_rows
 
-WORD2VEC = EmbeddingSettings(
+WORD2VEC = Word2VecEmbedding(
     name="word2vec", size=8, window=5, min_count=2, epochs=1, text="train", trainable=True
 )
 

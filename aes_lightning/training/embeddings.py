@@ -1,26 +1,106 @@
-"""The options of `embedding=`: where an encoder's word vectors come from."""
+"""The options of `embedding=`: where an encoder's word vectors come from.
 
+Each imports what it needs as it runs, since NLTK and gensim take seconds to import.
+"""
+
+from abc import abstractmethod
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import PositiveInt
+from pydantic import (
+    Field,
+    PositiveInt,
+    SerializationInfo,
+    ValidationInfo,
+    field_serializer,
+    field_validator,
+)
 
+from aes_lightning.data.source import UserPath
 from aes_lightning.data.task import Task
 from aes_lightning.encoders.base import WordVectors
 from aes_lightning.schema import Schema
+from aes_lightning.training.vector_file import content_hash
 
 
-class EmbeddingSettings(Schema):
-    name: Literal["word2vec"]
+class Embedding(Schema):
+    name: str
     size: PositiveInt
-    window: PositiveInt
     min_count: PositiveInt
-    epochs: PositiveInt
-    text: Literal["train", "all"]
     trainable: bool
 
+    @abstractmethod
+    def vectors(self, task: Task, cache: Path) -> WordVectors: ...
+
+
+class Word2VecEmbedding(Embedding):
+    name: Literal["word2vec"]
+    window: PositiveInt
+    epochs: PositiveInt
+    text: Literal["train", "all"]
+
     def vectors(self, task: Task, cache: Path) -> WordVectors:
-        # NLTK takes seconds to import, and only some encoders need it.
         from aes_lightning.training.word2vec import task_word_vectors
 
         return task_word_vectors(task, self, cache)
+
+
+class RandomEmbedding(Embedding):
+    name: Literal["random"]
+
+    def vectors(self, task: Task, cache: Path) -> WordVectors:
+        from aes_lightning.training.vocabulary import random_vectors
+
+        return random_vectors(task, self)
+
+
+class FileEmbedding(Embedding):
+    name: Literal["file"]
+    path: UserPath
+    content: str = Field(default="", validate_default=True)
+    """The file's hash, which is filled in."""
+
+    @field_validator("path", mode="before")
+    @classmethod
+    def _is_given(cls, path: Any) -> Any:
+        if path is None:
+            raise ValueError("embedding=file needs embedding.path=FILE")
+        return path
+
+    @field_validator("path")
+    @classmethod
+    def _can_be_read(cls, path: Path) -> Path:
+        content_hash(path)
+        return path
+
+    @field_validator("content")
+    @classmethod
+    def _of_the_file(cls, _: str, info: ValidationInfo) -> str:
+        return content_hash(info.data["path"]) if "path" in info.data else ""
+
+    @field_serializer("path")
+    def _has_no_bearing(self, path: Path, info: SerializationInfo) -> str | None:
+        """A run's identity is its settings without defaults, and a file may move."""
+        return None if info.exclude_defaults else str(path)
+
+    def vectors(self, task: Task, cache: Path) -> WordVectors:
+        from aes_lightning.training.vocabulary import vectors_from
+
+        return vectors_from(self.path, task, self)
+
+
+class GensimEmbedding(Embedding):
+    name: Literal["gensim"]
+    model: str = Field(pattern=r"^\w[\w.-]*$")
+
+    def vectors(self, task: Task, cache: Path) -> WordVectors:
+        from aes_lightning.training.downloads import downloaded
+        from aes_lightning.training.vocabulary import vectors_from
+
+        return vectors_from(downloaded(self.model), task, self)
+
+
+EmbeddingSettings = Annotated[
+    Word2VecEmbedding | RandomEmbedding | FileEmbedding | GensimEmbedding,
+    Field(discriminator="name"),
+]

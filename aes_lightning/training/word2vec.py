@@ -18,7 +18,7 @@ from aes_lightning.data.tokens import tokenize
 from aes_lightning.encoders.base import WordVectors
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint, replacing
-from aes_lightning.training.embeddings import EmbeddingSettings
+from aes_lightning.training.embeddings import Word2VecEmbedding
 
 log = logging.getLogger(__name__)
 
@@ -26,13 +26,13 @@ log = logging.getLogger(__name__)
 _RECIPE = 1
 
 
-def task_word_vectors(task: Task, settings: EmbeddingSettings, cache: Path) -> WordVectors:
+def task_word_vectors(task: Task, settings: Word2VecEmbedding, cache: Path) -> WordVectors:
     whole = task.whole_split
     essays = whole.train + (whole.dev + whole.test if settings.text == "all" else [])
     return word2vec([essay.text for essay in essays], settings, cache)
 
 
-def word2vec(texts: Sequence[str], settings: EmbeddingSettings, cache: Path) -> WordVectors:
+def word2vec(texts: Sequence[str], settings: Word2VecEmbedding, cache: Path) -> WordVectors:
     options = settings.model_dump(exclude={"text", "trainable"})
     key = fingerprint([_RECIPE, version("gensim"), options, texts])
     path = cache / f"word2vec-{key}.safetensors"
@@ -49,7 +49,7 @@ def word2vec(texts: Sequence[str], settings: EmbeddingSettings, cache: Path) -> 
     return WordVectors(words, torch.tensor(vectors), settings.trainable)
 
 
-def _train(texts: Sequence[str], settings: EmbeddingSettings) -> tuple[list[str], NDArray]:
+def _train(texts: Sequence[str], settings: Word2VecEmbedding) -> tuple[list[str], NDArray]:
     from gensim.models import Word2Vec  # Slow to import, and not needed when the cache has them.
 
     sentences = [tokenize(clean(text)) for text in texts]

@@ -1,0 +1,35 @@
+"""Word vectors by name, through gensim's downloader."""
+
+import logging
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from filelock import FileLock
+from gensim import downloader
+
+from aes_lightning.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+def downloaded(name: str) -> Path:
+    """The file alone: gensim's own loading would run downloaded code, and hold every row."""
+    folder = Path(downloader.BASE_DIR)
+    # gensim would go online for its list even when it has the file.
+    if (path := folder / name / f"{name}.gz").is_file():
+        return path
+    folder.mkdir(parents=True, exist_ok=True)
+    # The lock is for a sweep's jobs, and gensim prints its progress among the results.
+    with FileLock(folder / f"{name}.lock"), redirect_stdout(sys.stderr):
+        try:
+            if name in (offered := downloader.info()["models"]):
+                log.info(f"Downloading {name} to {folder}.")
+                return Path(downloader.load(name, return_path=True))
+        except Exception as error:  # It raises a bare Exception for a wrong checksum.
+            raise InputError(
+                f"Cannot download {name} ({error}). With a copy of the vectors, use "
+                "embedding=file embedding.path=FILE."
+            ) from error
+    names = ", ".join(sorted(model for model in offered if not model.startswith("_")))
+    raise InputError(f"gensim's downloader has no vectors {name!r}. It has: {names}.")
