@@ -11,15 +11,21 @@ from aes_lightning.schema import Schema
 
 class Bag(WordEncoder):
     name = "bag"
-    Settings = Schema
 
-    def __init__(self, settings: Schema, words: list[str], vector_size: int) -> None:
+    class Settings(Schema):
+        distinct: bool = False
+        """Whether a word counts once, however often it is used. The few words that are in every
+        essay then weigh less in a longer one, so the mean shows length."""
+
+    def __init__(self, settings: Settings, words: list[str], vector_size: int) -> None:
         super().__init__(settings, words, vector_size)
+        self.distinct = settings.distinct
         self.width = vector_size
 
     def prepare(self, text: str) -> Tensor:
-        """`[2, words]`: the row of each different word, and how often the essay has it."""
-        return torch.stack(super().prepare(text).unique(return_counts=True))
+        """`[2, words]`: the row of each different word, and how often it counts."""
+        rows, counts = super().prepare(text).unique(return_counts=True)
+        return torch.stack([rows, torch.ones_like(counts) if self.distinct else counts])
 
     def collate(self, prepared: Sequence[Tensor]) -> dict[str, Tensor]:
         return end_to_end([(rows, counts / counts.sum()) for rows, counts in prepared])

@@ -1,1 +1,2 @@
 name: bag
+distinct: false  # true counts a word once, however often it is used

@@ -4,3 +4,5 @@ defaults:
 
 name: dense
 units: [50, 32]
+inner:
+  distinct: true

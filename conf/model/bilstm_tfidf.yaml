@@ -5,3 +5,6 @@ defaults:
   - override /head: linear
   - override /objective: nguyen
   - override /optimizer: nguyen
+
+trainer:
+  patience: 3

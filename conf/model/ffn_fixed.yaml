@@ -10,3 +10,5 @@ defaults:
 embedding:
   size: 200
   trainable: false
+trainer:
+  precision: 32-true  # nearly all the time goes on Adam, which is quicker in fp32
