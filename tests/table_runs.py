@@ -59,7 +59,7 @@ def write_run(root, model, kappa=1.0, *, prompts=("1",), fold=0, seed=0, **more)
     write_json(folder / "run.json", run)
     human = more.get("human", HUMAN)
     files = {"": kappa, "pretrained-": more.get("pretrained"), "length-": more.get("length")}
-    for prefix, given in files.items():
+    for prefix, given in (files | {"no-text-": more.get("no_text")}).items():
         if given is not None:
             traits = {more.get("trait", "overall"): (human, given)} | more.get("traits", {})
             path = folder / f"{prefix}predictions.csv"

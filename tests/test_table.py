@@ -130,6 +130,7 @@ def test_traits_have_a_table_each_without_unlabelled_or_unscored_essays(tmp_path
     assert [(heading, rows["a"]) for heading, rows in grids(tmp_path).items()] == [
         ("essays, folds, overall", ["1.000", "1.000"]),
         ("essays, folds, ideas", ["1.000", "1.000"]),
+        ("essays, folds, mean over traits", ["1.000", "1.000"]),
     ]
     notes = [row["note"] for row in sheet(tmp_path) if row["kind"] == "mean"]
     assert notes == ["Test essays left out as unscored, over all its runs: 1.", ""]

@@ -5,7 +5,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-_BESIDE = {"pretrained": "Before the RL phase", "length": "By word count alone"}
+_BESIDE = {
+    "pretrained": "Before the RL phase",
+    "length": "By word count alone",
+    "length_by_prompt": "By word count, fitted to each prompt",
+}
 _BESIDE_POOLED = {"no_text": "By each prompt's mean score, with no text", **_BESIDE}
 
 

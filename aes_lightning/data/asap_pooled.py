@@ -11,7 +11,8 @@ from aes_lightning.data.source import Source, UserPath
 from aes_lightning.errors import InputError
 from aes_lightning.scale import ScoreScale
 
-_SCALES = dict.fromkeys("123456", (ScoreScale(0, 12),))
+POOLED_PROMPTS = list("123456")
+_SCALES = dict.fromkeys(POOLED_PROMPTS, (ScoreScale(0, 12),))
 
 
 class PooledAsapSource(Source):

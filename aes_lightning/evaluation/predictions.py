@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,6 +40,12 @@ class Scored:
 
     def has_essays_of(self, other: "Scored") -> bool:
         return np.array_equal(self.ids, other.ids) and np.array_equal(self.human, other.human)
+
+
+def pooled(prompts: Sequence[Scored]) -> Scored:
+    """Several prompts' essays as one set. Its QWK also rewards telling the prompts apart."""
+    ids, human, system = zip(*((s.ids, s.human, s.system) for s in prompts), strict=True)
+    return Scored(np.concatenate(ids), np.concatenate(human), np.concatenate(system))
 
 
 def read_test_scores(path: Path, essay_count: int | None) -> dict[tuple[str, str], Scored]:

@@ -13,6 +13,11 @@ METRICS = "metrics.json"
 PREDICTIONS = "predictions.csv"
 PRETRAINED = "pretrained-predictions.csv"
 LENGTH = "length-predictions.csv"
+# A run over several prompts has these baselines too.
+NO_TEXT_PREDICTIONS = "no-text-predictions.csv"
+LENGTH_BY_PROMPT = "length-by-prompt-predictions.csv"
+CURVES = "curves.csv"
+PROJECTION = "pca.csv"
 
 _Content = TypeVar("_Content", bound=BaseModel)
 

@@ -1,6 +1,9 @@
 """The baselines that a run is shown beside: the word count, and a guess that reads nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from aes_lightning.data.essays import Essay
 from aes_lightning.data.task import Task
@@ -16,6 +19,27 @@ def length_scorer(task: Task) -> Scorer:
     network = build_network({"name": "length"}, "linear", task)
     fit_ridge(network, task, PENALTIES)
     return build_scorer(network, "rescale", task)
+
+
+def length_by_prompt(task: Task, together: Scorer) -> Callable[[Sequence[Essay]], list[Result]]:
+    """Scoring by a fit of each prompt's own, or by `together` where it has too few scores."""
+    scorers = {}
+    for prompt in task.prompts:
+        split = task.split.of_prompts([prompt])
+        labelled = np.isfinite([essay.scores for essay in split.train]).sum(0)
+        can_fit = split.dev and np.all(labelled > 1)
+        scorers[prompt] = (
+            length_scorer(replace(task, prompts=[prompt], split=split)) if can_fit else together
+        )
+
+    def score(essays: Sequence[Essay]) -> list[Result]:
+        results = {
+            prompt: iter(scorer.score(essay.text for essay in essays if essay.prompt == prompt))
+            for prompt, scorer in scorers.items()
+        }
+        return [next(results[essay.prompt]) for essay in essays]
+
+    return score
 
 
 def no_text_scores(task: Task, essays: Sequence[Essay]) -> list[Result]:

@@ -15,7 +15,7 @@ from aes_lightning.data.task import Task
 from aes_lightning.files import write_json, write_text
 from aes_lightning.scoring.saved import save_scorer
 from aes_lightning.training import machine
-from aes_lightning.training.baseline import length_scorer, no_text_scores
+from aes_lightning.training.baseline import length_by_prompt, length_scorer, no_text_scores
 from aes_lightning.training.fitting import fit, task_of
 from aes_lightning.training.folder import (
     CHECKPOINT,
@@ -70,12 +70,17 @@ def fit_and_record(settings: Settings, task: Task, folder: Path) -> None:
         fitted = fit(settings, task, folder, tracker.log_epoch)
         log.info(f"Scoring {' and '.join(parts)}.")
         metrics = evaluate(fitted.scorer, task, parts, folder / PREDICTIONS)
-        for name, scorer in (("pretrained", fitted.pretrained), ("length", length_scorer(task))):
+        length = length_scorer(task)
+        for name, scorer in (("pretrained", fitted.pretrained), ("length", length)):
             if scorer is not None:
                 metrics[name] = evaluate(scorer, task, parts, folder / f"{name}-{PREDICTIONS}")
         if pools_prompts(task):
-            guess, path = partial(no_text_scores, task), folder / f"no-text-{PREDICTIONS}"
-            metrics["no_text"] = evaluate_by(guess, task, parts, path)
+            for name, score in (
+                ("no_text", partial(no_text_scores, task)),
+                ("length_by_prompt", length_by_prompt(task, length)),
+            ):
+                path = folder / f"{name.replace('_', '-')}-{PREDICTIONS}"
+                metrics[name] = evaluate_by(score, task, parts, path)
         if isinstance(settings.objective, GradientObjective):
             write_projection(fitted.scorer.network, task, parts, folder / PROJECTION)
         metrics["essays"] = {part: len(getattr(task.split, part)) for part in PARTS}

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import Literal
 
+from aes_lightning.data.asap_pooled import POOLED_PROMPTS
 from aes_lightning.data.cells import natural_order
 from aes_lightning.evaluation.table.published import PROMPTS, published_rows
-from aes_lightning.evaluation.table.rows import Place, Result, Row
+from aes_lightning.evaluation.table.rows import POOLED, Place, Result, Row
+from aes_lightning.evaluation.table.traits import over_traits, prompts_with
 from aes_lightning.metrics.fisher import fisher_mean
 
 Status = Literal["", "partial", "missing", "undefined", "reported"]
@@ -30,6 +32,7 @@ class Line:
     mean: Figure
     row: Row | None = None
     """None for a published line."""
+    pooled: Figure | None = None
 
 
 @dataclass(frozen=True)
@@ -47,23 +50,38 @@ class Table:
     def rows(self) -> list[Row]:
         return [line.row for line in self.lines if line.row is not None]
 
+    @property
+    def has_pooled(self) -> bool:
+        return any(line.pooled for line in self.lines)
+
 
 def build_tables(rows: Sequence[Row], fisher: bool) -> list[Table]:
-    """One for each data set, split and trait, with the main score before the other traits."""
-    groups: dict[tuple[str, str, str], list[Row]] = defaultdict(list)
+    """For each data set and split: the main score, each further trait, and their mean."""
+    groups: dict[tuple[str, str], list[Row]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: (row.dataset, row.split)):
-        for trait in dict.fromkeys(place.trait for place in row.results):
-            groups[row.dataset, row.split, trait].append(row)
-    return [_table(*names, members, fisher) for names, members in groups.items()]
+        groups[row.dataset, row.split].append(row)
+    tables = []
+    for names, members in groups.items():
+        members += list(over_traits(members))
+        for trait in dict.fromkeys(place.trait for row in members for place in row.all_results):
+            of_trait = [row for row in members if any(p.trait == trait for p in row.all_results)]
+            prompts = prompts_with(trait, of_trait)
+            if prompts or any(row.pooled for row in of_trait):
+                tables.append(
+                    _table(*names, trait, sorted(prompts, key=natural_order), of_trait, fisher)
+                )
+    return tables
 
 
-def _table(dataset: str, split: str, trait: str, rows: Sequence[Row], fisher: bool) -> Table:
+def _table(
+    dataset: str, split: str, trait: str, prompts: list[str], rows: Sequence[Row], fisher: bool
+) -> Table:
     rows = sorted(rows, key=lambda row: (not row.is_baseline, natural_order(row.label)))
     results: dict[tuple[Row, str], dict[Place, Result]] = defaultdict(dict)
     for row in rows:
-        for place, result in row.of_trait(trait).items():
-            results[row, place.prompt][place] = result
-    prompts = sorted({prompt for _, prompt in results}, key=natural_order)
+        for place, result in row.all_results.items():
+            if place.trait == trait:
+                results[row, place.prompt][place] = result
     # A full cell has every fold in the table, each with as many seeds as any cell has there.
     seeds: Counter[int] = Counter()
     for places in results.values():
@@ -74,10 +92,18 @@ def _table(dataset: str, split: str, trait: str, rows: Sequence[Row], fisher: bo
     }
     statuses = {prompt: {cells[row][prompt].status for row in rows} for prompt in prompts}
     averaged = [p for p in prompts if statuses[p] - {"missing"} != {"undefined"}]
-    lines = [
-        Line(row.label, cells[row], _mean([cells[row][p] for p in averaged], fisher), row)
-        for row in rows
-    ]
+    lines = []
+    for row in rows:
+        mean, pooled = _mean([cells[row][p] for p in averaged], fisher), results[row, POOLED]
+        lines.append(
+            Line(
+                row.label,
+                cells[row],
+                mean,
+                row,
+                _cell(pooled, seeds, row.is_baseline) if pooled else None,
+            )
+        )
     table = Table(dataset, split, trait, prompts, averaged, fisher, lines)
     lines += _published_lines(table)
     return table
@@ -112,11 +138,16 @@ def _mean(cells: Sequence[Figure], fisher: bool) -> Figure:
 def _published_lines(table: Table) -> Iterator[Line]:
     if not set(table.prompts) <= set(PROMPTS):
         return
-    for model, by_prompt, mean in published_rows(table.dataset, table.split, table.trait):
+    for model, by_prompt, mean, pooled in published_rows(table.dataset, table.split, table.trait):
         label = f"{model} (reported)"
         cells = {prompt: Figure(by_prompt.get(prompt), "reported") for prompt in table.prompts}
-        # A reported mean belongs only under a column that is the same mean of the same prompts.
-        if table.averaged == PROMPTS and not table.fisher:
+        # A reported figure belongs only under a column that is the same figure of the same prompts.
+        if pooled is not None:
+            if table.has_pooled and table.prompts == POOLED_PROMPTS:
+                yield Line(
+                    label, cells, Figure(None, "reported"), pooled=Figure(pooled, "reported")
+                )
+        elif table.averaged == PROMPTS and not table.fisher:
             yield Line(label, cells, Figure(mean, "reported"))
         elif by_prompt:
             yield Line(label, cells, _mean([cells[p] for p in table.averaged], table.fisher))

@@ -10,7 +10,7 @@ import numpy as np
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.significance import Difference, Pair, paired_test
 from aes_lightning.evaluation.table.averaging import Line, Table
-from aes_lightning.evaluation.table.rows import Row
+from aes_lightning.evaluation.table.rows import BASELINE, BY_PROMPT, Row
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ def usual_comparisons(table: Table) -> list[Comparison]:
     pairs = [(row, row.pretrained) for row in table.rows if row.pretrained is not None]
     if models:
         # The shortest label is that of the baseline which learnt from every training essay.
-        baselines = sorted((r for r in ranked if r.is_baseline), key=lambda row: len(row.label))
+        shortest = sorted(ranked, key=lambda row: len(row.label))
+        baselines = [row for name in (BY_PROMPT, BASELINE) for row in shortest if row.model == name]
         pairs += [(models[0], other) for other in models[1:2] + baselines[:1]]
     unique: dict[frozenset[Row], tuple[Row, Row]] = {}
     for pair in pairs:

@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import NoReturn
 
 from aes_lightning.errors import InputError
-from aes_lightning.evaluation.runs import LENGTH, METRICS, PREDICTIONS, PRETRAINED, RUN_FILE
+from aes_lightning.evaluation.runs import (
+    LENGTH,
+    LENGTH_BY_PROMPT,
+    METRICS,
+    NO_TEXT_PREDICTIONS,
+    PREDICTIONS,
+    PRETRAINED,
+    RUN_FILE,
+)
 from aes_lightning.evaluation.table.records import has_record_columns
 
 
@@ -17,7 +25,15 @@ class Inputs:
     records: list[Path]
 
     def include(self, path: Path) -> bool:
-        names = (RUN_FILE, METRICS, PREDICTIONS, PRETRAINED, LENGTH)
+        names = (
+            RUN_FILE,
+            METRICS,
+            PREDICTIONS,
+            PRETRAINED,
+            LENGTH,
+            LENGTH_BY_PROMPT,
+            NO_TEXT_PREDICTIONS,
+        )
         files = [*self.records, *(folder / name for folder in self.runs for name in names)]
         return path.exists() and any(file.exists() and file.samefile(path) for file in files)
 

@@ -3,13 +3,29 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from aes_lightning.evaluation.predictions import read_test_scores
-from aes_lightning.evaluation.runs import LENGTH, PREDICTIONS, PRETRAINED, Run
+from aes_lightning.data.asap_pooled import POOLED_PROMPTS
+from aes_lightning.evaluation.predictions import pooled, read_test_scores
+from aes_lightning.evaluation.runs import (
+    LENGTH,
+    LENGTH_BY_PROMPT,
+    NO_TEXT_PREDICTIONS,
+    PREDICTIONS,
+    PRETRAINED,
+    Run,
+)
 from aes_lightning.evaluation.table.labels import Named, joined, telling_apart
-from aes_lightning.evaluation.table.rows import BASELINE, Place, Result, Row
+from aes_lightning.evaluation.table.rows import (
+    BASELINE,
+    BY_PROMPT,
+    NO_TEXT,
+    POOLED,
+    Place,
+    Result,
+    Row,
+)
 from aes_lightning.files import fingerprint
 
 _SPLIT_SETTINGS = ("dev_fraction", "test_fraction", "split_seed")
@@ -113,6 +129,10 @@ def _own_model(run: Run) -> _Model:
 def _kept_models(run: Run) -> Iterator[_Model]:
     if run.finished and (run.folder / LENGTH).exists():
         yield _baseline(run, LENGTH)
+    for name, file in ((NO_TEXT, NO_TEXT_PREDICTIONS), (BY_PROMPT, LENGTH_BY_PROMPT)):
+        if run.finished and (run.folder / file).exists():
+            like = _baseline(run, file)
+            yield replace(like, name=name, settings=like.settings | {"model": name})
     if run.finished and (run.folder / PRETRAINED).exists():
         objective = {k: v for k, v in run.settings.get("objective", {}).items() if k != "rl"}
         settings = run.settings | {
@@ -122,6 +142,11 @@ def _kept_models(run: Run) -> Iterator[_Model]:
         variant = joined(*re.sub(r"(?<!\S)objective\.rl\b\S*", "", run.variant).split(" "))
         name = run.pretrained_model or f"{run.model} (pretrained)"
         yield _Model(run, PRETRAINED, name, variant, settings)
+
+
+def _is_pooled(run: Run) -> bool:
+    """A pooled figure is never given without the no-text baseline."""
+    return run.finished and (run.folder / NO_TEXT_PREDICTIONS).exists()
 
 
 def _baseline(run: Run, file: str) -> _Model:
@@ -134,16 +159,25 @@ def _baseline(run: Run, file: str) -> _Model:
 def _named_row(dataset: str, models: Sequence[_Model]) -> Row:
     # An override that repeats the preset's value gives another variant and the same row.
     model = min(models, key=lambda m: (m.file != PREDICTIONS, len(m.variant), m.variant))
+    return Row(dataset, model.run.split, model.name, joined(model.variant, _on_prompts(model)))
+
+
+def _on_prompts(model: _Model) -> str:
+    """Nothing, where the prompts were trained in the way that is usual for the data set."""
+    if model.together == (POOLED_PROMPTS if model.run.dataset == "asap_pooled" else []):
+        return ""
     prompts = "+".join(model.together)
     if len(prompts) > _LONGEST_PROMPT_LIST:
         prompts = f"{len(model.together)} prompts"
-    variant = joined(model.variant, prompts and f"({prompts} together)")
-    return Row(dataset, model.run.split, model.name, variant)
+    return f"({prompts} together)" if prompts else "(prompts apart)"
 
 
 def _add_results(row: Row, model: _Model) -> None:
     run, path = model.run, model.run.folder / model.file
-    for (trait, prompt), scored in read_test_scores(path, run.test_essays).items():
+    scores = read_test_scores(path, run.test_essays)
+    for trait in dict.fromkeys(trait for trait, _ in scores) if _is_pooled(run) else ():
+        scores[trait, POOLED] = pooled([s for (its, _), s in scores.items() if its == trait])
+    for (trait, prompt), scored in scores.items():
         result = Result(scored.qwk, path, run.code.commit, run.sources, scored)
         row.add(_place(row, run, prompt, trait), result)
 
@@ -151,11 +185,13 @@ def _add_results(row: Row, model: _Model) -> None:
 def _add_unfinished(unfinished: Sequence[tuple[Row, Run]], rows: dict[str, Row]) -> None:
     """Such a run has not named its traits yet, so it is missing wherever its neighbours are."""
     known = {(place.prompt, place.trait): None for row in rows.values() for place in row.results}
-    every_trait = list({trait: None for _, trait in known}) or [""]
+    prompts = {prompt for prompt, _ in known}
+    # Of a prompt with no finished run, expect only the traits that all the others have.
+    shared = [t for t in {t: None for _, t in known} if all((p, t) in known for p in prompts)]
     for row, run in unfinished:
         result = Result(None, run.folder, run.code.commit, run.sources)
         for prompt in run.prompts:
-            for trait in [trait for its, trait in known if its == prompt] or every_trait:
+            for trait in [trait for its, trait in known if its == prompt] or shared or [""]:
                 row.results.setdefault(_place(row, run, prompt, trait), result)
 
 

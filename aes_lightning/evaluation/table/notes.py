@@ -37,7 +37,7 @@ def on_row(table: Table, row: Row) -> Iterator[str]:
         place, other = clashes[0]
         yield (
             f"Repeats that gave another QWK and were left out: {len(clashes)}, such as "
-            f"{other.source}, in favour of {results[place].source}."
+            f"{other.source}, in favour of {row.all_results[place].source}."
         )
     if row.recorded and not all(other.recorded for other in table.rows):
         yield "It is from the results of record, whose essays and folds may not be these runs'."

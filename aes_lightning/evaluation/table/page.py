@@ -8,6 +8,8 @@ from aes_lightning.evaluation.table import notes
 from aes_lightning.evaluation.table.averaging import Figure, Table
 from aes_lightning.evaluation.table.comparisons import Comparison
 from aes_lightning.evaluation.table.markup import Grid, Markup
+from aes_lightning.evaluation.table.rows import NO_TEXT
+from aes_lightning.evaluation.table.traits import OVER_TRAITS
 
 
 def blocks(table: Table, comparisons: Sequence[Comparison], markup: Markup) -> Iterator[str]:
@@ -18,7 +20,12 @@ def blocks(table: Table, comparisons: Sequence[Comparison], markup: Markup) -> I
     lines = [
         [line.label, *map(_figure, line.cells.values()), _figure(line.mean)] for line in table.lines
     ]
-    yield markup.grid(Grid([["Model", *table.prompts, mean], *lines], labels=1))
+    header = ["Model", *table.prompts, mean]
+    if table.has_pooled:
+        header.append("Pooled")
+        for cells, line in zip(lines, table.lines, strict=True):
+            cells.append(_figure(line.pooled, digits=4) if line.pooled else "")
+    yield markup.grid(Grid([header, *lines], labels=1))
     yield markup.paragraph(" ".join([*_legend(table), *notes.on_the_mean(table)]))
     yield from map(markup.paragraph, notes.on_rows(table))
     if comparisons:
@@ -37,12 +44,12 @@ def blocks(table: Table, comparisons: Sequence[Comparison], markup: Markup) -> I
         yield markup.paragraph(" ".join(_comparisons_legend(comparisons)))
 
 
-def _figure(figure: Figure) -> str:
+def _figure(figure: Figure, digits: int = 3) -> str:
     if figure.value is None:
         return "" if figure.status == "reported" else figure.status
-    text = f"{figure.value:.3f}"
+    text = f"{figure.value:.{digits}f}"
     if figure.spread is not None:
-        text += f" ± {figure.spread:.3f}"
+        text += f" ± {figure.spread:.{digits}f}"
     if figure.status == "partial":
         text += " (partial)" if figure.runs is None else f" ({figure.runs} of {figure.full_runs})"
     return text
@@ -59,6 +66,13 @@ def _legend(table: Table) -> Iterator[str]:
         yield f"Test QWK by prompt, on {over}."
     if any(cell.status == "partial" for line in table.lines for cell in line.cells.values()):
         yield "A cell marked (n of m) has only n of the m runs, and makes its row's mean partial."
+    if table.trait == OVER_TRAITS:
+        yield "A run's figure is its mean over the traits that the prompt has, the main score too."
+    if table.has_pooled:
+        yield (
+            "Pooled is one QWK over the essays of all a model's prompts, so it also rewards "
+            f"telling the prompts apart: {NO_TEXT} gives each essay its prompt's mean score."
+        )
     if len(table.rows) < len(table.lines):
         yield "Reported rows are published figures, from their authors' own splits and protocols."
 

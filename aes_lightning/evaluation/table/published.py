@@ -1,29 +1,31 @@
-"""Other people's results on ASAP's overall score, as their papers or later ones report them."""
+"""Other people's results on ASAP, as their papers or later ones report them."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from aes_lightning.data.asap import SCALES, SCORE
+from aes_lightning.data.asap import SCALES
 from aes_lightning.evaluation.own_csv import read_columns
 
 PROMPTS = list(SCALES)
 _FILE = Path(__file__).with_name("published.csv")
+_COLUMNS = ("dataset", "split", "trait", "model", "mean", "pooled", *PROMPTS)
 
 
 class Published(NamedTuple):
     model: str
     by_prompt: dict[str, float]
-    mean: float
+    mean: float | None
     """Over all of `PROMPTS`."""
+    pooled: float | None
+    """Over all the prompts of its data set."""
 
 
 def published_rows(dataset: str, split: str, trait: str) -> Iterator[Published]:
     # Words after a data set's name tell its splits apart.
-    if dataset.partition(" ")[0] != "asap" or trait != SCORE:
-        return
-    for _, cells in read_columns(_FILE, ["split", "model", "mean", *PROMPTS]):
-        its_split, model, mean, *kappas = cells
-        if its_split == split:
-            by_prompt = {p: float(kappa) for p, kappa in zip(PROMPTS, kappas, strict=True) if kappa}
-            yield Published(model, by_prompt, float(mean))
+    wanted = (dataset.partition(" ")[0], split, trait)
+    for _, cells in read_columns(_FILE, _COLUMNS):
+        if cells[:3] == wanted:
+            mean, pooled, *kappas = (float(cell) if cell else None for cell in cells[4:])
+            by_prompt = {p: k for p, k in zip(PROMPTS, kappas, strict=True) if k is not None}
+            yield Published(cells[3], by_prompt, mean, pooled)

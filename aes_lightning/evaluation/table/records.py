@@ -26,7 +26,7 @@ def has_record_columns(path: Path) -> bool:
 
 def record_lines(rows: Sequence[Row]) -> Iterator[list[Cell]]:
     for row in rows:
-        for place, result in row.results.items():
+        for place, result in row.all_results.items():
             yield [
                 row.dataset,
                 row.split,
@@ -57,9 +57,9 @@ def read_records(paths: Sequence[Path]) -> list[Row]:
             place = Place(prompt, trait, int(fold), int(seed))
             result = Result(_qwk(kappa, path, line), path, commit, code=commit)
             # One file may have been written while a run was going, and another after it ended.
-            earlier = row.results.get(place)
+            earlier = row.home_of(place).get(place)
             if earlier is None or earlier.qwk is None:
-                row.results[place] = result
+                row.home_of(place)[place] = result
             elif result.qwk is not None and not earlier.agrees_with(result):
                 raise InputError(
                     f"{path}, line {line}: {earlier.source} has another QWK for {row.label} on "
@@ -84,10 +84,10 @@ def beside(of_runs: Sequence[Row], recorded: Sequence[Row]) -> list[Row]:
     rows = list(of_runs)
     for row in recorded:
         if (twin := by_label.get((row.dataset, row.split, row.label))) is not None:
+            its = twin.all_results
             if all(
-                place in twin.results
-                and (result.qwk is None or result.agrees_with(twin.results[place]))
-                for place, result in row.results.items()
+                place in its and (result.qwk is None or result.agrees_with(its[place]))
+                for place, result in row.all_results.items()
             ):
                 continue
             row.variant = f"{row.variant} (recorded)".strip()

@@ -8,6 +8,10 @@ from typing import NamedTuple
 from aes_lightning.evaluation.predictions import Scored
 
 BASELINE = "length"
+NO_TEXT = "no_text"
+BY_PROMPT = "length_by_prompt"
+# In place of a prompt: all of a run's test essays at once.
+POOLED = "(pooled)"
 
 
 class Place(NamedTuple):
@@ -47,6 +51,8 @@ class Row:
     recorded: bool = False
     pretrained: "Row | None" = None
     results: dict[Place, Result] = field(default_factory=dict)
+    pooled: dict[Place, Result] = field(default_factory=dict)
+    """Apart from `results`, so that nothing can average them with the prompts."""
     passed_over: list[tuple[Place, Result]] = field(default_factory=list)
     """Second results for a place that disagree with the one that counts."""
 
@@ -56,11 +62,18 @@ class Row:
 
     @property
     def is_baseline(self) -> bool:
-        return self.model == BASELINE
+        return self.model in (BASELINE, BY_PROMPT, NO_TEXT)
+
+    @property
+    def all_results(self) -> dict[Place, Result]:
+        return self.results | self.pooled
+
+    def home_of(self, place: Place) -> dict[Place, Result]:
+        return self.pooled if place.prompt == POOLED else self.results
 
     def add(self, place: Place, result: Result) -> None:
         """The first result for a place counts."""
-        if not self.results.setdefault(place, result).agrees_with(result):
+        if not self.home_of(place).setdefault(place, result).agrees_with(result):
             self.passed_over.append((place, result))
 
     def of_trait(self, trait: str) -> dict[Place, Result]:

@@ -38,6 +38,15 @@ def sheet_lines(table: Table, comparisons: Sequence[Comparison]) -> Iterator[lis
             status=line.mean.status,
             note=" ".join(remarks),
         )
+        if pooled := line.pooled:
+            yield line_of(
+                kind="pooled",
+                model=line.label,
+                value=pooled.value,
+                sd=pooled.spread,
+                runs=pooled.runs,
+                status=pooled.status,
+            )
     for comparison in comparisons:
         test = comparison.difference
         yield line_of(
