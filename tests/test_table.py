@@ -124,6 +124,39 @@ def test_a_cell_undefined_for_one_model_withholds_its_mean(tmp_path):
     assert grid(tmp_path)["b"] == ["1.000", "undefined", "undefined"]
 
 
+def test_the_mean_over_traits_is_of_those_that_each_prompt_has(tmp_path):
+    runs, records = tmp_path / "runs", tmp_path / "records.csv"
+    write_run(runs, "a", 1.0, traits={"ideas": (HUMAN, 0.5), "voice": (HUMAN, 0.0)})
+    write_run(runs, "a", 0.75, prompts=("2",), traits={"ideas": (HUMAN, 1.0)})
+    write_run(runs, "b", 1.0, prompts=("2",), traits={"ideas": (HUMAN, 0.5)})
+    write_run(runs, "b", prompts=("1",), finished=False)
+    run_table(runs, "--format", "records", "-o", records)
+    tables = grids(runs)
+    assert grids(records) == tables
+    assert tables["essays, folds, voice"] == {
+        "Model": ["1", "Mean"],
+        "a": ["0.000", "0.000"],
+        "b": ["missing", "missing"],
+    }
+    assert list(tables)[-1] == "essays, folds, mean over traits"
+    assert tables["essays, folds, mean over traits"] == {
+        "Model": ["1", "2", "Mean"],
+        "a": ["0.500", "0.875", "0.688"],
+        "b": ["missing", "0.750", "missing"],
+    }
+
+
+def test_a_prompt_is_not_missing_from_a_trait_that_it_lacks(tmp_path):
+    runs = tmp_path / "runs"
+    write_run(runs, "a", traits={"voice": (HUMAN, 0.5)})
+    write_run(runs, "a", prompts=("2",), finished=False)
+    run_table(runs, "--format", "records", "-o", tmp_path / "early.csv")
+    write_run(runs, "a", prompts=("2",), traits={"ideas": (HUMAN, 0.0)})
+    run_table(runs, "--format", "records", "-o", tmp_path / "late.csv")
+    assert grids(tmp_path / "early.csv", tmp_path / "late.csv") == grids(runs)
+    assert grids(runs)["essays, folds, voice"] == {"Model": ["1", "Mean"], "a": ["0.500", "0.500"]}
+
+
 def test_traits_have_a_table_each_without_unlabelled_or_unscored_essays(tmp_path):
     ideas = ([None, *HUMAN[1:]], [3, *HUMAN[1:]])
     write_run(tmp_path, "a", [*HUMAN[:5], None], traits={"ideas": ideas, "none": ([None] * 6, 0.5)})
@@ -133,7 +166,7 @@ def test_traits_have_a_table_each_without_unlabelled_or_unscored_essays(tmp_path
         ("essays, folds, mean over traits", ["1.000", "1.000"]),
     ]
     notes = [row["note"] for row in sheet(tmp_path) if row["kind"] == "mean"]
-    assert notes == ["Test essays left out as unscored, over all its runs: 1.", ""]
+    assert notes == ["Test essays left out as unscored, over all its runs: 1.", "", ""]
 
 
 def test_other_settings_make_other_rows_with_other_labels(tmp_path):

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from aes_lightning.errors import InputError
+from aes_lightning.scale import ScoreScale
 
 RUN_FILE = "run.json"
 METRICS = "metrics.json"
@@ -29,6 +30,7 @@ class Code(BaseModel):
 
 class _Metrics(BaseModel):
     essays: dict[str, int] = {}
+    scales: dict[str, Any] = {}
 
 
 class Run(BaseModel):
@@ -53,6 +55,15 @@ class Run(BaseModel):
     folder: Path
     finished: bool
     test_essays: int | None
+    scales: dict[str, Any] = {}
+
+    @property
+    def scale(self) -> ScoreScale | None:
+        """The main score's, where a finished run has one for all its prompts."""
+        try:
+            return ScoreScale(**next(iter(self.scales.values())))
+        except (StopIteration, TypeError):
+            return None
 
     @property
     def sources(self) -> str:
@@ -68,7 +79,8 @@ def read_run(folder: Path) -> Run:
     finished = (folder / METRICS).exists()
     metrics = _read_json(folder / METRICS, _Metrics) if finished else _Metrics()
     essays = metrics.essays.get("test")
-    return _read_json(folder / RUN_FILE, Run, folder=folder, finished=finished, test_essays=essays)
+    more = {"finished": finished, "test_essays": essays, "scales": metrics.scales}
+    return _read_json(folder / RUN_FILE, Run, folder=folder, **more)
 
 
 def _read_json(path: Path, schema: type[_Content], **more: Any) -> _Content:

@@ -1,0 +1,52 @@
+"""A run's result files, as columns."""
+
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from aes_lightning.data.essays import ONLY_PROMPT
+from aes_lightning.errors import InputError
+from aes_lightning.evaluation.own_csv import as_number, as_text, read_columns
+from aes_lightning.evaluation.runs import Run
+
+
+def read_frame(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.DataFrame:
+    rows = [
+        [
+            as_number(cell, column, path, line) if column in numbers else as_text(cell)
+            for column, cell in zip([*texts, *numbers], cells, strict=True)
+        ]
+        for line, cells in read_columns(path, [*texts, *numbers])
+    ]
+    if not rows:
+        raise InputError(f"{path} has a header and no rows.")
+    return pd.DataFrame(rows, columns=[*texts, *numbers])
+
+
+def has_column(path: Path, column: str) -> bool:
+    if not path.exists():
+        return False
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        return column in next(csv.reader([file.readline()]), [])
+
+
+def main_scores(path: Path, part: str) -> pd.DataFrame:
+    """`prompt`, `human`, `raw` and `score` of the scored essays in one part of the split."""
+    rows = read_frame(path, ("split", "trait", "prompt"), ("human", "raw", "score"))
+    rows = rows[(rows["trait"] == rows["trait"][0]) & (rows["split"] == part)].dropna()
+    if rows.empty:
+        raise InputError(f"{path} has no scored {part} essays.")
+    return rows
+
+
+def on_prompts(prompts: Sequence[str]) -> str:
+    if list(prompts) == [ONLY_PROMPT]:
+        return ""
+    return f", prompt {prompts[0]}" if len(prompts) == 1 else f", {len(prompts)} prompts"
+
+
+def title_of(run: Run) -> str:
+    model = f"{run.model} {run.variant}".strip()
+    return f"{model} on {run.dataset}{on_prompts(run.prompts)}, fold {run.fold}"

@@ -1,0 +1,28 @@
+"""Every figure that some runs allow, by name."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from matplotlib.figure import Figure
+
+from aes_lightning.evaluation.plot.confusion import confusion
+from aes_lightning.evaluation.plot.epochs import by_epoch
+from aes_lightning.evaluation.plot.pca import essay_vectors
+from aes_lightning.evaluation.plot.series import FRACTION, SIZE, series_of
+from aes_lightning.evaluation.plot.trends import against
+from aes_lightning.evaluation.runs import Run
+
+
+def figures_of(runs: Sequence[Run], prompt: str | None) -> Iterator[tuple[str, Figure]]:
+    for varied in (FRACTION, SIZE):
+        groups = series_of([run for run in runs if run.finished], varied)
+        for number, lines in enumerate(groups, start=1):
+            yield varied.name + f"-{number}" * (len(groups) > 1), against(varied, lines)
+    folders = Counter(run.folder.resolve().name for run in runs)
+    for run in runs:
+        name = run.folder.resolve().name
+        name += f"-{run.id[:8]}" * (folders[name] > 1)
+        own = {"epochs": by_epoch(run)}
+        if run.finished:
+            own |= {"confusion": confusion(run), "pca": essay_vectors(run, prompt)}
+        yield from ((f"{name}-{kind}", figure) for kind, figure in own.items() if figure)
