@@ -90,6 +90,9 @@ def test_other_line_ends_are_not_damage(sample_run, copy):
         {"decoder": {"name": "thresholds"}},
         {"decoder": {"name": "argmax", "thresholds": [0.5]}},
         {"intervals": [0.1]},
+        {"flags": {"language": "en", "shortest": 1, "longest": 9, "limits": {"new": [0, 1]}}},
+        {"flags": {"language": "../en", "shortest": 1, "longest": 9, "limits": {}}},
+        {"explanations": True},
     ],
 )
 def test_a_whole_scorer_with_parts_that_are_not_ours_is_refused(copy, change):
@@ -105,6 +108,7 @@ def test_the_python_interface_guards_against_misuse(sample_run):
     scorer = aes_lightning.load(str(sample_run))
     empty, written = scorer.score([" \n", "Build a park."], prompt="1")
     assert (empty.score, empty.raw, empty.flags) == (None, None, ("empty",))
+    assert written.flags == ("too_short",)
     assert written == scorer.score(["Build a park."], prompt=["1"])[0]
     assert scorer.score([]) == []
     for essays, prompt, error, message in [
@@ -125,5 +129,6 @@ def test_scoring_loads_no_training_library_and_no_other_encoder(sample_run):
     )
     loaded = set(json.loads(subprocess.check_output([sys.executable, "-c", program, sample_run])))
     assert "aes_lightning.encoders.dilated" in loaded
-    unwanted = {"pytorch_lightning", "hydra", "torchmetrics", "gensim", "wandb", "wordfreq"}
+    unwanted = {"pytorch_lightning", "hydra", "torchmetrics", "gensim", "wandb"}
+    unwanted |= {"aes_lightning.encoders.features", "aes_lightning.encoders.ngrams"}
     assert not loaded & unwanted

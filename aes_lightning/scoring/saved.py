@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import safetensors.torch
+import torch
 
 from aes_lightning.encoders import rebuild_encoder
 from aes_lightning.errors import InputError
@@ -16,6 +17,7 @@ from aes_lightning.heads import HEADS, HeadSettings
 from aes_lightning.scale import Trait
 from aes_lightning.schema import Schema
 from aes_lightning.scoring.decoding import Decoder
+from aes_lightning.scoring.flags.saved import SavedReviewer, describe_reviewer, rebuild_reviewer
 from aes_lightning.scoring.intervals import Intervals
 from aes_lightning.scoring.network import Network
 from aes_lightning.scoring.scorer import Scorer
@@ -23,6 +25,8 @@ from aes_lightning.scoring.scorer import Scorer
 FORMAT = 2
 DESCRIPTION = "scorer.json"
 WEIGHTS = "weights.safetensors"
+# Before the names of the tensors that belong to the flags, and not to the network.
+_FLAGS = "flags."
 _NEWER = "It may have been saved by a newer release; upgrade aes_lightning."
 
 
@@ -31,7 +35,7 @@ class Description(Schema):
 
     format: int
     made_with: dict[str, str]
-    """The versions of this package, and of those that turn text into tokens."""
+    """The versions of this package, and of those that turn text into tokens and rate words."""
     prompts: list[str]
     traits: list[Trait]
     decoder: Decoder
@@ -40,15 +44,20 @@ class Description(Schema):
     fitted: dict[str, Any]
     # From format 2 on.
     intervals: Intervals | None = None
+    flags: SavedReviewer | None = None
 
 
 def save_scorer(scorer: Scorer, folder: Path) -> None:
     encoder = scorer.network.encoder
     state = {key: x.cpu().contiguous() for key, x in scorer.network.state_dict().items()}
+    flags, counts = describe_reviewer(scorer.reviewer) if scorer.reviewer else (None, {})
+    state |= {_FLAGS + key: torch.tensor(array) for key, array in counts.items()}
     weights = safetensors.torch.save(state)
     description = {
         "format": FORMAT,
-        "made_with": {name: version(name) for name in ("aes_lightning", "ftfy", "nltk")},
+        "made_with": {
+            name: version(name) for name in ("aes_lightning", "ftfy", "nltk", "wordfreq")
+        },
         "prompts": list(scorer.prompts),
         "traits": [asdict(trait) for trait in scorer.traits],
         "decoder": asdict(scorer.decoder),
@@ -56,6 +65,7 @@ def save_scorer(scorer: Scorer, folder: Path) -> None:
         "encoder": {"name": encoder.name} | encoder.settings.model_dump(mode="json"),
         "fitted": encoder.fitted,
         "intervals": scorer.intervals and asdict(scorer.intervals),
+        "flags": flags and flags.model_dump(mode="json"),
     }
     with replacing(folder / WEIGHTS) as scratch:
         scratch.write_bytes(weights)
@@ -86,7 +96,7 @@ def load_scorer(path: Path) -> Scorer:
         raise InputError(f"The scorer in {folder} is damaged or incomplete ({error}).") from error
     try:
         return _build(Description(**content), weights)
-    except (ValueError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
+    except (ValueError, TypeError, KeyError, RuntimeError, safetensors.SafetensorError) as error:
         cause = " ".join(str(error).split()[:25])
         raise InputError(f"Cannot use the scorer in {folder} ({cause}). {_NEWER}") from error
 
@@ -100,7 +110,16 @@ def _build(description: Description, weights: bytes) -> Scorer:
     encoder = rebuild_encoder(description.encoder, description.fitted)
     categories = [trait.scale.categories for trait in description.traits]
     network = Network(encoder, HEADS[description.head.name](encoder.width, categories)).eval()
-    network.load_state_dict(safetensors.torch.load(weights))
+    state = safetensors.torch.load(weights)
+    of_flags = [key for key in state if key.startswith(_FLAGS)]
+    counts = {key.removeprefix(_FLAGS): state.pop(key).numpy() for key in of_flags}
+    network.load_state_dict(state)
+    reviewer = rebuild_reviewer(description.flags, counts) if description.flags else None
     return Scorer(
-        network, description.traits, description.prompts, description.decoder, description.intervals
+        network,
+        description.traits,
+        description.prompts,
+        description.decoder,
+        description.intervals,
+        reviewer,
     )

@@ -10,6 +10,7 @@ from aes_lightning.data.text import clean
 from aes_lightning.errors import InputError
 from aes_lightning.scale import Trait
 from aes_lightning.scoring.decoding import Decoder
+from aes_lightning.scoring.flags.reviewer import Reviewer
 from aes_lightning.scoring.intervals import Intervals
 from aes_lightning.scoring.network import Network
 
@@ -52,6 +53,7 @@ class Scorer:
     prompts: Sequence[str]
     decoder: Decoder
     intervals: Intervals | None = None
+    reviewer: Reviewer | None = None
 
     def score(
         self, essays: Iterable[str], prompt: str | Sequence[str] | None = None
@@ -111,7 +113,9 @@ class Scorer:
             written, decoded.score.tolist(), decoded.raw.tolist(), strict=True
         ):
             main, *others = self._by_trait(scores, raws)
-            results[index] = Result(**vars(main), traits=dict(zip(further, others, strict=True)))
+            flags = () if self.reviewer is None else self.reviewer.flags(written[index])
+            traits = dict(zip(further, others, strict=True))
+            results[index] = Result(**vars(main), flags=flags, traits=traits)
         return results
 
     def _by_trait(self, scores: Sequence[float], raws: Sequence[float]) -> list[TraitResult]:

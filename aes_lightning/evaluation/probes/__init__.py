@@ -1,0 +1,1 @@
+"""Gamed copies of essays, and what a scorer makes of them."""
