@@ -67,6 +67,7 @@ def test_each_criterion(tmp_path, system, outcomes):
     columns = {"human": HUMAN, "again": HUMAN, "system": system, "school": np.repeat([1, 2], 200)}
     made = report_on(tmp_path, "--human2", "again", "--group", "school", **columns)
     assert made.outcomes == outcomes
+    assert ("too few essays to be sure of 2" in made.printed) == ("Met, but unsure" in outcomes)
     assert ("meets the 4" in made.printed) == ("Not met" not in outcomes)
 
 
@@ -142,7 +143,7 @@ def test_many_groups_and_a_wide_scale_keep_the_page_small(tmp_path, monkeypatch)
 def test_spreadsheets(tmp_path):
     rows = [["Marks"], [], ["Human ", "SYSTEM", "g"], [1.5, 1.5, "=1+1"], [2, 2.4, ""], [3, 3, ""]]
     rows[3][2] = "@SUM(1)"
-    europe = "Marks\r\nHuman ;SYSTEM;g\r\n1,5;1,5;@SUM(1)\r\n2;2,4;\r\n3;3;\r\n"
+    europe = "Marks\r\nHuman ;SYSTEM;g\r\n1,5;1,5;@SUM(1)\r\n2;2,375;\r\n3;3;\r\n"
     for path in (save(tmp_path / "a.xlsx", rows), typed(tmp_path, europe, encoding="cp1252")):
         made = report(tmp_path, path, *SCORES, "--group", "g")
         assert made.figure("exact") == pytest.approx(2 / 3)
@@ -154,6 +155,7 @@ def test_spreadsheets(tmp_path):
     [
         ("1,2", ["--group", "sex"], "has no column 'sex'"),
         ("1,2\n4/5,2", [], "line 3: human is '4/5'"),
+        ('900,"1,050"', [], "line 2: system is 1,050, which may mean"),
         ("A,B", [], "no row with both scores"),
         ("1,2\n3.33,3", [], r"column human: Scores such as 3\.33 .* --step"),
         ("1,2\n7,3", ["--high", 6], "line 3: human is 7, outside"),

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aes_lightning.console import quiet_log
-from aes_lightning.data.cells import counted, listed, name_key, quoted, read_score
+from aes_lightning.data.cells import counted, is_number, listed, name_key, quoted, read_score
 from aes_lightning.data.columns import id_column, named_column
 from aes_lightning.data.essays import ONLY_PROMPT, PREDICTION_COLUMNS, StatedScale
 from aes_lightning.data.reader import read_table
@@ -91,7 +91,9 @@ class _Rows:
 
     def read(self, row: Row) -> tuple[str, Rated] | None:
         """The row's prompt and essay, unless it is left out."""
-        human, raw = self._score(row, self.human), self._score(row, self.system)
+        human = self._score(row, self.human)
+        # An unrounded 3,125 may mean thousands, but not beside a human score of 3.
+        raw = self._score(row, self.system, is_small=not abs(human) > 100)
         second = math.nan if self.human2 is None else self._score(row, self.human2)
         prompt = ONLY_PROMPT if self.prompt is None else self._label(row, self.prompt)
         lacks = {self.human: math.isnan(human), self.system: math.isnan(raw)}
@@ -120,9 +122,11 @@ class _Rows:
             ),
         )
 
-    def _score(self, row: Row, column: int) -> float:
-        place = f"{self.table.place(row)}: {self.table.columns[column]}"
-        score = read_score(self.table.cell(row, column), place)
+    def _score(self, row: Row, column: int, *, is_small: bool = False) -> float:
+        cell = self.table.cell(row, column)
+        if is_small and is_number(cell):
+            cell = cell.replace(",", ".")
+        score = read_score(cell, f"{self.table.place(row)}: {self.table.columns[column]}")
         return math.nan if score is None else score
 
     def _label(self, row: Row, column: int) -> str:

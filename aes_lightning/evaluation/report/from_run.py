@@ -128,8 +128,9 @@ def _test_rows(
 
 
 def _section(prompt: str, trait: str, essays: list[Rated], metrics: dict[str, Any]) -> Section:
-    stated = metrics.get("scales", {}).get(trait)
-    scale = ScoreScale(**stated) if stated else None
+    # A run whose scales differ by prompt has no one scale for a trait.
+    stated = metrics.get("scales", {}).get(trait) or {}
+    scale = ScoreScale(**stated) if set(stated) == set(StatedScale._fields) else None
     if scale is None or not scale.holds([essay.score for essay in essays]).all():
         scores = [score for essay in essays for score in (essay.human, essay.score)]
         scale = infer_scale(scores, StatedScale()) or ScoreScale(scores[0], scores[0] + 1)

@@ -60,6 +60,8 @@ def headline(main: Sequence[Verdict], further: Sequence[Verdict]) -> Headline:
     remarks = []
     if 0 < judged < len(outcomes):
         remarks.append(f"This data cannot show {len(outcomes) - judged} of the 4.")
+    if unsure := sum(o in (Outcome.MET_UNSURE, Outcome.MISSED_UNSURE) for o in outcomes):
+        remarks.append(f"There are too few essays to be sure of {unsure}.")
     if further:
         short = [v for v in further if any(check.outcome.is_missed for check in v.checks)]
         names = dict.fromkeys(label(verdict.agreement.section.trait) for verdict in short)

@@ -22,6 +22,7 @@ from aes_lightning.scoring.flags import REASONS
 PAGE, SUMMARY = "report.html", "summary.csv"
 # Beyond these the page says what it leaves to summary.csv, which has everything.
 _MOST_SECTIONS = 60
+_MOST_SMALL_SECTIONS = 8
 _MOST_GROUPS = 30
 
 
@@ -33,15 +34,16 @@ def write_report(ratings: Ratings, folder: Path) -> Headline:
     further = [verdict for verdict in verdicts if not is_main(verdict.agreement.section)]
     top = headline(main, further)
 
-    # Those that can be judged come first, and among them the main scores.
-    shown = sorted(main + further, key=lambda verdict: not verdict.agreement.is_enough)
+    main_first = [verdict.agreement for verdict in main + further]
+    large = [own for own in main_first if own.is_enough]
+    small = [own for own in main_first if not own.is_enough]
     pooled = ratings.pooled()
     template = _environment().get_template(PAGE)
     page = template.render(
         ratings=ratings,
         top=top,
         verdicts=verdicts,
-        detailed={verdict.agreement for verdict in shown[:_MOST_SECTIONS]},
+        detailed={*large[:_MOST_SECTIONS], *small[:_MOST_SMALL_SECTIONS]},
         pooled=pooled and criteria.judge(Agreement(pooled), ratings.groups),
         flags=flag_rates(ratings) if ratings.no_intervals else None,
         has_intervals=any(details.coverage(section) for section in ratings.main),
