@@ -89,7 +89,7 @@ def test_what_the_reader_says_goes_to_the_sender_and_not_to_the_log(client, tmp_
 
 
 def test_a_failure_logs_no_essay(client, monkeypatch, caplog):
-    monkeypatch.setattr(Scorer, "_score_chunk", lambda self, texts: int(texts[0]))
+    monkeypatch.setattr(Scorer, "score", lambda self, texts, prompt: list(map(int, texts)))
     assert client.post("/score", json={"essays": ESSAYS}).status_code == 500
     assert "ValueError" in caplog.text
     assert ESSAYS[0]["text"][:20] not in caplog.text
@@ -157,17 +157,19 @@ def test_eight_clients_take_turns_at_the_network(client, monkeypatch):
     def ask(essay):
         return client.post("/score", json={"essays": [essay]}).json()["scores"]
 
-    alone, inside, crowds, score_chunk = list(map(ask, ESSAYS)), [], [], Scorer._score_chunk
+    alone, inside, crowds, score = list(map(ask, ESSAYS)), [], [], Scorer.score
 
-    def slowly(self, texts):
+    def slowly(self, texts, prompt):
+        if not texts:  # Only a check of the prompt.
+            return []
         inside.append(texts)
         time.sleep(0.01)
         crowds.append(len(inside))
-        results = score_chunk(self, texts)
+        results = score(self, texts, prompt)
         inside.pop()
         return results
 
-    monkeypatch.setattr(Scorer, "_score_chunk", slowly)
+    monkeypatch.setattr(Scorer, "score", slowly)
     with ThreadPoolExecutor(8) as clients:
         assert list(clients.map(ask, ESSAYS * 2)) == alone * 2
     assert set(crowds) == {1}

@@ -138,7 +138,7 @@ function onSubmit(form, ask) {
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     const own = ++latest;
-    showsPasted = form.id === "paste";
+    showsPasted = form === byId("paste");
     const chooser = byId("prompt");
     if (chooser && !chooser.value && !form.elements.prompt?.value.trim()) {
       show("", [], `Choose the prompt${showsPasted ? "" : ", or name the prompt column"}.`);
