@@ -14,11 +14,11 @@ defaults:
   - override hydra/hydra_logging: none
 
 prompt: null  # one prompt, or a list trained as one model; null for all in the file
-split: folds
+split: folds  # or cross_prompt: train on the other prompts, and test on all of `prompt`
 fold: 0
 seed: 0
 train_fraction: 1.0
-decode: null  # argmax, expected or rescale; null for the head's own
+decode: null  # argmax, expected, rescale or thresholds; null for the head's own
 coverage: 0.9  # the share of human scores that the intervals are to hold
 score_test: true  # false while you choose settings
 cache_dir: outputs/.cache

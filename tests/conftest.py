@@ -12,6 +12,16 @@ os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["WANDB_ERROR_REPORTING"] = "false"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def real_hub_environment(tmp_path_factory):
+    """The presets find tiny stand-ins for their models. This is the environment without them."""
+    from tests.tiny_hub import use_tiny_hub
+
+    real = dict(os.environ)
+    use_tiny_hub(tmp_path_factory.mktemp("hub"))
+    return real
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of other people's data, which is not part of the project."""

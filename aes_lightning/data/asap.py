@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
+from aes_lightning.data.asap_traits import with_traits
 from aes_lightning.data.essays import Dataset, Essay
 from aes_lightning.data.source import Source, UserPath
 from aes_lightning.data.text import read_text
@@ -30,11 +31,17 @@ _WHERE = "ASAP's training_set_rel3.tsv is at https://www.kaggle.com/c/asap-aes/d
 class AsapSource(Source):
     name: Literal["asap"]
     path: UserPath | None = None
+    traits: UserPath | None = None
+
+    @property
+    def label(self) -> str:
+        return self.name if self.traits is None else f"{self.name} traits"
 
     def read(self) -> Dataset:
         if self.path is None:
             raise InputError(f"dataset=asap needs dataset.path=FILE. {_WHERE}")
-        return read_asap(self.path)
+        dataset = read_asap(self.path)
+        return dataset if self.traits is None else with_traits(dataset, self.traits)
 
 
 def read_asap(path: Path) -> Dataset:

@@ -53,11 +53,13 @@ class Dataset:
     """What messages call it: the file's name, as a rule."""
     essays: Sequence[Essay]
     traits: tuple[str, ...]
-    scales: Mapping[str, tuple[ScoreScale, ...]]
-    """For each prompt, each trait's scale. It is empty where they are to be inferred."""
+    scales: Mapping[str, tuple[ScoreScale | None, ...]]
+    """For each prompt, the scale of each trait that it has. Empty where they are to be inferred."""
     stated: tuple[StatedScale, ...] = ()
     """One for each trait, where scales are to be inferred."""
     left_out: Sequence[LeftOut] = ()
+    ungraded: Sequence[Essay] = ()
+    """Those of `left_out` that have a prompt and no score yet."""
 
     @property
     def prompts(self) -> list[str]:

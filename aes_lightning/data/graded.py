@@ -66,7 +66,7 @@ def read_graded(
         raise InputError(f"{table.name}: the essays and each score need a column of their own.")
 
     labels = {column: _labels(table, column) for column in (prompt, student, *groups.values())}
-    essays, left_out = [], []
+    essays, left_out, ungraded = [], [], []
     for index, (row, entry) in enumerate(zip(table.rows, entries, strict=True)):
         if _is_empty(entry.text):
             left_out.append(LeftOut(entry.place, entry.id, "no text"))
@@ -74,6 +74,8 @@ def read_graded(
         scores = [_score(table, row, column) for column in traits]
         if cause := _lack(table, row, scores[0], traits[0], prompt, split):
             left_out.append(LeftOut(entry.place, entry.id, cause))
+            if (its_prompt := labels[prompt][index]) and not row.get(traits[0]):
+                ungraded.append(Essay(entry.id, entry.text, (), its_prompt, place=entry.place))
             continue
         extras = {name: labels[column][index] for name, column in groups.items()}
         if names.rater2 is not None and rater2 is not None:
@@ -102,7 +104,7 @@ def read_graded(
         if column is not None:
             _report_codes(table, column)
     trait_names = tuple(table.columns[column] for column in traits)
-    return Dataset(table.name, essays, trait_names, {}, stated, left_out)
+    return Dataset(table.name, essays, trait_names, {}, stated, left_out, ungraded)
 
 
 def _is_empty(text: str) -> bool:

@@ -48,5 +48,10 @@ class Source(Schema):
             raise ValueError("dev_fraction and test_fraction leave nothing to train on")
         return self
 
+    @property
+    def label(self) -> str:
+        """What tables and records call the data."""
+        return self.name
+
     @abstractmethod
     def read(self) -> Dataset: ...

@@ -3,8 +3,9 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 from aes_lightning.data.cells import counted, listed, name_key
@@ -31,6 +32,19 @@ _NEEDED = "That takes about 15 graded essays at the least, and a useful model a 
 
 
 @dataclass(frozen=True)
+class Unseen:
+    """A prompt whose scores are never seen. Iterating gives its texts."""
+
+    texts: Sequence[str]
+    means: Sequence[float]
+    """For each trait, the mean that its scores are likely to have, going by the other prompts."""
+    spreads: Sequence[float]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.texts)
+
+
+@dataclass(frozen=True, eq=False)
 class Task:
     prompts: list[str]
     traits: list[Trait]
@@ -41,8 +55,8 @@ class Task:
     """Of every essay in the file and any given folds. It is the same for all prompts and folds."""
     left_out: Sequence[LeftOut] = ()
     """The file's rows that are in no part of the split, whatever their prompt."""
-    unseen: Sequence[str] = ()
-    """Under `split=cross_prompt`, the target's texts. Training and dev are other prompts'."""
+    unseen: Unseen | None = None
+    """Under `split=cross_prompt`, where training and dev essays are of other prompts."""
 
 
 def load_task(
@@ -62,8 +76,9 @@ def make_task(
     train_fraction: float = 1,
 ) -> Task:
     """`dataset` is what `source` read."""
-    prompts = _chosen_prompts(dataset, prompts)
-    whole = _whole_split(source, dataset, prompts, fold)
+    prompts = chosen_prompts(dataset, prompts)
+    content, dataset = data_hash(source, dataset), with_traits_of(dataset, prompts)
+    whole = whole_split(source, dataset, prompts, fold)
     smaller = whole.with_train_fraction(train_fraction, source.split_seed)
     split = smaller.of_prompts(prompts)
     _check_enough(split, dataset)
@@ -75,7 +90,20 @@ def make_task(
         for essay in dataset.essays
         if essay.id not in used
     ]
-    return Task(prompts, traits, split, smaller, _data_hash(source, dataset), left_out)
+    return Task(prompts, traits, split, smaller, content, left_out)
+
+
+def with_traits_of(dataset: Dataset, prompts: Sequence[str]) -> Dataset:
+    """Without the traits that none of these prompts is scored on."""
+    if not dataset.scales:
+        return dataset
+    kept = [any(scales) for scales in zip(*(dataset.scales[p] for p in prompts), strict=True)]
+    return replace(
+        dataset,
+        essays=[replace(e, scores=tuple(compress(e.scores, kept))) for e in dataset.essays],
+        traits=tuple(compress(dataset.traits, kept)),
+        scales={prompt: tuple(compress(own, kept)) for prompt, own in dataset.scales.items()},
+    )
 
 
 def count_causes(left_out: Sequence[LeftOut]) -> str:
@@ -84,7 +112,7 @@ def count_causes(left_out: Sequence[LeftOut]) -> str:
     return f"{counted(len(left_out), 'row')} ({by_cause})"
 
 
-def _chosen_prompts(dataset: Dataset, wanted: Sequence[str] | None) -> list[str]:
+def chosen_prompts(dataset: Dataset, wanted: Sequence[str] | None) -> list[str]:
     present = dataset.prompts
     if not present:
         raise InputError(
@@ -101,7 +129,7 @@ def _chosen_prompts(dataset: Dataset, wanted: Sequence[str] | None) -> list[str]
     return [prompt for prompt in present if name_key(prompt) in map(name_key, wanted)]
 
 
-def _whole_split(source: Source, dataset: Dataset, prompts: list[str], fold: int) -> Split:
+def whole_split(source: Source, dataset: Dataset, prompts: list[str], fold: int) -> Split:
     shares = (source.dev_fraction, source.test_fraction, source.split_seed)
     if source.folds is not None:
         split = read_fold(dataset.essays, source.folds, fold)
@@ -121,7 +149,7 @@ def _whole_split(source: Source, dataset: Dataset, prompts: list[str], fold: int
     return split
 
 
-def _data_hash(source: Source, dataset: Dataset) -> str:
+def data_hash(source: Source, dataset: Dataset) -> str:
     content: list[Any] = [[e.id, e.prompt, e.text, e.scores, e.extras] for e in dataset.essays]
     if any(essay.student or essay.part for essay in dataset.essays):
         content.append([[essay.student, essay.part] for essay in dataset.essays])

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
 from torch import Tensor, nn
@@ -25,6 +26,8 @@ class Corpus:
     """The training essays, cleaned."""
     word_vectors: Callable[[], WordVectors]
     """Called only by encoders that need them, since they take time to make."""
+    cache: Path | None = None
+    """A folder for slow work that other runs can use again."""
 
 
 class Encoder(nn.Module, ABC):

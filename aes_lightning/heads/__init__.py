@@ -6,11 +6,12 @@ from aes_lightning.heads.base import Head
 from aes_lightning.heads.classification import ClassificationHead
 from aes_lightning.heads.linear import LinearHead
 from aes_lightning.heads.mixed import MixedHead
+from aes_lightning.heads.ordinal import OrdinalHead
 from aes_lightning.heads.regression import RegressionHead
 from aes_lightning.schema import Schema
 
 HEADS: dict[str, type[Head]] = {
-    head.name: head for head in (RegressionHead, ClassificationHead, MixedHead, LinearHead)
+    head.name: head for head in (RegressionHead, ClassificationHead, MixedHead, OrdinalHead, LinearHead)
 }
 
 

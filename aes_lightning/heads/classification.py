@@ -8,7 +8,12 @@ from torch import Tensor, nn
 from aes_lightning.heads.base import MISSING, Head, HeadOutput
 
 # A probability of exactly zero, but finite, so that zero times it is not NaN.
-_IMPOSSIBLE = -1e4
+IMPOSSIBLE = -1e4
+
+
+def category_positions(categories: Sequence[int]) -> Tensor:
+    """`[traits, categories]`; above 1 where a trait has fewer categories than the widest."""
+    return torch.arange(max(categories)) / (torch.tensor(categories)[:, None] - 1)
 
 
 class ClassificationHead(Head):
@@ -20,9 +25,7 @@ class ClassificationHead(Head):
     def __init__(self, width: int, categories: Sequence[int]) -> None:
         super().__init__(width, categories)
         self.linear = nn.Linear(width, len(categories) * max(categories))
-        # [traits, categories]; above 1 where a trait has fewer categories than the widest.
-        positions = torch.arange(max(categories)) / (torch.tensor(categories)[:, None] - 1)
-        self.register_buffer("positions", positions, persistent=False)
+        self.register_buffer("positions", category_positions(categories), persistent=False)
 
     @torch.no_grad()
     def start_from(self, labels: Tensor) -> None:
@@ -34,5 +37,5 @@ class ClassificationHead(Head):
 
     def forward(self, vectors: Tensor) -> HeadOutput:
         logits = self.linear(vectors).unflatten(1, self.positions.shape)
-        log_probs = logits.masked_fill(self.positions > 1, _IMPOSSIBLE).log_softmax(-1)
+        log_probs = logits.masked_fill(self.positions > 1, IMPOSSIBLE).log_softmax(-1)
         return HeadOutput((log_probs.exp() * self.positions).sum(-1), log_probs)

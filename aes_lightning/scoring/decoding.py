@@ -1,7 +1,7 @@
 """From a head's output to scores on the scale."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -10,9 +10,12 @@ from numpy.typing import NDArray
 from aes_lightning.errors import InputError
 from aes_lightning.heads.base import HeadOutput
 from aes_lightning.scale import Trait
+from aes_lightning.scoring.thresholds import best_cuts
 
-Decoding = Literal["argmax", "expected", "rescale"]
-"""The most probable score; the nearest to the continuous one; or that, at the raters' spread."""
+Decoding = Literal["argmax", "expected", "rescale", "thresholds"]
+"""The most probable score; the nearest to the continuous one; that, at the raters' spread; or that,
+with the bounds between scores moved to where they give the highest QWK."""
+FITTED: tuple[Decoding, ...] = ("rescale", "thresholds")
 
 
 class Decoded(NamedTuple):
@@ -26,11 +29,30 @@ class Decoded(NamedTuple):
 class Decoder:
     name: Decoding
     lines: Sequence[Sequence[float]] = ()
-    """For `rescale`, once fitted: each trait's slope and intercept."""
+    """Once fitted: each trait's slope and intercept."""
+    cuts: Sequence[Sequence[float]] = ()
+    """For `thresholds`, once fitted: for each trait, the raw score at which each score ends."""
+
+    @classmethod
+    def fit(
+        cls, name: Decoding, output: HeadOutput, traits: Sequence[Trait], human: NDArray
+    ) -> Self:
+        """`human` is `[essays, traits]` scores that the model never saw, with NaN for none."""
+        if name not in FITTED:
+            return cls(name)
+        rescaling = cls.rescaling(output, traits, human)
+        if name == "rescale":
+            return rescaling
+        raws = rescaling.decode(output, traits).raw
+        cuts = [
+            best_cuts(raw[~np.isnan(scores)], scores[~np.isnan(scores)], trait.scale)
+            for trait, raw, scores in zip(traits, raws.T, human.T, strict=True)
+        ]
+        return replace(rescaling, name=name, cuts=cuts)
 
     @classmethod
     def rescaling(cls, output: HeadOutput, traits: Sequence[Trait], human: NDArray) -> Self:
-        """Match the mean and spread of `[essays, traits]` human scores that the model never saw.
+        """Match the mean and spread of the human scores.
 
         Least squares pulls scores towards the middle, and would seldom give the top or bottom one.
         """
@@ -57,6 +79,9 @@ class Decoder:
             if self.name == "argmax":
                 assert output.log_probs is not None
                 score[:, column] = scale.from_category(output.log_probs[:, column].argmax(-1).cpu())
+            elif self.cuts:
+                categories = np.searchsorted(self.cuts[column], raw[:, column], side="right")
+                score[:, column] = scale.from_category(categories)
             else:
                 score[:, column] = scale.nearest(raw[:, column])
         return Decoded(score, raw)

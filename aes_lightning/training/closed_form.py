@@ -5,6 +5,7 @@ Time and memory then grow with the amount of text, where an exact kernel is cubi
 """
 
 from collections.abc import Iterator, Sequence
+from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from aes_lightning.encoders.base import Encoder
 from aes_lightning.errors import InputError
 from aes_lightning.heads.linear import LinearHead
 from aes_lightning.scoring.network import PREDICTION_BATCH, Network
+from aes_lightning.training.teacher import stand_in_essays
 
 
 class Trial(NamedTuple):
@@ -37,12 +39,15 @@ def fit_ridge(
     assert isinstance(head, LinearHead)
     if any(weights.requires_grad for weights in encoder.parameters()):
         raise InputError(f"objective=ridge cannot train the weights of encoder={encoder.name}.")
-    train, dev = _vectors(encoder, task.split.train), _vectors(encoder, task.split.dev)
+    parts = task.split.train, task.split.dev
+    if task.unseen:
+        # With no scores to choose a penalty by, the middle one is taken.
+        parts, penalties = (stand_in_essays(task), []), [median_low(penalties)]
+    train, dev = (_vectors(encoder, essays) for essays in parts)
     trials, chosen = [], {}
     for column, trait in enumerate(task.traits):
         train_targets, dev_targets = (
-            trait.scale.to_unit([essay.scores[column] for essay in essays])
-            for essays in (task.split.train, task.split.dev)
+            trait.scale.to_unit([essay.scores[column] for essay in essays]) for essays in parts
         )
         known = ~np.isnan(train_targets)
         fits = list(
@@ -54,7 +59,7 @@ def fit_ridge(
         chosen[trait.name], weights, bias = fits[np.argmin(errors)]
         with torch.no_grad():
             head.linear.weight[column], head.linear.bias[column] = torch.from_numpy(weights), bias
-    return trials, chosen
+    return trials if parts[1] else [], chosen
 
 
 def ridge_path(
@@ -85,7 +90,7 @@ def ridge_path(
 
 
 def _vectors(encoder: Encoder, essays: Sequence[Essay]) -> sparse.csr_array:
-    blocks = []
+    blocks = [sparse.csr_array((0, encoder.width))]
     for start in range(0, len(essays), PREDICTION_BATCH):
         batch = essays[start : start + PREDICTION_BATCH]
         inputs = encoder.collate([encoder.prepare(clean(essay.text)) for essay in batch])

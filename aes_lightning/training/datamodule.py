@@ -36,7 +36,9 @@ class Examples(Dataset[Batch]):
         self.encoder = encoder
         self.prepared = [encoder.prepare(clean(essay.text)) for essay in essays]
         self.lengths = [encoder.length(prepared) for prepared in self.prepared]
-        number_of = {prompt: number for number, prompt in enumerate(task.prompts)}
+        # Under split=cross_prompt, the essays' prompts are not the task's.
+        prompts = dict.fromkeys([*task.prompts, *(essay.prompt for essay in essays)])
+        number_of = {prompt: number for number, prompt in enumerate(prompts)}
         self.prompts = torch.tensor([number_of[essay.prompt] for essay in essays])
         scores = np.array([essay.scores for essay in essays])
         labels = np.full(scores.shape, MISSING)

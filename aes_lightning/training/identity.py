@@ -19,7 +19,7 @@ _PACKAGE = Path(__file__).parents[1]
 _NO_BEARING: dict[str, Any] = {
     "variant": True,
     "pretrained_model": True,
-    "dataset": {"path", "folds"},
+    "dataset": {"path", "folds", "traits"},
     "trainer": {"accelerator", "devices", "keep_checkpoint"},
     "logger": True,
     "cache_dir": True,
@@ -49,7 +49,7 @@ def describe_run(settings: Settings, task: Task) -> dict[str, Any]:
         "id": fingerprint([row, task.prompts, settings.fold, settings.seed]),
         "row": row,
         "data": task.data_hash,
-        "dataset": settings.dataset.name,
+        "dataset": settings.dataset.label,
         "split": settings.split,
         "model": settings.model,
         "variant": settings.variant,
@@ -67,7 +67,7 @@ def folder_name(run: dict[str, Any]) -> str:
     prompts = re.sub(r"[^\w+]+", "_", "+".join(run["prompts"]))[:30]
     prompt = "" if prompts == ONLY_PROMPT else f"-prompt{prompts}"
     place = f"{prompt}-fold{run['fold']}-seed{run['seed']}"
-    return f"{run['dataset']}-{run['model']}{place}-{run['id'][:8]}"
+    return f"{run['dataset'].replace(' ', '-')}-{run['model']}{place}-{run['id'][:8]}"
 
 
 @cache

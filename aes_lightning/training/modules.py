@@ -41,7 +41,7 @@ class ScoringModule(LightningModule, ABC):
         # QWK says nothing where the raters gave one score only, whatever the model does.
         self.dev_cells = [
             (prompt, trait)
-            for prompt in range(len(task.prompts))
+            for prompt in dev.prompts.unique().tolist()
             for trait in range(len(task.traits))
             if len(set(dev.labels[dev.prompts == prompt, trait].tolist()) - {MISSING}) > 1
         ]
@@ -135,4 +135,5 @@ MODULES: dict[str, type[ScoringModule]] = {
     "regression": RegressionModule,
     "classification": ClassificationModule,
     "mixed": MixedModule,
+    "ordinal": MixedModule,
 }

@@ -1,7 +1,8 @@
 """What any way of fitting starts from, and what it gives back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
@@ -13,10 +14,11 @@ from aes_lightning.encoders import Config, fit_encoder
 from aes_lightning.encoders.base import Corpus, WordVectors
 from aes_lightning.errors import InputError
 from aes_lightning.heads import HEADS
-from aes_lightning.scoring.decoding import Decoder, Decoding
+from aes_lightning.scoring.decoding import FITTED, Decoder, Decoding
 from aes_lightning.scoring.network import Network
 from aes_lightning.scoring.scorer import Scorer
-from aes_lightning.training.settings import Settings
+from aes_lightning.training.settings import RidgeObjective, Settings
+from aes_lightning.training.teacher import stand_in_essays
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,12 @@ def build_network(
     head: str,
     task: Task,
     word_vectors: Callable[[], WordVectors] = no_word_vectors,
+    cache: Path | None = None,
+    texts: Sequence[str] | None = None,
 ) -> Network:
-    """An untrained network, whose encoder is fitted to the training essays' text."""
-    fitted = fit_encoder(encoder, Corpus([clean(e.text) for e in task.split.train], word_vectors))
+    """An untrained network, whose encoder is fitted to `texts`, or else the training essays'."""
+    texts = [clean(text) for text in texts or (essay.text for essay in task.split.train)]
+    fitted = fit_encoder(encoder, Corpus(texts, word_vectors, cache))
     categories = [trait.scale.categories for trait in task.traits]
     return Network(fitted, HEADS[head](fitted.width, categories))
 
@@ -51,14 +56,18 @@ def network_of(settings: Settings, task: Task) -> Network:
         return settings.embedding.vectors(task, settings.cache_dir)
 
     torch.manual_seed(settings.seed)
-    return build_network(settings.encoder, settings.head.name, task, word_vectors)
+    # A closed-form fit for an unseen prompt learns from that prompt's own text.
+    closed_form = isinstance(settings.objective, RidgeObjective)
+    texts = task.unseen.texts if task.unseen and closed_form else None
+    head, cache = settings.head.name, settings.cache_dir
+    return build_network(settings.encoder, head, task, word_vectors, cache, texts)
 
 
 def build_scorer(network: Network, decoding: Decoding, task: Task) -> Scorer:
     """A trained network with its decoder, which is fitted on dev where it needs fitting."""
     decoder = Decoder(decoding)
-    if decoding == "rescale":
-        dev = task.split.dev
+    if decoding in FITTED:
+        dev = stand_in_essays(task) if task.unseen else task.split.dev
         output = network.predict([network.encoder.prepare(clean(essay.text)) for essay in dev])
-        decoder = Decoder.rescaling(output, task.traits, np.array([essay.scores for essay in dev]))
+        decoder = Decoder.fit(decoding, output, task.traits, np.array([e.scores for e in dev]))
     return Scorer(network.eval(), task.traits, task.prompts, decoder)

@@ -95,7 +95,7 @@ class Settings(Schema):
     """The preset that an RL run is, up to its RL phase."""
     dataset: AnySource = Field(discriminator="name")
     prompt: Names | None
-    split: Literal["folds"]
+    split: Literal["folds", "cross_prompt"]
     fold: NonNegativeInt
     seed: int = Field(ge=0, lt=2**32)
     train_fraction: float = Field(gt=0, le=1)
@@ -131,6 +131,8 @@ class Settings(Schema):
     def _parts_fit_together(self) -> Self:
         if self.decode == "argmax":
             self._require_probabilities("decode=argmax chooses among")
+        if self.decode == "thresholds" and self.split == "cross_prompt":
+            raise ValueError("decode=thresholds needs the prompt's scores, and cross_prompt has none")
         if isinstance(self.objective, GradientObjective):
             self._check_losses(self.objective)
         elif self.head.name != "linear":

@@ -1,0 +1,147 @@
+"""`split=cross_prompt`: learn from the other prompts, for a prompt whose scores are never seen."""
+
+import logging
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from aes_lightning.data.cells import name_key
+from aes_lightning.data.essays import Dataset, Essay, LeftOut, StatedScale
+from aes_lightning.data.scales import infer_scale
+from aes_lightning.data.source import Source
+from aes_lightning.data.splits import Split
+from aes_lightning.data.task import (
+    Task,
+    Unseen,
+    chosen_prompts,
+    count_causes,
+    data_hash,
+    whole_split,
+    with_traits_of,
+)
+from aes_lightning.errors import InputError
+from aes_lightning.files import fingerprint
+from aes_lightning.scale import ScoreScale, Trait
+
+log = logging.getLogger(__name__)
+
+# Fewer give no fair picture of how long and how varied the prompt's essays are.
+FEWEST_UNSEEN = 20
+
+
+class _Graded(NamedTuple):
+    """One of the other prompts, for one trait."""
+
+    scale: ScoreScale
+    scores: list[float]
+
+
+def cross_prompt_task(
+    source: Source, prompts: Sequence[str] | None, fold: int, train_fraction: float
+) -> Task:
+    """Training and dev are the other prompts' essays, with their scores on the target's scale."""
+    if prompts is None or len(prompts) != 1:
+        raise InputError("split=cross_prompt needs one prompt to test on, as in prompt=3.")
+    read = source.read()
+    (target,) = chosen_prompts(replace(read, essays=[*read.essays, *read.ungraded]), prompts)
+    dataset = with_traits_of(read, [target])
+    others = replace(dataset, essays=[e for e in dataset.essays if e.prompt != target])
+    if not others.essays:
+        raise InputError(f"{read.source} has graded essays for no prompt but {target}.")
+    test = [essay for essay in dataset.essays if essay.prompt == target]
+    ungraded = [essay for essay in read.ungraded if name_key(essay.prompt) == name_key(target)]
+    if len(texts := sorted(essay.text for essay in test + ungraded)) < FEWEST_UNSEEN:
+        raise InputError(
+            f"{read.source} has {len(texts)} essays for prompt {target}. It takes {FEWEST_UNSEEN} "
+            "or more, graded or not, to see what is usual for a prompt."
+        )
+    used = {essay.place for essay in ungraded}
+    left_out = [row for row in read.left_out if row.place not in used]
+
+    traits = [Trait(name, _target_scale(others, target, c)) for c, name in enumerate(others.traits)]
+    graded = [_other_prompts(others, column, trait) for column, trait in enumerate(traits)]
+    # The folds only say which of the other prompts' essays are dev.
+    in_dev = {(e.id, e.place) for e in whole_split(source, dataset, others.prompts, fold).dev}
+    split = Split([], [], test)
+    for essay in others.essays:
+        part = split.dev if (essay.id, essay.place) in in_dev else split.train
+        if essay.prompt in graded[0]:
+            part.append(_moved(essay, traits, graded))
+        else:
+            left_out.append(LeftOut(essay.place, essay.id, "a prompt whose scale is unknown"))
+    if left_out:
+        log.warning(f"Left out of {read.source}: {count_causes(left_out)}.")
+    if not split.dev:
+        raise InputError(f"The other prompts of {read.source} have too few essays to learn from.")
+    split = split.with_train_fraction(train_fraction, source.split_seed)
+    means, spreads = zip(*map(_expected, traits, graded), strict=True)
+    content = data_hash(source, read)
+    if read.ungraded:
+        content = fingerprint([content, [[e.prompt, e.text] for e in read.ungraded]])
+    return Task([target], traits, split, split, content, left_out, Unseen(texts, means, spreads))
+
+
+def _target_scale(others: Dataset, target: str, column: int) -> ScoreScale:
+    if others.scales:
+        scale = others.scales[target][column]
+    elif (stated := others.stated[column]).low is None or stated.high is None:
+        scale = None
+    else:
+        scores = [essay.scores[column] for essay in others.essays]
+        scale = infer_scale([s for s in scores if stated.low <= s <= stated.high], stated)
+    if scale is None:
+        raise InputError(
+            f"split=cross_prompt reads no score of prompt {target}, so its scale for "
+            f"{others.traits[column]} must be stated, as in 'dataset.scale={{low:1,high:5,step:1}}'."
+        )
+    return scale
+
+
+def _other_prompts(others: Dataset, column: int, trait: Trait) -> dict[str, _Graded]:
+    scores_of = defaultdict(list)
+    for essay in others.essays:
+        if not math.isnan(essay.scores[column]):
+            scores_of[essay.prompt].append(essay.scores[column])
+    varied = {prompt: scores for prompt, scores in scores_of.items() if len(set(scores)) > 1}
+    if not varied:
+        raise InputError(f"No other prompt of {others.source} has varied scores for {trait.name}.")
+    every = [score for scores in scores_of.values() for score in scores]
+    if others.scales:
+        scales = {prompt: others.scales[prompt][column] for prompt in scores_of}
+    elif trait.scale.holds(every).all() and np.ptp(trait.scale.to_unit(every)) >= 0.5:
+        log.info(f"The other prompts are taken to score {trait.name} {trait.scale} too.")
+        scales = dict.fromkeys(scores_of, trait.scale)
+    else:
+        log.info(f"Each other prompt's scale for {trait.name} is inferred from its own scores.")
+        scales = {prompt: infer_scale(scores, StatedScale()) for prompt, scores in varied.items()}
+    return {prompt: _Graded(scale, scores_of[prompt]) for prompt, scale in scales.items() if scale}
+
+
+def _moved(essay: Essay, traits: Sequence[Trait], graded: Sequence[dict[str, _Graded]]) -> Essay:
+    """To the same place on the target's scale. The raters' own columns would not follow."""
+    scores = []
+    for score, trait, of_prompt in zip(essay.scores, traits, graded, strict=True):
+        own = of_prompt.get(essay.prompt)
+        scores.append(float(trait.scale.from_unit(own.scale.to_unit(score))) if own else math.nan)
+    return replace(essay, scores=tuple(scores), extras={})
+
+
+def _expected(trait: Trait, graded: dict[str, _Graded]) -> tuple[float, float]:
+    """The mean and spread that the target's scores are likely to have.
+
+    Raters use more of a coarse scale than of a fine one, so where the other prompts' scales differ,
+    the spread is read off a line through their steps.
+    """
+    varied = [prompt for prompt in graded.values() if len(set(prompt.scores)) > 1]
+    units = [prompt.scale.to_unit(prompt.scores) for prompt in varied]
+    steps = [1 / (prompt.scale.categories - 1) for prompt in varied]
+    spreads, weights = np.array([unit.std() for unit in units]), np.sqrt(list(map(len, units)))
+    line = np.polyfit(steps, np.log(spreads), int(len(set(steps)) > 2), w=weights)
+    spread = np.exp(np.polyval(line, 1 / (trait.scale.categories - 1)))
+    mean = np.average([unit.mean() for unit in units], weights=weights)
+    width = trait.scale.high - trait.scale.low
+    return float(trait.scale.from_unit(mean)), float(width * spread.clip(0.05, 0.4))

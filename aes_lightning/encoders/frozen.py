@@ -1,0 +1,117 @@
+"""A pretrained transformer that is not trained: each layer's mean state over the whole essay."""
+
+import logging
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from pydantic import PositiveFloat
+from rich.console import Console
+from rich.progress import track
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from aes_lightning.encoders.base import Corpus, Encoder
+from aes_lightning.encoders.pretrained import (
+    PretrainedSettings,
+    blueprint_of,
+    exact_revision,
+    from_blueprint,
+    load_pretrained,
+    windows,
+)
+from aes_lightning.files import fingerprint, replacing
+
+log = logging.getLogger(__name__)
+
+# Raise it with any change to `_read`, or old caches will be used.
+_RECIPE = 1
+
+
+class Frozen(Encoder):
+    name = "frozen"
+
+    class Settings(PretrainedSettings):
+        weight: PositiveFloat
+        """The length of a typical essay's vector. An n-gram vector's is 1."""
+        copy_in: bool = False
+        """Whether the scorer holds the model itself, and not only its name and revision."""
+
+    mean: Tensor
+    factor: Tensor
+
+    def __init__(
+        self, settings: Settings, revision: str, width: int, blueprint: dict[str, Any] | None = None
+    ) -> None:
+        super().__init__(settings)
+        self.source = settings
+        self.revision = revision
+        self.width = width
+        self.cache: Path | None = None
+        """Set in training only, so that scoring stores nothing about an essay."""
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("factor", torch.zeros(width))
+        self.blueprint = blueprint
+        if blueprint is not None:
+            self._reader = from_blueprint(blueprint)
+            self.model = self._reader[0].requires_grad_(False)
+
+    @classmethod
+    def fit(cls, settings: Settings, corpus: Corpus) -> Self:
+        encoder = cls(settings, exact_revision(settings), 0)
+        if corpus.cache is not None:
+            key = fingerprint([_RECIPE, encoder.revision, settings.layers, settings.window])
+            encoder.cache = corpus.cache / f"frozen-{key}"
+        if settings.copy_in:
+            encoder.model, encoder.blueprint = encoder._reader[0], blueprint_of(*encoder._reader)
+        console = Console(stderr=True)
+        texts = track(corpus.texts, "Reading", console=console, disable=not console.is_terminal)
+        states = torch.stack([encoder.prepare(text) for text in texts])
+        spread = states.std(0, correction=0).clamp(min=1e-4)
+        encoder.width, encoder.mean = states.shape[1], states.mean(0)
+        encoder.factor = settings.weight / encoder.width**0.5 / spread
+        return encoder
+
+    @property
+    def fitted(self) -> dict[str, Any]:
+        return {"revision": self.revision, "width": self.width, "blueprint": self.blueprint}
+
+    def prepare(self, text: str) -> Tensor:
+        if self.cache is None:
+            return self._read(text)
+        path = self.cache / f"{fingerprint(text)}.safetensors"
+        try:
+            return load_file(path)["states"].clone()
+        except (FileNotFoundError, SafetensorError):
+            states = self._read(text)
+        with replacing(path) as scratch:
+            save_file({"states": states}, scratch)
+        return states
+
+    def collate(self, prepared: Sequence[Tensor]) -> dict[str, Tensor]:
+        return {"states": torch.stack(list(prepared))}
+
+    def forward(self, states: Tensor) -> Tensor:
+        return (states - self.mean) * self.factor
+
+    @cached_property
+    def _reader(self) -> tuple[Any, Any]:
+        """Loaded only for an essay that is not cached, and kept out of the state dict."""
+        if self.cache is not None:
+            log.info(f"Reading the essays with {self.source.model}. The vectors are cached.")
+        model, tokenizer = load_pretrained(self.source, self.revision)
+        return model.requires_grad_(False), tokenizer
+
+    def _read(self, text: str) -> Tensor:
+        """One window at a time, so that an essay's vector depends on no other essay."""
+        model, tokenizer = self._reader
+        parts = windows(tokenizer, text, self.source.window)
+        sums = []
+        with torch.autocast(model.eval().device.type, enabled=False):
+            for ids in parts:
+                layers = model(ids[None].to(model.device), output_hidden_states=True).hidden_states
+                sums.append(torch.cat([states[0].sum(0) for states in layers]))
+        return torch.stack(sums).sum(0).cpu() / sum(map(len, parts))
