@@ -55,13 +55,13 @@ def _best_and_worst(axes: Axes, rows: pd.DataFrame, scale: ScoreScale) -> None:
 
 
 def _by_score(axes: Axes, rows: pd.DataFrame) -> None:
-    # Cividis rises evenly in lightness, so it keeps its order in grey.
+    # Viridis changes evenly in lightness, so it keeps its order in grey.
     points = axes.scatter(
         rows["prompt_x"],
         rows["prompt_y"],
         14,
         rows["human"],
-        cmap="cividis_r",
+        cmap="viridis_r",
         edgecolors="black",
         linewidths=0.2,
     )
