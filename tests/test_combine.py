@@ -31,7 +31,9 @@ def by_prompt(tmp_path_factory):
     folder = tmp_path_factory.mktemp("prompts")
     data = write_asap(folder, ROWS)
     lines = [line.split("\t") for line in (folder / "asap.tsv").read_text("utf-8").splitlines()]
-    lines = [[i, "5", text, str(int(s) + 1)] if p == "4" else [i, p, text, s] for i, p, text, s in lines]
+    lines = [
+        [i, "5", text, str(int(s) + 1)] if p == "4" else [i, p, text, s] for i, p, text, s in lines
+    ]
     (folder / "asap.tsv").write_text("\n".join(map("\t".join, lines)), encoding="utf-8")
     runs = [
         train_tiny(folder / f"{encoder}{prompt}", *data, f"encoder={encoder}", f"prompt={prompt}")
@@ -46,7 +48,9 @@ def test_an_ensembles_scorer_gives_its_recorded_predictions(members, tmp_path):
     rows, metrics = read_rows(tmp_path / "predictions.csv"), read_json(tmp_path / "metrics.json")
     results = aes_lightning.load(tmp_path).score(TEXT_OF[row["id"]] for row in rows[::2])
     for row, given in zip(rows, (t for result in results for t in result.by_trait), strict=True):
-        assert [given.score, given.low, given.high] == [float(row[c]) for c in ("score", "low", "high")]
+        assert [given.score, given.low, given.high] == [
+            float(row[c]) for c in ("score", "low", "high")
+        ]
         assert given.raw == pytest.approx(float(row["raw"]), abs=1e-3)
     assert [" ".join(result.flags) for result in results] == [row["flags"] for row in rows[::2]]
     assert metrics["test"]["qwk"] == pytest.approx(qwk_of(rows[::2]))
@@ -62,10 +66,14 @@ def test_an_ensemble_is_blind_to_test(members, tmp_path):
         with (run / "predictions.csv").open("w", encoding="utf-8", newline="") as file:
             writer = csv.DictWriter(file, list(rows[0]))
             writer.writeheader()
-            writer.writerows(r | {"human": 1, "raw": 2} if r["split"] == "test" else r for r in rows)
+            writer.writerows(
+                r | {"human": 1, "raw": 2} if r["split"] == "test" else r for r in rows
+            )
     for name, runs in (("one", members), ("other", changed)):
         combine_runs(runs, tmp_path / name)
-    one, other = ((tmp_path / name / "scorer/scorer.json").read_bytes() for name in ("one", "other"))
+    one, other = (
+        (tmp_path / name / "scorer/scorer.json").read_bytes() for name in ("one", "other")
+    )
     assert one == other
 
 

@@ -32,7 +32,9 @@ def in_tens(score):
 @pytest.mark.parametrize("model", ["ridge", "regression_bilstm"])
 def test_the_targets_scores_change_nothing_and_need_not_exist(model, tmp_path):
     graded, reversed_, ungraded = (
-        train_tiny(tmp_path / name / "run", f"+model={model}", SCALE, *own_table(tmp_path / name, f))
+        train_tiny(
+            tmp_path / name / "run", f"+model={model}", SCALE, *own_table(tmp_path / name, f)
+        )
         for name, f in (("a", in_tens), ("b", lambda s: 50 - in_tens(s)), ("c", lambda s: ""))
     )
     for name in ("scorer/scorer.json", "scorer/weights.safetensors"):
@@ -59,7 +61,9 @@ def test_other_prompts_scores_move_to_the_targets_scale(tmp_path):
 
 
 def test_asaps_scales_are_known_and_test_is_the_whole_prompt(tmp_path):
-    task = task_of(compose_settings([*write_asap(tmp_path, ROWS), "split=cross_prompt", "prompt=4"]))
+    task = task_of(
+        compose_settings([*write_asap(tmp_path, ROWS), "split=cross_prompt", "prompt=4"])
+    )
     assert {essay.prompt for essay in task.split.train} == {"3"}
     assert [essay.prompt for essay in task.split.test] == ["4"] * 120
 

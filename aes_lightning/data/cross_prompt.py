@@ -96,7 +96,8 @@ def _target_scale(others: Dataset, target: str, column: int) -> ScoreScale:
     if scale is None:
         raise InputError(
             f"split=cross_prompt reads no score of prompt {target}, so its scale for "
-            f"{others.traits[column]} must be stated, as in 'dataset.scale={{low:1,high:5,step:1}}'."
+            f"{others.traits[column]} must be stated, as in "
+            "'dataset.scale={low:1,high:5,step:1}'."
         )
     return scale
 

@@ -12,7 +12,7 @@ from torch import nn
 
 @torch.no_grad()
 def start_with_memory(module: nn.Module, steps: float) -> None:
-    """Spread the memories of each LSTM's cells from one step to `steps`, evenly in the logarithm."""
+    """Spread the cells' memories from one step to `steps`, evenly in the logarithm."""
     for lstm in (inner for inner in module.modules() if isinstance(inner, nn.LSTM)):
         input_gate, forget_gate, _, _ = lstm.get_parameter("bias_ih_l0").chunk(4)
         lstm.get_parameter("bias_hh_l0")[: 2 * lstm.hidden_size] = 0

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
-from aes_lightning.encoders.chrono import start_with_memory
 from aes_lightning.encoders.recurrent import RecurrentEncoder, RecurrentSettings
 
 
@@ -15,15 +14,10 @@ class DilatedLSTM(RecurrentEncoder):
     class Settings(RecurrentSettings):
         skips: list[PositiveInt] = Field(min_length=1)
         """For each layer, how many tokens back its state comes from."""
-        memory: PositiveInt | None = None
-        """The longest memory that a cell starts with, in tokens. None is PyTorch's own start."""
 
     def __init__(self, settings: Settings, words: list[str], vector_size: int) -> None:
         super().__init__(settings, words, vector_size, settings.skips)
         self.widest_skip = max(settings.skips)
-        if settings.memory is not None:
-            for layer, skip in zip(self.layers, settings.skips, strict=True):
-                start_with_memory(layer, settings.memory / skip)
 
     def collate(self, prepared: Sequence[Tensor]) -> dict[str, Tensor]:
         # Padding the tokens once spares each layer a padded copy of its states.

@@ -1,4 +1,4 @@
-"""A pretrained transformer that is not trained: each layer's mean state over the whole essay."""
+"""A pretrained transformer that is not trained: its last used layer's mean state over the whole essay."""
 
 import logging
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import track
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
-from torch import Tensor
+from torch import Tensor, nn
 
 from aes_lightning.encoders.base import Corpus, Encoder
 from aes_lightning.encoders.pretrained import (
@@ -57,7 +57,7 @@ class Frozen(Encoder):
         self.blueprint = blueprint
         if blueprint is not None:
             self._reader = from_blueprint(blueprint)
-            self.model = self._reader[0].requires_grad_(False)
+            self.model = _frozen(self._reader[0])
 
     @classmethod
     def fit(cls, settings: Settings, corpus: Corpus) -> Self:
@@ -103,15 +103,21 @@ class Frozen(Encoder):
         if self.cache is not None:
             log.info(f"Reading the essays with {self.source.model}. The vectors are cached.")
         model, tokenizer = load_pretrained(self.source, self.revision)
-        return model.requires_grad_(False), tokenizer
+        return _frozen(model), tokenizer
 
     def _read(self, text: str) -> Tensor:
         """One window at a time, so that an essay's vector depends on no other essay."""
         model, tokenizer = self._reader
         parts = windows(tokenizer, text, self.source.window)
-        sums = []
         with torch.autocast(model.eval().device.type, enabled=False):
-            for ids in parts:
-                layers = model(ids[None].to(model.device), output_hidden_states=True).hidden_states
-                sums.append(torch.cat([states[0].sum(0) for states in layers]))
+            sums = [model(ids[None].to(model.device)).last_hidden_state[0].sum(0) for ids in parts]
         return torch.stack(sums).sum(0).cpu() / sum(map(len, parts))
+
+
+def _frozen(model: nn.Module) -> nn.Module:
+    """Its linear layers run in oneDNN, which on an AMD processor nearly halves their time."""
+    if torch.backends.mkldnn.is_available():
+        for layer in (module for module in model.modules() if isinstance(module, nn.Linear)):
+            layer.register_forward_pre_hook(lambda _, x: x[0].to_mkldnn() if x[0].is_cpu else x)
+            layer.register_forward_hook(lambda _, __, output: output.to_dense())
+    return model.requires_grad_(False)

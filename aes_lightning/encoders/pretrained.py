@@ -13,7 +13,7 @@ import torch
 from pydantic import Field, PositiveInt
 from torch import Tensor
 
-from aes_lightning.errors import InputError
+from aes_lightning.errors import InputError, NotInstalledError
 from aes_lightning.files import fingerprint
 from aes_lightning.schema import Schema
 
@@ -61,7 +61,9 @@ def load_pretrained(settings: PretrainedSettings, revision: str) -> tuple[Any, A
 
         config = AutoConfig.from_pretrained(name, **source)
         if (settings.layers or 0) > config.num_hidden_layers:
-            raise InputError(f"{name} has {config.num_hidden_layers} layers, not {settings.layers}.")
+            raise InputError(
+                f"{name} has {config.num_hidden_layers} layers, not {settings.layers}."
+            )
         config.num_hidden_layers = settings.layers or config.num_hidden_layers
         model, found = AutoModel.from_pretrained(
             name,
@@ -108,7 +110,7 @@ def from_blueprint(blueprint: dict[str, Any]) -> tuple[Any, Any]:
 
 def require_transformers() -> None:
     if find_spec("transformers") is None:
-        raise InputError(
+        raise NotInstalledError(
             "A pretrained encoder needs the extra `pretrained`: in a clone, "
             f'pip install ".[pretrained]". {_OTHERWISE}'
         )

@@ -11,6 +11,7 @@ import torch
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
+from aes_lightning.encoders.chrono import start_with_memory
 from aes_lightning.encoders.words import WordEncoder
 from aes_lightning.schema import Schema
 
@@ -20,6 +21,8 @@ class RecurrentSettings(Schema):
     """Units in each direction."""
     dropout: float = Field(ge=0, lt=1)
     """On the word vectors and on the essay vector."""
+    memory: PositiveInt | None = None
+    """The longest memory that a cell starts with, in tokens. None is PyTorch's own start."""
 
 
 class RecurrentEncoder(WordEncoder):
@@ -35,6 +38,9 @@ class RecurrentEncoder(WordEncoder):
             for depth, skip in enumerate(skips)
         )
         self.width = 2 * settings.hidden * len(skips)
+        if settings.memory is not None:
+            for layer, skip in zip(self.layers, skips, strict=True):
+                start_with_memory(layer, settings.memory / skip)
 
     def forward(self, tokens: Tensor, lengths: Tensor) -> Tensor:
         real = torch.arange(len(tokens), device=tokens.device)[:, None] < lengths

@@ -11,7 +11,8 @@ from aes_lightning.heads.regression import RegressionHead
 from aes_lightning.schema import Schema
 
 HEADS: dict[str, type[Head]] = {
-    head.name: head for head in (RegressionHead, ClassificationHead, MixedHead, OrdinalHead, LinearHead)
+    head.name: head
+    for head in (RegressionHead, ClassificationHead, MixedHead, OrdinalHead, LinearHead)
 }
 
 

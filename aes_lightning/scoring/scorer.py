@@ -46,6 +46,17 @@ class Result(TraitResult):
         return [self, *self.traits.values()]
 
 
+def checked_essays(essays: Iterable[str]) -> list[str]:
+    if isinstance(essays, str):
+        raise TypeError("score takes a list of essays; for one essay, use score([essay]).")
+    texts = list(essays)
+    for number, text in enumerate(texts, start=1):
+        if not isinstance(text, str):
+            raise TypeError(f"Essay {number} is {type(text).__name__}, not text.")
+        check_essay_length(text, f"Essay {number}")
+    return texts
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Scorer:
     network: Network
@@ -62,13 +73,7 @@ class Scorer:
 
         `prompt`, one for all or one for each, is checked against those that the scorer learned.
         """
-        if isinstance(essays, str):
-            raise TypeError("score takes a list of essays; for one essay, use score([essay]).")
-        texts = list(essays)
-        for number, text in enumerate(texts, start=1):
-            if not isinstance(text, str):
-                raise TypeError(f"Essay {number} is {type(text).__name__}, not text.")
-            check_essay_length(text, f"Essay {number}")
+        texts = checked_essays(essays)
         if prompt is not None:
             self._check_prompts(prompt, len(texts))
         chunks = (texts[start : start + _CHUNK] for start in range(0, len(texts), _CHUNK))

@@ -132,7 +132,9 @@ class Settings(Schema):
         if self.decode == "argmax":
             self._require_probabilities("decode=argmax chooses among")
         if self.decode == "thresholds" and self.split == "cross_prompt":
-            raise ValueError("decode=thresholds needs the prompt's scores, and cross_prompt has none")
+            raise ValueError(
+                "decode=thresholds needs the prompt's scores, and cross_prompt has none"
+            )
         if isinstance(self.objective, GradientObjective):
             self._check_losses(self.objective)
         elif self.head.name != "linear":

@@ -14,7 +14,8 @@ from aes_lightning.data.entries import Entry
 from aes_lightning.data.limits import MAX_CHARACTERS, MAX_WORDS, check_essay_length
 from aes_lightning.data.output import csv_for_excel
 from aes_lightning.data.ungraded import Choices
-from aes_lightning.scoring.scorer import Result, Scorer, TraitResult
+from aes_lightning.scoring.by_prompt import AnyScorer
+from aes_lightning.scoring.scorer import Result, TraitResult
 from aes_lightning.web import limits, pages
 from aes_lightning.web.guard import Guard
 from aes_lightning.web.marking import FIELDS, Marker, cells
@@ -31,7 +32,7 @@ _FILE = {
 }
 
 
-def create_app(scorer: Scorer, hosts: Collection[str] | None) -> FastAPI:
+def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
     """`hosts` are the names that it answers to, or None for any."""
     app = FastAPI(
         title="Essay grader",

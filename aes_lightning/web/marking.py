@@ -12,7 +12,8 @@ from aes_lightning.data.output import Cell
 from aes_lightning.errors import InputError
 
 if TYPE_CHECKING:
-    from aes_lightning.scoring.scorer import Result, Scorer, TraitResult
+    from aes_lightning.scoring.by_prompt import AnyScorer
+    from aes_lightning.scoring.scorer import Result, TraitResult
 
 FIELDS = ("score", "raw", "low", "high")
 # What is scored at a time: some 500 usual essays, and fewer of the longest.
@@ -23,7 +24,7 @@ _BATCH_CHARACTERS = 1_000_000
 class Marker:
     """A scorer that threads may share."""
 
-    def __init__(self, scorer: Scorer) -> None:
+    def __init__(self, scorer: AnyScorer) -> None:
         self.scorer = scorer
         names = (trait.name for p in scorer.prompts for trait in scorer.traits_of(p)[1:])
         self._further = list(dict.fromkeys(names))

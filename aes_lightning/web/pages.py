@@ -5,8 +5,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from aes_lightning.scoring.by_prompt import AnyScorer
 from aes_lightning.scoring.flags import REASONS
-from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.web import limits
 
 _TEMPLATES = Environment(
@@ -14,7 +14,7 @@ _TEMPLATES = Environment(
 )
 
 
-def grader_page(scorer: Scorer) -> str:
+def grader_page(scorer: AnyScorer) -> str:
     prompts = scorer.prompts if scorer.needs_prompt else scorer.prompts[:1]
     traits = [
         [prompt, [{"name": t.name, **asdict(t.scale)} for t in scorer.traits_of(prompt)]]

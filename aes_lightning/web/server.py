@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import uvicorn
 
 from aes_lightning.errors import InputError
-from aes_lightning.scoring.scorer import Scorer
+from aes_lightning.scoring.by_prompt import AnyScorer
 from aes_lightning.web.app import create_app
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
-def run(scorer: Scorer, listener: socket.socket, names: Sequence[str], ready: str) -> None:
+def run(scorer: AnyScorer, listener: socket.socket, names: Sequence[str], ready: str) -> None:
     """Print `ready` once it can answer, and serve until interrupted."""
     own = listener.getsockname()[0]
     is_local = ipaddress.ip_address(own).is_loopback

@@ -93,7 +93,9 @@ def _record(groups: Sequence[list[Row]], firsts: Sequence[Member], path: Path) -
         ]
         by_prompt = {p: kappas for figures in each for p, kappas in figures["by_prompt"].items()}
         one_score = [prompt for figures in each for prompt in figures["prompts_with_one_score"]]
-        main = [next(iter(kappas.values())) for p, kappas in by_prompt.items() if p not in one_score]
+        main = [
+            next(iter(kappas.values())) for p, kappas in by_prompt.items() if p not in one_score
+        ]
         metrics[part] = {
             "qwk": fmean(main) if main else None,
             "prompts_with_one_score": one_score,

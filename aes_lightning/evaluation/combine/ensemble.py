@@ -1,4 +1,4 @@
-"""One scorer from several on the same essays: a mean of their continuous scores, weighted on dev."""
+"""One scorer from several on the same essays: a mean of their raw scores, weighted on dev."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -40,8 +40,10 @@ def ensemble_of(members: Sequence[Member]) -> Ensemble:
     raws = np.stack([member.column("raw") for member in members], axis=-1)
     weights = np.array([dev_weights(raws[dev, t], human[dev, t]) for t in range(len(traits))])
     mean = (raws * weights).sum(-1)
-    positions = torch.tensor(np.stack([t.scale.to_unit(mean[:, c]) for c, t in enumerate(traits)], 1))
-    decoder = Decoder.rescaling(HeadOutput(positions[dev]), traits, human[dev])
+    positions = torch.tensor(
+        np.stack([t.scale.to_unit(mean[:, c]) for c, t in enumerate(traits)], 1)
+    )
+    decoder = Decoder.rescaling(HeadOutput(positions[torch.from_numpy(dev)]), traits, human[dev])
     decoded = decoder.decode(HeadOutput(positions), traits)
     coverage = first.run.settings.get("coverage", 0.9)
     intervals = Intervals.calibrate(Decoded(*(x[dev] for x in decoded)), human[dev], coverage)
@@ -79,7 +81,9 @@ def dev_weights(raws: NDArray, human: NDArray) -> NDArray[np.float64]:
 
 def _network(scorers: Sequence[Scorer], weights: NDArray) -> Network:
     parts = {f"{number:03}": _as_member(scorer) for number, scorer in enumerate(scorers)}
-    encoder = Concat(Concat.Settings(parts={k: _config(part) for k, part in parts.items()}), **parts)
+    encoder = Concat(
+        Concat.Settings(parts={k: _config(part) for k, part in parts.items()}), **parts
+    )
     head = LinearHead(encoder.width, scorers[0].network.head.categories)
     with torch.no_grad():
         head.linear.weight.copy_(torch.cat([torch.tensor(w).diag() for w in weights.T], dim=1))

@@ -50,7 +50,9 @@ def read_members(folders: Sequence[Path]) -> list[list[Member]]:
         prompts = frozenset(map(name_key, member.run.prompts))
         for others, (other, *_) in groups.items():
             if others != prompts and (both := others & prompts):
-                raise _differing(other.run, member.run, f"they share prompt {min(both)} only in part")
+                raise _differing(
+                    other.run, member.run, f"they share prompt {min(both)} only in part"
+                )
         for other in groups[prompts]:
             _check_same_essays(other, member)
         groups[prompts].append(member)
@@ -73,7 +75,7 @@ def _read_member(folder: Path) -> Member:
     if not (run := read_run(folder)).finished:
         raise InputError(f"The run in {folder} has not finished.")
     scorer, rows = load_scorer(folder), read_predictions(folder / PREDICTIONS)
-    if scorer.needs_prompt:
+    if not isinstance(scorer, Scorer):
         raise InputError(f"{folder} is combined by prompt already. Name its members instead.")
     traits = [trait.name for trait in scorer.traits]
     tests = sum(row["split"] == "test" for row in rows) / len(traits)
@@ -101,7 +103,9 @@ def _check_same_essays(first: Member, member: Member) -> None:
     if list(first.scorer.traits) != list(member.scorer.traits):
         raise InputError(f"{runs[0].folder} and {runs[1].folder} differ in their traits or scales.")
     if first.run.split == "cross_prompt":
-        raise InputError("An ensemble is weighted on its prompt's dev essays; cross_prompt has none.")
+        raise InputError(
+            "An ensemble is weighted on its prompt's dev essays; cross_prompt has none."
+        )
     ours, theirs = ([[row[c] for c in _SAME_ESSAYS] for row in m.rows] for m in (first, member))
     if ours != theirs:
         raise _differing(*runs, "they have other dev or test essays for the same prompt")

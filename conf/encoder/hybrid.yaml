@@ -1,0 +1,4 @@
+defaults:
+  - features_ngrams
+  - frozen@parts.frozen
+  - _self_
