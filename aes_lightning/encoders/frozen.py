@@ -1,4 +1,4 @@
-"""A pretrained transformer that is not trained: its last used layer's mean state over the whole essay."""
+"""A pretrained transformer that is not trained: one layer's mean state over the whole essay."""
 
 import logging
 from collections.abc import Sequence
