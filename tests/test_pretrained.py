@@ -52,6 +52,15 @@ def test_the_last_word_of_a_long_essay_is_read(name):
     assert not one.allclose(other)
 
 
+def test_length_past_the_training_essays_earns_nothing():
+    encoder = frozen(by_length=True)
+    states, longest = encoder.prepare(max(TEXTS[:4], key=lambda text: encoder.prepare(text)[1]))
+    sizes = (longest - 1, longest, 10 * longest)
+    shorter, at_limit, beyond = encoder(**encoder.collate([(states, size) for size in sizes]))
+    assert beyond.equal(at_limit)
+    assert not shorter.allclose(at_limit)
+
+
 def test_vectors_are_cached_by_text_and_model(tmp_path, monkeypatch):
     first = frozen(tmp_path)
     damaged = next(tmp_path.glob("*/*.safetensors"))
@@ -126,8 +135,8 @@ def test_the_real_default_model_tells_prose_from_shuffled_words(real_hub_environ
         "from aes_lightning.encoders.base import Corpus;"
         "config = yaml.safe_load((CONF / 'encoder/frozen.yaml').read_bytes());"
         "encoder = fit_encoder(config, Corpus(sys.argv[1:], None));"
-        "a, b, c = map(encoder.prepare, sys.argv[1:]);"
-        "print(encoder.width, bool((a - b).norm() < (a - c).norm()))"
+        "a, b, c = (encoder.prepare(text)[0] for text in sys.argv[1:]);"
+        "print(len(a), bool((a - b).norm() < (a - c).norm()))"
     )
     texts = ["The town should build a new library.", "The city should build a new library."]
     command = [sys.executable, "-c", script, *texts, "new should The a. build library town"]

@@ -15,6 +15,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from aes_lightning.encoders.base import Corpus, Encoder
+from aes_lightning.encoders.length_bands import BANDS, LengthBands, size_of
 from aes_lightning.encoders.pretrained import (
     PretrainedSettings,
     blueprint_of,
@@ -37,6 +38,8 @@ class Frozen(Encoder):
     class Settings(PretrainedSettings):
         weight: PositiveFloat
         """The length of a typical essay's vector. An n-gram vector's is 1."""
+        by_length: bool = False
+        """Whether essays of different lengths get different weights."""
         copy_in: bool = False
         """Whether the scorer holds the model itself, and not only its name and revision."""
 
@@ -44,20 +47,24 @@ class Frozen(Encoder):
     factor: Tensor
 
     def __init__(
-        self, settings: Settings, revision: str, width: int, blueprint: dict[str, Any] | None = None
+        self, settings: Settings, revision: str, size: int, blueprint: dict[str, Any] | None = None
     ) -> None:
         super().__init__(settings)
         self.source = settings
         self.revision = revision
-        self.width = width
+        self.bands = LengthBands(settings.weight) if settings.by_length else None
         self.cache: Path | None = None
         """Set in training only, so that scoring stores nothing about an essay."""
-        self.register_buffer("mean", torch.zeros(width))
-        self.register_buffer("factor", torch.zeros(width))
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("factor", torch.zeros(size))
+        self.width = self._width_for(size)
         self.blueprint = blueprint
         if blueprint is not None:
             self._reader = from_blueprint(blueprint)
             self.model = _frozen(self._reader[0])
+
+    def _width_for(self, size: int) -> int:
+        return size if self.bands is None else BANDS * (size + 1)
 
     @classmethod
     def fit(cls, settings: Settings, corpus: Corpus) -> Self:
@@ -69,17 +76,30 @@ class Frozen(Encoder):
             encoder.model, encoder.blueprint = encoder._reader[0], blueprint_of(*encoder._reader)
         console = Console(stderr=True)
         texts = track(corpus.texts, "Reading", console=console, disable=not console.is_terminal)
-        states = torch.stack([encoder.prepare(text) for text in texts])
+        states, sizes = encoder.collate([encoder.prepare(text) for text in texts]).values()
         spread = states.std(0, correction=0).clamp(min=1e-4)
-        encoder.width, encoder.mean = states.shape[1], states.mean(0)
-        encoder.factor = settings.weight / encoder.width**0.5 / spread
+        encoder.width, encoder.mean = encoder._width_for(states.shape[1]), states.mean(0)
+        encoder.factor = settings.weight / len(spread) ** 0.5 / spread
+        if encoder.bands is not None:
+            encoder.bands.fit(sizes)
         return encoder
 
     @property
     def fitted(self) -> dict[str, Any]:
-        return {"revision": self.revision, "width": self.width, "blueprint": self.blueprint}
+        return {"revision": self.revision, "size": len(self.mean), "blueprint": self.blueprint}
 
-    def prepare(self, text: str) -> Tensor:
+    def prepare(self, text: str) -> tuple[Tensor, float]:
+        return self._states(text), size_of(text)
+
+    def collate(self, prepared: Sequence[tuple[Tensor, float]]) -> dict[str, Tensor]:
+        states, sizes = zip(*prepared, strict=True)
+        return {"states": torch.stack(states), "sizes": torch.tensor(sizes)}
+
+    def forward(self, states: Tensor, sizes: Tensor) -> Tensor:
+        vectors = (states - self.mean) * self.factor
+        return vectors if self.bands is None else self.bands(vectors, sizes)
+
+    def _states(self, text: str) -> Tensor:
         if self.cache is None:
             return self._read(text)
         path = self.cache / f"{fingerprint(text)}.safetensors"
@@ -90,12 +110,6 @@ class Frozen(Encoder):
         with replacing(path) as scratch:
             save_file({"states": states}, scratch)
         return states
-
-    def collate(self, prepared: Sequence[Tensor]) -> dict[str, Tensor]:
-        return {"states": torch.stack(list(prepared))}
-
-    def forward(self, states: Tensor) -> Tensor:
-        return (states - self.mean) * self.factor
 
     @cached_property
     def _reader(self) -> tuple[Any, Any]:

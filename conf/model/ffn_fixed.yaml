@@ -12,3 +12,4 @@ embedding:
   trainable: false
 trainer:
   precision: 32-true  # nearly all the time goes on Adam, which is quicker in fp32
+  patience: 5

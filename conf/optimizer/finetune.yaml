@@ -4,6 +4,5 @@ defaults:
   - _self_
 
 lr: 1.0e-4
-batch_size: 16
 length_noise: 0.3
 gradient_clip: 1.0
