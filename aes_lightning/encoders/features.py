@@ -8,7 +8,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from itertools import pairwise
 from typing import Any
@@ -96,6 +96,7 @@ def _connectives(words: Sequence[str]) -> dict[str, float]:
     return shares | {"root_distinct_connectives": math.sqrt(len(set(used)))}
 
 
+@lru_cache(maxsize=1 << 16)
 def _zipf(word: str) -> float:
     frequency = _frequencies().get(word)
     # To the list's own precision, so that no word falls on either side of a limit by chance.

@@ -33,6 +33,10 @@ class Transformer(Encoder):
     @classmethod
     def fit(cls, settings: PretrainedSettings, corpus: Corpus) -> Self:
         model, tokenizer = load_pretrained(settings, exact_revision(settings))
+        # Dropout there rules out the fused attention kernel, and doubles a step's time on a CPU.
+        for key in ("attention_probs_dropout_prob", "attention_dropout"):
+            if hasattr(model.config, key):
+                setattr(model.config, key, 0.0)
         encoder = cls(settings, blueprint_of(model, tokenizer))
         encoder.model.load_state_dict(model.state_dict())
         return encoder

@@ -7,6 +7,7 @@ defaults:
   - override /objective: plain
   - override /optimizer: finetune
 
+decode: rescale
 trainer:
-  max_epochs: 6
+  max_epochs: 4
   patience: 2
