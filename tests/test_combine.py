@@ -118,6 +118,13 @@ def test_each_essay_goes_to_its_prompts_scorer(by_prompt):
             scorer.score(texts, prompt)
 
 
+def test_members_that_change_places_are_damage(by_prompt, tmp_path):
+    copy = shutil.copytree(by_prompt / "scorer", tmp_path / "scorer")
+    shutil.copytree(copy / "member-0", copy / "member-1", dirs_exist_ok=True)
+    with pytest.raises(aes_lightning.InputError, match="member-1 is damaged"):
+        aes_lightning.load(copy)
+
+
 def test_the_verbs_take_a_scorer_that_differs_by_prompt(by_prompt, tmp_path):
     essays = by_prompt.parent / "asap.tsv"
     verb("score", by_prompt, essays, "--prompt", "essay_set", "-o", tmp_path / "scores.csv")

@@ -24,11 +24,12 @@ def test_the_current_format_has_stored_scorers():
     "folder", sorted(STORED.glob("format-*/*/")), ids=lambda path: str(path.relative_to(STORED))
 )
 def test_a_stored_scorer_gives_the_scores_that_it_gave_when_saved(folder):
-    results = aes_lightning.load(folder).score(read_json(folder.parent / "essays.json"))
+    scorer, essays = aes_lightning.load(folder), read_json(folder.parent / "essays.json")
+    results = [result for prompt in scorer.prompts for result in scorer.score(essays, prompt)]
     given = [
         [t.score, t.raw, t.low, t.high, " ".join(r.flags)] for r in results for t in r.by_trait
     ]
-    # A row for each essay and trait. Those of format 1 end at `raw`: it had nothing more to give.
+    # A row for each prompt, essay and trait. Format 1 had nothing to give after `raw`.
     expected = [
         row if len(row) > 2 else [*row, None, None, "empty" if row[0] is None else ""]
         for row in read_json(folder / "scores.json")
@@ -86,8 +87,8 @@ def test_other_line_ends_are_not_damage(sample_run, copy):
     "change",
     [
         *({"encoder": {"name": name}} for name in ("os", "..training.run", "base", "json.tool")),
-        {"head": {"name": "ordinal"}},
-        {"decoder": {"name": "thresholds"}},
+        {"head": {"name": "pairwise"}},
+        {"decoder": {"name": "median"}},
         {"decoder": {"name": "argmax", "thresholds": [0.5]}},
         {"intervals": [0.1]},
         {"flags": {"language": "en", "shortest": 1, "longest": 9, "limits": {"new": [0, 1]}}},

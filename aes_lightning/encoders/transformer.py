@@ -33,7 +33,7 @@ class Transformer(Encoder):
     @classmethod
     def fit(cls, settings: PretrainedSettings, corpus: Corpus) -> Self:
         model, tokenizer = load_pretrained(settings, exact_revision(settings))
-        # Dropout there rules out the fused attention kernel, and doubles a step's time on a CPU.
+        # Dropout in attention rules out the fused kernel, which is quicker and needs less memory.
         for key in ("attention_probs_dropout_prob", "attention_dropout"):
             if hasattr(model.config, key):
                 setattr(model.config, key, 0.0)
