@@ -92,6 +92,8 @@ def test_weights_follow_what_each_member_adds():
         ("dataset.split_seed=1", "differ: they have other dev or test essays"),
         ("score_test=false", "differ: only one has scored test"),
         ("dataset.score=overall", "differ in their traits or scales"),
+        ("coverage=0.5", "differ in coverage"),
+        ("train_fraction=0.5", "differ in train_fraction"),
         ("seed=0", "are the same run"),
     ],
 )
@@ -118,6 +120,16 @@ def test_each_essay_goes_to_its_prompts_scorer(by_prompt):
             scorer.score(texts, prompt)
 
 
+def test_other_choices_by_prompt_are_other_rows(by_prompt, tmp_path):
+    runs = by_prompt.parent
+    data = ["dataset=asap", f"dataset.path={runs / 'asap.tsv'}", f"dataset.folds={runs}"]
+    features3 = train_tiny(tmp_path / "features3", *data, "encoder=features", "prompt=3")
+    combine_runs([features3, runs / "length5"], tmp_path / "one")
+    combine_runs([runs / "length3", runs / "features5"], tmp_path / "other")
+    assert verb("table", tmp_path / "one", tmp_path / "other").count("\n| combined") >= 2
+    assert len({read_json(tmp_path / name / "run.json")["row"] for name in ("one", "other")}) == 2
+
+
 def test_members_that_change_places_are_damage(by_prompt, tmp_path):
     copy = shutil.copytree(by_prompt / "scorer", tmp_path / "scorer")
     shutil.copytree(copy / "member-0", copy / "member-1", dirs_exist_ok=True)
@@ -132,6 +144,7 @@ def test_the_verbs_take_a_scorer_that_differs_by_prompt(by_prompt, tmp_path):
     assert all(given[r["id"]] == r["score"] for r in read_rows(by_prompt / "predictions.csv"))
     verb("table", by_prompt, "--format", "records", "-o", tmp_path / "table.csv")
     rows = [row for row in read_rows(tmp_path / "table.csv") if row["model"] == "combined"]
+    assert "together" not in verb("table", by_prompt)
     figures = read_json(by_prompt / "metrics.json")["test"]["by_prompt"]
     assert {row["prompt"]: float(row["qwk"]) for row in rows} == pytest.approx(
         {prompt: kappas["domain1_score"] for prompt, kappas in figures.items()}

@@ -6,6 +6,7 @@ import aes_lightning
 from aes_lightning.cli.config import compose_settings
 from aes_lightning.training.fitting import task_of
 from tests.running import read_json, read_rows, sample_rows, train_tiny, write_asap
+from tests.tables import verb
 
 ROWS = sample_rows()
 SCALE = "dataset.scale={low:0,high:50,step:10}"
@@ -16,11 +17,11 @@ def own_table(folder, target_score):
     folder.mkdir(exist_ok=True)
     with (folder / "essays.csv").open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(["id", "essay", "score", "task"])
+        writer.writerow(["id", "essay", "score", "task", "student"])
         for number, row in enumerate(ROWS):
             prompt, score = "ABC"[number % 3], int(row["overall"])
             shown = target_score(score) if prompt == "C" else score
-            writer.writerow([number, row["essay"], shown, prompt])
+            writer.writerow([number, row["essay"], shown, prompt, number // 3])
     table = ["dataset=table", f"dataset.path={folder / 'essays.csv'}", "dataset.prompt=task"]
     return [*table, "dataset.score=score", "split=cross_prompt", "prompt=C"]
 
@@ -35,7 +36,11 @@ def test_the_targets_scores_change_nothing_and_need_not_exist(model, tmp_path):
         train_tiny(
             tmp_path / name / "run", f"+model={model}", SCALE, *own_table(tmp_path / name, f)
         )
-        for name, f in (("a", in_tens), ("b", lambda s: 50 - in_tens(s)), ("c", lambda s: ""))
+        for name, f in (
+            ("a", in_tens),
+            ("b", lambda s: 50 - in_tens(s)),
+            ("c", lambda s: ["", "NA"][s % 2]),
+        )
     )
     for name in ("scorer/scorer.json", "scorer/weights.safetensors"):
         assert len({(run / name).read_bytes() for run in (graded, reversed_, ungraded)}) == 1
@@ -47,6 +52,10 @@ def test_the_targets_scores_change_nothing_and_need_not_exist(model, tmp_path):
     assert {row["score"] for row in test} <= {"0", "10", "20", "30", "40", "50"}
     assert {row["low"] for row in test} == {""}
     assert aes_lightning.load(graded).prompts == ["C"]
+    assert model in verb("table", tmp_path)
+    assert verb("plot", ungraded, graded, "-o", tmp_path / "figures").count("confusion.png") == 1
+    with pytest.raises(aes_lightning.InputError, match="has no graded essay"):
+        verb("report", ungraded, "-o", tmp_path / "report")
     if model == "ridge":
         assert read_json(graded / "metrics.json")["test"]["qwk"] > 0.7
 
@@ -58,6 +67,23 @@ def test_other_prompts_scores_move_to_the_targets_scale(tmp_path):
     assert sorted(int(essay.id) for essay in others) == [n for n in range(240) if n % 3 < 2]
     for essay in others:
         assert essay.scores == pytest.approx((in_tens(int(ROWS[int(essay.id)]["overall"])),))
+
+
+def test_the_targets_scores_do_not_choose_dev_through_its_students(tmp_path):
+    keys = ["+model=rl_dilated", SCALE, "dataset.student=student"]
+    tasks = (
+        task_of(compose_settings([*keys, *own_table(tmp_path, scores)]))
+        for scores in (in_tens, lambda score: 50 - in_tens(score))
+    )
+    assert len({tuple(essay.id for essay in task.split.dev) for task in tasks}) == 1
+
+
+def test_a_narrower_scale_is_not_taken_for_part_of_the_targets(tmp_path, caplog):
+    keys = own_table(tmp_path, lambda score: 2 * score)
+    task = task_of(compose_settings(["dataset.scale={low:0,high:10,step:1}", *keys]))
+    assert {round(essay.scores[0]) for essay in task.split.train} == {0, 2, 4, 6, 8, 10}
+    assert "do not seem to score score 0 to 10" in caplog.text
+    assert "score is off its scale, 0 to 10" in caplog.text
 
 
 def test_asaps_scales_are_known_and_test_is_the_whole_prompt(tmp_path):

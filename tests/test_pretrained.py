@@ -7,6 +7,7 @@ import pytest
 import torch
 
 import aes_lightning
+from aes_lightning.cli.config import compose_settings
 from aes_lightning.encoders import fit_encoder
 from aes_lightning.encoders.base import Corpus
 from aes_lightning.encoders.frozen import Frozen
@@ -93,6 +94,17 @@ def test_a_scorer_refuses_another_model_unless_it_holds_its_own(tmp_path):
     write_model(folder, seed=1)
     with pytest.raises(aes_lightning.InputError, match="is not the one this scorer was trained"):
         aes_lightning.load(named).score(TEXTS[:5])
+
+
+def test_a_folder_is_known_by_its_whole_path_and_its_weights(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pinned = []
+    for seed in (0, 1):
+        shutil.rmtree("mine", ignore_errors=True)
+        write_model(tmp_path / "mine", seed)
+        pinned.append(compose_settings(["encoder=frozen", "encoder.model=mine"]).encoder)
+    assert pinned[0]["model"] == str(tmp_path.resolve() / "mine")
+    assert pinned[0] != pinned[1]
 
 
 def test_a_fine_tuned_scorer_learns_by_rl_and_needs_its_model_no_more(tmp_path):

@@ -37,6 +37,23 @@ def test_half_points_and_gaps(tmp_path):
     assert of_input(tmp_path, "negative-gap").figure("qwk") == pytest.approx(0.810127)
 
 
+@pytest.mark.parametrize("other", [HUMAN[:40] / 2, np.arange(10, 50)])
+def test_a_small_prompt_keeps_its_own_scale_beside_another(tmp_path, other):
+    own, prompts = HUMAN[:20], ["a"] * 20 + ["b"] * 40
+    system = np.append(own + np.where(own == 5, 0.7, 0.3), other)
+    columns = {"human": np.append(own, other), "system": system, "task": prompts}
+    made = report_on(tmp_path, "--prompt", "task", **columns)
+    assert made.figure("exact", prompt="a") == 1
+    assert "Too few essays show the scale of prompt a" in made.text
+
+
+def test_a_second_raters_code_off_the_stated_scale_is_no_score(tmp_path):
+    columns = {"human": HUMAN, "system": HUMAN, "again": np.append(HUMAN[:-4], [9] * 4)}
+    made = report_on(tmp_path, "--human2", "again", "--low", 1, "--high", 5, **columns)
+    assert made.figure("human_qwk") == 1
+    assert "Taken as scored once: again is '9' in 4 rows" in made.text
+
+
 def test_some_scored_twice(tmp_path):
     made = of_input(tmp_path, "some-double", "--human2", "human2", "--group", "school")
     assert [made.figure(n) for n in ("n", "qwk", "human_qwk")] == pytest.approx([8, 0.816092, 0.8])

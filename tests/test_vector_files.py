@@ -52,6 +52,7 @@ def read(tmp_path, content, words=RIGHT, size=3):
         TEXT.replace("\n", "\r").encode(),
         f"3 3\n{TEXT}".encode("utf-8-sig"),
         TEXT.encode("utf-16"),
+        f"4 3\nnew été 1 2 3\n{TEXT}".encode(),
         f"4 3\ncafé 1 2 3\n{TEXT}".encode("cp1252"),
         f"Library 1 1 1\nlibrary 66 0 0 0\n  1 1 1\n\x85 1 1 1\n{TEXT}".encode(),
         f"1,000 1 1 1\n{TEXT}, 2 2 2".encode(),
@@ -85,6 +86,11 @@ def test_each_way_of_saving_gives_the_wanted_rows(tmp_path, content, pack):
 def test_a_fault_is_named_with_its_place(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, content)
+
+
+def test_a_line_that_may_have_a_value_too_many_is_warned_of(tmp_path, caplog):
+    assert "library" not in read(tmp_path, TEXT.replace("library", "library 0"))
+    assert "line 2 is read as the word 'library 0'" in caplog.text
 
 
 def test_a_file_with_fewer_rows_than_its_header_counts_is_warned_of(tmp_path, caplog):

@@ -11,10 +11,18 @@ _BESIDE = {
     "length_by_prompt": "By word count, fitted to each prompt",
 }
 _BESIDE_POOLED = {"no_text": "By each prompt's mean score, with no text", **_BESIDE}
+_NO_ESSAYS = "There are no graded {} essays, so nothing shows how good this scorer is."
 
 
-def summary(folder: Path, metrics: dict[str, Any]) -> list[str]:
+def summary(folder: Path, metrics: dict[str, Any], *, by_prompt: bool = False) -> list[str]:
     part = "test" if "test" in metrics else "dev"
+    judged = _results(metrics, part) if metrics[part]["by_prompt"] else [_NO_ESSAYS.format(part)]
+    essays = "ESSAYS --prompt COL" if by_prompt else "ESSAYS"
+    command = f"python -m aes_lightning score {shlex.quote(str(folder))} {essays} -o scores.csv"
+    return [*judged, f"Files: {folder}", f"To score new essays: {command}"]
+
+
+def _results(metrics: dict[str, Any], part: str) -> list[str]:
     lines = [f"{part.capitalize()} QWK: {_figures(metrics)}"]
     if (prompts := len(metrics[part]["by_prompt"])) > 1:
         left_out = metrics[part]["prompts_with_one_score"]
@@ -34,8 +42,7 @@ def summary(folder: Path, metrics: dict[str, Any]) -> list[str]:
             for key, label in _BESIDE_POOLED.items()
             if key in metrics
         ]
-    command = f"python -m aes_lightning score {shlex.quote(str(folder))} ESSAYS -o scores.csv"
-    return [*lines, f"Files: {folder}", f"To score new essays: {command}"]
+    return lines
 
 
 def _figures(metrics: dict[str, Any], key: str = "qwk", digits: int = 3) -> str:
@@ -43,4 +50,6 @@ def _figures(metrics: dict[str, Any], key: str = "qwk", digits: int = 3) -> str:
         kappa = metrics[part][key]
         return "undefined" if kappa is None else f"{kappa:.{digits}f}"
 
-    return f"{figure('test')} (dev {figure('dev')})" if "test" in metrics else figure("dev")
+    if "test" not in metrics:
+        return figure("dev")
+    return figure("test") + f" (dev {figure('dev')})" * bool(metrics["dev"]["by_prompt"])

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from aes_lightning.data.cells import counted, name_key, read_score
+from aes_lightning.data.cells import NO_SCORE, counted, name_key, read_score
 from aes_lightning.data.columns import named_column
 from aes_lightning.data.essays import Dataset, Essay
 from aes_lightning.data.reader import read_table
@@ -73,7 +73,7 @@ def _scores_by_id(
 
 
 def _score(cell: str, trait: str, prompt: str, place: str) -> float:
-    if name_key(cell) in ("", "na", "n/a", "nan"):
+    if name_key(cell) in NO_SCORE:
         return math.nan
     score, scale = read_score(cell, f"{place}: {trait}"), SCALES[prompt].get(trait)
     if scale is None:

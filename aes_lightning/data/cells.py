@@ -14,6 +14,8 @@ _PADDING = "\u200b\u200e\u200f\u2060\ufeff\x1a"
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,2})?")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _PLAIN_SIGNS = str.maketrans("\u2212\u2013\uff0e", "--.")
+# As `name_key` gives them: what people and programs write for a score that was never given.
+NO_SCORE = ("", "na", "n/a", "nan")
 
 
 def cell_text(value: object) -> str:

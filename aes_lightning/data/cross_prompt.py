@@ -11,7 +11,7 @@ import numpy as np
 
 from aes_lightning.data.cells import name_key
 from aes_lightning.data.essays import Dataset, Essay, LeftOut, StatedScale
-from aes_lightning.data.scales import infer_scale
+from aes_lightning.data.scales import infer_scale, warn_of_test_scores
 from aes_lightning.data.source import Source
 from aes_lightning.data.splits import Split
 from aes_lightning.data.task import (
@@ -64,8 +64,11 @@ def cross_prompt_task(
 
     traits = [Trait(name, _target_scale(others, target, c)) for c, name in enumerate(others.traits)]
     graded = [_other_prompts(others, column, trait) for column, trait in enumerate(traits)]
-    # The folds only say which of the other prompts' essays are dev.
-    in_dev = {(e.id, e.place) for e in whole_split(source, dataset, others.prompts, fold).dev}
+    warn_of_test_scores(test, traits)
+    # The folds only say which of the other prompts' essays are dev. Seeded ones go by the scores,
+    # so they are made without the target; given ones would miss its ids.
+    folded = others if source.folds is None else dataset
+    in_dev = {(e.id, e.place) for e in whole_split(source, folded, others.prompts, fold).dev}
     split = Split([], [], test)
     for essay in others.essays:
         part = split.dev if (essay.id, essay.place) in in_dev else split.train
@@ -113,13 +116,22 @@ def _other_prompts(others: Dataset, column: int, trait: Trait) -> dict[str, _Gra
     every = [score for scores in scores_of.values() for score in scores]
     if others.scales:
         scales = {prompt: others.scales[prompt][column] for prompt in scores_of}
-    elif trait.scale.holds(every).all() and np.ptp(trait.scale.to_unit(every)) >= 0.5:
+    elif _fill(trait.scale, every):
         log.info(f"The other prompts are taken to score {trait.name} {trait.scale} too.")
         scales = dict.fromkeys(scores_of, trait.scale)
     else:
-        log.info(f"Each other prompt's scale for {trait.name} is inferred from its own scores.")
+        log.warning(
+            f"The other prompts do not seem to score {trait.name} {trait.scale}. Each one's lowest "
+            "and highest scores are taken as the ends of its scale."
+        )
         scales = {prompt: infer_scale(scores, StatedScale()) for prompt, scores in varied.items()}
     return {prompt: _Graded(scale, scores_of[prompt]) for prompt, scale in scales.items() if scale}
+
+
+def _fill(scale: ScoreScale, scores: Sequence[float]) -> bool:
+    """Whether they come near both ends. Scores of 1 to 6 also lie on a scale of 0 to 10."""
+    gap = max(min(scores) - scale.low, scale.high - max(scores))
+    return bool(scale.holds(scores).all()) and gap <= max(scale.step, (scale.high - scale.low) / 5)
 
 
 def _moved(essay: Essay, traits: Sequence[Trait], graded: Sequence[dict[str, _Graded]]) -> Essay:

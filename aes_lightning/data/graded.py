@@ -6,7 +6,15 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aes_lightning.data.cells import counted, is_number, listed, name_key, quoted, read_score
+from aes_lightning.data.cells import (
+    NO_SCORE,
+    counted,
+    is_number,
+    listed,
+    name_key,
+    quoted,
+    read_score,
+)
 from aes_lightning.data.columns import id_column, named_column, score_column, text_column
 from aes_lightning.data.entries import Entry, read_entries, report_repeated_ids
 from aes_lightning.data.essays import (
@@ -74,7 +82,7 @@ def read_graded(
         scores = [_score(table, row, column) for column in traits]
         if cause := _lack(table, row, scores[0], traits[0], prompt, split):
             left_out.append(LeftOut(entry.place, entry.id, cause))
-            if (its_prompt := labels[prompt][index]) and not row.get(traits[0]):
+            if (its_prompt := labels[prompt][index]) and name_key(row.get(traits[0])) in NO_SCORE:
                 ungraded.append(Essay(entry.id, entry.text, (), its_prompt, place=entry.place))
             continue
         extras = {name: labels[column][index] for name, column in groups.items()}

@@ -41,7 +41,7 @@ def find_traits(dataset: Dataset, prompts: Sequence[str], split: Split) -> list[
                 f"different scores among its training and dev essays. State it, {_HOW_TO_STATE}."
             )
         traits.append(Trait(name, scale))
-        _warn_of_test_scores(_scored(split.test, column), column, traits[-1])
+    warn_of_test_scores(split.test, traits)
     return traits
 
 
@@ -137,12 +137,17 @@ def _warn_of_outlier(essays: Sequence[Essay], column: int, name: str) -> None:
             )
 
 
-def _warn_of_test_scores(essays: Sequence[Essay], column: int, trait: Trait) -> None:
+def warn_of_test_scores(test: Sequence[Essay], traits: Sequence[Trait]) -> None:
+    for column, trait in enumerate(traits):
+        _warn_if_off_scale(_scored(test, column), column, trait)
+
+
+def _warn_if_off_scale(essays: Sequence[Essay], column: int, trait: Trait) -> None:
     on_scale = trait.scale.holds([essay.scores[column] for essay in essays])
     if not on_scale.all():
         essay = essays[int(on_scale.argmin())]
         log.warning(
-            f"{trait.name} is off the inferred scale, {trait.scale}, in "
+            f"{trait.name} is off its scale, {trait.scale}, in "
             f"{counted((~on_scale).sum(), 'test essay')} ({essay.place} has "
             f"{essay.scores[column]:g}). Such a score is kept, but the model cannot give it. "
             "To widen the scale, state it with dataset.scale."

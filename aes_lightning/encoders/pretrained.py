@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, model_validator
 from torch import Tensor
 
 from aes_lightning.errors import InputError, NotInstalledError
@@ -25,21 +25,34 @@ class PretrainedSettings(Schema):
     model: str
     """A name on the Hub, or a folder."""
     revision: str | None = None
-    """A branch, tag or commit on the Hub."""
+    """A branch, tag or commit on the Hub. For a folder, its hash is filled in."""
     layers: PositiveInt | None = None
     """How many of the lowest layers to use. None is all."""
     window: int = Field(ge=8)
     """Tokens read at a time."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _pin_a_folder(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        """So that a scorer finds it from anywhere, and other weights in it make another run."""
+        folder = Path(str(keys.get("model"))).expanduser()
+        if keys.get("revision") is None and folder.is_dir():
+            return keys | {"model": str(folder.resolve()), "revision": _hash_of(folder)}
+        return keys
+
+
+def _hash_of(folder: Path) -> str:
+    hashes = []
+    for path in sorted(path for pattern in _MODEL_FILES for path in folder.glob(pattern)):
+        with path.open("rb") as file:
+            hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return fingerprint(hashes)
+
 
 def exact_revision(settings: PretrainedSettings) -> str:
     """What names these very weights: the commit on the Hub, or a hash of the folder's files."""
     if (folder := Path(settings.model).expanduser()).is_dir():
-        hashes = []
-        for path in sorted(path for pattern in _MODEL_FILES for path in folder.glob(pattern)):
-            with path.open("rb") as file:
-                hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
-        return fingerprint(hashes)
+        return _hash_of(folder)
     with _loading(settings):
         from huggingface_hub import hf_hub_download
 

@@ -63,8 +63,8 @@ def read_test_scores(path: Path, essay_count: int | None) -> dict[tuple[str, str
     if not groups:
         raise InputError(f"{path} has no test rows.")
     # A copy that was cut short between two rows would still give a QWK.
-    main = next(iter(groups))[0]
-    found = sum(len(group) for (trait, _), group in groups.items() if trait == main)
+    main = {prompt: trait for trait, prompt in reversed(groups)}
+    found = sum(len(groups[trait, prompt]) for prompt, trait in main.items())
     if essay_count not in (None, found):
         raise InputError(f"{path} has {found:,} test essays, and its run had {essay_count:,}.")
 

@@ -55,6 +55,7 @@ class Run(BaseModel):
     folder: Path
     finished: bool
     test_essays: int | None
+    dev_essays: int | None = None
     scales: dict[str, Any] = {}
 
     @property
@@ -71,6 +72,11 @@ class Run(BaseModel):
         return "+".join(code.source for code in (*self.earlier_code, self.code))
 
     @property
+    def has_results(self) -> bool:
+        """A run for a prompt with no graded essays finishes with none."""
+        return self.finished and (self.test_essays if self.scores_test else self.dev_essays) != 0
+
+    @property
     def scores_test(self) -> bool:
         return bool(self.settings.get("score_test", True))
 
@@ -78,9 +84,10 @@ class Run(BaseModel):
 def read_run(folder: Path) -> Run:
     finished = (folder / METRICS).exists()
     metrics = _read_json(folder / METRICS, _Metrics) if finished else _Metrics()
-    essays = metrics.essays.get("test")
-    more = {"finished": finished, "test_essays": essays, "scales": metrics.scales}
-    return _read_json(folder / RUN_FILE, Run, folder=folder, **more)
+    more = {f"{part}_essays": metrics.essays.get(part) for part in ("dev", "test")}
+    return _read_json(
+        folder / RUN_FILE, Run, folder=folder, finished=finished, scales=metrics.scales, **more
+    )
 
 
 def _read_json(path: Path, schema: type[_Content], **more: Any) -> _Content:

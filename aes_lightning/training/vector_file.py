@@ -65,7 +65,8 @@ def _rows(file: Any, path: Path, size: int, is_wanted: Callable[[str], bool]) ->
     first, _, rest = start.partition(b"\n")
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return _text_rows(io.TextIOWrapper(file, "utf-16", "replace"), path, size, is_wanted)
-    first_values = rest.partition(b"\n")[0].partition(b" ")[2]
+    # From the right, since a word may have spaces in it.
+    first_values = b"".join(rest.partition(b"\n")[0].split()[1:][-size:])
     if _HEADER.fullmatch(first.decode("latin-1")) and (
         _CONTROL.search(rest) or not first_values.isascii()
     ):
@@ -97,6 +98,10 @@ def _text_rows(
         word, values = _split(line, place, size)
         if is_wanted(word):
             yield word, _parsed(values, place)
+        elif word.rpartition(" ")[2].isdigit() and is_wanted(word.rpartition(" ")[0]):
+            log.warning(
+                f"{place} is read as the word {quoted(word)}, and may have a value too many."
+            )
     if not count:
         raise InputError(f"{path} has no vectors.")
     if declared not in (None, count):

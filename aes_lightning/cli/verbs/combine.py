@@ -15,10 +15,10 @@ def combine(
 ) -> None:
     """Make one scorer of several runs: an ensemble for each prompt, chosen by prompt."""
     from aes_lightning.evaluation.combine import combine_runs
-    from aes_lightning.evaluation.runs import METRICS
+    from aes_lightning.evaluation.runs import METRICS, read_run
 
     combine_runs(runs, output)
     metrics = json.loads((output / METRICS).read_bytes())
     for member in metrics["members"]:
         print(f"Weight {next(iter(member['weight'].values())):.2f}: {member['run']}")
-    print("\n".join(summary(output, metrics)))
+    print("\n".join(summary(output, metrics, by_prompt=read_run(output).settings["by_prompt"])))

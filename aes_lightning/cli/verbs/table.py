@@ -62,7 +62,11 @@ def table(
     runs = [read_run(folder) for folder in inputs.runs]
     if dev_only := [str(run.folder) for run in runs if not run.scores_test]:
         typer.echo(f"Left out, as made with score_test=false: {listed(dev_only, 3)}", err=True)
-    runs = [run for run in runs if run.scores_test]
+    if ungraded := [str(run.folder) for run in runs if run.test_essays == 0]:
+        typer.echo(
+            f"Left out, as their prompt has no graded essay: {listed(ungraded, 3)}", err=True
+        )
+    runs = [run for run in runs if run.scores_test and run.test_essays != 0]
     finished = {run.id for run in runs if run.finished}
     for run in {run.id: run for run in runs if run.id not in finished}.values():
         typer.echo(f"Unfinished, and so missing: {run.folder}", err=True)

@@ -35,7 +35,14 @@ def _describe(groups: Sequence[Sequence[Member]]) -> dict[str, Any]:
     """The content of `run.json`. Combinations of the same models make one row of a table."""
     runs = [member.run for group in groups for member in group]
     first, data = runs[0], sorted({run.data for run in runs})
-    kinds = sorted({tuple(sorted(member.run.row for member in group)) for group in groups})
+    seed = min(run.seed for run in runs)
+    kind_of = {
+        "+".join(group[0].run.prompts): fingerprint(
+            sorted((member.run.row, member.run.seed - seed) for member in group)
+        )
+        for group in groups
+    }
+    kinds = kind_of if len(set(kind_of.values())) > 1 else next(iter(kind_of.values()))
     labels = (sorted(f"{m.run.model} {m.run.variant}".strip() for m in group) for group in groups)
     shared = ("dataset", "coverage", "score_test", "train_fraction")
     return {
@@ -50,9 +57,9 @@ def _describe(groups: Sequence[Sequence[Member]]) -> dict[str, Any]:
         "pretrained_model": None,
         "prompts": [prompt for group in groups for prompt in group[0].run.prompts],
         "fold": first.fold,
-        "seed": min(run.seed for run in runs),
+        "seed": seed,
         "settings": {key: first.settings[key] for key in shared if key in first.settings}
-        | {"members": kinds},
+        | {"members": kinds, "by_prompt": len(groups) > 1},
         "code": code_version(),
     }
 

@@ -93,6 +93,16 @@ def _check_protocol(first: Run, run: Run) -> None:
     ):
         if differs:
             raise _differing(first, run, cause)
+    # The combined run has one value of each, which tables and reports go by.
+    ours, theirs = map(_shared_settings, (first, run))
+    if key := next((key for key in ours if ours[key] != theirs[key]), None):
+        raise InputError(f"{first.folder} and {run.folder} differ in {key}, and must share it.")
+
+
+def _shared_settings(run: Run) -> dict[str, object]:
+    rater2 = run.settings.get("dataset", {}).get("rater2")
+    own = {key: run.settings.get(key) for key in ("coverage", "train_fraction")}
+    return own | {"dataset": run.dataset, "dataset.rater2": rater2}
 
 
 def _check_same_essays(first: Member, member: Member) -> None:

@@ -35,7 +35,8 @@ def has_column(path: Path, column: str) -> bool:
 def main_scores(path: Path, part: str) -> pd.DataFrame:
     """`prompt`, `human`, `raw` and `score` of the scored essays in one part of the split."""
     rows = read_frame(path, ("split", "trait", "prompt"), ("human", "raw", "score"))
-    rows = rows[(rows["trait"] == rows["trait"][0]) & (rows["split"] == part)].dropna()
+    main = rows.groupby("prompt")["trait"].transform("first")
+    rows = rows[(rows["trait"] == main) & (rows["split"] == part)].dropna()
     if rows.empty:
         raise InputError(f"{path} has no scored {part} essays.")
     return rows

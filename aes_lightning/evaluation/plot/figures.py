@@ -15,7 +15,7 @@ from aes_lightning.evaluation.runs import Run
 
 def figures_of(runs: Sequence[Run], prompt: str | None) -> Iterator[tuple[str, Figure]]:
     for varied in (FRACTION, SIZE):
-        groups = series_of([run for run in runs if run.finished], varied)
+        groups = series_of([run for run in runs if run.has_results], varied)
         for number, lines in enumerate(groups, start=1):
             yield varied.name + f"-{number}" * (len(groups) > 1), against(varied, lines)
     folders = Counter(run.folder.resolve().name for run in runs)
@@ -23,6 +23,6 @@ def figures_of(runs: Sequence[Run], prompt: str | None) -> Iterator[tuple[str, F
         name = run.folder.resolve().name
         name += f"-{run.id[:8]}" * (folders[name] > 1)
         own = {"epochs": by_epoch(run)}
-        if run.finished:
+        if run.has_results:
             own |= {"confusion": confusion(run), "pca": essay_vectors(run, prompt)}
         yield from ((f"{name}-{kind}", figure) for kind, figure in own.items() if figure)

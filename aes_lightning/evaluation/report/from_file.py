@@ -102,6 +102,8 @@ class _Rows:
         for column in filter(lacks.get, lacks):
             self._note("Left out", row, column)
             return None
+        if self._is_outside(second):
+            second = math.nan  # A code such as 9 would lower the raters' agreement, and so the bar.
         if self.human2 is not None and math.isnan(second) and row.get(self.human2):
             self._note("Taken as scored once", row, self.human2)
         self._check_range(row, human)
@@ -138,9 +140,12 @@ class _Rows:
         content = quoted(row.get(column)) if row.get(column) else "empty"
         self.faults[f"{outcome}: {self.table.columns[column]} is {content}"].append(str(row.number))
 
-    def _check_range(self, row: Row, human: float) -> None:
+    def _is_outside(self, score: float) -> bool:
         low, high, _ = self.stated
-        if (low is not None and human < low) or (high is not None and human > high):
+        return (low is not None and score < low) or (high is not None and score > high)
+
+    def _check_range(self, row: Row, human: float) -> None:
+        if self._is_outside(human):
             raise InputError(
                 f"{self.table.place(row)}: {self.table.columns[self.human]} is {human:g}, "
                 "outside the scale given by --low and --high."

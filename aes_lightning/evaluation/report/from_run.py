@@ -63,10 +63,15 @@ def read_run_ratings(folder: Path) -> Ratings:
     ]
     model = f"{run.model} ({run.variant})" if run.variant else run.model
     is_unseen = run.split == "cross_prompt"
+    learned = (
+        ". It learned from other prompts' scores. It saw these essays' text, which also set its "
+        "flags, so new essays will be flagged more often"
+        if is_unseen
+        else ", none of which it was trained on"
+    )
     return Ratings(
         os.fsencode(run.folder.resolve().name).decode(errors="replace"),
-        f"The model {model} on the {counted(essays, 'test essay')} of fold {run.fold}, none of "
-        f"which it was trained on.{' It learned from other prompts only.' * is_unseen}",
+        f"The model {model} on the {counted(essays, 'test essay')} of fold {run.fold}{learned}.",
         sections,
         list(map(as_text, groups)),
         warnings + doubts,
@@ -87,6 +92,8 @@ def _finished_run(folder: Path) -> Run:
         raise InputError(f"The run in {folder} has not finished. Its command resumes it.")
     if not run.scores_test:
         raise InputError(f"The run in {folder} has no test scores, as it had score_test=false.")
+    if run.test_essays == 0:
+        raise InputError(f"The run in {folder} has no test scores: its prompt has no graded essay.")
     return run
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from aes_lightning.data.cells import counted, natural_order
+from aes_lightning.data.cells import counted, listed, natural_order
 from aes_lightning.data.essays import StatedScale
 from aes_lightning.data.scales import infer_scale
 from aes_lightning.errors import InputError
@@ -13,18 +13,27 @@ from aes_lightning.evaluation.report.ratings import ENOUGH, Rated, Section
 from aes_lightning.metrics.continuous import Floats
 from aes_lightning.scale import TOLERANCE, ScoreScale
 
+# On half points, one set of so many scores in a thousand has whole ones only.
+_SHOW_A_SCALE = 10
+
 
 def rounded_sections(
     by_prompt: Mapping[str, Sequence[Rated]], trait: str, stated: StatedScale
 ) -> tuple[list[Section], list[str]]:
     """With warnings of the scores that are off their scale."""
     everyone = np.unique([essay.human for essays in by_prompt.values() for essay in essays])
-    sections, beyond, between = [], 0, 0
+    sections, beyond, between, unsure = [], 0, 0, []
     for prompt in sorted(by_prompt, key=natural_order):
         essays = by_prompt[prompt]
         human, raw = np.array([(essay.human, essay.raw) for essay in essays]).T
-        # A few essays would show too narrow a scale, or too wide a step, and flatter the system.
-        scale = _scale(np.unique(human) if len(essays) >= ENOUGH else everyone, raw, stated)
+        scale = _scale(np.unique(human), raw, stated)
+        # A few essays may show too narrow a scale, or too wide a step, and flatter the system.
+        if len(essays) < ENOUGH:
+            joint = _scale(everyone, raw, stated)
+            if not np.allclose(scale.nearest(raw), joint.nearest(raw)):
+                unsure.append(prompt)
+            if _may_share(scale, joint, len(essays)):
+                scale = joint
         scores = scale.nearest(raw)
         beyond += int(np.sum(np.abs(scores - raw) > scale.step * (0.5 + TOLERANCE)))
         between += int(np.sum(~scale.holds(human)))
@@ -32,6 +41,11 @@ def rounded_sections(
         sections.append(Section(prompt, trait, scale, rounded))
 
     warnings = []
+    if unsure:
+        warnings.append(
+            f"Too few essays show the scale of prompt {listed(unsure)}, and the rounded scores "
+            "depend on it. Give --low, --high and --step, in a report for each scale."
+        )
     if beyond:
         advice = "" if None not in stated[:2] else " If it is wider, give --low and --high."
         warnings.append(
@@ -44,6 +58,12 @@ def rounded_sections(
             "kept as it is, so no rounded score agrees with it exactly."
         )
     return sections, warnings
+
+
+def _may_share(own: ScoreScale, joint: ScoreScale, essays: int) -> bool:
+    """Whether so many essays on the joint scale could well show no more of it than `own`."""
+    is_like = own.step == joint.step and 3 * (own.high - own.low) >= joint.high - joint.low
+    return is_like or essays < _SHOW_A_SCALE
 
 
 def _scale(human: Floats, raw: Floats, stated: StatedScale) -> ScoreScale:

@@ -44,7 +44,8 @@ class _Model:
 
     @property
     def together(self) -> list[str]:
-        return sorted(self.run.prompts) if len(self.run.prompts) > 1 else []
+        is_one_model = not self.run.settings.get("by_prompt")
+        return sorted(self.run.prompts) if len(self.run.prompts) > 1 and is_one_model else []
 
     @property
     def kind(self) -> str:

@@ -61,10 +61,10 @@ class Check(NamedTuple):
 
 
 CHECKS = {
-    "keywords": Check("off_topic", Reading.no_keyword, _whole, 0.04, 0.006),
-    "topic": Check("off_topic", Reading.no_keyword, Digression(0), 2, 0.012),
+    "keywords": Check("off_topic", Reading.no_keyword, _whole, 0.04, 0.008),
+    "topic": Check("off_topic", Reading.no_keyword, Digression(0), 2, 0.014),
     # Honest essays digress too, but come back to the task at the end, where padding mostly goes.
-    "ending": Check("off_topic", Reading.off_topic, Digression(UNRELATED, at_end=True), 2, 0.011),
+    "ending": Check("off_topic", Reading.off_topic, Digression(UNRELATED, at_end=True), 2, 0.016),
     "repeats": Check("repeated", Reading.in_repeated_clause, _whole, 0.2, 0.002),
     "near_repeats": Check("repeated", Reading.in_repeated_phrase, Stretch(0.4), 15, 0.003),
     "refrain": Check("repeated", Reading.in_refrain, Stretch(0.1), 12, 0.002),
