@@ -26,12 +26,13 @@ def test_the_guides_commands_lead_from_a_spreadsheet_to_scores(tmp_path):
     (new / "b.txt").write_text(in_text["essay"], encoding="utf-8")
 
     commands = re.findall(r"```sh\npython -m aes_lightning (.+)\n```", GUIDE.read_text("utf-8"))
-    check, train, score = (cli(*shlex.split(command), cwd=tmp_path) for command in commands)
-    for done in (check, train, score):
+    check, train, report, score = (cli(*shlex.split(line), cwd=tmp_path) for line in commands)
+    for done in (check, train, report, score):
         assert done.returncode == 0, done.stderr
     assert "238" in check.stdout
     assert "Test QWK: " in train.stdout
     assert "By word count alone: " in train.stdout
+    assert (tmp_path / "report/report.html").exists()
     assert ",absent,the code 'ABS'" in (tmp_path / "my-scorer/left-out.csv").read_text("utf-8")
 
     _, *rows = openpyxl.load_workbook(tmp_path / "scores.xlsx").active.values
