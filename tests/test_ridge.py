@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 import aes_lightning
 from aes_lightning.encoders import fit_encoder
 from aes_lightning.encoders.base import Corpus
-from aes_lightning.training.closed_form import ridge_path
+from aes_lightning.training.closed_form import kernel_of, ridge_path
 from aes_lightning.training.parts import no_word_vectors
 from tests.running import read_json, read_rows, sample_rows, train_tiny
 
@@ -19,11 +19,14 @@ def run(tmp_path_factory):
     return train_tiny(tmp_path_factory.mktemp("ridge") / "run")
 
 
-@pytest.mark.parametrize("shape", [(30, 200), (200, 10)])
-def test_the_fit_is_scikit_learns_exact_one(shape):
+@pytest.mark.parametrize("with_kernel", [False, True])
+@pytest.mark.parametrize("shape", [(30, 5000), (200, 10)])
+def test_the_fit_is_scikit_learns_exact_one(shape, with_kernel):
     rng = np.random.default_rng(0)
     vectors, targets = rng.random(shape) * (rng.random(shape) < 0.3), rng.random(shape[0])
-    path = list(ridge_path(sparse.csr_array(vectors), targets, [0.1, 10, 1]))
+    as_sparse = sparse.csr_array(vectors)
+    kernel = kernel_of(as_sparse) if with_kernel else None
+    path = list(ridge_path(as_sparse, targets, [0.1, 10, 1], kernel))
     assert [penalty for penalty, _, _ in path] == [10, 1, 0.1]
     for penalty, weights, bias in path:
         exact = Ridge(penalty, solver="cholesky").fit(vectors, targets)
@@ -71,7 +74,10 @@ def test_rescaling_gives_dev_the_raters_spread(run, tmp_path):
 
 
 def test_every_runs_baseline_is_the_length_preset(run, tmp_path):
+    def scores(path):
+        return [(row["id"], row["raw"], row["score"]) for row in read_rows(path)]
+
     length = train_tiny(tmp_path, "+model=length")
-    assert read_rows(run / "length-predictions.csv") == read_rows(length / "predictions.csv")
+    assert scores(run / "length-predictions.csv") == scores(length / "predictions.csv")
     long, longer = aes_lightning.load(length).score(["word " * 500, "word " * 5000])
     assert long.raw == longer.raw

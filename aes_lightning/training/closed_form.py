@@ -1,7 +1,7 @@
 """Ridge regression on a fixed encoder's vectors, with its penalty chosen on dev.
 
 The vectors are mostly zeros, and the normal equations are solved by conjugate gradients over them.
-Time and memory then grow with the amount of text, where an exact kernel is cubic in essays.
+Time and memory then grow with the amount of text, where an exact solution is cubic in essays.
 """
 
 from collections.abc import Iterator, Sequence
@@ -22,6 +22,10 @@ from aes_lightning.errors import InputError
 from aes_lightning.heads.linear import LinearHead
 from aes_lightning.scoring.network import PREDICTION_BATCH, Network
 from aes_lightning.training.teacher import stand_in_essays
+
+# Up to here, forming every pair's product once is quicker than passing over the vectors each step.
+_MOST_FOR_KERNEL = 2500
+_COLUMNS_AT_ONCE = 2048
 
 
 class Trial(NamedTuple):
@@ -44,15 +48,16 @@ def fit_ridge(
         # With no scores to choose a penalty by, the middle one is taken.
         parts, penalties = (stand_in_essays(task), []), [median_low(penalties)]
     train, dev = (_vectors(encoder, essays) for essays in parts)
+    kernel = kernel_of(train) if len(parts[0]) <= _MOST_FOR_KERNEL else None
     trials, chosen = [], {}
     for column, trait in enumerate(task.traits):
         train_targets, dev_targets = (
             trait.scale.to_unit([essay.scores[column] for essay in essays]) for essays in parts
         )
         known = ~np.isnan(train_targets)
-        fits = list(
-            ridge_path(train if known.all() else train[known], train_targets[known], penalties)
-        )
+        vectors = train if known.all() else train[known]
+        its_kernel = None if kernel is None else kernel[np.ix_(known, known)]
+        fits = list(ridge_path(vectors, train_targets[known], penalties, its_kernel))
         errors = [(dev @ weights + bias - dev_targets) ** 2 for _, weights, bias in fits]
         errors = [np.nansum(error) / max(np.isfinite(error).sum(), 1) for error in errors]
         trials += [Trial(trait.name, fit[0], e) for fit, e in zip(fits, errors, strict=True)]
@@ -62,8 +67,21 @@ def fit_ridge(
     return trials if parts[1] else [], chosen
 
 
+def kernel_of(vectors: sparse.csr_array) -> NDArray:
+    """Each pair of essays' dot product: `[essays, essays]`."""
+    essays, width = vectors.shape
+    by_column, kernel = vectors.tocsc(), np.zeros((essays, essays))
+    for start in range(0, width, _COLUMNS_AT_ONCE):
+        block = by_column[:, start : start + _COLUMNS_AT_ONCE].toarray()
+        kernel += block @ block.T
+    return kernel
+
+
 def ridge_path(
-    vectors: sparse.csr_array, targets: NDArray, penalties: Sequence[float]
+    vectors: sparse.csr_array,
+    targets: NDArray,
+    penalties: Sequence[float],
+    kernel: NDArray | None = None,
 ) -> Iterator[tuple[float, NDArray, float]]:
     """Each penalty, strongest first, with its weights and its unpenalised bias."""
     essays, mean_vector = len(targets), vectors.mean(axis=0)
@@ -72,16 +90,17 @@ def ridge_path(
         return vectors.T @ (dual - dual.mean())
 
     def centred_kernel(dual: NDArray) -> NDArray:
-        predictions = vectors @ weights_of(dual)
+        centred = dual - dual.mean()
+        predictions = vectors @ weights_of(dual) if kernel is None else kernel @ centred
         return predictions - predictions.mean()
 
-    kernel = LinearOperator((essays, essays), centred_kernel, dtype=np.float64)
+    product = LinearOperator((essays, essays), centred_kernel, dtype=np.float64)
     identity = LinearOperator((essays, essays), lambda dual: dual, dtype=np.float64)
     dual = np.zeros(essays)
     for penalty in sorted(penalties, reverse=True):
         # Each solution is a good start for the next.
         dual, unfinished = cg(
-            kernel + penalty * identity, targets - targets.mean(), dual, rtol=1e-5
+            product + penalty * identity, targets - targets.mean(), dual, rtol=1e-5
         )
         if unfinished:
             raise InputError(f"The ridge penalty {penalty:g} is too small to give a stable fit.")
