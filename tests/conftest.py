@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import settings
@@ -10,16 +11,22 @@ settings.load_profile("repeatable")
 # The test models are too small to gain from threads.
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["WANDB_ERROR_REPORTING"] = "false"
+_REAL_ENVIRONMENT = dict(os.environ)
 
 
-@pytest.fixture(scope="session", autouse=True)
-def real_hub_environment(tmp_path_factory):
-    """The presets find tiny stand-ins for their models. This is the environment without them."""
+def pytest_collection(session):
+    """Before any test's imports, since the Hub's library reads the environment only once."""
     from tests.tiny_hub import use_tiny_hub
 
-    real = dict(os.environ)
-    use_tiny_hub(tmp_path_factory.mktemp("hub"))
-    return real
+    cache = TemporaryDirectory()
+    session.config.add_cleanup(cache.cleanup)
+    use_tiny_hub(Path(cache.name))
+
+
+@pytest.fixture(scope="session")
+def real_hub_environment():
+    """The presets find tiny stand-ins for their models. This is the environment without them."""
+    return _REAL_ENVIRONMENT
 
 
 @pytest.fixture(scope="session")

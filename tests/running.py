@@ -29,6 +29,9 @@ def tiny_settings(folder, *overrides):
 
     chosen = compose_settings(overrides).model_dump()
     fitting = [t for t in TINY if re.split("[.=]", t)[1] in (chosen[t.split(".")[0]] or {})]
+    if chosen["encoder"]["name"] == "transformer":
+        # At the others' rate it collapses to one score, and rescaling magnifies rounding noise.
+        fitting.append("optimizer.lr=0.003")
     fitting += narrowed(chosen["encoder"].get("inner", {}), "encoder.inner")
     return compose_settings([*fitting, "trainer=cpu", f"cache_dir={folder}-cache", *overrides])
 

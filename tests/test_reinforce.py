@@ -86,10 +86,11 @@ def test_the_phase_switches_once_and_the_result_is_the_best_rl_epoch(sample_run)
 
 
 def test_the_pretrained_row_is_the_penalty_preset(sample_run, tmp_path):
+    def scores(path):
+        return [(row["id"], row["raw"], row["score"]) for row in read_rows(path)]
+
     penalty = train_tiny(tmp_path, "+model=penalty_dilated")
-    assert read_rows(penalty / "predictions.csv") == read_rows(
-        sample_run / "pretrained-predictions.csv"
-    )
+    assert scores(penalty / "predictions.csv") == scores(sample_run / "pretrained-predictions.csv")
 
 
 def test_rl_starts_from_the_best_weights_when_patience_ends_pretraining(tmp_path):

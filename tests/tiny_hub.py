@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import sys
 
 import torch
 import yaml
@@ -47,6 +48,7 @@ def write_model(folder, seed=0):
 
 def use_tiny_hub(cache):
     """From here on, this process and its children find the tiny models and reach no Hub."""
+    assert "huggingface_hub.constants" not in sys.modules, "It has read the environment already."
     for name in MODELS:
         repository = cache / f"models--{name.replace('/', '--')}"
         write_model(repository / "snapshots" / COMMIT)
