@@ -1,6 +1,7 @@
 """Loss and QWK against a setting."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -53,9 +54,11 @@ def against(varied: Varied, lines: Sequence[Series]) -> Figure:
         # Within a prompt its QWK is zero, which would only squeeze the other panels.
         pooled = {panels[-1]: _pooled_qwk}
         _draw(pooled, every_point, NO_TEXT_PREDICTIONS, part, label="No text", c=style.GREY, lw=0.8)
+    gaps = [right - left for left, right in pairwise(sorted(every_point))]
+    has_room_for_labels = 5 * min(gaps) >= sum(gaps)
     for axes, name in zip(panels, measures, strict=True):
         axes.set(xlabel=varied.axis_label, ylabel=name)
-        if len(every_point) <= 5:
+        if has_room_for_labels:
             axes.set_xticks(list(every_point), [f"{x:g}" for x in every_point])
     style.legend_below(figure)
     return figure
