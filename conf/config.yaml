@@ -32,7 +32,7 @@ dataset:
 trainer:
   precision: auto  # of training; predictions are always fp32
   max_epochs: 20
-  patience: 4  # epochs without a better dev QWK
+  patience: 2  # epochs without a better dev QWK
   keep_checkpoint: false  # of a finished run
 
 hydra:

@@ -13,6 +13,7 @@ def length_batches(
     batch_size: int,
     rng: np.random.Generator | None = None,
     noise: float = 0,
+    batch_tokens: int = BATCH_TOKENS,
 ) -> list[list[int]]:
     """Every index of `lengths` once, in batches: shortest first, or with `rng` in random order.
 
@@ -27,7 +28,7 @@ def length_batches(
     for index in np.argsort(keys, kind="stable").tolist():
         longest = max(longest, lengths[index])
         size = len(batches[-1]) + 1 if batches else batch_size + 1
-        if size > batch_size or size * longest > BATCH_TOKENS:
+        if size > batch_size or size * longest > batch_tokens:
             batches.append([])
             longest = lengths[index]
         batches[-1].append(index)

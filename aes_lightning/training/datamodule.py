@@ -71,7 +71,8 @@ class EssayData(LightningDataModule):
         """Called for each epoch, whose batches depend on the seed and its number alone."""
         rng = np.random.default_rng([self.seed, self.trainer.current_epoch])
         size, noise = self.settings.batch_size, self.settings.length_noise
-        return self._loader(self.train, length_batches(self.train.lengths, size, rng, noise))
+        batches = length_batches(self.train.lengths, size, rng, noise, self.settings.batch_tokens)
+        return self._loader(self.train, batches)
 
     def val_dataloader(self) -> DataLoader[Batch]:
         return self._loader(self.dev, length_batches(self.dev.lengths, PREDICTION_BATCH))

@@ -16,6 +16,7 @@ from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
 from aes_lightning.data.task import Task
 from aes_lightning.training import machine
+from aes_lightning.training.averaging import EpochMean
 from aes_lightning.training.curves import Curves
 from aes_lightning.training.datamodule import EssayData
 from aes_lightning.training.folder import CHECKPOINT
@@ -80,6 +81,8 @@ def build_trainer(settings: Settings, callbacks: list[Callback]) -> Trainer:
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
     _, optimizer = settings.gradient_descent
+    if optimizer.average:
+        callbacks = [*callbacks, EpochMean()]  # Last, so that the others still see the mean.
     devices = machine.count_devices(settings.trainer)
     # The regression layer takes no part in the RL phase, which DDP rejects unless it is told.
     ddp = DDPStrategy(find_unused_parameters=True, broadcast_buffers=False)

@@ -42,7 +42,7 @@ class BestEpoch(Callback):
         # A run can be killed after its last epoch, and before its results are written.
         trainer.should_stop = self.phase.is_over
 
-    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+    def on_validation_end(self, trainer: Trainer, module: LightningModule) -> None:
         phase, logged = self.phase, trainer.callback_metrics
         phase.epochs += 1
         phase.waited += 1
@@ -51,8 +51,10 @@ class BestEpoch(Callback):
         if not math.isnan(merit[0]) and merit > phase.best_merit:
             phase.best_merit, phase.best_epoch, phase.waited = merit, trainer.current_epoch, 0
             phase.best_weights = {k: x.to("cpu", copy=True) for k, x in module.state_dict().items()}
-        if phase.is_over:
-            module.load_state_dict(phase.best_weights)
+
+    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+        if self.phase.is_over:
+            module.load_state_dict(self.phase.best_weights)
             self.on_phase_end(trainer, module)
             trainer.should_stop = self.phase.is_over
 

@@ -13,6 +13,7 @@ from pydantic import (
     model_validator,
 )
 
+from aes_lightning.data.batches import BATCH_TOKENS
 from aes_lightning.data.source import Names, UserPath
 from aes_lightning.data.sources import AnySource
 from aes_lightning.encoders import checked_config
@@ -59,8 +60,10 @@ class OptimizerSettings(Schema):
     lr: PositiveFloat
     weight_decay: NonNegativeFloat
     batch_size: PositiveInt
+    batch_tokens: PositiveInt = BATCH_TOKENS
     length_noise: float = Field(ge=0, lt=1)
     gradient_clip: NonNegativeFloat
+    average: bool = False
 
 
 class TrainerSettings(Schema):

@@ -4,3 +4,4 @@ defaults:
   - override /encoder: dilated
   - override /head: mixed
   - override /objective: penalty
+  - override /optimizer: wang

@@ -4,3 +4,4 @@ defaults:
   - override /encoder: lstm
   - override /head: regression
   - override /objective: plain
+  - override /optimizer: wang

@@ -4,5 +4,6 @@ defaults:
   - override /encoder: dilated
   - override /head: mixed
   - override /objective: rl
+  - override /optimizer: wang
 
 pretrained_model: penalty_dilated

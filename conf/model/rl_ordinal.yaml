@@ -4,3 +4,4 @@ defaults:
   - override /encoder: dilated
   - override /head: ordinal
   - override /objective: rl
+  - override /optimizer: wang
