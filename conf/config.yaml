@@ -33,6 +33,7 @@ trainer:
   precision: auto  # of training; predictions are always fp32
   max_epochs: 20
   patience: 2  # epochs without a better dev QWK
+  watch_loss: true  # a new low in dev loss renews the patience too
   keep_checkpoint: false  # of a finished run
 
 hydra:

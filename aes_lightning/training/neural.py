@@ -36,11 +36,12 @@ def fit_neural(
 ) -> Fitted:
     module, data = build_module(settings, task)
     max_epochs, patience = settings.trainer.max_epochs, settings.trainer.patience
+    watch_loss = settings.trainer.watch_loss
     objective, _ = settings.gradient_descent
     if objective.rl is None:
-        phases = BestEpoch(max_epochs, patience)
+        phases = BestEpoch(max_epochs, patience, watch_loss)
     else:
-        phases = PackedReinforce(max_epochs, patience, objective.rl, data.train)
+        phases = PackedReinforce(max_epochs, patience, objective.rl, data.train, watch_loss)
     checkpoint = folder / CHECKPOINT
     curves = Curves(folder / "curves.csv", phases, on_epoch)
     trainer = build_trainer(settings, [phases, curves, ProgressBar(), EveryEpoch(checkpoint)])

@@ -18,6 +18,7 @@ class Phase:
     first_epoch: int = 0
     epochs: int = 0
     waited: int = 0
+    lowest_loss: float = math.inf
     best_merit: tuple[float, float] = (-math.inf, -math.inf)
     best_epoch: int = -1
     """Counted from the start of the run."""
@@ -31,8 +32,9 @@ class Phase:
 class BestEpoch(Callback):
     """Ends a phase by dev patience or at its last epoch, and restores the phase's best weights."""
 
-    def __init__(self, max_epochs: int, patience: int) -> None:
+    def __init__(self, max_epochs: int, patience: int, watch_loss: bool = False) -> None:
         self.phases = [Phase(SUPERVISED, max_epochs, patience)]
+        self.watch_loss = watch_loss
 
     @property
     def phase(self) -> Phase:
@@ -46,8 +48,12 @@ class BestEpoch(Callback):
         phase, logged = self.phase, trainer.callback_metrics
         phase.epochs += 1
         phase.waited += 1
+        loss = float(logged["dev/loss"])
+        # On a wide scale, QWK can stall or dip for epochs while the model is still learning.
+        if self.watch_loss and loss < phase.lowest_loss:
+            phase.lowest_loss, phase.waited = loss, 0
         # The loss breaks ties, since QWK stays at zero until a young model's scores first differ.
-        merit = (float(logged["dev/qwk"]), -float(logged["dev/loss"]))
+        merit = (float(logged["dev/qwk"]), -loss)
         if not math.isnan(merit[0]) and merit > phase.best_merit:
             phase.best_merit, phase.best_epoch, phase.waited = merit, trainer.current_epoch, 0
             phase.best_weights = {k: x.to("cpu", copy=True) for k, x in module.state_dict().items()}

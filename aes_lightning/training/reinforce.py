@@ -91,9 +91,14 @@ class PackedReinforce(BestEpoch):
     """Follows pretraining with an RL phase from its best weights, within the same `fit`."""
 
     def __init__(
-        self, max_epochs: int, patience: int, settings: ReinforceSettings, train: Examples
+        self,
+        max_epochs: int,
+        patience: int,
+        settings: ReinforceSettings,
+        train: Examples,
+        watch_loss: bool = False,
     ) -> None:
-        super().__init__(max_epochs, patience)
+        super().__init__(max_epochs, patience, watch_loss)
         self.settings = settings
         self.train = train
         self.table = torch.empty(0)

@@ -75,6 +75,7 @@ class TrainerSettings(Schema):
     ]
     max_epochs: PositiveInt
     patience: PositiveInt
+    watch_loss: bool = False
     keep_checkpoint: bool
 
 

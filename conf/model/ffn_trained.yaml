@@ -13,3 +13,4 @@ embedding:
 trainer:
   precision: 32-true  # nearly all the time goes on Adam, which is quicker in fp32
   patience: 5
+  watch_loss: false

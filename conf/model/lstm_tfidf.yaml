@@ -8,3 +8,4 @@ defaults:
 
 trainer:
   patience: 3
+  watch_loss: false

@@ -11,3 +11,4 @@ decode: rescale
 trainer:
   max_epochs: 4
   patience: 2
+  watch_loss: false
