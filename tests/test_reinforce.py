@@ -95,6 +95,7 @@ def test_the_pretrained_row_is_the_penalty_preset(sample_run, tmp_path):
 
 def test_rl_starts_from_the_best_weights_when_patience_ends_pretraining(tmp_path):
     still = ["objective.rl.lr=1e-12", "trainer.max_epochs=40", "trainer.patience=1"]
+    still.append("trainer.watch_loss=false")
     curves = read_rows(train_tiny(tmp_path, "+model=rl_dilated", *still) / "curves.csv")
     (_, pretraining), (_, rl) = [(k, list(g)) for k, g in groupby(curves, lambda row: row["phase"])]
     best, last, first_rl = (float(row["dev/cross_entropy"]) for row in (*pretraining[-2:], rl[0]))

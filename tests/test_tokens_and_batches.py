@@ -21,13 +21,18 @@ def test_placeholders_and_contractions_stay_whole():
     assert " ".join(tokens) == "\" don't , \" said @caps1 ' s friend zoë @ 5 to @person12 ."
 
 
-@given(st.lists(st.integers(1, 20_000), max_size=200), st.integers(1, 40), st.integers(0, 9))
-def test_batches_hold_each_essay_once_within_their_bounds(lengths, size, seed):
-    batches = length_batches(lengths, size, np.random.default_rng(seed), noise=0.1)
+@given(
+    st.lists(st.integers(1, 20_000), max_size=200),
+    st.integers(1, 40),
+    st.sampled_from([4096, BATCH_TOKENS]),
+    st.integers(0, 9),
+)
+def test_batches_hold_each_essay_once_within_their_bounds(lengths, size, tokens, seed):
+    batches = length_batches(lengths, size, np.random.default_rng(seed), 0.1, tokens)
     assert sorted(index for batch in batches for index in batch) == list(range(len(lengths)))
     for batch in batches:
         assert 1 <= len(batch) <= size
-        assert len(batch) == 1 or len(batch) * max(lengths[i] for i in batch) <= BATCH_TOKENS
+        assert len(batch) == 1 or len(batch) * max(lengths[i] for i in batch) <= tokens
 
 
 def test_noisy_buckets_differ_by_epoch_and_waste_little_on_padding():

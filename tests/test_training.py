@@ -50,9 +50,8 @@ def test_the_same_seed_gives_the_same_predictions_and_another_does_not(sample_ru
 
 
 def test_it_learns_stops_by_patience_and_keeps_the_best_epoch(tmp_path):
-    run = train_tiny(
-        tmp_path, "+model=regression_bilstm", "trainer.max_epochs=40", "trainer.patience=3"
-    )
+    by_qwk = ["trainer.max_epochs=40", "trainer.patience=3", "trainer.watch_loss=false"]
+    run = train_tiny(tmp_path, "+model=regression_bilstm", *by_qwk)
     kappas = [float(row["dev/qwk"]) for row in read_rows(run / "curves.csv")]
     best = read_json(run / "metrics.json")["best_epoch"]["supervised"]
     assert kappas[best] == max(kappas) > 0.5
@@ -60,6 +59,22 @@ def test_it_learns_stops_by_patience_and_keeps_the_best_epoch(tmp_path):
     assert qwk_of(read_rows(run / "predictions.csv"), "dev") == pytest.approx(
         kappas[best], abs=1e-5
     )
+
+
+def test_a_falling_dev_loss_keeps_training_going_while_qwk_dips(tmp_path):
+    def curves(watch_loss):
+        short = ["trainer.max_epochs=40", "trainer.patience=1", "optimizer.lr=0.01"]
+        overrides = ["+model=mixed_bilstm", *short, f"trainer.watch_loss={watch_loss}"]
+        return read_rows(train_tiny(tmp_path / watch_loss, *overrides) / "curves.csv")
+
+    watching = curves("true")
+    assert len(watching) > len(curves("false"))
+    losses, kappas = ([float(row[f"dev/{name}"]) for row in watching] for name in ("loss", "qwk"))
+    gains = [
+        losses[epoch] < min(losses[:epoch]) or kappas[epoch] > max(kappas[:epoch])
+        for epoch in range(1, len(watching))
+    ]
+    assert gains == [True] * (len(gains) - 1) + [False]
 
 
 def test_bf16_training_gives_fp32_predictions(sample_run, tmp_path):
