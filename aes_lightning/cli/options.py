@@ -18,3 +18,4 @@ Id = Annotated[
 ]
 Prompt = Annotated[str | None, column("The column of prompts.")]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of an XLSX file.")]
+PromptName = Annotated[str | None, typer.Option(metavar="NAME", help="The prompt of every essay.")]

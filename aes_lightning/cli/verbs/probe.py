@@ -28,9 +28,7 @@ def probe(
     text: options.Text = None,
     id_column: options.Id = None,
     prompt: options.Prompt = None,
-    prompt_name: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The prompt of every essay.")
-    ] = None,
+    prompt_name: options.PromptName = None,
     sheet: options.Sheet = None,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", help="A file to write, as for score.")
