@@ -69,3 +69,15 @@ def test_the_end_of_a_very_long_essay_is_read():
     assert len(essays[0]) == 5050
     first, second = encoder(**encoder.collate(essays))
     assert not torch.allclose(first, second, atol=1e-4)
+
+
+@pytest.mark.parametrize(("memory", "tells_length"), [(1000, True), (None, False)])
+def test_long_memories_let_an_untrained_encoder_tell_length(memory, tells_length):
+    config = {"name": "dilated", "skips": [1, 2], "hidden": 16, "dropout": 0, "memory": memory}
+    encoder = build(config)
+    lengths = torch.linspace(100, 600, 24).long()
+    with torch.no_grad():
+        vectors = encoder(torch.randint(1, 10, (600, 24)), lengths)
+    widest = torch.linalg.svd(vectors - vectors.mean(0)).U[:, 0]
+    correlation = torch.corrcoef(torch.stack([widest, lengths.log()]))[0, 1]
+    assert bool(correlation.abs() > 0.98) == tells_length
