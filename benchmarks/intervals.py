@@ -12,7 +12,8 @@ from pathlib import Path
 import pandas as pd
 
 from aes_lightning.data.cells import listed
-from aes_lightning.evaluation.runs import PREDICTIONS, RUN_FILE, read_run
+from aes_lightning.evaluation.runs import read_run
+from aes_lightning.training.folder import PREDICTIONS, RUN_FILE
 
 MODEL = ["dataset", "split", "model", "variant", "trait"]
 

@@ -117,7 +117,7 @@ def test_a_mistake_is_named(tmp_path):
     run = write_run(tmp_path, "a", finished=False)
     for arguments, message in [
         (["-o", tmp_path], "has anything to draw yet"),
-        (["-o", tmp_path, "--prompt", "9"], "No run has the prompt '9'. They have: 1"),
+        (["-o", tmp_path, "--prompt-name", "9"], "No run has the prompt '9'. They have: 1"),
         (["-o", run / "run.json"], "is not a folder that you can write in"),
     ]:
         with pytest.raises(InputError, match=message):

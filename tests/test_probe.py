@@ -69,7 +69,7 @@ def test_an_essay_that_a_trick_makes_too_long_is_left_out_of_it(run, tmp_path, c
     [
         ([" ", "\u200b"], [], r"no essay with any text in .*a\.csv"),
         (TEXTS, ["--prompt-name", "9"], r"line 2: .*prompt '9'"),
-        (TEXTS, ["--prompt-name", "1", "--prompt", "set"], "not both"),
+        (TEXTS, ["--prompt-name", "1", "--prompt", "set"], "Give one of them"),
         (TEXTS, ["-o", "out.xls"], "name a file that ends in"),
     ],
 )

@@ -2,6 +2,9 @@ import pytest
 
 from aes_lightning import InputError
 from aes_lightning.cli.config import compose_settings
+from aes_lightning.training.fitting import task_of
+from aes_lightning.training.identity import describe_run
+from aes_lightning.training.parts import network_of
 from aes_lightning.training.run import train
 from tests.running import cli
 
@@ -51,6 +54,8 @@ def test_a_mistake_ends_with_one_line_before_any_training(tmp_path, arguments, m
         ([RL, "embedding=gensim"], "Missing mandatory value: model"),
         (["dataset=asap_pooled"], "dataset=asap_pooled needs dataset.path=FILE"),
         (["prompt=1,2"], "Add -m for one run with each"),
+        ([RL, "encoder=lstm", "+variant=''"], "variant labels a run's results"),
+        ([RL, "pretrained_model=ridge"], "pretrained_model labels a run's results"),
         (["fold=5"], "the folds are 0 to 4"),
         (["fold=("], "Cannot read 'fold=\\('"),
         (["dataset.folds=absent"], "github.com/nusnlp/nea"),
@@ -60,6 +65,19 @@ def test_a_mistake_ends_with_one_line_before_any_training(tmp_path, arguments, m
 def test_each_mistake_is_named(tmp_path, arguments, message):
     with pytest.raises(InputError, match=message):
         train(compose_settings([*arguments, f"cache_dir={tmp_path}"]), tmp_path, own_folder=True)
+
+
+def test_a_closed_form_run_is_the_same_whatever_gradient_descent_is_told():
+    plain, told = map(compose_settings, ([], ["trainer.patience=9", "optimizer=wang"]))
+    task = task_of(plain)
+    assert describe_run(told, task) == describe_run(plain, task)
+
+
+@pytest.mark.parametrize(("model", "unread"), [("length", True), ("ffn_fixed", False)])
+def test_word_vectors_that_nothing_reads_are_named(caplog, model, unread):
+    settings = compose_settings([f"+model={model}", "embedding=random"])
+    network_of(settings, task_of(settings))
+    assert ("`embedding` changes nothing" in caplog.text) == unread
 
 
 def test_a_preset_is_chosen_with_or_without_a_plus_and_its_parts_can_be_swapped():

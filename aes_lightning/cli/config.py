@@ -73,10 +73,13 @@ def settings_from(config: DictConfig, hydra: Any) -> Settings:
         content: Any = OmegaConf.to_container(own, resolve=True, throw_on_missing=True)
     # Where a key is given twice, the last counts.
     overrides = {o.lstrip("+").partition("=")[0]: o.lstrip("+") for o in hydra.overrides.task}
-    variant = " ".join(
-        sorted(o for key, o in overrides.items() if has_bearing(key) and key not in _PATH_KEYS)
-    )
+    if labels := overrides.keys() & {"variant", "pretrained_model"}:
+        raise InputError(f"{min(labels)} labels a run's results, and follows from its settings.")
     try:
-        return Settings(**{"model": hydra.runtime.choices.model, "variant": variant} | content)
+        settings = Settings(**{"model": hydra.runtime.choices.model} | content)
     except ValidationError as error:
         raise InputError(describe_invalid(error.errors()[0], content)) from None
+    bearing = (
+        o for key, o in overrides.items() if has_bearing(key, settings) and key not in _PATH_KEYS
+    )
+    return settings.model_copy(update={"variant": " ".join(sorted(bearing))})

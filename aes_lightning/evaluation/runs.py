@@ -8,17 +8,10 @@ from pydantic import BaseModel, ValidationError
 
 from aes_lightning.errors import InputError
 from aes_lightning.scale import ScoreScale
-
-RUN_FILE = "run.json"
-METRICS = "metrics.json"
-PREDICTIONS = "predictions.csv"
-PRETRAINED = "pretrained-predictions.csv"
-LENGTH = "length-predictions.csv"
-# A run over several prompts has these baselines too.
-NO_TEXT_PREDICTIONS = "no-text-predictions.csv"
-LENGTH_BY_PROMPT = "length-by-prompt-predictions.csv"
-CURVES = "curves.csv"
-PROJECTION = "pca.csv"
+from aes_lightning.training.folder import (
+    METRICS,
+    RUN_FILE,
+)
 
 _Content = TypeVar("_Content", bound=BaseModel)
 

@@ -11,6 +11,7 @@ from aes_lightning.data.splits import Split
 from aes_lightning.data.task import Task, load_task
 from aes_lightning.training import machine
 from aes_lightning.training.closed_form import fit_ridge
+from aes_lightning.training.folder import CURVES
 from aes_lightning.training.parts import Fitted, build_scorer, network_of
 from aes_lightning.training.settings import GradientObjective, RidgeObjective, Settings
 from aes_lightning.training.trust import with_trust
@@ -41,7 +42,7 @@ def _fit_weights(
     if isinstance(settings.objective, RidgeObjective):
         network = network_of(settings, task)
         trials, penalties = fit_ridge(network, task, settings.objective.penalties)
-        write_table(folder / "curves.csv", ["trait", "penalty", "dev/mse"], trials)
+        write_table(folder / CURVES, ["trait", "penalty", "dev/mse"], trials)
         return Fitted(build_scorer(network, settings.decoding, task), {"penalty": penalties})
     # Lightning takes seconds to import, and only this way of fitting needs it.
     from aes_lightning.training.neural import fit_neural

@@ -14,14 +14,20 @@ from aes_lightning.files import write_json
 
 log = logging.getLogger(__name__)
 
-RUN = "run.json"
+RUN_FILE = "run.json"
 CONFIG = "config.yaml"
 CHECKPOINT = "last.ckpt"
 PREDICTIONS = "predictions.csv"
+PRETRAINED = "pretrained-predictions.csv"
+LENGTH = "length-predictions.csv"
+# A run over several prompts has these baselines too.
+NO_TEXT_PREDICTIONS = "no-text-predictions.csv"
+LENGTH_BY_PROMPT = "length-by-prompt-predictions.csv"
+CURVES = "curves.csv"
 PROJECTION = "pca.csv"
 # Written last: it is what says that a run is finished.
 METRICS = "metrics.json"
-_OURS = (CONFIG, CHECKPOINT, PREDICTIONS, METRICS, "curves.csv", "left-out.csv", "scorer")
+_OURS = (CONFIG, CHECKPOINT, PREDICTIONS, METRICS, CURVES, "left-out.csv", "scorer")
 
 
 def is_finished(folder: Path, run: dict[str, Any]) -> bool:
@@ -55,25 +61,25 @@ def begin(folder: Path, run: dict[str, Any]) -> None:
             scratch.unlink()
     if earlier is None or not (folder / CHECKPOINT).exists():
         log.info(f"Starting {folder}" + (" again: it has no checkpoint." if earlier else "."))
-        write_json(folder / RUN, run)
+        write_json(folder / RUN_FILE, run)
         return
     log.info(f"Resuming {folder} from its last whole epoch.")
     if _warn_of_other_code(folder, earlier, run):
         run = run | {"earlier_code": [*earlier.get("earlier_code", []), earlier["code"]]}
-        write_json(folder / RUN, run)
+        write_json(folder / RUN_FILE, run)
 
 
 def _earlier_run(folder: Path, run: dict[str, Any]) -> dict[str, Any] | None:
     advice = "Name another folder, or empty this one."
-    if not (folder / RUN).exists():
+    if not (folder / RUN_FILE).exists():
         if taken := [name for name in _OURS if (folder / name).exists()]:
             raise InputError(f"{folder} has a {taken[0]} that no run of ours wrote. {advice}")
         return None
     try:
-        earlier = json.loads((folder / RUN).read_bytes())
+        earlier = json.loads((folder / RUN_FILE).read_bytes())
         is_same = earlier["id"] == run["id"]
     except (ValueError, KeyError, TypeError):
-        raise InputError(f"{folder / RUN} does not describe a run. {advice}") from None
+        raise InputError(f"{folder / RUN_FILE} does not describe a run. {advice}") from None
     if not is_same:
         differing = [
             k for k in ("model", "prompts", "fold", "seed", "data") if earlier[k] != run[k]

@@ -10,7 +10,7 @@ from typing import Any
 from aes_lightning.data.essays import ONLY_PROMPT
 from aes_lightning.data.task import Task
 from aes_lightning.files import fingerprint
-from aes_lightning.training.settings import Settings
+from aes_lightning.training.settings import RidgeObjective, Settings
 
 RUN_FORMAT = 1
 _PACKAGE = Path(__file__).parents[1]
@@ -28,12 +28,17 @@ _NO_BEARING: dict[str, Any] = {
 PLACE = ("prompt", "fold", "seed")
 
 
-def has_bearing(key: str) -> bool:
+def _no_bearing(settings: Settings) -> dict[str, Any]:
+    closed_form = isinstance(settings.objective, RidgeObjective)
+    return _NO_BEARING | ({"trainer": True, "optimizer": True} if closed_form else {})
+
+
+def has_bearing(key: str, settings: Settings) -> bool:
     """Whether overriding this dotted key makes a variant of a preset."""
     group, _, inner = key.partition(".")
     if group in ("model", "dataset", "split", *PLACE) or key == "trainer":
         return False
-    without = _NO_BEARING.get(group, set())
+    without = _no_bearing(settings).get(group, set())
     return without is not True and inner not in without
 
 
@@ -41,7 +46,9 @@ def describe_run(settings: Settings, task: Task) -> dict[str, Any]:
     """The content of `run.json`. Runs with one `row` differ only in prompt, fold and seed."""
     # Without the schema's defaults, so that a key added in a later release changes no identity.
     bearing = settings.model_dump(
-        mode="json", exclude=_NO_BEARING | dict.fromkeys(PLACE, True), exclude_defaults=True
+        mode="json",
+        exclude=_no_bearing(settings) | dict.fromkeys(PLACE, True),
+        exclude_defaults=True,
     )
     row = fingerprint([bearing, task.data_hash])
     return {

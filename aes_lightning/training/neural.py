@@ -19,7 +19,7 @@ from aes_lightning.training import machine
 from aes_lightning.training.averaging import EpochMean
 from aes_lightning.training.curves import Curves
 from aes_lightning.training.datamodule import EssayData
-from aes_lightning.training.folder import CHECKPOINT
+from aes_lightning.training.folder import CHECKPOINT, CURVES
 from aes_lightning.training.modules import MODULES, ScoringModule
 from aes_lightning.training.parts import Fitted, build_scorer, network_of
 from aes_lightning.training.phases import BestEpoch
@@ -43,7 +43,7 @@ def fit_neural(
     else:
         phases = PackedReinforce(max_epochs, patience, objective.rl, data.train, watch_loss)
     checkpoint = folder / CHECKPOINT
-    curves = Curves(folder / "curves.csv", phases, on_epoch)
+    curves = Curves(folder / CURVES, phases, on_epoch)
     trainer = build_trainer(settings, [phases, curves, ProgressBar(), EveryEpoch(checkpoint)])
     device = trainer.strategy.root_device
     log.info(f"Training on {trainer.num_devices} {device.type}, in precision {trainer.precision}.")

@@ -1,5 +1,7 @@
 """What any way of fitting starts from, and what it gives back."""
 
+import functools
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +21,8 @@ from aes_lightning.scoring.network import Network
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.training.settings import RidgeObjective, Settings
 from aes_lightning.training.teacher import stand_in_essays
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ def build_network(
 
 
 def network_of(settings: Settings, task: Task) -> Network:
+    @functools.cache
     def word_vectors() -> WordVectors:
         if settings.embedding is None:
             no_word_vectors()
@@ -60,7 +65,11 @@ def network_of(settings: Settings, task: Task) -> Network:
     closed_form = isinstance(settings.objective, RidgeObjective)
     texts = task.unseen.texts if task.unseen and closed_form else None
     head, cache = settings.head.name, settings.cache_dir
-    return build_network(settings.encoder, head, task, word_vectors, cache, texts)
+    network = build_network(settings.encoder, head, task, word_vectors, cache, texts)
+    asked = any(override.startswith("embedding") for override in settings.variant.split())
+    if asked and settings.embedding is not None and not word_vectors.cache_info().misses:
+        log.warning("This encoder reads no word vectors, so `embedding` changes nothing.")
+    return network
 
 
 def build_scorer(network: Network, decoding: Decoding, task: Task) -> Scorer:

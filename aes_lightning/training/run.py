@@ -20,8 +20,12 @@ from aes_lightning.training.fitting import fit, task_of
 from aes_lightning.training.folder import (
     CHECKPOINT,
     CONFIG,
+    LENGTH,
+    LENGTH_BY_PROMPT,
     METRICS,
+    NO_TEXT_PREDICTIONS,
     PREDICTIONS,
+    PRETRAINED,
     PROJECTION,
     begin,
     is_finished,
@@ -71,16 +75,18 @@ def fit_and_record(settings: Settings, task: Task, folder: Path) -> None:
         log.info(f"Scoring {' and '.join(parts)}.")
         metrics = evaluate(fitted.scorer, task, parts, folder / PREDICTIONS)
         length = length_scorer(task)
-        for name, scorer in (("pretrained", fitted.pretrained), ("length", length)):
+        for name, scorer, file in (
+            ("pretrained", fitted.pretrained, PRETRAINED),
+            ("length", length, LENGTH),
+        ):
             if scorer is not None:
-                metrics[name] = evaluate(scorer, task, parts, folder / f"{name}-{PREDICTIONS}")
+                metrics[name] = evaluate(scorer, task, parts, folder / file)
         if pools_prompts(task):
-            for name, score in (
-                ("no_text", partial(no_text_scores, task)),
-                ("length_by_prompt", length_by_prompt(task, length)),
+            for name, score, file in (
+                ("no_text", partial(no_text_scores, task), NO_TEXT_PREDICTIONS),
+                ("length_by_prompt", length_by_prompt(task, length), LENGTH_BY_PROMPT),
             ):
-                path = folder / f"{name.replace('_', '-')}-{PREDICTIONS}"
-                metrics[name] = evaluate_by(score, task, parts, path)
+                metrics[name] = evaluate_by(score, task, parts, folder / file)
         if isinstance(settings.objective, GradientObjective):
             write_projection(fitted.scorer.network, task, parts, folder / PROJECTION)
         metrics["essays"] = {part: len(getattr(task.split, part)) for part in PARTS}

@@ -13,7 +13,7 @@ import yaml
 from aes_lightning.console import quiet_log, show_log
 from aes_lightning.errors import InputError
 from aes_lightning.training.fitting import fit, task_of
-from aes_lightning.training.folder import CONFIG, RUN, begin
+from aes_lightning.training.folder import CONFIG, RUN_FILE, begin
 from aes_lightning.training.identity import describe_run
 from aes_lightning.training.process import FAILED
 from aes_lightning.training.run import fit_and_record
@@ -43,7 +43,7 @@ def work(folder: Path, log_prefix: str) -> None:
     with quiet_log():
         task = task_of(settings)
         run = describe_run(settings, task)
-        if run["id"] != json.loads((folder / RUN).read_bytes())["id"]:
+        if run["id"] != json.loads((folder / RUN_FILE).read_bytes())["id"]:
             raise InputError(f"The data of {folder} changed while its run was starting.")
         if not is_first_rank:
             fit(settings, task, folder, on_epoch=lambda row: None)

@@ -15,7 +15,8 @@ def combine(
 ) -> None:
     """Make one scorer of several runs: an ensemble for each prompt, chosen by prompt."""
     from aes_lightning.evaluation.combine import combine_runs
-    from aes_lightning.evaluation.runs import METRICS, read_run
+    from aes_lightning.evaluation.runs import read_run
+    from aes_lightning.training.folder import METRICS
 
     combine_runs(runs, output)
     metrics = json.loads((output / METRICS).read_bytes())

@@ -17,7 +17,11 @@ def plot(
     ],
     prompt: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="The prompt whose essay vectors are drawn by score."),
+        typer.Option(
+            "--prompt-name",
+            metavar="NAME",
+            help="The prompt whose essay vectors are drawn by score.",
+        ),
     ] = None,
 ) -> None:
     """Draw learning curves, confusion matrices, essay vectors, and QWK against settings."""

@@ -7,15 +7,13 @@ from typing import Annotated
 
 import typer
 
-import aes_lightning
 from aes_lightning.cli import options
-from aes_lightning.cli.verbs.score import _check_output
-from aes_lightning.data.cells import counted, listed, name_key
+from aes_lightning.cli.marking import check_output, marker_and_entries
+from aes_lightning.data.cells import counted, name_key
 from aes_lightning.data.output import Cell, write_table
-from aes_lightning.data.ungraded import Choices, read_ungraded
+from aes_lightning.data.ungraded import Choices
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.probes.effects import Effect, try_tricks
-from aes_lightning.web.marking import Marker
 
 log = logging.getLogger(__name__)
 
@@ -35,17 +33,11 @@ def probe(
     ] = None,
 ) -> None:
     """Game essays in five ways, and show how far the score moves and how many are flagged."""
-    if prompt is not None and prompt_name is not None:
-        raise InputError("Give --prompt for a column or --prompt-name for a prompt, and not both.")
     if output is not None:
-        _check_output(output, [file])
-    entries = read_ungraded([file], Choices(text, id_column, prompt, sheet))
-    if prompt_name is not None:
-        entries = [entry._replace(prompt=prompt_name) for entry in entries]
-    marker = Marker(loaded := aes_lightning.load(scorer))
-    if loaded.needs_prompt and prompt is None and prompt_name is None:
-        known = listed(loaded.prompts, 10)
-        raise InputError(f"This scorer needs --prompt or --prompt-name. Its prompts are: {known}.")
+        check_output(output, [file])
+    choices = Choices(text, id_column, prompt, sheet)
+    marker, entries = marker_and_entries(scorer, [file], choices, prompt_name)
+    loaded = marker.scorer
 
     # Where scales differ by prompt, a mean over prompts would mean nothing.
     names = {name_key(name): name for name in loaded.prompts}

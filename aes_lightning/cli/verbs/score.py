@@ -1,7 +1,6 @@
 """The verb `score`."""
 
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -9,14 +8,12 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-import aes_lightning
 from aes_lightning.cli import options
-from aes_lightning.data.cells import counted, listed
-from aes_lightning.data.output import OUTPUT_SUFFIXES, check_folder, write_table
-from aes_lightning.data.ungraded import Choices, read_ungraded
-from aes_lightning.errors import InputError
-from aes_lightning.web.marking import BATCH_ESSAYS as _BATCH_ESSAYS
-from aes_lightning.web.marking import Marker
+from aes_lightning.cli.marking import check_output, marker_and_entries
+from aes_lightning.data.cells import counted
+from aes_lightning.data.output import write_table
+from aes_lightning.data.ungraded import Choices
+from aes_lightning.web.marking import BATCH_ESSAYS
 
 log = logging.getLogger(__name__)
 
@@ -38,25 +35,15 @@ def score(
     ] = None,
 ) -> None:
     """Score essays: one row for each, in the order given."""
-    if prompt is not None and prompt_name is not None:
-        raise InputError("--prompt names a column and --prompt-name a prompt. Give one of them.")
     if output is not None:
-        _check_output(output, files)
-    entries = read_ungraded(files, Choices(text, id_column, prompt, sheet))
-    marker = Marker(aes_lightning.load(scorer))
-    if prompt_name is not None:
-        entries = [entry._replace(prompt=prompt_name) for entry in entries]
-    elif prompt is None and marker.scorer.needs_prompt:
-        known = listed(marker.scorer.prompts, 10)
-        raise InputError(
-            "This scorer differs by prompt. Name the column of prompts with --prompt, or the "
-            f"prompt of every essay with --prompt-name. It has: {known}."
-        )
+        check_output(output, files)
+    choices = Choices(text, id_column, prompt, sheet)
+    marker, entries = marker_and_entries(scorer, files, choices, prompt_name)
 
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
-        coming = marker.results(entries, _BATCH_ESSAYS)
+        coming = marker.results(entries, BATCH_ESSAYS)
         results = progress.track(coming, len(entries), description="Scoring")
         rows = [marker.row(entry, result) for result, entry in zip(results, entries, strict=True)]
 
@@ -65,14 +52,3 @@ def score(
         log.warning(f"No score for {counted(empty, 'empty essay')}.")
     if output is not None:
         log.info(f"Wrote {counted(len(rows), 'row')} to {output}.")
-
-
-def _check_output(output: Path, files: Sequence[Path]) -> None:
-    """Before any essay is scored, so that no work is lost to a wrong name."""
-    if output.exists() and any(file.exists() and output.samefile(file) for file in files):
-        raise InputError(f"{output} is one of the files to score. Name another output.")
-    if output.is_dir() or output.suffix.lower() not in OUTPUT_SUFFIXES:
-        raise InputError(
-            f"Cannot write {output}: name a file that ends in one of {', '.join(OUTPUT_SUFFIXES)}."
-        )
-    check_folder(output)

@@ -12,12 +12,19 @@ from aes_lightning.data.essays import Essay
 from aes_lightning.data.output import write_table
 from aes_lightning.evaluation.combine.ensemble import ensemble_of
 from aes_lightning.evaluation.combine.members import Member, Row, read_members, read_predictions
-from aes_lightning.evaluation.runs import LENGTH
 from aes_lightning.files import fingerprint, write_json, write_text
 from aes_lightning.scoring.by_prompt import ByPrompt
 from aes_lightning.scoring.saved import save_scorer
 from aes_lightning.scoring.scorer import Result, TraitResult
-from aes_lightning.training.folder import CONFIG, METRICS, PREDICTIONS, begin, is_finished, locked
+from aes_lightning.training.folder import (
+    CONFIG,
+    LENGTH,
+    METRICS,
+    PREDICTIONS,
+    begin,
+    is_finished,
+    locked,
+)
 from aes_lightning.training.identity import RUN_FORMAT, code_version
 from aes_lightning.training.results import figures_of
 

@@ -13,9 +13,10 @@ from aes_lightning.data.cells import name_key
 from aes_lightning.data.essays import PREDICTION_COLUMNS
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.own_csv import as_number, as_text, read_columns
-from aes_lightning.evaluation.runs import PREDICTIONS, RUN_FILE, Run, read_run
+from aes_lightning.evaluation.runs import Run, read_run
 from aes_lightning.scoring.saved import load_scorer
 from aes_lightning.scoring.scorer import Scorer
+from aes_lightning.training.folder import PREDICTIONS, RUN_FILE
 
 Row = dict[str, str]
 _SAME_ESSAYS = ("id", "prompt", "split", "trait", "human", "words")

@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 from aes_lightning.data.cells import natural_order
 from aes_lightning.evaluation.plot import style
 from aes_lightning.evaluation.plot.columns import main_scores, title_of
-from aes_lightning.evaluation.runs import PREDICTIONS, Run
+from aes_lightning.evaluation.runs import Run
 from aes_lightning.metrics import qwk
+from aes_lightning.training.folder import PREDICTIONS
 
 _MOST_PANELS = 9
 _MOST_LABELS = 13

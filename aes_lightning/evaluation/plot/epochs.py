@@ -5,7 +5,8 @@ from matplotlib.ticker import MaxNLocator
 
 from aes_lightning.evaluation.plot import style
 from aes_lightning.evaluation.plot.columns import has_column, read_frame, title_of
-from aes_lightning.evaluation.runs import CURVES, Run
+from aes_lightning.evaluation.runs import Run
+from aes_lightning.training.folder import CURVES
 
 
 def by_epoch(run: Run) -> Figure | None:

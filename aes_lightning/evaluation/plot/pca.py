@@ -10,8 +10,9 @@ from matplotlib.ticker import MaxNLocator
 from aes_lightning.data.cells import listed, natural_order
 from aes_lightning.evaluation.plot import style
 from aes_lightning.evaluation.plot.columns import read_frame, title_of
-from aes_lightning.evaluation.runs import PROJECTION, Run
+from aes_lightning.evaluation.runs import Run
 from aes_lightning.scale import ScoreScale
+from aes_lightning.training.folder import PROJECTION
 
 _MOST_OF_EACH = 100
 

@@ -18,8 +18,9 @@ from aes_lightning.errors import InputError
 from aes_lightning.evaluation.own_csv import as_number, as_text, read_columns
 from aes_lightning.evaluation.report.doubts import doubted
 from aes_lightning.evaluation.report.ratings import Rated, Ratings, Section, check_prompt_count
-from aes_lightning.evaluation.runs import METRICS, PREDICTIONS, RUN_FILE, Run, read_run
+from aes_lightning.evaluation.runs import Run, read_run
 from aes_lightning.scale import ScoreScale
+from aes_lightning.training.folder import METRICS, PREDICTIONS, RUN_FILE
 
 # ASAP's sets whose score is the sum of two raters' scores.
 _SUMMED = ("1", "7", "8")

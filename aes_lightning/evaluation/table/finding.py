@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from aes_lightning.errors import InputError
-from aes_lightning.evaluation.runs import (
+from aes_lightning.evaluation.table.records import has_record_columns
+from aes_lightning.training.folder import (
     LENGTH,
     LENGTH_BY_PROMPT,
     METRICS,
@@ -16,7 +17,6 @@ from aes_lightning.evaluation.runs import (
     PRETRAINED,
     RUN_FILE,
 )
-from aes_lightning.evaluation.table.records import has_record_columns
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,7 @@ from typing import Any
 
 from aes_lightning.data.asap_pooled import POOLED_PROMPTS
 from aes_lightning.evaluation.predictions import pooled, read_test_scores
-from aes_lightning.evaluation.runs import (
-    LENGTH,
-    LENGTH_BY_PROMPT,
-    NO_TEXT_PREDICTIONS,
-    PREDICTIONS,
-    PRETRAINED,
-    Run,
-)
+from aes_lightning.evaluation.runs import Run
 from aes_lightning.evaluation.table.labels import Named, joined, telling_apart
 from aes_lightning.evaluation.table.rows import (
     BASELINE,
@@ -27,6 +20,13 @@ from aes_lightning.evaluation.table.rows import (
     Row,
 )
 from aes_lightning.files import fingerprint
+from aes_lightning.training.folder import (
+    LENGTH,
+    LENGTH_BY_PROMPT,
+    NO_TEXT_PREDICTIONS,
+    PREDICTIONS,
+    PRETRAINED,
+)
 
 _SPLIT_SETTINGS = ("dev_fraction", "test_fraction", "split_seed")
 _LONGEST_PROMPT_LIST = 30

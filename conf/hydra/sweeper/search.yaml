@@ -11,5 +11,5 @@ sampler:
 params:
   score_test: false
   optimizer.lr: tag(log, interval(0.0002, 0.005))
-  optimizer.batch_size: choice(16, 32, 64)
+  optimizer.batch_size: choice(4, 8, 16)
   encoder.dropout: choice(0.0, 0.15, 0.3, 0.45, 0.6)
