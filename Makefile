@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install run test lint bench
+.PHONY: install run test lint bench wang
 
 install: $(INSTALLED)
 
@@ -26,3 +26,17 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/training_speed.py $(ARGS)
+
+# Wang et al.'s table: make wang ASAP=training_set_rel3.tsv FOLDS=DIR. Finished runs are skipped.
+# One thread to a run, as in the record: another number rounds differently.
+SETS ?= 1,2,3,4,5,6,7,8
+WANG = OMP_NUM_THREADS=1 $(BIN)/python -m aes_lightning -m hydra.sweep.dir=outputs/wang $(ARGS) \
+	dataset=asap "dataset.path='$(ASAP)'" "dataset.folds='$(FOLDS)'" prompt=$(SETS)
+wang: $(INSTALLED)
+	$(if $(and $(ASAP),$(FOLDS)),,$(error Name the essays and the folds: make wang ASAP=FILE FOLDS=DIR))
+	$(WANG) +model=rl_dilated fold=0,1,2,3,4
+	$(WANG) +model=rl_bilstm,mixed_bilstm,regression_bilstm
+	$(WANG) +model=rl_dilated objective.rl.weight=0
+	$(WANG) +model=rl_dilated objective.rl.estimator=plain
+	$(BIN)/python benchmarks/wang_record.py outputs/wang
+	$(BIN)/python benchmarks/wang_docs.py "$(ASAP)" "$(FOLDS)"

@@ -1,0 +1,84 @@
+"""The scripts that keep Wang et al.'s results of record and write their tables."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.running import qwk_of, read_json, read_rows, sample_rows, train_tiny, write_asap
+
+ROOT = Path(__file__).parents[1]
+PAGE = """Before.
+
+<!-- `make wang` writes the results below. -->
+
+| Stale |
+|---|
+
+Between.
+
+<!-- `make wang` writes the claims below. -->
+
+After.
+"""
+
+
+@pytest.fixture(autouse=True)
+def scripts(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wang")
+    asap = write_asap(folder / "asap", sample_rows())
+    for model in ("rl_dilated", "mixed_bilstm"):
+        for prompt in (3, 4):
+            run = folder / f"{model}-{prompt}"
+            train_tiny(run, f"+model={model}", *asap, f"prompt={prompt}")
+            # The tiny model stands in for the preset itself.
+            (run / "run.json").write_text(json.dumps(read_json(run / "run.json") | {"variant": ""}))
+    return folder
+
+
+def cells_of(runs, results):
+    from wang_docs import recorded_scores
+
+    return recorded_scores(results, runs / "asap/asap.tsv", runs / "asap")
+
+
+def test_recording_adds_to_the_record_and_the_page_shows_each_run(runs, tmp_path):
+    from wang_docs import with_tables
+    from wang_record import record
+
+    for run in ("rl_dilated-3", "rl_dilated-4", "mixed_bilstm-3", "rl_dilated-3"):
+        record(runs / run, tmp_path)
+    assert len(read_rows(tmp_path / "wang.csv")) == 5
+    page = with_tables(PAGE, cells_of(runs, tmp_path))
+    for row, file in (("RL1", "predictions.csv"), ("P1", "pretrained-predictions.csv")):
+        kappas = [qwk_of(read_rows(runs / f"rl_dilated-{prompt}" / file)) for prompt in (3, 4)]
+        shown = " | ".join(f"{kappa:.3f}".replace("0.", ".") for kappa in kappas)
+        # Two sets of eight have no mean.
+        assert f"| {row} | 0 |  |  | {shown} |  |  |  |  |  |\n" in page
+    assert "Stale" not in page
+    assert with_tables(page, cells_of(runs, tmp_path)) == page
+
+
+def test_a_figure_that_its_scores_do_not_give_is_refused(runs, tmp_path):
+    from wang_record import record
+
+    record(runs / "rl_dilated-3", tmp_path)
+    records = tmp_path / "wang.csv"
+    kappa = read_rows(records)[0]["qwk"]
+    records.write_text(records.read_text().replace(f",{kappa},", ",0.999,", 1))
+    with pytest.raises(SystemExit, match="disagree for model penalty_dilated, prompt 3"):
+        cells_of(runs, tmp_path)
+
+
+def test_the_manual_has_the_tables_of_record(shared):
+    from wang_docs import PAGE, recorded_scores, with_tables
+    from wang_record import RESULTS
+
+    asap = shared / "data/asap"
+    page = PAGE.read_text(encoding="utf-8")
+    assert with_tables(page, recorded_scores(RESULTS, asap / "training_set_rel3.tsv", asap)) == page
