@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from tests.running import qwk_of, read_json, read_rows, sample_rows, train_tiny, write_asap
@@ -69,8 +70,7 @@ def test_a_figure_that_its_scores_do_not_give_is_refused(runs, tmp_path):
 
     record(runs / "rl_dilated-3", tmp_path)
     records = tmp_path / "wang.csv"
-    kappa = read_rows(records)[0]["qwk"]
-    records.write_text(records.read_text().replace(f",{kappa},", ",0.999,", 1))
+    pd.read_csv(records).assign(qwk=0.999).to_csv(records, index=False)
     with pytest.raises(SystemExit, match="disagree for model penalty_dilated, prompt 3"):
         cells_of(runs, tmp_path)
 
