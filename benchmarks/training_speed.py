@@ -1,4 +1,4 @@
-"""Training speed of the dilated LSTM, beside the same model in plain PyTorch.
+"""Speed and memory of `rl_dilated`, beside the same model in plain PyTorch.
 
     make bench ARGS="dataset=asap dataset.path=FILE prompt=1"
 
@@ -11,141 +11,182 @@ import multiprocessing
 import os
 import resource
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import numpy as np
 import torch
+from plain_lstm import PlainDilatedLSTM
 from pytorch_lightning import Callback, Trainer
-from torch import Tensor, nn
+from ridge_and_scoring import OURS, measure
+from torch import nn
 
+import aes_lightning
 from aes_lightning.cli.config import compose_settings
-from aes_lightning.data.task import load_task
-from aes_lightning.training.datamodule import Batch, EssayData
+from aes_lightning.scoring.saved import save_scorer
+from aes_lightning.training.datamodule import Batch
+from aes_lightning.training.fitting import task_of
 from aes_lightning.training.machine import choose_accelerator, choose_precision, tune_allocator
-from aes_lightning.training.modules import ScoringModule
 from aes_lightning.training.neural import build_module, build_trainer, ignoring_advice
+from aes_lightning.training.parts import build_scorer
+from aes_lightning.training.reinforce import PackedReinforce
 from aes_lightning.training.settings import Settings
+from aes_lightning.training.trust import with_trust
 
-# Random batches are all alike, so a dozen give the rate. Buckets differ, and get a whole epoch.
-BASELINE_BATCHES = 12
-
-
-class PlainDilatedLSTM(nn.Module):
-    """Stock bidirectional LSTMs on a padded batch.
-
-    The backward direction wrongly starts in the padding. That favours the baseline: the stock way
-    to get it right, packed sequences, is far slower on a CPU.
-    """
-
-    def __init__(self, words: int, categories: int, settings: Settings) -> None:
-        super().__init__()
-        assert settings.embedding is not None
-        size, hidden = settings.embedding.size, settings.encoder["hidden"]
-        self.skips = settings.encoder["skips"]
-        self.embedding = nn.Embedding(words, size)
-        self.dropout = nn.Dropout(settings.encoder["dropout"])
-        self.layers = nn.ModuleList(
-            nn.LSTM(2 * hidden if depth else size, hidden, bidirectional=True)
-            for depth in range(len(self.skips))
-        )
-        self.head = nn.Linear(2 * hidden * len(self.skips), categories)
-
-    def forward(self, tokens: Tensor, lengths: Tensor) -> Tensor:
-        steps, essays = tokens.shape
-        real = (torch.arange(steps, device=tokens.device)[:, None] < lengths)[..., None]
-        states, means = self.dropout(self.embedding(tokens)), []
-        for skip, lstm in zip(self.skips, self.layers, strict=True):
-            states = lstm(states.view(steps // skip, skip * essays, -1))[0].view(steps, essays, -1)
-            means.append((states * real).sum(0) / lengths[:, None])
-        return self.head(self.dropout(torch.cat(means, -1)))
+# Random batches are all alike, so these give the rate. Buckets differ, and get a whole epoch.
+BASELINE_ESSAYS = 384
+USUAL_BATCH = 32
 
 
 class Stopwatch(Callback):
-    """Tokens a second from the end of the first batch, which warms up, to the end of the epoch."""
+    """Each epoch's tokens a second, from the end of its first batch, which warms up."""
 
     def __init__(self) -> None:
-        self.ends: list[float] = []
-        self.tokens: list[int] = []
+        self.epochs: dict[int, list[tuple[float, int]]] = {}
 
-    def lap(self, batch: Batch) -> None:
-        if torch.accelerator.is_available():
-            torch.accelerator.synchronize()
-        self.tokens.append(int(batch.inputs["lengths"].sum()))
-        self.ends.append(time.perf_counter())
+    def lap(self, batch: Batch, epoch: int = 0) -> None:
+        wait_for_device()
+        tokens = int(batch.inputs["lengths"].sum())
+        self.epochs.setdefault(epoch, []).append((time.perf_counter(), tokens))
 
     def on_train_batch_end(
         self, trainer: Trainer, module: Any, loss: Any, batch: Batch, index: int
     ) -> None:
-        self.lap(batch)
+        self.lap(batch, trainer.current_epoch)
 
     @property
-    def rate(self) -> float:
-        return sum(self.tokens[1:]) / (self.ends[-1] - self.ends[0])
+    def rates(self) -> list[float]:
+        return [
+            sum(tokens for _, tokens in laps[1:]) / (laps[-1][0] - laps[0][0])
+            for laps in self.epochs.values()
+        ]
 
 
-def _build(settings: Settings) -> tuple[ScoringModule, EssayData]:
-    return build_module(settings, load_task(settings.dataset, settings.prompt, settings.fold))
+def wait_for_device() -> None:
+    if torch.accelerator.is_available():
+        torch.accelerator.synchronize()
 
 
-def baseline(settings: Settings) -> float:
-    module, data = _build(settings)
+def matrix_rate(settings: Settings) -> float:
+    """Operations a second in a large fp32 product, at the best of twenty tries."""
+    size, seconds = 2048, []
+    matrix = torch.randn(size, size, device=choose_accelerator(settings.trainer))
+    product = torch.empty_like(matrix)
+    for _ in range(20):
+        started = time.perf_counter()
+        torch.mm(matrix, matrix, out=product)
+        wait_for_device()
+        seconds.append(time.perf_counter() - started)
+    return 2 * size**3 / min(seconds)
+
+
+def operations_per_token(settings: Settings) -> int:
+    """Each LSTM weight is multiplied and added once going forwards, and twice going back."""
+    layers = PlainDilatedLSTM(1, 1, settings).layers
+    return 6 * sum(weights.numel() for weights in layers.parameters() if weights.ndim == 2)
+
+
+def baseline(settings: Settings, batch_size: int) -> list[float]:
+    module, data = build_module(settings, task_of(settings))
     device = choose_accelerator(settings.trainer)
     words = len(module.network.encoder.fitted["words"]) + 1
     model = PlainDilatedLSTM(words, module.network.head.categories[0], settings).to(device)
     optimizer = torch.optim.Adam(model.parameters())
     rng, watch = np.random.default_rng(0), Stopwatch()
-    for _ in range(1 + BASELINE_BATCHES):
-        drawn = rng.choice(len(data.train.lengths), data.settings.batch_size, replace=False)
-        batch = data.train[drawn.tolist()]
+    for _ in range(1 + BASELINE_ESSAYS // batch_size):
+        batch = data.train[rng.choice(len(data.train.lengths), batch_size, replace=False).tolist()]
         logits = model(**{name: x.to(device) for name, x in batch.inputs.items()})
         optimizer.zero_grad()
         nn.functional.cross_entropy(logits, batch.labels[:, 0].to(device)).backward()
         optimizer.step()
         watch.lap(batch)
-    return watch.rate
+    return watch.rates
 
 
-def ours(settings: Settings) -> float:
+def ours(settings: Settings, scorer_folder: Path) -> list[float]:
+    """The rates of a pretraining epoch and of an RL epoch, in a real fit that leaves a scorer."""
     tune_allocator()
-    watch = Stopwatch()
-    trainer = build_trainer(settings, [watch])
-    trainer.fit_loop.max_epochs, trainer.limit_val_batches = 1, 0
+    task, watch = task_of(settings), Stopwatch()
+    module, data = build_module(settings, task)
+    objective, _ = settings.gradient_descent
+    assert objective.rl is not None
+    trainer = build_trainer(settings, [PackedReinforce(1, 1, objective.rl, data.train), watch])
     with ignoring_advice():
-        trainer.fit(*_build(settings))
-    return watch.rate
+        trainer.fit(module, data)
+    scorer = build_scorer(module.network, settings.decoding, task)
+    save_scorer(with_trust(scorer, task, settings.coverage), scorer_folder)
+    return watch.rates
 
 
-def _measure(contender: Callable[[Settings], float], settings: Settings) -> tuple[float, float]:
-    rate = contender(settings)
+def scoring(settings: Settings, scorer_folder: Path) -> list[float]:
+    """Essays a second, from text to a score with its interval and flags."""
+    scorer = aes_lightning.load(scorer_folder)
+    texts = [essay.text for essay in task_of(settings).split.dev]
+    started = time.perf_counter()
+    scorer.score(texts)
+    return [len(texts) / (time.perf_counter() - started)]
+
+
+def _with_peak(contender: Callable[..., list[float]], *arguments: Any) -> tuple[list[float], float]:
+    rates = contender(*arguments)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return rate, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    return rates, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+
+
+def apart(contender: Callable[..., list[float]], *arguments: Any) -> tuple[list[float], float]:
+    """Its rates and its peak gigabytes, in a process of its own."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(_with_peak, (contender, *arguments))
+
+
+def report_training(settings: Settings, scorer_folder: Path) -> None:
+    ceiling = matrix_rate(settings)
+    print(f"The matrix rate in fp32 is {ceiling / 1e9:,.0f} GFLOPS.")
+    share = operations_per_token(settings) / ceiling
+    print(f"{'':32}{'tokens/s':>9}{'of that rate':>14}{'peak GB':>9}")
+
+    def show(name: str, rate: float, peak: float) -> None:
+        print(f"{name:32}{rate:9,.0f}{rate * share:14.0%}{peak:9.1f}", flush=True)
+
+    plain = {}
+    for size in dict.fromkeys([USUAL_BATCH, settings.gradient_descent[1].batch_size]):
+        (plain[size],), peak = apart(baseline, settings, size)
+        show(f"plain PyTorch, batches of {size}", plain[size], peak)
+    tune_allocator()  # Its part in the environment must be there when the process starts.
+    for precision in dict.fromkeys(["32-true", choose_precision(settings.trainer)]):
+        trainer = settings.trainer.model_copy(update={"precision": precision})
+        in_precision = settings.model_copy(update={"trainer": trainer})
+        (pretraining, rl), peak = apart(ours, in_precision, scorer_folder)
+        show(f"aes_lightning, {precision}", pretraining, peak)
+        for size, rate in plain.items():
+            print(f"  {pretraining / rate:.2f} times plain PyTorch in batches of {size}.")
+        print(f"  An RL epoch takes {pretraining / rl:.2f} times a pretraining epoch.")
+
+
+def report_scoring(settings: Settings, scorer_folder: Path) -> None:
+    (rate,), peak = apart(scoring, settings, scorer_folder)
+    print(f"Scoring: {rate:.1f} essays a second, in {peak:.1f} GB.")
+    essay = scorer_folder.with_name("essay.txt")
+    essay.write_text(task_of(settings).split.dev[0].text, encoding="utf-8")
+    commands = [[*OURS, "score", str(scorer_folder), str(essay)], ["-c", "import torch"]]
+    start, torch_alone = (median(measure(*c)[0] for _ in range(3)) for c in commands)
+    print(f"One essay from a cold start: {start:.1f} s. Importing torch: {torch_alone:.1f} s.")
 
 
 def main(arguments: list[str]) -> None:
     asap = Path(os.environ.get("AES_TEST_DATA", "../shared"), "data/asap/training_set_rel3.tsv")
     if not arguments and asap.is_file():
         arguments = ["dataset=asap", f"dataset.path={asap}", "prompt=1"]
-    settings = compose_settings(["model=penalty_dilated", *arguments])
-    contenders = [("plain PyTorch, fp32", baseline, settings)]
-    for precision in dict.fromkeys(["32-true", choose_precision(settings.trainer)]):
-        trainer = settings.trainer.model_copy(update={"precision": precision})
-        in_precision = settings.model_copy(update={"trainer": trainer})
-        contenders.append((f"aes_lightning, {precision}", ours, in_precision))
-
+    settings = compose_settings(["model=rl_dilated", "trainer.max_epochs=1", *arguments])
     print(f"{' '.join(arguments) or 'dataset=sample'} on {choose_accelerator(settings.trainer)}")
     print(f"torch {torch.__version__}, {torch.get_num_threads()} threads")
-    print(f"{'':28}{'tokens/s':>10}{'ratio':>8}{'peak GB':>9}")
-    rates = []
-    for name, contender, its_settings in contenders:
-        if contender is ours:
-            tune_allocator()  # Its part in the environment must be there when the process starts.
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            rate, peak = pool.apply(_measure, (contender, its_settings))
-        rates.append(rate)
-        print(f"{name:28}{rate:10,.0f}{rate / rates[0]:8.2f}{peak:9.1f}", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        report_training(settings, Path(scratch, "scorer"))
+        report_scoring(settings, Path(scratch, "scorer"))
 
 
 if __name__ == "__main__":
