@@ -4,9 +4,11 @@
 
 A result replaces the recorded one of its row, set and fold, and the others stay. `wang.csv` gets
 its QWK, and `wang-scores.csv` the scores that the model gave the test essays, in the order of their
-ids. With those and the ASAP file, anyone can check each figure and pair any two rows.
+ids. With those and the ASAP file, anyone can check each figure and pair any two rows. It also gets
+the precision of training, which a run must share to give the same figure.
 """
 
+import json
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -26,7 +28,7 @@ from aes_lightning.evaluation.table.rows import Row
 from aes_lightning.heads.base import HeadOutput
 from aes_lightning.scale import Trait
 from aes_lightning.scoring.decoding import Decoder, Decoding
-from aes_lightning.training.folder import CONFIG
+from aes_lightning.training.folder import CONFIG, METRICS
 
 RESULTS = Path(__file__).with_name("results")
 RECORDS, SCORES = "wang.csv", "wang-scores.csv"
@@ -52,13 +54,15 @@ def score_lines(row: Row) -> Iterator[list[object]]:
     for place, result in row.results.items():
         predictions = pd.read_csv(result.source).sort_values("id")
         dev, test = (predictions[predictions.split == part] for part in ("dev", "test"))
+        metrics = json.loads(result.source.with_name(METRICS).read_bytes())
+        precision = metrics["trained_on"]["precision"]
         given = {OWN: test.score.to_numpy()}
         if row.model == PRESETS["B1"]:
             trait = Trait(place.trait, SCALES[place.prompt])
             given |= {name: decoded(name, dev, test, trait) for name in OTHER_DECODINGS}
         for decoding, scores in given.items():
             joined = " ".join(f"{score:g}" for score in scores)
-            yield [row.model, row.variant, place.prompt, place.fold, decoding, joined]
+            yield [row.model, row.variant, place.prompt, place.fold, decoding, precision, joined]
 
 
 def decoded(name: Decoding, dev: pd.DataFrame, test: pd.DataFrame, trait: Trait) -> np.ndarray:
@@ -96,7 +100,7 @@ def record(folder: Path, results: Path) -> None:
     merge(results / RECORDS, records.assign(qwk=records.qwk.map("{:.12g}".format)), CELL)
     lines = [line for row in rows for line in score_lines(row)]
     key = [*CELL, "decoding"]
-    merge(results / SCORES, pd.DataFrame(lines, columns=[*key, "scores"]), key)
+    merge(results / SCORES, pd.DataFrame(lines, columns=[*key, "precision", "scores"]), key)
     print(f"Recorded {len(records)} results from {len(of_record)} of {len(runs)} runs.")
     if len(commits := sorted(set(read(results / RECORDS).commit))) > 1:
         print(f"The record has the commits {', '.join(commits)}. Check that they train alike.")

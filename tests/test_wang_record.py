@@ -1,6 +1,7 @@
 """The scripts that keep Wang et al.'s results of record and write their tables."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -63,6 +64,17 @@ def test_recording_adds_to_the_record_and_the_page_shows_each_run(runs, tmp_path
         assert f"| {row} | 0 |  |  | {shown} |  |  |  |  |  |\n" in page
     assert "Stale" not in page
     assert with_tables(page, cells_of(runs, tmp_path)) == page
+
+
+def test_each_run_is_recorded_with_the_precision_that_it_trained_in(runs, tmp_path):
+    from wang_record import record
+
+    run = shutil.copytree(runs / "rl_dilated-3", tmp_path / "run")
+    metrics = read_json(run / "metrics.json")
+    metrics["trained_on"]["precision"] = "16-mixed"
+    (run / "metrics.json").write_text(json.dumps(metrics))
+    record(run, tmp_path)
+    assert {row["precision"] for row in read_rows(tmp_path / "wang-scores.csv")} == {"16-mixed"}
 
 
 def test_a_figure_that_its_scores_do_not_give_is_refused(runs, tmp_path):
