@@ -48,6 +48,7 @@ CLAIMS = [
     ("", "The plain estimator", "The control", PROMPTS),
     ("4. Regression beats classification on wide scales", "B0", "B1", WIDE_SCALES),
     *(("", "B0", f"B1, `{name}`", WIDE_SCALES) for name in OTHER_DECODINGS),
+    ("In all, the method beats plain regression", "RL1", "B0", PROMPTS),
 ]
 
 Cells = dict[tuple[str, int], Scored]
