@@ -224,6 +224,7 @@ def test_a_scorer_that_differs_by_prompt(tmp_path, monkeypatch):
     client = client_of(scorer)
     assert upload(client, path, prompt="set").json()["csv"] == printed
     assert upload(client, path, prompt_name="b").json()["prompts"][::2] == ["b", "b"]
+    assert upload(client, path, prompt="set", prompt_name="b").json()["csv"] == printed
     [answer] = client.post("/score", json={"essays": [ESSAYS[0] | {"prompt": "b"}]}).json()[
         "scores"
     ]
