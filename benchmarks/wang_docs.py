@@ -101,25 +101,31 @@ def claims_table(cells: dict[Model, Cells]) -> Iterator[list[str]]:
     yield [
         "Claim",
         "Difference in QWK",
+        "Sets",
         "Folds",
         "Value",
         "95% interval",
         "It allows for",
         "Verdict",
     ]
-    for claim, leader, other, prompts in CLAIMS:
+    for claim, leader, other, wanted in CLAIMS:
         first, second = cells[MODELS[leader]], cells[MODELS[other]]
         both = first.keys() & second.keys()
+        prompts = [prompt for prompt in wanted if (prompt, 0) in both]
         folds = [fold for fold in range(FOLDS) if all((p, fold) in both for p in prompts)]
         start = [claim, f"{leader} minus {other.replace('The', 'the')}"]
-        if not folds:
-            yield [*start, "", "", "", "", "Not yet run"]
+        if not prompts:
+            yield [*start, "", "", "", "", "", "Not yet run"]
             continue
         found = paired_test([pairs(first, second, prompt, folds) for prompt in prompts])
         verdict = "Holds" if found.low > 0 else "Reversed" if found.high < 0 else "Not shown"
         value, low, high = (signed(x) for x in (found.value, found.low, found.high))
-        used = "All" if len(folds) == FOLDS else ", ".join(map(str, folds))
-        yield [*start, used, value, f"{low} to {high}", found.allows_for, verdict]
+        used = listed(prompts, len(PROMPTS)), listed(folds, FOLDS)
+        yield [*start, *used, value, f"{low} to {high}", found.allows_for, verdict]
+
+
+def listed(used: Sequence[object], possible: int) -> str:
+    return "All" if len(used) == possible else ", ".join(map(str, used))
 
 
 def pairs(first: Cells, second: Cells, prompt: str, folds: Sequence[int]) -> list[Pair]:

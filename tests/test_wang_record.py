@@ -66,6 +66,24 @@ def test_recording_adds_to_the_record_and_the_page_shows_each_run(runs, tmp_path
     assert with_tables(page, cells_of(runs, tmp_path)) == page
 
 
+def test_a_claim_is_tested_on_the_sets_that_both_rows_have_and_names_them(runs, tmp_path):
+    from wang_docs import claims_table
+    from wang_record import record
+
+    record(runs, tmp_path)
+    header, *rows = claims_table(cells_of(runs, tmp_path))
+    claims = {row[1]: dict(zip(header, row, strict=True)) for row in rows}
+    gains = [
+        qwk_of(read_rows(run / "predictions.csv"))
+        - qwk_of(read_rows(run / "pretrained-predictions.csv"))
+        for run in (runs / "rl_dilated-3", runs / "rl_dilated-4")
+    ]
+    tested = claims["RL1 minus P1"]
+    assert (tested["Sets"], tested["Folds"]) == ("3, 4", "0")
+    assert float(tested["Value"]) == pytest.approx(sum(gains) / 2, abs=5e-4)
+    assert claims["RL1 minus the control"]["Verdict"] == "Not yet run"
+
+
 def test_each_run_is_recorded_with_the_precision_that_it_trained_in(runs, tmp_path):
     from wang_record import record
 
