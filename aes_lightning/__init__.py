@@ -2,21 +2,106 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from aes_lightning.errors import InputError
 
 if TYPE_CHECKING:
     from aes_lightning.scoring.by_prompt import AnyScorer
+    from aes_lightning.scoring.scorer import Scorer
 
-__all__ = ["InputError", "load"]
+__all__ = ["InputError", "fit", "load"]
+
+
+def fit(
+    essays: Any,
+    scores: Any,
+    *,
+    model: str = "ridge",
+    prompts: Any = None,
+    students: Any = None,
+    seed: int = 0,
+    cache_dir: str | PathLike[str] | None = None,
+    overrides: Sequence[str] = (),
+) -> Scorer:
+    """Train a scorer on graded essays.
+
+    Lists, arrays and pandas objects all work, and are paired by position. No file is written
+    unless `cache_dir` is given.
+
+    Parameters
+    ----------
+    essays
+        The texts. A missing value is an empty essay, which is left out with a warning.
+    scores
+        A score for each essay. For several traits, a DataFrame, a dict of columns or a
+        two-dimensional array, with the main score first.
+    model
+        A preset: `"ridge"`, `"hybrid"`, `"rl_dilated"`, or any other in `conf/model/`.
+    prompts
+        Each essay's prompt. They must share a scale, and QWK is their mean.
+    students
+        Each essay's writer. One student's essays are held out together.
+    seed
+        For a neural model's random numbers.
+    cache_dir
+        A folder for slow work that a later fit can use again, such as a pretrained model's vectors.
+    overrides
+        Further settings as the command line takes them, such as `["trainer.max_epochs=5"]` or
+        `["dataset.scale.low=1", "dataset.scale.high=6"]`.
+
+    Returns
+    -------
+    Scorer
+        It has `score` and `save`, and its held-out predictions in `held_out`, where an essay's
+        `id` is its place in the input, from 1.
+
+    Raises
+    ------
+    InputError
+        For a mistake in the essays, the scores or the settings.
+
+    Examples
+    --------
+    >>> scorer = fit(frame["essay"], frame["overall"])
+    >>> [result] = scorer.score(["We need a park."])
+    >>> result.score
+    1.0
+    """
+    # Imported here so that the metrics and the command line's help start without torch.
+    from aes_lightning.training.from_python import fit_in_memory
+
+    arguments = {"model": model, "seed": seed}
+    return fit_in_memory((essays, scores, prompts, students), arguments, cache_dir, overrides)
 
 
 def load(path: str | PathLike[str]) -> AnyScorer:
-    """Open the scorer in a run folder, or a `scorer/` folder itself."""
-    # Imported here so that the metrics and the command line's help start without torch.
-    from aes_lightning.scoring.saved import load_scorer
+    """Open a saved scorer, on the CPU.
 
-    return load_scorer(Path(path))
+    Parameters
+    ----------
+    path
+        A run folder, its `scorer/`, or a folder that `scorer.save` wrote.
+
+    Returns
+    -------
+    Scorer
+        It has `score`, `save`, `held_out` and `needs_prompt`.
+
+    Raises
+    ------
+    InputError
+        If the scorer is missing or damaged, or needs a package that is not installed.
+
+    Examples
+    --------
+    >>> scorer.save("my-scorer")
+    >>> load("my-scorer").score(["We need a park."]) == scorer.score(["We need a park."])
+    True
+    """
+    from aes_lightning.scoring.loading import load_scorer
+
+    return load_scorer(Path(path).expanduser())

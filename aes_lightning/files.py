@@ -5,8 +5,11 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
+
+from aes_lightning.errors import InputError
 
 
 @contextmanager
@@ -39,3 +42,17 @@ def fingerprint(content: Any) -> str:
     for piece in json.JSONEncoder(sort_keys=True).iterencode(content):
         digest.update(piece.encode())
     return digest.hexdigest()[:16]
+
+
+def content_hash(path: Path) -> str:
+    try:
+        status = path.stat()
+        return _hash(path.absolute(), status.st_size, status.st_mtime_ns)
+    except OSError as error:
+        raise InputError(f"Cannot read it: {error.strerror}.") from error
+
+
+@cache
+def _hash(path: Path, *_version: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]

@@ -16,12 +16,12 @@ from random import Random
 import gaming
 import pandas as pd
 
-from aes_lightning.data.asap import AsapSource
-from aes_lightning.data.table import TableSource
+from aes_lightning.data.corpora.asap import AsapSource
+from aes_lightning.data.table_source import TableSource
 from aes_lightning.data.task import Task, load_task, make_task
-from aes_lightning.data.text import clean
 from aes_lightning.evaluation.probes.tricks import TRICKS
-from aes_lightning.scoring.flags.reviewer import Reviewer
+from aes_lightning.scoring.flags.flagger import Flagger
+from aes_lightning.text.cleaning import clean
 
 GROUPS = ["gender", "grade", "race_ethnicity", "SES"]
 
@@ -46,10 +46,10 @@ def measure(tasks: dict[str, Task], part: str, most: int) -> None:
     honest = []
     for name, task in tasks.items():
         started = time.process_time()
-        reviewer = Reviewer.fit(texts[name, "train"], texts[name, "dev"] if part == "test" else [])
+        flagger = Flagger.fit(texts[name, "train"], texts[name, "dev"] if part == "test" else [])
         fitted = time.process_time()
         own = texts[name, part]
-        flags = [reviewer.flags(text) for text in own]
+        flags = [flagger.flags(text) for text in own]
         each = 1000 * (time.process_time() - fitted) / len(own)
         print(f"{name}: fitted in {fitted - started:.1f} s; {len(own)} essays at {each:.1f} ms")
         flagged["honest"][name] = sum(map(bool, flags)) / len(own)
@@ -63,7 +63,7 @@ def measure(tasks: dict[str, Task], part: str, most: int) -> None:
         for trick_name, trick in (TRICKS | gaming.tricks(own, others)).items():
             random = Random(0)
             gamed = [trick(text, random) for text in random.sample(own, min(most, len(own)))]
-            flagged[trick_name][name] = sum(bool(reviewer.flags(t)) for t in gamed) / len(gamed)
+            flagged[trick_name][name] = sum(bool(flagger.flags(t)) for t in gamed) / len(gamed)
 
     table = 100 * pd.DataFrame(flagged).T
     table.insert(8, "ASAP", table.drop(columns="ELLIPSE").mean(axis=1))

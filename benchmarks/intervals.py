@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from aes_lightning.data.cells import listed
-from aes_lightning.evaluation.runs import read_run
-from aes_lightning.training.folder import PREDICTIONS, RUN_FILE
+from aes_lightning.runs.names import PREDICTIONS, RUN_FILE
+from aes_lightning.runs.run import read_run
+from aes_lightning.text.phrases import listed
 
 MODEL = ["dataset", "split", "model", "variant", "trait"]
 

@@ -20,8 +20,8 @@ from typing import Any
 import httpx
 import numpy as np
 
-from aes_lightning.data.text import count_words
-from aes_lightning.data.ungraded import Choices, read_ungraded
+from aes_lightning.io.essay_files import Choices, read_ungraded
+from aes_lightning.text.cleaning import count_words
 
 ESSAYS = 200
 

@@ -26,16 +26,15 @@ from ridge_and_scoring import OURS, measure
 from torch import nn
 
 import aes_lightning
-from aes_lightning.cli.config import compose_settings
-from aes_lightning.scoring.saved import save_scorer
-from aes_lightning.training.datamodule import Batch
-from aes_lightning.training.fitting import task_of
-from aes_lightning.training.machine import choose_accelerator, choose_precision, tune_allocator
-from aes_lightning.training.neural import build_module, build_trainer, ignoring_advice
-from aes_lightning.training.parts import build_scorer
-from aes_lightning.training.reinforce import PackedReinforce
-from aes_lightning.training.settings import Settings
-from aes_lightning.training.trust import with_trust
+from aes_lightning.experiments.tasks import task_of
+from aes_lightning.settings.composition import compose_settings
+from aes_lightning.settings.schema import Settings
+from aes_lightning.text.cleaning import clean
+from aes_lightning.training.encoding import encode
+from aes_lightning.training.fitting import fit
+from aes_lightning.training.hardware import choose_accelerator, choose_precision, tune_allocator
+from aes_lightning.training.neural.datamodule import Batch
+from aes_lightning.training.neural.fitting import build_module
 
 # Random batches are all alike, so these give the rate. Buckets differ, and get a whole epoch.
 BASELINE_ESSAYS = 384
@@ -91,7 +90,8 @@ def operations_per_token(settings: Settings) -> int:
 
 
 def baseline(settings: Settings, batch_size: int) -> list[float]:
-    module, data = build_module(settings, task_of(settings))
+    task = task_of(settings)
+    module, data = build_module(encode(task, settings, clean, task.split.train), task, settings)
     device = choose_accelerator(settings.trainer)
     words = len(module.network.encoder.fitted["words"]) + 1
     model = PlainDilatedLSTM(words, module.network.head.categories[0], settings).to(device)
@@ -110,15 +110,10 @@ def baseline(settings: Settings, batch_size: int) -> list[float]:
 def ours(settings: Settings, scorer_folder: Path) -> list[float]:
     """The rates of a pretraining epoch and of an RL epoch, in a real fit that leaves a scorer."""
     tune_allocator()
-    task, watch = task_of(settings), Stopwatch()
-    module, data = build_module(settings, task)
-    objective, _ = settings.gradient_descent
-    assert objective.rl is not None
-    trainer = build_trainer(settings, [PackedReinforce(1, 1, objective.rl, data.train), watch])
-    with ignoring_advice():
-        trainer.fit(module, data)
-    scorer = build_scorer(module.network, settings.decoding, task)
-    save_scorer(with_trust(scorer, task, settings.coverage), scorer_folder)
+    watch = Stopwatch()
+    one_each = settings.trainer.model_copy(update={"max_epochs": 1})
+    recipe = settings.model_copy(update={"trainer": one_each, "score_test": False})
+    fit(task_of(settings), recipe, [watch]).scorer.save(scorer_folder)
     return watch.rates
 
 

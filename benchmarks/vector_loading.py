@@ -14,7 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from aes_lightning.training.vector_file import content_hash, read_vectors
+from aes_lightning.files import content_hash
+from aes_lightning.training.embeddings.vector_file import read_vectors
 
 ROWS, SIZE, VOCABULARY = 400_000, 300, 20_000
 # Rows repeat too far apart for gzip to notice, and writing them takes seconds instead of minutes.

@@ -19,16 +19,16 @@ import pandas as pd
 import torch
 import yaml
 
-from aes_lightning.data.asap import SCALES
-from aes_lightning.evaluation.runs import Run, read_run
-from aes_lightning.evaluation.table.finding import find_inputs
+from aes_lightning.data.corpora.asap import SCALES
 from aes_lightning.evaluation.table.grouping import rows_of_runs
+from aes_lightning.evaluation.table.inputs import find_inputs
 from aes_lightning.evaluation.table.records import COLUMNS, record_lines
-from aes_lightning.evaluation.table.rows import Row
+from aes_lightning.evaluation.table.rows import ModelRow
 from aes_lightning.heads.base import HeadOutput
+from aes_lightning.runs.names import CONFIG, METRICS
+from aes_lightning.runs.run import Run, read_run
 from aes_lightning.scale import Trait
 from aes_lightning.scoring.decoding import Decoder, Decoding
-from aes_lightning.training.folder import CONFIG, METRICS
 
 RESULTS = Path(__file__).with_name("results")
 RECORDS, SCORES = "wang.csv", "wang-scores.csv"
@@ -50,7 +50,7 @@ def read(path: Path) -> pd.DataFrame:
     return pd.read_csv(path, dtype=str, keep_default_na=False)
 
 
-def score_lines(row: Row) -> Iterator[list[object]]:
+def score_lines(row: ModelRow) -> Iterator[list[object]]:
     for place, result in row.results.items():
         predictions = pd.read_csv(result.source).sort_values("id")
         dev, test = (predictions[predictions.split == part] for part in ("dev", "test"))

@@ -21,7 +21,7 @@ train_fraction: 1.0
 decode: null  # argmax, expected, rescale or thresholds; null for the head's own
 coverage: 0.9  # the share of human scores that the intervals are to hold
 score_test: true  # false while you choose settings
-cache_dir: outputs/.cache
+cache_dir: outputs/.cache  # null for no cache
 
 # The keys that every option of a group shares.
 dataset:

@@ -6,7 +6,8 @@ import re
 import subprocess
 import sys
 
-from aes_lightning.data.sample import SAMPLE_FILE
+from aes_lightning.data.corpora.sample import SAMPLE_FILE
+from aes_lightning.text.cleaning import clean
 
 COMMAND = [sys.executable, "-m", "aes_lightning"]
 TINY = [
@@ -25,7 +26,7 @@ def cli(*arguments, cwd=None):
 
 def tiny_settings(folder, *overrides):
     """Settings with each of TINY that the chosen model has a key for."""
-    from aes_lightning.cli.config import compose_settings
+    from aes_lightning.settings.composition import compose_settings
 
     chosen = compose_settings(overrides).model_dump()
     fitting = [t for t in TINY if re.split("[.=]", t)[1] in (chosen[t.split(".")[0]] or {})]
@@ -46,7 +47,7 @@ def narrowed(encoder, key):
 
 
 def train_tiny(folder, *overrides):
-    from aes_lightning.training.run import train
+    from aes_lightning.experiments.run import train
 
     train(tiny_settings(folder, *overrides), folder, own_folder=False)
     return folder
@@ -101,3 +102,13 @@ def stop_at(words, sent, arguments, cwd):
         log += run.stderr
     assert any(words in line for line in log), "".join(log)
     return run.returncode
+
+
+def untrained(settings):
+    """The LightningModule of a run, and its data."""
+    from aes_lightning.experiments.tasks import task_of
+    from aes_lightning.training.encoding import encode
+    from aes_lightning.training.neural.fitting import build_module
+
+    task = task_of(settings)
+    return build_module(encode(task, settings, clean, task.split.train), task, settings)

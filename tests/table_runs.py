@@ -9,9 +9,9 @@ import typer
 from typer.testing import CliRunner
 
 from aes_lightning.cli.verbs.table import table
-from aes_lightning.data.output import write_table
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint, write_json
+from aes_lightning.io.writing import write_table
 
 app = typer.Typer()
 app.command()(table)
@@ -79,7 +79,8 @@ def _write_predictions(path, prompts, fold, traits, essay_id):
             for index, (h, s) in enumerate(zip(human, scores, strict=True)):
                 essay = essay_id or f"{prompt}-{fold}-{index:03}"
                 rows.append([essay, prompt, "test", trait, h, s, 100 + fold, s])
-    write_table(path, ["id", "prompt", "split", "trait", "human", "raw", "words", "score"], rows)
+    columns = ["low", "high", "flags", "id", "prompt", "split", "trait", "human", "raw", "words"]
+    write_table(path, [*columns, "score"], ([None] * 3 + row for row in rows))
 
 
 def noisy_scores(noise, *key, essays=60):

@@ -8,7 +8,7 @@ import openpyxl
 from typer.testing import CliRunner
 
 from aes_lightning.cli.verbs import app
-from aes_lightning.data.table import TableSource
+from aes_lightning.data.table_source import TableSource
 from aes_lightning.data.task import load_task
 
 INPUTS = Path(__file__).with_name("inputs")

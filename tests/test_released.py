@@ -9,12 +9,12 @@ import yaml
 from fastapi.testclient import TestClient
 
 import aes_lightning
-from aes_lightning.cli import CONF
-from aes_lightning.cli.config import compose_settings
 from aes_lightning.cli.verbs import app
+from aes_lightning.experiments.identity import describe_run, folder_name
+from aes_lightning.experiments.tasks import task_of
 from aes_lightning.metrics import QuadraticWeightedKappa, qwk
-from aes_lightning.training.fitting import task_of
-from aes_lightning.training.identity import describe_run, folder_name
+from aes_lightning.settings import CONF
+from aes_lightning.settings.composition import compose_settings
 from aes_lightning.web.app import create_app
 from tests.running import cli, read_json, read_rows, sample_rows, write_asap
 from tests.tables import verb
@@ -110,9 +110,7 @@ def test_a_command_still_knows_its_run(command):
     write_asap(Path("asap"), sample_rows())
     settings = compose_settings(command.split())
     run = describe_run(settings, task_of(settings))
-    assert {"id": run["id"], "row": run["row"], "folder": folder_name(run)} == INTERFACE["runs"][
-        command
-    ]
+    assert {"id": run.id, "row": run.row, "folder": folder_name(run)} == INTERFACE["runs"][command]
 
 
 def dotted(node, prefix=""):

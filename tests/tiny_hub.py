@@ -9,8 +9,8 @@ import torch
 import yaml
 from safetensors.torch import save_file
 
-from aes_lightning.cli import CONF
-from aes_lightning.data.sample import SAMPLE_FILE
+from aes_lightning.data.corpora.sample import SAMPLE_FILE
+from aes_lightning.settings import CONF
 
 COMMIT = "0" * 40
 MODELS = [

@@ -1,7 +1,1 @@
 """The command line: parse, call, print."""
-
-from pathlib import Path
-
-_PACKAGE = Path(__file__).parents[1]
-# A wheel has conf/ inside the package, and a checkout has it at the top.
-CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"

@@ -9,11 +9,11 @@ from hydra.core.override_parser.types import Override
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
-from aes_lightning.cli.config import settings_from
-from aes_lightning.cli.config_errors import explaining_config_errors
 from aes_lightning.console import quiet_log
 from aes_lightning.errors import InputError
-from aes_lightning.training.identity import PLACE
+from aes_lightning.settings.bearing import PLACE
+from aes_lightning.settings.composition import SEARCH_PATH, settings_from
+from aes_lightning.settings.mistakes import explaining_config_errors
 
 
 def is_search(config: DictConfig) -> bool:
@@ -27,7 +27,8 @@ class EarlyCheck(Callback):
             if is_search(config):
                 _check_search(overrides)
             else:
-                _check_one_job_can_start(overrides)
+                paths = [o for o in config.hydra.overrides.hydra if o.startswith(SEARCH_PATH)]
+                _check_one_job_can_start(overrides, paths)
         except InputError as error:
             # Hydra turns any other exception from a callback into a warning.
             raise SystemExit(f"Error: {error}") from None
@@ -42,7 +43,7 @@ def _check_search(overrides: list[Override]) -> None:
             )
 
 
-def _check_one_job_can_start(overrides: list[Override]) -> None:
+def _check_one_job_can_start(overrides: list[Override], search_path: list[str]) -> None:
     """A mistake that all jobs share is said once. One that some have is theirs to fail with."""
     choices = [
         [f"{override.get_key_element()}={value}" for value in override.sweep_string_iterator()]
@@ -54,7 +55,7 @@ def _check_one_job_can_start(overrides: list[Override]) -> None:
     for job in product(*choices):
         try:
             with explaining_config_errors():
-                config = compose("config", list(job), return_hydra_config=True)
+                config = compose("config", [*job, *search_path], return_hydra_config=True)
             source = settings_from(config, config.hydra).dataset
             if source not in unreadable:
                 unreadable.append(source)

@@ -12,23 +12,24 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from aes_lightning.cli import CONF
-from aes_lightning.cli.config import for_hydra, settings_from
-from aes_lightning.cli.config_errors import explaining_config_errors
 from aes_lightning.cli.summary import summary
 from aes_lightning.console import show_log
 from aes_lightning.errors import InputError
+from aes_lightning.experiments.run import train
 from aes_lightning.files import fingerprint
-from aes_lightning.training.run import train
+from aes_lightning.settings import CONF
+from aes_lightning.settings.composition import for_hydra, settings_from, with_plugins
+from aes_lightning.settings.mistakes import explaining_config_errors
 
 
 def run_hydra() -> None:
-    sys.argv[1:] = for_hydra(sys.argv[1:])
+    arguments = for_hydra(sys.argv[1:])
+    sys.argv[1:] = with_plugins(arguments)
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors instead of printing them.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
     with explaining_config_errors():
-        hydra.main(str(CONF), "config", version_base="1.3")(Job(_sweep_name(sys.argv[1:])))()
+        hydra.main(str(CONF), "config", version_base="1.3")(Job(_sweep_name(arguments)))()
 
 
 @dataclass

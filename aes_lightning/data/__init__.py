@@ -1,1 +1,1 @@
-"""Essays: reading, splitting, tokens and batches."""
+"""Graded essays, their scales, and their division into training, dev and test."""

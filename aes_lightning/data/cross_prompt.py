@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aes_lightning.data.cells import name_key
 from aes_lightning.data.essays import Dataset, Essay, LeftOut, StatedScale
-from aes_lightning.data.scales import infer_scale, warn_of_test_scores
+from aes_lightning.data.scale_inference import infer_scale, warn_of_test_scores
 from aes_lightning.data.source import Source
 from aes_lightning.data.splits import Split
 from aes_lightning.data.task import (
@@ -26,6 +25,7 @@ from aes_lightning.data.task import (
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint
 from aes_lightning.scale import ScoreScale, Trait
+from aes_lightning.text.names import name_key
 
 log = logging.getLogger(__name__)
 

@@ -6,17 +6,6 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aes_lightning.data.cells import (
-    NO_SCORE,
-    counted,
-    is_number,
-    listed,
-    name_key,
-    quoted,
-    read_score,
-)
-from aes_lightning.data.columns import id_column, named_column, score_column, text_column
-from aes_lightning.data.entries import Entry, read_entries, report_repeated_ids
 from aes_lightning.data.essays import (
     ONLY_PROMPT,
     PREDICTION_COLUMNS,
@@ -25,9 +14,14 @@ from aes_lightning.data.essays import (
     LeftOut,
     StatedScale,
 )
-from aes_lightning.data.rows import Row, Table
-from aes_lightning.data.text import clean
 from aes_lightning.errors import InputError
+from aes_lightning.io.cells import NO_SCORE, is_number, read_score
+from aes_lightning.io.columns import id_column, named_column, score_column, text_column
+from aes_lightning.io.entries import Entry, read_entries, report_repeated_ids
+from aes_lightning.io.rows import Row, Table
+from aes_lightning.text.cleaning import clean
+from aes_lightning.text.names import name_key
+from aes_lightning.text.phrases import counted, listed, quoted
 
 log = logging.getLogger(__name__)
 

@@ -17,19 +17,14 @@ def duplicate_sets(texts: Iterable[str]) -> list[list[int]]:
 
 def related_sets(essays: Sequence[Essay]) -> list[list[int]]:
     """Every index once, in order. A copied essay joins both its students' essays in one set."""
-    leaders = list(range(len(essays)))
+    from scipy.cluster.hierarchy import DisjointSet  # Slow to import, and scoring does without it.
 
-    def leader(index: int) -> int:
-        while leaders[index] != index:
-            leaders[index] = leaders[leaders[index]]
-            index = leaders[index]
-        return index
-
+    joined = DisjointSet(range(len(essays)))
     by_student = _by_key(essay.student or index for index, essay in enumerate(essays))
     for first, *others in duplicate_sets(essay.text for essay in essays) + by_student:
         for other in others:
-            leaders[leader(other)] = leader(first)
-    return _by_key(map(leader, range(len(essays))))
+            joined.merge(first, other)
+    return _by_key(joined[index] for index in range(len(essays)))
 
 
 def _text_key(text: str) -> bytes:

@@ -12,11 +12,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from aes_lightning.data.cells import counted
 from aes_lightning.data.essays import Essay
 from aes_lightning.data.related import related_sets
-from aes_lightning.data.text import read_text
 from aes_lightning.errors import InputError
+from aes_lightning.io.decoding import read_text
+from aes_lightning.text.phrases import counted
 
 log = logging.getLogger(__name__)
 

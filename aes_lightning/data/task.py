@@ -3,14 +3,13 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
 
-from aes_lightning.data.cells import counted, listed, name_key
 from aes_lightning.data.essays import Dataset, LeftOut
-from aes_lightning.data.scales import find_traits
+from aes_lightning.data.scale_inference import find_traits
 from aes_lightning.data.source import Source
 from aes_lightning.data.splits import (
     FOLD_FILES,
@@ -21,10 +20,12 @@ from aes_lightning.data.splits import (
     stratified_fold,
     warn_if_parted,
 )
-from aes_lightning.data.text import read_text
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint
+from aes_lightning.io.decoding import read_text
 from aes_lightning.scale import Trait
+from aes_lightning.text.names import name_key
+from aes_lightning.text.phrases import counted, listed
 
 log = logging.getLogger(__name__)
 
@@ -33,15 +34,12 @@ _NEEDED = "That takes about 15 graded essays at the least, and a useful model a 
 
 @dataclass(frozen=True)
 class Unseen:
-    """A prompt whose scores are never seen. Iterating gives its texts."""
+    """A prompt whose scores are never seen."""
 
     texts: Sequence[str]
     means: Sequence[float]
     """For each trait, the mean that its scores are likely to have, going by the other prompts."""
     spreads: Sequence[float]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.texts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +56,26 @@ class Task:
     unseen: Unseen | None = None
     """Under `split=cross_prompt`, where training and dev essays are of other prompts."""
 
+    @property
+    def pools_prompts(self) -> bool:
+        """Whether one model learns several prompts on one scale, and is tested on the same ones."""
+        return len(self.prompts) > 1 and not self.unseen
+
 
 def load_task(
     source: Source, prompts: Sequence[str] | None, fold: int, train_fraction: float = 1
 ) -> Task:
-    dataset = source.read()
+    return task_from(source, source.read(), prompts, fold, train_fraction)
+
+
+def task_from(
+    source: Source,
+    dataset: Dataset,
+    prompts: Sequence[str] | None,
+    fold: int,
+    train_fraction: float,
+) -> Task:
+    """As `make_task`, with a warning of the rows that were left out."""
     if dataset.left_out:
         log.warning(f"Left out of {dataset.source}: {count_causes(dataset.left_out)}.")
     return make_task(source, dataset, prompts, fold, train_fraction)

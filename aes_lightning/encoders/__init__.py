@@ -1,13 +1,32 @@
-"""From an essay's text to a vector. Each encoder is the file of its name."""
+"""From an essay's text to a vector."""
 
-import importlib
-import pkgutil
 from collections.abc import Mapping
 from typing import Any
 
 from aes_lightning.encoders.base import Corpus, Encoder
-from aes_lightning.errors import InputError
+from aes_lightning.registry import Registry
 from aes_lightning.schema import Schema
+
+# Saved scorers hold these names, so a name stays the same wherever its class moves.
+ENCODERS = Registry(
+    "encoder",
+    Encoder,
+    {
+        "bag": "words.bag:Bag",
+        "concat": "composite.concat:Concat",
+        "dense": "composite.dense:Dense",
+        "dilated": "words.dilated:DilatedLSTM",
+        "features": "fixed.features:Features",
+        "frozen": "pretrained.frozen:Frozen",
+        "last_state": "words.last_state:LastState",
+        "length": "fixed.length:Length",
+        "lstm": "words.lstm:LSTM",
+        "member": "composite.member:EnsembleMember",
+        "ngrams": "fixed.ngrams:CharacterNgrams",
+        "tfidf": "words.tfidf:TfIdf",
+        "transformer": "pretrained.transformer:Transformer",
+    },
+)
 
 Config = Mapping[str, Any]
 """An encoder's `name` and its settings, as in `conf/encoder/`."""
@@ -17,6 +36,11 @@ def checked_config(config: Config) -> dict[str, Any]:
     """Without the schema's defaults, so that a key added later changes no run's identity."""
     kind, settings = _resolve(config)
     return {"name": kind.name} | settings.model_dump(mode="json", exclude_defaults=True)
+
+
+def config_of(encoder: Encoder) -> dict[str, Any]:
+    """With every key, so that a saved encoder does not depend on the schema's defaults."""
+    return {"name": encoder.name} | encoder.settings.model_dump(mode="json")
 
 
 def fit_encoder(config: Config, corpus: Corpus) -> Encoder:
@@ -31,12 +55,6 @@ def rebuild_encoder(config: Config, fitted: Mapping[str, Any]) -> Encoder:
 
 
 def _resolve(config: Config) -> tuple[type[Encoder], Schema]:
-    """Import one encoder. Only this package's own files can be named, so a name runs no code."""
     keys = dict(config)
-    name = keys.pop("name", "")
-    if name in [module.name for module in pkgutil.iter_modules(__path__)]:
-        for member in vars(importlib.import_module(f"{__name__}.{name}")).values():
-            is_encoder = isinstance(member, type) and issubclass(member, Encoder)
-            if is_encoder and getattr(member, "name", None) == name:
-                return member, member.Settings(**keys)
-    raise InputError(f"There is no encoder {name!r}.")
+    kind = ENCODERS[str(keys.pop("name", ""))]
+    return kind, kind.Settings(**keys)

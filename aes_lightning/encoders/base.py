@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, NoReturn, Self
 
 from torch import Tensor, nn
 
+from aes_lightning.errors import InputError
 from aes_lightning.schema import Schema
 
 
@@ -18,25 +19,77 @@ class WordVectors(NamedTuple):
     trainable: bool
 
 
+def no_word_vectors() -> NoReturn:
+    raise InputError("This encoder reads word vectors: add embedding=word2vec.")
+
+
 @dataclass(frozen=True)
 class Corpus:
     """All that an encoder may be fitted on."""
 
     texts: Sequence[str]
     """The training essays, cleaned."""
-    word_vectors: Callable[[], WordVectors]
+    word_vectors: Callable[[], WordVectors] = no_word_vectors
     """Called only by encoders that need them, since they take time to make."""
     cache: Path | None = None
     """A folder for slow work that other runs can use again."""
+    _prepared: dict[tuple["Encoder", str], Any] = field(default_factory=dict, init=False)
+
+    def prepare(self, encoder: "Encoder", text: str) -> Any:
+        """What `encoder.prepare(text)` gives, worked out only once in a training.
+
+        An encoder whose `fit` needs the prepared essays gets them here.
+        """
+        if (encoder, text) not in self._prepared:
+            self._prepared[encoder, text] = encoder.prepare_in_training(text, self)
+        return self._prepared[encoder, text]
 
 
 class Encoder(nn.Module, ABC):
-    """`cls(settings, **fitted)` and the state dict must together rebuild a trained encoder."""
+    """Turns an essay's text into a vector, from which a head predicts its scores.
+
+    A subclass sets `name` and `width`, and defines `prepare`, `collate` and `forward`. One that
+    learns from the training text, as for a vocabulary, also defines `fit` and `fitted`. A saved
+    encoder is rebuilt as `cls(settings, **fitted)`, and then given its state dict.
+
+    An essay's vector must not depend on the other essays in its batch.
+
+    Parameters
+    ----------
+    settings
+        An instance of the class's `Settings`, with the values of its YAML file.
+
+    Attributes
+    ----------
+    name
+        What settings and saved scorers call it. It is also the name of its entry point.
+    Settings
+        A subclass of `Encoder.Settings`, with a field for each key of its YAML file but `name`.
+    width
+        The length of an essay's vector.
+
+    Examples
+    --------
+    >>> import torch
+    >>> class Commas(Encoder):
+    ...     name = "commas"
+    ...     width = 1
+    ...
+    ...     def prepare(self, text):
+    ...         return float(text.count(","))
+    ...
+    ...     def collate(self, prepared):
+    ...         return {"counts": torch.tensor(prepared)}
+    ...
+    ...     def forward(self, counts):
+    ...         return counts.sqrt()[:, None]
+    >>> encoder = Commas(Commas.Settings())
+    >>> encoder(**encoder.collate([encoder.prepare("Well, well.")]))
+    tensor([[1.]])
+    """
 
     name: ClassVar[str]
-    Settings: ClassVar[type[Schema]]
-    """The keys of its file in `conf/encoder/`, other than `name`."""
-
+    Settings: ClassVar[type[Schema]] = Schema
     width: int
 
     def __init__(self, settings: Schema) -> None:
@@ -44,22 +97,26 @@ class Encoder(nn.Module, ABC):
         self.settings = settings
 
     @classmethod
-    @abstractmethod
     def fit(cls, settings: Any, corpus: Corpus) -> Self:
-        """An untrained encoder, with whatever it takes from the training text."""
+        """Make an untrained encoder, with whatever it takes from the training essays' text."""
+        return cls(settings)
 
     @property
-    @abstractmethod
     def fitted(self) -> dict[str, Any]:
-        """What `fit` found, other than tensors, as JSON for the constructor's keywords."""
+        """What `fit` found, other than tensors, as JSON values for the constructor's keywords."""
+        return {}
 
     @abstractmethod
     def prepare(self, text: str) -> Any:
-        """The work on one cleaned essay that is the same in every epoch."""
+        """Do the work on one cleaned essay that is the same in every epoch, such as tokenising."""
+
+    def prepare_in_training(self, text: str, corpus: Corpus) -> Any:
+        """Give what `prepare` gives. An encoder can override this to use the corpus's cache."""
+        return self.prepare(text)
 
     @abstractmethod
     def collate(self, prepared: Sequence[Any]) -> dict[str, Tensor]:
-        """A batch of prepared essays, as the keywords of `forward`, giving `[essays, width]`."""
+        """Join prepared essays into the keywords of `forward`, which gives `[essays, width]`."""
 
     def length(self, prepared: Any) -> int:
         """How much room a prepared essay takes in a batch, in tokens."""

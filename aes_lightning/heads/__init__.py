@@ -2,18 +2,23 @@
 
 from pydantic import field_validator
 
-from aes_lightning.heads.base import Head
-from aes_lightning.heads.classification import ClassificationHead
-from aes_lightning.heads.linear import LinearHead
-from aes_lightning.heads.mixed import MixedHead
-from aes_lightning.heads.ordinal import OrdinalHead
-from aes_lightning.heads.regression import RegressionHead
+from aes_lightning.heads.base import Head, HeadOutput
+from aes_lightning.registry import Registry
 from aes_lightning.schema import Schema
 
-HEADS: dict[str, type[Head]] = {
-    head.name: head
-    for head in (RegressionHead, ClassificationHead, MixedHead, OrdinalHead, LinearHead)
-}
+__all__ = ["HEADS", "Head", "HeadOutput", "HeadSettings"]
+
+HEADS = Registry(
+    "head",
+    Head,
+    {
+        "classification": "classification:ClassificationHead",
+        "linear": "linear:LinearHead",
+        "mixed": "mixed:MixedHead",
+        "ordinal": "ordinal:OrdinalHead",
+        "regression": "regression:RegressionHead",
+    },
+)
 
 
 class HeadSettings(Schema):
@@ -22,6 +27,4 @@ class HeadSettings(Schema):
     @field_validator("name")
     @classmethod
     def _is_known(cls, name: str) -> str:
-        if name not in HEADS:
-            raise ValueError(f"the heads are {', '.join(HEADS)}")
-        return name
+        return str(HEADS[name].name)

@@ -20,8 +20,13 @@ class HeadOutput(NamedTuple):
 
 
 class Head(nn.Module, ABC):
+    """Turns essays' vectors into scores. What it outputs decides which losses train it."""
+
     name: ClassVar[str]
     has_probabilities: ClassVar[bool]
+    """Whether its output has `log_probs`."""
+    has_regression: ClassVar[bool] = True
+    """Whether its output has `regression`."""
 
     def __init__(self, width: int, categories: Sequence[int]) -> None:
         """`width` is the essay vector's, and `categories` has each trait's number of scores."""

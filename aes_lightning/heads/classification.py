@@ -19,6 +19,7 @@ def category_positions(categories: Sequence[int]) -> Tensor:
 class ClassificationHead(Head):
     name = "classification"
     has_probabilities = True
+    has_regression = False
 
     positions: Tensor
 

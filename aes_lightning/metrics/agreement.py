@@ -12,9 +12,25 @@ def qwk(a: ArrayLike, b: ArrayLike, *, counts: ArrayLike | None = None) -> float
     """Quadratic weighted kappa between two raters' scores of the same essays.
 
     Distances are taken between the scores themselves, so half points, negative scores and
-    categories that nobody used all count as the scale has them. Nothing is rounded. `counts` says
-    how many essays each pair stands for. The result is NaN where kappa is undefined: there are no
-    essays, or both raters gave every essay the same one score.
+    categories that nobody used all count as the scale has them. Nothing is rounded.
+
+    Parameters
+    ----------
+    a, b
+        Each rater's scores, in the same order of essays.
+    counts
+        How many essays each pair of scores stands for. By default, one.
+
+    Returns
+    -------
+    float
+        1 for perfect agreement, and 0 for chance. It is NaN where kappa is undefined: there are no
+        essays, or both raters gave every essay the same one score.
+
+    Examples
+    --------
+    >>> round(qwk([1, 2, 1], [1, 2, 2]), 3)
+    0.4
     """
     a, b = np.asarray(a, dtype=np.float64), np.asarray(b, dtype=np.float64)
     weights = np.ones_like(a) if counts is None else np.asarray(counts, dtype=np.float64)

@@ -16,6 +16,20 @@ class QuadraticWeightedKappa(Metric):
     """QWK on the scale `low, low + step, ..., high`, over every batch and process so far.
 
     Predictions are rounded to the nearest score on the scale. A target off the scale is an error.
+
+    Parameters
+    ----------
+    low, high, step
+        The scale's lowest and highest scores, and the distance between two scores.
+    **kwargs
+        Passed on to `torchmetrics.Metric`.
+
+    Examples
+    --------
+    >>> metric = QuadraticWeightedKappa(low=1, high=5, step=0.5)
+    >>> metric.update(torch.tensor([1.1, 2.4, 4.9]), torch.tensor([1.0, 2.5, 5.0]))
+    >>> float(metric.compute())
+    1.0
     """
 
     is_differentiable = False

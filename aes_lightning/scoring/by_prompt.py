@@ -2,11 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from aes_lightning.data.cells import listed, name_key
+from aes_lightning.data.in_memory import essay_texts, is_one_prompt, prompt_names
 from aes_lightning.errors import InputError
 from aes_lightning.scale import Trait
-from aes_lightning.scoring.scorer import Result, Scorer, checked_essays
+from aes_lightning.scoring.results import Result
+from aes_lightning.scoring.saved import Members, member_folder, write_scorer
+from aes_lightning.scoring.scorer import Scorer
+from aes_lightning.text.names import name_key
+from aes_lightning.text.phrases import listed
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class ByPrompt:
@@ -23,18 +33,33 @@ class ByPrompt:
         self, essays: Iterable[str], prompt: str | Sequence[str] | None = None
     ) -> list[Result]:
         """One result for each essay, in order. `prompt` is one for all, or one for each."""
-        texts = checked_essays(essays)
-        if prompt is None or isinstance(prompt, str | int):
-            return self._member(prompt).score(texts)
-        if len(prompt) != len(texts):
-            raise InputError(f"There are {len(texts)} essays but {len(prompt)} prompts.")
+        texts = essay_texts(essays)
+        if prompt is None or is_one_prompt(prompt):
+            return self._member(None if prompt is None else str(prompt)).score(texts)
         places = defaultdict(list)
-        for place, name in enumerate(prompt):
+        for place, name in enumerate(prompt_names(prompt, len(texts))):
             places[self._member(name)].append(place)
         results: dict[int, Result] = {}
         for member, own in places.items():
             results |= zip(own, member.score(texts[place] for place in own), strict=True)
         return [results[place] for place in range(len(texts))]
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the scorer to a folder, with a folder inside it for each member."""
+        folder = Path(path).expanduser()
+        checksums = [
+            write_scorer(member_folder(folder, number), *member.saved_form())
+            for number, member in enumerate(self.members)
+        ]
+        write_scorer(folder, Members(members=checksums), {})
+
+    @property
+    def held_out(self) -> "pd.DataFrame | None":
+        """The members' held-out predictions, if every member has them."""
+        import pandas as pd  # Scoring does without it.
+
+        frames = [frame for member in self.members if (frame := member.held_out) is not None]
+        return pd.concat(frames, ignore_index=True) if len(frames) == len(self.members) else None
 
     @property
     def coverage(self) -> float | None:

@@ -1,17 +1,22 @@
 """An encoder and a head: all the weights of a model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from aes_lightning.data.batches import length_batches
 from aes_lightning.encoders.base import Encoder
+from aes_lightning.encoders.batches import PREDICTION_BATCH, length_batches
 from aes_lightning.heads.base import Head, HeadOutput
 
-PREDICTION_BATCH = 32
+if TYPE_CHECKING:
+    from scipy import sparse
+
+_Output = TypeVar("_Output")
 
 
 class Network(nn.Module):
@@ -47,15 +52,31 @@ class Network(nn.Module):
 
     def predict(self, prepared: Sequence[Any]) -> HeadOutput:
         """The output for one or more prepared essays, in their order and on the CPU."""
-        batches = length_batches([self.encoder.length(p) for p in prepared], PREDICTION_BATCH)
-        outputs = []
-        with self.predicting():
-            for batch in batches:
-                inputs = self.encoder.collate([prepared[index] for index in batch])
-                outputs.append(self({key: x.to(self.device) for key, x in inputs.items()}))
-        order = torch.tensor([index for batch in batches for index in batch]).argsort()
+        outputs, order = self._in_batches(prepared, self)
         fields: list[Any] = [
             None if parts[0] is None else torch.cat(parts).cpu()[order]
             for parts in zip(*outputs, strict=True)
         ]
         return HeadOutput(*fields)
+
+    def vectors(self, prepared: Sequence[Any]) -> "sparse.csr_array":
+        """What the head reads: `[essays, width]`, in float32. N-grams' vectors are mostly zeros."""
+        from scipy import sparse  # Scoring does without it.
+
+        blocks, order = self._in_batches(
+            prepared, lambda inputs: sparse.csr_array(self.encoder(**inputs).float().cpu().numpy())
+        )
+        none = sparse.csr_array((0, self.encoder.width), dtype=np.float32)
+        return sparse.vstack([none, *blocks], format="csr")[order]
+
+    def _in_batches(
+        self, prepared: Sequence[Any], work: Callable[[dict[str, Tensor]], _Output]
+    ) -> tuple[list[_Output], NDArray[np.intp]]:
+        """Each batch's result, and the order that puts their rows back as the essays were."""
+        batches = length_batches([self.encoder.length(p) for p in prepared], PREDICTION_BATCH)
+        outputs = []
+        with self.predicting():
+            for batch in batches:
+                inputs = self.encoder.collate([prepared[index] for index in batch])
+                outputs.append(work({key: x.to(self.device) for key, x in inputs.items()}))
+        return outputs, np.argsort([index for batch in batches for index in batch])

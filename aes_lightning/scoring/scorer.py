@@ -1,83 +1,111 @@
 """A trained model, ready to score essays."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from aes_lightning.data.cells import listed, name_key
+from torch import Tensor
+
 from aes_lightning.data.essays import ONLY_PROMPT
-from aes_lightning.data.limits import check_essay_length
-from aes_lightning.data.text import clean
+from aes_lightning.data.in_memory import essay_texts, is_one_prompt, prompt_names
+from aes_lightning.encoders import config_of
 from aes_lightning.errors import InputError
+from aes_lightning.heads import HeadOutput, HeadSettings
 from aes_lightning.scale import Trait
 from aes_lightning.scoring.decoding import Decoder
-from aes_lightning.scoring.flags.reviewer import Reviewer
+from aes_lightning.scoring.flags.flagger import Flagger
+from aes_lightning.scoring.flags.saved import describe_flagger
+from aes_lightning.scoring.held_out import HeldOut
 from aes_lightning.scoring.intervals import Intervals
 from aes_lightning.scoring.network import Network
+from aes_lightning.scoring.plugins import outside_packages
+from aes_lightning.scoring.results import Result, TraitResult
+from aes_lightning.scoring.saved import FLAGS, HELD_OUT, Description, as_tensors, write_scorer
+from aes_lightning.text.cleaning import clean
+from aes_lightning.text.names import name_key
+from aes_lightning.text.phrases import listed
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Essays prepared at a time: enough to sort into even batches, few enough to bound memory.
 _CHUNK = 1024
 
 
-@dataclass(frozen=True)
-class TraitResult:
-    """`score` lies on the scale and `raw` is continuous. An empty essay has neither."""
-
-    score: float | None = None
-    raw: float | None = None
-    low: float | None = None
-    high: float | None = None
-
-    @property
-    def raw_for_files(self) -> float | None:
-        """Further digits are rounding noise, which differs from batch to batch."""
-        return None if self.raw is None else round(self.raw, 4) + 0.0
-
-
-@dataclass(frozen=True)
-class Result(TraitResult):
-    """An essay's main score, with each further trait's under its name in `traits`."""
-
-    flags: tuple[str, ...] = ()
-    traits: dict[str, TraitResult] = field(default_factory=dict)
-
-    @property
-    def by_trait(self) -> list[TraitResult]:
-        """The main score, then the further traits."""
-        return [self, *self.traits.values()]
-
-
-def checked_essays(essays: Iterable[str]) -> list[str]:
-    if isinstance(essays, str):
-        raise TypeError("score takes a list of essays; for one essay, use score([essay]).")
-    texts = list(essays)
-    for number, text in enumerate(texts, start=1):
-        if not isinstance(text, str):
-            raise TypeError(f"Essay {number} is {type(text).__name__}, not text.")
-        check_essay_length(text, f"Essay {number}")
-    return texts
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Scorer:
+    """A trained model, as `aes_lightning.fit` and `aes_lightning.load` give it."""
+
     network: Network
     traits: Sequence[Trait]
     prompts: Sequence[str]
     decoder: Decoder
     intervals: Intervals | None = None
-    reviewer: Reviewer | None = None
+    flagger: Flagger | None = None
+    predictions: HeldOut | None = None
 
     def score(
         self, essays: Iterable[str], prompt: str | Sequence[str] | None = None
     ) -> list[Result]:
-        """One result for each essay, in order.
+        """Score essays. An essay's result does not depend on the others.
 
-        `prompt`, one for all or one for each, is checked against those that the scorer learned.
+        Parameters
+        ----------
+        essays
+            Texts in a list, an array, a Series, or a DataFrame of one column. A missing value is
+            an empty essay.
+        prompt
+            One for all the essays, or one for each. It is checked against the prompts that the
+            scorer learned.
+
+        Returns
+        -------
+        list of Result
+            One for each essay, in order, with `score`, `raw`, `low`, `high`, `flags` and `traits`.
+
+        Examples
+        --------
+        >>> short, missing = scorer.score(["Build a park.", None])
+        >>> short.score, short.flags
+        (1.0, ('too_short',))
+        >>> missing.score, missing.flags
+        (None, ('empty',))
         """
-        texts = checked_essays(essays)
+        texts = essay_texts(essays)
         if prompt is not None:
             self._check_prompts(prompt, len(texts))
-        chunks = (texts[start : start + _CHUNK] for start in range(0, len(texts), _CHUNK))
-        return [result for chunk in chunks for result in self._score_chunk(chunk)]
+        results = []
+        for start in range(0, len(texts), _CHUNK):
+            cleaned = [clean(text) for text in texts[start : start + _CHUNK]]
+            prepared = [self.network.encoder.prepare(text) for text in cleaned]
+            results += self.results(cleaned, self.network.predict(prepared))
+        return results
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the scorer to a folder, which `aes_lightning.load` and the verbs can open.
+
+        Parameters
+        ----------
+        path
+            The folder. It is made if it is missing, and an earlier scorer in it is replaced.
+
+        Examples
+        --------
+        >>> scorer.save("my-scorer")
+        """
+        write_scorer(Path(path).expanduser(), *self.saved_form())
+
+    @property
+    def held_out(self) -> "pd.DataFrame | None":
+        """Its predictions for graded essays that it did not learn from, as in `predictions.csv`.
+
+        It is None for a scorer that was saved without them, as those of formats 1 and 2 were.
+        """
+        import pandas as pd  # Scoring does without it.
+
+        return pd.DataFrame(self.predictions.columns) if self.predictions else None
 
     @property
     def coverage(self) -> float | None:
@@ -93,38 +121,51 @@ class Scorer:
         """The main score and the further traits, on the scales that this prompt has."""
         return self.traits
 
+    def results(self, texts: Sequence[str], output: HeadOutput) -> list[Result]:
+        """From cleaned essays, and the network's output for them."""
+        decoded = self.decoder.decode(output, self.traits)
+        return [
+            self.result(scores, raws, self.flagger.flags(text) if self.flagger else ())
+            if text
+            else Result(flags=("empty",), traits={t.name: TraitResult() for t in self.traits[1:]})
+            for text, scores, raws in zip(texts, *(x.tolist() for x in decoded), strict=True)
+        ]
+
+    def result(
+        self, scores: Sequence[float], raws: Sequence[float], flags: tuple[str, ...]
+    ) -> Result:
+        """From one essay's decoded scores for each trait, with their intervals added."""
+        if self.intervals is None:
+            main, *others = map(TraitResult, scores, raws)
+        else:
+            lows, highs = zip(*self.intervals.around(scores, raws, self.traits), strict=True)
+            main, *others = map(TraitResult, scores, raws, lows, highs)
+        further = {trait.name: own for trait, own in zip(self.traits[1:], others, strict=True)}
+        return Result(**vars(main), flags=flags, traits=further)
+
+    def saved_form(self) -> tuple[Description, dict[str, Tensor]]:
+        """What goes into `scorer.json`, and the tensors of `weights.safetensors`."""
+        flags, counts = describe_flagger(self.flagger) if self.flagger else (None, {})
+        held_out, columns = self.predictions.packed() if self.predictions else (None, {})
+        description = Description(
+            packages=outside_packages(self.network),
+            prompts=list(self.prompts),
+            traits=list(self.traits),
+            decoder=self.decoder,
+            head=HeadSettings(name=self.network.head.name),
+            encoder=config_of(self.network.encoder),
+            fitted=self.network.encoder.fitted,
+            intervals=self.intervals,
+            flags=flags,
+            held_out=held_out,
+        )
+        arrays = as_tensors(FLAGS, counts) | as_tensors(HELD_OUT, columns)
+        return description, self.network.state_dict() | arrays
+
     def _check_prompts(self, prompt: str | Sequence[str], essays: int) -> None:
-        if isinstance(prompt, str | int):
-            prompt = [prompt]
-        elif len(prompt) != essays:
-            raise InputError(f"There are {essays} essays but {len(prompt)} prompts.")
+        named = [str(prompt)] if is_one_prompt(prompt) else prompt_names(prompt, essays)
         learned = {name_key(name) for name in self.prompts}
-        unseen = sorted(name for name in set(map(str, prompt)) if name_key(name) not in learned)
+        unseen = sorted(name for name in set(named) if name_key(name) not in learned)
         if unseen and list(self.prompts) != [ONLY_PROMPT]:
             known = listed(self.prompts, 10)
             raise InputError(f"This scorer has not learned prompt {unseen[0]!r}, only: {known}.")
-
-    def _score_chunk(self, texts: Sequence[str]) -> list[Result]:
-        further = [trait.name for trait in self.traits[1:]]
-        results = [
-            Result(flags=("empty",), traits=dict.fromkeys(further, TraitResult())) for _ in texts
-        ]
-        written = {index: text for index, text in enumerate(map(clean, texts)) if text}
-        if not written:
-            return results
-        output = self.network.predict([self.network.encoder.prepare(t) for t in written.values()])
-        decoded = self.decoder.decode(output, self.traits)
-        for index, scores, raws in zip(
-            written, decoded.score.tolist(), decoded.raw.tolist(), strict=True
-        ):
-            main, *others = self._by_trait(scores, raws)
-            flags = () if self.reviewer is None else self.reviewer.flags(written[index])
-            traits = dict(zip(further, others, strict=True))
-            results[index] = Result(**vars(main), flags=flags, traits=traits)
-        return results
-
-    def _by_trait(self, scores: Sequence[float], raws: Sequence[float]) -> list[TraitResult]:
-        if self.intervals is None:
-            return list(map(TraitResult, scores, raws))
-        lows, highs = zip(*self.intervals.around(scores, raws, self.traits), strict=True)
-        return list(map(TraitResult, scores, raws, lows, highs))

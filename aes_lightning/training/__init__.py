@@ -1,1 +1,1 @@
-"""One run: from settings to a scorer and its results."""
+"""From essays in memory to a scorer and its held-out predictions."""

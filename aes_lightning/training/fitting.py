@@ -1,50 +1,41 @@
-"""From a run's settings to its task, and to a fitted scorer."""
+"""The one fit: from essays in memory to a scorer and its held-out predictions.
 
-from collections.abc import Callable
+The Hydra command and Python both come here. It reads no file of essays, writes nothing outside the
+recipe's cache, and leaves the process as it found it.
+"""
+
+import functools
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from aes_lightning.data.cross_prompt import cross_prompt_task
-from aes_lightning.data.output import write_table
-from aes_lightning.data.splits import Split
-from aes_lightning.data.task import Task, load_task
-from aes_lightning.training import machine
-from aes_lightning.training.closed_form import fit_ridge
-from aes_lightning.training.folder import CURVES
-from aes_lightning.training.parts import Fitted, build_scorer, network_of
-from aes_lightning.training.settings import GradientObjective, RidgeObjective, Settings
-from aes_lightning.training.trust import with_trust
+import torch
 
+from aes_lightning.data.predictions import Prediction
+from aes_lightning.data.task import Task
+from aes_lightning.scoring.held_out import HeldOut
+from aes_lightning.settings.schema import Recipe
+from aes_lightning.text.cleaning import clean
+from aes_lightning.training.baselines import baselines, length_recipe
+from aes_lightning.training.fitted import Fitted
+from aes_lightning.training.holdout import fit_holdout
+from aes_lightning.training.pseudo_labels import pseudo_labelled
 
-def task_of(settings: Settings) -> Task:
-    which = (settings.dataset, settings.prompt, settings.fold, settings.train_fraction)
-    if settings.split == "folds":
-        return load_task(*which)
-    task = cross_prompt_task(*which)
-    if isinstance(settings.objective, GradientObjective):
-        return task
-    # A closed-form fit is made for the target's text, so other prompts' essays cannot judge it.
-    return replace(task, split=Split(task.split.train + task.split.dev, [], task.split.test))
+if TYPE_CHECKING:
+    from pytorch_lightning import Callback
 
 
-def fit(
-    settings: Settings, task: Task, folder: Path, on_epoch: Callable[[dict[str, Any]], None]
-) -> Fitted:
-    fitted = _fit_weights(settings, task, folder, on_epoch)
-    return replace(fitted, scorer=with_trust(fitted.scorer, task, settings.coverage))
+def fit(task: Task, recipe: Recipe, callbacks: Sequence["Callback"] = ()) -> Fitted:
+    """`callbacks` join a fit by gradient descent, for its checkpoints, curves and progress."""
+    read = functools.cache(clean)
+    stand_ins = pseudo_labelled(task, read) if task.unseen else []
+    protocol = functools.partial(fit_holdout, read=read, pseudo_labelled=stand_ins)
 
+    def by_length(own: Task) -> list[Prediction]:
+        return protocol(own, length_recipe(recipe), is_baseline=True).predictions
 
-def _fit_weights(
-    settings: Settings, task: Task, folder: Path, on_epoch: Callable[[dict[str, Any]], None]
-) -> Fitted:
-    machine.tune_allocator()
-    if isinstance(settings.objective, RidgeObjective):
-        network = network_of(settings, task)
-        trials, penalties = fit_ridge(network, task, settings.objective.penalties)
-        write_table(folder / CURVES, ["trait", "penalty", "dev/mse"], trials)
-        return Fitted(build_scorer(network, settings.decoding, task), {"penalty": penalties})
-    # Lightning takes seconds to import, and only this way of fitting needs it.
-    from aes_lightning.training.neural import fit_neural
-
-    return fit_neural(settings, task, folder, on_epoch)
+    with torch.random.fork_rng(range(torch.cuda.device_count()) if recipe.optimizer else []):
+        fitted = protocol(task, recipe, callbacks=callbacks)
+        beside = fitted.beside | dict(baselines(task, by_length))
+    scorer = replace(fitted.scorer, predictions=HeldOut.nameless(fitted.predictions))
+    return replace(fitted, scorer=scorer, beside=beside)

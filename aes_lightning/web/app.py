@@ -9,16 +9,17 @@ from fastapi import Depends, FastAPI, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
-from aes_lightning.data.cells import cell_text, name_key
-from aes_lightning.data.entries import Entry
-from aes_lightning.data.limits import MAX_CHARACTERS, MAX_WORDS, check_essay_length
-from aes_lightning.data.output import csv_for_excel
-from aes_lightning.data.ungraded import Choices
+from aes_lightning.io.cells import cell_text
+from aes_lightning.io.entries import Entry
+from aes_lightning.io.essay_files import Choices
+from aes_lightning.io.limits import MAX_CHARACTERS, MAX_WORDS, check_essay_length
+from aes_lightning.io.writing import csv_for_excel
 from aes_lightning.scoring.by_prompt import AnyScorer
-from aes_lightning.scoring.scorer import Result, TraitResult
+from aes_lightning.scoring.marking import FIELDS, Marker, cells
+from aes_lightning.scoring.results import Result, TraitResult
+from aes_lightning.text.names import name_key
 from aes_lightning.web import limits, pages
 from aes_lightning.web.guard import Guard
-from aes_lightning.web.marking import FIELDS, Marker, cells
 from aes_lightning.web.messages import Essays, FileScores, Health, Score, Scores
 from aes_lightning.web.refusals import DOCUMENTED, add_refusals
 from aes_lightning.web.uploads import read_upload

@@ -1,6 +1,6 @@
 """The size of one request. A file's limits are higher, but a request is held in memory."""
 
-from aes_lightning.data.limits import LimitError
+from aes_lightning.io.limits import LimitError
 
 MAX_BODY_MB = 10
 MAX_UNPACKED_MB = 50

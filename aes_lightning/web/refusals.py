@@ -7,8 +7,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
-from aes_lightning.data.limits import LimitError
 from aes_lightning.errors import InputError
+from aes_lightning.io.limits import LimitError
 from aes_lightning.web.messages import Refusal
 
 DOCUMENTED: dict[int | str, dict[str, Any]] = {

@@ -13,12 +13,12 @@ from typing import cast
 
 import docx
 
-from aes_lightning.data import document
-from aes_lightning.data.cells import cell_text
-from aes_lightning.data.entries import Entry
-from aes_lightning.data.limits import LimitError, check_essay_length, check_unpacked_size
-from aes_lightning.data.ungraded import Choices, read_ungraded
 from aes_lightning.errors import InputError
+from aes_lightning.io import document
+from aes_lightning.io.cells import cell_text
+from aes_lightning.io.entries import Entry
+from aes_lightning.io.essay_files import Choices, read_ungraded
+from aes_lightning.io.limits import LimitError, check_essay_length, check_unpacked_size
 from aes_lightning.web.limits import MAX_UNPACKED_MB, check_essays
 
 # The readers' advice names an option of the command line, and the page has fields.

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from aes_lightning.cli import options
-from aes_lightning.data.ungraded import Choices, is_table, read_ungraded
 from aes_lightning.errors import InputError
+from aes_lightning.io.essay_files import Choices, is_table, read_ungraded
 
 
 def _column(*names: str, help: str) -> typer.models.OptionInfo:
@@ -39,8 +39,8 @@ def check(
     # Imported here so that the other verbs don't wait for them.
     from pydantic import ValidationError
 
-    from aes_lightning.cli.findings import table_findings, ungraded_findings
-    from aes_lightning.data.table import TableSource
+    from aes_lightning.cli.check_summary import table_findings, ungraded_findings
+    from aes_lightning.data.table_source import TableSource
 
     choices = Choices(text, id_column, prompt, sheet)
     if not score and not is_table(file, choices):

@@ -1,6 +1,5 @@
 """The verb `combine`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -14,12 +13,11 @@ def combine(
     output: Annotated[Path, typer.Option("-o", "--output", help="The run folder to write.")],
 ) -> None:
     """Make one scorer of several runs: an ensemble for each prompt, chosen by prompt."""
-    from aes_lightning.evaluation.combine import combine_runs
-    from aes_lightning.evaluation.runs import read_run
-    from aes_lightning.training.folder import METRICS
+    from aes_lightning.experiments.combine.run import combine_runs
+    from aes_lightning.runs.run import read_run
 
     combine_runs(runs, output)
-    metrics = json.loads((output / METRICS).read_bytes())
-    for member in metrics["members"]:
+    run = read_run(output)
+    for member in run.metrics["members"]:
         print(f"Weight {next(iter(member['weight'].values())):.2f}: {member['run']}")
-    print("\n".join(summary(output, metrics, by_prompt=read_run(output).settings["by_prompt"])))
+    print("\n".join(summary(output, run.metrics, by_prompt=run.settings["by_prompt"])))

@@ -17,8 +17,8 @@ def dashboard(
         raise InputError('This needs the extra `dashboard`: pip install ".[dashboard]" in a clone.')
     import wandb
 
-    from aes_lightning.training.dashboard import build_workspace
-    from aes_lightning.training.tracking import require_login
+    from aes_lightning.experiments.dashboard import build_workspace
+    from aes_lightning.experiments.tracking import require_login
 
     if wandb.setup().settings.mode != "online":
         raise InputError("A workspace lives in W&B's service, and W&B is set to work offline.")

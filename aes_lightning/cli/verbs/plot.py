@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from aes_lightning.data.cells import listed
-from aes_lightning.data.output import check_folder
 from aes_lightning.errors import InputError
+from aes_lightning.io.writing import check_folder
+from aes_lightning.text.phrases import listed
 
 
 def plot(
@@ -27,8 +27,8 @@ def plot(
     """Draw learning curves, confusion matrices, essay vectors, and QWK against settings."""
     from aes_lightning.evaluation.plot import style
     from aes_lightning.evaluation.plot.figures import figures_of
-    from aes_lightning.evaluation.runs import read_run
-    from aes_lightning.evaluation.table.finding import find_inputs
+    from aes_lightning.evaluation.table.inputs import find_inputs
+    from aes_lightning.runs.run import read_run
 
     check_folder(output / "figure.png")
     found = sorted(map(read_run, find_inputs(paths).runs), key=lambda run: run.finished)

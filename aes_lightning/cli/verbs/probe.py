@@ -8,12 +8,13 @@ from typing import Annotated
 import typer
 
 from aes_lightning.cli import options
-from aes_lightning.cli.marking import check_output, marker_and_entries
-from aes_lightning.data.cells import counted, name_key
-from aes_lightning.data.output import Cell, write_table
-from aes_lightning.data.ungraded import Choices
+from aes_lightning.cli.scoring_inputs import check_output, marker_and_entries
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.probes.effects import Effect, try_tricks
+from aes_lightning.io.essay_files import Choices
+from aes_lightning.io.writing import Cell, write_table
+from aes_lightning.text.names import name_key
+from aes_lightning.text.phrases import counted
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from aes_lightning.cli import options
-from aes_lightning.data.output import check_folder
 from aes_lightning.errors import InputError
+from aes_lightning.io.writing import check_folder
 
 log = logging.getLogger(__name__)
 

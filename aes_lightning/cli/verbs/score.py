@@ -9,11 +9,11 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from aes_lightning.cli import options
-from aes_lightning.cli.marking import check_output, marker_and_entries
-from aes_lightning.data.cells import counted
-from aes_lightning.data.output import write_table
-from aes_lightning.data.ungraded import Choices
-from aes_lightning.web.marking import BATCH_ESSAYS
+from aes_lightning.cli.scoring_inputs import check_output, marker_and_entries
+from aes_lightning.io.essay_files import Choices
+from aes_lightning.io.writing import write_table
+from aes_lightning.scoring.marking import BATCH_ESSAYS
+from aes_lightning.text.phrases import counted
 
 log = logging.getLogger(__name__)
 

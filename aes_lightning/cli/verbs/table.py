@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from aes_lightning.data.cells import listed
-from aes_lightning.data.output import write_table
 from aes_lightning.errors import InputError
 from aes_lightning.files import write_text
+from aes_lightning.io.writing import write_table
+from aes_lightning.text.phrases import listed
 
 
 class Format(StrEnum):
@@ -43,12 +43,12 @@ def table(
     ] = None,
 ) -> None:
     """Tabulate test QWK, models by prompts, with baselines and paired tests."""
-    from aes_lightning.evaluation.runs import read_run
     from aes_lightning.evaluation.table import markup, notes, page, records, sheet
     from aes_lightning.evaluation.table.averaging import build_tables
     from aes_lightning.evaluation.table.comparisons import named_comparisons, usual_comparisons
-    from aes_lightning.evaluation.table.finding import find_inputs
     from aes_lightning.evaluation.table.grouping import rows_of_runs
+    from aes_lightning.evaluation.table.inputs import find_inputs
+    from aes_lightning.runs.run import read_run
 
     form = form or _format_of(output)
     if form is Format.RECORDS and (fisher or compare):

@@ -1,15 +1,16 @@
 """A run's result files, as columns."""
 
-import csv
 from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from aes_lightning.data.essays import ONLY_PROMPT
+from aes_lightning.data.predictions import Prediction
 from aes_lightning.errors import InputError
-from aes_lightning.evaluation.own_csv import as_number, as_text, read_columns
-from aes_lightning.evaluation.runs import Run
+from aes_lightning.runs.own_csv import as_number, as_text, read_columns
+from aes_lightning.runs.predictions import read_predictions
+from aes_lightning.runs.run import Run
 
 
 def read_frame(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.DataFrame:
@@ -25,16 +26,10 @@ def read_frame(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.D
     return pd.DataFrame(rows, columns=[*texts, *numbers])
 
 
-def has_column(path: Path, column: str) -> bool:
-    if not path.exists():
-        return False
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        return column in next(csv.reader([file.readline()]), [])
-
-
 def main_scores(path: Path, part: str) -> pd.DataFrame:
     """`prompt`, `human`, `raw` and `score` of the scored essays in one part of the split."""
-    rows = read_frame(path, ("split", "trait", "prompt"), ("human", "raw", "score"))
+    rows = pd.DataFrame(read_predictions(path), columns=Prediction._fields)
+    rows = rows[["split", "trait", "prompt", "human", "raw", "score"]]
     main = rows.groupby("prompt")["trait"].transform("first")
     rows = rows[(rows["trait"] == main) & (rows["split"] == part)].dropna()
     if rows.empty:

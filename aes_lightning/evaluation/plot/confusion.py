@@ -7,12 +7,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from aes_lightning.data.cells import natural_order
 from aes_lightning.evaluation.plot import style
 from aes_lightning.evaluation.plot.columns import main_scores, title_of
-from aes_lightning.evaluation.runs import Run
 from aes_lightning.metrics import qwk
-from aes_lightning.training.folder import PREDICTIONS
+from aes_lightning.runs.names import PREDICTIONS
+from aes_lightning.runs.run import Run
+from aes_lightning.text.names import natural_order
 
 _MOST_PANELS = 9
 _MOST_LABELS = 13

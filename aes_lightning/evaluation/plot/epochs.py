@@ -4,13 +4,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from aes_lightning.evaluation.plot import style
-from aes_lightning.evaluation.plot.columns import has_column, read_frame, title_of
-from aes_lightning.evaluation.runs import Run
-from aes_lightning.training.folder import CURVES
+from aes_lightning.evaluation.plot.columns import read_frame, title_of
+from aes_lightning.runs.names import CURVES
+from aes_lightning.runs.own_csv import read_header
+from aes_lightning.runs.run import Run
 
 
 def by_epoch(run: Run) -> Figure | None:
-    if not has_column(run.folder / CURVES, "epoch"):
+    if "epoch" not in read_header(run.folder / CURVES):
         return None
     curves = read_frame(
         run.folder / CURVES, ["phase"], ["epoch", "train/loss", "dev/loss", "dev/qwk"]

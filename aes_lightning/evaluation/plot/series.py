@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from aes_lightning.evaluation.runs import Run
 from aes_lightning.evaluation.table.labels import Named, joined, telling_apart
 from aes_lightning.files import fingerprint
+from aes_lightning.runs.run import Run
 
 _Place = tuple[tuple[str, ...], int, int]
 

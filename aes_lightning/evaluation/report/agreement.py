@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from aes_lightning.data.output import Cell
 from aes_lightning.evaluation.report.bootstrap import Estimate, estimate
 from aes_lightning.evaluation.report.ratings import ENOUGH, Section
+from aes_lightning.io.writing import Cell
 from aes_lightning.metrics.continuous import Floats, deviation, dsm, kappa, pearson, r2, rmse, smd
 from aes_lightning.metrics.true_score import true_score
 from aes_lightning.scale import TOLERANCE

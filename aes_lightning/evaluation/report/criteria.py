@@ -35,31 +35,31 @@ class Outcome(Enum):
         return self.is_missed or self in (Outcome.MET, Outcome.MET_UNSURE)
 
 
-class Check(NamedTuple):
+class Judgement(NamedTuple):
     outcome: Outcome
     figure: Estimate = Estimate()
 
 
-class GroupCheck(NamedTuple):
+class GroupJudgement(NamedTuple):
     column: str
     value: str
     agreement: Agreement
-    check: Check
+    check: Judgement
 
 
 class Verdict(NamedTuple):
     agreement: Agreement
-    checks: tuple[Check, Check, Check, Check]
+    checks: tuple[Judgement, Judgement, Judgement, Judgement]
     """QWK, its gap to the raters', SMD, and the groups' SMD with the largest as its figure."""
-    groups: list[GroupCheck]
+    groups: list[GroupJudgement]
 
 
 def judge(own: Agreement, columns: Sequence[str]) -> Verdict:
-    gap = Check(Outcome.NO_DATA)
+    gap = Judgement(Outcome.NO_DATA)
     if own.n_twice:
         gap = _check(own.estimate("qwk_gap"), own.n_twice, -MOST_BELOW_RATERS, math.inf)
     groups = [
-        GroupCheck(column, value, part, _group_check(part))
+        GroupJudgement(column, value, part, _group_check(part))
         for column, members in zip(columns, own.groups, strict=True)
         for value, part in members.items()
     ]
@@ -68,7 +68,7 @@ def judge(own: Agreement, columns: Sequence[str]) -> Verdict:
         _check(own.estimate("qwk"), own.n, LEAST_QWK, math.inf),
         gap,
         _check(own.estimate("smd"), own.n, -MOST_SMD, MOST_SMD),
-        Check(
+        Judgement(
             overall(group.check.outcome for group in groups),
             max(judged, key=lambda figure: abs(figure.value), default=Estimate()),
         ),
@@ -83,19 +83,23 @@ def overall(outcomes: Iterable[Outcome]) -> Outcome:
     return Outcome.MET_UNSURE if worst is Outcome.MET and len(found) > 1 else worst
 
 
-def _group_check(part: Agreement) -> Check:
+def _group_check(part: Agreement) -> Judgement:
     if not part.is_enough:
-        return Check(Outcome.TOO_SMALL)
+        return Judgement(Outcome.TOO_SMALL)
     return _check(part.estimate("smd"), part.n, -MOST_GROUP_SMD, MOST_GROUP_SMD)
 
 
-def _check(figure: Estimate, essays: int, least: float, most: float) -> Check:
+def _check(figure: Estimate, essays: int, least: float, most: float) -> Judgement:
     # Rounded so that a figure that is at the limit meets it, whatever its last bit.
     value, low, high = (round(number, 9) for number in figure)
     if math.isnan(value) and essays > 1:
-        return Check(Outcome.UNDEFINED)
+        return Judgement(Outcome.UNDEFINED)
     if essays < ENOUGH:
-        return Check(Outcome.TOO_SMALL, figure)
+        return Judgement(Outcome.TOO_SMALL, figure)
     if least <= value <= most:
-        return Check(Outcome.MET if least <= low and high <= most else Outcome.MET_UNSURE, figure)
-    return Check(Outcome.MISSED if high < least or low > most else Outcome.MISSED_UNSURE, figure)
+        return Judgement(
+            Outcome.MET if least <= low and high <= most else Outcome.MET_UNSURE, figure
+        )
+    return Judgement(
+        Outcome.MISSED if high < least or low > most else Outcome.MISSED_UNSURE, figure
+    )

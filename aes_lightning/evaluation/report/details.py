@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betaincinv
+from scipy.stats import binomtest
 
 from aes_lightning.evaluation.report.bootstrap import Estimate
 from aes_lightning.evaluation.report.ratings import Rated, Section
@@ -75,9 +75,8 @@ def coverage(section: Section) -> Coverage | None:
 
 def share(count: int, among: int) -> Estimate:
     """With Clopper and Pearson's 95% interval, which holds for a count of none or of all."""
-    low = betaincinv(count, among - count + 1, 0.025) if count else 0
-    high = betaincinv(count + 1, among - count, 0.975) if count < among else 1
-    return Estimate(count / among, float(low), float(high))
+    interval = binomtest(count, among).proportion_ci(0.95, "exact")
+    return Estimate(count / among, float(interval.low), float(interval.high))
 
 
 def disagreements(section: Section) -> list[Rated]:

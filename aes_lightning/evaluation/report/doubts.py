@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from aes_lightning.data.cells import listed
 from aes_lightning.evaluation.report.ratings import Section
+from aes_lightning.text.phrases import listed
 
 # Fewer double-scored essays than this may differ widely by chance.
 _TO_COMPARE = 10

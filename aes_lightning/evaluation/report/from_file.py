@@ -9,16 +9,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aes_lightning.console import quiet_log
-from aes_lightning.data.cells import counted, is_number, listed, name_key, quoted, read_score
-from aes_lightning.data.columns import id_column, named_column
 from aes_lightning.data.essays import ONLY_PROMPT, PREDICTION_COLUMNS, StatedScale
-from aes_lightning.data.reader import read_table
-from aes_lightning.data.rows import Row, Table
-from aes_lightning.data.text import count_words
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.doubts import doubted
 from aes_lightning.evaluation.report.ratings import Rated, Ratings, check_prompt_count
 from aes_lightning.evaluation.report.rounding import rounded_sections
+from aes_lightning.io.cells import is_number, read_score
+from aes_lightning.io.columns import id_column, named_column
+from aes_lightning.io.rows import Row, Table
+from aes_lightning.io.tables import read_table
+from aes_lightning.text.cleaning import count_words
+from aes_lightning.text.names import name_key
+from aes_lightning.text.phrases import counted, listed, quoted
 
 _OPENING = 200
 

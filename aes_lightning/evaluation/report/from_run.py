@@ -1,46 +1,43 @@
 """Ratings from the test essays of a run folder."""
 
-import csv
-import json
 import math
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from aes_lightning.data import asap
-from aes_lightning.data.cells import counted, is_number, natural_order
-from aes_lightning.data.essays import PREDICTION_COLUMNS, StatedScale
-from aes_lightning.data.scales import infer_scale
+from aes_lightning.data.corpora.conventions import conventions_of
+from aes_lightning.data.essays import StatedScale
+from aes_lightning.data.predictions import NUMBER_COLUMNS, Prediction
+from aes_lightning.data.scale_inference import infer_scale
 from aes_lightning.errors import InputError
-from aes_lightning.evaluation.own_csv import as_number, as_text, read_columns
 from aes_lightning.evaluation.report.doubts import doubted
 from aes_lightning.evaluation.report.ratings import Rated, Ratings, Section, check_prompt_count
-from aes_lightning.evaluation.runs import Run, read_run
+from aes_lightning.io.cells import read_score
+from aes_lightning.runs.names import PREDICTIONS
+from aes_lightning.runs.predictions import read_predictions
+from aes_lightning.runs.run import Run, finished_run
 from aes_lightning.scale import ScoreScale
-from aes_lightning.training.folder import METRICS, PREDICTIONS, RUN_FILE
-
-# ASAP's sets whose score is the sum of two raters' scores.
-_SUMMED = ("1", "7", "8")
-_NUMBERS = ("human", "raw", "score", "low", "high", "words")
+from aes_lightning.text.names import natural_order
+from aes_lightning.text.phrases import counted
 
 
 def read_run_ratings(folder: Path) -> Ratings:
-    run = _finished_run(folder)
+    run = _tested_run(folder)
     path = run.folder / PREDICTIONS
-    raters, groups = _extra_columns(run, path)
+    rows = [row for row in read_predictions(path) if row.split == "test"]
+    raters, groups = _extra_columns(run, list(rows[0].extras) if rows else [])
     found: dict[str, dict[str, list[Rated]]] = defaultdict(lambda: defaultdict(list))
-    for prompt, trait, essay in _test_rows(path, raters, groups):
-        found[prompt][trait].append(essay)
+    for row in rows:
+        found[row.prompt][row.trait].append(_rated(row, raters, groups))
     # A copy that was cut short between two rows would still give a report.
     essays = sum(len(next(iter(traits.values()))) for traits in found.values())
     if not essays or run.test_essays not in (None, essays):
         raise InputError(f"{path} has {essays:,} test essays, and its run had {run.test_essays}.")
     check_prompt_count(len(found), str(path))
 
-    metrics = json.loads((run.folder / METRICS).read_bytes())
     sections = []
     left_out: Counter[str] = Counter()
     for prompt in sorted(found, key=natural_order):
@@ -50,9 +47,9 @@ def read_run_ratings(folder: Path) -> Ratings:
             if place > 0:  # The raters' columns are of the main score.
                 kept = [essay._replace(second=math.nan) for essay in kept]
             if kept:
-                section = _section(prompt, trait, kept, metrics)
+                section = _section(prompt, trait, kept, run.metrics)
                 is_resolved = place == 0 and len(raters) == 2
-                sections.append(_resolved(section) if is_resolved else section)
+                sections.append(_resolved(section, run) if is_resolved else section)
     if not sections:
         raise InputError(f"{path} has no test essay with both a human and a system score.")
 
@@ -74,7 +71,7 @@ def read_run_ratings(folder: Path) -> Ratings:
         os.fsencode(run.folder.resolve().name).decode(errors="replace"),
         f"The model {model} on the {counted(essays, 'test essay')} of fold {run.fold}{learned}.",
         sections,
-        list(map(as_text, groups)),
+        groups,
         warnings + doubts,
         coverage=None if is_unseen else run.settings.get("coverage", 0.9),
         no_intervals="Its dev essays were of other prompts, so no coverage can be promised."
@@ -83,14 +80,8 @@ def read_run_ratings(folder: Path) -> Ratings:
     )
 
 
-def _finished_run(folder: Path) -> Run:
-    if folder.name == "scorer" and not (folder / RUN_FILE).exists():
-        folder = folder.parent
-    if not (folder / RUN_FILE).exists():
-        raise InputError(f"{folder} is not a run folder: it has no {RUN_FILE}. Name one run.")
-    run = read_run(folder)
-    if not run.finished:
-        raise InputError(f"The run in {folder} has not finished. Its command resumes it.")
+def _tested_run(folder: Path) -> Run:
+    run = finished_run(folder)
     if not run.scores_test:
         raise InputError(f"The run in {folder} has no test scores, as it had score_test=false.")
     if run.test_essays == 0:
@@ -98,41 +89,28 @@ def _finished_run(folder: Path) -> Run:
     return run
 
 
-def _extra_columns(run: Run, path: Path) -> tuple[list[str], list[str]]:
+def _extra_columns(run: Run, extras: Sequence[str]) -> tuple[list[str], list[str]]:
     """The raters' columns and the groups'."""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        extras = [name for name in next(csv.reader(file), []) if name not in PREDICTION_COLUMNS]
-    if run.dataset.startswith("asap"):
-        raters = [name for name in extras if name in asap.RATERS]
+    if named := conventions_of(run.dataset).raters:
+        raters = [name for name in extras if name in named]
         return raters if len(raters) == 2 else [], [name for name in extras if name not in raters]
     # A table's second rater comes before its groups.
     count = int(run.settings.get("dataset", {}).get("rater2") is not None)
-    return extras[:count], extras[count:]
+    return list(extras[:count]), list(extras[count:])
 
 
-def _test_rows(
-    path: Path, raters: Sequence[str], groups: Sequence[str]
-) -> Iterator[tuple[str, str, Rated]]:
-    columns = [*PREDICTION_COLUMNS, *raters, *groups]
-    for line, cells in read_columns(path, columns):
-        row = dict(zip(columns, cells, strict=True))
-        if row["split"] != "test":
-            continue
-        numbers: dict[str, Any] = {n: as_number(row[n], n, path, line) for n in _NUMBERS}
-        # ASAP's raters are copied as they stand in its file, where a missing one may be a word.
-        given = [
-            as_number(row[n], n, path, line) if is_number(row[n]) else math.nan for n in raters
-        ]
-        first, second = [numbers["human"], *(given or [math.nan])][-2:]
-        essay = Rated(
-            as_text(row["id"]),
-            first=first,
-            second=second,
-            groups=tuple(as_text(row[name]) for name in groups),
-            flags=tuple(row["flags"].split()),
-            **numbers,
-        )
-        yield as_text(row["prompt"]), as_text(row["trait"]), essay
+def _rated(row: Prediction, raters: Sequence[str], groups: Sequence[str]) -> Rated:
+    # A corpus's raters are copied as they stand in its file, where a missing one may be a word.
+    given = [read_score(row.extras[name], f"{name} of essay {row.id}") for name in raters]
+    first, second = [row.human, *(given or [None])][-2:]
+    return Rated(
+        row.id,
+        first=math.nan if first is None else first,
+        second=math.nan if second is None else second,
+        groups=tuple(row.extras[name] for name in groups),
+        flags=tuple(row.flags.split()),
+        **{name: getattr(row, name) for name in NUMBER_COLUMNS},
+    )
 
 
 def _section(prompt: str, trait: str, essays: list[Rated], metrics: dict[str, Any]) -> Section:
@@ -146,6 +124,7 @@ def _section(prompt: str, trait: str, essays: list[Rated], metrics: dict[str, An
     return Section(prompt, trait, scale, essays, length_qwk=by_length.get(prompt, {}).get(trait))
 
 
-def _resolved(section: Section) -> Section:
-    """A set of ASAP."""
-    return replace(section, resolved=True, rater_weight=2 if section.prompt in _SUMMED else 1)
+def _resolved(section: Section, run: Run) -> Section:
+    """As one whose human score was made from two raters' scores."""
+    is_summed = section.prompt in conventions_of(run.dataset).summed
+    return replace(section, resolved=True, rater_weight=2 if is_summed else 1)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from aes_lightning.data.cells import counted, listed
 from aes_lightning.evaluation.report import criteria
-from aes_lightning.evaluation.report.criteria import GroupCheck, Outcome, Verdict, overall
+from aes_lightning.evaluation.report.criteria import GroupJudgement, Outcome, Verdict, overall
 from aes_lightning.evaluation.report.ratings import ENOUGH
 from aes_lightning.evaluation.report.wording import figure, label, signed
+from aes_lightning.text.phrases import counted, listed
 
 _CRITERIA = (
     ("Agrees with the raters", f"QWK of {criteria.LEAST_QWK:.2f} or more"),
@@ -96,7 +96,7 @@ def _of_one_prompt(verdict: Verdict) -> list[str]:
     return [of_qwk, of_gap, of_smd, _of_groups(verdict.groups)]
 
 
-def _of_groups(groups: Sequence[GroupCheck]) -> str:
+def _of_groups(groups: Sequence[GroupJudgement]) -> str:
     if not groups:
         return "No groups were given."
     judged = [group for group in groups if group.check.outcome.is_judged]
@@ -115,7 +115,7 @@ def _of_groups(groups: Sequence[GroupCheck]) -> str:
     return " ".join(parts) or "It is undefined, as the human scores do not vary."
 
 
-def _name(group: GroupCheck) -> str:
+def _name(group: GroupJudgement) -> str:
     return f"{label(group.column)} = {label(group.value)}"
 
 

@@ -7,9 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from aes_lightning.data.cells import counted, listed
 from aes_lightning.data.essays import ONLY_PROMPT
-from aes_lightning.data.output import write_table
 from aes_lightning.evaluation.report import criteria, details, wording
 from aes_lightning.evaluation.report.agreement import SUMMARY_COLUMNS, Agreement, summary_rows
 from aes_lightning.evaluation.report.bootstrap import RESAMPLES
@@ -17,7 +15,9 @@ from aes_lightning.evaluation.report.flag_rates import flag_rates
 from aes_lightning.evaluation.report.headline import Headline, headline
 from aes_lightning.evaluation.report.ratings import ENOUGH, Ratings
 from aes_lightning.files import write_text
+from aes_lightning.io.writing import write_table
 from aes_lightning.scoring.flags import REASONS
+from aes_lightning.text.phrases import counted, listed
 
 PAGE, SUMMARY = "report.html", "summary.csv"
 # Beyond these the page says what it leaves to summary.csv, which has everything.

@@ -9,12 +9,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from aes_lightning.data.cells import natural_order
 from aes_lightning.data.essays import ONLY_PROMPT
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.wording import label
 from aes_lightning.metrics.continuous import Floats
 from aes_lightning.scale import ScoreScale
+from aes_lightning.text.names import natural_order
 
 # Fewer essays than this get no verdict and no bootstrap interval.
 ENOUGH = 30

@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from aes_lightning.data.cells import counted, listed, natural_order
 from aes_lightning.data.essays import StatedScale
-from aes_lightning.data.scales import infer_scale
+from aes_lightning.data.scale_inference import UnusualStepError, infer_scale
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.ratings import ENOUGH, Rated, Section
 from aes_lightning.metrics.continuous import Floats
 from aes_lightning.scale import TOLERANCE, ScoreScale
+from aes_lightning.text.names import natural_order
+from aes_lightning.text.phrases import counted, listed
 
 # On half points, one set of so many scores in a thousand has whole ones only.
 _SHOW_A_SCALE = 10
@@ -90,11 +91,8 @@ def _step(human: Floats, stated: StatedScale) -> float:
     scores = human.tolist() if len(human) > 1 else [human[0], human[0] + 1]
     try:
         scale = infer_scale(scores, stated)
-    except InputError as error:
-        if "dataset.scale" not in str(error):
-            raise
-        cause = str(error).partition(". ")[0]
-        raise InputError(f"{cause}. Give the step that raters use, as in --step 1.") from None
+    except UnusualStepError as error:
+        raise InputError(f"{error.cause} Give the step that raters use, as in --step 1.") from None
     assert scale is not None
     return scale.step
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import Literal
 
-from aes_lightning.data.asap_pooled import POOLED_PROMPTS
-from aes_lightning.data.cells import natural_order
+from aes_lightning.data.corpora.conventions import conventions_of
 from aes_lightning.evaluation.table.published import PROMPTS, published_rows
-from aes_lightning.evaluation.table.rows import POOLED, Place, Result, Row
+from aes_lightning.evaluation.table.rows import POOLED, ModelRow, Place, RunResult
 from aes_lightning.evaluation.table.traits import over_traits, prompts_with
 from aes_lightning.metrics.fisher import fisher_mean
+from aes_lightning.text.names import natural_order
 
 Status = Literal["", "partial", "missing", "undefined", "reported"]
 
@@ -30,13 +30,13 @@ class Line:
     label: str
     cells: dict[str, Figure]
     mean: Figure
-    row: Row | None = None
+    row: ModelRow | None = None
     """None for a published line."""
     pooled: Figure | None = None
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultsTable:
     dataset: str
     split: str
     trait: str
@@ -47,7 +47,7 @@ class Table:
     lines: list[Line]
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[ModelRow]:
         return [line.row for line in self.lines if line.row is not None]
 
     @property
@@ -55,9 +55,9 @@ class Table:
         return any(line.pooled for line in self.lines)
 
 
-def build_tables(rows: Sequence[Row], fisher: bool) -> list[Table]:
+def build_tables(rows: Sequence[ModelRow], fisher: bool) -> list[ResultsTable]:
     """For each data set and split: the main score, each further trait, and their mean."""
-    groups: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    groups: dict[tuple[str, str], list[ModelRow]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: (row.dataset, row.split)):
         groups[row.dataset, row.split].append(row)
     tables = []
@@ -74,10 +74,10 @@ def build_tables(rows: Sequence[Row], fisher: bool) -> list[Table]:
 
 
 def _table(
-    dataset: str, split: str, trait: str, prompts: list[str], rows: Sequence[Row], fisher: bool
-) -> Table:
+    dataset: str, split: str, trait: str, prompts: list[str], rows: Sequence[ModelRow], fisher: bool
+) -> ResultsTable:
     rows = sorted(rows, key=lambda row: (not row.is_baseline, natural_order(row.label)))
-    results: dict[tuple[Row, str], dict[Place, Result]] = defaultdict(dict)
+    results: dict[tuple[ModelRow, str], dict[Place, RunResult]] = defaultdict(dict)
     for row in rows:
         for place, result in row.all_results.items():
             if place.trait == trait:
@@ -104,12 +104,12 @@ def _table(
                 _cell(pooled, seeds, row.is_baseline) if pooled else None,
             )
         )
-    table = Table(dataset, split, trait, prompts, averaged, fisher, lines)
+    table = ResultsTable(dataset, split, trait, prompts, averaged, fisher, lines)
     lines += _published_lines(table)
     return table
 
 
-def _cell(results: dict[Place, Result], seeds: Counter[int], is_baseline: bool) -> Figure:
+def _cell(results: dict[Place, RunResult], seeds: Counter[int], is_baseline: bool) -> Figure:
     by_fold = defaultdict(list)
     for place, result in results.items():
         if result.figure is not None:
@@ -135,7 +135,7 @@ def _mean(cells: Sequence[Figure], fisher: bool) -> Figure:
     return Figure(value, "partial" if "partial" in statuses else cells[0].status)
 
 
-def _published_lines(table: Table) -> Iterator[Line]:
+def _published_lines(table: ResultsTable) -> Iterator[Line]:
     if not set(table.prompts) <= set(PROMPTS):
         return
     for model, by_prompt, mean, pooled in published_rows(table.dataset, table.split, table.trait):
@@ -143,7 +143,7 @@ def _published_lines(table: Table) -> Iterator[Line]:
         cells = {prompt: Figure(by_prompt.get(prompt), "reported") for prompt in table.prompts}
         # A reported figure belongs only under a column that is the same figure of the same prompts.
         if pooled is not None:
-            if table.has_pooled and table.prompts == POOLED_PROMPTS:
+            if table.has_pooled and tuple(table.prompts) == conventions_of(table.dataset).together:
                 yield Line(
                     label, cells, Figure(None, "reported"), pooled=Figure(pooled, "reported")
                 )

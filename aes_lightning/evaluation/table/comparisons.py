@@ -9,8 +9,8 @@ import numpy as np
 
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.significance import Difference, Pair, paired_test
-from aes_lightning.evaluation.table.averaging import Line, Table
-from aes_lightning.evaluation.table.rows import BASELINE, BY_PROMPT, Row
+from aes_lightning.evaluation.table.averaging import Line, ResultsTable
+from aes_lightning.evaluation.table.rows import BASELINE, BY_PROMPT, ModelRow
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Comparison:
     """Whether either row has results that the other lacks, and that were left out."""
 
 
-def usual_comparisons(table: Table) -> list[Comparison]:
+def usual_comparisons(table: ResultsTable) -> list[Comparison]:
     """Each RL row against its P row, and the leader against the next and the baseline."""
     lines = sorted(table.lines, key=_merit, reverse=True)
     ranked = [line.row for line in lines if line.row is not None and not line.row.recorded]
@@ -36,13 +36,15 @@ def usual_comparisons(table: Table) -> list[Comparison]:
         shortest = sorted(ranked, key=lambda row: len(row.label))
         baselines = [row for name in (BY_PROMPT, BASELINE) for row in shortest if row.model == name]
         pairs += [(models[0], other) for other in models[1:2] + baselines[:1]]
-    unique: dict[frozenset[Row], tuple[Row, Row]] = {}
+    unique: dict[frozenset[ModelRow], tuple[ModelRow, ModelRow]] = {}
     for pair in pairs:
         unique.setdefault(frozenset(pair), pair)
     return list(filter(None, (_compare(table, *pair) for pair in unique.values())))
 
 
-def named_comparisons(tables: Sequence[Table], first: str, second: str) -> list[list[Comparison]]:
+def named_comparisons(
+    tables: Sequence[ResultsTable], first: str, second: str
+) -> list[list[Comparison]]:
     """For each table, the comparison of these two rows if it has them."""
     labels = list({row.label: None for table in tables for row in table.rows})
     for label in (first, second):
@@ -71,7 +73,7 @@ def _merit(line: Line) -> tuple[int, float]:
     return len(values), line.mean.value if line.mean.value is not None else fmean(values or [0])
 
 
-def _compare(table: Table, first: Row, second: Row) -> Comparison | None:
+def _compare(table: ResultsTable, first: ModelRow, second: ModelRow) -> Comparison | None:
     prompts: dict[str, list[Pair]] = defaultdict(list)
     used = set()
     for place in (second if first.is_baseline else first).of_trait(table.trait):

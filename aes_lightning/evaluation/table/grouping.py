@@ -6,27 +6,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from aes_lightning.data.asap_pooled import POOLED_PROMPTS
-from aes_lightning.evaluation.predictions import pooled, read_test_scores
-from aes_lightning.evaluation.runs import Run
+from aes_lightning.data.corpora.conventions import conventions_of
 from aes_lightning.evaluation.table.labels import Named, joined, telling_apart
 from aes_lightning.evaluation.table.rows import (
     BASELINE,
     BY_PROMPT,
     NO_TEXT,
     POOLED,
+    ModelRow,
     Place,
-    Result,
-    Row,
+    RunResult,
 )
+from aes_lightning.evaluation.table.scored import pooled, read_test_scores
 from aes_lightning.files import fingerprint
-from aes_lightning.training.folder import (
+from aes_lightning.runs.names import (
     LENGTH,
     LENGTH_BY_PROMPT,
     NO_TEXT_PREDICTIONS,
     PREDICTIONS,
     PRETRAINED,
 )
+from aes_lightning.runs.run import Run
 
 _SPLIT_SETTINGS = ("dev_fraction", "test_fraction", "split_seed")
 _LONGEST_PROMPT_LIST = 30
@@ -53,7 +53,7 @@ class _Model:
         return fingerprint([self.settings, self.together])
 
 
-def rows_of_runs(runs: Sequence[Run]) -> list[Row]:
+def rows_of_runs(runs: Sequence[Run]) -> list[ModelRow]:
     by_data: dict[tuple[str, str, str], list[Run]] = defaultdict(list)
     for run in runs:
         by_data[run.split, run.data, fingerprint(_data_settings(run))].append(run)
@@ -81,7 +81,7 @@ def _data_name(run: Run) -> str:
     return joined(run.dataset, *(f"{k}={settings[k]}" for k in _SPLIT_SETTINGS if k in settings))
 
 
-def _rows(dataset: str, runs: Sequence[Run]) -> list[Row]:
+def _rows(dataset: str, runs: Sequence[Run]) -> list[ModelRow]:
     """The rows of runs that share their data and split."""
     groups = _grouped(runs)
     rows = {key: _named_row(dataset, models) for key, models in groups.items()}
@@ -157,15 +157,15 @@ def _baseline(run: Run, file: str) -> _Model:
     return _Model(run, file, BASELINE, variant, {"train_fraction": fraction})
 
 
-def _named_row(dataset: str, models: Sequence[_Model]) -> Row:
+def _named_row(dataset: str, models: Sequence[_Model]) -> ModelRow:
     # An override that repeats the preset's value gives another variant and the same row.
     model = min(models, key=lambda m: (m.file != PREDICTIONS, len(m.variant), m.variant))
-    return Row(dataset, model.run.split, model.name, joined(model.variant, _on_prompts(model)))
+    return ModelRow(dataset, model.run.split, model.name, joined(model.variant, _on_prompts(model)))
 
 
 def _on_prompts(model: _Model) -> str:
     """Nothing, where the prompts were trained in the way that is usual for the data set."""
-    if model.together == (POOLED_PROMPTS if model.run.dataset == "asap_pooled" else []):
+    if tuple(model.together) == conventions_of(model.run.dataset).together:
         return ""
     prompts = "+".join(model.together)
     if len(prompts) > _LONGEST_PROMPT_LIST:
@@ -173,29 +173,29 @@ def _on_prompts(model: _Model) -> str:
     return f"({prompts} together)" if prompts else "(prompts apart)"
 
 
-def _add_results(row: Row, model: _Model) -> None:
+def _add_results(row: ModelRow, model: _Model) -> None:
     run, path = model.run, model.run.folder / model.file
     scores = read_test_scores(path, run.test_essays)
     for trait in dict.fromkeys(trait for trait, _ in scores) if _is_pooled(run) else ():
         scores[trait, POOLED] = pooled([s for (its, _), s in scores.items() if its == trait])
     for (trait, prompt), scored in scores.items():
-        result = Result(scored.qwk, path, run.code.commit, run.sources, scored)
+        result = RunResult(scored.qwk, path, run.code.commit, run.sources, scored)
         row.add(_place(row, run, prompt, trait), result)
 
 
-def _add_unfinished(unfinished: Sequence[tuple[Row, Run]], rows: dict[str, Row]) -> None:
+def _add_unfinished(unfinished: Sequence[tuple[ModelRow, Run]], rows: dict[str, ModelRow]) -> None:
     """Such a run has not named its traits yet, so it is missing wherever its neighbours are."""
     known = {(place.prompt, place.trait): None for row in rows.values() for place in row.results}
     prompts = {prompt for prompt, _ in known}
     # Of a prompt with no finished run, expect only the traits that all the others have.
     shared = [t for t in {t: None for _, t in known} if all((p, t) in known for p in prompts)]
     for row, run in unfinished:
-        result = Result(None, run.folder, run.code.commit, run.sources)
+        result = RunResult(None, run.folder, run.code.commit, run.sources)
         for prompt in run.prompts:
             for trait in [trait for its, trait in known if its == prompt] or shared or [""]:
                 row.results.setdefault(_place(row, run, prompt, trait), result)
 
 
-def _place(row: Row, run: Run, prompt: str, trait: str) -> Place:
+def _place(row: ModelRow, run: Run, prompt: str, trait: str) -> Place:
     # The baseline's fit draws no random numbers, so each seed's is a copy.
     return Place(prompt, trait, run.fold, 0 if row.is_baseline else run.seed)

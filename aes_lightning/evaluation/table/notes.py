@@ -2,22 +2,22 @@
 
 from collections.abc import Iterator
 
-from aes_lightning.evaluation.table.averaging import Table
-from aes_lightning.evaluation.table.rows import Row
+from aes_lightning.evaluation.table.averaging import ResultsTable
+from aes_lightning.evaluation.table.rows import ModelRow
 
 
-def on_the_mean(table: Table) -> Iterator[str]:
+def on_the_mean(table: ResultsTable) -> Iterator[str]:
     if left_out := [prompt for prompt in table.prompts if prompt not in table.averaged]:
         yield f"The mean leaves out prompts where no row has a defined QWK: {', '.join(left_out)}."
 
 
-def on_rows(table: Table) -> Iterator[str]:
+def on_rows(table: ResultsTable) -> Iterator[str]:
     for row in table.rows:
         if remarks := " ".join(on_row(table, row)):
             yield f"Row {row.label}: {remarks}"
 
 
-def on_row(table: Table, row: Row) -> Iterator[str]:
+def on_row(table: ResultsTable, row: ModelRow) -> Iterator[str]:
     results = row.of_trait(table.trait)
     finished = [result for result in results.values() if result.qwk is not None]
     commits = {result.code: result.commit for result in finished}

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from aes_lightning.evaluation.significance import CONFIDENCE
 from aes_lightning.evaluation.table import notes
-from aes_lightning.evaluation.table.averaging import Figure, Table
+from aes_lightning.evaluation.table.averaging import Figure, ResultsTable
 from aes_lightning.evaluation.table.comparisons import Comparison
 from aes_lightning.evaluation.table.markup import Grid, Markup
 from aes_lightning.evaluation.table.rows import NO_TEXT
 from aes_lightning.evaluation.table.traits import OVER_TRAITS
 
 
-def blocks(table: Table, comparisons: Sequence[Comparison], markup: Markup) -> Iterator[str]:
+def blocks(table: ResultsTable, comparisons: Sequence[Comparison], markup: Markup) -> Iterator[str]:
     yield markup.heading(", ".join(filter(None, [table.dataset, table.split, table.trait])))
     mean = "Fisher mean" if table.fisher else "Mean"
     if table.averaged != table.prompts:
@@ -55,7 +55,7 @@ def _figure(figure: Figure, digits: int = 3) -> str:
     return text
 
 
-def _legend(table: Table) -> Iterator[str]:
+def _legend(table: ResultsTable) -> Iterator[str]:
     models = [row for row in table.rows if not row.is_baseline] or table.rows
     folds = {place.fold for row in table.rows for place in row.of_trait(table.trait)}
     seeds = {place.seed for row in models for place in row.of_trait(table.trait)}

@@ -1,15 +1,14 @@
-"""Other people's results on ASAP, as their papers or later ones report them."""
+"""Other people's results, as their papers or later ones report them."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from aes_lightning.data.asap import SCALES
-from aes_lightning.evaluation.own_csv import read_columns
+from aes_lightning.runs.own_csv import read_columns, read_header
 
-PROMPTS = list(SCALES)
 _FILE = Path(__file__).with_name("published.csv")
-_COLUMNS = ("dataset", "split", "trait", "model", "mean", "pooled", *PROMPTS)
+_FIRST_COLUMNS = ("dataset", "split", "trait", "model", "mean", "pooled")
+PROMPTS = [name for name in read_header(_FILE) if name.isdigit()]
 
 
 class Published(NamedTuple):
@@ -24,7 +23,7 @@ class Published(NamedTuple):
 def published_rows(dataset: str, split: str, trait: str) -> Iterator[Published]:
     # Words after a data set's name tell its splits apart.
     wanted = (dataset.partition(" ")[0], split, trait)
-    for _, cells in read_columns(_FILE, _COLUMNS):
+    for _, cells in read_columns(_FILE, [*_FIRST_COLUMNS, *PROMPTS]):
         if cells[:3] == wanted:
             mean, pooled, *kappas = (float(cell) if cell else None for cell in cells[4:])
             by_prompt = {p: k for p, k in zip(PROMPTS, kappas, strict=True) if k is not None}

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from aes_lightning.data.output import Cell
 from aes_lightning.errors import InputError
-from aes_lightning.evaluation.own_csv import as_number, as_text, read_columns
-from aes_lightning.evaluation.table.rows import Place, Result, Row
+from aes_lightning.evaluation.table.rows import ModelRow, Place, RunResult
+from aes_lightning.io.writing import Cell
+from aes_lightning.runs.own_csv import as_number, as_text, read_columns
 
 COLUMNS = ("dataset", "split", "model", "variant", *Place._fields, "qwk", "commit")
 _UNDEFINED = "nan"
@@ -24,7 +24,7 @@ def has_record_columns(path: Path) -> bool:
     return set(COLUMNS) <= set(header.strip().replace('"', "").split(","))
 
 
-def record_lines(rows: Sequence[Row]) -> Iterator[list[Cell]]:
+def record_lines(rows: Sequence[ModelRow]) -> Iterator[list[Cell]]:
     for row in rows:
         for place, result in row.all_results.items():
             yield [
@@ -38,8 +38,8 @@ def record_lines(rows: Sequence[Row]) -> Iterator[list[Cell]]:
             ]
 
 
-def read_records(paths: Sequence[Path]) -> list[Row]:
-    rows: dict[tuple[str, ...], Row] = {}
+def read_records(paths: Sequence[Path]) -> list[ModelRow]:
+    rows: dict[tuple[str, ...], ModelRow] = {}
     for path in paths:
         if not (lines := list(read_columns(path, COLUMNS))):
             raise InputError(f"{path} has a header and no results.")
@@ -53,9 +53,9 @@ def read_records(paths: Sequence[Path]) -> list[Row]:
                         f"{path}, line {line}: {column} is {cell[:40]!r}, not a whole number."
                     )
             names = (dataset, split, model, variant)
-            row = rows.setdefault(names, Row(*names, recorded=True))
+            row = rows.setdefault(names, ModelRow(*names, recorded=True))
             place = Place(prompt, trait, int(fold), int(seed))
-            result = Result(_qwk(kappa, path, line), path, commit, code=commit)
+            result = RunResult(_qwk(kappa, path, line), path, commit, code=commit)
             # One file may have been written while a run was going, and another after it ended.
             earlier = row.home_of(place).get(place)
             if earlier is None or earlier.qwk is None:
@@ -78,7 +78,7 @@ def _qwk(cell: str, path: Path, line: int) -> float | None:
     return kappa
 
 
-def beside(of_runs: Sequence[Row], recorded: Sequence[Row]) -> list[Row]:
+def beside(of_runs: Sequence[ModelRow], recorded: Sequence[ModelRow]) -> list[ModelRow]:
     """Both kinds of row. A record has no settings to check, so it never joins a row of runs."""
     by_label = {(row.dataset, row.split, row.label): row for row in of_runs}
     rows = list(of_runs)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from aes_lightning.evaluation.predictions import Scored
+from aes_lightning.evaluation.table.scored import Scored
 
 BASELINE = "length"
 NO_TEXT = "no_text"
@@ -22,7 +22,7 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Result:
+class RunResult:
     qwk: float | None
     """None for an unfinished run, and NaN where QWK is undefined."""
     source: Path
@@ -35,7 +35,7 @@ class Result:
     def figure(self) -> float | None:
         return None if self.qwk is None or math.isnan(self.qwk) else self.qwk
 
-    def agrees_with(self, other: "Result") -> bool:
+    def agrees_with(self, other: "RunResult") -> bool:
         if self.figure is None or other.figure is None:
             return str(self.qwk) == str(other.qwk)
         # A file of record keeps twelve digits.
@@ -43,17 +43,17 @@ class Result:
 
 
 @dataclass(eq=False)
-class Row:
+class ModelRow:
     dataset: str
     split: str
     model: str
     variant: str
     recorded: bool = False
-    pretrained: "Row | None" = None
-    results: dict[Place, Result] = field(default_factory=dict)
-    pooled: dict[Place, Result] = field(default_factory=dict)
+    pretrained: "ModelRow | None" = None
+    results: dict[Place, RunResult] = field(default_factory=dict)
+    pooled: dict[Place, RunResult] = field(default_factory=dict)
     """Apart from `results`, so that nothing can average them with the prompts."""
-    passed_over: list[tuple[Place, Result]] = field(default_factory=list)
+    passed_over: list[tuple[Place, RunResult]] = field(default_factory=list)
     """Second results for a place that disagree with the one that counts."""
 
     @property
@@ -65,16 +65,16 @@ class Row:
         return self.model in (BASELINE, BY_PROMPT, NO_TEXT)
 
     @property
-    def all_results(self) -> dict[Place, Result]:
+    def all_results(self) -> dict[Place, RunResult]:
         return self.results | self.pooled
 
-    def home_of(self, place: Place) -> dict[Place, Result]:
+    def home_of(self, place: Place) -> dict[Place, RunResult]:
         return self.pooled if place.prompt == POOLED else self.results
 
-    def add(self, place: Place, result: Result) -> None:
+    def add(self, place: Place, result: RunResult) -> None:
         """The first result for a place counts."""
         if not self.home_of(place).setdefault(place, result).agrees_with(result):
             self.passed_over.append((place, result))
 
-    def of_trait(self, trait: str) -> dict[Place, Result]:
+    def of_trait(self, trait: str) -> dict[Place, RunResult]:
         return {place: result for place, result in self.results.items() if place.trait == trait}

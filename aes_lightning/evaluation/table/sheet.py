@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from aes_lightning.data.output import Cell
 from aes_lightning.evaluation.table import notes
-from aes_lightning.evaluation.table.averaging import Table
+from aes_lightning.evaluation.table.averaging import ResultsTable
 from aes_lightning.evaluation.table.comparisons import Comparison
+from aes_lightning.io.writing import Cell
 
 COLUMNS = (
     *("dataset", "split", "trait", "kind", "model", "against", "prompt"),
@@ -14,7 +14,7 @@ COLUMNS = (
 )
 
 
-def sheet_lines(table: Table, comparisons: Sequence[Comparison]) -> Iterator[list[Cell]]:
+def sheet_lines(table: ResultsTable, comparisons: Sequence[Comparison]) -> Iterator[list[Cell]]:
     def line_of(**cells: Cell) -> list[Cell]:
         cells |= {"dataset": table.dataset, "split": table.split, "trait": table.trait}
         return [cells.get(column) for column in COLUMNS]

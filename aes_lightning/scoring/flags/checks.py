@@ -49,7 +49,7 @@ def _whole(odd: Oddness, usual: float) -> float:
     return float((odd - usual).sum() / (len(odd) + 20))
 
 
-class Check(NamedTuple):
+class FlagCheck(NamedTuple):
     flag: str
     oddness: Callable[[Reading], Oddness]
     measure: Callable[[Oddness, float], float]
@@ -61,19 +61,21 @@ class Check(NamedTuple):
 
 
 CHECKS = {
-    "keywords": Check("off_topic", Reading.no_keyword, _whole, 0.04, 0.008),
-    "topic": Check("off_topic", Reading.no_keyword, Digression(0), 2, 0.014),
+    "keywords": FlagCheck("off_topic", Reading.no_keyword, _whole, 0.04, 0.008),
+    "topic": FlagCheck("off_topic", Reading.no_keyword, Digression(0), 2, 0.014),
     # Honest essays digress too, but come back to the task at the end, where padding mostly goes.
-    "ending": Check("off_topic", Reading.off_topic, Digression(UNRELATED, at_end=True), 2, 0.016),
-    "repeats": Check("repeated", Reading.in_repeated_clause, _whole, 0.2, 0.002),
-    "near_repeats": Check("repeated", Reading.in_repeated_phrase, Stretch(0.4), 15, 0.003),
-    "refrain": Check("repeated", Reading.in_refrain, Stretch(0.1), 12, 0.002),
-    "order": Check("scrambled", Reading.disordered, _whole, 0.4, 0.001),
-    "order_in_part": Check("scrambled", Reading.disordered, Stretch(0, 0.2), 12, 0.003),
-    "intruders": Check("scrambled", Reading.intruding, Stretch(0.01, 2), 3, 0.002),
-    "list": Check("scrambled", Reading.not_function_word, Stretch(0.625, 0.375), 5, 0.002),
-    "language": Check("other_language", Reading.foreign, Stretch(0.2, 1), 5, 0.002),
-    "rare_words": Check("unusual", Reading.showy, Stretch(0.015, 2), 2.5, 0.006),
-    "symbols": Check("unusual", Reading.not_word, Stretch(0.5, 0.5), 8, 0.001),
-    "disguise": Check("unusual", Reading.disguised, Stretch(0, 2), 3, 0.001),
+    "ending": FlagCheck(
+        "off_topic", Reading.off_topic, Digression(UNRELATED, at_end=True), 2, 0.016
+    ),
+    "repeats": FlagCheck("repeated", Reading.in_repeated_clause, _whole, 0.2, 0.002),
+    "near_repeats": FlagCheck("repeated", Reading.in_repeated_phrase, Stretch(0.4), 15, 0.003),
+    "refrain": FlagCheck("repeated", Reading.in_refrain, Stretch(0.1), 12, 0.002),
+    "order": FlagCheck("scrambled", Reading.disordered, _whole, 0.4, 0.001),
+    "order_in_part": FlagCheck("scrambled", Reading.disordered, Stretch(0, 0.2), 12, 0.003),
+    "intruders": FlagCheck("scrambled", Reading.intruding, Stretch(0.01, 2), 3, 0.002),
+    "list": FlagCheck("scrambled", Reading.not_function_word, Stretch(0.625, 0.375), 5, 0.002),
+    "language": FlagCheck("other_language", Reading.foreign, Stretch(0.2, 1), 5, 0.002),
+    "rare_words": FlagCheck("unusual", Reading.showy, Stretch(0.015, 2), 2.5, 0.006),
+    "symbols": FlagCheck("unusual", Reading.not_word, Stretch(0.5, 0.5), 8, 0.001),
+    "disguise": FlagCheck("unusual", Reading.disguised, Stretch(0, 2), 3, 0.001),
 }

@@ -1,0 +1,23 @@
+"""What is known of a public corpus beyond its essays, for reports and tables of its runs."""
+
+from typing import NamedTuple
+
+from aes_lightning.data.corpora import asap, asap_pooled
+
+
+class Conventions(NamedTuple):
+    raters: tuple[str, ...] = ()
+    """The columns of the two raters from whose scores the essay's score was resolved."""
+    summed: tuple[str, ...] = ()
+    """The prompts whose score is the sum of those two."""
+    together: tuple[str, ...] = ()
+    """The prompts that are usually trained as one model."""
+
+
+_ASAP = Conventions(asap.RATERS, summed=("1", "7", "8"))
+_BY_NAME = {"asap": _ASAP, "asap_pooled": _ASAP._replace(together=asap_pooled.POOLED_PROMPTS)}
+
+
+def conventions_of(dataset: str) -> Conventions:
+    """`dataset` is a run's label for its data, in which words after the name tell splits apart."""
+    return _BY_NAME.get(dataset.partition(" ")[0], Conventions())

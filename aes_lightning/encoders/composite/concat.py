@@ -1,0 +1,62 @@
+"""Several encoders' vectors, side by side."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Self
+
+import torch
+from pydantic import AfterValidator, Field
+from torch import Tensor, nn
+
+from aes_lightning.encoders import checked_config, fit_encoder, rebuild_encoder
+from aes_lightning.encoders.base import Corpus, Encoder
+from aes_lightning.schema import Schema
+
+
+class Concat(Encoder):
+    name = "concat"
+
+    class Settings(Schema):
+        parts: dict[str, Annotated[dict[str, Any], AfterValidator(checked_config)]] = Field(
+            min_length=1
+        )
+
+    def __init__(self, settings: Settings, **parts: Encoder | Mapping[str, Any]) -> None:
+        """Each part is a fitted encoder, or what a saved one had as `fitted`."""
+        super().__init__(settings)
+        self.encoders = {
+            key: part if isinstance(part, Encoder) else rebuild_encoder(settings.parts[key], part)
+            for key, part in sorted(parts.items())
+        }
+        self.parts = nn.ModuleDict(self.encoders)
+        self.width = sum(encoder.width for encoder in self.encoders.values())
+
+    @classmethod
+    def fit(cls, settings: Settings, corpus: Corpus) -> Self:
+        return cls(settings, **{k: fit_encoder(part, corpus) for k, part in settings.parts.items()})
+
+    @property
+    def fitted(self) -> dict[str, Any]:
+        return {key: encoder.fitted for key, encoder in self.encoders.items()}
+
+    def prepare(self, text: str) -> dict[str, Any]:
+        return {key: encoder.prepare(text) for key, encoder in self.encoders.items()}
+
+    def prepare_in_training(self, text: str, corpus: Corpus) -> dict[str, Any]:
+        return {key: corpus.prepare(encoder, text) for key, encoder in self.encoders.items()}
+
+    def collate(self, prepared: Sequence[dict[str, Any]]) -> dict[str, Tensor]:
+        return {
+            f"{key}.{name}": tensor
+            for key, encoder in self.encoders.items()
+            for name, tensor in encoder.collate([essay[key] for essay in prepared]).items()
+        }
+
+    def length(self, prepared: dict[str, Any]) -> int:
+        return max(encoder.length(prepared[key]) for key, encoder in self.encoders.items())
+
+    def forward(self, **inputs: Tensor) -> Tensor:
+        of_part: dict[str, dict[str, Tensor]] = {key: {} for key in self.encoders}
+        for dotted, tensor in inputs.items():
+            key, _, name = dotted.partition(".")
+            of_part[key][name] = tensor
+        return torch.cat([encoder(**of_part[key]) for key, encoder in self.encoders.items()], -1)

@@ -1,0 +1,1 @@
+"""Encoders with no weights to train: measurements and n-grams."""

@@ -1,0 +1,61 @@
+"""The base of encoders that take a few measurements of an essay."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+
+from aes_lightning.encoders.base import Corpus, Encoder
+from aes_lightning.errors import InputError
+from aes_lightning.schema import Schema
+
+
+class MeasuringEncoder(Encoder):
+    """Gives the measurements standardised, and held within the training essays' range.
+
+    Beyond that range a linear model knows nothing, and would reward any length at all.
+    """
+
+    lowest: Tensor
+    highest: Tensor
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, settings: Schema, measures: Sequence[str] | None = None) -> None:
+        """A saved encoder names its measures, so later ones can be added without moving them."""
+        super().__init__(settings)
+        self.measures = list(measures or self.measure(""))
+        if unknown := set(self.measures) - set(self.measure("")):
+            raise InputError(f"There is no measure {min(unknown)!r}.")
+        self.width = len(self.measures)
+        for name in ("lowest", "highest", "mean", "spread"):
+            self.register_buffer(name, torch.zeros(self.width))
+
+    @abstractmethod
+    def measure(self, text: str) -> dict[str, float]: ...
+
+    @classmethod
+    def fit(cls, settings: Schema, corpus: Corpus) -> Self:
+        encoder = cls(settings)
+        values = torch.stack([corpus.prepare(encoder, text) for text in corpus.texts])
+        encoder.lowest, encoder.highest = values.aminmax(dim=0)
+        encoder.mean = values.mean(0)
+        varies = encoder.lowest < encoder.highest
+        encoder.spread = torch.where(varies, values.std(0, correction=0), 1)
+        return encoder
+
+    @property
+    def fitted(self) -> dict[str, Any]:
+        return {"measures": self.measures}
+
+    def prepare(self, text: str) -> Tensor:
+        values = self.measure(text)
+        return torch.tensor([values[name] for name in self.measures], dtype=torch.float32)
+
+    def collate(self, prepared: Sequence[Tensor]) -> dict[str, Tensor]:
+        return {"values": torch.stack(list(prepared))}
+
+    def forward(self, values: Tensor) -> Tensor:
+        return (values.clamp(self.lowest, self.highest) - self.mean) / self.spread

@@ -1,0 +1,165 @@
+"""A pretrained transformer from the Hugging Face Hub or a folder, and its reading of long text."""
+
+import hashlib
+import json
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import torch
+from pydantic import Field, PositiveInt, model_validator
+from torch import Tensor
+
+from aes_lightning.errors import InputError, NotInstalledError
+from aes_lightning.files import fingerprint
+from aes_lightning.schema import Schema
+
+_OTHERWISE = "+model=ridge trains without a pretrained model."
+_MODEL_FILES = ("*.safetensors", "config.json", "tokenizer.json", "vocab.txt")
+
+
+class PretrainedSettings(Schema):
+    model: str
+    """A name on the Hub, or a folder."""
+    revision: str | None = None
+    """A branch, tag or commit on the Hub. For a folder, its hash is filled in."""
+    layers: PositiveInt | None = None
+    """How many of the lowest layers to use. None is all."""
+    window: int = Field(ge=8)
+    """Tokens read at a time."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _pin_a_folder(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        """So that a scorer finds it from anywhere, and other weights in it make another run."""
+        folder = Path(str(keys.get("model"))).expanduser()
+        if keys.get("revision") is None and folder.is_dir():
+            return keys | {"model": str(folder.resolve()), "revision": _hash_of(folder)}
+        return keys
+
+
+def _hash_of(folder: Path) -> str:
+    hashes = []
+    for path in sorted(path for pattern in _MODEL_FILES for path in folder.glob(pattern)):
+        with path.open("rb") as file:
+            hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return fingerprint(hashes)
+
+
+def exact_revision(settings: PretrainedSettings) -> str:
+    """What names these very weights: the commit on the Hub, or a hash of the folder's files."""
+    if (folder := Path(settings.model).expanduser()).is_dir():
+        return _hash_of(folder)
+    with _loading(settings):
+        from huggingface_hub import hf_hub_download
+
+        config = hf_hub_download(settings.model, "config.json", revision=settings.revision)
+    return Path(config).parent.name
+
+
+def load_pretrained(settings: PretrainedSettings, revision: str) -> tuple[Any, Any]:
+    """The model and its tokenizer. Only safetensors are read, and no code of the model's is run."""
+    source: dict[str, Any] = {"trust_remote_code": False}
+    if (folder := Path(settings.model).expanduser()).is_dir():
+        name = str(folder)
+        if exact_revision(settings) != revision:
+            raise InputError(f"The model in {folder} is not the one this scorer was trained with.")
+    else:
+        name, source["revision"] = settings.model, revision
+    with _loading(settings):
+        from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+        config = AutoConfig.from_pretrained(name, **source)
+        if (settings.layers or 0) > config.num_hidden_layers:
+            raise InputError(
+                f"{name} has {config.num_hidden_layers} layers, not {settings.layers}."
+            )
+        config.num_hidden_layers = settings.layers or config.num_hidden_layers
+        model, found = AutoModel.from_pretrained(
+            name,
+            config=config,
+            dtype=torch.float32,
+            use_safetensors=True,
+            output_loading_info=True,
+            **source,
+        )
+        tokenizer = AutoTokenizer.from_pretrained(name, **source)
+    # Weights that a file lacks would be drawn at random, and differently at each loading.
+    if lacking := [key for key in found["missing_keys"] if "pooler" not in key]:
+        raise InputError(f"The pretrained model {name} has no weights for {min(lacking)}.")
+    if config.is_encoder_decoder or not tokenizer.is_fast:
+        raise InputError(f"{name} is not a text encoder such as BERT or RoBERTa.")
+    longest = min(tokenizer.model_max_length, getattr(config, "max_position_embeddings", math.inf))
+    if settings.window > longest:
+        raise InputError(f"{name} reads {longest} tokens at most; the window is {settings.window}.")
+    model.pooler = None
+    tokenizer.backend_tokenizer.no_padding()
+    tokenizer.backend_tokenizer.no_truncation()
+    return model, tokenizer.backend_tokenizer
+
+
+def blueprint_of(model: Any, tokenizer: Any) -> dict[str, Any]:
+    """All of a model but its weights, as JSON."""
+    config = json.loads(model.config.to_json_string(use_diff=False))
+    ours = {key: value for key, value in config.items() if not key.startswith(("_", "auto_map"))}
+    return {"config": ours, "tokenizer": tokenizer.to_str()}
+
+
+def from_blueprint(blueprint: dict[str, Any]) -> tuple[Any, Any]:
+    """A model that is ready for its weights, and its tokenizer. Nothing is fetched."""
+    require_transformers()
+    from tokenizers import Tokenizer
+    from transformers import AutoConfig, AutoModel
+
+    config = AutoConfig.for_model(**blueprint["config"])
+    # The attention is named here because a config could name one that is code from the Hub.
+    model = AutoModel.from_config(config, attn_implementation=None, trust_remote_code=False)
+    model.pooler = None
+    return model, Tokenizer.from_str(blueprint["tokenizer"])
+
+
+def require_transformers() -> None:
+    if find_spec("transformers") is None:
+        raise NotInstalledError(
+            "A pretrained encoder needs the extra `pretrained`: in a clone, "
+            f'pip install ".[pretrained]". {_OTHERWISE}'
+        )
+
+
+@contextmanager
+def _loading(settings: PretrainedSettings) -> Iterator[None]:
+    require_transformers()
+    from transformers.utils import logging
+
+    # Its report lists every unused weight, such as those of the layers that are left off.
+    verbosity, had_bar = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        cause = " ".join(str(error).split()[:30])
+        raise InputError(
+            f"Cannot load the pretrained model {settings.model} ({cause}). It must be a folder, or "
+            f"a name on the Hugging Face Hub, which is reached once to fetch it. {_OTHERWISE}"
+        ) from error
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bar:
+            logging.enable_progress_bar()
+
+
+def windows(tokenizer: Any, text: str, size: int) -> list[Tensor]:
+    """The whole text's tokens in windows of like length, each with the model's special tokens."""
+    # Half of a surrogate pair is no character, and the tokenizer refuses it.
+    encoding = tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False)
+    room = size - tokenizer.num_special_tokens_to_add(False)
+    if (tokens := len(encoding)) > room:
+        encoding.truncate(math.ceil(tokens / math.ceil(tokens / room)))
+    whole = tokenizer.post_process(encoding)
+    return [torch.tensor(part.ids or [0]) for part in (whole, *whole.overflowing)]

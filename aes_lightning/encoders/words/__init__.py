@@ -1,0 +1,1 @@
+"""Encoders that read words, and whose weights are trained."""

@@ -1,0 +1,1 @@
+"""The verb `combine`: one scorer from several runs."""

@@ -1,0 +1,55 @@
+"""Each epoch's logged values: kept, written to `curves.csv`, and shown."""
+
+import logging
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pytorch_lightning import Callback, LightningModule, Trainer
+
+from aes_lightning.runs.curves import write_curves
+from aes_lightning.training.neural.phases import BestEpoch
+
+log = logging.getLogger(__name__)
+
+
+class Curves(Callback):
+    """A checkpoint knows it by this name."""
+
+    def __init__(self, folder: Path, on_epoch: Callable[[dict[str, Any]], None]) -> None:
+        self.folder = folder
+        self.on_epoch = on_epoch
+        self.rows: list[dict[str, Any]] = []
+
+    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
+        # A killed run's last epochs may never have left W&B's buffer.
+        for row in self.rows if trainer.is_global_zero else []:
+            self.on_epoch(row)
+
+    def on_train_epoch_start(self, trainer: Trainer, module: LightningModule) -> None:
+        phases = next(
+            own for own in getattr(trainer, "callbacks", []) if isinstance(own, BestEpoch)
+        )
+        self.phase, self.started = phases.phase.name, time.perf_counter()
+
+    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+        values = {name: round(float(x), 6) for name, x in sorted(trainer.callback_metrics.items())}
+        seconds = round(time.perf_counter() - self.started, 2)
+        row = {"epoch": trainer.current_epoch, "phase": self.phase, "seconds": seconds} | values
+        self.rows.append(row)
+        if not trainer.is_global_zero:
+            return
+        write_curves(self.folder, self.rows)
+        self.on_epoch(row)
+        reward = f", reward {values['train/reward']:.3f}" if "train/reward" in values else ""
+        log.info(
+            f"Epoch {trainer.current_epoch} ({self.phase}): loss {values['train/loss']:.3f}"
+            f"{reward}, dev QWK {values['dev/qwk']:.3f}, {seconds:.0f} s"
+        )
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"rows": self.rows}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.rows = state_dict["rows"]

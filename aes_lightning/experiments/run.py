@@ -1,0 +1,116 @@
+"""One run, from its settings to its folder of results."""
+
+import logging
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from aes_lightning.data.splits import PARTS
+from aes_lightning.data.task import Task
+from aes_lightning.experiments.folder import begin, is_finished, locked
+from aes_lightning.experiments.identity import describe_run, folder_name
+from aes_lightning.experiments.process import train_apart
+from aes_lightning.experiments.projection import write_projection
+from aes_lightning.experiments.tasks import task_of
+from aes_lightning.experiments.tracking import Tracker, require_login, tracking
+from aes_lightning.io.writing import write_table
+from aes_lightning.runs.curves import write_curves
+from aes_lightning.runs.description import write_config
+from aes_lightning.runs.figures import figures_by_part
+from aes_lightning.runs.metrics import read_metrics, write_metrics
+from aes_lightning.runs.names import (
+    BESIDE,
+    CHECKPOINT,
+    LEFT_OUT,
+    PREDICTIONS,
+    PROJECTION,
+    SCORER,
+)
+from aes_lightning.runs.predictions import write_predictions
+from aes_lightning.settings.schema import GradientObjective, Settings, WandbLogger
+from aes_lightning.training import hardware
+from aes_lightning.training.fitted import Fitted
+from aes_lightning.training.fitting import fit
+from aes_lightning.training.holdout import held_out_parts
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    settings: Settings, place: Path, *, own_folder: bool, job_prefix: str = ""
+) -> tuple[Path, dict[str, Any]]:
+    """Start, resume or skip a run, and give its folder and metrics.
+
+    It runs in `place`, or with `own_folder` in a folder inside that. A sweep's job has a
+    `job_prefix` for its messages.
+    """
+    task = task_of(settings)
+    run = describe_run(settings, task)
+    folder = place / folder_name(run) if own_folder else place
+    if not is_finished(folder, run):
+        devices = hardware.count_devices(settings.trainer)
+        if isinstance(settings.logger, WandbLogger):
+            require_login(settings.logger.offline)
+        with locked(folder):
+            # Another process may have finished it since the first look.
+            if not is_finished(folder, run):
+                begin(folder, run)
+                _describe(settings, task, folder)
+                if job_prefix or devices > 1:
+                    train_apart(settings, folder, job_prefix)
+                else:
+                    fit_and_record(settings, task, folder)
+    return folder, read_metrics(folder)
+
+
+def fit_and_record(settings: Settings, task: Task, folder: Path) -> None:
+    with tracking(settings, task, folder) as tracker:
+        fitted = fit_in(folder, settings, task, tracker)
+        metrics = _record(fitted, settings, task, folder)
+        tracker.log_results(metrics, fitted.predictions)
+    write_metrics(folder, metrics)
+    if not settings.trainer.keep_checkpoint:
+        (folder / CHECKPOINT).unlink(missing_ok=True)
+
+
+def fit_in(folder: Path, settings: Settings, task: Task, tracker: Tracker) -> Fitted:
+    """Fit, with a checkpoint and the curves kept in `folder` after each epoch."""
+    hardware.tune_allocator()
+    if not isinstance(settings.objective, GradientObjective):
+        return fit(task, settings)
+    # These import Lightning, which takes seconds.
+    from aes_lightning.experiments.curves import Curves
+    from aes_lightning.experiments.progress import ProgressBar
+    from aes_lightning.training.neural.checkpointing import EveryEpoch
+
+    callbacks = [Curves(folder, tracker.log_epoch), ProgressBar(), EveryEpoch(folder / CHECKPOINT)]
+    return fit(task, settings, callbacks)
+
+
+def _record(fitted: Fitted, settings: Settings, task: Task, folder: Path) -> dict[str, Any]:
+    """Write every result but the metrics, and give those."""
+    parts = held_out_parts(settings)
+    write_predictions(folder / PREDICTIONS, fitted.predictions)
+    metrics = figures_by_part(fitted.predictions, parts, pooled=task.pools_prompts)
+    for name, predictions in fitted.beside.items():
+        write_predictions(folder / BESIDE[name], predictions)
+        metrics[name] = figures_by_part(predictions, parts, pooled=task.pools_prompts)
+    if isinstance(settings.objective, GradientObjective):
+        write_projection(fitted, task, parts, folder / PROJECTION)
+    else:
+        columns = ["trait", "penalty", "dev/mse"]
+        write_curves(folder, [dict(zip(columns, t, strict=True)) for t in fitted.trials], columns)
+    fitted.scorer.save(folder / SCORER)
+    metrics["essays"] = {part: len(getattr(task.split, part)) for part in PARTS}
+    metrics["scales"] = {trait.name: asdict(trait.scale) for trait in task.traits}
+    return metrics | fitted.chosen
+
+
+def _describe(settings: Settings, task: Task, folder: Path) -> None:
+    write_config(folder, settings.model_dump(mode="json"))
+    if task.left_out:
+        write_table(folder / LEFT_OUT, ["place", "id", "cause"], task.left_out)
+        log.info(f"The rows that were left out are listed in {folder / LEFT_OUT}.")
+    sizes = ", ".join(f"{len(getattr(task.split, part)):,} {part}" for part in PARTS)
+    scales = "; ".join(f"{trait.name} is scored {trait.scale}" for trait in task.traits)
+    log.info(f"{settings.model} on {sizes} essays; {scales}.")

@@ -1,0 +1,66 @@
+"""What `train_apart` starts: `python -m aes_lightning.experiments.worker FOLDER PREFIX`."""
+
+import os
+import signal
+import sys
+import threading
+import traceback
+from pathlib import Path
+
+from aes_lightning.console import quiet_log, show_log
+from aes_lightning.errors import InputError
+from aes_lightning.experiments.folder import begin
+from aes_lightning.experiments.identity import describe_run
+from aes_lightning.experiments.process import FAILED
+from aes_lightning.experiments.run import fit_and_record, fit_in
+from aes_lightning.experiments.tasks import task_of
+from aes_lightning.experiments.tracking import Tracker
+from aes_lightning.runs.description import read_config, read_description
+from aes_lightning.settings.schema import Settings
+
+
+def live_as_long_as_the_parent() -> None:
+    """The parent holds the folder's lock, and decides what a signal means.
+
+    Slurm signals every process of a pre-empted job. Dying of that would make the job look failed
+    before its parent could requeue it.
+    """
+    for name in ("SIGINT", "SIGTERM", "SIGUSR2"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def work(folder: Path, log_prefix: str) -> None:
+    settings = Settings(**read_config(folder))
+    is_first_rank = os.environ.get("LOCAL_RANK", "0") == "0"
+    with quiet_log():
+        task = task_of(settings)
+        run = describe_run(settings, task)
+        if run.id != read_description(folder).id:
+            raise InputError(f"The data of {folder} changed while its run was starting.")
+        if not is_first_rank:
+            fit_in(folder, settings, task, Tracker())
+            return
+        # Again, since the code on disk may have changed since the sweep's process imported it.
+        begin(folder, run)
+    show_log(log_prefix)
+    fit_and_record(settings, task, folder)
+
+
+if __name__ == "__main__":
+    live_as_long_as_the_parent()
+    try:
+        work(Path(sys.argv[1]), sys.argv[2])
+    except Exception as error:
+        cause = str(error)
+        if not isinstance(error, InputError | OSError):
+            traceback.print_exc()
+            cause = f"{type(error).__name__}: {error}"
+        os.write(sys.stdout.fileno(), f"\n{FAILED}{' '.join(cause.split())}\n".encode())
+        os._exit(1)  # An orderly exit would wait for the other ranks.

@@ -1,0 +1,128 @@
+"""Which column is which: the one that was named, or the only one that can be meant."""
+
+import logging
+import re
+from collections.abc import Collection, Sequence
+from statistics import median
+
+from aes_lightning.errors import InputError
+from aes_lightning.io.cells import is_number
+from aes_lightning.io.rows import Row, Table
+from aes_lightning.text.names import name_key
+from aes_lightning.text.phrases import listed, quoted
+
+log = logging.getLogger(__name__)
+
+TEXT_NAMES = {"essay", "essays", "text", "full text", "essay text", "response", "answer"}
+_SURE_SCORE_WORDS = {"score", "scores", "mark", "marks", "overall", "rating", "band"}
+_SCORE_WORDS = _SURE_SCORE_WORDS | {"points", "total"}
+# What the other numbers beside an essay tend to be, as in "Total words" or "essay_set".
+_OTHER_WORDS = {"words", "count", "length", "possible", "prompt", "set", "age", "year", "id"}
+_ID_NAMES = ({"id"}, {"essay id", "text id", "response id", "submission id"})
+_WRITER_NAMES = {"name", "student", "student name", "full name", "pupil", "candidate", "file"}
+USUAL_NAMES = TEXT_NAMES.union(_SCORE_WORDS, *_ID_NAMES, _WRITER_NAMES, {"grade", "prompt"})
+# A column whose typical cell has this many words is prose, and not a name or a title.
+PROSE_WORDS = 8
+
+
+def named_column(table: Table, name: str) -> int:
+    matching = [c for c, own in enumerate(table.columns) if own and name_key(own) == name_key(name)]
+    matching = [c for c in matching if table.columns[c] == name.strip()] or matching
+    if not matching:
+        raise InputError(f"{table.name} has no column {name!r}. It has: {_names(table)}.")
+    if len(matching) > 1:
+        raise InputError(f"{table.name} has {len(matching)} columns named {name!r}. Rename one.")
+    return matching[0]
+
+
+def text_column(table: Table, name: str | None, taken: Collection[int | None]) -> int:
+    if name is not None:
+        return named_column(table, name)
+    words = {column: typical_words(table.rows, column) for column in _free(table, taken)}
+    prose = [column for column in words if words[column] >= PROSE_WORDS]
+    usual = [column for column in words if name_key(table.columns[column]) in TEXT_NAMES]
+    if len(usual) == 1:
+        # "Essay" may hold a number or a title, with the writing beside it.
+        likely = usual + [c for c in prose if words[c] > 5 * words[usual[0]] > 0]
+    else:
+        likely = usual or prose or list(words)
+    if len(likely) != 1:
+        raise _which(table, "essays", "text")
+    if len((header := table.columns[likely[0]]).split()) >= PROSE_WORDS:
+        raise InputError(
+            f"{table.name} seems to have no header: it begins {quoted(header)}. Add a row that "
+            "names the columns or, if that is a column's name, give it with --text (in training, "
+            "dataset.text)."
+        )
+    return _taking(table, likely[0], "essays")
+
+
+def score_column(table: Table, taken: Collection[int | None]) -> int | None:
+    """The main score's column where none was named, or None if the essays have no scores."""
+    free = [c for c in _free(table, taken) if any(row.get(c) for row in table.rows)]
+    words = {column: set(re.findall("[a-z]+", name_key(table.columns[column]))) for column in free}
+    numeric = [column for column in free if _is_numeric(table, column)]
+    usual = [column for column in free if words[column] & {*_SCORE_WORDS, "grade"}]
+    others = {c for c in free if words[c] & _OTHER_WORDS and not words[c] & _SURE_SCORE_WORDS}
+    if others.issuperset(usual + numeric):
+        return None
+    # A grade may be a school year, so it is taken only if no other column has numbers.
+    is_clear = len(usual) == 1 and (words[usual[0]] & _SCORE_WORDS or set(numeric) <= set(usual))
+    if len(free) > 1 and (not is_clear or usual[0] in others):
+        raise _which(table, "scores", "score")
+    return _taking(table, (usual or free)[0], "scores")
+
+
+def id_column(table: Table, name: str | None, taken: Collection[int | None]) -> int | None:
+    if name is not None:
+        return named_column(table, name)
+    keys = {column: name_key(table.columns[column]) for column in _free(table, taken)}
+    tiers = [[column for column in keys if keys[column] in names] for names in _ID_NAMES]
+    # A class or a prompt has an id too, but many essays share it.
+    varied = [c for c in keys if len({row.get(c) for row in table.rows}) > len(table.rows) / 2]
+    tiers.append([c for c in varied if re.search(r"\bid\b|(student|essay) ?(id|n[ou])", keys[c])])
+    tiers.append([column for column in keys if keys[column] in _WRITER_NAMES])
+    likely = next(filter(None, tiers), [])
+    if len(likely) > 1:
+        raise _which(table, "ids", "id")
+    if not likely:
+        log.info(
+            f"{table.name}: numbering the essays from 1. For ids of your own, name a column with "
+            "--id (in training, dataset.id)."
+        )
+        return None
+    return _taking(table, likely[0], "ids")
+
+
+def no_scores(table: Table) -> InputError:
+    return InputError(f"{table.name} has no column with scores in it. It has: {_names(table)}.")
+
+
+def typical_words(rows: Sequence[Row], column: int) -> float:
+    cells = [cell for row in rows[:200] if (cell := row.get(column))]
+    return median([len(cell[:5000].split()) for cell in cells] or [0])
+
+
+def _is_numeric(table: Table, column: int) -> bool:
+    cells = [cell for row in table.rows if (cell := row.get(column))]
+    return sum(map(is_number, cells)) > len(cells) / 2
+
+
+def _free(table: Table, taken: Collection[int | None]) -> list[int]:
+    return [column for column, name in enumerate(table.columns) if name and column not in taken]
+
+
+def _taking(table: Table, column: int, content: str) -> int:
+    log.info(f"{table.name}: taking the {content} from the column {table.columns[column]!r}.")
+    return column
+
+
+def _which(table: Table, content: str, option: str) -> InputError:
+    return InputError(
+        f"Which column of {table.name} holds the {content}? It has: {_names(table)}. "
+        f"Name one with --{option} (in training, dataset.{option})."
+    )
+
+
+def _names(table: Table) -> str:
+    return listed((quoted(name) for name in table.columns if name), 40)

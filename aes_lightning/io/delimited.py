@@ -1,0 +1,168 @@
+"""CSV and TSV. A stray quote or separator is refused, since it would move text between essays."""
+
+import csv
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from aes_lightning.errors import InputError
+from aes_lightning.io.cells import cell_text, is_number
+from aes_lightning.io.decoding import read_text
+from aes_lightning.io.headers import SEPARATORS, TOP_ROWS, Header, find_separator, no_header
+from aes_lightning.io.limits import MAX_CHARACTERS, MAX_FILE_MB, MAX_LINE, check_cell_count
+from aes_lightning.io.rows import Row, Table, gather
+
+log = logging.getLogger(__name__)
+
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]+")
+# Exports write ="007" to keep a spreadsheet from dropping the zeros.
+_KEPT_AS_TEXT = re.compile('="([^"]*)"')
+_ONE_COLUMN = "\0"
+
+
+class QuoteError(InputError):
+    """A quote that does not wrap a whole cell."""
+
+
+def read_delimited(path: Path, names: Sequence[str]) -> Table:
+    text, name = read_text(path, tell_of_guess=True), str(path)
+    if not text or text.isspace():
+        raise InputError(f"There are no essays in {name}: it is empty.")
+    check_cell_count(max(text.count("\n"), text.count("\r")), name)
+    if (found := _layout(text, name, names)) is None:
+        raise no_header(name)
+    separator, header = found
+    number = header.row.number
+    if len(header.row.cells) == 1:
+        separator = _ONE_COLUMN
+    try:
+        table = gather(name, "line", _checked_rows(text, name, separator, header.row), number)
+    except QuoteError:
+        # Much TSV has no quoting: a line is a row, and a quote is only a character.
+        tabs = {line.count("\t") for line in islice(_lines(text, name), number - 1, None)}
+        if separator != "\t" or tabs - {0} != {len(header.row.cells) - 1}:
+            raise
+        table = gather(name, "line", _unquoted_rows(text, name), number)
+        if any(len(row.cells) == 1 for row in table.rows):
+            raise
+        log.warning(f"{name} has quotes that wrap no cell, so each line is read as one row.")
+    _check_widths(table, separator)
+    return table
+
+
+def has_delimited_header(text: str, name: str) -> bool:
+    """Whether a text file is a table, and not an essay that begins "Dear Sir, ..."."""
+    text = text[:MAX_CHARACTERS]
+    if (found := _layout(text, name, [])) is None:
+        return False
+    separator, header = found
+    # Prose has a space after its commas, and tabs before its paragraphs.
+    line = next(islice(_lines(text, name), header.row.number - 1, None))
+    is_prose = "\n\t" in text if separator == "\t" else f"{separator} " in line
+    if header.width > 1 and header.usual > 1:
+        return header.even_rows > 0 or not is_prose
+    # Tabs in line after line are a spreadsheet's, under a title or with a question for a name.
+    if separator == "\t" and not is_prose and header.width > 1 and header.even_rows > 1:
+        return header.terse or header.row.number == 1
+    enough = 5 if is_prose else 1
+    return header.row.number == 1 and header.heads_columns and header.even_rows >= enough
+
+
+def _layout(text: str, name: str, names: Sequence[str]) -> tuple[str, Header] | None:
+    tops = {}
+    for separator in SEPARATORS:
+        rows = (row for row, _ in _rows(text[: 2 * MAX_LINE], name, separator) if any(row.cells))
+        # Excel's own note of the separator is no header.
+        tops[separator] = [r for r in islice(rows, TOP_ROWS) if not r.cells[0].startswith("sep=")]
+    return find_separator(tops, names)
+
+
+def _lines(text: str, name: str) -> Iterator[str]:
+    for number, match in enumerate(_LINE.finditer(text), start=1):
+        if match.end() - match.start() > MAX_LINE:
+            raise InputError(
+                f"{name}, line {number} is past the limit of {MAX_LINE:,} characters in a line."
+            )
+        yield match[0]
+
+
+def _rows(text: str, name: str, separator: str) -> Iterator[tuple[Row, list[str]]]:
+    """Each row, with the lines that it was read from."""
+    lines: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in _lines(text, name):
+            lines.append(line)
+            yield line
+
+    # The csv module's own limit is below ours, which comes with a better message.
+    csv.field_size_limit(MAX_FILE_MB * 1_000_000)
+    reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=True)
+    for cells in reader:
+        yield Row(reader.line_num - len(lines) + 1, [cell and _cell(cell) for cell in cells]), lines
+        lines = []
+
+
+def _checked_rows(text: str, name: str, separator: str, header: Row) -> Iterator[Row]:
+    between = re.escape(separator)
+    # Unlike the csv module's strict mode, this allows padding after a closing quote.
+    cell = rf' *+(?:"(?:[^"]++|"")*+"(?:(?!{between})[ \t])*+|(?!")[^{between}]*+)'
+    well_quoted = re.compile(rf"{cell}(?:{between}{cell})*+[\r\n\x1a]*")
+    for row, lines in _rows(text, name, separator):
+        if row.number > header.number and any('"' in line for line in lines):
+            place = f"{name}, line {row.number}"
+            if not well_quoted.fullmatch("".join(lines)):
+                raise QuoteError(
+                    f"{place}: a cell opens a quote and does not end by closing it. Wrap the whole "
+                    'cell in quotes and double those inside it (""), or save the file as XLSX.'
+                )
+            if _are_whole_rows(lines, separator, len(header.cells)):
+                raise QuoteError(
+                    f"{place}: a quote opens here and closes on line {row.number + len(lines) - 1}"
+                    ", which would join several rows into one. Remove it, or close it."
+                )
+        yield row
+
+
+def _are_whole_rows(lines: Sequence[str], separator: str, width: int) -> bool:
+    """Whether the lines of one quoted cell are really rows, between two stray quotes."""
+    if len(lines) == 1:
+        return False
+    rows = [line.split(separator) for line in lines if line.strip()]
+    if width == 1 or any(len(cells) < width for cells in rows):
+        return False
+    if separator == "\t" and all(len(cells) == width and cells[0].strip() for cells in rows):
+        return True
+    # Prose has commas too, but its lines don't all begin with an id or end with a score.
+    shapes = ({re.sub(r"\d[\d.,]*", "0", cells[end].strip()) for cells in rows} for end in (0, -1))
+    return any(len(alike) == 1 and "0" in min(alike) for alike in shapes)
+
+
+def _unquoted_rows(text: str, name: str) -> Iterator[Row]:
+    for number, line in enumerate(_lines(text, name), start=1):
+        cells = (cell.strip() for cell in line.split("\t"))
+        unwrapped = (
+            c[1:-1].replace('""', '"') if re.fullmatch('"([^"]++|"")*+"', c) else c for c in cells
+        )
+        yield Row(number, list(map(_cell, unwrapped)))
+
+
+def _cell(field: str) -> str:
+    kept_as_text = _KEPT_AS_TEXT.fullmatch(field)
+    return cell_text(kept_as_text[1] if kept_as_text else field)
+
+
+def _check_widths(table: Table, separator: str) -> None:
+    width = len(table.columns)
+    common = Counter(len(row.cells) for row in table.rows).most_common(1)
+    for row in (row for row in table.rows if len(row.cells) > width):
+        # Empty cells at the end are harmless where they can't have been pushed there.
+        is_padded = len(row.cells) == common[0][0] or is_number(row.cells[width - 1])
+        if any(row.cells[width:]) or not is_padded:
+            raise InputError(
+                f"{table.place(row)} has {len(row.cells)} cells, and the header has {width}. "
+                f"Put quotes around a cell that holds {separator!r}, or save the file as XLSX."
+            )

@@ -1,0 +1,67 @@
+"""Each row's id and essay, read in the same way for training and for scoring."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+from aes_lightning.errors import InputError
+from aes_lightning.io.limits import check_essay_length
+from aes_lightning.io.rows import Table
+from aes_lightning.text.phrases import counted, listed, quoted
+
+log = logging.getLogger(__name__)
+
+_SPREADSHEET_ERRORS = {"#NAME?", "#REF!", "#VALUE!", "#N/A", "#ERROR!"}
+
+
+class Entry(NamedTuple):
+    place: str
+    id: str
+    text: str
+    prompt: str | None = None
+
+
+def read_entries(table: Table, text: int, ids: int | None, prefix: str = "") -> list[Entry]:
+    """One for each row. Essays without an id are numbered, after `prefix`."""
+    _check_unbroken(table, text)
+    entries = []
+    for number, row in enumerate(table.rows, start=1):
+        place, essay = table.place(row), table.cell(row, text)
+        check_essay_length(essay, place)
+        if essay in _SPREADSHEET_ERRORS:
+            raise InputError(
+                f"{place}: the essay is {essay}, a spreadsheet's error. Put the text back, or "
+                "empty the cell."
+            )
+        # The mark keeps a number that we give apart from the file's own.
+        fallback = f"{prefix}{'' if ids is None else '#'}{number}"
+        entries.append(Entry(place, table.cell(row, ids) or fallback, essay))
+    return entries
+
+
+def report_repeated_ids(entries: Iterable[Entry]) -> None:
+    places = defaultdict(list)
+    for entry in entries:
+        places[entry.id].append(entry.place)
+    if repeated := [essay_id for essay_id in places if len(places[essay_id]) > 1]:
+        first, second, *_ = places[repeated[0]]
+        log.warning(
+            f"{counted(len(repeated), 'id')} repeated: {listed(map(quoted, repeated))}. The first "
+            f"is at {first} and at {second}. Every row is kept."
+        )
+
+
+def _check_unbroken(table: Table, text: int) -> None:
+    """A row may stop short of its last, empty cells. So does an essay broken over lines."""
+    width = len(table.columns)
+    for row, following in pairwise(table.rows):
+        ends_in_essay = len(row.cells) == text + 1
+        is_short = min(len(row.cells), len(following.cells)) < width
+        is_prose = len(following.cells) <= max(text, 1) or " " in following.cells[0]
+        if ends_in_essay and is_short and is_prose:
+            raise InputError(
+                f"{table.place(following)} may be the rest of the essay before it. Put quotes "
+                f"around an essay that has line breaks, and give each row all {width} cells."
+            )

@@ -1,0 +1,112 @@
+"""A table as every format's reader gives it: named columns, and rows of text."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from aes_lightning.errors import InputError
+from aes_lightning.io.limits import MAX_ESSAYS, check_cell_count, check_essay_count
+from aes_lightning.text.names import name_key
+from aes_lightning.text.phrases import listed, quoted
+
+log = logging.getLogger(__name__)
+
+
+class Nested(str):
+    """A JSON list or object, which is harmless only in a column that is not used."""
+
+
+class Row(NamedTuple):
+    number: int
+    """As an editor or a spreadsheet shows it."""
+    cells: list[str]
+
+    def get(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """What messages call it: the file, and the sheet where there are several."""
+    unit: str
+    """What a row's number counts: lines or rows."""
+    columns: list[str]
+    rows: list[Row]
+
+    def place(self, row: Row) -> str:
+        return f"{self.name}, {self.unit} {row.number}"
+
+    def cell(self, row: Row, column: int | None) -> str:
+        cell = "" if column is None else row.get(column)
+        if column is not None and isinstance(cell, Nested):
+            raise InputError(
+                f"{self.place(row)}: {self.columns[column]} holds a list or an object, "
+                "where text or a number is needed."
+            )
+        return cell
+
+
+def gather(name: str, unit: str, rows: Iterable[Row], header_number: int) -> Table:
+    """The table below a header. It says which rows were passed over, other than blank ones."""
+    remaining = iter(rows)
+    above = []
+    for header in remaining:
+        if header.number == header_number:
+            break
+        if any(header.cells):
+            above.append(header)
+    named = [column for column, cell in enumerate(header.cells) if cell]
+    keys = [name_key(header.cells[column]) for column in named]
+    names = set(keys)
+
+    def check_is_no_header(row: Row) -> None:
+        """Tables that were joined may have their columns in different places."""
+        own = {name_key(cell) if len(cell) <= 200 else cell for cell in set(row.cells) if cell}
+        if len(own & names) > 1 and (own <= names or own >= names):
+            raise InputError(
+                f"{name} has two headers that differ, at {unit} {row.number} and {unit} "
+                f"{header.number}. Give all the essays the same columns, or divide the file."
+            )
+
+    for row in above:
+        check_is_no_header(row)
+        title = next(filter(None, row.cells))
+        log.info(f"{name}, {unit} {row.number}: {quoted(title)} is above the header.")
+
+    kept: list[Row] = []
+    blank: list[int] = []
+    passed_over, overflowing = [], []
+    cells = 0
+    for row in remaining:
+        if not any(row.cells):
+            # With no column beside it, a missing essay is a blank row. Scores pasted back next
+            # to the essays would slip by one if it had no row of its own.
+            if len(named) == 1 and kept and len(blank) <= MAX_ESSAYS:
+                blank.append(row.number)
+            continue
+        cells += max(len(header.cells), len(row.cells))
+        check_cell_count(cells, name)
+        own = [row.get(column) for column in named]
+        if not any(own) or all(name_key(c[:200]) == k for c, k in zip(own, keys, strict=True)):
+            passed_over.append(str(row.number))
+            continue
+        check_is_no_header(row)
+        # Columns before the first with a name hold row numbers, as pandas and R write them.
+        if sum(map(bool, row.cells[named[0] :])) > sum(map(bool, own)):
+            overflowing.append(str(row.number))
+        kept += [*(Row(number, [""] * len(header.cells)) for number in blank), row]
+        blank.clear()
+        check_essay_count(len(kept), name)
+    if passed_over:
+        log.warning(
+            f"{name}: passed over {unit} {listed(passed_over)}, as repeating the header or "
+            "lying outside its columns."
+        )
+    if overflowing:
+        log.warning(
+            f"{name}: a column with no name is not read, and one has cells in {unit} "
+            f"{listed(overflowing)}. If they are part of an essay, move them into its cell."
+        )
+    return Table(name, unit, header.cells, kept)

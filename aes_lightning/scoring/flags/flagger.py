@@ -1,0 +1,100 @@
+"""Limits set by honest essays, and the flags of an essay that passes them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aes_lightning.scoring.flags import REASONS
+from aes_lightning.scoring.flags.checks import CHECKS
+from aes_lightning.scoring.flags.oddness import Oddness, Reading
+from aes_lightning.scoring.flags.usage import Usage
+from aes_lightning.scoring.flags.words import Words, language_of, read_words
+
+_FOLDS = 5
+# Enough to place a limit. More would only make a large run slower.
+_MOST_ESSAYS = 4000
+_ENOUGH_TO_DOUBT = 100
+
+
+class Limit(NamedTuple):
+    usual: float
+    """The mean oddness of honest essays' tokens."""
+    most: float
+
+
+@dataclass(frozen=True, eq=False)
+class Flagger:
+    language: str | None
+    shortest: float
+    longest: float
+    """Both in characters other than spaces, since not every script parts its words."""
+    limits: dict[str, Limit]
+    usage: Usage
+
+    @classmethod
+    def fit(cls, train: Sequence[str], dev: Sequence[str]) -> Self:
+        """From cleaned texts, taken to be honest. Dev only helps to set the limits."""
+        train, dev = (texts[:: len(texts) // _MOST_ESSAYS + 1] for texts in (train, dev))
+        language = language_of(train[:: len(train) // 200 + 1])
+        learned, others = ([read_words(text, language) for text in texts] for texts in (train, dev))
+        usage = Usage.fit(learned)
+        # An essay looks very usual to counts that include it, so each meets counts that do not.
+        held_out = [Reading(essay, usage) for essay in others]
+        for fold in range(min(_FOLDS, len(learned))):
+            rest = [essay for number, essay in enumerate(learned) if number % _FOLDS != fold]
+            without = Usage.fit(rest or learned)
+            held_out += [Reading(essay, without) for essay in learned[fold::_FOLDS]]
+        limits = {
+            name: _limit(name, [check.oddness(essay) for essay in held_out])
+            for name, check in CHECKS.items()
+        }
+        return cls(language, *_lengths(learned + others), limits, usage)
+
+    def flags(self, text: str) -> tuple[str, ...]:
+        essay = read_words(text, self.language)
+        reading = Reading(essay, self.usage)
+        found = {
+            "too_short": essay.characters < self.shortest,
+            "too_long": essay.characters > self.longest,
+        }
+        for name, (usual, most) in self.limits.items():
+            check = CHECKS[name]
+            if not found.get(check.flag):
+                found[check.flag] = check.measure(check.oddness(reading), usual) > most
+        # Foreign text fails this too, and the reason would mislead.
+        found["scrambled"] = found.get("scrambled", False) and not found.get("other_language")
+        return tuple(flag for flag in REASONS if found.get(flag))
+
+
+def _limit(name: str, essays: Sequence[Oddness]) -> Limit:
+    check = CHECKS[name]
+    usual = float(sum(own.sum() for own in essays) / max(sum(map(len, essays)), 1))
+    values = np.sort([check.measure(own, usual) for own in essays])
+    return Limit(usual, max(_rare_value(values, check.share), check.floor))
+
+
+def _rare_value(values: NDArray[np.float64], share: float) -> float:
+    """What `share` of essays would pass, from some essays' values in rising order."""
+    beyond = share * (len(values) + 1)
+    if beyond < 1:
+        # Too few essays to have shown so rare a value: go on along an exponential tail.
+        upper = values[len(values) * 2 // 3 :]
+        seen = values[-1] - math.log(beyond) * (upper - upper[0]).mean()
+    else:
+        seen = values[-int(beyond)]
+    if len(values) < _ENOUGH_TO_DOUBT:
+        return float(seen)
+    # A few gamed essays among the training ones would lift the limit over all of their kind. So it
+    # goes at most three times as far as an exponential tail through the ordinary essays.
+    high, higher = np.quantile(values, [0.8, 0.96])
+    ordinary = higher + 3 * (higher - high) * math.log(0.04 / share, 5)
+    return float(min(seen, ordinary))
+
+
+def _lengths(essays: Sequence[Words]) -> tuple[float, float]:
+    short, middle, long = np.quantile([essay.characters for essay in essays], [0.02, 0.5, 0.98])
+    return float(min(0.5 * short, 0.25 * middle)), float(max(1.25 * long, 1.75 * middle))

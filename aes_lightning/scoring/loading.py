@@ -1,0 +1,73 @@
+"""Opening a saved scorer."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import safetensors.torch
+
+from aes_lightning.encoders import rebuild_encoder
+from aes_lightning.errors import InputError, NotInstalledError
+from aes_lightning.heads import HEADS
+from aes_lightning.scoring import saved
+from aes_lightning.scoring.by_prompt import AnyScorer, ByPrompt
+from aes_lightning.scoring.flags.saved import rebuild_flagger
+from aes_lightning.scoring.held_out import HeldOut
+from aes_lightning.scoring.network import Network
+from aes_lightning.scoring.plugins import require_packages
+from aes_lightning.scoring.scorer import Scorer
+
+_NEWER = "It may have been saved by a newer release; upgrade aes_lightning."
+
+
+def load_scorer(path: Path) -> AnyScorer:
+    """Open a `scorer/` folder, or the run folder that holds one."""
+    folder = path / "scorer" if (path / "scorer").is_dir() else path
+    if not (folder / saved.DESCRIPTION).is_file():
+        raise InputError(
+            f"There is no scorer in {path}: it has no {saved.DESCRIPTION}. "
+            "Name the folder of a finished run, or its scorer/ folder."
+        )
+    content, weights = saved.read_scorer(folder)
+    with _building(folder):
+        if "members" not in content:
+            return _build(content, weights)
+        checksums = saved.Members(**content).members
+    return ByPrompt([_member(saved.member_folder(folder, n), c) for n, c in enumerate(checksums)])
+
+
+def _member(folder: Path, checksum: str) -> Scorer:
+    content, weights = saved.read_scorer(folder, checksum)
+    with _building(folder):
+        return _build(content, weights)
+
+
+@contextmanager
+def _building(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except NotInstalledError:
+        raise
+    except (ValueError, TypeError, LookupError, RuntimeError, safetensors.SafetensorError) as error:
+        cause = " ".join(str(error).split()[:25])
+        raise InputError(f"Cannot use the scorer in {folder} ({cause}). {_NEWER}") from error
+
+
+def _build(content: dict, weights: bytes) -> Scorer:
+    require_packages(dict(content.get("packages", {})))
+    description = saved.Description(**content)
+    encoder = rebuild_encoder(description.encoder, description.fitted)
+    categories = [trait.scale.categories for trait in description.traits]
+    network = Network(encoder, HEADS[description.head.name](encoder.width, categories)).eval()
+    state = safetensors.torch.load(weights)
+    counts, columns = (saved.take_arrays(prefix, state) for prefix in (saved.FLAGS, saved.HELD_OUT))
+    network.load_state_dict(state)
+    return Scorer(
+        network,
+        description.traits,
+        description.prompts,
+        description.decoder,
+        description.intervals,
+        rebuild_flagger(description.flags, counts) if description.flags else None,
+        HeldOut.unpacked(description.held_out, columns) if description.held_out else None,
+    )

@@ -1,0 +1,183 @@
+"""The schema of `conf/`: every key of a run, with the values that it may take."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from aes_lightning.data.corpora.asap import AsapSource
+from aes_lightning.data.corpora.asap_pooled import PooledAsapSource
+from aes_lightning.data.corpora.sample import SampleSource
+from aes_lightning.data.source import Names, UserPath
+from aes_lightning.data.table_source import TableSource
+from aes_lightning.encoders import checked_config
+from aes_lightning.encoders.batches import BATCH_TOKENS
+from aes_lightning.heads import HEADS, HeadSettings
+from aes_lightning.schema import Schema
+from aes_lightning.scoring.decoding import Decoding
+from aes_lightning.settings.embeddings import EmbeddingSettings
+
+
+class ReinforceSettings(Schema):
+    weight: NonNegativeFloat
+    cross_entropy: NonNegativeFloat
+    penalty: NonNegativeFloat
+    estimator: Literal["baseline", "plain"]
+    pack_size: int = Field(ge=2)
+    packs: PositiveInt
+    lr: PositiveFloat
+    max_epochs: PositiveInt | None
+    patience: PositiveInt
+
+    @property
+    def loss_weights(self) -> dict[str, float]:
+        return {"rl": self.weight, "cross_entropy": self.cross_entropy, "penalty": self.penalty}
+
+
+class GradientObjective(Schema):
+    fit: Literal["gradient"]
+    mse: NonNegativeFloat
+    cross_entropy: NonNegativeFloat
+    penalty: NonNegativeFloat
+    rl: ReinforceSettings | None = None
+
+    @property
+    def loss_weights(self) -> dict[str, float]:
+        return {"mse": self.mse, "cross_entropy": self.cross_entropy, "penalty": self.penalty}
+
+
+class RidgeObjective(Schema):
+    fit: Literal["closed_form"]
+    penalties: list[PositiveFloat] = Field(min_length=1)
+
+
+class OptimizerSettings(Schema):
+    lr: PositiveFloat
+    weight_decay: NonNegativeFloat
+    batch_size: PositiveInt
+    batch_tokens: PositiveInt = BATCH_TOKENS
+    length_noise: float = Field(ge=0, lt=1)
+    gradient_clip: NonNegativeFloat
+    average: bool = False
+
+
+class TrainerSettings(Schema):
+    accelerator: Literal["auto", "cpu", "gpu"]
+    devices: PositiveInt | Literal["auto"]
+    precision: Annotated[
+        Literal["auto", "32-true", "bf16-mixed", "16-mixed"],
+        BeforeValidator(lambda value: "32-true" if value == 32 else value),
+    ]
+    max_epochs: PositiveInt
+    patience: PositiveInt
+    watch_loss: bool = False
+    keep_checkpoint: bool
+
+
+class CsvLogger(Schema):
+    name: Literal["csv"]
+
+
+class WandbLogger(Schema):
+    name: Literal["wandb"]
+    project: str
+    entity: str | None
+    group: str | None
+    offline: bool
+
+
+class Recipe(Schema):
+    """How to fit a scorer, whatever the essays are."""
+
+    model: str
+    variant: str = ""
+    """The overrides that make this run differ from its preset."""
+    seed: int = Field(ge=0, lt=2**32)
+    decode: Decoding | None
+    coverage: float = Field(default=0.9, gt=0, lt=1)
+    score_test: bool
+    embedding: EmbeddingSettings | None = None
+    encoder: Annotated[dict[str, Any], AfterValidator(checked_config)]
+    """`name`, and the keys of that encoder's own schema."""
+    head: HeadSettings
+    objective: GradientObjective | RidgeObjective = Field(discriminator="fit")
+    optimizer: OptimizerSettings | None = None
+    trainer: TrainerSettings
+    cache_dir: UserPath | None
+
+    @property
+    def decoding(self) -> Decoding:
+        if self.decode is not None:
+            return self.decode
+        if isinstance(self.objective, RidgeObjective):
+            return "rescale"
+        return "argmax" if HEADS[self.head.name].has_probabilities else "expected"
+
+    @property
+    def gradient_descent(self) -> tuple[GradientObjective, OptimizerSettings]:
+        """The two groups of a run that trains by gradient descent."""
+        assert isinstance(self.objective, GradientObjective)
+        assert self.optimizer is not None
+        return self.objective, self.optimizer
+
+    @model_validator(mode="after")
+    def _parts_fit_together(self) -> Self:
+        if self.decode == "argmax":
+            self._require_probabilities("decode=argmax chooses among")
+        if isinstance(self.objective, GradientObjective):
+            self._check_losses(self.objective)
+        elif self.head.name != "linear":
+            raise ValueError(f"objective=ridge fits head=linear, not head={self.head.name}")
+        elif self.trainer.devices != 1:
+            raise ValueError("objective=ridge runs in one process on the CPU, not with trainer=ddp")
+        return self
+
+    def _check_losses(self, objective: GradientObjective) -> None:
+        if self.optimizer is None:
+            raise ValueError("This objective trains by gradient descent: add optimizer=adam")
+        if objective.rl is not None:
+            self._require_probabilities("RL samples its actions from")
+        if objective.penalty:
+            self._require_probabilities("The penalty is weighted by")
+        has_probabilities = HEADS[self.head.name].has_probabilities
+        weight = objective.cross_entropy + objective.penalty if has_probabilities else objective.mse
+        if not weight or (objective.rl and not any(objective.rl.loss_weights.values())):
+            raise ValueError(f"Every loss that trains head={self.head.name} has the weight 0")
+
+    def _require_probabilities(self, use: str) -> None:
+        if not HEADS[self.head.name].has_probabilities:
+            raise ValueError(
+                f"{use} the scores' probabilities, and head={self.head.name} gives none. "
+                "head=mixed and head=classification do; objective=plain needs none"
+            )
+
+
+class Settings(Recipe):
+    """A whole run: a recipe, the essays that it is fitted on, and where its figures are logged."""
+
+    pretrained_model: str | None = None
+    """The preset that an RL run is, up to its RL phase."""
+    dataset: SampleSource | AsapSource | PooledAsapSource | TableSource = Field(
+        discriminator="name"
+    )
+    prompt: Names | None
+    split: Literal["folds", "cross_prompt"]
+    fold: NonNegativeInt
+    train_fraction: float = Field(gt=0, le=1)
+    logger: CsvLogger | WandbLogger = Field(discriminator="name")
+
+    @model_validator(mode="after")
+    def _suits_the_split(self) -> Self:
+        if self.decode == "thresholds" and self.split == "cross_prompt":
+            raise ValueError(
+                "decode=thresholds needs the prompt's scores, and cross_prompt has none"
+            )
+        return self

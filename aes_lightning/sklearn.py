@@ -1,0 +1,83 @@
+"""The scorer as a scikit-learn estimator."""
+
+import logging
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+import aes_lightning
+from aes_lightning.data.in_memory import score_columns
+from aes_lightning.errors import InputError
+from aes_lightning.metrics import qwk
+from aes_lightning.text.phrases import counted
+
+__all__ = ["EssayScorer"]
+
+log = logging.getLogger(__name__)
+
+
+class EssayScorer(RegressorMixin, BaseEstimator):
+    """An essay scorer for `cross_val_predict`, `GridSearchCV` and pipelines.
+
+    Parameters
+    ----------
+    model, seed, cache_dir, overrides
+        As in `aes_lightning.fit`.
+
+    Attributes
+    ----------
+    scorer_
+        What `aes_lightning.fit` gave, with intervals, flags and `save`.
+
+    Examples
+    --------
+    >>> from sklearn.model_selection import cross_val_score
+    >>> kappas = cross_val_score(EssayScorer("length"), frame["essay"], frame["overall"], cv=3)
+    >>> bool(kappas.mean() > 0.5)
+    True
+    """
+
+    def __init__(
+        self,
+        model: str = "ridge",
+        *,
+        seed: int = 0,
+        cache_dir: str | PathLike[str] | None = None,
+        overrides: Sequence[str] = (),
+    ) -> None:
+        self.model = model
+        self.seed = seed
+        self.cache_dir = cache_dir
+        self.overrides = overrides
+
+    def fit(self, X: Any, y: Any, prompts: Any = None, students: Any = None) -> Self:
+        """Learn from the essays `X` and their scores `y`, as `aes_lightning.fit` does."""
+        self.scorer_ = aes_lightning.fit(
+            X, y, prompts=prompts, students=students, **self.get_params()
+        )
+        return self
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        """Scores on the scale: `[essays]`, or `[essays, traits]`. An empty essay's are NaN."""
+        check_is_fitted(self)
+        rows = [[own.score for own in result.by_trait] for result in self.scorer_.score(X)]
+        scores = np.array(rows, dtype=np.float64).reshape(-1, len(self.scorer_.traits))
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The QWK of the main score, over the essays that have both text and a score in `y`."""
+        system = self.predict(X)
+        system = system if system.ndim == 1 else system[:, 0]
+        human = np.array(next(iter(score_columns(y).values())), dtype=np.float64)
+        if len(human) != len(system):
+            raise InputError(f"There are {len(system):,} essays but {len(human):,} scores.")
+        both = ~np.isnan(human + system)
+        if not both.all():
+            log.warning(f"QWK leaves out {counted(np.sum(~both), 'essay')} with no text or score.")
+        counts = None if sample_weight is None else np.asarray(sample_weight)[both]
+        return qwk(human[both], system[both], counts=counts)

@@ -1,0 +1,1 @@
+"""Cleaning and splitting text, and wording names and messages."""

@@ -1,0 +1,45 @@
+"""What is fitted after the weights, on essays that did not set them: decoding, intervals, flags."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aes_lightning.data.essays import Essay
+from aes_lightning.data.task import Task
+from aes_lightning.scale import Trait
+from aes_lightning.scoring.decoding import Decoded
+from aes_lightning.scoring.flags.flagger import Flagger
+from aes_lightning.scoring.intervals import Intervals, essays_needed
+from aes_lightning.text.phrases import listed
+from aes_lightning.training.encoding import Reader
+
+log = logging.getLogger(__name__)
+
+
+def human_scores(essays: Sequence[Essay]) -> NDArray[np.float64]:
+    """`[essays, traits]`, with NaN for a missing score."""
+    return np.array([essay.scores for essay in essays], dtype=np.float64)
+
+
+def fit_flagger(task: Task, read: Reader) -> Flagger:
+    # Beside other prompts' essays, every essay on an unseen prompt would be off topic.
+    if task.unseen:
+        train, dev = list(task.unseen.texts), []
+    else:
+        train, dev = ([essay.text for essay in part] for part in (task.split.train, task.split.dev))
+    return Flagger.fit(*([text for text in map(read, part) if text] for part in (train, dev)))
+
+
+def fit_intervals(
+    decoded: Decoded, human: NDArray[np.float64], traits: Sequence[Trait], coverage: float
+) -> Intervals | None:
+    intervals = Intervals.calibrate(decoded, human, coverage)
+    pairs = zip(traits, intervals.margins, strict=True)
+    if without := [trait.name for trait, margin in pairs if margin is None]:
+        log.warning(
+            f"No intervals for {listed(without, 10)}: {100 * coverage:g}% coverage takes at least "
+            f"{essays_needed(coverage):,} dev essays with a score."
+        )
+    return None if len(without) == len(traits) else intervals

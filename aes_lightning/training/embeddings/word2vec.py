@@ -1,0 +1,74 @@
+"""word2vec on the essays, cached by its inputs so that a sweep trains it once for each fold."""
+
+import logging
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import torch
+from filelock import FileLock
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from aes_lightning.encoders.base import WordVectors
+from aes_lightning.errors import InputError
+from aes_lightning.files import fingerprint, replacing
+from aes_lightning.settings.embeddings import Word2VecEmbedding
+from aes_lightning.text.tokens import tokenize
+
+log = logging.getLogger(__name__)
+
+# Raise it with any change to the tokens or to the training below, or old caches will be used.
+_RECIPE = 2
+
+
+def word2vec(texts: Sequence[str], settings: Word2VecEmbedding, cache: Path | None) -> WordVectors:
+    """From cleaned texts."""
+    words, vectors = _train(texts, settings) if cache is None else _cached(texts, settings, cache)
+    return WordVectors(words, torch.tensor(vectors), settings.trainable)
+
+
+def _cached(
+    texts: Sequence[str], settings: Word2VecEmbedding, cache: Path
+) -> tuple[list[str], NDArray]:
+    options = settings.model_dump(exclude={"text", "trainable"})
+    key = fingerprint([_RECIPE, version("gensim"), options, texts])
+    path = cache / f"word2vec-{key}.safetensors"
+    cache.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        try:
+            with safe_open(path, "numpy") as saved:
+                words, vectors = saved.metadata()["words"].split(), saved.get_tensor("vectors")
+        except (FileNotFoundError, SafetensorError):
+            words, vectors = _train(texts, settings)
+            with replacing(path) as scratch:
+                save_file({"vectors": vectors}, scratch, {"words": " ".join(words)})
+    return words, vectors
+
+
+def _train(texts: Sequence[str], settings: Word2VecEmbedding) -> tuple[list[str], NDArray]:
+    from gensim.models import Word2Vec  # Slow to import, and not needed when the cache has them.
+
+    log.info(f"Training word2vec on {len(texts):,} essays.")
+    sentences = [tokenize(text) for text in texts]
+    # One worker and a fixed seed: only then does word2vec repeat exactly.
+    model = Word2Vec(
+        vector_size=settings.size,
+        window=settings.window,
+        min_count=settings.min_count,
+        sg=1,
+        workers=1,
+        seed=0,
+    )
+    model.build_vocab(sentences)
+    if len(model.wv) < 2:
+        raise InputError(
+            f"Too few words occur {settings.min_count} times in the essays to train word vectors."
+        )
+    model.train(sentences, total_examples=len(sentences), epochs=settings.epochs)
+    # On few essays the vectors are tiny and all point one way. Centred and at one spread, they
+    # suit the same learning rate whatever the corpus.
+    centred = model.wv.vectors - model.wv.vectors.mean(0)
+    return model.wv.index_to_key, (centred * (0.5 / centred.std())).astype(np.float32)

@@ -1,0 +1,77 @@
+"""The way in for `aes_lightning.fit`: from its arguments to a task and a recipe."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from aes_lightning.data import in_memory
+from aes_lightning.data.table_source import TableSource
+from aes_lightning.data.task import task_from
+from aes_lightning.errors import InputError
+from aes_lightning.scoring.held_out import HeldOut
+from aes_lightning.scoring.scorer import Scorer
+from aes_lightning.settings.composition import compose_settings
+from aes_lightning.settings.schema import Settings
+from aes_lightning.training.fitting import fit
+
+# The keys of `dataset` that do not say where essays are, which the arguments do.
+_DATASET_KEYS = ("scale", "dev_fraction", "test_fraction", "split_seed")
+_OF_THE_COMMAND = ("logger", "split", "hydra")
+
+
+def _settings(
+    arguments: dict[str, object],
+    traits: int,
+    cache_dir: str | PathLike[str] | None,
+    overrides: Sequence[str],
+) -> Settings:
+    """`arguments` are the settings that `fit` has arguments of its own for."""
+    if isinstance(overrides, str):
+        raise TypeError('overrides takes a list, such as ["trainer.max_epochs=5"].')
+    for override in overrides:
+        key = override.lstrip("+~").partition("=")[0]
+        group, inner = [*key.replace("/", ".").split("."), ""][:2]
+        if key in (*arguments, "cache_dir"):
+            raise InputError(f"Give {key} as an argument of fit, and not in overrides.")
+        is_of_a_file = group == "dataset" and inner not in _DATASET_KEYS
+        if is_of_a_file or (group in _OF_THE_COMMAND and key != "hydra.searchpath"):
+            raise InputError(f"{key} is a setting of the command line, and fit has no use for it.")
+    own = [f"{key}={value}" for key, value in arguments.items()]
+    names = ",".join(f"trait{number}" for number in range(traits))
+    settings = compose_settings([*own, "dataset=table", f"dataset.score=[{names}]", *overrides])
+    if settings.trainer.devices != 1:
+        # Each further process would run the calling program again, from its first line.
+        raise InputError("fit trains on one device. For trainer=ddp, use the command line.")
+    cache = None if cache_dir is None else Path(cache_dir).expanduser()
+    return settings.model_copy(update={"cache_dir": cache})
+
+
+def fit_in_memory(
+    columns: tuple[Any, Any, Any, Any],
+    arguments: dict[str, object],
+    cache_dir: str | PathLike[str] | None,
+    overrides: Sequence[str],
+) -> Scorer:
+    """`columns` are the essays, scores, prompts and students.
+
+    They are read as a file's rows would be, so that both give the same scorer.
+    """
+    table, traits = in_memory.table_of(*columns)
+    settings = _settings(arguments, len(traits), cache_dir, overrides)
+    names = {
+        "id": in_memory.NUMBER,
+        "text": in_memory.TEXT,
+        "score": traits,
+        "prompt": in_memory.PROMPT if in_memory.PROMPT in table.columns else None,
+        "student": in_memory.STUDENT if in_memory.STUDENT in table.columns else None,
+    }
+    source = settings.dataset.model_copy(update=names)
+    assert isinstance(source, TableSource)
+    dataset = source.read_graded(table)
+    task = task_from(source, dataset, settings.prompt, settings.fold, settings.train_fraction)
+    fitted = fit(task, settings)
+    fitted.scorer.network.cpu()
+    # Here an id is the essay's place in the input, which names nobody.
+    return replace(fitted.scorer, predictions=HeldOut.of(fitted.predictions))

@@ -1,0 +1,96 @@
+"""The protocol `holdout`: learn from the training essays, choose on dev, and judge on test."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from aes_lightning.data.essays import Essay
+from aes_lightning.data.predictions import Prediction
+from aes_lightning.data.task import Task
+from aes_lightning.scoring.decoding import FITTED, Decoder
+from aes_lightning.scoring.held_out import predictions_of
+from aes_lightning.scoring.network import Network
+from aes_lightning.scoring.scorer import Scorer
+from aes_lightning.settings.schema import Recipe, RidgeObjective
+from aes_lightning.training.calibration import fit_flagger, fit_intervals, human_scores
+from aes_lightning.training.encoding import Encoded, Reader, encode
+from aes_lightning.training.fitted import Fitted
+from aes_lightning.training.ridge import fit_ridge
+
+if TYPE_CHECKING:
+    from pytorch_lightning import Callback
+
+log = logging.getLogger(__name__)
+
+
+def fit_holdout(
+    task: Task,
+    recipe: Recipe,
+    read: Reader,
+    callbacks: Sequence["Callback"] = (),
+    *,
+    pseudo_labelled: Sequence[Essay] = (),
+    is_baseline: bool = False,
+) -> Fitted:
+    """`pseudo_labelled` stand in for an unseen prompt's scores. A baseline only gives scores."""
+    # A closed-form model for an unseen prompt learns from that prompt's own text.
+    on_target = task.unseen and isinstance(recipe.objective, RidgeObjective) and not is_baseline
+    encoded = encode(task, recipe, read, pseudo_labelled if on_target else task.split.train)
+    if isinstance(recipe.objective, RidgeObjective):
+        parts = (pseudo_labelled, []) if task.unseen else (task.split.train, task.split.dev)
+        trials, penalties = fit_ridge(encoded, task.traits, parts, recipe.objective.penalties)
+        networks, chosen = [encoded.network], {"penalty": penalties}
+    else:
+        # Lightning takes seconds to import, and only this way of fitting needs it.
+        from aes_lightning.training.neural.fitting import fit_neural
+
+        trials, (networks, chosen) = [], fit_neural(encoded, task, recipe, callbacks)
+
+    def judged(network: Network, is_final: bool) -> tuple[Scorer, list[Prediction]]:
+        return _judged(network.eval(), encoded, task, recipe, pseudo_labelled, is_final)
+
+    if not is_baseline:
+        log.info(f"Scoring {' and '.join(held_out_parts(recipe))}.")
+    scorer, predictions = judged(networks[-1], not is_baseline)
+    beside = {"pretrained": judged(networks[0], False)[1]} if len(networks) > 1 else {}
+    return Fitted(scorer, predictions, encoded, chosen, trials, beside)
+
+
+def held_out_parts(recipe: Recipe) -> tuple[str, ...]:
+    return ("dev", "test") if recipe.score_test else ("dev",)
+
+
+def _judged(
+    network: Network,
+    encoded: Encoded,
+    task: Task,
+    recipe: Recipe,
+    pseudo_labelled: Sequence[Essay],
+    is_final: bool,
+) -> tuple[Scorer, list[Prediction]]:
+    """A trained network's scorer and predictions. Only the final one gets intervals and flags."""
+    parts = {part: own for part in held_out_parts(recipe) if (own := getattr(task.split, part))}
+    outputs = {part: network.predict(encoded.prepared(own)) for part, own in parts.items()}
+
+    decoder = Decoder(recipe.decoding)
+    if recipe.decoding in FITTED:
+        essays = pseudo_labelled if task.unseen else task.split.dev
+        output = network.predict(encoded.prepared(essays)) if task.unseen else outputs["dev"]
+        decoder = Decoder.fit(recipe.decoding, output, task.traits, human_scores(essays))
+    scorer = Scorer(network, task.traits, task.prompts, decoder)
+
+    if is_final:
+        intervals = None
+        if task.unseen:
+            log.info("No intervals: errors on other prompts promise nothing about an unseen one.")
+        else:
+            decoded, human = decoder.decode(outputs["dev"], task.traits), human_scores(parts["dev"])
+            intervals = fit_intervals(decoded, human, task.traits, recipe.coverage)
+        scorer = replace(scorer, intervals=intervals, flagger=fit_flagger(task, encoded.read))
+
+    predictions: list[Prediction] = []
+    for part, essays in parts.items():
+        results = scorer.results(encoded.texts(essays), outputs[part])
+        predictions += predictions_of(part, essays, results, task.traits)
+    return scorer, predictions

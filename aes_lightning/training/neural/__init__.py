@@ -1,0 +1,1 @@
+"""Training by gradient descent, on PyTorch Lightning."""

@@ -1,0 +1,122 @@
+"""Training a network by gradient descent, in one Lightning `fit`."""
+
+import copy
+import logging
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.plugins.environments import LightningEnvironment
+from pytorch_lightning.strategies import DDPStrategy
+from pytorch_lightning.utilities.warnings import PossibleUserWarning
+
+from aes_lightning.data.task import Task
+from aes_lightning.scoring.network import Network
+from aes_lightning.settings.schema import Recipe
+from aes_lightning.training import hardware
+from aes_lightning.training.encoding import Encoded
+from aes_lightning.training.neural.averaging import EpochMean
+from aes_lightning.training.neural.checkpointing import AtomicCheckpointIO, EveryEpoch, OwnSigterm
+from aes_lightning.training.neural.datamodule import EssayData
+from aes_lightning.training.neural.modules import ScoringModule, module_for
+from aes_lightning.training.neural.phases import BestEpoch
+from aes_lightning.training.neural.reinforce import PackedReinforce
+
+log = logging.getLogger(__name__)
+
+
+def fit_neural(
+    encoded: Encoded, task: Task, settings: Recipe, callbacks: Sequence[Callback]
+) -> tuple[list[Network], dict[str, Any]]:
+    """The best network of each phase, and how the training went.
+
+    If one of `callbacks` keeps a checkpoint and it exists, training goes on from there.
+    """
+    module, data = build_module(encoded, task, settings)
+    max_epochs, patience = settings.trainer.max_epochs, settings.trainer.patience
+    watch_loss = settings.trainer.watch_loss
+    objective, _ = settings.gradient_descent
+    if objective.rl is None:
+        phases = BestEpoch(max_epochs, patience, watch_loss)
+    else:
+        phases = PackedReinforce(max_epochs, patience, objective.rl, data.train, watch_loss)
+    kept = (own.path for own in callbacks if isinstance(own, EveryEpoch) and own.path.exists())
+    with ignoring_advice():
+        trainer = build_trainer(settings, [phases, *callbacks])
+        device = trainer.strategy.root_device
+        log.info(
+            f"Training on {trainer.num_devices} {device.type}, in precision {trainer.precision}."
+        )
+        trainer.fit(module, data, ckpt_path=next(kept, None), weights_only=True)
+
+    networks = []
+    for phase in phases.phases:
+        module.load_state_dict(phase.best_weights)
+        networks.append(copy.deepcopy(module.network).to(device))
+    chosen = {
+        "trained_on": {
+            "device": device.type,
+            "devices": trainer.num_devices,
+            "precision": trainer.precision,
+            "threads": torch.get_num_threads(),
+        },
+        "first_epoch": {phase.name: phase.first_epoch for phase in phases.phases},
+        "best_epoch": {phase.name: phase.best_epoch for phase in phases.phases},
+    }
+    return networks, chosen
+
+
+def build_module(encoded: Encoded, task: Task, settings: Recipe) -> tuple[ScoringModule, EssayData]:
+    network = encoded.network
+    _, optimizer = settings.gradient_descent
+    data = EssayData(task, encoded, optimizer, settings.seed)
+    network.head.start_from(data.train.labels)
+    return module_for(network.head)(network, task, data.dev, settings), data
+
+
+def build_trainer(settings: Recipe, callbacks: list[Callback]) -> Trainer:
+    _, optimizer = settings.gradient_descent
+    if optimizer.average:
+        callbacks = [*callbacks, EpochMean()]  # Last, so that the others still see the mean.
+    devices = hardware.count_devices(settings.trainer)
+    # The regression layer takes no part in the RL phase, which DDP rejects unless it is told.
+    ddp = DDPStrategy(find_unused_parameters=True, broadcast_buffers=False)
+    return Trainer(
+        accelerator=hardware.choose_accelerator(settings.trainer),
+        devices=devices,
+        strategy=ddp if devices > 1 else "auto",
+        precision=hardware.choose_precision(settings.trainer),
+        # Left to guess, Lightning would take a Slurm job's tasks for the ranks of this run.
+        plugins=[LightningEnvironment(), AtomicCheckpointIO()],
+        callbacks=[*callbacks, OwnSigterm()],
+        max_epochs=-1,  # The phases say when to stop.
+        gradient_clip_val=optimizer.gradient_clip,
+        reload_dataloaders_every_n_epochs=1,
+        use_distributed_sampler=False,
+        num_sanity_val_steps=0,
+        logger=False,
+        enable_checkpointing=any(isinstance(callback, EveryEpoch) for callback in callbacks),
+        enable_model_summary=False,
+        enable_progress_bar=False,
+    )
+
+
+@contextmanager
+def ignoring_advice() -> Iterator[None]:
+    """Silence Lightning's tips, and those of its warnings that a user can do nothing about."""
+    logs = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
+    levels = {own: own.level for own in logs}
+    for own in logs:
+        own.setLevel(logging.WARNING)
+    try:
+        with warnings.catch_warnings():
+            # Advice on loader workers and syncing, for data that is in memory and already synced.
+            warnings.simplefilter("ignore", PossibleUserWarning)
+            warnings.filterwarnings("ignore", r".*isinstance\(treespec, LeafSpec\)")
+            yield
+    finally:
+        for own, level in levels.items():
+            own.setLevel(level)

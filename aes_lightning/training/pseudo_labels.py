@@ -1,0 +1,58 @@
+"""Pseudo-labels for an unseen prompt's essays, from what ranks essays within other prompts.
+
+A hundred words are long for one prompt and short for another, and n-grams or a pretrained model's
+vectors say more of the topic than of the writing. So only the named features cross over, each
+standardised within its prompt. A closed-form model then learns these labels from the target's own
+text, where it finds what the features miss.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from aes_lightning.data.essays import Essay
+from aes_lightning.data.task import Task
+from aes_lightning.encoders.fixed.features import Features
+from aes_lightning.training.encoding import Reader
+
+# On correlations. A tenth and five times as much give the same QWK.
+_PENALTY = 0.1
+# In standard deviations, so that one odd essay does not set a weight or get a wild score.
+_FURTHEST = 3.5
+
+
+def pseudo_labelled(task: Task, read: Reader) -> list[Essay]:
+    """The unseen prompt's essays, each with the scores that the other prompts suggest."""
+    assert task.unseen is not None
+    by_prompt = defaultdict(list)
+    for essay in task.split.train:
+        by_prompt[essay.prompt].append(essay)
+    prompts = [essays for essays in by_prompt.values() if len(essays) > 1] or [task.split.train]
+    features = np.vstack([_features([read(e.text) for e in essays]) for essays in prompts])
+    scores = np.vstack([_standard(np.array([e.scores for e in essays])) for essays in prompts])
+    target = _features([read(text) for text in task.unseen.texts])
+    columns = []
+    for column in scores.T:
+        known, given = features[~np.isnan(column)], column[~np.isnan(column)]
+        penalty = _PENALTY * max(len(given), 1) * np.eye(known.shape[1])
+        columns.append(target @ np.linalg.solve(known.T @ known + penalty, known.T @ given))
+    labels = _standard(np.array(columns).T) * task.unseen.spreads + task.unseen.means
+    return [
+        Essay("", text, tuple(own), task.prompts[0])
+        for text, own in zip(task.unseen.texts, labels.tolist(), strict=True)
+    ]
+
+
+def _features(texts: Sequence[str]) -> NDArray:
+    encoder = Features(Features.Settings(weight=1))
+    values = torch.stack([encoder.prepare(text) for text in texts])
+    return _standard(values.double().numpy()).clip(-_FURTHEST, _FURTHEST)
+
+
+def _standard(values: NDArray) -> NDArray:
+    """Each column at mean 0 and spread 1. NaN stays NaN."""
+    known = np.ma.masked_invalid(values)
+    return ((known - known.mean(0)) / (known.std(0) + 1e-9)).filled(np.nan)

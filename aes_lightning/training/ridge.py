@@ -1,0 +1,119 @@
+"""Ridge regression on a fixed encoder's vectors, with its penalty chosen on dev.
+
+The vectors are mostly zeros, and the normal equations are solved by conjugate gradients over them.
+Time and memory then grow with the amount of text, where an exact solution is cubic in essays.
+"""
+
+from collections.abc import Iterator, Sequence
+from statistics import median_low
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
+
+from aes_lightning.data.essays import Essay
+from aes_lightning.errors import InputError
+from aes_lightning.heads.linear import LinearHead
+from aes_lightning.scale import Trait
+from aes_lightning.scoring.network import Network
+from aes_lightning.training.encoding import Encoded
+
+# Up to here, forming every pair's product once is quicker than passing over the vectors each step.
+_MOST_FOR_KERNEL = 2500
+_COLUMNS_AT_ONCE = 2048
+
+
+class Trial(NamedTuple):
+    trait: str
+    penalty: float
+    dev_mse: float
+    """On scores scaled to [0, 1]."""
+
+
+def fit_ridge(
+    encoded: Encoded,
+    traits: Sequence[Trait],
+    parts: tuple[Sequence[Essay], Sequence[Essay]],
+    penalties: Sequence[float],
+) -> tuple[list[Trial], dict[str, float]]:
+    """Set the head's weights from `parts`, which are the training essays and the dev essays.
+
+    Gives every penalty's error on dev, and the penalty that was kept for each trait.
+    """
+    head = linear_head(encoded.network)
+    if not parts[1]:
+        # With no scores to choose a penalty by, the middle one is taken.
+        penalties = [median_low(penalties)]
+    train, dev = (
+        encoded.network.vectors(encoded.prepared(essays)).astype(np.float64) for essays in parts
+    )
+    kernel = kernel_of(train) if len(parts[0]) <= _MOST_FOR_KERNEL else None
+    trials, chosen = [], {}
+    for column, trait in enumerate(traits):
+        train_targets, dev_targets = (
+            trait.scale.to_unit([essay.scores[column] for essay in essays]) for essays in parts
+        )
+        known = ~np.isnan(train_targets)
+        vectors = train if known.all() else train[known]
+        its_kernel = None if kernel is None else kernel[np.ix_(known, known)]
+        fits = list(ridge_path(vectors, train_targets[known], penalties, its_kernel))
+        errors = [(dev @ weights + bias - dev_targets) ** 2 for _, weights, bias in fits]
+        errors = [np.nansum(error) / max(np.isfinite(error).sum(), 1) for error in errors]
+        trials += [Trial(trait.name, fit[0], e) for fit, e in zip(fits, errors, strict=True)]
+        chosen[trait.name], weights, bias = fits[np.argmin(errors)]
+        with torch.no_grad():
+            head.linear.weight[column], head.linear.bias[column] = torch.from_numpy(weights), bias
+    return trials if parts[1] else [], chosen
+
+
+def linear_head(network: Network) -> LinearHead:
+    """The head that a closed-form fit sets, of a network that has nothing else to train."""
+    encoder = network.encoder
+    if any(weights.requires_grad for weights in encoder.parameters()):
+        raise InputError(f"objective=ridge cannot train the weights of encoder={encoder.name}.")
+    assert isinstance(network.head, LinearHead)
+    return network.head
+
+
+def kernel_of(vectors: sparse.csr_array) -> NDArray:
+    """Each pair of essays' dot product: `[essays, essays]`."""
+    essays, width = vectors.shape
+    by_column, kernel = vectors.tocsc(), np.zeros((essays, essays))
+    for start in range(0, width, _COLUMNS_AT_ONCE):
+        block = by_column[:, start : start + _COLUMNS_AT_ONCE].toarray()
+        kernel += block @ block.T
+    return kernel
+
+
+def ridge_path(
+    vectors: sparse.csr_array,
+    targets: NDArray,
+    penalties: Sequence[float],
+    kernel: NDArray | None = None,
+) -> Iterator[tuple[float, NDArray, float]]:
+    """Each penalty, strongest first, with its weights and its unpenalised bias."""
+    essays, mean_vector = len(targets), vectors.mean(axis=0)
+
+    def weights_of(dual: NDArray) -> NDArray:
+        return vectors.T @ (dual - dual.mean())
+
+    def centred_kernel(dual: NDArray) -> NDArray:
+        centred = dual - dual.mean()
+        predictions = vectors @ weights_of(dual) if kernel is None else kernel @ centred
+        return predictions - predictions.mean()
+
+    product = LinearOperator((essays, essays), centred_kernel, dtype=np.float64)
+    identity = LinearOperator((essays, essays), lambda dual: dual, dtype=np.float64)
+    dual = np.zeros(essays)
+    for penalty in sorted(penalties, reverse=True):
+        # Each solution is a good start for the next.
+        dual, unfinished = cg(
+            product + penalty * identity, targets - targets.mean(), dual, rtol=1e-5
+        )
+        if unfinished:
+            raise InputError(f"The ridge penalty {penalty:g} is too small to give a stable fit.")
+        weights = weights_of(dual)
+        yield penalty, weights, float(targets.mean() - mean_vector @ weights)

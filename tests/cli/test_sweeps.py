@@ -1,0 +1,139 @@
+"""Real sweeps through the command line. Those about launchers use the quickest model."""
+
+import signal
+import subprocess
+import threading
+
+import pytest
+import torch
+from hydra.core.utils import JobReturn, JobStatus
+from omegaconf import OmegaConf
+
+from aes_lightning.cli.sweep import FailedJobs
+from aes_lightning.experiments import gpus
+from tests.running import (
+    TINY,
+    cli,
+    qwk_of,
+    read_json,
+    read_rows,
+    stop_at,
+    tiny_settings,
+    train_tiny,
+    untrained,
+)
+
+
+def runs_in(folder):
+    return sorted(path.parent for path in folder.glob("*/metrics.json"))
+
+
+def test_a_sweep_killed_in_its_second_job_ends_as_an_unbroken_one(tmp_path):
+    overrides = ["+model=rl_dilated", "trainer=cpu", "trainer.max_epochs=8", "trainer.patience=8"]
+    sweep = ["-m", *TINY, *overrides, "fold=0,1"]
+    assert stop_at("[job 1] Epoch 2", signal.SIGKILL, sweep, tmp_path) == -9
+    (first,) = runs_in(tmp_path / "outputs")
+    before = {path: path.stat().st_mtime_ns for path in first.rglob("*")}
+
+    done = cli(*sweep, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "[job 0] Skipping" in done.stderr
+    assert "[job 1] Resuming" in done.stderr
+    assert {path: path.stat().st_mtime_ns for path in first.rglob("*")} == before
+    _, second = runs_in(tmp_path / "outputs")
+    unbroken = train_tiny(tmp_path / "unbroken", *overrides, "fold=1")
+    assert read_rows(second / "predictions.csv") == read_rows(unbroken / "predictions.csv")
+
+
+def test_each_job_of_a_ddp_sweep_trains_its_own_config_on_both_ranks(tmp_path):
+    # Odd sizes, so that the ranks' shares of a batch and of dev are uneven.
+    uneven = ["optimizer.batch_size=13", "dataset.dev_fraction=0.2125"]
+    overrides = ["+model=rl_dilated", "encoder.dropout=0", "trainer.max_epochs=2", *uneven]
+    ddp = ["trainer=ddp", "trainer.accelerator=cpu", "trainer.keep_checkpoint=true"]
+    done = cli("-m", *TINY, *overrides, *ddp, "fold=0,1", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert done.stderr.count("Training on 2 cpu") == 2
+
+    for fold, run in zip((0, 1), runs_in(tmp_path / "outputs"), strict=True):
+        curves, rows = read_rows(run / "curves.csv"), read_rows(run / "predictions.csv")
+        assert [row["phase"] for row in curves] == ["supervised", "supervised", "rl"]
+        assert read_json(run / "metrics.json")["essays"]["dev"] == 51
+        assert float(curves[-1]["dev/qwk"]) == pytest.approx(qwk_of(rows, "dev"), abs=1e-5)
+        assert f"[job {fold}] Test QWK: {qwk_of(rows):.3f}" in done.stdout
+
+        # With no dropout, two ranks that share each batch pretrain just as one process does.
+        alone = train_tiny(tmp_path / f"alone{fold}", *overrides, f"fold={fold}")
+        for ours, expected in zip(curves[:2], read_rows(alone / "curves.csv"), strict=False):
+            for column in ("train/loss", "dev/loss"):
+                assert float(ours[column]) == pytest.approx(float(expected[column]), rel=2e-3)
+
+        # The first rank's table has moved on for every essay, the other rank's too.
+        saved = torch.load(run / "last.ckpt", weights_only=True)["callbacks"]["PackedReinforce"]
+        settings = tiny_settings(alone, *overrides, f"fold={fold}")
+        module, data = untrained(settings)
+        module.load_state_dict(saved["phases"][0]["best_weights"])
+        at_the_switch = module.network.predict(data.train.prepared).log_probs.exp()
+        unmoved = (saved["table"] - at_the_switch).abs().amax((1, 2)) < 1e-6
+        assert unmoved.sum() <= 13  # The phase's first batch still has the switch's weights.
+
+
+@pytest.mark.parametrize("launcher", ["basic", "parallel", "submitit_local"])
+def test_a_failed_job_is_listed_and_the_rest_still_run(tmp_path, launcher):
+    sweep = [f"hydra/launcher={launcher}", "hydra.sweep.dir=my sweep", "fold=7,1"]
+    done = cli("-m", "+model=length", *sweep, cwd=tmp_path)
+    assert done.returncode == 1
+    assert (
+        "1 of the sweep's jobs failed:\n  Job 0 (model=length fold=7): There is no fold 7"
+        in done.stderr
+    )
+    assert "Traceback" not in done.stderr
+    (run,) = runs_in(tmp_path / "my sweep")
+    assert read_json(run / "run.json")["fold"] == 1
+
+
+def test_a_search_outlives_a_failing_trial_and_never_scores_test(tmp_path):
+    # Seeded, the trials draw both decodings, and this head has no argmax.
+    search = ["hydra/sweeper=search", "hydra.sweeper.n_trials=3", "decode=argmax,expected"]
+    tiny = ["encoder.hidden=6", "embedding.size=8", "trainer.max_epochs=1"]
+    done = cli("-m", "+model=regression_bilstm", *tiny, *search, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "of the sweep's jobs failed" in done.stderr
+    trials = [read_json(run / "metrics.json") for run in runs_in(tmp_path / "outputs")]
+    assert not any("test" in metrics for metrics in trials)
+    best = max(metrics["dev"]["qwk"] for metrics in trials)
+    assert f"Best dev QWK: {best:.3f}, with optimizer.lr=" in done.stdout
+
+
+def test_the_slurm_config_allows_requeues(tmp_path):
+    done = cli("hydra/launcher=slurm", "--cfg", "hydra", "-p", "hydra.launcher", cwd=tmp_path)
+    assert "SlurmLauncher" in done.stdout
+    assert "max_num_timeout: 10" in done.stdout
+
+
+def test_a_job_that_slurm_is_already_requeueing_has_not_failed(tmp_path):
+    config = OmegaConf.create({"hydra": {"sweep": {"dir": str(tmp_path)}, "job": {"num": 0}}})
+    failed_jobs, job = FailedJobs(), JobReturn(status=JobStatus.FAILED)
+    failed_jobs.on_multirun_start(config)
+    job.return_value = subprocess.CalledProcessError(1, ["scontrol", "requeue", "1_0"])
+    with pytest.raises(SystemExit, match="Pre-empted"):
+        failed_jobs.on_job_end(config, job)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_job_gets_whichever_gpu_is_free_and_waits_when_none_is(tmp_path):
+    names = [f"{tmp_path}-a", f"{tmp_path}-b"]
+    got = []
+
+    def job():
+        with gpus.claimed(names, 1) as taken:
+            got.extend(taken)
+
+    waiting = threading.Thread(target=job)
+    with gpus.claimed(names, 1) as first:
+        with gpus.claimed(names, 1) as second:
+            assert first + second == names
+            waiting.start()
+            waiting.join(0.3)
+            assert got == []
+        waiting.join(30)
+        assert got == second

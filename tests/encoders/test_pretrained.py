@@ -1,0 +1,157 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+import torch
+
+import aes_lightning
+from aes_lightning.encoders import fit_encoder
+from aes_lightning.encoders.base import Corpus, no_word_vectors
+from aes_lightning.encoders.pretrained.frozen import Frozen
+from aes_lightning.encoders.pretrained.loading import (
+    PretrainedSettings,
+    exact_revision,
+    load_pretrained,
+    windows,
+)
+from aes_lightning.settings.composition import compose_settings
+from tests.running import read_json, read_rows, sample_rows, train_tiny
+from tests.tiny_hub import COMMIT, MODELS, write_model
+
+TEXTS = [row["essay"] for row in sample_rows()]
+FROZEN = "encoder.parts.frozen"
+FEW = "train_fraction=0.3"
+
+
+def frozen(cache=None, **changes):
+    config = {"name": "frozen", "model": MODELS[0], "window": 32, "weight": 1} | changes
+    return fit_encoder(config, Corpus(TEXTS[:4], no_word_vectors, cache))
+
+
+@pytest.mark.parametrize("words", [1, 14, 15, 28, 29, 333])
+def test_windows_hold_every_token_once_and_are_of_like_length(words):
+    settings = PretrainedSettings(model=MODELS[0], window=16)
+    _, tokenizer = load_pretrained(settings, exact_revision(settings))
+    text = " ".join([word for word in " ".join(TEXTS).split() if word.isalpha()][:words])
+    parts, whole = windows(tokenizer, text, 16), tokenizer.encode(text).ids
+    assert [token for part in parts for token in part[1:-1].tolist()] == whole[1:-1]
+    assert {(int(part[0]), int(part[-1])) for part in parts} == {(whole[0], whole[-1])}
+    assert max(map(len, parts)) <= 16
+    assert len(parts) == -(-words // 14)
+
+
+@pytest.mark.parametrize("name", ["frozen", "transformer"])
+def test_the_last_word_of_a_long_essay_is_read(name):
+    config = {"name": name, "model": MODELS[0], "window": 32}
+    config |= {"weight": 1} if name == "frozen" else {}
+    encoder = fit_encoder(config, Corpus(TEXTS[:4], no_word_vectors)).eval()
+    long = " ".join(TEXTS[:9])
+    one, other = encoder(**encoder.collate([encoder.prepare(f"{long} {w}") for w in ("a", "the")]))
+    assert not one.allclose(other)
+
+
+def test_length_past_the_training_essays_earns_nothing():
+    encoder = frozen(by_length=True)
+    states, longest = encoder.prepare(max(TEXTS[:4], key=lambda text: encoder.prepare(text)[1]))
+    sizes = (longest - 1, longest, 10 * longest)
+    shorter, at_limit, beyond = encoder(**encoder.collate([(states, size) for size in sizes]))
+    assert beyond.equal(at_limit)
+    assert not shorter.allclose(at_limit)
+
+
+def test_vectors_are_cached_by_text_and_model(tmp_path, monkeypatch):
+    first = frozen(tmp_path)
+    damaged = next(tmp_path.glob("*/*.safetensors"))
+    damaged.write_bytes(damaged.read_bytes()[:20])
+    read, real = [], Frozen._read
+    monkeypatch.setattr(Frozen, "_read", lambda self, text: read.append(text) or real(self, text))
+    assert frozen(tmp_path).mean.equal(first.mean)
+    assert len(read) == 1
+    for other in ({"layers": 2}, {"window": 16}, {"model": str(write_model(tmp_path / "m", 1))}):
+        assert not frozen(tmp_path, **other).mean.equal(first.mean)
+
+
+def test_a_hybrid_scorer_names_its_model_and_stores_nothing_as_it_scores(tmp_path):
+    run = train_tiny(tmp_path / "run", "+model=hybrid", FEW)
+    assert read_json(run / "scorer/scorer.json")["fitted"]["frozen"]["revision"] == COMMIT
+    before = sorted(tmp_path.rglob("*"))
+    assert aes_lightning.load(run).score(["An essay that is new."])[0].score is not None
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_a_scorer_refuses_another_model_unless_it_holds_its_own(tmp_path):
+    folder = write_model(tmp_path / "model")
+    named, copied = (
+        train_tiny(tmp_path / x, "+model=hybrid", FEW, f"{FROZEN}.model={folder}", setting)
+        for x, setting in (("a", f"{FROZEN}.copy_in=false"), ("b", f"{FROZEN}.copy_in=true"))
+    )
+    expected = aes_lightning.load(named).score(TEXTS[:5])
+    shutil.rmtree(folder)
+    assert aes_lightning.load(copied).score(TEXTS[:5]) == expected
+    write_model(folder, seed=1)
+    with pytest.raises(aes_lightning.InputError, match="is not the one this scorer was trained"):
+        aes_lightning.load(named).score(TEXTS[:5])
+
+
+def test_a_folder_is_known_by_its_whole_path_and_its_weights(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pinned = []
+    for seed in (0, 1):
+        shutil.rmtree("mine", ignore_errors=True)
+        write_model(tmp_path / "mine", seed)
+        pinned.append(compose_settings(["encoder=frozen", "encoder.model=mine"]).encoder)
+    assert pinned[0]["model"] == str(tmp_path.resolve() / "mine")
+    assert pinned[0] != pinned[1]
+
+
+def test_a_fine_tuned_scorer_learns_by_rl_and_needs_its_model_no_more(tmp_path):
+    folder = write_model(tmp_path / "model")
+    parts = [f"encoder.model={folder}", "head=ordinal", "objective=rl", "trainer.max_epochs=1"]
+    run = train_tiny(tmp_path / "run", "+model=transformer", FEW, *parts)
+    settings = PretrainedSettings(model=str(folder), window=16)
+    untrained, _ = load_pretrained(settings, exact_revision(settings))
+    shutil.rmtree(folder)
+    assert [row["phase"] for row in read_rows(run / "curves.csv")] == ["supervised", "rl"]
+    trained = aes_lightning.load(run).network.encoder.model
+    assert not torch.equal(*(m.encoder.layer[0].output.dense.weight for m in (trained, untrained)))
+    assert str(tmp_path) not in str(read_json(run / "scorer/scorer.json")["fitted"])
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"model": "nobody/nothing"}, r"Cannot load .* nobody/nothing .*\+model=ridge"),
+        ({"model": "./no/such/folder"}, "It must be a folder"),
+        ({"layers": 5}, "has 4 layers, not 5"),
+        ({"window": 513}, "reads 512 tokens at most"),
+    ],
+)
+def test_a_model_that_cannot_serve_gets_a_message(changes, message):
+    with pytest.raises(aes_lightning.InputError, match=message):
+        frozen(**changes)
+
+
+def test_without_the_extra_the_message_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    with pytest.raises(aes_lightning.InputError, match=r"\[pretrained\].*\+model=ridge"):
+        frozen()
+
+
+def test_the_real_default_model_tells_prose_from_shuffled_words(real_hub_environment):
+    script = (
+        "import sys, yaml; from aes_lightning.settings import CONF;"
+        "from aes_lightning.encoders import fit_encoder;"
+        "from aes_lightning.encoders.base import Corpus;"
+        "config = yaml.safe_load((CONF / 'encoder/frozen.yaml').read_bytes());"
+        "encoder = fit_encoder(config, Corpus(sys.argv[1:], None));"
+        "a, b, c = (encoder.prepare(text)[0] for text in sys.argv[1:]);"
+        "print(len(a), bool((a - b).norm() < (a - c).norm()))"
+    )
+    texts = ["The town should build a new library.", "The city should build a new library."]
+    command = [sys.executable, "-c", script, *texts, "new should The a. build library town"]
+    done = subprocess.run(command, env=real_hub_environment, capture_output=True, text=True)
+    if "Cannot load the pretrained model" in done.stderr and not os.environ.get("CI"):
+        pytest.skip("The Hugging Face Hub cannot be reached.")
+    assert done.stdout.split() == ["768", "True"], done.stderr

@@ -1,0 +1,41 @@
+import torch
+from pytorch_lightning import Callback
+
+from aes_lightning.training.neural.fitting import build_trainer, ignoring_advice
+from aes_lightning.training.neural.phases import BestEpoch
+from tests.running import tiny_settings, untrained
+
+
+class Steps(Callback):
+    def __init__(self):
+        self.weights, self.padded_tokens = {}, []
+
+    def on_train_batch_end(self, trainer, module, loss, batch, index):
+        now = {name: x.detach().clone() for name, x in module.named_parameters()}
+        self.weights.setdefault(trainer.current_epoch, []).append(now)
+        self.padded_tokens.append(batch.inputs["tokens"].numel())
+
+
+def fit(folder, *overrides):
+    settings = tiny_settings(folder, "+model=regression_bilstm", *overrides)
+    steps, phases = Steps(), BestEpoch(max_epochs=2, patience=2)
+    with ignoring_advice():
+        build_trainer(settings, [phases, steps]).fit(*untrained(settings))
+    return steps, phases.phase
+
+
+def test_an_epochs_result_is_its_mean_and_training_goes_on_from_its_last_step(tmp_path):
+    steps, phase = fit(tmp_path / "run")
+    plain_steps, plain_phase = fit(tmp_path / "run", "optimizer.average=false")
+    for name, last in steps.weights[1][-1].items():
+        assert last.equal(plain_steps.weights[1][-1][name])
+        mean = torch.stack([step[name] for step in steps.weights[phase.best_epoch]]).mean(0)
+        torch.testing.assert_close(phase.best_weights[name], mean)
+        kept = plain_phase.best_weights[name]
+        assert kept.equal(steps.weights[plain_phase.best_epoch][-1][name])
+
+
+def test_training_keeps_to_the_limit_on_a_batchs_tokens(tmp_path):
+    limited, _ = fit(tmp_path / "run", "optimizer.batch_tokens=700")
+    usual, _ = fit(tmp_path / "run")
+    assert max(limited.padded_tokens) <= 700 < max(usual.padded_tokens)
