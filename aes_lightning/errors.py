@@ -1,5 +1,11 @@
 """The errors that users are meant to read."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
+# From a role to where the user names it: an option in a terminal, a field on a page.
+Pointer = Callable[[str], str]
+
 
 class InputError(ValueError):
     """A mistake in a file, a setting or an argument. The command line shows only its message."""
@@ -7,3 +13,29 @@ class InputError(ValueError):
 
 class NotInstalledError(InputError):
     """An optional package is missing. The message says how to install it."""
+
+
+class Choice(NamedTuple):
+    """A column or a sheet for the user to name."""
+
+    role: str
+    """Such as `text`, `score`, `id` or `sheet`."""
+    among: tuple[str, ...]
+
+
+def with_option(role: str) -> str:
+    return f"with --{role} (in training, dataset.{role})"
+
+
+class ChoiceError(InputError):
+    """Reading needs the user's choice. `text` stops short of saying where to give it."""
+
+    def __init__(self, text: str, choice: Choice) -> None:
+        super().__init__(text, choice)
+        self.text, self.choice = text, choice
+
+    def worded(self, pointer: Pointer = with_option) -> str:
+        return f"{self.text} {pointer(self.choice.role)}."
+
+    def __str__(self) -> str:
+        return self.worded()

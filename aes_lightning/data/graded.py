@@ -1,6 +1,5 @@
 """From a table's rows to graded essays, and the rows that training leaves out."""
 
-import logging
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -22,8 +21,6 @@ from aes_lightning.io.rows import Row, Table
 from aes_lightning.text.cleaning import clean
 from aes_lightning.text.names import name_key
 from aes_lightning.text.phrases import counted, listed, quoted
-
-log = logging.getLogger(__name__)
 
 _PART_OF = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -48,7 +45,7 @@ class ColumnNames(NamedTuple):
 def read_graded(
     table: Table, names: ColumnNames, stated: tuple[StatedScale, ...]
 ) -> Dataset | list[Entry]:
-    """Only the entries, if no column of scores is named or to be found."""
+    """Only the entries, if no column of scores is named or found. Adds to the table's notes."""
     prompt, student, split, rater2 = (
         None if name is None else named_column(table, name)
         for name in (names.prompt, names.student, names.split, names.rater2)
@@ -59,7 +56,7 @@ def read_graded(
     text = text_column(table, names.text, [*taken, student])
     ids = id_column(table, names.id, [*taken, text])
     entries = read_entries(table, text, ids)
-    report_repeated_ids(entries)
+    report_repeated_ids(entries, table.notes)
     if not traits:
         if (main := score_column(table, [*taken, student, text, ids])) is None:
             return entries
@@ -98,7 +95,7 @@ def read_graded(
         )
     # Merged cells, or a name typed once for several rows, leave the rest empty.
     if student is not None and (unnamed := [e.place for e in essays if not e.student]):
-        log.warning(
+        table.notes.warn(
             f"{table.columns[student]} is empty for {counted(len(unnamed), 'essay')}, first at "
             f"{unnamed[0]}. Each is split as if its student wrote no other."
         )
@@ -157,4 +154,4 @@ def _report_codes(table: Table, column: int) -> None:
     cells = (row.get(column) for row in table.rows)
     if codes := Counter(cell for cell in cells if cell and not is_number(cell)):
         counts = listed(f"{quoted(code)} in {count:,}" for code, count in codes.most_common())
-        log.warning(f"{table.name}: {table.columns[column]} is taken as missing for {counts}.")
+        table.notes.warn(f"{table.name}: {table.columns[column]} is taken as missing for {counts}.")

@@ -10,6 +10,7 @@ from aes_lightning.data.source import Names, Source, UserPath
 from aes_lightning.errors import InputError
 from aes_lightning.io.columns import no_scores
 from aes_lightning.io.entries import Entry
+from aes_lightning.io.notes import Notes, logged
 from aes_lightning.io.rows import Table
 from aes_lightning.io.tables import read_table
 from aes_lightning.scale import ScoreScale
@@ -67,9 +68,11 @@ class TableSource(Source):
         if self.path is None:
             raise InputError("dataset=table needs dataset.path=FILE: a CSV, TSV, XLSX or JSONL.")
         names = [self.text, self.id, self.prompt, self.student, self.split, *(self.score or [])]
-        return read_table(self.path, self.sheet, names)
+        with logged(Notes()) as notes:
+            return read_table(self.path, self.sheet, names, notes)
 
     def read_rows(self, table: Table) -> Dataset | list[Entry]:
         """Only the entries, if the table has no scores."""
         names = ColumnNames(**{role: getattr(self, role) for role in ColumnNames._fields})
-        return read_graded(table, names, self.scale.of_traits(len(self.score or [None])))
+        with logged(table.notes):
+            return read_graded(table, names, self.scale.of_traits(len(self.score or [None])))

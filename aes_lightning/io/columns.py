@@ -1,17 +1,15 @@
 """Which column is which: the one that was named, or the only one that can be meant."""
 
-import logging
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from statistics import median
 
-from aes_lightning.errors import InputError
+from aes_lightning.errors import Choice, ChoiceError, InputError
 from aes_lightning.io.cells import is_number
 from aes_lightning.io.rows import Row, Table
 from aes_lightning.text.names import name_key
 from aes_lightning.text.phrases import listed, quoted
-
-log = logging.getLogger(__name__)
 
 TEXT_NAMES = {"essay", "essays", "text", "full text", "essay text", "response", "answer"}
 _SURE_SCORE_WORDS = {"score", "scores", "mark", "marks", "overall", "rating", "band"}
@@ -19,7 +17,10 @@ _SCORE_WORDS = _SURE_SCORE_WORDS | {"points", "total"}
 # What the other numbers beside an essay tend to be, as in "Total words" or "essay_set".
 _OTHER_WORDS = {"words", "count", "length", "possible", "prompt", "set", "age", "year", "id"}
 _ID_NAMES = ({"id"}, {"essay id", "text id", "response id", "submission id"})
-_WRITER_NAMES = {"name", "student", "student name", "full name", "pupil", "candidate", "file"}
+_FULL_NAMES = ("full name", "student name", "name", "student", "pupil", "candidate")
+_FIRST_NAMES = ("first name", "firstname", "given name", "forename")
+_LAST_NAMES = ("last name", "lastname", "family name", "surname")
+_WRITER_NAMES = {*_FULL_NAMES, "file"}
 USUAL_NAMES = TEXT_NAMES.union(_SCORE_WORDS, *_ID_NAMES, _WRITER_NAMES, {"grade", "prompt"})
 # A column whose typical cell has this many words is prose, and not a name or a title.
 PROSE_WORDS = 8
@@ -49,10 +50,10 @@ def text_column(table: Table, name: str | None, taken: Collection[int | None]) -
     if len(likely) != 1:
         raise _which(table, "essays", "text")
     if len((header := table.columns[likely[0]]).split()) >= PROSE_WORDS:
-        raise InputError(
+        raise ChoiceError(
             f"{table.name} seems to have no header: it begins {quoted(header)}. Add a row that "
-            "names the columns or, if that is a column's name, give it with --text (in training, "
-            "dataset.text)."
+            "names the columns or, if that is a column's name, give it",
+            _choice(table, "text"),
         )
     return _taking(table, likely[0], "essays")
 
@@ -86,12 +87,38 @@ def id_column(table: Table, name: str | None, taken: Collection[int | None]) -> 
     if len(likely) > 1:
         raise _which(table, "ids", "id")
     if not likely:
-        log.info(
-            f"{table.name}: numbering the essays from 1. For ids of your own, name a column with "
-            "--id (in training, dataset.id)."
+        table.notes.tell(
+            f"{table.name}: numbering the essays from 1. For ids of your own, name a column",
+            _choice(table, "id"),
         )
         return None
     return _taking(table, likely[0], "ids")
+
+
+def name_columns(table: Table) -> list[int]:
+    """The columns that together give the student's name, or none."""
+    column_of = {name_key(name): column for column, name in enumerate(table.columns)}
+    full, first, last = (
+        [column_of[name] for name in names if name in column_of][:1]
+        for names in (_FULL_NAMES, _FIRST_NAMES, _LAST_NAMES)
+    )
+    return first + last if first and last else full
+
+
+def column_letter(column: int) -> str:
+    """As a spreadsheet heads it: A, B, and after Z, AA."""
+    before, last = divmod(column, 26)
+    return (column_letter(before - 1) if before else "") + chr(ord("A") + last)
+
+
+def distinct_names(table: Table) -> dict[str, int]:
+    """Each column that has a name. Where two share one, each gets its letter: `Points (C)`."""
+    counts = Counter(table.columns)
+    return {
+        name if counts[name] == 1 else f"{name} ({column_letter(column)})": column
+        for column, name in enumerate(table.columns)
+        if name
+    }
 
 
 def no_scores(table: Table) -> InputError:
@@ -113,15 +140,21 @@ def _free(table: Table, taken: Collection[int | None]) -> list[int]:
 
 
 def _taking(table: Table, column: int, content: str) -> int:
-    log.info(f"{table.name}: taking the {content} from the column {table.columns[column]!r}.")
+    table.notes.tell(
+        f"{table.name}: taking the {content} from the column {table.columns[column]!r}."
+    )
     return column
 
 
-def _which(table: Table, content: str, option: str) -> InputError:
-    return InputError(
-        f"Which column of {table.name} holds the {content}? It has: {_names(table)}. "
-        f"Name one with --{option} (in training, dataset.{option})."
+def _which(table: Table, content: str, role: str) -> ChoiceError:
+    return ChoiceError(
+        f"Which column of {table.name} holds the {content}? It has: {_names(table)}. Name one",
+        _choice(table, role),
     )
+
+
+def _choice(table: Table, role: str) -> Choice:
+    return Choice(role, tuple(distinct_names(table)))
 
 
 def _names(table: Table) -> str:

@@ -1,21 +1,19 @@
 """CSV and TSV. A stray quote or separator is refused, since it would move text between essays."""
 
 import csv
-import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 
 from aes_lightning.errors import InputError
 from aes_lightning.io.cells import cell_text, is_number
 from aes_lightning.io.decoding import read_text
 from aes_lightning.io.headers import SEPARATORS, TOP_ROWS, Header, find_separator, no_header
+from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.limits import MAX_CHARACTERS, MAX_FILE_MB, MAX_LINE, check_cell_count
+from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Row, Table, gather
-
-log = logging.getLogger(__name__)
 
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]+")
 # Exports write ="007" to keep a spreadsheet from dropping the zeros.
@@ -27,8 +25,8 @@ class QuoteError(InputError):
     """A quote that does not wrap a whole cell."""
 
 
-def read_delimited(path: Path, names: Sequence[str]) -> Table:
-    text, name = read_text(path, tell_of_guess=True), str(path)
+def read_delimited(file: InputFile, names: Sequence[str], notes: Notes) -> Table:
+    text, name = read_text(file, notes), file.name
     if not text or text.isspace():
         raise InputError(f"There are no essays in {name}: it is empty.")
     check_cell_count(max(text.count("\n"), text.count("\r")), name)
@@ -38,17 +36,20 @@ def read_delimited(path: Path, names: Sequence[str]) -> Table:
     number = header.row.number
     if len(header.row.cells) == 1:
         separator = _ONE_COLUMN
+    said = len(notes)
     try:
-        table = gather(name, "line", _checked_rows(text, name, separator, header.row), number)
+        rows = _checked_rows(text, name, separator, header.row)
+        table = gather(name, "line", rows, number, notes)
     except QuoteError:
         # Much TSV has no quoting: a line is a row, and a quote is only a character.
         tabs = {line.count("\t") for line in islice(_lines(text, name), number - 1, None)}
         if separator != "\t" or tabs - {0} != {len(header.row.cells) - 1}:
             raise
-        table = gather(name, "line", _unquoted_rows(text, name), number)
+        del notes[said:]
+        table = gather(name, "line", _unquoted_rows(text, name), number, notes)
         if any(len(row.cells) == 1 for row in table.rows):
             raise
-        log.warning(f"{name} has quotes that wrap no cell, so each line is read as one row.")
+        notes.warn(f"{name} has quotes that wrap no cell, so each line is read as one row.")
     _check_widths(table, separator)
     return table
 

@@ -1,19 +1,34 @@
 """Each row's id and essay, read in the same way for training and for scoring."""
 
-import logging
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
 from aes_lightning.errors import InputError
+from aes_lightning.io.columns import distinct_names, name_columns
 from aes_lightning.io.limits import check_essay_length
-from aes_lightning.io.rows import Table
+from aes_lightning.io.notes import Notes
+from aes_lightning.io.rows import Row, Table
 from aes_lightning.text.phrases import counted, listed, quoted
 
-log = logging.getLogger(__name__)
-
 _SPREADSHEET_ERRORS = {"#NAME?", "#REF!", "#VALUE!", "#N/A", "#ERROR!"}
+
+
+class RowCells(Mapping[str, str]):
+    """A row's cells by their columns' names. A view, since a dict for each row costs memory."""
+
+    def __init__(self, columns: Mapping[str, int], row: Row) -> None:
+        self._columns, self._row = columns, row
+
+    def __getitem__(self, name: str) -> str:
+        return self._row.get(self._columns[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
 
 
 class Entry(NamedTuple):
@@ -21,11 +36,20 @@ class Entry(NamedTuple):
     id: str
     text: str
     prompt: str | None = None
+    notes: tuple[str, ...] = ()
+    """What went wrong, or was not read, for this essay."""
+    unreadable: bool = False
+    """Its file could not be read. It has no text, and the notes give the cause."""
+    name: str = ""
+    """The student's, where the source gives it."""
+    cells: Mapping[str, str] = RowCells({}, Row(0, []))
+    """The columns of its row."""
 
 
 def read_entries(table: Table, text: int, ids: int | None, prefix: str = "") -> list[Entry]:
     """One for each row. Essays without an id are numbered, after `prefix`."""
     _check_unbroken(table, text)
+    columns, naming = distinct_names(table), name_columns(table)
     entries = []
     for number, row in enumerate(table.rows, start=1):
         place, essay = table.place(row), table.cell(row, text)
@@ -37,17 +61,18 @@ def read_entries(table: Table, text: int, ids: int | None, prefix: str = "") -> 
             )
         # The mark keeps a number that we give apart from the file's own.
         fallback = f"{prefix}{'' if ids is None else '#'}{number}"
-        entries.append(Entry(place, table.cell(row, ids) or fallback, essay))
+        essay_id, name = table.cell(row, ids) or fallback, " ".join(map(row.get, naming)).strip()
+        entries.append(Entry(place, essay_id, essay, name=name, cells=RowCells(columns, row)))
     return entries
 
 
-def report_repeated_ids(entries: Iterable[Entry]) -> None:
+def report_repeated_ids(entries: Iterable[Entry], notes: Notes) -> None:
     places = defaultdict(list)
     for entry in entries:
         places[entry.id].append(entry.place)
     if repeated := [essay_id for essay_id in places if len(places[essay_id]) > 1]:
         first, second, *_ = places[repeated[0]]
-        log.warning(
+        notes.warn(
             f"{counted(len(repeated), 'id')} repeated: {listed(map(quoted, repeated))}. The first "
             f"is at {first} and at {second}. Every row is kept."
         )

@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from aes_lightning.errors import InputError
 from aes_lightning.io.cells import cell_text
 from aes_lightning.io.decoding import read_text
+from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.limits import check_cell_count, check_essay_count
+from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Nested, Row, Table
 from aes_lightning.text.names import name_key
 
@@ -17,12 +18,12 @@ from aes_lightning.text.names import name_key
 _BETWEEN = re.compile(r"[\s\ufeff\x1a,\[\]]*")
 
 
-def read_jsonl(path: Path) -> Table:
-    name = str(path)
+def read_jsonl(file: InputFile, notes: Notes) -> Table:
+    name = file.name
     columns: list[str] = []
     column_of: dict[str, int] = {}
     rows: list[Row] = []
-    for line, pairs in _objects(read_text(path), name):
+    for line, pairs in _objects(read_text(file), name):
         cells: dict[int, str] = {}
         for key, value in pairs:
             column = column_of.setdefault(name_key(cell_text(key)), len(columns))
@@ -36,7 +37,7 @@ def read_jsonl(path: Path) -> Table:
         rows.append(Row(line, [cells.get(column, "") for column in range(len(columns))]))
     for row in rows:
         row.cells.extend([""] * (len(columns) - len(row.cells)))
-    return Table(name, "line", columns, rows)
+    return Table(name, "line", columns, rows, notes)
 
 
 def _objects(text: str, name: str) -> Iterator[tuple[int, list[tuple[str, Any]]]]:

@@ -1,7 +1,7 @@
 """Bounds on what is read, far above real use, so that a wrong file is refused quickly."""
 
+import io
 import zipfile
-from pathlib import Path
 
 from aes_lightning.errors import InputError
 
@@ -40,21 +40,20 @@ def check_cell_count(cells: int, name: str) -> None:
         )
 
 
-def check_file_size(path: Path) -> None:
-    _check_size(path.stat().st_size, MAX_FILE_MB, path, "in a file")
+def check_file_size(size: int, name: str) -> None:
+    _check_size(size, MAX_FILE_MB, name, "in a file")
 
 
-def check_unpacked_size(path: Path, *, is_document: bool = False) -> None:
+def check_unpacked_size(content: bytes, name: str, *, is_document: bool = False) -> None:
     """For XLSX and DOCX. Unpacking stops at the sizes that an archive declares, so they hold."""
-    check_file_size(path)
-    with path.open("rb") as file, zipfile.ZipFile(file) as archive:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
         parts = archive.infolist()
-    _check_size(sum(part.file_size for part in parts), MAX_FILE_MB, path, "in a file, unpacked")
+    _check_size(sum(part.file_size for part in parts), MAX_FILE_MB, name, "in a file, unpacked")
     if is_document:
         markup = sum(part.file_size for part in parts if part.filename.endswith((".xml", ".rels")))
-        _check_size(markup, MAX_DOCUMENT_MARKUP_MB, path, "of text and markup in a document")
+        _check_size(markup, MAX_DOCUMENT_MARKUP_MB, name, "of text and markup in a document")
 
 
-def _check_size(size: int, limit_mb: int, path: Path, of_what: str) -> None:
+def _check_size(size: int, limit_mb: int, name: str, of_what: str) -> None:
     if size > limit_mb * 1_000_000:
-        raise LimitError(f"{path} is past the limit of {limit_mb} MB {of_what}.")
+        raise LimitError(f"{name} is past the limit of {limit_mb} MB {of_what}.")

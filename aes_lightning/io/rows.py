@@ -1,16 +1,14 @@
 """A table as every format's reader gives it: named columns, and rows of text."""
 
-import logging
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from aes_lightning.errors import InputError
 from aes_lightning.io.limits import MAX_ESSAYS, check_cell_count, check_essay_count
+from aes_lightning.io.notes import Notes
 from aes_lightning.text.names import name_key
 from aes_lightning.text.phrases import listed, quoted
-
-log = logging.getLogger(__name__)
 
 
 class Nested(str):
@@ -34,6 +32,8 @@ class Table:
     """What a row's number counts: lines or rows."""
     columns: list[str]
     rows: list[Row]
+    notes: Notes = field(default_factory=Notes)
+    """How it was read, and which columns were taken."""
 
     def place(self, row: Row) -> str:
         return f"{self.name}, {self.unit} {row.number}"
@@ -48,7 +48,7 @@ class Table:
         return cell
 
 
-def gather(name: str, unit: str, rows: Iterable[Row], header_number: int) -> Table:
+def gather(name: str, unit: str, rows: Iterable[Row], header_number: int, notes: Notes) -> Table:
     """The table below a header. It says which rows were passed over, other than blank ones."""
     remaining = iter(rows)
     above = []
@@ -73,7 +73,7 @@ def gather(name: str, unit: str, rows: Iterable[Row], header_number: int) -> Tab
     for row in above:
         check_is_no_header(row)
         title = next(filter(None, row.cells))
-        log.info(f"{name}, {unit} {row.number}: {quoted(title)} is above the header.")
+        notes.tell(f"{name}, {unit} {row.number}: {quoted(title)} is above the header.")
 
     kept: list[Row] = []
     blank: list[int] = []
@@ -100,13 +100,13 @@ def gather(name: str, unit: str, rows: Iterable[Row], header_number: int) -> Tab
         blank.clear()
         check_essay_count(len(kept), name)
     if passed_over:
-        log.warning(
+        notes.warn(
             f"{name}: passed over {unit} {listed(passed_over)}, as repeating the header or "
             "lying outside its columns."
         )
     if overflowing:
-        log.warning(
+        notes.warn(
             f"{name}: a column with no name is not read, and one has cells in {unit} "
             f"{listed(overflowing)}. If they are part of an essay, move them into its cell."
         )
-    return Table(name, unit, header.cells, kept)
+    return Table(name, unit, header.cells, kept, notes)

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from aes_lightning.errors import InputError
 from aes_lightning.io.delimited import read_delimited
+from aes_lightning.io.input_file import InputFile, load_file
 from aes_lightning.io.jsonl import read_jsonl
+from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Table
 
 _SAVE_AS = {
@@ -14,13 +16,22 @@ _SAVE_AS = {
 }
 
 
-def read_table(path: Path, sheet: str | None = None, names: Iterable[str | None] = ()) -> Table:
-    """`names` are the columns that will be asked for, which help to find the header."""
-    suffix = path.suffix.lower()
-    if not path.exists():
-        raise InputError(f"There is no file {path}.")
-    if path.is_dir() or suffix == ".docx":
-        raise InputError(f"{path} is not a table. A CSV, TSV, XLSX or JSONL file is needed.")
+def read_table(
+    source: Path | InputFile,
+    sheet: str | None = None,
+    names: Iterable[str | None] = (),
+    notes: Notes | None = None,
+) -> Table:
+    """`names` are the columns that will be asked for, which help to find the header.
+
+    What is found on the way is added to `notes`, which become the table's.
+    """
+    if isinstance(source, Path) and source.is_dir():
+        raise _not_a_table(str(source))
+    file, notes = load_file(source), Notes() if notes is None else notes
+    path, suffix = file.name, file.suffix
+    if suffix == ".docx":
+        raise _not_a_table(path)
     for formats, suffixes in _SAVE_AS.items():
         if suffix in suffixes:
             raise InputError(f"Cannot read {path}: save it as {formats}.")
@@ -32,11 +43,11 @@ def read_table(path: Path, sheet: str | None = None, names: Iterable[str | None]
         # Imported here so that other files don't wait for openpyxl.
         from aes_lightning.io.workbook import read_workbook
 
-        table = read_workbook(path, sheet, named)
+        table = read_workbook(file, sheet, named, notes)
     elif suffix in (".jsonl", ".ndjson", ".json"):
-        table = read_jsonl(path)
+        table = read_jsonl(file, notes)
     else:
-        table = read_delimited(path, named)
+        table = read_delimited(file, named, notes)
         # Any prose passes for a table of one column, with a paragraph for each essay.
         if len(table.columns) == 1 and not named and suffix not in (".csv", ".tsv", ".txt"):
             raise InputError(
@@ -46,3 +57,7 @@ def read_table(path: Path, sheet: str | None = None, names: Iterable[str | None]
     if not table.rows:
         raise InputError(f"There are no essays in {table.name}.")
     return table
+
+
+def _not_a_table(name: str) -> InputError:
+    return InputError(f"{name} is not a table. A CSV, TSV, XLSX or JSONL file is needed.")

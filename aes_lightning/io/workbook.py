@@ -1,39 +1,46 @@
 """XLSX: one sheet of a workbook, as its cells are shown."""
 
-import logging
+import io
 import re
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from datetime import datetime, time
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import openpyxl
 from openpyxl.utils.escape import unescape
 
-from aes_lightning.errors import InputError
+from aes_lightning.errors import Choice, ChoiceError, InputError
 from aes_lightning.io.cells import cell_text
 from aes_lightning.io.columns import PROSE_WORDS, TEXT_NAMES, typical_words
 from aes_lightning.io.headers import TOP_ROWS, Header, find_header, no_header
+from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.limits import check_cell_count, check_unpacked_size
+from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Row, Table, gather
 from aes_lightning.text.names import name_key
 from aes_lightning.text.phrases import listed
 
-log = logging.getLogger(__name__)
+# The filters of warnings belong to the whole process, and a server reads in several threads.
+_FILTERS = threading.Lock()
 
 
-def read_workbook(path: Path, sheet: str | None, names: Sequence[str]) -> Table:
+def read_workbook(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
+    path = file.name
     try:
-        check_unpacked_size(path)
+        check_unpacked_size(file.content, path)
         # openpyxl warns of styles and extensions that it drops, none of which we read.
-        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+        with _FILTERS, warnings.catch_warnings(action="ignore"):
             # Twice, since a formula with no saved result would otherwise pass for an empty cell.
-            books = [openpyxl.load_workbook(file, True, data_only=only) for only in (False, True)]
+            books = [
+                openpyxl.load_workbook(io.BytesIO(file.content), True, data_only=only)
+                for only in (False, True)
+            ]
             tops = {s.title: _top(books, s.title, path) for s in _sheets(books[0], path, sheet)}
-            title, header = _choose(tops, path, names)
-            name = f"{path}, sheet {title}" if len(books[0].sheetnames) > 1 else str(path)
+            title, header = _choose(tops, path, names, notes)
+            name = f"{path}, sheet {title}" if len(books[0].sheetnames) > 1 else path
             if header is None:
                 raise no_header(name)
             unworked: list[str] = []
@@ -41,7 +48,7 @@ def read_workbook(path: Path, sheet: str | None, names: Sequence[str]) -> Table:
             width = len(header.row.cells)
             # A sheet leaves out the empty cells that end a row.
             full = (Row(n, c + [""] * (width - len(c)) if any(c) else []) for n, c in rows)
-            table = gather(name, "row", full, header.row.number)
+            table = gather(name, "row", full, header.row.number, notes)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # openpyxl has no error of its own for a damaged file.
@@ -49,14 +56,14 @@ def read_workbook(path: Path, sheet: str | None, names: Sequence[str]) -> Table:
             f"Cannot read {path}: it is damaged, has a password, or is not XLSX ({error})."
         ) from error
     if unworked:
-        log.warning(
+        notes.warn(
             f"{name}: the formulas in {listed(unworked)} have no saved result, and are read as "
             "text. To give them one, open the file in a spreadsheet and save it."
         )
     return table
 
 
-def _sheets(book: Any, path: Path, wanted: str | None) -> list[Any]:
+def _sheets(book: Any, path: str, wanted: str | None) -> list[Any]:
     if wanted is None:
         return [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     matching = [sheet for sheet in book.worksheets if name_key(sheet.title) == name_key(wanted)]
@@ -65,13 +72,13 @@ def _sheets(book: Any, path: Path, wanted: str | None) -> list[Any]:
     return [sheet for sheet in matching if sheet.title == wanted] or matching
 
 
-def _top(books: Sequence[Any], title: str, path: Path) -> list[Row]:
-    rows = _rows(books, title, str(path), [])
+def _top(books: Sequence[Any], title: str, path: str) -> list[Row]:
+    rows = _rows(books, title, path, [])
     return list(islice((row for row in rows if any(row.cells)), TOP_ROWS))
 
 
 def _choose(
-    tops: dict[str, list[Row]], path: Path, names: Sequence[str]
+    tops: dict[str, list[Row]], path: str, names: Sequence[str], notes: Notes
 ) -> tuple[str, Header | None]:
     """The only sheet that can hold the essays, and its header."""
     headers = {title: find_header(top, names) for title, top in tops.items() if top}
@@ -81,11 +88,11 @@ def _choose(
         return next(iter(headers.items()))
     likely = [title for title, h in headers.items() if h and _may_hold_essays(h, tops[title])]
     if len(likely) != 1:
-        raise InputError(
-            f"Which sheet of {path} holds the essays? It has: {listed(headers, 30)}. "
-            "Name one with --sheet (in training, dataset.sheet)."
+        raise ChoiceError(
+            f"Which sheet of {path} holds the essays? It has: {listed(headers, 30)}. Name one",
+            Choice("sheet", tuple(headers)),
         )
-    log.info(f"{path}: reading the sheet {likely[0]!r}, of {listed(headers)}.")
+    notes.tell(f"{path}: reading the sheet {likely[0]!r}, of {listed(headers)}.")
     return likely[0], headers[likely[0]]
 
 

@@ -7,7 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
-from aes_lightning.errors import InputError
+from aes_lightning.errors import ChoiceError, InputError
 from aes_lightning.io.limits import LimitError
 from aes_lightning.web.messages import Refusal
 
@@ -16,9 +16,19 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
     415: {"model": Refusal, "description": "The body is of the wrong type."},
     422: {"model": Refusal, "description": "The request or its file cannot be read."},
 }
+_FIELDS = {"text": "Essay column", "id": "Id column", "prompt": "Prompt column", "sheet": "Sheet"}
+
+
+def in_field(role: str) -> str:
+    """Where the page takes what a command takes in an option."""
+    return f'in the field "{_FIELDS[role]}"'
 
 
 def add_refusals(app: FastAPI) -> None:
+    @app.exception_handler(ChoiceError)
+    async def of_choice(request: Request, error: ChoiceError) -> JSONResponse:
+        return _refusal(422, error.worded(in_field))
+
     @app.exception_handler(InputError)
     async def of_input(request: Request, error: InputError) -> JSONResponse:
         return _refusal(413 if isinstance(error, LimitError) else 422, str(error))

@@ -10,6 +10,7 @@ from aes_lightning.data.essays import Dataset, Essay
 from aes_lightning.errors import InputError
 from aes_lightning.io.cells import NO_SCORE, read_score
 from aes_lightning.io.columns import named_column
+from aes_lightning.io.notes import Notes, logged
 from aes_lightning.io.rows import Table
 from aes_lightning.io.tables import read_table
 from aes_lightning.scale import ScoreScale
@@ -33,7 +34,8 @@ TRAITS = tuple({trait: None for scales in SCALES.values() for trait in scales})
 
 def with_traits(dataset: Dataset, path: Path) -> Dataset:
     """`path` is a table with `essay_id` and a column for each trait. Empty cells are missing."""
-    table = read_table(path, None, ["essay_id", *TRAITS])
+    with logged(Notes()) as notes:
+        table = read_table(path, None, ["essay_id", *TRAITS], notes)
     present = set(map(name_key, table.columns))
     columns = {trait: named_column(table, trait) for trait in TRAITS if name_key(trait) in present}
     if not columns:

@@ -8,7 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from aes_lightning.console import quiet_log
 from aes_lightning.data.essays import ONLY_PROMPT, PREDICTION_COLUMNS, StatedScale
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.doubts import doubted
@@ -16,6 +15,7 @@ from aes_lightning.evaluation.report.ratings import Rated, Ratings, check_prompt
 from aes_lightning.evaluation.report.rounding import rounded_sections
 from aes_lightning.io.cells import is_number, read_score
 from aes_lightning.io.columns import id_column, named_column
+from aes_lightning.io.notes import Notes, logged
 from aes_lightning.io.rows import Row, Table
 from aes_lightning.io.tables import read_table
 from aes_lightning.text.cleaning import count_words
@@ -37,7 +37,8 @@ class Columns(NamedTuple):
 def read_ratings_file(
     path: Path, names: Columns, groups: Sequence[str], sheet: str | None, stated: StatedScale
 ) -> Ratings:
-    table = read_table(path, sheet, [*names, *groups])
+    with logged(Notes()) as notes:
+        table = read_table(path, sheet, [*names, *groups], notes)
     rows = _Rows(table, names, groups, stated)
     by_prompt: dict[str, list[Rated]] = defaultdict(list)
     for row in table.rows:
@@ -85,7 +86,7 @@ class _Rows:
             raise InputError(f"{table.name}: --human, --system and --human2 each need a column.")
         if self.ids is None:
             # Ids only label the largest disagreements, for which a row's number will do.
-            with quiet_log(), suppress(InputError):
+            with suppress(InputError):
                 taken = [self.human, self.system, self.human2, self.prompt, self.text]
                 self.ids = id_column(table, None, taken)
         self.faults: dict[str, list[str]] = defaultdict(list)
