@@ -1,17 +1,41 @@
 """From text as it was typed to text as a model reads it."""
 
 import re
+from itertools import pairwise
 
 import ftfy
 
 # Pasted text has no-break spaces, zero-width ones and soft hyphens, none of which a rater sees.
 _ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u205f]")
 _UNSEEN = re.compile("[\u00ad\u200b\u2060]")
+_PIECE = 1000
+_LONG_STRETCH = re.compile(rf"(?<![^ \n])[^ \n]{{{_PIECE},}}")
+_NESTED_AMPERSAND = re.compile("&(?:amp;){3,}", re.IGNORECASE)
 
 
 def clean(text: str) -> str:
     """Repair one essay's encoding faults, and even out its quotes, spaces and line ends."""
-    return _UNSEEN.sub("", _ODD_SPACE.sub(" ", ftfy.fix_text(text))).strip()
+    return _repair(text).strip()
+
+
+def clean_in_pieces(text: str) -> str:
+    """As `clean`, in linear time.
+
+    ftfy is quadratic in a run of combining marks or of nested entities, so a very long stretch
+    with no space in it is repaired a piece at a time.
+    """
+    text = _NESTED_AMPERSAND.sub("&amp;", text)
+    cuts = [
+        cut
+        for stretch in _LONG_STRETCH.finditer(text)
+        for cut in range(stretch.start() + _PIECE, stretch.end(), _PIECE)
+    ]
+    pieces = (text[start:end] for start, end in pairwise([0, *cuts, len(text)]))
+    return "".join(map(_repair, pieces)).strip()
+
+
+def _repair(text: str) -> str:
+    return _UNSEEN.sub("", _ODD_SPACE.sub(" ", ftfy.fix_text(text)))
 
 
 def count_words(text: str) -> int:

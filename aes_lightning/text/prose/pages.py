@@ -1,0 +1,102 @@
+"""Page numbers and running heads."""
+
+import re
+from collections import defaultdict
+from itertools import accumulate, pairwise
+
+from aes_lightning.text.prose.lines import Line, ends_sentence
+from aes_lightning.text.prose.wording import has_sentence_words, is_title_case, words_of
+
+# In characters. Numbers that come closer together belong to a list or a sum.
+_SHORTEST_PAGE = 200
+_LONGEST_MARK = 80
+_MOST_RUNNING_HEADS = 3
+_PAGE = r"(?:page|p\.|pg\.?|seite|p[aá]gina|p[aá]g\.|صفحة|第)"
+_NUMBERED = re.compile(
+    rf"(?P<head>.*?)(?:^| )[-\u2013\u2014(\[]? ?(?P<page>{_PAGE} ?)?(?P<number>\d{{1,3}})"
+    r"(?P<total> ?(?:of|/|von|de) ?\d{1,3})? ?[-\u2013\u2014)\]页]?",
+    re.IGNORECASE,
+)
+
+
+def split_page_marks(lines: list[Line]) -> tuple[list[Line], list[str]]:
+    """The lines without their page numbers and running heads, and those."""
+    if len(lines) < 2:
+        return lines, []
+    offsets = list(accumulate((len(line.text) for line in lines), initial=0))
+    if offsets[-1] < _SHORTEST_PAGE:
+        return lines, []
+    marks = _page_numbers(lines, offsets)
+    marks |= _running_heads(lines, offsets, marks)
+    kept = []
+    for place, line in enumerate(lines):
+        if place not in marks:
+            # The space around a page's edge is no sign of a new paragraph.
+            kept.append(Line(line.text) if place - 1 in marks or line.starts_page else line)
+    return kept, [lines[place].text for place in sorted(marks)]
+
+
+def _page_numbers(lines: list[Line], offsets: list[int]) -> set[int]:
+    """The places of lines that differ only in a number, which counts up a page at a time."""
+    series: dict[str, list[tuple[int, re.Match[str]]]] = defaultdict(list)
+    for place, line in enumerate(lines):
+        match = _NUMBERED.fullmatch(line.text) if len(line.text) <= _LONGEST_MARK else None
+        if match and (not match["head"] or is_title_case(match["head"])):
+            series[match["head"].removeprefix("Running head: ")].append((place, match))
+    found: set[int] = set()
+    for head, members in series.items():
+        counts_pages = int(members[0][1]["number"]) <= 2 and all(
+            int(later["number"]) == int(earlier["number"]) + 1
+            and (offsets[end] - offsets[start] >= _SHORTEST_PAGE or _at_page_edge(lines, end))
+            for (start, earlier), (end, later) in pairwise(members)
+        )
+        is_paged = any(
+            match["page"] or _is_out_of_place(lines, place, head, len(members))
+            for place, match in members
+        )
+        if counts_pages and is_paged and len(members) <= 1 + offsets[-1] / _SHORTEST_PAGE:
+            found.update(place for place, _ in members)
+    return found if len(found) <= 2 + 2 * offsets[-1] / _SHORTEST_PAGE else set()
+
+
+def _is_out_of_place(lines: list[Line], place: int, head: str, count: int) -> bool:
+    """Whether a numbered line stands where a section's title, such as `Reason 2`, would not."""
+    if place == 0 and head:  # A surname, as in "Avery 1" above "Jordan Avery".
+        return any(head in line.text[:_LONGEST_MARK].split()[1:4] for line in lines[1:3])
+    if not head and (count > 1 or _at_page_edge(lines, place)):
+        return True
+    if count > 1 and _at_page_edge(lines, place):
+        return True
+    if place == len(lines) - 1:
+        return bool(head) and len(head.split()) == 1 and ends_sentence(lines[place - 1].text)
+    interrupts = lines[place + 1].text[0].islower() and not ends_sentence(lines[place - 1].text)
+    is_short = len(lines[place].text) * 3 < len(lines[place - 1].text)
+    return lines[place].starts_page or (interrupts and is_short)
+
+
+def _at_page_edge(lines: list[Line], place: int) -> bool:
+    return place == len(lines) - 1 or lines[place].starts_page or lines[place + 1].starts_page
+
+
+def _running_heads(lines: list[Line], offsets: list[int], numbers: set[int]) -> set[int]:
+    """The places of short lines that come again at the edges of pages."""
+    edges = {place for place, line in enumerate(lines) if line.starts_page} | numbers
+    near_edges = {edge + step for edge in edges | {len(lines)} for step in range(-2, 3)}
+    places = defaultdict(list)
+    for place in sorted(near_edges - numbers):
+        if 0 <= place < len(lines) and _could_be_head(lines[place].text):
+            places[lines[place].text].append(place)
+    repeated = [
+        found
+        for found in places.values()
+        if len(found) > 1 and offsets[found[-1]] - offsets[found[0]] >= _SHORTEST_PAGE
+    ]
+    if len(edges) < 2 or len(repeated) > _MOST_RUNNING_HEADS:
+        return set()
+    return {place for found in repeated for place in found}
+
+
+def _could_be_head(text: str) -> bool:
+    if len(text) > _LONGEST_MARK or ends_sentence(text):
+        return False
+    return is_title_case(text) or (len(words_of(text)) <= 6 and not has_sentence_words(text))

@@ -1,0 +1,132 @@
+"""The list of references below an essay."""
+
+import re
+
+from aes_lightning.text.prose.lines import Line
+from aes_lightning.text.prose.paragraphs import join_wrapped, wrap_width
+from aes_lightning.text.prose.wording import (
+    has_sentence_words,
+    is_personal,
+    is_title_case,
+    uncapitalised,
+    words_of,
+)
+
+# In characters: a list may be as long as its essay, within these bounds.
+_ALWAYS_ALLOWED, _NEVER_ALLOWED = 1_500, 10_000
+_MOST_TITLE_WORDS = 30
+_MOST_WORDS_WITHOUT_DATE = 12
+
+_LIST_TITLE = re.compile(
+    r"[#*\d. ]{0,5}(?:(?:list of )?references?(?: list| page| cited)?|works? (?:cited|consulted)"
+    r"(?: page)?|bibliography|(?:my )?sources?(?: used| cited| consulted)?|citations?|"
+    r"literatur(?:verzeichnis|e cited)?|quellen(?:verzeichnis|angaben)?|"
+    r"refer[eê]ncias(?: bibliográficas)?|bibliogra(?:f[ií]a|phie)|fontes|références|参考文献|"
+    r"المراجع|المصادر)\**(?:\.?$| ?:\** ?(?P<first>.*))",
+    re.IGNORECASE,
+)
+_ADDRESS = re.compile(
+    r"(?:https?://|www\.|doi:)\S+|(?<![\w.-])[\w.-]+\.(?:com|org|edu|gov|net)\b\S*", re.IGNORECASE
+)
+_DATED = re.compile(r"\b(?:1[5-9]|20)\d\d[a-z]?\b|\bn\.d\.|\bpp?\. ?\d|\b(?:Print|Web|URL)\.")
+_AUTHOR = re.compile(r"[^\W\d_][\w'-]+, (?:[A-Z][\w.]* ?){1,3}\.")
+_BRACKETED_YEAR = r"\((?:\d{4}|n\.d\.)[^()]{0,20}\)[.:,]?"
+_PART_END = re.compile(rf'({_BRACKETED_YEAR}|"[^"]{{1,250}}"|[.\u3002](?= |$)|\u3002)')
+_AWAITS_TITLE = re.compile(rf"{_BRACKETED_YEAR}$")
+_CITING_WORDS = re.compile(
+    r"\b(?:vol|no|pp?|eds?|edn|edition|edited|translated|directed|trans|accessed|retrieved|online|"
+    r"available|viewed|n\.d|st|nd|rd|th|disponível|acesso|abgerufen am|zugriff am)\b",
+    re.IGNORECASE,
+)
+
+
+def split_references(lines: list[Line]) -> tuple[list[Line], list[str]]:
+    """The lines without their list of references, and its title and entries.
+
+    Each entry is judged alone, so prose under the title stays in the essay.
+    """
+    start = _list_start(lines)
+    if start is None:
+        return lines, []
+    kept, listed = lines[:start], []
+    for entry in _entries(lines[start:], wrap_width(lines)):
+        if _is_list_title(entry) or _is_citation(entry):
+            listed.append(entry)
+        else:
+            kept.append(Line(entry, after_blank=True))
+    allowed = max(_ALWAYS_ALLOWED, sum(len(line.text) for line in lines[:start]))
+    is_list = any(_sources_in(entry) or _AUTHOR.match(entry) for entry in listed)
+    if not is_list or sum(map(len, listed)) > min(allowed, _NEVER_ALLOWED):
+        return lines, []
+    return kept, listed
+
+
+def _list_start(lines: list[Line]) -> int | None:
+    for place, line in enumerate(lines[1:], 1):
+        if _LIST_TITLE.match(line.text) and (line.after_blank or not line.text[0].islower()):
+            return place
+    return None
+
+
+def _is_list_title(text: str) -> bool:
+    title = _LIST_TITLE.match(text)
+    return bool(title and not title["first"])
+
+
+def _entries(lines: list[Line], width: int | None) -> list[str]:
+    """The paragraphs, with those joined that are halves of one entry."""
+    entries: list[list[str]] = []
+    for text in join_wrapped(lines, width):
+        last = entries[-1][-1] if entries else "."
+        if _AWAITS_TITLE.search(last[-40:]) and not _AUTHOR.match(text[:80]) and len(text) < 300:
+            entries[-1].append(text)
+        else:
+            entries.append([text])
+    return [" ".join(parts) for parts in entries]
+
+
+def _sources_in(text: str) -> int:
+    return len(_DATED.findall(text)) + len(_ADDRESS.findall(text))
+
+
+def _is_citation(entry: str) -> bool:
+    """Names, numbers and addresses, with a run of ordinary words only where a title would be."""
+    if len(entry) > _NEVER_ALLOWED:
+        return False
+    if title := _LIST_TITLE.match(entry):
+        entry = title["first"] or ""
+    parts = _parts(_ADDRESS.sub(". URL. ", entry))
+    is_prose = [_reads_as_prose(part) for part in parts]
+    sources = sum(
+        _sources_in(part) for part, prose in zip(parts, is_prose, strict=True) if not prose
+    )
+    if not sources:
+        is_short = len(words_of(entry)) <= _MOST_WORDS_WITHOUT_DATE
+        return is_short and is_title_case(_CITING_WORDS.sub("", entry)) and not any(is_prose)
+    for place, part in enumerate(parts):
+        if len(words_of(part)) > _MOST_TITLE_WORDS:
+            return False
+        if not is_prose[place]:
+            continue
+        # A title is followed by where it was published, and it is never followed by more prose.
+        if place == len(parts) - 1 or is_prose[place + 1]:
+            return False
+        if is_personal(part) and not is_title_case(part):
+            return False
+        if place == 0 and not (part.startswith('"') or _sources_in(parts[1])):
+            return False
+    return sum(is_prose) <= sources + 1 and len(words_of(" ".join(parts))) <= 50 * sources
+
+
+def _parts(entry: str) -> list[str]:
+    """An entry's authors, year, title and publisher, as its punctuation parts them."""
+    parts = _PART_END.sub(lambda end: "\n" * (len(end[0]) > 1) + end[0] + "\n", entry).split("\n")
+    return [part.strip() for part in parts if any(map(str.isalnum, part))]
+
+
+def _reads_as_prose(part: str) -> bool:
+    part = _CITING_WORDS.sub("", part)
+    ordinary = uncapitalised(part)
+    # In a script without capitals, only its length tells a sentence from a name.
+    most = 1 if any(word.islower() for word in ordinary) else 5
+    return len(ordinary) > most or has_sentence_words(part)
