@@ -18,6 +18,7 @@ split: folds  # or cross_prompt: train on the other prompts, and test on all of 
 fold: 0
 seed: 0
 train_fraction: 1.0
+reading: plain  # the text as it is; or prose: without its markup, heading and references
 decode: null  # argmax, expected, rescale or thresholds; null for the head's own
 coverage: 0.9  # the share of human scores that the intervals are to hold
 score_test: true  # false while you choose settings

@@ -5,6 +5,7 @@ import pickle
 import re
 import subprocess
 import sys
+import textwrap
 from collections import Counter
 from pathlib import Path
 
@@ -55,6 +56,16 @@ def test_a_missing_value_is_an_empty_essay(scorer, missing, caplog):
     assert scorer.score(essays)[0].flags == ("empty",)
     assert fit(essays, [3, *SCORES]).score(ESSAYS) == fit().score(ESSAYS)
     assert "1 with no text" in caplog.text
+
+
+def test_an_essay_gets_the_same_result_however_it_was_saved(scorer):
+    essay = max(ESSAYS, key=len)
+    wrapped, marked_up = textwrap.fill(essay, 72), f"<p>{essay}</p>"
+    headed = f"Name: Ann Lee\nClass: 8B\nDate: 3 May 2026\n\n{essay}"
+    results = scorer.score([essay, wrapped, marked_up, headed])
+    assert [result.raw for result in results] == pytest.approx([results[0].raw] * 4, abs=1e-5)
+    assert results[3].notes
+    assert not results[0].notes
 
 
 def test_a_table_is_never_taken_for_its_column_names(scorer):

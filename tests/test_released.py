@@ -11,8 +11,11 @@ from fastapi.testclient import TestClient
 import aes_lightning
 from aes_lightning.cli.verbs import app
 from aes_lightning.experiments.identity import describe_run, folder_name
+from aes_lightning.experiments.run import train
 from aes_lightning.experiments.tasks import task_of
 from aes_lightning.metrics import QuadraticWeightedKappa, qwk
+from aes_lightning.runs.description import write_description
+from aes_lightning.runs.metrics import write_metrics
 from aes_lightning.settings import CONF
 from aes_lightning.settings.composition import compose_settings
 from aes_lightning.web.app import create_app
@@ -109,8 +112,33 @@ def test_the_same_command_resumes_an_unfinished_run():
 def test_a_command_still_knows_its_run(command):
     write_asap(Path("asap"), sample_rows())
     settings = compose_settings(command.split())
-    run = describe_run(settings, task_of(settings))
-    assert {"id": run.id, "row": run.row, "folder": folder_name(run)} == INTERFACE["runs"][command]
+    task, released = task_of(settings), INTERFACE["runs"][command]
+    run = describe_run(settings.model_copy(update={"reading": "plain"}), task)
+    assert {"id": run.id, "row": run.row, "folder": folder_name(run)} == released
+
+    write_description(folder := Path("finished", released["folder"]), run)
+    write_metrics(folder, {})
+    assert train(settings, folder.parent, own_folder=True) == (folder, {})
+    assert train(settings, folder, own_folder=False) == (folder, {})
+
+
+def test_a_changed_method_is_a_new_run_beside_the_released_one():
+    command = INTERFACE["commands"]["ridge"]
+    folder, _ = train(
+        compose_settings([*command, "reading=prose"]), Path("outputs"), own_folder=True
+    )
+    assert folder != run_of("ridge")
+    assert aes_lightning.load(folder).reading == "prose"
+    assert aes_lightning.load(run_of("ridge")).reading == "plain"
+    verb("table", folder, run_of("ridge"), "--format", "records", "-o", "both.csv")
+    rows = read_rows(Path("both.csv"))
+    assert len({row["variant"] for row in rows if row["model"] == "ridge"}) == 2
+
+    verb("combine", folder, run_of("rl_dilated"), "-o", "mixed")
+    essays = {row["id"]: row["essay"] for row in read_rows(Path("graded.csv"))}
+    rows = read_rows(Path("mixed/predictions.csv"))[::2]
+    results = aes_lightning.load("mixed").score(essays[row["id"]] for row in rows)
+    assert [r.raw for r in results] == pytest.approx([float(row["raw"]) for row in rows], abs=2e-3)
 
 
 def dotted(node, prefix=""):

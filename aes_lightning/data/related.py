@@ -5,7 +5,9 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
+import numpy as np
 from ftfy.fixes import uncurl_quotes
+from numpy.typing import NDArray
 
 from aes_lightning.data.essays import Essay
 
@@ -25,6 +27,11 @@ def related_sets(essays: Sequence[Essay]) -> list[list[int]]:
         for other in others:
             joined.merge(first, other)
     return _by_key(joined[index] for index in range(len(essays)))
+
+
+def text_hashes(texts: Iterable[str]) -> NDArray[np.int64]:
+    """Equal for duplicates. Saved scorers hold these, so they must stay as they are."""
+    return np.frombuffer(b"".join(_text_key(text)[:8] for text in texts), "<i8").copy()
 
 
 def _text_key(text: str) -> bytes:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 from aes_lightning.data.in_memory import essay_texts, is_one_prompt, prompt_names
 from aes_lightning.errors import InputError
 from aes_lightning.scale import Trait
+from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR
 from aes_lightning.scoring.results import Result
 from aes_lightning.scoring.saved import Members, member_folder, write_scorer
 from aes_lightning.scoring.scorer import Scorer
@@ -30,19 +32,33 @@ class ByPrompt:
         self._member_of = {name_key(p): member for member in members for p in member.prompts}
 
     def score(
-        self, essays: Iterable[str], prompt: str | Sequence[str] | None = None
+        self,
+        essays: Iterable[str],
+        prompt: str | Sequence[str] | None = None,
+        *,
+        pass_mark: float | str | None = None,
+        max_error: float = DEFAULT_MAX_ERROR,
     ) -> list[Result]:
         """One result for each essay, in order. `prompt` is one for all, or one for each."""
         texts = essay_texts(essays)
+        score = partial(Scorer.score, pass_mark=pass_mark, max_error=max_error)
         if prompt is None or is_one_prompt(prompt):
-            return self._member(None if prompt is None else str(prompt)).score(texts)
+            return score(self._member(None if prompt is None else str(prompt)), texts)
         places = defaultdict(list)
         for place, name in enumerate(prompt_names(prompt, len(texts))):
             places[self._member(name)].append(place)
         results: dict[int, Result] = {}
         for member, own in places.items():
-            results |= zip(own, member.score(texts[place] for place in own), strict=True)
+            results |= zip(own, score(member, [texts[place] for place in own]), strict=True)
         return [results[place] for place in range(len(texts))]
+
+    def was_trained_on(self, essays: Iterable[str]) -> list[bool] | None:
+        """For each essay, whether its score shaped any member. None if one of them cannot tell."""
+        texts = essay_texts(essays)
+        answers = [own for m in self.members if (own := m.was_trained_on(texts)) is not None]
+        if len(answers) < len(self.members):
+            return None
+        return list(map(any, zip(*answers, strict=True)))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the scorer to a folder, with a folder inside it for each member."""

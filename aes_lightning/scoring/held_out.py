@@ -61,6 +61,20 @@ class HeldOut:
         """Without the ids, which may be students' names: scorers are passed around."""
         return cls.of([row._replace(id="") for row in predictions])
 
+    def for_calibration(
+        self, trait: str, prompts: Sequence[str]
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.bool_]]:
+        """The raw score, the human score and whether it is flagged, for each essay with both.
+
+        Where there are dev essays only those are given, so that test can judge what is fitted.
+        """
+        raw, human, split = (self.columns[name] for name in ("raw", "human", "split"))
+        rows = (self.columns["trait"] == trait) & ~np.isnan(raw + human)
+        rows &= np.isin(self.columns["prompt"], list(prompts))
+        if (rows & (split == "dev")).any():
+            rows &= split == "dev"
+        return raw[rows], human[rows], self.columns["flags"][rows] != ""
+
     def packed(self) -> tuple[dict[str, list[str]], dict[str, NDArray]]:
         """For saving: each text column's different values, and every column as numbers."""
         values, arrays = {}, dict(self.columns)

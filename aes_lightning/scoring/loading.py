@@ -61,6 +61,7 @@ def _build(content: dict, weights: bytes) -> Scorer:
     network = Network(encoder, HEADS[description.head.name](encoder.width, categories)).eval()
     state = safetensors.torch.load(weights)
     counts, columns = (saved.take_arrays(prefix, state) for prefix in (saved.FLAGS, saved.HELD_OUT))
+    hashes = saved.take_arrays(saved.TRAINED_ON, state).get("hashes")
     network.load_state_dict(state)
     return Scorer(
         network,
@@ -70,4 +71,6 @@ def _build(content: dict, weights: bytes) -> Scorer:
         description.intervals,
         rebuild_flagger(description.flags, counts) if description.flags else None,
         HeldOut.unpacked(description.held_out, columns) if description.held_out else None,
+        description.reading,
+        hashes,
     )

@@ -11,6 +11,8 @@ class TraitResult:
     raw: float | None = None
     low: float | None = None
     high: float | None = None
+    label: str | None = field(default=None, kw_only=True)
+    """The score as graders write it, where they use labels such as letters."""
 
     @property
     def raw_for_files(self) -> float | None:
@@ -24,6 +26,12 @@ class Result(TraitResult):
 
     flags: tuple[str, ...] = ()
     traits: dict[str, TraitResult] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    """What was set aside as no part of the essay, such as a heading."""
+    p_pass: float | None = None
+    """With a pass mark: the chance that a rater would give that score or more."""
+    decision: str | None = None
+    """With a pass mark: `pass`, `fail`, or `review` for an essay that a person must read."""
 
     @property
     def by_trait(self) -> list[TraitResult]:

@@ -24,12 +24,13 @@ from aes_lightning.schema import Schema
 from aes_lightning.scoring.decoding import Decoder
 from aes_lightning.scoring.flags.saved import SavedFlagger
 from aes_lightning.scoring.intervals import Intervals
+from aes_lightning.text.readings import ReadingName
 
 FORMAT = 3
 DESCRIPTION = "scorer.json"
 WEIGHTS = "weights.safetensors"
 # Before the names of the tensors that do not belong to the network.
-FLAGS, HELD_OUT = "flags.", "held_out."
+FLAGS, HELD_OUT, TRAINED_ON = "flags.", "held_out.", "trained_on."
 
 
 def _versions() -> dict[str, str]:
@@ -54,6 +55,7 @@ class Description(Schema):
     # From format 3 on.
     packages: dict[str, str] = Field(default_factory=dict)
     """The outside package of each encoder or head that is not ours."""
+    reading: ReadingName = "plain"
     held_out: dict[str, list[str]] | None = None
 
 

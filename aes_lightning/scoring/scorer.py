@@ -1,19 +1,24 @@
 """A trained model, ready to score essays."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import repeat
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+from numpy.typing import NDArray
 from torch import Tensor
 
 from aes_lightning.data.essays import ONLY_PROMPT
 from aes_lightning.data.in_memory import essay_texts, is_one_prompt, prompt_names
+from aes_lightning.data.related import text_hashes
 from aes_lightning.encoders import config_of
 from aes_lightning.errors import InputError
 from aes_lightning.heads import HeadOutput, HeadSettings
 from aes_lightning.scale import Trait
+from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR, PassRule
 from aes_lightning.scoring.decoding import Decoder
 from aes_lightning.scoring.flags.flagger import Flagger
 from aes_lightning.scoring.flags.saved import describe_flagger
@@ -22,10 +27,17 @@ from aes_lightning.scoring.intervals import Intervals
 from aes_lightning.scoring.network import Network
 from aes_lightning.scoring.plugins import outside_packages
 from aes_lightning.scoring.results import Result, TraitResult
-from aes_lightning.scoring.saved import FLAGS, HELD_OUT, Description, as_tensors, write_scorer
-from aes_lightning.text.cleaning import clean
+from aes_lightning.scoring.saved import (
+    FLAGS,
+    HELD_OUT,
+    TRAINED_ON,
+    Description,
+    as_tensors,
+    write_scorer,
+)
 from aes_lightning.text.names import name_key
 from aes_lightning.text.phrases import listed
+from aes_lightning.text.readings import READINGS, ReadingName
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,9 +57,17 @@ class Scorer:
     intervals: Intervals | None = None
     flagger: Flagger | None = None
     predictions: HeldOut | None = None
+    reading: ReadingName = "plain"
+    trained_on: NDArray[np.int64] | None = None
+    """A hash of each essay whose score it learned from or was tuned on."""
 
     def score(
-        self, essays: Iterable[str], prompt: str | Sequence[str] | None = None
+        self,
+        essays: Iterable[str],
+        prompt: str | Sequence[str] | None = None,
+        *,
+        pass_mark: float | str | None = None,
+        max_error: float = DEFAULT_MAX_ERROR,
     ) -> list[Result]:
         """Score essays. An essay's result does not depend on the others.
 
@@ -59,6 +79,11 @@ class Scorer:
         prompt
             One for all the essays, or one for each. It is checked against the prompts that the
             scorer learned.
+        pass_mark
+            The lowest score or label that passes. Each result then has `p_pass` and a `decision`.
+        max_error
+            The largest share of `pass` and `fail` decisions that may be wrong. Doubtful and flagged
+            essays get `review` instead.
 
         Returns
         -------
@@ -76,12 +101,32 @@ class Scorer:
         texts = essay_texts(essays)
         if prompt is not None:
             self._check_prompts(prompt, len(texts))
+        rule = None if pass_mark is None else self.pass_rule(pass_mark, max_error)
         results = []
         for start in range(0, len(texts), _CHUNK):
-            cleaned = [clean(text) for text in texts[start : start + _CHUNK]]
-            prepared = [self.network.encoder.prepare(text) for text in cleaned]
-            results += self.results(cleaned, self.network.predict(prepared))
+            essays_read = list(map(READINGS[self.reading], texts[start : start + _CHUNK]))
+            own = [read.text for read in essays_read]
+            output = self.network.predict([self.network.encoder.prepare(text) for text in own])
+            for result, read in zip(self.results(own, output), essays_read, strict=True):
+                results.append(_decided(replace(result, notes=read.notes), rule))
         return results
+
+    def pass_rule(self, pass_mark: float | str, max_error: float = DEFAULT_MAX_ERROR) -> PassRule:
+        if self.predictions is None:
+            raise InputError(
+                "This scorer was saved without its held-out predictions, which a pass mark needs. "
+                "Train it again, in a new folder."
+            )
+        main = self.traits[0]
+        held_out = self.predictions.for_calibration(main.name, self.prompts)
+        return PassRule.fit(*held_out, main.scale, main.score_of(pass_mark), max_error)
+
+    def was_trained_on(self, essays: Iterable[str]) -> list[bool] | None:
+        """For each essay, whether its score shaped this scorer. None if the scorer cannot tell."""
+        if self.trained_on is None:
+            return None
+        texts = (READINGS[self.reading](text).text for text in essay_texts(essays))
+        return list(np.isin(text_hashes(texts), self.trained_on).tolist())
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the scorer to a folder, which `aes_lightning.load` and the verbs can open.
@@ -135,11 +180,11 @@ class Scorer:
         self, scores: Sequence[float], raws: Sequence[float], flags: tuple[str, ...]
     ) -> Result:
         """From one essay's decoded scores for each trait, with their intervals added."""
-        if self.intervals is None:
-            main, *others = map(TraitResult, scores, raws)
-        else:
-            lows, highs = zip(*self.intervals.around(scores, raws, self.traits), strict=True)
-            main, *others = map(TraitResult, scores, raws, lows, highs)
+        bounds = self.intervals.around(scores, raws, self.traits) if self.intervals else repeat(())
+        main, *others = (
+            TraitResult(score, raw, *own, label=trait.label_of(score))
+            for trait, score, raw, own in zip(self.traits, scores, raws, bounds, strict=False)
+        )
         further = {trait.name: own for trait, own in zip(self.traits[1:], others, strict=True)}
         return Result(**vars(main), flags=flags, traits=further)
 
@@ -158,8 +203,11 @@ class Scorer:
             intervals=self.intervals,
             flags=flags,
             held_out=held_out,
+            reading=self.reading,
         )
         arrays = as_tensors(FLAGS, counts) | as_tensors(HELD_OUT, columns)
+        if self.trained_on is not None:
+            arrays |= as_tensors(TRAINED_ON, {"hashes": self.trained_on})
         return description, self.network.state_dict() | arrays
 
     def _check_prompts(self, prompt: str | Sequence[str], essays: int) -> None:
@@ -169,3 +217,13 @@ class Scorer:
         if unseen and list(self.prompts) != [ONLY_PROMPT]:
             known = listed(self.prompts, 10)
             raise InputError(f"This scorer has not learned prompt {unseen[0]!r}, only: {known}.")
+
+
+def _decided(result: Result, rule: PassRule | None) -> Result:
+    if rule is None:
+        return result
+    if result.raw_for_files is None:
+        return replace(result, decision="review")
+    # From the rounded score, as the rule was fitted, so that a batch's rounding noise can't tip it.
+    p_pass, decision = rule.decide(result.raw_for_files, bool(result.flags))
+    return replace(result, p_pass=round(p_pass, 4), decision=decision)

@@ -24,6 +24,7 @@ from aes_lightning.heads import HEADS, HeadSettings
 from aes_lightning.schema import Schema
 from aes_lightning.scoring.decoding import Decoding
 from aes_lightning.settings.embeddings import EmbeddingSettings
+from aes_lightning.text.readings import ReadingName
 
 
 class ReinforceSettings(Schema):
@@ -101,6 +102,7 @@ class Recipe(Schema):
     variant: str = ""
     """The overrides that make this run differ from its preset."""
     seed: int = Field(ge=0, lt=2**32)
+    reading: ReadingName = "plain"
     decode: Decoding | None
     coverage: float = Field(default=0.9, gt=0, lt=1)
     score_test: bool

@@ -9,13 +9,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
 import torch
 
 from aes_lightning.data.predictions import Prediction
+from aes_lightning.data.related import text_hashes
 from aes_lightning.data.task import Task
 from aes_lightning.scoring.held_out import HeldOut
 from aes_lightning.settings.schema import Recipe
-from aes_lightning.text.cleaning import clean
+from aes_lightning.text.readings import READINGS
 from aes_lightning.training.baselines import baselines, length_recipe
 from aes_lightning.training.fitted import Fitted
 from aes_lightning.training.holdout import fit_holdout
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
 
 def fit(task: Task, recipe: Recipe, callbacks: Sequence["Callback"] = ()) -> Fitted:
     """`callbacks` join a fit by gradient descent, for its checkpoints, curves and progress."""
-    read = functools.cache(clean)
+    read = functools.cache(lambda text: READINGS[recipe.reading](text).text)
     stand_ins = pseudo_labelled(task, read) if task.unseen else []
     protocol = functools.partial(fit_holdout, read=read, pseudo_labelled=stand_ins)
 
@@ -37,5 +39,10 @@ def fit(task: Task, recipe: Recipe, callbacks: Sequence["Callback"] = ()) -> Fit
     with torch.random.fork_rng(range(torch.cuda.device_count()) if recipe.optimizer else []):
         fitted = protocol(task, recipe, callbacks=callbacks)
         beside = fitted.beside | dict(baselines(task, by_length))
-    scorer = replace(fitted.scorer, predictions=HeldOut.nameless(fitted.predictions))
+    scorer = replace(
+        fitted.scorer,
+        predictions=HeldOut.nameless(fitted.predictions),
+        reading=recipe.reading,
+        trained_on=np.unique(text_hashes(read(e.text) for e in task.split.train + task.split.dev)),
+    )
     return replace(fitted, scorer=scorer, beside=beside)

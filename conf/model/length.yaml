@@ -6,3 +6,5 @@ defaults:
   - override /head: linear
   - override /objective: ridge
   - override /optimizer: null
+
+reading: prose

@@ -5,3 +5,5 @@ defaults:
   - override /head: ordinal
   - override /objective: rl
   - override /optimizer: wang
+
+reading: prose

@@ -7,6 +7,7 @@ defaults:
   - override /objective: plain
   - override /optimizer: finetune
 
+reading: prose
 decode: rescale
 trainer:
   max_epochs: 4

@@ -12,6 +12,7 @@ from aes_lightning.encoders.base import Corpus, Encoder
 from aes_lightning.errors import InputError
 from aes_lightning.heads import HEADS, HeadSettings
 from aes_lightning.schema import Schema
+from aes_lightning.text.readings import READINGS, ReadingName
 
 
 class EnsembleMember(Encoder):
@@ -20,6 +21,8 @@ class EnsembleMember(Encoder):
     class Settings(Schema):
         encoder: Annotated[dict[str, Any], AfterValidator(checked_config)]
         head: HeadSettings
+        reading: ReadingName | None = None
+        """Its own way of reading, where that is not the ensemble's."""
 
     slope: Tensor
     shift: Tensor
@@ -28,6 +31,7 @@ class EnsembleMember(Encoder):
         super().__init__(settings)
         self.encoder = rebuild_encoder(settings.encoder, inner)
         self.head = HEADS[settings.head.name](self.encoder.width, categories)
+        self.reading = settings.reading
         self.width = len(categories)
         # The member's own rescaling, on positions from 0 to 1.
         self.register_buffer("slope", torch.ones(self.width))
@@ -42,7 +46,7 @@ class EnsembleMember(Encoder):
         return {"inner": self.encoder.fitted, "categories": self.head.categories}
 
     def prepare(self, text: str) -> Any:
-        return self.encoder.prepare(text)
+        return self.encoder.prepare(READINGS[self.reading](text).text if self.reading else text)
 
     def collate(self, prepared: Sequence[Any]) -> dict[str, Tensor]:
         return self.encoder.collate(prepared)

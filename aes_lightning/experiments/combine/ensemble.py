@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -23,6 +23,7 @@ from aes_lightning.scoring.held_out import HeldOut, numbers_of
 from aes_lightning.scoring.intervals import Intervals
 from aes_lightning.scoring.network import Network
 from aes_lightning.scoring.scorer import Scorer
+from aes_lightning.text.readings import ReadingName
 
 # The pull towards equal weights, in dev essays' worth: a few dozen cannot tell like models apart.
 _PRIOR_ESSAYS = 5
@@ -37,7 +38,9 @@ class Ensemble(NamedTuple):
 
 def ensemble_of(members: Sequence[MemberRun]) -> Ensemble:
     """From the members' recorded predictions, so that it needs no essays."""
-    first, traits = members[0], members[0].scorer.traits
+    # It takes one member's flags and reading. Prose can still be found in plain text.
+    first = min(members, key=lambda member: member.scorer.reading != "plain")
+    traits = first.scorer.traits
     if len(members) == 1:
         return Ensemble(first.scorer, first.rows, np.ones((len(traits), 1)))
     human, dev = first.column("human"), first.in_dev
@@ -51,9 +54,11 @@ def ensemble_of(members: Sequence[MemberRun]) -> Ensemble:
     decoded = decoder.decode(HeadOutput(positions), traits)
     coverage = first.run.settings.get("coverage", 0.9)
     intervals = Intervals.calibrate(Decoded(*(x[dev] for x in decoded)), human[dev], coverage)
+    hashes: list[Any] = [member.scorer.trained_on for member in members]
     scorer = replace(
         first.scorer,
-        network=_network([member.scorer for member in members], weights),
+        network=_network([member.scorer for member in members], weights, first.scorer.reading),
+        trained_on=None if any(h is None for h in hashes) else np.unique(np.concatenate(hashes)),
         decoder=decoder,
         intervals=None if set(intervals.margins) == {None} else intervals,
     )
@@ -76,8 +81,8 @@ def dev_weights(raws: NDArray, human: NDArray) -> NDArray[np.float64]:
     return weights / weights.sum() if weights.any() else equal
 
 
-def _network(scorers: Sequence[Scorer], weights: NDArray) -> Network:
-    parts = {f"{number:03}": _as_member(scorer) for number, scorer in enumerate(scorers)}
+def _network(scorers: Sequence[Scorer], weights: NDArray, reading: ReadingName) -> Network:
+    parts = {f"{number:03}": _as_member(scorer, reading) for number, scorer in enumerate(scorers)}
     encoder = Concat(
         Concat.Settings(parts={k: config_of(part) for k, part in parts.items()}), **parts
     )
@@ -88,10 +93,14 @@ def _network(scorers: Sequence[Scorer], weights: NDArray) -> Network:
     return Network(encoder, head).eval()
 
 
-def _as_member(scorer: Scorer) -> Encoder:
+def _as_member(scorer: Scorer, reading: ReadingName) -> Encoder:
     encoder, head = scorer.network.encoder, scorer.network.head
     settings = EnsembleMember.Settings.model_validate(
-        {"encoder": config_of(encoder), "head": {"name": head.name}}
+        {
+            "encoder": config_of(encoder),
+            "head": {"name": head.name},
+            "reading": None if scorer.reading == reading else scorer.reading,
+        }
     )
     member = EnsembleMember(settings, encoder.fitted, head.categories)
     member.encoder.load_state_dict(encoder.state_dict())

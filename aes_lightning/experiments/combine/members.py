@@ -99,6 +99,8 @@ def _check_same_essays(first: MemberRun, member: MemberRun) -> None:
         raise InputError(f"{first.run.folder} and {member.run.folder} are the same run.")
     if list(first.scorer.traits) != list(member.scorer.traits):
         raise InputError(f"{runs[0].folder} and {runs[1].folder} differ in their traits or scales.")
+    if any(run.settings.get("protocol") == "cv" for run in runs):
+        raise InputError("An ensemble is weighted on dev essays, and protocol=cv sets none aside.")
     if first.run.split == "cross_prompt":
         raise InputError(
             "An ensemble is weighted on its prompt's dev essays; cross_prompt has none."

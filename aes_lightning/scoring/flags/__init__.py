@@ -2,6 +2,7 @@
 
 REASONS = {
     "empty": "The essay has no text, so it has no score.",
+    "unreadable": "Its file could not be read, so it has no score.",
     "too_short": "It is far shorter than the essays that the scorer learned from.",
     "too_long": "It is far longer than the essays that the scorer learned from.",
     "off_topic": "All or part of it seems to be about something other than the task.",

@@ -1,0 +1,113 @@
+"""Pass, fail or review, at a known rate of error.
+
+A rule is made from a scorer's held-out predictions alone, so an essay's decision does not depend
+on the others that are scored with it.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import expit
+
+from aes_lightning.errors import InputError
+from aes_lightning.scale import TOLERANCE, ScoreScale
+
+Decision = Literal["pass", "fail", "review"]
+Floats = NDArray[np.float64]
+
+DEFAULT_MAX_ERROR = 0.05
+_FEWEST = 5
+
+
+@dataclass(frozen=True, eq=False)
+class PassRule:
+    pass_mark: float
+    max_error: float
+    centre: float
+    spread: float
+    weights: Floats
+    """The intercept and slope of the log odds of a pass, on standardised raw scores."""
+    covariance: Floats
+    most_doubt: float
+    """An essay is decided if its decision is no likelier than this to be wrong."""
+
+    @classmethod
+    def fit(
+        cls,
+        raw: Floats,
+        human: Floats,
+        flagged: NDArray[np.bool_],
+        scale: ScoreScale,
+        pass_mark: float,
+        max_error: float = DEFAULT_MAX_ERROR,
+    ) -> Self:
+        """From `[essays]` held-out predictions of the main score."""
+        check_pass_mark(pass_mark, max_error, scale)
+        if len(raw) < _FEWEST:
+            raise InputError(
+                f"A pass mark needs {_FEWEST} or more held-out essays, and this scorer has "
+                f"{len(raw)}. Train it on more graded essays."
+            )
+        passed = passes(human, pass_mark, scale)
+        centre, spread = float(raw.mean()), max(float(raw.std()), scale.step / 4)
+        weights, covariance = _logistic_fit((raw - centre) / spread, passed)
+        rule = cls(pass_mark, max_error, centre, spread, weights, covariance, -math.inf)
+        most_doubt = _most_doubt(rule.p_pass(raw[~flagged]), passed[~flagged], max_error)
+        return cls(pass_mark, max_error, centre, spread, weights, covariance, most_doubt)
+
+    def p_pass(self, raw: ArrayLike) -> Floats:
+        """The chance that a rater gives the pass mark or more."""
+        inputs = _with_intercept((np.asarray(raw, dtype=np.float64) - self.centre) / self.spread)
+        # MacKay's approximation: doubt about the weights pulls the chance towards a half.
+        variance = np.einsum("...i,ij,...j", inputs, self.covariance, inputs)
+        return expit(inputs @ self.weights / np.sqrt(1 + math.pi * variance / 8))
+
+    def decide(self, raw: float, flagged: bool) -> tuple[float, Decision]:
+        """One essay's chance of a pass, and its decision."""
+        chance = float(self.p_pass(raw))
+        if flagged or min(chance, 1 - chance) > self.most_doubt:
+            return chance, "review"
+        return chance, "pass" if chance >= 0.5 else "fail"
+
+
+def passes(scores: Floats, pass_mark: float, scale: ScoreScale) -> NDArray[np.bool_]:
+    return scores >= pass_mark - TOLERANCE * scale.step
+
+
+def check_pass_mark(pass_mark: float, max_error: float, scale: ScoreScale) -> None:
+    if not scale.holds(pass_mark):
+        raise InputError(f"The pass mark {pass_mark:g} is not a score on the scale {scale}.")
+    if scale.to_category(pass_mark) == 0:
+        raise InputError(
+            f"The pass mark {pass_mark:g} is the lowest score on the scale {scale}, so every essay "
+            "would pass."
+        )
+    if not 0 < max_error < 0.5:
+        raise InputError(
+            f"The largest error is a share between 0 and 0.5, such as 0.05, and not {max_error:g}."
+        )
+
+
+def _with_intercept(values: Floats) -> Floats:
+    return np.stack([np.ones_like(values), values], axis=-1)
+
+
+def _logistic_fit(standard: Floats, passed: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    """The likeliest weights under a wide normal prior, and their covariance, by Newton's method."""
+    inputs, weights, precision = _with_intercept(standard), np.zeros(2), np.eye(2) / 4**2
+    for _ in range(25):
+        chances = expit(inputs @ weights)
+        covariance = np.linalg.inv((inputs.T * chances * (1 - chances)) @ inputs + precision)
+        weights = weights + covariance @ (inputs.T @ (passed - chances) - precision @ weights)
+    return weights, covariance
+
+
+def _most_doubt(chances: Floats, passed: NDArray[np.bool_], max_error: float) -> float:
+    doubts = np.minimum(chances, 1 - chances)
+    order = np.argsort(doubts, kind="stable")
+    errors = np.cumsum(doubts[order])
+    allowed = np.flatnonzero(errors / np.arange(1, len(order) + 1) <= max_error)
+    return float(doubts[order[allowed[-1]]]) if len(allowed) else -math.inf
