@@ -5,32 +5,56 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import median_low
 
-from aes_lightning.data.essays import Dataset, Essay, StatedScale
+from aes_lightning.console import quiet_log
+from aes_lightning.data.essays import Dataset, Essay, Notation, StatedScale
 from aes_lightning.data.related import duplicate_sets
-from aes_lightning.data.scale_inference import infer_scale
-from aes_lightning.data.splits import PARTS
+from aes_lightning.data.scale_inference import find_traits, infer_scale
+from aes_lightning.data.splits import PARTS, Split
 from aes_lightning.data.table_source import TableSource
 from aes_lightning.data.task import Task, count_causes, make_task
 from aes_lightning.errors import InputError
 from aes_lightning.io.entries import Entry
+from aes_lightning.scale import Trait
 from aes_lightning.text.cleaning import count_words
 from aes_lightning.text.phrases import counted, listed
+from aes_lightning.text.prose import find_prose
 
 _MOST_ROWS = 20
+_FEWEST_GRADED = 10
 
 
-def ungraded_findings(entries: Sequence[Entry]) -> Iterator[str]:
+def findings(source: TableSource) -> Iterator[str]:
+    entries, dataset = source.read_rows()
+    if dataset is None:
+        yield from _ungraded_findings(entries)
+        yield from _set_aside(entries)
+    else:
+        yield from _graded_findings(source, dataset, entries)
+
+
+def _ungraded_findings(entries: Sequence[Entry]) -> Iterator[str]:
     yield f"Essays: {len(entries):,}, with no scores. They can be scored, but not trained on."
-    empty = [entry.id for entry in entries if not entry.text]
+    empty = [entry.id for entry in entries if not (entry.text or entry.unreadable)]
     yield f"Empty: {len(empty):,} ({listed(empty, _MOST_ROWS)})" if empty else "Empty: none"
+    if unreadable := [entry.id for entry in entries if entry.unreadable]:
+        yield f"Unreadable: {len(unreadable):,} ({listed(unreadable, _MOST_ROWS)})"
     yield from _about_texts([entry for entry in entries if entry.text])
 
 
-def table_findings(source: TableSource) -> Iterator[str]:
-    dataset = source.read_rows(source.read_table())
-    if not isinstance(dataset, Dataset):
-        yield from ungraded_findings(dataset)
-        return
+def _set_aside(entries: Sequence[Entry]) -> Iterator[str]:
+    """What the readers passed over, and what is not taken for the student's prose."""
+    notes = ((entry.id, (*entry.notes, *find_prose(entry.text).notes)) for entry in entries)
+    if noted := [(essay_id, own) for essay_id, own in notes if own]:
+        yield f"Set aside or not read: in {counted(len(noted), 'essay')}"
+    for essay_id, own in noted[:_MOST_ROWS]:
+        yield f"  {essay_id}: {' '.join(own)}"
+    if len(noted) > _MOST_ROWS:
+        yield f"  and {len(noted) - _MOST_ROWS:,} more, which score --notes lists"
+
+
+def _graded_findings(
+    source: TableSource, dataset: Dataset, entries: Sequence[Entry]
+) -> Iterator[str]:
     essays, left_out = dataset.essays, dataset.left_out
     yield f"Essays: {len(essays):,}"
     yield f"Left out: {count_causes(left_out) if left_out else 'none'}"
@@ -38,22 +62,29 @@ def table_findings(source: TableSource) -> Iterator[str]:
         yield f"  {row.place.removeprefix(f'{dataset.source}, ')} (id {row.id}): {row.cause}"
     if len(left_out) > _MOST_ROWS:
         yield f"  and {len(left_out) - _MOST_ROWS:,} more, which a run lists in left-out.csv"
+    if dataset.ungraded:
+        yield f"Ungraded: {len(dataset.ungraded):,} of those, which the verb train would score"
     yield from _about_texts(essays)
+    yield from _set_aside(entries)
     if source.prompt is not None:
         counts = Counter(essay.prompt for essay in essays)
         yield f"Prompts: {len(counts):,} ({listed(f'{p}: {n:,}' for p, n in counts.items())})"
     if source.student is not None:
         yield f"Students: {len({essay.student for essay in essays} - {''}):,}"
     for column, trait in enumerate(dataset.traits):
-        yield f"Scores for {trait}: {_score_counts(essays, column)}"
+        yield f"Scores for {trait}: {_score_counts(dataset, column)}"
     try:
         task = make_task(source, dataset, None, 0)
     except InputError as error:
         yield from _scales_of_all(dataset)
-        yield f"Not ready for training: {error}"
+        if _suits_cross_validation(dataset):
+            yield "Ready for the verb train, which learns from every graded essay."
+            yield f"Not ready for a split into training, dev and test: {error}"
+        else:
+            yield f"Not ready for training: {error}"
         return
     for own in task.traits:
-        yield f"Scale of {own.name}: {own.scale}"
+        yield f"Scale of {own.name}: {_in_words(own)}"
     yield "Split: " + ", ".join(f"{len(getattr(task.split, part)):,} {part}" for part in PARTS)
     yield f"Length baseline: QWK {_length_qwk(task):.3f} on dev, from word counts alone"
 
@@ -70,9 +101,12 @@ def _about_texts(essays: Sequence[Essay | Entry]) -> Iterator[str]:
         yield f"  {listed(essays[index].id for index in members)}"
 
 
-def _score_counts(essays: Sequence[Essay], column: int) -> str:
+def _score_counts(dataset: Dataset, column: int) -> str:
+    essays, label = dataset.essays, (dataset.notations[column] or Notation({})).label
     scores = _scores(essays, column)
-    counts = listed((f"{s:g} ({count:,})" for s, count in sorted(Counter(scores).items())), 101)
+    counts = listed(
+        (f"{label(s)} ({count:,})" for s, count in sorted(Counter(scores).items())), 101
+    )
     missing = f"; missing in {len(essays) - len(scores):,}" if len(scores) < len(essays) else ""
     return f"{counts or 'none'}{missing}"
 
@@ -84,7 +118,25 @@ def _scales_of_all(dataset: Dataset) -> Iterator[str]:
             scale = infer_scale(_scores(dataset.essays, column), StatedScale())
         except InputError:
             scale = None
-        yield f"Scale of {trait}, from all its scores: {scale or 'unknown'}"
+        shown = _in_words(dataset.trait(column, scale)) if scale else "unknown"
+        yield f"Scale of {trait}, from all its scores: {shown}"
+
+
+def _in_words(trait: Trait) -> str:
+    return f"{trait.scale} ({trait.span})" if trait.labels else str(trait.scale)
+
+
+def _suits_cross_validation(dataset: Dataset) -> bool:
+    """Whether there are enough essays, with one scale for each trait and varied scores on it."""
+    essays, columns = list(dataset.essays), range(len(dataset.traits))
+    if len(essays) < _FEWEST_GRADED or any(len({*_scores(essays, c)}) < 2 for c in columns):
+        return False
+    try:
+        with quiet_log():
+            find_traits(dataset, dataset.prompts, Split(essays, [], []))
+    except InputError:
+        return False
+    return True
 
 
 def _scores(essays: Sequence[Essay], column: int) -> list[float]:

@@ -1,15 +1,29 @@
 """The arguments and options that verbs share."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from aes_lightning.errors import InputError
+
+if TYPE_CHECKING:
+    from aes_lightning.data.table_source import TableSource
 
 
 def column(about: str) -> Any:
     return typer.Option(metavar="COL", help=about)
 
 
+def _of_scale(about: str) -> Any:
+    return typer.Option(metavar="N", help=f"{about} Give it once, or once for each --score.")
+
+
+Files = Annotated[
+    list[Path],
+    typer.Argument(help="Tables of essays, documents of one essay, and folders or ZIPs of those."),
+]
 Scorer = Annotated[Path, typer.Argument(help="A run folder, or its scorer/ folder.")]
 Text = Annotated[str | None, column("The column of essays, if more than one could be.")]
 Id = Annotated[
@@ -19,3 +33,71 @@ Id = Annotated[
 Prompt = Annotated[str | None, column("The column of prompts.")]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of an XLSX file.")]
 PromptName = Annotated[str | None, typer.Option(metavar="NAME", help="The prompt of every essay.")]
+
+# Those of `check` and `train`, which `table_source` takes.
+Score = Annotated[list[str] | None, column("A column of scores. Repeat it for further traits.")]
+Grades = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A gradebook with the scores, matched by id or name."),
+]
+Labels = Annotated[
+    str | None, typer.Option(metavar="LIST", help="The grades, lowest first, as in F,D,C,B,A.")
+]
+Student = Annotated[str | None, column("The column of students.")]
+Split = Annotated[str | None, column("A column of train, dev and test.")]
+Rater2 = Annotated[str | None, column("The column of a second rater's scores.")]
+Group = Annotated[list[str] | None, column("A column of subgroups.")]
+Low = Annotated[list[float] | None, _of_scale("The scale's lowest score.")]
+High = Annotated[list[float] | None, _of_scale("The scale's highest score.")]
+Step = Annotated[list[float] | None, _of_scale("The step between its scores.")]
+
+
+def table_source(
+    files: Sequence[Path],
+    *,
+    text: Text = None,
+    score: Score = None,
+    id_column: Id = None,
+    grades: Grades = None,
+    labels: Labels = None,
+    prompt: Prompt = None,
+    student: Student = None,
+    split: Split = None,
+    rater2: Rater2 = None,
+    group: Group = None,
+    sheet: Sheet = None,
+    low: Low = None,
+    high: High = None,
+    step: Step = None,
+) -> "TableSource":
+    """The `dataset=table` that these options stand for."""
+    # Imported here so that the other verbs don't wait for them.
+    from pydantic import ValidationError
+
+    from aes_lightning.data.table_source import TableSource
+
+    scale = {"low": low, "high": high, "step": step}
+    keys = {
+        "name": "table",
+        "path": files[0],
+        "more_paths": list(files[1:]) or None,
+        "grades": grades,
+        "labels": labels,
+        "sheet": sheet,
+        "text": text,
+        "score": score or None,
+        "id": id_column,
+        "prompt": prompt,
+        "student": student,
+        "split": split,
+        "rater2": rater2,
+        "groups": group or None,
+        "scale": {key: own if len(own) > 1 else own[0] for key, own in scale.items() if own},
+    }
+    try:
+        return TableSource.model_validate(keys)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = "".join(f"{name}: " for name in fault["loc"][:2])
+        cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
+        raise InputError(f"{where}{cause}.") from None

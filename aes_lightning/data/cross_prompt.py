@@ -47,6 +47,8 @@ def cross_prompt_task(
     if prompts is None or len(prompts) != 1:
         raise InputError("split=cross_prompt needs one prompt to test on, as in prompt=3.")
     read = source.read()
+    # These go into the data's hash, so they are the same ones as in the first release.
+    read = replace(read, ungraded=[e for e in read.ungraded if e.prompt and not e.mark])
     (target,) = chosen_prompts(replace(read, essays=[*read.essays, *read.ungraded]), prompts)
     dataset = with_traits_of(read, [target])
     others = replace(dataset, essays=[e for e in dataset.essays if e.prompt != target])
@@ -62,7 +64,7 @@ def cross_prompt_task(
     used = {essay.place for essay in ungraded}
     left_out = [row for row in read.left_out if row.place not in used]
 
-    traits = [Trait(name, _target_scale(others, target, c)) for c, name in enumerate(others.traits)]
+    traits = [others.trait(c, _target_scale(others, target, c)) for c in range(len(others.traits))]
     graded = [_other_prompts(others, column, trait) for column, trait in enumerate(traits)]
     warn_of_test_scores(test, traits)
     # The folds only say which of the other prompts' essays are dev. Seeded ones go by the scores,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from aes_lightning.scale import ScoreScale
+from aes_lightning.scale import ScoreScale, Trait
 
 # The prompt of essays whose file names none.
 ONLY_PROMPT = "all"
@@ -29,6 +29,8 @@ class Essay:
     """train, dev or test, where the file has a split of its own."""
     place: str = field(default="", compare=False)
     """The file and row, for messages."""
+    mark: str = ""
+    """What an ungraded essay has in place of a score, such as `-` or `Needs grading`."""
 
 
 class LeftOut(NamedTuple):
@@ -47,6 +49,18 @@ class StatedScale(NamedTuple):
     step: float | None = None
 
 
+class Notation(NamedTuple):
+    """How raters write a trait's scores, where that is not as plain numbers."""
+
+    names: Mapping[float, str]
+    """Such as `B+` or `3 - Proficient`, by score."""
+    suffix: str = ""
+    """What follows the number of a score that has no name, such as `%`."""
+
+    def label(self, score: float) -> str:
+        return self.names.get(score, f"{score:g}{self.suffix}")
+
+
 @dataclass(frozen=True)
 class Dataset:
     source: str
@@ -59,8 +73,20 @@ class Dataset:
     """One for each trait, where scales are to be inferred."""
     left_out: Sequence[LeftOut] = ()
     ungraded: Sequence[Essay] = ()
-    """Those of `left_out` that have a prompt and no score yet."""
+    """Those of `left_out` that have text and no score yet. One with a code is not among them.
+
+    Where the column of prompts is empty for one, so is its prompt.
+    """
+    notations: tuple[Notation | None, ...] = ()
+    """One for each trait, where the grades were read from a table."""
 
     @property
     def prompts(self) -> list[str]:
         return list(dict.fromkeys(essay.prompt for essay in self.essays))
+
+    def trait(self, column: int, scale: ScoreScale) -> Trait:
+        """One of `traits` on this scale, with the labels that its raters use."""
+        notation = self.notations[column] if self.notations else None
+        scores = scale.from_category(range(scale.categories)).tolist()
+        labels = tuple(map(notation.label, scores)) if notation else ()
+        return Trait(self.traits[column], scale, labels)

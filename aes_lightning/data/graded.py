@@ -1,9 +1,9 @@
-"""From a table's rows to graded essays, and the rows that training leaves out."""
+"""From records to graded essays, and the rows that training leaves out."""
 
 import math
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from aes_lightning.data.essays import (
     ONLY_PROMPT,
@@ -13,15 +13,17 @@ from aes_lightning.data.essays import (
     LeftOut,
     StatedScale,
 )
+from aes_lightning.data.grades.reading import GradeCells, Grades, read_cells
+from aes_lightning.data.records import ColumnNames, Record, Records
 from aes_lightning.errors import InputError
-from aes_lightning.io.cells import NO_SCORE, is_number, read_score
-from aes_lightning.io.columns import id_column, named_column, score_column, text_column
-from aes_lightning.io.entries import Entry, read_entries, report_repeated_ids
-from aes_lightning.io.rows import Row, Table
+from aes_lightning.io.cells import NO_SCORE
+from aes_lightning.io.notes import Notes
 from aes_lightning.text.cleaning import clean
 from aes_lightning.text.names import name_key
 from aes_lightning.text.phrases import counted, listed, quoted
 
+# What platforms write for an essay that waits for its grade.
+_NOT_YET = ("-", "--", "needs grading", "requires grading", "not yet graded", "ungraded")
 _PART_OF = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("dev", "development", "val", "valid", "validation"), "dev"),
@@ -29,81 +31,89 @@ _PART_OF = {
 }
 
 
-class ColumnNames(NamedTuple):
-    """The columns that the user named."""
-
-    text: str | None
-    score: Sequence[str] | None
-    id: str | None
-    prompt: str | None
-    student: str | None
-    split: str | None
-    rater2: str | None
-    groups: Sequence[str] | None
-
-
-def read_graded(
-    table: Table, names: ColumnNames, stated: tuple[StatedScale, ...]
-) -> Dataset | list[Entry]:
-    """Only the entries, if no column of scores is named or found. Adds to the table's notes."""
-    prompt, student, split, rater2 = (
-        None if name is None else named_column(table, name)
-        for name in (names.prompt, names.student, names.split, names.rater2)
-    )
-    groups = {_extra_name(n, "group"): named_column(table, n) for n in names.groups or ()}
-    traits = [named_column(table, name) for name in names.score or ()]
-    taken = [prompt, split, rater2, *groups.values(), *traits]
-    text = text_column(table, names.text, [*taken, student])
-    ids = id_column(table, names.id, [*taken, text])
-    entries = read_entries(table, text, ids)
-    report_repeated_ids(entries, table.notes)
-    if not traits:
-        if (main := score_column(table, [*taken, student, text, ids])) is None:
-            return entries
-        traits = [main]
-    if len({text, *traits}) <= len(traits) or rater2 in traits:
-        raise InputError(f"{table.name}: the essays and each score need a column of their own.")
-
-    labels = {column: _labels(table, column) for column in (prompt, student, *groups.values())}
+def graded_dataset(
+    records: Records,
+    names: ColumnNames,
+    stated: Sequence[StatedScale],
+    labels: Sequence[str] | None,
+    notes: Notes,
+) -> Dataset:
+    rows = records.rows
+    traits, second = _grades(records, labels, notes)
+    prompts, students = _spelt_alike(r.prompt for r in rows), _spelt_alike(r.student for r in rows)
+    groups = {
+        _extra_name(name, "group"): _spelt_alike(row.groups[column] for row in rows)
+        for column, name in enumerate(names.groups or ())
+    }
     essays, left_out, ungraded = [], [], []
-    for index, (row, entry) in enumerate(zip(table.rows, entries, strict=True)):
-        if _is_empty(entry.text):
-            left_out.append(LeftOut(entry.place, entry.id, "no text"))
-            continue
-        scores = [_score(table, row, column) for column in traits]
-        if cause := _lack(table, row, scores[0], traits[0], prompt, split):
+    for index, row in enumerate(rows):
+        entry, scores = row.entry, tuple(trait.scores[index] for trait in traits)
+        prompt = ONLY_PROMPT if names.prompt is None else prompts[index]
+        extras = {name: own[index] for name, own in groups.items()}
+        essay = Essay(entry.id, entry.text, (), prompt, extras, students[index], "", entry.place)
+        if entry.unreadable or _is_empty(entry.text):
+            cause = "a file that cannot be read" if entry.unreadable else "no text"
             left_out.append(LeftOut(entry.place, entry.id, cause))
-            if (its_prompt := labels[prompt][index]) and name_key(row.get(traits[0])) in NO_SCORE:
-                ungraded.append(Essay(entry.id, entry.text, (), its_prompt, place=entry.place))
-            continue
-        extras = {name: labels[column][index] for name, column in groups.items()}
-        if names.rater2 is not None and rater2 is not None:
-            second = _score(table, row, rater2)
-            shown = "" if math.isnan(second) else f"{second:.12g}"
-            extras = {_extra_name(names.rater2, "rater2"): shown} | extras
-        essays.append(
-            Essay(
-                entry.id,
-                entry.text,
-                tuple(scores),
-                labels[prompt][index] or ONLY_PROMPT,
-                extras,
-                labels[student][index],
-                "" if split is None else _part(table, row, split),
-                entry.place,
-            )
-        )
+        elif cause := _lack(row, scores[0], names):
+            left_out.append(LeftOut(entry.place, entry.id, cause))
+            if math.isnan(scores[0]) and (key := name_key(row.grades[0])) in (*NO_SCORE, *_NOT_YET):
+                ungraded.append(replace(essay, mark=row.grades[0] if key in _NOT_YET else ""))
+        else:
+            if names.rater2 is not None and second is not None:
+                shown = "" if math.isnan(score := second.scores[index]) else f"{score:.12g}"
+                extras = {_extra_name(names.rater2, "rater2"): shown} | extras
+            part = "" if names.split is None else _part(row, names.split)
+            essays.append(replace(essay, scores=scores, extras=extras, part=part))
     # Merged cells, or a name typed once for several rows, leave the rest empty.
-    if student is not None and (unnamed := [e.place for e in essays if not e.student]):
-        table.notes.warn(
-            f"{table.columns[student]} is empty for {counted(len(unnamed), 'essay')}, first at "
+    if names.student is not None and (unnamed := [e.place for e in essays if not e.student]):
+        notes.warn(
+            f"{names.student} is empty for {counted(len(unnamed), 'essay')}, first at "
             f"{unnamed[0]}. Each is split as if its student wrote no other."
         )
-    for column in (*traits[1:], rater2):
-        if column is not None:
-            _report_codes(table, column)
-    trait_names = tuple(table.columns[column] for column in traits)
-    return Dataset(table.name, essays, trait_names, {}, stated, left_out, ungraded)
+    scales = tuple(map(_either, stated, (trait.stated for trait in traits)))
+    notations = tuple(trait.notation for trait in traits)
+    left_out += records.spare
+    return Dataset(
+        records.source, essays, records.traits, {}, scales, left_out, ungraded, notations
+    )
+
+
+def _grades(
+    records: Records, labels: Sequence[str] | None, notes: Notes
+) -> tuple[list[Grades], Grades | None]:
+    """Each trait's, and the second rater's. What stands beside an empty essay is not read."""
+    places = [row.graded_at for row in records.rows]
+    rows = [(row, _is_empty(row.entry.text)) for row in records.rows]
+    main, *others = (
+        GradeCells(records.graded_in, name, ["" if e else r.grades[c] for r, e in rows], places)
+        for c, name in enumerate((*records.traits, *records.raters))
+    )
+    further, raters = others[: len(records.traits) - 1], others[len(records.traits) - 1 :]
+    first, *seconds = read_cells([main, *raters], labels)
+    rest = [read_cells([column], labels)[0] for column in further]
+    for column, grades in zip((main, *further), (first, *rest), strict=True):
+        _tell_of_ladder(column, grades, labels, notes)
+    if labels and not any(grades.ladder for grades in (first, *rest)):
+        raise InputError(f"{main.source}: {main.name} has none of the labels {listed(labels, 15)}.")
+    for column, grades in zip(others, (*rest, *seconds), strict=True):
+        _report_codes(column, grades, notes)
+    return [first, *rest], next(iter(seconds), None)
+
+
+def _tell_of_ladder(
+    column: GradeCells, grades: Grades, labels: Sequence[str] | None, notes: Notes
+) -> None:
+    if grades.ladder and not labels:
+        notes.tell(
+            f"{column.source}: the grades in {column.name!r} count from 1, in the order "
+            f"{', '.join(grades.ladder)}. For another order, give --labels (in training, "
+            "dataset.labels)."
+        )
+
+
+def _either(given: StatedScale, shown: StatedScale) -> StatedScale:
+    """What the user states goes before what the grades show."""
+    return StatedScale(*(b if a is None else a for a, b in zip(given, shown, strict=True)))
 
 
 def _is_empty(text: str) -> bool:
@@ -111,35 +121,27 @@ def _is_empty(text: str) -> bool:
     return not any(map(str.isalnum, text)) and not clean(text)
 
 
-def _score(table: Table, row: Row, column: int) -> float:
-    score = read_score(table.cell(row, column), f"{table.place(row)}: {table.columns[column]}")
-    return math.nan if score is None else score
-
-
-def _lack(
-    table: Table, row: Row, score: float, main: int, prompt: int | None, split: int | None
-) -> str | None:
+def _lack(row: Record, score: float, names: ColumnNames) -> str | None:
     """Why a row that has text is left out, if it is."""
+    if row.is_unmatched:
+        return "no sure match in the gradebook"
     if math.isnan(score):
-        return f"the code {quoted(row.get(main))}" if row.get(main) else "no score"
-    for role, column in (("prompt", prompt), ("split", split)):
-        if column is not None and not row.get(column):
-            return f"no {role}"
-    return None
+        return f"the code {quoted(row.grades[0])}" if row.grades[0] else "no score"
+    if names.prompt is not None and not row.prompt:
+        return "no prompt"
+    return "no split" if names.split is not None and not row.split else None
 
 
-def _labels(table: Table, column: int | None) -> list[str]:
-    """Each row's prompt, student or group. Spellings that differ in case or spacing are one."""
+def _spelt_alike(cells: Iterable[str]) -> list[str]:
+    """Prompts, students or groups. Spellings that differ in case or spacing are one."""
     spelling: dict[str, str] = {}
-    cells = (table.cell(row, column) for row in table.rows)
     return [spelling.setdefault(name_key(cell), cell) for cell in cells]
 
 
-def _part(table: Table, row: Row, column: int) -> str:
-    cell = table.cell(row, column)
-    if (part := _PART_OF.get(name_key(cell))) is None:
+def _part(row: Record, column: str) -> str:
+    if (part := _PART_OF.get(name_key(row.split))) is None:
         raise InputError(
-            f"{table.place(row)}: {table.columns[column]} is {quoted(cell)}, "
+            f"{row.entry.place}: {column} is {quoted(row.split)}, "
             "where train, dev or test is needed."
         )
     return part
@@ -150,8 +152,8 @@ def _extra_name(name: str, role: str) -> str:
     return f"{role}_{name.strip()}" if name_key(name) in PREDICTION_COLUMNS else name.strip()
 
 
-def _report_codes(table: Table, column: int) -> None:
-    cells = (row.get(column) for row in table.rows)
-    if codes := Counter(cell for cell in cells if cell and not is_number(cell)):
+def _report_codes(column: GradeCells, grades: Grades, notes: Notes) -> None:
+    pairs = zip(column.cells, grades.scores, strict=True)
+    if codes := Counter(cell for cell, score in pairs if cell and math.isnan(score)):
         counts = listed(f"{quoted(code)} in {count:,}" for code, count in codes.most_common())
-        table.notes.warn(f"{table.name}: {table.columns[column]} is taken as missing for {counts}.")
+        notes.warn(f"{column.source}: {column.name} is taken as missing for {counts}.")

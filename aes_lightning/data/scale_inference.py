@@ -54,7 +54,7 @@ def find_traits(dataset: Dataset, prompts: Sequence[str], split: Split) -> list[
                 f"The scale of {name} in {dataset.source} cannot be inferred, as no prompt has two "
                 f"different scores among its training and dev essays. State it, {_HOW_TO_STATE}."
             )
-        traits.append(Trait(name, scale))
+        traits.append(dataset.trait(column, scale))
     warn_of_test_scores(split.test, traits)
     return traits
 

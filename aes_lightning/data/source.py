@@ -10,7 +10,7 @@ from aes_lightning.data.essays import Dataset
 from aes_lightning.schema import Schema
 
 
-def _as_list(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
@@ -21,7 +21,7 @@ def _without_repeats(names: list[str]) -> list[str]:
 
 
 Names = Annotated[
-    list[str], Field(min_length=1), BeforeValidator(_as_list), AfterValidator(_without_repeats)
+    list[str], Field(min_length=1), BeforeValidator(as_list), AfterValidator(_without_repeats)
 ]
 """One name or a list of them."""
 

@@ -1,20 +1,39 @@
-"""`dataset=table`: people's own graded essays, in a CSV, TSV, XLSX or JSONL file."""
+"""`dataset=table`: people's own graded essays, in tables, or in files beside a gradebook."""
 
-from typing import Literal, Self
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import PositiveFloat, model_validator
+from pydantic import AfterValidator, BeforeValidator, PositiveFloat, model_validator
 
 from aes_lightning.data.essays import Dataset, StatedScale
-from aes_lightning.data.graded import ColumnNames, read_graded
-from aes_lightning.data.source import Names, Source, UserPath
+from aes_lightning.data.graded import graded_dataset
+from aes_lightning.data.records import ColumnNames, Input, read_records
+from aes_lightning.data.source import Names, Source, UserPath, as_list
 from aes_lightning.errors import InputError
 from aes_lightning.io.columns import no_scores
 from aes_lightning.io.entries import Entry
+from aes_lightning.io.essay_files import Choices, is_table, read_essays
 from aes_lightning.io.notes import Notes, logged
 from aes_lightning.io.rows import Table
 from aes_lightning.io.tables import read_table
-from aes_lightning.scale import ScoreScale
+from aes_lightning.scale import ScoreScale, label_key
 from aes_lightning.schema import Schema
+from aes_lightning.text.phrases import listed
+
+
+def _split_at_commas(labels: Any) -> Any:
+    return labels.split(",") if isinstance(labels, str) else labels
+
+
+def _distinct(labels: list[str]) -> list[str]:
+    keys = set(map(label_key, labels))
+    if len(labels) < 2 or "" in keys or len(keys) < len(labels):
+        raise ValueError("give two or more different grades, lowest first, as in F,D,C,B,A")
+    return [label.strip() for label in labels]
+
+
+Labels = Annotated[list[str], BeforeValidator(_split_at_commas), AfterValidator(_distinct)]
 
 
 class ScaleSettings(Schema):
@@ -38,6 +57,10 @@ class ScaleSettings(Schema):
 class TableSource(Source):
     name: Literal["table"]
     path: UserPath | None = None
+    more_paths: Annotated[list[UserPath], BeforeValidator(as_list)] | None = None
+    grades: UserPath | None = None
+    """A gradebook, which then gives the scores."""
+    labels: Labels | None = None
     sheet: str | None = None
     text: str | None = None
     score: Names | None = None
@@ -56,23 +79,58 @@ class TableSource(Source):
         self.scale.of_traits(len(self.score or [None]))
         return self
 
+    @property
+    def paths(self) -> list[Path]:
+        if self.path is None:
+            raise InputError("dataset=table needs dataset.path=FILE: a table, a folder or a ZIP.")
+        return [self.path, *(self.more_paths or [])]
+
     def read(self) -> Dataset:
-        return self.read_graded(self.read_table())
+        with logged(Notes()) as notes:
+            return self._graded(self._inputs(notes), notes)
 
     def read_graded(self, table: Table) -> Dataset:
-        if not isinstance(dataset := self.read_rows(table), Dataset):
-            raise no_scores(table)
-        return dataset
-
-    def read_table(self) -> Table:
-        if self.path is None:
-            raise InputError("dataset=table needs dataset.path=FILE: a CSV, TSV, XLSX or JSONL.")
-        names = [self.text, self.id, self.prompt, self.student, self.split, *(self.score or [])]
-        with logged(Notes()) as notes:
-            return read_table(self.path, self.sheet, names, notes)
-
-    def read_rows(self, table: Table) -> Dataset | list[Entry]:
-        """Only the entries, if the table has no scores."""
-        names = ColumnNames(**{role: getattr(self, role) for role in ColumnNames._fields})
+        """From a table in memory, in place of the files."""
         with logged(table.notes):
-            return read_graded(table, names, self.scale.of_traits(len(self.score or [None])))
+            return self._graded([Input(table.name, table)], table.notes)
+
+    def read_rows(self) -> tuple[list[Entry], Dataset | None]:
+        """Every row and file as it was read, and the graded essays if there are scores."""
+        with logged(Notes()) as notes:
+            return self._rows(self._inputs(notes), notes)
+
+    def _graded(self, inputs: Sequence[Input], notes: Notes) -> Dataset:
+        if (dataset := self._rows(inputs, notes)[1]) is not None:
+            return dataset
+        if table := next((own.content for own in inputs if isinstance(own.content, Table)), None):
+            raise no_scores(table)
+        raise InputError(
+            f"The essays of {listed(own.name for own in inputs)} have no scores. Give a gradebook "
+            "that has them with --grades (in training, dataset.grades)."
+        )
+
+    def _rows(self, inputs: Sequence[Input], notes: Notes) -> tuple[list[Entry], Dataset | None]:
+        names = ColumnNames(**{role: getattr(self, role) for role in ColumnNames._fields})
+        book = None
+        if self.grades is not None:
+            # The sheet that was named is that of the essays, if they have one.
+            has_table = any(isinstance(own.content, Table) for own in inputs)
+            wanted = [self.id, *(self.score or [])]
+            book = read_table(self.grades, None if has_table else self.sheet, wanted, notes)
+        records = read_records(inputs, book, names, notes)
+        entries = [record.entry for record in records.rows]
+        if not records.traits:
+            return entries, None
+        stated = self.scale.of_traits(len(records.traits))
+        return entries, graded_dataset(records, names, stated, self.labels, notes)
+
+    def _inputs(self, notes: Notes) -> list[Input]:
+        names = [self.text, self.id, self.prompt, self.student, self.split, *(self.score or [])]
+        # With a column of scores named, and no gradebook to have it, a lone .txt is a table.
+        must_be_table = self.score and self.grades is None and len(self.paths) == 1
+        return [
+            Input(str(path), read_table(path, self.sheet, names, notes))
+            if is_table(path, Choices(self.text)) or (must_be_table and path.suffix == ".txt")
+            else Input(str(path), read_essays([path], Choices(), notes))
+            for path in self.paths
+        ]

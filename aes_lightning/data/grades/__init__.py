@@ -1,0 +1,1 @@
+"""Grades as people give them, and the gradebooks that hold them."""

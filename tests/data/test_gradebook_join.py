@@ -1,0 +1,138 @@
+"""`--grades`: essays in one place, and their grades in another."""
+
+import random
+
+import pytest
+
+from aes_lightning.data.grades.matching import match_students
+from aes_lightning.errors import InputError
+from aes_lightning.io.entries import Entry
+from aes_lightning.io.rows import Row, Table
+from tests.tables import read, save, verb
+
+ROSTER = [
+    ["Student", "ID", "Email"],
+    ["Doe, Jane", "1001", "jdoe@example.org"],
+    ["Smith, Mary Ann", "1002", "msmith@example.org"],
+    ["García, José", "007", "jg@example.org"],
+    ["Lee, Sam", "1004", "slee1@example.org"],
+    ["Lee, Sam", "2", "slee2@example.org"],
+]
+
+
+def matched(entries, rows=ROSTER):
+    """For each essay, its row's place among the students, or why it has none."""
+    book = Table("book.csv", "line", rows[0], [Row(n, r) for n, r in enumerate(rows[1:], start=2)])
+    matches = match_students(entries, book)
+    return [matches.rows.get(index, matches.causes.get(index)) for index in range(len(entries))]
+
+
+def essay(essay_id, name="", **cells):
+    return Entry("", essay_id, "Text.", name=name, cells=cells)
+
+
+def folder_of(tmp_path, *names):
+    (tmp_path / "class").mkdir()
+    for name in names:
+        (tmp_path / "class" / name).write_text(f"The essay in {name}.")
+    return tmp_path / "class"
+
+
+@pytest.mark.parametrize(
+    ("entry", "row"),
+    [
+        (essay("Jane Doe.docx"), 0),
+        (essay("DOE_jane_essay2_final.pdf"), 0),
+        (essay("8b/Jane Doe - Why we need parks.docx"), 0),
+        (essay("Jane Doe/Essay 2.docx"), 0),
+        (essay("essay_1001.txt"), 0),
+        (essay("JDoe.txt"), 0),
+        (essay("jdoe@example.org.txt"), 0),
+        (essay("1002", "smithmaryann"), 1),
+        (essay("Mary Ann Smith.txt"), 1),
+        (essay("Jose Garcia.txt"), 2),
+        (essay("007.txt"), 2),
+        (essay("1004", "Sam Lee"), 3),
+        (essay("1004", "Samuel Lee"), 3),
+        (essay("501", "Jane Doe"), 0),
+        (essay("1", **{"Email Address": "slee2@example.org"}), 4),
+        (essay("7.txt"), "no match"),
+        (essay("Jane.txt"), "no match"),
+        (essay("Ann Smith.txt"), "no match"),
+        (essay("Jane Dow.txt"), "no match"),
+        (essay("Essay 2.docx"), "no match"),
+        (essay("2", essay="A row that was only numbered."), "no match"),
+        (essay("Sam Lee.txt"), "more than one match, at line 5, 6"),
+        (essay("1002", "Jane Doe"), "the id of one student and the name of another"),
+        (essay("1002", "Omar Khan"), "the id of a student with another name"),
+    ],
+)
+def test_an_essay_matches_by_id_or_name_and_a_doubt_is_no_match(entry, row):
+    assert matched([entry]) == [row]
+
+
+def test_a_namesake_with_another_id_is_another_student():
+    entries = [essay("1002", "Mary Ann Smith"), essay("1999", "Jane Doe")]
+    assert matched(entries) == [1, "the name of a student with another id"]
+
+
+def test_two_essays_of_one_student_get_no_grade():
+    both = matched([essay("Jane Doe.txt"), essay("1001.txt")])
+    assert both == ["one of 2 essays that match line 2"] * 2
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Last name", "First name"], ["Roe", "Jo"], ["Doe", "Jane"]],
+        [["Schüler", "Note"], ["Jo Roe", "1"], ["Doe, Jane", "2"]],
+        [["File", "Mark"], ["Jo Roe.docx", "1"], ["jane doe.docx", "2"]],
+    ],
+)
+def test_other_ways_to_name_students(rows):
+    assert matched([essay("Jane Doe.txt")], rows) == [1]
+
+
+def test_no_essay_ever_gets_another_students_row():
+    chance = random.Random(0)
+    words = ["Ann", "Lee", "Ann Lee", "Jo", "Martin", "James", "Li"]
+    found = 0
+    for _ in range(200):
+        names = [(chance.choice(words), chance.choice(words)) for _ in range(8)]
+        rows = [["Name"], *([f"{last}, {first}"] for first, last in names)]
+        writers = chance.sample(range(8), 5)
+        rows_found = matched([essay("{} {}.txt".format(*names[n])) for n in writers], rows)
+        pairs = [p for p in zip(writers, rows_found, strict=True) if isinstance(p[1], int)]
+        assert all(writer == row for writer, row in pairs)
+        found += len(pairs)
+    assert found > 500
+
+
+def test_a_folder_takes_its_grades_and_groups_from_the_gradebook(tmp_path, caplog):
+    folder = folder_of(tmp_path, "Jane Doe.txt", "1002.txt", "007.txt", "Sam Lee.txt", "Zed.txt")
+    more = [["Grade", "Class"], ["B", "8a"], ["a", "8b"], ["", "8a"], ["C", "8a"], ["", "8b"]]
+    book = save(tmp_path / "book.xlsx", [a + b for a, b in zip(ROSTER, more, strict=True)])
+    dataset = read(folder, grades=book, groups="Class")
+    assert [(e.id, *e.scores, e.extras["Class"]) for e in dataset.essays] == [
+        ("1002.txt", 5, "8b"),
+        ("Jane Doe.txt", 4, "8a"),
+    ]
+    assert [essay.id for essay in dataset.ungraded] == ["007.txt", "Sam Lee.txt", "Zed.txt"]
+    assert "Sam Lee.txt (more than one match, at row 5, 6), Zed.txt (no match)" in caplog.text
+    assert "1 grade with no sure match among the essays: Lee, Sam" in caplog.text
+    said = verb("check", folder, "--grades", book)
+    assert "(id Lee, Sam): a grade but no essay" in said
+
+
+def test_a_table_of_essays_takes_its_grades_from_the_gradebook(tmp_path):
+    essays = [["Code", "essay", "Task", "score"], ["x", "One.", "a", 9], ["y", "Two.", "b", 9]]
+    book = save(tmp_path / "book.csv", [["Row", "code", "Mark"], [1, "Y", "3/5"], [2, "x", "4/5"]])
+    path = save(tmp_path / "essays.csv", essays)
+    dataset = read(path, grades=book, id="Code", prompt="Task", score="Mark")
+    assert [(e.id, e.prompt, *e.scores) for e in dataset.essays] == [("x", "a", 4), ("y", "b", 3)]
+
+
+def test_a_gradebook_of_another_class_is_refused(tmp_path):
+    book = save(tmp_path / "book.csv", [["Name", "Score"], ["Jo Roe", 3]])
+    with pytest.raises(InputError, match=r"No essay of .* has a sure match .* going by 'Name'"):
+        read(folder_of(tmp_path, "Jane Doe.txt"), grades=book)
