@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from aes_lightning.evaluation.report.bootstrap import estimate
-from aes_lightning.evaluation.report.details import share
+from aes_lightning.evaluation.report.figures.bootstrap import estimate
+from aes_lightning.evaluation.report.figures.details import share
 from aes_lightning.metrics import qwk
 from aes_lightning.metrics.continuous import dsm, kappa, smd
 from aes_lightning.metrics.true_score import true_score

@@ -25,7 +25,13 @@ def report(
     ],
     human: Annotated[str | None, options.column("The column of human scores.")] = None,
     system: Annotated[str | None, options.column("The column of the system's scores.")] = None,
-    human2: Annotated[str | None, options.column("The column of a second rater's scores.")] = None,
+    rater1: Annotated[
+        str | None, options.column("The first rater, where --human was made from two raters.")
+    ] = None,
+    rater2: Annotated[
+        str | None,
+        typer.Option("--rater2", "--human2", metavar="COL", help="A second rater's scores."),
+    ] = None,
     prompt: options.Prompt = None,
     group: Annotated[list[str] | None, options.column("A column of groups. Repeatable.")] = None,
     text: Annotated[str | None, options.column("The column of essays, for their length.")] = None,
@@ -37,9 +43,10 @@ def report(
 ) -> None:
     """Judge a scorer against human raters, on a run's test essays or on any file of scores."""
     from aes_lightning.data.essays import StatedScale
-    from aes_lightning.evaluation.report.from_file import Columns, read_ratings_file
-    from aes_lightning.evaluation.report.from_run import read_run_ratings
     from aes_lightning.evaluation.report.page import PAGE, SUMMARY, write_report
+    from aes_lightning.evaluation.report.sources.from_file import read_file_ratings
+    from aes_lightning.evaluation.report.sources.from_run import read_run_ratings
+    from aes_lightning.evaluation.report.sources.sheet import Columns, Sheet
 
     if not source.exists():
         raise InputError(f"There is no file or run folder {source}.")
@@ -49,7 +56,20 @@ def report(
             raise InputError(f"Cannot write {path}: it is the input or a folder. Give another -o.")
 
     if source.is_dir():
-        given = (human, system, human2, prompt, group, text, id_column, sheet, low, high, step)
+        given = (
+            human,
+            system,
+            rater1,
+            rater2,
+            prompt,
+            group,
+            text,
+            id_column,
+            sheet,
+            low,
+            high,
+            step,
+        )
         if any(option not in (None, []) for option in given):
             raise InputError(
                 f"{source} is a folder, and takes no option but -o. A run's groups and second "
@@ -60,14 +80,17 @@ def report(
         raise InputError(f"Name the columns of scores in {source}, with --human and --system.")
     else:
         _check_scale(low, high, step)
-        columns = Columns(human, system, human2, prompt, text, id_column)
-        stated = StatedScale(low, high, step)
-        ratings = read_ratings_file(source, columns, group or [], sheet, stated)
+        if rater1 is not None and rater2 is None:
+            raise InputError("--rater1 needs --rater2: they name the two raters behind --human.")
+        columns = Columns(human, system, rater1, rater2, prompt, text, id_column, group or ())
+        ratings = read_file_ratings(Sheet(source, sheet, columns), StatedScale(low, high, step))
 
     for warning in ratings.warnings:
         log.warning(warning)
     top = write_report(ratings, output)
     typer.echo(" ".join([top.sentence, *top.remarks]))
+    for doubt in top.doubts:
+        typer.echo(f"! {doubt}")
     for finding in top.findings:
         typer.echo(f"- {finding.rule}: {finding.outcome.value.lower()}. {finding.text}")
     log.info(f"Wrote {output / PAGE} and {output / SUMMARY}.")

@@ -7,14 +7,12 @@ from aes_lightning.data.corpora import asap, asap_pooled
 
 class Conventions(NamedTuple):
     raters: tuple[str, ...] = ()
-    """The columns of the two raters from whose scores the essay's score was resolved."""
-    summed: tuple[str, ...] = ()
-    """The prompts whose score is the sum of those two."""
+    """The columns of the two raters whose scores stand behind the essay's score."""
     together: tuple[str, ...] = ()
     """The prompts that are usually trained as one model."""
 
 
-_ASAP = Conventions(asap.RATERS, summed=("1", "7", "8"))
+_ASAP = Conventions(asap.RATERS)
 _BY_NAME = {"asap": _ASAP, "asap_pooled": _ASAP._replace(together=asap_pooled.POOLED_PROMPTS)}
 
 

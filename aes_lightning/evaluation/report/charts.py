@@ -1,4 +1,4 @@
-"""A section's two charts, as SVG images to embed. No text of the user's goes into them."""
+"""A section's two charts, as SVG images to embed. Of the user's text, only grades are in them."""
 
 import base64
 import io
@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from aes_lightning.evaluation.report.details import Confusion
+from aes_lightning.evaluation.report.figures.details import Confusion
 from aes_lightning.evaluation.report.ratings import Section
 
 # They differ in lightness too, for print in grey.
@@ -23,7 +23,7 @@ def distributions(confusion: Confusion) -> str:
     axes.bar(places - 0.2, confusion.counts.sum(axis=1), 0.4, color=_HUMAN, label="Human")
     axes.bar(places + 0.2, confusion.counts.sum(axis=0), 0.4, color=_SYSTEM, label="System")
     stride = 2 if sum(map(len, confusion.labels)) > 40 else 1
-    axes.set_xticks(places[::stride], confusion.labels[::stride])
+    axes.set_xticks(places[::stride], confusion.labels[::stride], parse_math=False)
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     return _image(axes)
 

@@ -8,12 +8,16 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from aes_lightning.data.essays import ONLY_PROMPT
-from aes_lightning.evaluation.report import criteria, details, wording
-from aes_lightning.evaluation.report.agreement import SUMMARY_COLUMNS, Agreement, summary_rows
-from aes_lightning.evaluation.report.bootstrap import RESAMPLES
-from aes_lightning.evaluation.report.flag_rates import flag_rates
-from aes_lightning.evaluation.report.headline import Headline, headline
+from aes_lightning.evaluation.report import wording
+from aes_lightning.evaluation.report.figures import details
+from aes_lightning.evaluation.report.figures.agreement import Agreement
+from aes_lightning.evaluation.report.figures.bootstrap import RESAMPLES
+from aes_lightning.evaluation.report.figures.flag_rates import flag_rates
+from aes_lightning.evaluation.report.figures.gaps import EVERYONE, gaps_by_prompt
 from aes_lightning.evaluation.report.ratings import ENOUGH, Ratings
+from aes_lightning.evaluation.report.summary import summary_table
+from aes_lightning.evaluation.report.verdict import criteria
+from aes_lightning.evaluation.report.verdict.headline import Headline, headline
 from aes_lightning.files import write_text
 from aes_lightning.io.writing import write_table
 from aes_lightning.scoring.flags import REASONS
@@ -24,33 +28,37 @@ PAGE, SUMMARY = "report.html", "summary.csv"
 _MOST_SECTIONS = 60
 _MOST_SMALL_SECTIONS = 8
 _MOST_GROUPS = 30
+_MOST_LISTED = 100
 
 
 def write_report(ratings: Ratings, folder: Path) -> Headline:
     agreements = [Agreement(section) for section in ratings.sections]
-    verdicts = [criteria.judge(agreement, ratings.groups) for agreement in agreements]
-    is_main = set(ratings.main).__contains__
+    is_main, gaps = set(ratings.main).__contains__, gaps_by_prompt(ratings)
+    verdicts = [
+        criteria.judge(own, ratings.groups, gaps.get(s.prompt) if is_main(s) else None)
+        for own, s in zip(agreements, ratings.sections, strict=True)
+    ]
     main = [verdict for verdict in verdicts if is_main(verdict.agreement.section)]
     further = [verdict for verdict in verdicts if not is_main(verdict.agreement.section)]
-    top = headline(main, further)
+    top = headline(ratings, main, further, gaps)
 
     main_first = [verdict.agreement for verdict in main + further]
     large = [own for own in main_first if own.is_enough]
     small = [own for own in main_first if not own.is_enough]
-    pooled = ratings.pooled()
+    pooled, prompts = ratings.pooled(), {section.prompt for section in ratings.main}
     template = _environment().get_template(PAGE)
     page = template.render(
         ratings=ratings,
         top=top,
         verdicts=verdicts,
+        absent={p: own[EVERYONE] for p, own in gaps.items() if p not in prompts},
         detailed={*large[:_MOST_SECTIONS], *small[:_MOST_SMALL_SECTIONS]},
         pooled=pooled and criteria.judge(Agreement(pooled), ratings.groups),
         flags=flag_rates(ratings) if ratings.no_intervals else None,
         has_intervals=any(details.coverage(section) for section in ratings.main),
-        has_prompts=[section.prompt for section in ratings.main] != [ONLY_PROMPT],
+        has_prompts=prompts | set(gaps) != {ONLY_PROMPT},
     )
-    rows = summary_rows(agreements, ratings.groups)
-    write_table(folder / SUMMARY, SUMMARY_COLUMNS, rows, for_excel=True)
+    write_table(folder / SUMMARY, *summary_table(ratings, agreements, gaps), for_excel=True)
     write_text(folder / PAGE, page)
     return top
 
@@ -75,6 +83,7 @@ def _environment() -> Environment:
         "version": version("aes_lightning"),
         "ENOUGH": ENOUGH,
         "MOST_GROUPS": _MOST_GROUPS,
+        "MOST_LISTED": _MOST_LISTED,
         "REASONS": REASONS,
         "RESAMPLES": RESAMPLES,
     }

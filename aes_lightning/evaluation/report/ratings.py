@@ -1,10 +1,12 @@
 """Human and system scores of the same essays, from a run or from a file."""
 
 import math
+import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,13 +15,14 @@ from aes_lightning.data.essays import ONLY_PROMPT
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.wording import label
 from aes_lightning.metrics.continuous import Floats
-from aes_lightning.scale import ScoreScale
+from aes_lightning.scale import ScoreScale, Trait
 from aes_lightning.text.names import natural_order
 
 # Fewer essays than this get no verdict and no bootstrap interval.
 ENOUGH = 30
 MAX_PROMPTS = 1_000
 MAX_SUMMARY_ROWS = 50_000
+_OPENING = 200
 
 
 class Rated(NamedTuple):
@@ -32,12 +35,27 @@ class Rated(NamedTuple):
     first: float = math.nan
     """The first rater's score, which is `human` unless that was resolved from two."""
     second: float = math.nan
+    as_rater: float = math.nan
+    """The system's score on the raters' scale."""
     low: float = math.nan
     high: float = math.nan
     words: float = math.nan
     groups: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     opening: str = ""
+    place: str = ""
+    """Its row or line in the source."""
+    is_odd: bool = False
+    """Whether one of its values may be a code or a slip."""
+
+
+class Missing(NamedTuple):
+    """An essay that lacks one of the two main scores, and so counts in no figure."""
+
+    prompt: str
+    groups: tuple[str, ...]
+    has_human: bool
+    """If so, it is the system that did not score it."""
 
 
 class Scores(NamedTuple):
@@ -48,6 +66,7 @@ class Scores(NamedTuple):
     score: Floats
     first: Floats
     second: Floats
+    as_rater: Floats
     low: Floats
     high: Floats
     words: Floats
@@ -67,10 +86,14 @@ class Section:
     trait: str
     scale: ScoreScale
     essays: Sequence[Rated]
+    labels: tuple[str, ...] = ()
+    """What raters call each score of the scale, where they give no numbers."""
     rater_weight: int = 1
     """What puts a rater's score on the scale: 2 where two are summed."""
-    resolved: bool = False
-    """Whether the human score was made from the two raters' scores."""
+    rater_step: float | None = None
+    """The step of the raters' own scale, where the human score was resolved from their scores."""
+    is_comparable: bool = True
+    """False where the system's scores seem to be on another scale than the human ones."""
     length_qwk: float | None = None
     """Of the run's baseline, which only counts words."""
 
@@ -78,6 +101,18 @@ class Section:
     def scores(self) -> Scores:
         numbers = [essay[1 : 1 + len(Scores._fields)] for essay in self.essays]
         return Scores(*np.array(numbers, dtype=np.float64).T.copy())
+
+    @property
+    def resolved(self) -> bool:
+        return self.rater_step is not None
+
+    @property
+    def graded(self) -> Trait:
+        return Trait(self.trait, self.scale, self.labels)
+
+    def shown(self, score: float) -> str:
+        """A score as the raters would write it."""
+        return self.graded.label_of(score) or f"{score:g}"
 
     @property
     def name(self) -> str:
@@ -99,6 +134,9 @@ class Ratings:
     """Each prompt's main score comes before its further traits."""
     groups: Sequence[str]
     warnings: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    """Warnings that bear on the verdict, and so stand in it."""
+    missing: Sequence[Missing] = ()
     coverage: float | None = None
     """What the intervals promise."""
     no_intervals: str = ""
@@ -123,14 +161,22 @@ class Ratings:
             first.setdefault(section.prompt, section)
         return list(first.values())
 
+    def without_odd_values(self) -> list[Section]:
+        """The main scores as they would be if every doubted value were a code."""
+        return [
+            replace(s, essays=[e for e in s.essays if not e.is_odd] or s.essays) for s in self.main
+        ]
+
     def pooled(self) -> Section | None:
         """The main score of all prompts together, where they share a scale."""
         essays = [essay for section in self.main for essay in section.essays]
-        kinds = {(section.trait, section.scale) for section in self.main}
+        kinds = {section.graded for section in self.main}
         if len(self.main) == 1 or len(kinds) > 1 or len(essays) < ENOUGH:
             return None
-        if any(section.rater_weight != 1 for section in self.main):
-            # Each prompt's raters have a scale of their own.
+        if not all(section.is_comparable for section in self.main):
+            return None
+        if len({(s.rater_weight, s.rater_step) for s in self.main}) > 1:
+            # Each prompt's raters have a scale or a part of their own.
             essays = [essay._replace(second=math.nan) for essay in essays]
         return replace(self.main[0], prompt="", essays=essays, length_qwk=None)
 
@@ -140,6 +186,28 @@ def by_group(essays: Sequence[Rated], column: int) -> dict[str, list[Rated]]:
     for essay in essays:
         members[essay.groups[column]].append(essay)
     return {value: members[value] for value in sorted(members, key=natural_order)}
+
+
+def parted(
+    by_prompt: Mapping[str, Sequence[Rated]],
+) -> tuple[dict[str, list[Rated]], list[Missing]]:
+    """The essays that have both scores, by prompt, and the rest."""
+    scored, missing = defaultdict(list), []
+    for prompt, essays in by_prompt.items():
+        for essay in essays:
+            if math.isnan(essay.human + essay.raw):
+                missing.append(Missing(prompt, essay.groups, not math.isnan(essay.human)))
+            else:
+                scored[prompt].append(essay)
+    return scored, missing
+
+
+def opening_of(text: str) -> str:
+    return text[:_OPENING] + "…" * (len(text) > _OPENING)
+
+
+def shown_name(path: Path) -> str:
+    return os.fsencode(path.resolve().name).decode(errors="replace")
 
 
 def check_prompt_count(prompts: int, name: str) -> None:

@@ -1,15 +1,14 @@
 """The figures of summary.csv, for everyone and for each group."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from aes_lightning.evaluation.report.bootstrap import Estimate, estimate
+from aes_lightning.evaluation.report.figures.bootstrap import Estimate, estimate
 from aes_lightning.evaluation.report.ratings import ENOUGH, Section
-from aes_lightning.io.writing import Cell
 from aes_lightning.metrics.continuous import Floats, deviation, dsm, kappa, pearson, r2, rmse, smd
 from aes_lightning.metrics.true_score import true_score
 from aes_lightning.scale import TOLERANCE
@@ -18,7 +17,8 @@ FIGURES = (
     *("qwk", "exact", "adjacent", "qwk_raw", "pearson", "smd", "dsm"),
     *("rmse", "r2", "human_qwk", "prmse"),
 )
-SUMMARY_COLUMNS = ("prompt", "trait", "group", "value", "n", *FIGURES)
+# What can be said of a system whose scores are on another scale.
+_SCALE_FREE = ("pearson", "dsm", "human_")
 
 
 class Agreement:
@@ -51,14 +51,22 @@ class Agreement:
 
     def values(self, names: Collection[str]) -> list[float]:
         recipes = self._recipes()
-        return [estimate(*recipes[name], with_interval=False).value for name in names]
+        return [
+            estimate(*recipes[name], with_interval=False).value if self._has(name) else math.nan
+            for name in names
+        ]
 
     def estimate(self, name: str) -> Estimate:
+        if not self._has(name):
+            return Estimate()
         if name not in self._estimates:
             # PRMSE draws on all the essays, but rests on those that were scored twice.
             is_firm = name != "prmse" or self.n_twice >= ENOUGH
             self._estimates[name] = estimate(*self._recipes()[name], with_interval=is_firm)
         return self._estimates[name]
+
+    def _has(self, name: str) -> bool:
+        return self.section.is_comparable or name.startswith(_SCALE_FREE)
 
     def _recipes(self) -> dict[str, tuple[Any, ...]]:
         """Each figure's function, then its columns."""
@@ -67,6 +75,17 @@ class Agreement:
         raters = (twice.first, twice.second)
         human_norm, system_norm = (self.everyone or self).norms
         exact, adjacent = (partial(_within, reach=step * (k + TOLERANCE)) for k in (0, 1))
+        rater_exact, rater_adjacent = (
+            partial(_within, reach=(self.section.rater_step or step) * (k + TOLERANCE))
+            for k in (0, 1)
+        )
+        # Like against like: the system takes the place of one rater, and is held against the other.
+        # Where the human score was made from both, it takes each one's place in turn.
+        in_turn = (
+            twice.as_rater,
+            twice.first,
+            twice.second if self.section.resolved else twice.first,
+        )
         weight = self.section.rater_weight
         rated = ~np.isnan(np.fmin(own.first, own.second)) & (self.n_twice > 0)
         return {
@@ -81,24 +100,17 @@ class Agreement:
             "r2": (r2, *raw),
             "prmse": (_prmse, own.raw[rated] / weight, own.first[rated], own.second[rated]),
             "human_qwk": (kappa, *raters),
-            "human_exact": (exact, *raters),
-            "human_adjacent": (adjacent, *raters),
+            "human_exact": (rater_exact, *raters),
+            "human_adjacent": (rater_adjacent, *raters),
             "human_pearson": (pearson, *raters),
             "human_smd": (partial(smd, pooled=True), *raters),
-            "qwk_gap": (_gap, twice.human, twice.score, *raters),
+            "as_rater_qwk": (partial(_in_turn, kappa), *in_turn),
+            "as_rater_exact": (partial(_in_turn, rater_exact), *in_turn),
+            "as_rater_adjacent": (partial(_in_turn, rater_adjacent), *in_turn),
+            "against_first": (kappa, twice.first, twice.as_rater),
+            "against_second": (kappa, twice.second, twice.as_rater),
+            "qwk_gap": (_gap, *in_turn, twice.second),
         }
-
-
-def summary_rows(agreements: Sequence[Agreement], groups: Sequence[str]) -> list[list[Cell]]:
-    rows: list[list[Cell]] = []
-    for everyone in agreements:
-        parts = [("", "", everyone)]
-        for group, members in zip(groups, everyone.groups, strict=True):
-            parts += [(group, value, own) for value, own in members.items()]
-        for group, value, own in parts:
-            figures = [None if math.isnan(x) else round(x, 8) + 0.0 for x in own.values(FIGURES)]
-            rows.append([own.section.prompt, own.section.trait, group, value, own.n, *figures])
-    return rows
 
 
 def _within(human: Floats, system: Floats, reach: float) -> Floats:
@@ -109,6 +121,10 @@ def _prmse(system: Floats, first: Floats, second: Floats) -> Floats:
     return true_score(system, np.stack([first, second])).prmse
 
 
-def _gap(human: Floats, score: Floats, first: Floats, second: Floats) -> Floats:
-    """The system's QWK less the raters', on the same essays."""
-    return kappa(human, score) - kappa(first, second)
+def _in_turn(figure: Callable[..., Floats], system: Floats, one: Floats, other: Floats) -> Floats:
+    return (figure(one, system) + figure(other, system)) / 2
+
+
+def _gap(system: Floats, first: Floats, other: Floats, second: Floats) -> Floats:
+    """The system's QWK less the raters', on the same essays and scale."""
+    return _in_turn(kappa, system, first, other) - kappa(first, second)

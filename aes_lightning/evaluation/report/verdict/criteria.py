@@ -5,14 +5,18 @@ from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from aes_lightning.evaluation.report.agreement import Agreement
-from aes_lightning.evaluation.report.bootstrap import Estimate
+from aes_lightning.evaluation.report.figures.agreement import Agreement
+from aes_lightning.evaluation.report.figures.bootstrap import Estimate
+from aes_lightning.evaluation.report.figures.gaps import EVERYONE, Gap, Gaps
 from aes_lightning.evaluation.report.ratings import ENOUGH
 
 LEAST_QWK = 0.70
 MOST_BELOW_RATERS = 0.10
 MOST_SMD = 0.15
 MOST_GROUP_SMD = 0.10
+# A group may lack this share of its scores, or this many in all, by accident.
+_SHARE_UNSCORED = 0.1
+_FEW_UNSCORED = 9
 
 
 class Outcome(Enum):
@@ -23,6 +27,7 @@ class Outcome(Enum):
     MET_UNSURE = "Met, but unsure"
     MET = "Met"
     TOO_SMALL = "Too small to judge"
+    OTHER_SCALE = "Not comparable"
     UNDEFINED = "Undefined"
     NO_DATA = "Not checked"
 
@@ -45,6 +50,7 @@ class GroupJudgement(NamedTuple):
     value: str
     agreement: Agreement
     check: Judgement
+    """Its figure is the group's SMD less everyone's."""
 
 
 class Verdict(NamedTuple):
@@ -52,16 +58,30 @@ class Verdict(NamedTuple):
     checks: tuple[Judgement, Judgement, Judgement, Judgement]
     """QWK, its gap to the raters', SMD, and the groups' SMD with the largest as its figure."""
     groups: list[GroupJudgement]
+    absent: Gaps
+    """The groups that have no essay with both scores."""
 
 
-def judge(own: Agreement, columns: Sequence[str]) -> Verdict:
+def judge(own: Agreement, columns: Sequence[str], gaps: Gaps | None = None) -> Verdict:
+    gaps = gaps or {}
+    if not own.section.is_comparable:
+        check = Judgement(Outcome.OTHER_SCALE)
+        return Verdict(own, (check, check, check, check), [], {})
     gap = Judgement(Outcome.NO_DATA)
     if own.n_twice:
         gap = _check(own.estimate("qwk_gap"), own.n_twice, -MOST_BELOW_RATERS, math.inf)
     groups = [
-        GroupJudgement(column, value, part, _group_check(part))
+        GroupJudgement(
+            column, value, part, _group_check(part, own, gaps.get((column, value), Gap()))
+        )
         for column, members in zip(columns, own.groups, strict=True)
         for value, part in members.items()
+    ]
+    present = {EVERYONE, *((group.column, group.value) for group in groups)}
+    absent = {group: gap for group, gap in gaps.items() if group not in present}
+    outcomes = [group.check.outcome for group in groups] + [
+        Outcome.MISSED if gap.unscored > _FEW_UNSCORED else Outcome.TOO_SMALL
+        for gap in absent.values()
     ]
     judged = [group.check.figure for group in groups if group.check.outcome.is_judged]
     checks = (
@@ -69,11 +89,11 @@ def judge(own: Agreement, columns: Sequence[str]) -> Verdict:
         gap,
         _check(own.estimate("smd"), own.n, -MOST_SMD, MOST_SMD),
         Judgement(
-            overall(group.check.outcome for group in groups),
+            overall(outcomes),
             max(judged, key=lambda figure: abs(figure.value), default=Estimate()),
         ),
     )
-    return Verdict(own, checks, groups)
+    return Verdict(own, checks, groups, absent)
 
 
 def overall(outcomes: Iterable[Outcome]) -> Outcome:
@@ -83,10 +103,18 @@ def overall(outcomes: Iterable[Outcome]) -> Outcome:
     return Outcome.MET_UNSURE if worst is Outcome.MET and len(found) > 1 else worst
 
 
-def _group_check(part: Agreement) -> Judgement:
+def _group_check(part: Agreement, everyone: Agreement, gap: Gap) -> Judgement:
     if not part.is_enough:
         return Judgement(Outcome.TOO_SMALL)
-    return _check(part.estimate("smd"), part.n, -MOST_GROUP_SMD, MOST_GROUP_SMD)
+    # Generosity that all groups share is another criterion's concern.
+    own, shared = part.estimate("smd"), everyone.estimate("smd").value
+    # The group is part of everyone, so the two stray together by as much as its share.
+    reach = math.sqrt(1 - part.n / everyone.n)
+    figure = Estimate(*(own.value - shared + (end - own.value) * reach for end in own))
+    check = _check(figure, part.n, -MOST_GROUP_SMD, MOST_GROUP_SMD)
+    if check.outcome is Outcome.MET and gap.unscored > _SHARE_UNSCORED * (part.n + gap.unscored):
+        return Judgement(Outcome.MET_UNSURE, figure)
+    return check
 
 
 def _check(figure: Estimate, essays: int, least: float, most: float) -> Judgement:

@@ -1,7 +1,7 @@
 """A file states no scale: finding each prompt's, and rounding the system's scores to it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -19,14 +19,20 @@ _SHOW_A_SCALE = 10
 
 
 def rounded_sections(
-    by_prompt: Mapping[str, Sequence[Rated]], trait: str, stated: StatedScale
+    by_prompt: Mapping[str, Sequence[Rated]],
+    trait: str,
+    stated: StatedScale,
+    incomparable: Collection[str],
 ) -> tuple[list[Section], list[str]]:
-    """With warnings of the scores that are off their scale."""
-    everyone = np.unique([essay.human for essays in by_prompt.values() for essay in essays])
+    """With warnings of the scores that are off their scale. Odd values have no say in a scale."""
+    usual = {p: [e for e in essays if not e.is_odd] or essays for p, essays in by_prompt.items()}
+    everyone = np.unique([essay.human for essays in usual.values() for essay in essays])
     sections, beyond, between, unsure = [], 0, 0, []
     for prompt in sorted(by_prompt, key=natural_order):
         essays = by_prompt[prompt]
-        human, raw = np.array([(essay.human, essay.raw) for essay in essays]).T
+        human, raw = np.array([(essay.human, essay.raw) for essay in usual[prompt]]).T
+        if prompt in incomparable:
+            raw = human
         scale = _scale(np.unique(human), raw, stated)
         # A few essays may show too narrow a scale, or too wide a step, and flatter the system.
         if len(essays) < ENOUGH:
@@ -35,11 +41,11 @@ def rounded_sections(
                 unsure.append(prompt)
             if _may_share(scale, joint, len(essays)):
                 scale = joint
-        scores = scale.nearest(raw)
-        beyond += int(np.sum(np.abs(scores - raw) > scale.step * (0.5 + TOLERANCE)))
+        beyond += int(np.sum(np.abs(scale.nearest(raw) - raw) > scale.step * (0.5 + TOLERANCE)))
         between += int(np.sum(~scale.holds(human)))
-        rounded = [e._replace(score=s) for e, s in zip(essays, scores.tolist(), strict=True)]
-        sections.append(Section(prompt, trait, scale, rounded))
+        rounded = _rounded(essays, scale)
+        is_comparable = prompt not in incomparable
+        sections.append(Section(prompt, trait, scale, rounded, is_comparable=is_comparable))
 
     warnings = []
     if unsure:
@@ -59,6 +65,14 @@ def rounded_sections(
             "kept as it is, so no rounded score agrees with it exactly."
         )
     return sections, warnings
+
+
+def _rounded(essays: Sequence[Rated], scale: ScoreScale) -> list[Rated]:
+    raw, is_odd = np.array([(essay.raw, essay.is_odd) for essay in essays]).T
+    # An odd score is kept as it is, and not moved to the end of a scale that it had no say in.
+    is_kept = (is_odd > 0) & (raw == np.round(raw))
+    scores = np.where(is_kept, raw, scale.nearest(raw))
+    return [essay._replace(score=s) for essay, s in zip(essays, scores.tolist(), strict=True)]
 
 
 def _may_share(own: ScoreScale, joint: ScoreScale, essays: int) -> bool:

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aes_lightning.evaluation.report.bootstrap import Estimate
-from aes_lightning.evaluation.report.details import share
-from aes_lightning.evaluation.report.ratings import Rated, Ratings, by_group
+from aes_lightning.evaluation.report.figures.bootstrap import Estimate
+from aes_lightning.evaluation.report.figures.details import share
+from aes_lightning.evaluation.report.ratings import Rated, Ratings, Section, by_group
 
 
 class FlagRate(NamedTuple):
@@ -21,6 +21,8 @@ class FlagRates(NamedTuple):
     everyone: FlagRate
     groups: dict[str, dict[str, FlagRate]]
     """By column and value."""
+    essays: list[tuple[Section, Rated]]
+    """Those that are flagged."""
 
 
 def flag_rates(ratings: Ratings) -> FlagRates:
@@ -30,7 +32,8 @@ def flag_rates(ratings: Ratings) -> FlagRates:
         name: {value: _rate(members) for value, members in by_group(essays, column).items()}
         for column, name in enumerate(ratings.groups)
     }
-    return FlagRates(_rate(essays), groups)
+    flagged = [(s, essay) for s in ratings.main for essay in s.essays if essay.flags]
+    return FlagRates(_rate(essays), groups, flagged)
 
 
 def _rate(essays: Sequence[Rated]) -> FlagRate:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import binomtest
 
-from aes_lightning.evaluation.report.bootstrap import Estimate
+from aes_lightning.evaluation.report.figures.bootstrap import Estimate
 from aes_lightning.evaluation.report.ratings import Rated, Section
 from aes_lightning.metrics.continuous import pearson
 from aes_lightning.scale import TOLERANCE
@@ -46,7 +46,7 @@ def confusion(section: Section) -> Confusion:
     labels = []
     for start in range(first, last + 1, width):
         ends = scale.from_category([start, min(start + width - 1, last)])
-        labels.append("\N{EN DASH}".join(dict.fromkeys(f"{end:g}" for end in ends)))
+        labels.append("\N{EN DASH}".join(dict.fromkeys(map(section.shown, ends))))
     counts = np.zeros((len(labels), len(labels)), dtype=np.int64)
     np.add.at(counts, tuple(((places - first) // width).astype(np.int64)), 1)
     return Confusion(labels, counts, width > 1)

@@ -1,0 +1,1 @@
+"""What the numbers come to: the criteria, and the words that open the report."""

@@ -1,0 +1,71 @@
+"""`report` holds the system and the second rater against the same thing, on one scale."""
+
+import numpy as np
+import pytest
+
+from aes_lightning.metrics import qwk
+from tests.reports import SCORES, report, report_on
+from tests.tables import INPUTS
+
+pytestmark = pytest.mark.usefixtures("no_charts")
+
+BOTH = ("--rater1", "one", "--rater2", "two")
+TRUTH = np.random.default_rng(0).normal(3.5, 1.2, size=600)
+ONE, TWO, THIRD = np.clip(np.round(TRUTH + np.random.default_rng(1).normal(0, 0.7, (3, 600))), 1, 6)
+
+
+def test_a_resolved_score(tmp_path):
+    file, final = INPUTS / "ratings/resolved.csv", ("--human", "final", "--system", "system")
+    made = report(tmp_path, file, *final, "--rater1", "rater1", "--rater2", "rater2")
+    assert made.figure("human_qwk") == pytest.approx(0.8191, abs=5e-5)
+    assert "0.689 with the first, and 0.694 with the second" in made.text
+    assert made.outcomes[1].startswith("Not met")
+    assert "name both" not in made.printed
+    assert (
+        "name both, with --rater1" in report(tmp_path, file, *final, "--human2", "rater2").printed
+    )
+
+
+@pytest.mark.parametrize("weight", [2, 1], ids=["sum", "mean"])
+def test_a_system_that_is_one_more_rater_ties_with_them(tmp_path, weight):
+    columns = {"human": (ONE + TWO) / 2 * weight, "system": THIRD * weight, "one": ONE, "two": TWO}
+    made = report_on(tmp_path, *BOTH, **columns)
+    in_their_place = (qwk(ONE, THIRD) + qwk(TWO, THIRD)) / 2
+    assert made.figure("qwk") > in_their_place + 0.04
+    assert f"less theirs {in_their_place - qwk(ONE, TWO):+.3f}" in made.text
+    exact = np.mean([ONE == THIRD, TWO == THIRD])
+    assert f"Exact {exact:.1%}" in made.text.partition("The system in a rater's place")[2]
+    assert f"Adjacent {np.mean(abs(ONE - TWO) <= 1):.1%}" in made.text
+
+
+def test_halving_an_odd_sum_is_not_generous(tmp_path):
+    made = report_on(tmp_path, *BOTH, human=ONE + TWO, system=ONE + TWO, one=ONE, two=TWO)
+    halved = np.round((ONE + TWO) / 2)
+    assert abs(np.mean(halved - (ONE + TWO) / 2)) < 0.03
+    assert f"{qwk(ONE, halved):.3f} with the first" in made.text
+
+
+def test_a_score_that_is_the_first_raters_has_no_caveat(tmp_path):
+    columns = {"human": ONE, "system": THIRD, "one": ONE, "two": TWO}
+    made = report_on(tmp_path, *BOTH, **columns)
+    assert "made from" not in made.text
+    assert made.page == report_on(tmp_path, "--human2", "two", **columns).page
+
+
+def test_a_mean_of_two_raters_is_seen_for_what_it_is(tmp_path):
+    made = report_on(tmp_path, "--rater2", "two", human=(ONE + TWO) / 2, system=THIRD, two=TWO)
+    assert "seems to have been made from the second rater's" in made.printed
+
+
+def test_a_second_raters_zeros_for_unscored(tmp_path):
+    file = INPUTS / "ratings/zero-for-unscored.csv"
+    made = report(tmp_path, file, *SCORES, "--human2", "human2")
+    assert made.figure("human_qwk") == pytest.approx(0.8025, abs=5e-5)
+    assert "human2 is '0' in 15 rows" in made.printed
+    assert "On the 105 essays scored twice" in made.printed
+
+
+def test_a_top_score_that_only_the_second_rater_gave_counts(tmp_path):
+    first = np.minimum(ONE, 5)
+    made = report_on(tmp_path, "--human2", "two", human=first, system=THIRD, two=TWO)
+    assert made.figure("human_qwk") == pytest.approx(qwk(first, TWO))
