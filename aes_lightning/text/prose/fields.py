@@ -37,13 +37,15 @@ _FIELDS = {
         "date": rf"\b{_DAY} (?:of |de )?{_MONTH}(?:,? (?:de )?{_YEAR})?"
         rf"|\b{_MONTH}[ ,]{{1,2}}(?:{_DAY}(?:[ ,]{{1,2}}{_YEAR})?|{_YEAR})(?!\d)"
         r"|\b\d{1,4}([-/.])\d{1,2}\1\d{1,4}\b|\d{4}年\d{1,2}月(?:\d{1,2}日)?",
-        "teacher": r"\b(?:mrs?|ms|mx|miss|dr|prof|professora?|herr|frau|sra?)\b[. ]{1,2}\w+",
+        "teacher": r"\b(?:mrs?|ms|mx|miss|dr|prof|professora?|herr|frau|sra?)\b[. ]{1,2}\w+"
+        r"(?:'s(?: class)?)?",
         "class": rf"\b(?:{_COURSES}) #?(?:\d{{1,3}}[a-z]?|(?-i:[IV]{{1,3}}$))\b"
         rf"|\b\d{{1,2}}(?:st|nd|rd|th) (?:{_COURSES})\b|\b(?-i:[A-Z]{{2,4}})[ -]?\d{{3,4}}[a-z]?\b",
+        "address": r"\b\d{5} (?-i:[A-Z])\w+|\b\w*(?:stra(?:ß|ss)e|str\.?|gasse|platz|weg) \d+\w?"
+        r"|^\d{1,5} \w+(?: \w+)? (?:street|st|road|rd|avenue|ave|lane)\b|\b(?-i:[A-Z]{2}) \d{5}\b",
         "id": r"\b[\w.]+@\w+\.[\w.]+|\b[a-z]?\d{6,10}\b",
     }.items()
 }
-_TITLE_LABEL = re.compile(r"(?:assignment|title|topic|essay title) ?:", re.IGNORECASE)
 _GREETING = re.compile(
     r"(?:dear|hi|hello|hey|greetings|good (?:morning|afternoon|evening|day)|to whom|to the|"
     r"lieber?s?|sehr geehrte\w*|hallo|guten|prezad[oa]s?|car[oa]s?|querid[oa]s?|olá|"
@@ -60,8 +62,6 @@ def kinds_of_field(line: str) -> set[str]:
     """Which of a name, a date, a class and so on the line gives, if it says little else."""
     if len(line) > LONGEST_FIELD or line[-1] in ",;!?":
         return set()
-    if _TITLE_LABEL.match(line) and line[-1] != "." and len(words_of(line)) <= 14:
-        return {"title"}
     kinds, rest = set(), line
     for kind, pattern in _FIELDS.items():
         rest, found = pattern.subn(" ", rest)

@@ -1,7 +1,10 @@
 """The heading above an essay: the student's name, the teacher, the class, the date and a title."""
 
+import re
+
 from aes_lightning.text.prose.fields import LONGEST_FIELD, is_greeting, kinds_of_field
 from aes_lightning.text.prose.lines import Line, ends_sentence
+from aes_lightning.text.prose.paragraphs import paragraphs_of
 from aes_lightning.text.prose.wording import (
     could_be_name,
     has_sentence_words,
@@ -11,56 +14,86 @@ from aes_lightning.text.prose.wording import (
 )
 
 _MOST_LINES = 12
+_MOST_WORDS = 70
 _MOST_TITLES = 2
-_MOST_TITLE_WORDS = 14
+_MOST_TITLE_WORDS = 16
 # In characters. Above a shorter text, a date or a name may be part of the answer.
 _SHORTEST_ESSAY = 100
+_TITLE_LABEL = re.compile(r"^(?:assignment|title|topic|essay title|subject) ?: ?", re.IGNORECASE)
 
 
 def split_heading(lines: list[Line]) -> tuple[list[Line], list[str]]:
     """The lines without their heading, and its lines."""
     if len(lines) < 2:
         return lines, []
+    end = _heading_length(lines)
+    # A line that says whose essay it is may also come below a question or a long title.
+    places = [*range(end)] + [
+        place
+        for place in range(end, min(len(lines), _MOST_LINES))
+        if lines[place].text[:5].casefold() == "name:" and kinds_of_field(lines[place].text)
+    ]
+    kept = [line for place, line in enumerate(lines) if place not in places]
+    return kept, [lines[place].text for place in places]
+
+
+def _heading_length(lines: list[Line]) -> int:
+    """It runs to the last name, date or class among the first lines, and on over a title."""
     top = _lines_above_prose(lines)
+    if not top:
+        return 0
     kinds = [kinds_of_field(text) for text in top]
-    last = [place for place, found in enumerate(kinds) if found]
-    if _is_above_prose(lines, len(top)):
-        last += [place for place, text in enumerate(top) if could_be_name(text)]
-    if not last or max(last) >= _MOST_LINES:
-        return lines, []
-    end = max(last) + 1
+    is_above_prose = _is_above_prose(lines, len(top))
+    essay = " ".join(line.text for line in lines[len(top) :])
+    for place, text in enumerate(top):
+        if not kinds[place] and is_above_prose and could_be_name(text, essay):
+            kinds[place] = {"person"}
+    end = max((place + 1 for place, found in enumerate(kinds) if found), default=0)
     all_kinds = set().union(*kinds)
-    is_certain = "name" in all_kinds or (len(all_kinds) > 1 and end > 1)
-    if not is_certain and not _is_essay(lines, end):
-        return lines, []
-    if end < len(top) and _is_title(top[end]) and _is_above_prose(lines, len(top)):
-        end += 1
-    return lines[end:], [line.text for line in lines[:end]]
+    # Two lines with nothing below them may be a short answer.
+    is_certain = "name" in all_kinds or (len(all_kinds) > 1 and end > 1 and len(lines) > 2)
+    if not end or not (is_certain or _is_essay(lines, end)):
+        return 0
+    if end == len(top) or not is_above_prose or not _is_title(top[end]):
+        return end
+    # A line that the next one carries on is the start of a sentence.
+    is_plainly_title = " " in top[end] and is_title_case(top[end])
+    return end + (is_plainly_title or not lines[end + 1].text[0].islower())
 
 
 def _lines_above_prose(lines: list[Line]) -> list[str]:
     """The first lines, for as long as each could belong to a heading."""
     top: list[str] = []
-    titles = 0
-    for place, line in enumerate(lines[: 2 * _MOST_LINES]):
+    titles = words = 0
+    for place, line in enumerate(lines[:_MOST_LINES]):
         text = line.text
-        if len(text) > LONGEST_FIELD or is_greeting(text):
+        if len(text) > LONGEST_FIELD or _opens_letter(lines, place):
             break
-        if not kinds_of_field(text) and not _is_label(text):
-            titles += 1
-            if titles > _MOST_TITLES or not _is_title(text) or _is_wrapped(lines, place):
+        words += len(words_of(text))
+        if words > _MOST_WORDS:
+            break
+        if not kinds_of_field(text):
+            titles += not _is_label(text)
+            is_fit = _is_label(text) or (titles <= _MOST_TITLES and _is_title(text))
+            if not is_fit or _is_wrapped(lines, place):
                 break
         top.append(text)
     return top
 
 
+def _opens_letter(lines: list[Line], place: int) -> bool:
+    """`Cara Smith` is a greeting in Portuguese, but above a class or a date it is a name."""
+    is_above_field = any(kinds_of_field(line.text) for line in lines[place + 1 : place + 2])
+    return is_greeting(lines[place].text) and not is_above_field
+
+
 def _is_wrapped(lines: list[Line], place: int) -> bool:
     """Whether the line is as long as those of the text below it, and runs straight on into it."""
-    below = lines[place + 1 : place + 4]
+    below = lines[place + 1 : place + _MOST_LINES]
     if not below or below[0].after_blank or kinds_of_field(below[0].text):
         return False
     with_next_word = len(lines[place].text) + 1 + len(below[0].text.partition(" ")[0][:20])
-    return with_next_word > 0.8 * max(len(line.text) for line in below)
+    return with_next_word > 0.85 * max(len(line.text) for line in below)
 
 
 def _is_label(text: str) -> bool:
@@ -72,24 +105,28 @@ def _is_label(text: str) -> bool:
 
 
 def _is_title(text: str) -> bool:
-    if len(words_of(text)) > _MOST_TITLE_WORDS or text[-1] in ".,;:" or ". " in text:
+    text = _TITLE_LABEL.sub("", text) or text
+    words = words_of(text)
+    if len(words) > _MOST_TITLE_WORDS or text.rstrip('"')[-1:] in ".,;:":
         return False
     if is_title_case(text) and not text.isupper():
         return True
-    is_open = not ends_sentence(text) and not text[0].islower() and "," not in text
-    return is_open and len(words_of(text)) <= 10 and not is_personal(text.removeprefix("My "))
+    is_open = not ends_sentence(text) and ". " not in text
+    return is_open and len(words) <= 10 and not is_personal(re.sub("^M[yY] ", "", text))
 
 
 def _is_above_prose(lines: list[Line], start: int) -> bool:
     """Whether a letter or a paragraph starts here. Above verse or a list, a short line is kept."""
-    below = [line.text for line in lines[start : start + 2]]
-    if not below or not _is_essay(lines, start):
+    if start == len(lines):
         return False
-    return is_greeting(below[0]) or max(map(len, below)) > 48 or len(words_of(below[0])) > 12
+    if is_greeting(lines[start].text) or (start == 1 and lines[start].after_blank):
+        return True
+    paragraphs = paragraphs_of(lines[start : start + 30])[:5]
+    return ends_sentence(paragraphs[0]) or any(len(words_of(p[:500])) > 15 for p in paragraphs)
 
 
 def _is_essay(lines: list[Line], start: int) -> bool:
-    """Whether enough follows, and does not just finish a sentence that the lines above began."""
+    """Whether enough follows, and does not just finish a sentence that the line above began."""
     if sum(len(line.text) for line in lines[start : start + _SHORTEST_ESSAY]) < _SHORTEST_ESSAY:
         return False
-    return start > 1 or lines[start].after_blank or not lines[start].text[0].islower()
+    return start > 1 or not (lines[start].text[0].islower() and _is_wrapped(lines, 0))

@@ -17,6 +17,7 @@ _NUMBERED = re.compile(
     r"(?P<total> ?(?:of|/|von|de) ?\d{1,3})? ?[-\u2013\u2014)\]页]?",
     re.IGNORECASE,
 )
+_Numbered = tuple[int, re.Match[str]]
 
 
 def split_page_marks(lines: list[Line]) -> tuple[list[Line], list[str]]:
@@ -38,39 +39,46 @@ def split_page_marks(lines: list[Line]) -> tuple[list[Line], list[str]]:
 
 def _page_numbers(lines: list[Line], offsets: list[int]) -> set[int]:
     """The places of lines that differ only in a number, which counts up a page at a time."""
-    series: dict[str, list[tuple[int, re.Match[str]]]] = defaultdict(list)
+    series: dict[str, list[_Numbered]] = defaultdict(list)
     for place, line in enumerate(lines):
         match = _NUMBERED.fullmatch(line.text) if len(line.text) <= _LONGEST_MARK else None
         if match and (not match["head"] or is_title_case(match["head"])):
             series[match["head"].removeprefix("Running head: ")].append((place, match))
     found: set[int] = set()
     for head, members in series.items():
-        counts_pages = int(members[0][1]["number"]) <= 2 and all(
-            int(later["number"]) == int(earlier["number"]) + 1
-            and (offsets[end] - offsets[start] >= _SHORTEST_PAGE or _at_page_edge(lines, end))
-            for (start, earlier), (end, later) in pairwise(members)
-        )
-        is_paged = any(
+        if not _counts_pages(members, lines, offsets):
+            # The essay may have a number of its own on a line.
+            members = [member for member in members if _at_page_edge(lines, member[0])]
+        if _counts_pages(members, lines, offsets) and any(
             match["page"] or _is_out_of_place(lines, place, head, len(members))
             for place, match in members
-        )
-        if counts_pages and is_paged and len(members) <= 1 + offsets[-1] / _SHORTEST_PAGE:
+        ):
             found.update(place for place, _ in members)
     return found if len(found) <= 2 + 2 * offsets[-1] / _SHORTEST_PAGE else set()
+
+
+def _counts_pages(members: list[_Numbered], lines: list[Line], offsets: list[int]) -> bool:
+    """The first page may have no number."""
+    if not members or int(members[0][1]["number"]) > 2:
+        return False
+    return all(
+        int(later["number"]) == int(earlier["number"]) + 1
+        and (offsets[end] - offsets[start] >= _SHORTEST_PAGE or _at_page_edge(lines, end))
+        for (start, earlier), (end, later) in pairwise(members)
+    )
 
 
 def _is_out_of_place(lines: list[Line], place: int, head: str, count: int) -> bool:
     """Whether a numbered line stands where a section's title, such as `Reason 2`, would not."""
     if place == 0 and head:  # A surname, as in "Avery 1" above "Jordan Avery".
         return any(head in line.text[:_LONGEST_MARK].split()[1:4] for line in lines[1:3])
-    if not head and (count > 1 or _at_page_edge(lines, place)):
-        return True
-    if count > 1 and _at_page_edge(lines, place):
+    # Any two of these signs will do.
+    if (not head) + (count > 1) + _at_page_edge(lines, place) >= 2:
         return True
     if place == len(lines) - 1:
         return bool(head) and len(head.split()) == 1 and ends_sentence(lines[place - 1].text)
     interrupts = lines[place + 1].text[0].islower() and not ends_sentence(lines[place - 1].text)
-    is_short = len(lines[place].text) * 3 < len(lines[place - 1].text)
+    is_short = len(lines[place].text) * 3 < max(len(lines[place + step].text) for step in (-1, 1))
     return lines[place].starts_page or (interrupts and is_short)
 
 

@@ -37,6 +37,9 @@ def wrap_width(lines: list[Line]) -> int | None:
         return None
     lengths = sorted(len(line) for line, _ in running_on)
     width = lengths[len(lengths) * 3 // 4]
+    too_long = sum(len(line.text) > 1.25 * width for line in lines)
+    if too_long * 4 > len(running_on):
+        return None
     if width >= _WIDER_THAN_VERSE:
         full = sum(_length_with_next_word(*pair) > 0.8 * width for pair in running_on)
         return width if width <= _WIDEST and full >= 0.6 * len(running_on) else None
@@ -63,6 +66,8 @@ def join_wrapped(lines: list[Line], width: int | None) -> list[str]:
 def _runs_on(line: str, following: Line, width: int | None, margin: float) -> bool:
     in_mid_sentence = following.text[0].islower() and not ends_sentence(line)
     if in_mid_sentence and (len(line) >= _WIDER_THAN_VERSE or _is_split(line)):
+        return True
+    if _is_split(line) and _WIDER_THAN_VERSE <= len(line) <= _WIDEST and not following.after_blank:
         return True
     if width is None or following.after_blank or len(line) > 1.4 * width:
         return False

@@ -15,6 +15,7 @@ from aes_lightning.text.prose.wording import (
 # In characters: a list may be as long as its essay, within these bounds.
 _ALWAYS_ALLOWED, _NEVER_ALLOWED = 1_500, 10_000
 _MOST_TITLE_WORDS = 30
+_SHORT_TITLE_WORDS = 6
 _MOST_WORDS_WITHOUT_DATE = 12
 
 _LIST_TITLE = re.compile(
@@ -106,16 +107,24 @@ def _is_citation(entry: str) -> bool:
     for place, part in enumerate(parts):
         if len(words_of(part)) > _MOST_TITLE_WORDS:
             return False
-        if not is_prose[place]:
-            continue
-        # A title is followed by where it was published, and it is never followed by more prose.
-        if place == len(parts) - 1 or is_prose[place + 1]:
-            return False
-        if is_personal(part) and not is_title_case(part):
-            return False
-        if place == 0 and not (part.startswith('"') or _sources_in(parts[1])):
+        is_followed_by_prose = any(is_prose[place + 1 : place + 2])
+        if is_prose[place] and (is_followed_by_prose or not _stands_as_title(parts, place)):
             return False
     return sum(is_prose) <= sources + 1 and len(words_of(" ".join(parts))) <= 50 * sources
+
+
+def _stands_as_title(parts: list[str], place: int) -> bool:
+    """A title lies between an author and a publisher. Without either, it needs another sign."""
+    part = parts[place]
+    is_short = len(words_of(part)) <= _SHORT_TITLE_WORDS
+    if is_personal(part) and not is_title_case(part):
+        return False
+    if place == len(parts) - 1:
+        return is_short and bool(_AWAITS_TITLE.match(parts[place - 1]))
+    if place == 0:
+        is_above_year = bool(_AWAITS_TITLE.match(parts[1])) and len(parts) > 2
+        return part[0] == '"' or is_above_year or (is_short and is_title_case(part))
+    return True
 
 
 def _parts(entry: str) -> list[str]:

@@ -54,19 +54,23 @@ def has_sentence_words(text: str) -> bool:
     return is_personal(text) or not _VERBS_AND_PRONOUNS.isdisjoint(words_of(text.casefold()))
 
 
-def could_be_name(text: str) -> bool:
-    """Two to four capitalised words, not all of them ordinary English ones."""
-    words = [word for word in words_of(text) if len(word) > 1]
-    return (
+def could_be_name(text: str, essay: str) -> bool:
+    """Two to four capitalised words, unless they are ordinary ones that the essay takes up."""
+    words = {word.casefold() for word in words_of(text) if len(word) > 1}
+    has_form_of_name = (
         2 <= len(text.split()) <= 4
         and all(letter.isalpha() or letter in " .,'-" for letter in text)
-        and text[-1].isalpha()
         and text[0].isupper()
+        and text[-1].isalpha()
         and not uncapitalised(text)
         and not has_sentence_words(text)
-        and {"the", "of", "and", "in", "for", "to", "on"}.isdisjoint(text.casefold().split())
-        and not all(_is_inflected(word.casefold()) for word in words)
+        and words.isdisjoint({"the", "of", "and", "in", "for", "to", "on", "or"})
     )
+    if not has_form_of_name:
+        return False
+    stems = {word.removesuffix("s") for word in words_of(essay)}
+    new_words = {word for word in words if word.removesuffix("s") not in stems}
+    return new_words == words or not all(map(_is_inflected, new_words))
 
 
 def _is_inflected(word: str) -> bool:
@@ -76,6 +80,8 @@ def _is_inflected(word: str) -> bool:
     forms += [
         word.removesuffix(end) + e for end in _ENDINGS if word.endswith(end) for e in ("", "e")
     ]
-    return word in frequencies and any(
-        frequencies.get(form, 0) * 15 > frequencies[word] for form in forms if form != word
+    return (
+        len(word) > 3
+        and word in frequencies
+        and any(frequencies.get(form, 0) * 15 > frequencies[word] for form in forms if form != word)
     )
