@@ -12,6 +12,7 @@ from aes_lightning.text.phrases import quoted
 _PADDING = "\u200b\u200e\u200f\u2060\ufeff\x1a"
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,2})?")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_ESCAPED_RETURN = re.compile(r"_x000[dD]_(\r?\n|_x000[aA]_)?|_x000[aA]_")
 _PLAIN_SIGNS = str.maketrans("\u2212\u2013\uff0e", "--.")
 # As `name_key` gives them: what people and programs write for a score that was never given.
 NO_SCORE = ("", "na", "n/a", "nan")
@@ -27,6 +28,11 @@ def cell_text(value: object) -> str:
         return str(int(value)) if value.is_integer() else f"{value:.15g}"
     text = str(value).replace("\r\n", "\n").replace("\r", "\n")
     return (text if text.isascii() else fix_surrogates(text)).strip().strip(_PADDING).strip()
+
+
+def unescaped(cell: str) -> str:
+    """A workbook writes a carriage return as `_x000D_`, and exporters let that into other files."""
+    return _ESCAPED_RETURN.sub("\n", cell)
 
 
 def is_number(cell: str) -> bool:

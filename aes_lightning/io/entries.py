@@ -9,6 +9,7 @@ from aes_lightning.errors import InputError
 from aes_lightning.io.columns import distinct_names, name_columns
 from aes_lightning.io.limits import check_essay_length
 from aes_lightning.io.notes import Notes
+from aes_lightning.io.platforms import matches
 from aes_lightning.io.rows import Row, Table
 from aes_lightning.text.phrases import counted, listed, quoted
 
@@ -53,6 +54,7 @@ def read_entries(table: Table, text: int, ids: int | None, prefix: str = "") -> 
     entries = []
     for number, row in enumerate(table.rows, start=1):
         place, essay = table.place(row), table.cell(row, text)
+        essay = "" if matches(table.export.no_answer, essay) else essay
         check_essay_length(essay, place)
         if essay in _SPREADSHEET_ERRORS:
             raise InputError(

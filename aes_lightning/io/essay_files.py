@@ -1,27 +1,34 @@
-"""Essays to score: tables, files of one essay, and folders of those."""
+"""Essays to score: tables, files of one essay, and folders and ZIP files of those."""
 
 import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import groupby
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from aes_lightning.errors import InputError
-from aes_lightning.io.cells import cell_text
-from aes_lightning.io.columns import id_column, named_column, text_column
+from aes_lightning.io.columns import has_essays, id_column, named_column, text_column
 from aes_lightning.io.decoding import read_text
-from aes_lightning.io.delimited import has_delimited_header
+from aes_lightning.io.documents import DOCUMENT_SUFFIXES, read_document
 from aes_lightning.io.entries import Entry, read_entries, report_repeated_ids
+from aes_lightning.io.folders.members import (
+    ArchiveLimitError,
+    Member,
+    archive_members,
+    folder_members,
+    lone_member,
+)
+from aes_lightning.io.folders.submissions import by_student, sender, senders
 from aes_lightning.io.input_file import InputFile, load_file
-from aes_lightning.io.limits import check_essay_count, check_essay_length
+from aes_lightning.io.limits import MAX_FILE_MB, check_essay_count
 from aes_lightning.io.notes import Notes, logged
-from aes_lightning.io.tables import read_table
-from aes_lightning.text.names import natural_order
+from aes_lightning.io.rows import Table
+from aes_lightning.io.table_formats.delimited import has_delimited_header
+from aes_lightning.io.tables import TABLE_SUFFIXES, read_table
 from aes_lightning.text.phrases import counted, listed
 
-_ESSAY_SUFFIXES = (".txt", ".docx")
-# What Word, macOS and Windows leave in a folder.
-_LITTER = re.compile(r"\.|~\$|__MACOSX$|Thumbs\.db$|desktop\.ini$", re.IGNORECASE)
+_MOST_WARNINGS = 20
 
 
 class Choices(NamedTuple):
@@ -39,36 +46,64 @@ def read_ungraded(paths: Sequence[Path], choices: Choices) -> list[Entry]:
         return read_essays(paths, choices, notes)
 
 
-def read_essays(sources: Sequence[Path | InputFile], choices: Choices, notes: Notes) -> list[Entry]:
-    """An entry for every row and every file, in order. It adds what it finds to `notes`."""
+def read_essays(
+    sources: Sequence[Path | InputFile], choices: Choices, notes: Notes, most_mb: int = MAX_FILE_MB
+) -> list[Entry]:
+    """An entry for every row, and every file or student, in order.
+
+    It adds what it finds to `notes`. `most_mb` bounds each ZIP, unpacked.
+    """
     entries: list[Entry] = []
-    for source in sources:
-        short = PurePath(source.name).name
-        if is_table(source, choices):
-            entries += _table_entries(source, choices, f"{short}:" * (len(sources) > 1), notes)
-        elif choices.prompt is not None:
-            name = source if isinstance(source, Path) else source.name
+    for kind, alike in groupby(sources, partial(_kind, choices=choices)):
+        group = list(alike)
+        if kind != "table" and choices.prompt is not None:
+            name = _place(group[0])
             raise InputError(f"{name} is not a table, so it has no column {choices.prompt!r}.")
-        elif isinstance(source, Path) and source.is_dir():
-            entries += _folder_entries(source, notes)
-        else:
-            entries.append(_file_entry(load_file(source), short))
+        if kind == "document":
+            entries += _document_entries(group)
+            continue
+        for source in group:
+            if kind == "table":
+                prefix = f"{PurePath(source.name).name}:" if len(sources) > 1 else ""
+                entries += _table_entries(_table(source, choices, notes), choices, prefix)
+            elif isinstance(source, Path) and source.is_dir():
+                members = folder_members(source, most_mb)
+                entries += _member_entries(members, str(source), False, choices, notes)
+            else:
+                members = iter(archive_members(load_file(source), most_mb))
+                entries += _member_entries(members, _place(source), True, choices, notes)
+    _report_entries_notes(entries, notes)
     report_repeated_ids(entries, notes)
     return entries
 
 
 def is_table(source: Path | InputFile, choices: Choices) -> bool:
-    if isinstance(source, Path) and source.is_dir():
-        return False
-    if (suffix := source.suffix.lower()) == ".txt":
-        return choices.text is not None or has_delimited_header(read_text(source), source.name)
-    return suffix != ".docx"
+    return _kind(source, choices) == "table"
 
 
-def _table_entries(
-    source: Path | InputFile, choices: Choices, prefix: str, notes: Notes
-) -> list[Entry]:
-    table = read_table(source, choices.sheet, [choices.text, choices.id, choices.prompt], notes)
+def _kind(source: Path | InputFile, choices: Choices) -> str:
+    suffix = source.suffix.lower()
+    if isinstance(source, Path) and source.is_dir() and suffix != ".pages":
+        return "folder"
+    if suffix == ".zip":
+        return "table" if lone_member(load_file(source), TABLE_SUFFIXES) else "folder"
+    if suffix == ".txt":
+        has_header = choices.text is not None or has_delimited_header(
+            read_text(source), source.name
+        )
+        return "table" if has_header else "document"
+    return "document" if suffix in DOCUMENT_SUFFIXES else "table"
+
+
+def _place(source: Path | InputFile) -> str:
+    return str(source) if isinstance(source, Path) else source.name
+
+
+def _table(source: Path | InputFile, choices: Choices, notes: Notes) -> Table:
+    return read_table(source, choices.sheet, [choices.text, choices.id, choices.prompt], notes)
+
+
+def _table_entries(table: Table, choices: Choices, prefix: str) -> list[Entry]:
     prompt = None if choices.prompt is None else named_column(table, choices.prompt)
     text = text_column(table, choices.text, [prompt])
     entries = read_entries(table, text, id_column(table, choices.id, [text, prompt]), prefix)
@@ -78,41 +113,95 @@ def _table_entries(
     return [entry._replace(prompt=table.cell(row, prompt)) for entry, row in pairs]
 
 
-def _folder_entries(folder: Path, notes: Notes) -> list[Entry]:
-    names = sorted(
-        (path.relative_to(folder).as_posix() for path in _files(folder)), key=natural_order
-    )
-    essays = [name for name in names if name.lower().endswith(_ESSAY_SUFFIXES)]
-    check_essay_count(len(essays), str(folder))
-    if others := [name for name in names if not name.lower().endswith(_ESSAY_SUFFIXES)]:
-        notes.warn(
-            f"{folder}: only .txt and .docx files are read, which leaves out "
-            f"{counted(len(others), 'file')}: {listed(others, 20)}."
-        )
-    if not essays:
-        raise InputError(f"There are no .txt or .docx files in {folder}.")
-    return [_file_entry(load_file(folder / name), name) for name in essays]
+def _document_entries(sources: Sequence[Path | InputFile]) -> list[Entry]:
+    """Files that were named one by one, so any that cannot be read is an error."""
+    entries = []
+    for file in map(load_file, sources):
+        # A name out of an old archive may be in no encoding at all.
+        name = os.fsencode(PurePath(file.name).name).decode(errors="replace")
+        document = read_document(file)
+        entries.append(Entry(file.name, name, document.text, notes=document.notes))
+    return list(by_student(entries, senders([entry.id for entry in entries])))
 
 
-def _files(folder: Path) -> Iterator[Path]:
-    for path in folder.iterdir():
-        if _LITTER.match(path.name):
-            continue
-        # A link may lead in a circle, and a Pages document may be a folder.
-        if path.is_dir() and not path.is_symlink() and path.suffix != ".pages":
-            yield from _files(path)
+def _member_entries(
+    members: Iterable[Member], name: str, is_archive: bool, choices: Choices, notes: Notes
+) -> list[Entry]:
+    files, tables, others = [], [], []
+    for member in members:
+        if member.suffix in (*DOCUMENT_SUFFIXES, ".zip") or sender(member.path):
+            files.append(_member_entry(member))
+        elif member.suffix in TABLE_SUFFIXES:
+            tables.append(member)
         else:
-            yield path
+            others.append(member.path)
+    sent = senders([file.id for file in files])
+    # A ZIP of a folder gives the same ids as the folder.
+    top = _common_folder([file.id for file in files]) if is_archive else ""
+    entries = [e._replace(id=e.id.removeprefix(top)) for e in by_student(files, sent)]
+    if platforms := sorted({own.download.platform for own in sent.values()}):
+        notes.tell(
+            f"{name}: reading a download from {listed(platforms)}, with a row for each student. "
+            "Their names are in the column 'name'."
+        )
+    # Beside a folder's documents, a table is their gradebook or their scores.
+    for member in tables:
+        rows = _rows_of(member, choices, notes, bool(files)) if is_archive or not files else []
+        entries += rows
+        others += [] if rows else [member.path]
+        check_essay_count(len(entries), name)
+    if others:
+        notes.warn(
+            f"{name}: only essays are read, which leaves out {counted(len(others), 'file')}: "
+            f"{listed(others, 20)}."
+        )
+    if not entries:
+        raise InputError(f"There are no essays in {name}.")
+    return entries
 
 
-def _file_entry(file: InputFile, name: str) -> Entry:
-    if file.suffix == ".docx":
-        # Imported here so that other files don't wait for python-docx.
-        from aes_lightning.io.document import read_document
+def _member_entry(member: Member) -> Entry:
+    try:
+        document = read_document(InputFile(member.path, member.load().content))
+    except ArchiveLimitError as error:
+        if member.suffix != ".zip":
+            raise
+        return _unreadable(member, error)
+    except InputError as error:
+        return _unreadable(member, error)
+    return Entry(member.place, member.path, document.text, notes=document.notes)
 
-        text = cell_text(read_document(file))
-    else:
-        text = cell_text(read_text(file))
-    check_essay_length(text, file.name)
-    # A name out of an old archive may be in no encoding at all.
-    return Entry(file.name, os.fsencode(name).decode(errors="replace"), text)
+
+def _unreadable(member: Member, error: InputError) -> Entry:
+    return Entry(member.place, member.path, "", notes=(str(error),), unreadable=True)
+
+
+def _rows_of(member: Member, choices: Choices, notes: Notes, among_documents: bool) -> list[Entry]:
+    """None for a table with no essays in it, such as a gradebook."""
+    own = Notes()
+    try:
+        table = _table(member.load(), choices, own)
+        if not has_essays(table, choices.text, by_name_only=among_documents):
+            return []
+        entries = _table_entries(table, choices, f"{member.path}:")
+    except ArchiveLimitError:
+        raise
+    except InputError as error:
+        return [_unreadable(member, error)]
+    notes += own
+    return entries
+
+
+def _common_folder(paths: Sequence[str]) -> str:
+    tops = {path[: path.find("/") + 1] for path in paths}
+    return tops.pop() if len(tops) == 1 else ""
+
+
+def _report_entries_notes(entries: Sequence[Entry], notes: Notes) -> None:
+    noted = sorted((entry for entry in entries if entry.notes), key=lambda e: not e.unreadable)
+    for entry in noted[:_MOST_WARNINGS]:
+        who = f"{entry.name} ({entry.id})" if entry.name else entry.id
+        said = " ".join(entry.notes)
+        notes.warn(said if who in said else f"{who}: {said}")
+    if rest := noted[_MOST_WARNINGS:]:
+        notes.warn(f"{len(rest):,} more have such notes: {listed((e.id for e in rest), 20)}.")

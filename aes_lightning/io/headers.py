@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from aes_lightning.errors import InputError
 from aes_lightning.io.cells import is_number
-from aes_lightning.io.columns import USUAL_NAMES
+from aes_lightning.io.columns import USUAL_NAMES, is_letter
+from aes_lightning.io.platforms import ANY_TABLE, export_of
 from aes_lightning.io.rows import Row
 from aes_lightning.text.names import name_key
 
@@ -40,8 +41,12 @@ class Header(NamedTuple):
 
 def find_header(top: Sequence[Row], names: Sequence[str]) -> Header | None:
     """Among a table's first rows that are not blank. `names` are the columns asked for."""
-    wanted = set(map(name_key, names))
+    # A column's letter may be a cell too, such as the grade C.
+    wanted = {name_key(name) for name in names if not is_letter(name)}
     candidates = [_as_header(row, top[index + 1 :], wanted) for index, row in enumerate(top)]
+    # Its second row may look more like a header than its first.
+    if known := [h for h in candidates if export_of(h.row.cells) is not ANY_TABLE]:
+        return known[0]._replace(usual=known[0].width)
     # The first of equals, since `max` keeps it.
     best = max(candidates, key=lambda h: (h.named, h.usual > 1, h.spans, h.usual), default=None)
     if best is None or best.named or best.usual:

@@ -1,5 +1,7 @@
 """A file as the readers take it, whether it came from a disk, an upload or an archive."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -27,3 +29,18 @@ def load_file(source: Path | InputFile) -> InputFile:
         raise InputError(f"There is no file {source}.") from None
     except OSError as error:
         raise InputError(f"Cannot read {source}: {error.strerror}.") from error
+
+
+@contextmanager
+def refusing_damage(file: InputFile) -> Iterator[None]:
+    """The libraries that parse documents and workbooks have no one error for a damaged file."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        kind = file.suffix.removeprefix(".").upper()
+        cause = str(error)[:200].rstrip(".")
+        raise InputError(
+            f"Cannot read {file.name}: it is damaged, has a password, or is not {kind} ({cause})."
+        ) from error

@@ -1,7 +1,10 @@
 """Bounds on what is read, far above real use, so that a wrong file is refused quickly."""
 
 import io
+import re
 import zipfile
+import zlib
+from contextlib import suppress
 
 from aes_lightning.errors import InputError
 
@@ -13,6 +16,18 @@ MAX_CELLS = 20_000_000
 MAX_FILE_MB = 500
 # Word's markup is held in memory as a tree, at some thirty times its size.
 MAX_DOCUMENT_MARKUP_MB = 20
+# A PDF's fonts count too.
+MAX_PDF_UNPACKED_MB = 50
+MAX_PAGES = 200
+MAX_ARCHIVE_FILES = 50_000
+# A student's ZIP, in a platform's, in a teacher's.
+MAX_ARCHIVE_DEPTH = 3
+# Word's markup is up to 25 times the size of its file. Far more is a file made to take time.
+MAX_EXPANSION = 100
+
+# Python unpacks the others without regard to the size that they declare.
+BOUNDED_COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_PDF_STREAM = re.compile(rb">>\s{0,9}stream\r?\n")
 
 
 class LimitError(InputError):
@@ -44,14 +59,64 @@ def check_file_size(size: int, name: str) -> None:
     _check_size(size, MAX_FILE_MB, name, "in a file")
 
 
+def check_page_count(pages: int, name: str) -> None:
+    if pages > MAX_PAGES:
+        raise LimitError(f"{name} has {pages:,} pages, past the limit of {MAX_PAGES} in an essay.")
+
+
+def check_markup_size(size: int, name: str) -> None:
+    _check_size(size, MAX_DOCUMENT_MARKUP_MB, name, "of text and markup in a document")
+
+
+def open_archive(content: bytes, name: str) -> zipfile.ZipFile:
+    """Its files are counted first, since opening it makes an object of each."""
+    check_file_count(content.count(b"PK\x01\x02", max(content.rfind(b"PK\x03\x04"), 0)), name)
+    return zipfile.ZipFile(io.BytesIO(content))
+
+
+def check_file_count(files: int, name: str) -> None:
+    if files > MAX_ARCHIVE_FILES:
+        raise LimitError(f"{name} is past the limit of {MAX_ARCHIVE_FILES:,} files. Divide it.")
+
+
 def check_unpacked_size(content: bytes, name: str, *, is_document: bool = False) -> None:
-    """For XLSX and DOCX. Unpacking stops at the sizes that an archive declares, so they hold."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+    """For the formats that are archives inside: XLSX, ODS, DOCX and ODT."""
+    with open_archive(content, name) as archive:
         parts = archive.infolist()
-    _check_size(sum(part.file_size for part in parts), MAX_FILE_MB, name, "in a file, unpacked")
-    if is_document:
-        markup = sum(part.file_size for part in parts if part.filename.endswith((".xml", ".rels")))
-        _check_size(markup, MAX_DOCUMENT_MARKUP_MB, name, "of text and markup in a document")
+        size = sum(part.file_size for part in parts)
+        _check_size(size, MAX_FILE_MB, name, "in a file, unpacked")
+        if is_document:
+            markup = (part for part in parts if part.filename.endswith((".xml", ".rels")))
+            check_markup_size(sum(part.file_size for part in markup), name)
+        # The test unpacks a little at a time, and fails a part that is larger than it declares.
+        if any(p.compress_type not in BOUNDED_COMPRESSIONS for p in parts) or archive.testzip():
+            raise zipfile.BadZipFile("a part of it cannot be unpacked")
+
+
+def check_pdf_size(content: bytes, name: str) -> None:
+    _check_size(_pdf_size(content), MAX_PDF_UNPACKED_MB, name, "in a PDF, unpacked")
+
+
+def unpacked_size(content: bytes, name: str) -> int:
+    """About how much a reader would parse. What is damaged is left for the reader to refuse."""
+    if content.startswith(b"%PDF"):
+        return _pdf_size(content)
+    with suppress(zipfile.BadZipFile, NotImplementedError, ValueError):
+        if content.startswith(b"PK"):
+            return sum(part.file_size for part in open_archive(content, name).infolist())
+    return len(content)
+
+
+def _pdf_size(content: bytes) -> int:
+    """Of its packed streams, but not its pictures, which are never unpacked. Stops at the limit."""
+    size, most = 0, MAX_PDF_UNPACKED_MB * 1_000_000
+    starts = [stream.end() for stream in _PDF_STREAM.finditer(content)]
+    for start, end in zip(starts, [*starts[1:], len(content)], strict=False):
+        described = content[max(0, start - 1000) : start].rpartition(b" obj")[2]
+        if size <= most and not re.search(rb"/Subtype\s*/Image\b", described):
+            with suppress(zlib.error):
+                size += len(zlib.decompressobj().decompress(content[start:end], most - size + 1))
+    return size
 
 
 def _check_size(size: int, limit_mb: int, name: str, of_what: str) -> None:

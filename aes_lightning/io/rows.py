@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from aes_lightning.errors import InputError
 from aes_lightning.io.limits import MAX_ESSAYS, check_cell_count, check_essay_count
 from aes_lightning.io.notes import Notes
+from aes_lightning.io.platforms import NOT_A_STUDENT, SUBHEADING, Export, export_of, matches
 from aes_lightning.text.names import name_key
 from aes_lightning.text.phrases import listed, quoted
 
@@ -34,6 +36,12 @@ class Table:
     rows: list[Row]
     notes: Notes = field(default_factory=Notes)
     """How it was read, and which columns were taken."""
+    not_students: list[Row] = field(default_factory=list)
+    """A platform's own rows, such as "Points Possible", which are not among `rows`."""
+
+    @cached_property
+    def export(self) -> Export:
+        return export_of(self.columns)
 
     def place(self, row: Row) -> str:
         return f"{self.name}, {self.unit} {row.number}"
@@ -109,4 +117,22 @@ def gather(name: str, unit: str, rows: Iterable[Row], header_number: int, notes:
             f"{name}: a column with no name is not read, and one has cells in {unit} "
             f"{listed(overflowing)}. If they are part of an essay, move them into its cell."
         )
-    return Table(name, unit, header.cells, kept, notes)
+    own_rows = _platforms_rows(kept, export_of(header.cells))
+    if own_rows:
+        numbers = listed(map(str, own_rows))
+        notes.tell(f"{name}: passed over {unit} {numbers}, as the platform's and not a student's.")
+    students = [row for row in kept if row.number not in own_rows]
+    return Table(name, unit, header.cells, students, notes, list(own_rows.values()))
+
+
+def _platforms_rows(rows: list[Row], export: Export) -> dict[int, Row]:
+    """By their numbers."""
+    subheading = f"{SUBHEADING}|{export.subheading}"
+    marked = [any(matches(subheading, cell) for cell in row.cells) for row in rows[:2]]
+    # A survey's questions lie between its header and the row that is marked.
+    heading = rows[
+        : max((n for n, is_marked in enumerate(marked, start=1) if is_marked), default=0)
+    ]
+    nobody = f"{NOT_A_STUDENT}|{export.not_a_student}"
+    others = [row for row in rows if len(first := row.get(0)) < 40 and matches(nobody, first)]
+    return {row.number: row for row in heading + others}

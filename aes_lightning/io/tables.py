@@ -1,19 +1,25 @@
 """The one way in to a table, whatever its format."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from importlib import import_module
 from pathlib import Path
 
 from aes_lightning.errors import InputError
-from aes_lightning.io.delimited import read_delimited
-from aes_lightning.io.input_file import InputFile, load_file
-from aes_lightning.io.jsonl import read_jsonl
+from aes_lightning.io.documents import DOCUMENT_SUFFIXES
+from aes_lightning.io.folders.members import lone_member
+from aes_lightning.io.input_file import InputFile, load_file, refusing_damage
 from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Table
+from aes_lightning.io.table_formats import delimited
+from aes_lightning.io.table_formats.jsonl import read_jsonl
 
-_SAVE_AS = {
-    "XLSX or CSV": (".xls", ".xlsb", ".ods", ".numbers", ".parquet", ".html", ".htm", ".xml"),
-    "DOCX or plain text": (".doc", ".odt", ".rtf", ".pdf", ".pages"),
-}
+# Each format's module, which is imported only when a file needs it.
+_WORKBOOKS = {".xlsx": "xlsx", ".xlsm": "xlsx", ".xls": "xls", ".ods": "ods"}
+_JSON = (".jsonl", ".ndjson", ".json")
+TABLE_SUFFIXES = (".csv", ".tsv", *_WORKBOOKS, *_JSON)
+_OTHER_TABLES = (".xlsb", ".numbers", ".parquet", ".xml", ".gsheet")
+_OTHER_ARCHIVES = (".gz", ".tgz", ".tar", ".7z", ".rar")
+_BINARY_STARTS = (b"\xd0\xcf\x11\xe0", b"\x09\x00", b"\x09\x02", b"\x09\x04", b"\x09\x08", b"PK")
 
 
 def read_table(
@@ -28,36 +34,43 @@ def read_table(
     """
     if isinstance(source, Path) and source.is_dir():
         raise _not_a_table(str(source))
-    file, notes = load_file(source), Notes() if notes is None else notes
-    path, suffix = file.name, file.suffix
-    if suffix == ".docx":
-        raise _not_a_table(path)
-    for formats, suffixes in _SAVE_AS.items():
-        if suffix in suffixes:
-            raise InputError(f"Cannot read {path}: save it as {formats}.")
-    if suffix in (".zip", ".gz"):
-        raise InputError(f"Cannot read {path}: unpack it first.")
-
+    file = load_file(source)
+    # Forms and surveys come as a ZIP of one table.
+    if file.suffix == ".zip" and (member := lone_member(file, TABLE_SUFFIXES)):
+        file = member.load()
     named = [name for name in names if name]
-    if suffix in (".xlsx", ".xlsm"):
-        # Imported here so that other files don't wait for openpyxl.
-        from aes_lightning.io.workbook import read_workbook
-
-        table = read_workbook(file, sheet, named, notes)
-    elif suffix in (".jsonl", ".ndjson", ".json"):
-        table = read_jsonl(file, notes)
-    else:
-        table = read_delimited(file, named, notes)
-        # Any prose passes for a table of one column, with a paragraph for each essay.
-        if len(table.columns) == 1 and not named and suffix not in (".csv", ".tsv", ".txt"):
-            raise InputError(
-                f"{path} may be one essay, or a column of them. End its name in .txt for one "
-                "essay to score, or in .csv for a table."
-            )
+    table = _read(file, sheet, named, Notes() if notes is None else notes)
     if not table.rows:
         raise InputError(f"There are no essays in {table.name}.")
     return table
 
 
+def _read(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
+    suffix = file.suffix
+    # Blackboard and others give this extension to text, so that Excel opens it.
+    if suffix == ".xls" and not file.content.startswith(_BINARY_STARTS):
+        suffix = ".xml" if file.content[:100].lstrip(b"\xef\xbb\xbf \r\n")[:1] == b"<" else ".tsv"
+    if suffix == ".zip" or (suffix in DOCUMENT_SUFFIXES and suffix != ".txt"):
+        raise _not_a_table(file.name)
+    if suffix in _OTHER_TABLES:
+        raise InputError(f"Cannot read {file.name}: save it as XLSX or CSV.")
+    if suffix in _OTHER_ARCHIVES:
+        raise InputError(f"Cannot read {file.name}: unpack it first.")
+    if suffix in _WORKBOOKS:
+        reader = import_module(f"{delimited.__package__}.{_WORKBOOKS[suffix]}")
+        with refusing_damage(file):
+            return reader.read(file, sheet, names, notes)
+    if suffix in _JSON:
+        return read_jsonl(file, notes)
+    table = delimited.read_delimited(file, names, notes)
+    # Any prose passes for a table of one column, with a paragraph for each essay.
+    if len(table.columns) == 1 and not names and suffix not in (".csv", ".tsv", ".txt"):
+        raise InputError(
+            f"{file.name} may be one essay, or a column of them. End its name in .txt for one "
+            "essay to score, or in .csv for a table."
+        )
+    return table
+
+
 def _not_a_table(name: str) -> InputError:
-    return InputError(f"{name} is not a table. A CSV, TSV, XLSX or JSONL file is needed.")
+    return InputError(f"{name} is not a table. A CSV, TSV, XLSX, ODS, XLS or JSONL file is needed.")

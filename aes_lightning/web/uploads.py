@@ -17,7 +17,7 @@ def read_upload(name: str, content: bytes, choices: Choices) -> tuple[list[Entry
     """The essays, and the notes on the file. They quote its cells, so are for the sender only."""
     _check_unpacked(name, content)
     notes = Notes()
-    entries = read_essays([InputFile(name, content)], choices, notes)
+    entries = read_essays([InputFile(name, content)], choices, notes, MAX_UNPACKED_MB)
     check_essays(len(entries), name)
     return entries, [note.worded(in_field) for note in notes]
 

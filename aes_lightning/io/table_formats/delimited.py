@@ -1,4 +1,4 @@
-"""CSV and TSV. A stray quote or separator is refused, since it would move text between essays."""
+"""CSV and TSV. An unclosed quote or a stray separator is refused: it would mix up the essays."""
 
 import csv
 import re
@@ -7,13 +7,20 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from aes_lightning.errors import InputError
-from aes_lightning.io.cells import cell_text, is_number
+from aes_lightning.io.cells import cell_text, is_number, unescaped
 from aes_lightning.io.decoding import read_text
-from aes_lightning.io.headers import SEPARATORS, TOP_ROWS, Header, find_separator, no_header
+from aes_lightning.io.headers import (
+    SEPARATORS,
+    TOP_ROWS,
+    Header,
+    find_separator,
+    no_header,
+)
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.limits import MAX_CHARACTERS, MAX_FILE_MB, MAX_LINE, check_cell_count
 from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Row, Table, gather
+from aes_lightning.text.phrases import listed
 
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]+")
 # Exports write ="007" to keep a spreadsheet from dropping the zeros.
@@ -36,22 +43,32 @@ def read_delimited(file: InputFile, names: Sequence[str], notes: Notes) -> Table
     number = header.row.number
     if len(header.row.cells) == 1:
         separator = _ONE_COLUMN
-    said = len(notes)
+    said, joined = len(notes), list[str]()
     try:
-        rows = _checked_rows(text, name, separator, header.row)
+        rows = _checked_rows(text, name, separator, header.row, joined)
         table = gather(name, "line", rows, number, notes)
     except QuoteError:
-        # Much TSV has no quoting: a line is a row, and a quote is only a character.
-        tabs = {line.count("\t") for line in islice(_lines(text, name), number - 1, None)}
-        if separator != "\t" or tabs - {0} != {len(header.row.cells) - 1}:
+        if not _is_unquoted(text, name, separator, header.row):
             raise
+        table = None
+    if table is None or (joined and _is_unquoted(text, name, separator, header.row)):
         del notes[said:]
         table = gather(name, "line", _unquoted_rows(text, name), number, notes)
-        if any(len(row.cells) == 1 for row in table.rows):
-            raise
         notes.warn(f"{name} has quotes that wrap no cell, so each line is read as one row.")
+    elif joined:
+        notes.warn(
+            f"{name}: the quotes make one row of lines {listed(joined)}, which look like several. "
+            "If they are, remove the quotes at both ends."
+        )
     _check_widths(table, separator)
     return table
+
+
+def _is_unquoted(text: str, name: str, separator: str, header: Row) -> bool:
+    """Much TSV has no quoting: a line is a row, and a quote is only a character."""
+    lines = islice(_lines(text, name), header.number - 1, None)
+    tabs = (line.count("\t") for line in lines if cell_text(line))
+    return separator == "\t" and all(count == len(header.cells) - 1 for count in tabs)
 
 
 def has_delimited_header(text: str, name: str) -> bool:
@@ -107,7 +124,10 @@ def _rows(text: str, name: str, separator: str) -> Iterator[tuple[Row, list[str]
         lines = []
 
 
-def _checked_rows(text: str, name: str, separator: str, header: Row) -> Iterator[Row]:
+def _checked_rows(
+    text: str, name: str, separator: str, header: Row, joined: list[str]
+) -> Iterator[Row]:
+    """The lines of each cell that may be several rows are added to `joined`."""
     between = re.escape(separator)
     # Unlike the csv module's strict mode, this allows padding after a closing quote.
     cell = rf' *+(?:"(?:[^"]++|"")*+"(?:(?!{between})[ \t])*+|(?!")[^{between}]*+)'
@@ -121,10 +141,7 @@ def _checked_rows(text: str, name: str, separator: str, header: Row) -> Iterator
                     'cell in quotes and double those inside it (""), or save the file as XLSX.'
                 )
             if _are_whole_rows(lines, separator, len(header.cells)):
-                raise QuoteError(
-                    f"{place}: a quote opens here and closes on line {row.number + len(lines) - 1}"
-                    ", which would join several rows into one. Remove it, or close it."
-                )
+                joined.append(f"{row.number} to {row.number + len(lines) - 1}")
         yield row
 
 
@@ -133,9 +150,9 @@ def _are_whole_rows(lines: Sequence[str], separator: str, width: int) -> bool:
     if len(lines) == 1:
         return False
     rows = [line.split(separator) for line in lines if line.strip()]
-    if width == 1 or any(len(cells) < width for cells in rows):
+    if width == 1 or any(len(cells) != width for cells in rows):
         return False
-    if separator == "\t" and all(len(cells) == width and cells[0].strip() for cells in rows):
+    if separator == "\t" and all(cells[0].strip() for cells in rows):
         return True
     # Prose has commas too, but its lines don't all begin with an id or end with a score.
     shapes = ({re.sub(r"\d[\d.,]*", "0", cells[end].strip()) for cells in rows} for end in (0, -1))
@@ -153,7 +170,7 @@ def _unquoted_rows(text: str, name: str) -> Iterator[Row]:
 
 def _cell(field: str) -> str:
     kept_as_text = _KEPT_AS_TEXT.fullmatch(field)
-    return cell_text(kept_as_text[1] if kept_as_text else field)
+    return cell_text(kept_as_text[1] if kept_as_text else unescaped(field))
 
 
 def _check_widths(table: Table, separator: str) -> None:

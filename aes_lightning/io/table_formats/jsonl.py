@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from aes_lightning.errors import InputError
-from aes_lightning.io.cells import cell_text
+from aes_lightning.io.cells import cell_text, unescaped
 from aes_lightning.io.decoding import read_text
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.limits import check_cell_count, check_essay_count
@@ -31,6 +31,7 @@ def read_jsonl(file: InputFile, notes: Notes) -> Table:
                 columns.append(cell_text(key))
             if column in cells:
                 raise InputError(f"{name}, line {line} has the key {key!r} twice.")
+            value = unescaped(value) if isinstance(value, str) else value
             cells[column] = Nested("...") if isinstance(value, list) else cell_text(value)
         check_essay_count(len(rows) + 1, name)
         check_cell_count((len(rows) + 1) * len(columns), name)

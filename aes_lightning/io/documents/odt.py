@@ -1,0 +1,92 @@
+"""ODT: the text of a document's body, as it reads with its tracked changes accepted."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+
+from lxml import etree
+
+from aes_lightning.io.documents.document import Document, Look, is_colour, is_white, shown_document
+from aes_lightning.io.input_file import InputFile
+from aes_lightning.io.limits import check_unpacked_size
+from aes_lightning.io.open_document import PARAGRAPHS, UNSEEN, attributes_of, spacing_of, tag_of
+
+_FAMILIES = {"p": "paragraph", "h": "paragraph", "span": "text", "a": "text"}
+_POINTS = re.compile(r"(\d+\.?\d*)pt")
+_LONGEST_STYLE_CHAIN = 20
+
+# A style's properties, by its family and its name.
+Styles = dict[tuple[str, str], dict[str, str]]
+
+
+def read(file: InputFile) -> Document:
+    check_unpacked_size(file.content, file.name, is_document=True)
+    parser = etree.XMLParser(resolve_entities=False)
+    with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
+        names = ["styles.xml"] * ("styles.xml" in archive.namelist()) + ["content.xml"]
+        parts = [etree.fromstring(archive.read(name), parser) for name in names]
+    [body] = parts[-1].findall("{*}body/{*}text")
+    pages = (attributes_of(p) for part in parts for p in part.iter("{*}page-layout-properties"))
+    look = Look(is_on_colour=any(is_colour(page.get("background-color")) for page in pages))
+    has_pictures = body.find(".//{*}image") is not None
+    return shown_document(_passages(body, look, _styles(parts), False), has_pictures)
+
+
+def _styles(parts: list[Any]) -> Styles:
+    declared: Styles = {}
+    for style in (style for part in parts for style in part.iter("{*}style")):
+        own = attributes_of(style)
+        for properties in style.iterchildren("{*}*"):
+            found = attributes_of(properties)
+            if is_colour(found.get("background-color")) or found.get("fill") == "solid":
+                own["is-on-colour"] = "true"
+            if tag_of(properties) in ("text-properties", "section-properties"):
+                own |= found
+        declared[own.get("family", ""), own.get("name", "")] = own
+
+    def inherited(family: str, name: str, depth: int) -> dict[str, str]:
+        own = declared.get((family, name), {})
+        if "parent-style-name" not in own or depth == _LONGEST_STYLE_CHAIN:
+            return own
+        return inherited(family, own["parent-style-name"], depth + 1) | own
+
+    return {key: inherited(*key, 0) for key in declared}
+
+
+def _passages(
+    element: Any, look: Look, styles: Styles, is_text: bool
+) -> Iterator[tuple[str, Look]]:
+    """Outside a paragraph, the space between elements only lays out the markup."""
+    if is_text and element.text:
+        yield element.text, look
+    for child in element:
+        if isinstance(child.tag, str) and (tag := tag_of(child)) not in UNSEEN:
+            own = _look_within(child, tag, look, styles)
+            holds_text = tag in PARAGRAPHS or (is_text and ":text:" in child.tag)
+            yield spacing_of(child), own
+            yield from _passages(child, own, styles, holds_text)
+            if tag in PARAGRAPHS:
+                yield "\n", look
+        if is_text and child.tail:
+            yield child.tail, look
+
+
+def _look_within(element: Any, tag: str, look: Look, styles: Styles) -> Look:
+    own = attributes_of(element)
+    style = styles.get((_FAMILIES.get(tag, tag), own.get("style-name", "")), {})
+    if display := own.get("display" if tag == "section" else "") or style.get("display"):
+        look = look._replace(is_marked_hidden=display == "none")
+    if tag == "hidden-text" and own.get("is-hidden") == "true":
+        look = look._replace(is_marked_hidden=True)
+    if size := _POINTS.fullmatch(style.get("font-size", "")):
+        look = look._replace(size=float(size[1]))
+    if style.get("use-window-font-color") == "true":
+        look = look._replace(is_white=False)
+    elif "color" in style:
+        look = look._replace(is_white=is_white(style["color"]))
+    # A box may lie on a shape or a picture of any colour.
+    if "is-on-colour" in style or tag in ("text-box", "custom-shape"):
+        look = look._replace(is_on_colour=True)
+    return look

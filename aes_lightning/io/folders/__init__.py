@@ -1,0 +1,1 @@
+"""Folders and ZIP files of essays, and which file is whose."""

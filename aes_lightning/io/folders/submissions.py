@@ -1,0 +1,128 @@
+"""From the files of a folder to its essays: one for each student, where a platform named them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from aes_lightning.io.entries import Entry
+from aes_lightning.io.platforms import DOWNLOADS, Download, matches
+from aes_lightning.text.phrases import counted, listed
+
+_FLAGS = re.IGNORECASE | re.DOTALL
+# Beside a file that cannot be read, less than this is a message such as "See my photo".
+_SHORTEST_ESSAY = 300
+_LONGEST_PATH = 1000
+
+
+class Sent(NamedTuple):
+    """What a file's path says of it."""
+
+    download: Download
+    folder: str
+    task: str
+    id: str
+    name: str
+    attempt: str
+    serial: str
+
+    @property
+    def student(self) -> tuple[str, ...]:
+        return self.download.platform, self.folder, self.task, self.id or self.name
+
+
+def senders(paths: Sequence[str]) -> dict[str, Sent]:
+    """For each of the paths that a platform made."""
+    found = {path: sent for path in paths if (sent := sender(path))}
+    in_folder: dict[str, int] = defaultdict(int)
+    for path in paths:
+        in_folder[path[: path.rfind("/") + 1]] += 1
+    doubtful = defaultdict(dict[str, Sent])
+    for path, sent in found.items():
+        if not sent.download.is_distinctive:
+            doubtful[sent.folder][path] = sent
+    for folder, files in doubtful.items():
+        if not _is_a_download(files, in_folder[folder]):
+            for path in files:
+                del found[path]
+    return found
+
+
+def sender(path: str) -> Sent | None:
+    """Of a download inside another, the outer one counts."""
+    starts = [0, *(slash.end() for slash in re.finditer("/", path))]
+    for start in starts if len(path) <= _LONGEST_PATH else ():
+        for download in DOWNLOADS:
+            if found := re.fullmatch(download.path, path[start:], _FLAGS):
+                fields = (found.groupdict().get(field) or "" for field in Sent._fields[2:])
+                return Sent(download, path[:start], *fields)
+    return None
+
+
+def _is_a_download(files: dict[str, Sent], in_folder: int) -> bool:
+    """Files such as `essay_1_2025_ann.docx` must not be taken for one student's."""
+    # A student's own ZIP gives several paths with one serial number.
+    uploads = {path[len(s.folder) :].partition("/")[0]: s for path, s in files.items()}.values()
+    serials = [sent.serial for sent in uploads if sent.serial]
+    students = {(sent.id, sent.name) for sent in uploads}
+    ids, names = ({student[part] for student in students} for part in (0, 1))
+    are_named = len(ids) == len(students) and (len(names) > len(ids) / 2 or names == {"anon"})
+    is_a_class = len(ids) > 1 or len(serials) < len(uploads)
+    fits = len(set(serials)) == len(serials) and len(uploads) >= in_folder / 2
+    return are_named and is_a_class and fits
+
+
+def by_student(files: Sequence[Entry], sent: dict[str, Sent]) -> Iterator[Entry]:
+    """`files` have their paths for ids. Those that no platform named stay as they are."""
+    students: dict[object, list[Entry]] = defaultdict(list)
+    for number, file in enumerate(files):
+        students[sent[file.id].student if file.id in sent else number].append(file)
+    for own in students.values():
+        yield _submission(own, sent) if own[0].id in sent else own[0]
+
+
+def _submission(files: list[Entry], sent: dict[str, Sent]) -> Entry:
+    attempts = sorted({sent[file.id].attempt for file in files})
+    files = [file for file in files if sent[file.id].attempt == attempts[-1]]
+    first = sent[files[0].id]
+    student = {"id": first.id or first.name, "name": "" if first.name == "anon" else first.name}
+    files = [_unwrapped(file, sent[file.id], student) for file in files]
+    parts = [file for file in files if file.text or file.unreadable] or files[:1]
+
+    chosen = max(parts, key=lambda file: len(file.text))
+    if len(chosen.text) < _SHORTEST_ESSAY:
+        chosen = next((file for file in parts if file.unreadable), chosen)
+    notes = list(chosen.notes)
+    if len(attempts) > 1:
+        notes.append(f"This is the last of {len(attempts)} attempts.")
+    if others := [_short(file) for file in parts if file is not chosen]:
+        outcome = "" if chosen.unreadable else f" Only the longest, {_short(chosen)}, was read."
+        notes.append(
+            f"The student sent {counted(len(parts), 'file')}.{outcome} Left out: {listed(others)}."
+        )
+    cells = {"student id": student["id"], "name": student["name"], "file": chosen.id}
+    return chosen._replace(id=student["id"], name=student["name"], notes=tuple(notes), cells=cells)
+
+
+def _unwrapped(file: Entry, sent: Sent, student: dict[str, str]) -> Entry:
+    """Without the platform's own words. What those say of the student goes into `student`."""
+    download = sent.download
+    if sent.serial or file.unreadable:
+        return file
+    if matches(download.link_path, file.id):
+        return _unreadable(file, "it is a link. Ask for the document itself")
+    if not matches(download.typed_path, file.id):
+        return file
+    if not (found := re.fullmatch(download.typed, file.text, _FLAGS)):
+        return _unreadable(file, f"{download.platform}'s words in it are not those that we know")
+    student |= {key: value for key, value in found.groupdict().items() if value and key in student}
+    text = found["text"].strip()
+    return file._replace(text="" if matches(download.nothing_typed, text) else text)
+
+
+def _unreadable(file: Entry, cause: str) -> Entry:
+    return file._replace(text="", unreadable=True, notes=(f"Cannot read {file.id}: {cause}.",))
+
+
+def _short(file: Entry) -> str:
+    return file.id.rpartition("/")[2]

@@ -1,0 +1,1 @@
+"""A reader for each format of table. `io.tables` chooses among them."""
