@@ -18,6 +18,7 @@ Cell = str | float | None
 
 OUTPUT_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_LONGEST_IN_XLSX = 32_767
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -68,7 +69,13 @@ def _mark(columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> str:
     return "" if all(str(c).isascii() for row in (columns, *rows) for c in row) else "\ufeff"
 
 
-def _write_xlsx(path: Path, rows: Iterable[Sequence[Cell]]) -> None:
+def _write_xlsx(path: Path, rows: Sequence[Sequence[Cell]]) -> None:
+    # openpyxl would cut a kept essay short, and say nothing.
+    if any(isinstance(cell, str) and len(cell) > _LONGEST_IN_XLSX for row in rows for cell in row):
+        raise InputError(
+            f"A cell is past the limit of {_LONGEST_IN_XLSX:,} characters in XLSX. Write CSV, or "
+            "do not keep the essays' column."
+        )
     # Imported here so that other formats don't wait for it.
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
@@ -103,11 +110,11 @@ def _write_delimited(
     file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[Cell]], separator: str
 ) -> None:
     writer = csv.writer(file, delimiter=separator, lineterminator="\n")
-    writer.writerow(map(_csv_cell, columns))
-    writer.writerows(map(_csv_cell, row) for row in rows)
+    writer.writerow(map(csv_cell, columns))
+    writer.writerows(map(csv_cell, row) for row in rows)
 
 
-def _csv_cell(cell: Cell) -> str:
+def csv_cell(cell: Cell) -> str:
     if cell is None:
         return ""
     if not isinstance(cell, str):

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import copy
 import threading
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from aes_lightning.errors import InputError
 from aes_lightning.io.entries import Entry
+from aes_lightning.io.kept_columns import kept_cell
 from aes_lightning.io.writing import Cell
+from aes_lightning.scoring.results import Result, TraitResult
 from aes_lightning.text.phrases import listed
 
 if TYPE_CHECKING:
     from aes_lightning.scoring.by_prompt import AnyScorer
-    from aes_lightning.scoring.results import Result, TraitResult
 
 FIELDS = ("score", "raw", "low", "high")
 # What is scored at a time: some 500 usual essays, and fewer of the longest.
@@ -21,33 +25,75 @@ BATCH_ESSAYS = 512
 _BATCH_CHARACTERS = 1_000_000
 
 
+class Extras(NamedTuple):
+    """What is asked for beyond the scores."""
+
+    kept: Sequence[str] = ()
+    """Columns of the input, as `kept_columns` gives them."""
+    notes: bool = False
+    pass_mark: float | str | None = None
+    max_error: float | None = None
+
+
 class Marker:
     """A scorer that threads may share."""
 
     def __init__(self, scorer: AnyScorer) -> None:
-        self.scorer = scorer
-        names = (trait.name for p in scorer.prompts for trait in scorer.traits_of(p)[1:])
-        self._further = list(dict.fromkeys(names))
-        self.columns = ["id", *FIELDS, "flags"]
-        self.columns += [f"{name}_{field}" for name in self._further for field in FIELDS]
+        self.scorer, self.extras = scorer, Extras()
+        traits = [scorer.traits_of(prompt) for prompt in scorer.prompts]
+        self._further = list(dict.fromkeys(trait.name for own in traits for trait in own[1:]))
+        self._labelled = {trait.name for own in traits for trait in own[1:] if trait.labels}
+        self._has_label = any(own[0].labels for own in traits)
         # Predicting switches the state of the network and of torch.
         self._turn = threading.Lock()
 
+    def with_extras(self, extras: Extras) -> Marker:
+        """Another, which takes turns at the scorer with this one."""
+        if extras.max_error is not None and extras.pass_mark is None:
+            raise InputError("The largest error is that of pass or fail. Give a pass mark too.")
+        other = copy.copy(self)
+        other.extras = extras
+        return other
+
+    @property
+    def columns(self) -> list[str]:
+        ours = [name for name, _ in self._named_cells(Result())]
+        taken = {"id", *ours, *self.extras.kept}
+        kept = (
+            _unused(name, taken) if name in ("id", *ours) else name for name in self.extras.kept
+        )
+        return ["id", *kept, *ours]
+
     def results(self, entries: Sequence[Entry], at_once: int = BATCH_ESSAYS) -> Iterator[Result]:
-        """One for each entry, in order. A wrong prompt is refused before any essay is scored."""
+        """One for each entry, in order. A wrong prompt or pass mark is refused before scoring."""
         self._check_prompts(entries)
         return (result for batch in _batches(entries, at_once) for result in self._score(batch))
 
     def row(self, entry: Entry, result: Result) -> list[Cell]:
         """Under `columns`. The cells of a trait that this prompt lacks are empty."""
-        further = (cell for name in self._further for cell in cells(result.traits.get(name)))
-        return [entry.id, *cells(result), " ".join(result.flags), *further]
+        kept = (kept_cell(entry, name) for name in self.extras.kept)
+        return [entry.id, *kept, *(cell for _, cell in self._named_cells(result))]
 
     def prompt_of(self, entry: Entry) -> str | None:
         """An empty essay gets no score, so its own prompt may be anything."""
         if entry.text:
             return entry.prompt
         return self.scorer.prompts[0] if self.scorer.needs_prompt else None
+
+    def _named_cells(self, result: Result) -> Iterator[tuple[str, Cell]]:
+        yield from zip(FIELDS, cells(result), strict=True)
+        yield "flags", " ".join(result.flags)
+        if self._has_label:
+            yield "label", result.label
+        if self.extras.pass_mark is not None:
+            yield from (("p_pass", result.p_pass), ("decision", result.decision))
+        for name in self._further:
+            own = result.traits.get(name, TraitResult())
+            yield from zip((f"{name}_{field}" for field in FIELDS), cells(own), strict=True)
+            if name in self._labelled:
+                yield f"{name}_label", own.label
+        if self.extras.notes:
+            yield "notes", " ".join(result.notes)
 
     def _check_prompts(self, entries: Sequence[Entry]) -> None:
         first_places: dict[str | None, str] = {}
@@ -61,25 +107,47 @@ class Marker:
                 self.scorer.score([], prompt=prompt)
             except InputError as error:
                 raise InputError(f"{place}: {error}") from None
+        for prompt in dict.fromkeys(entry.prompt for entry in entries if entry.text):
+            self._call_scorer([], prompt, decides=True)
 
     def _score(self, batch: Sequence[Entry]) -> list[Result]:
-        prompts = list(map(self.prompt_of, batch))
-        named = {index: prompt for index, prompt in enumerate(prompts) if prompt is not None}
-        others = [index for index in range(len(batch)) if index not in named]
+        groups = defaultdict(list)
+        for index, entry in enumerate(batch):
+            groups[self.prompt_of(entry) is not None, bool(entry.text)].append(index)
         results: dict[int, Result] = {}
         with self._turn:
-            for indices, own in ((list(named), list(named.values())), (others, None)):
-                if indices:
-                    scored = self.scorer.score([batch[i].text for i in indices], prompt=own)
-                    results |= dict(zip(indices, scored, strict=True))
-        return [results[index] for index in range(len(batch))]
+            for (has_prompt, has_text), indices in groups.items():
+                prompts = [self.prompt_of(batch[i]) or "" for i in indices] if has_prompt else None
+                # The prompt that stands in for an empty essay's may not have this pass mark.
+                scored = self._call_scorer([batch[i].text for i in indices], prompts, has_text)
+                results |= zip(indices, scored, strict=True)
+        return [self._completed(entry, results[index]) for index, entry in enumerate(batch)]
+
+    def _call_scorer(
+        self, texts: list[str], prompt: str | list[str] | None, decides: bool
+    ) -> list[Result]:
+        asked = {"pass_mark": self.extras.pass_mark, "max_error": self.extras.max_error}
+        given: dict[str, Any] = {k: own for k, own in asked.items() if decides and own is not None}
+        return self.scorer.score(texts, prompt=prompt, **given)
+
+    def _completed(self, entry: Entry, result: Result) -> Result:
+        """With what only the reader of its file knows."""
+        return replace(
+            result,
+            flags=("unreadable",) if entry.unreadable else result.flags,
+            notes=(*entry.notes, *result.notes),
+            decision=None if self.extras.pass_mark is None else result.decision or "review",
+        )
 
 
-def cells(result: TraitResult | None) -> list[float | None]:
+def cells(result: TraitResult) -> list[float | None]:
     """In the order of `FIELDS`."""
-    if result is None:
-        return [None] * len(FIELDS)
     return [result.score, result.raw_for_files, result.low, result.high]
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    """For a kept column that has the name of one of ours."""
+    return _unused(f"input_{name}", taken) if name in taken else name
 
 
 def _batches(entries: Sequence[Entry], at_once: int) -> Iterator[list[Entry]]:

@@ -1,6 +1,7 @@
 """The grader's routes."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,12 +16,20 @@ from aes_lightning.io.essay_files import Choices
 from aes_lightning.io.limits import MAX_CHARACTERS, MAX_WORDS, check_essay_length
 from aes_lightning.io.writing import csv_for_excel
 from aes_lightning.scoring.by_prompt import AnyScorer
-from aes_lightning.scoring.marking import FIELDS, Marker, cells
+from aes_lightning.scoring.marking import FIELDS, Extras, Marker, cells
 from aes_lightning.scoring.results import Result, TraitResult
 from aes_lightning.text.names import name_key
 from aes_lightning.web import limits, pages
 from aes_lightning.web.guard import Guard
-from aes_lightning.web.messages import Essays, FileScores, Health, Score, Scores
+from aes_lightning.web.messages import (
+    MAX_ERROR,
+    PASS_MARK,
+    Essays,
+    FileScores,
+    Health,
+    Score,
+    Scores,
+)
 from aes_lightning.web.refusals import DOCUMENTED, add_refusals
 from aes_lightning.web.uploads import read_upload
 
@@ -48,8 +57,11 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
     marker, page = Marker(scorer), pages.grader_page(scorer)
     spelling = {name_key(prompt): prompt for prompt in scorer.prompts}
 
+    # A field that has nothing to say, such as `p_pass` with no pass mark, is left out.
+    scoring_route = partial(app.post, responses=DOCUMENTED, response_model_exclude_unset=True)
+
     # Those that score are not async, so they run in threads and the others answer meanwhile.
-    @app.post("/score", responses=DOCUMENTED)
+    @scoring_route("/score")
     def score(body: Essays) -> Scores:
         """Score essays."""
         limits.check_essays(len(body.essays), "The request")
@@ -59,9 +71,10 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
         ]
         for entry in entries:
             check_essay_length(entry.text, entry.place)
-        return Scores(scores=_scores(entries, list(marker.results(entries))))
+        own = marker.with_extras(Extras(pass_mark=body.pass_mark, max_error=body.max_error))
+        return Scores(scores=_scores(entries, list(own.results(entries))))
 
-    @app.post("/score-file", responses=DOCUMENTED, openapi_extra={"requestBody": _FILE})
+    @scoring_route("/score-file", openapi_extra={"requestBody": _FILE})
     def score_file(
         content: Annotated[bytes, Depends(_file_content)],
         name: Annotated[str, Query(description="The file's name, which tells its format.")],
@@ -70,18 +83,21 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
         prompt: Annotated[str, Query(description="The prompt column.")] = "",
         prompt_name: Annotated[str, Query(description="Or else every essay's prompt.")] = "",
         sheet: Annotated[str, Query(description="The sheet of an XLSX file.")] = "",
+        pass_mark: Annotated[str, Query(description=PASS_MARK)] = "",
+        max_error: Annotated[float | None, Query(description=MAX_ERROR)] = None,
     ) -> FileScores:
-        """Score a CSV, TSV, XLSX, JSONL, TXT or DOCX file, whose bytes are the body."""
+        """Score a table, a document or a ZIP of documents, whose bytes are the body."""
         choices = Choices(*(choice.strip() or None for choice in (text, ids, prompt, sheet)))
         entries, notes = read_upload(name, content, choices)
         if prompt_name and choices.prompt is None:
             entries = [entry._replace(prompt=prompt_name) for entry in entries]
-        results = list(marker.results(entries))
+        own = marker.with_extras(Extras(pass_mark=pass_mark.strip() or None, max_error=max_error))
+        results = list(own.results(entries))
         return FileScores(
             scores=_scores(entries, results),
             prompts=[spelling.get(name_key(marker.prompt_of(entry) or "")) for entry in entries],
             notes=notes,
-            csv=csv_for_excel(marker.columns, list(map(marker.row, entries, results))),
+            csv=csv_for_excel(own.columns, list(map(own.row, entries, results))),
         )
 
     @app.get("/health")
@@ -109,7 +125,12 @@ async def _file_content(request: Request) -> bytes:
 
 def _scores(entries: Sequence[Entry], results: Sequence[Result]) -> list[Score]:
     def numbers(result: TraitResult) -> Any:
-        return dict(zip(FIELDS, cells(result), strict=True))
+        label = {"label": result.label} if result.label else {}
+        return dict(zip(FIELDS, cells(result), strict=True)) | label
+
+    def extras(result: Result) -> Any:
+        decided = {"p_pass": result.p_pass, "decision": result.decision} if result.decision else {}
+        return decided | ({"notes": list(result.notes)} if result.notes else {})
 
     return [
         Score(
@@ -117,6 +138,7 @@ def _scores(entries: Sequence[Entry], results: Sequence[Result]) -> list[Score]:
             flags=list(result.flags),
             traits={name: numbers(trait) for name, trait in result.traits.items()},
             **numbers(result),
+            **extras(result),
         )
         for entry, result in zip(entries, results, strict=True)
     ]

@@ -2,7 +2,10 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, StrictFloat
+
+PASS_MARK = "The lowest score or label that passes."
+MAX_ERROR = "The share of passes and fails that may be wrong: 0.05 if not given."
 
 
 class Essay(BaseModel):
@@ -16,6 +19,8 @@ class Essay(BaseModel):
 class Essays(BaseModel):
     # One fault is told, so a list of a million faulty items need not make a million errors.
     essays: Annotated[list[Essay], Field(fail_fast=True)]
+    pass_mark: StrictFloat | str | None = Field(None, description=PASS_MARK)
+    max_error: float | None = Field(None, description=MAX_ERROR)
 
 
 class TraitScore(BaseModel):
@@ -23,6 +28,7 @@ class TraitScore(BaseModel):
     raw: float | None = Field(description="Unrounded, in the scale's units.")
     low: float | None = Field(description="The interval's lower end, if the scorer has intervals.")
     high: float | None = Field(description="Its upper end.")
+    label: str | None = Field(None, description="The score as raters write it, if they use labels.")
 
 
 class _Named(BaseModel):
@@ -32,6 +38,11 @@ class _Named(BaseModel):
 class Score(TraitScore, _Named):
     flags: list[str] = Field(description="Reasons for a person to read the essay.")
     traits: dict[str, TraitScore] = Field(description="Each further trait, by name.")
+    p_pass: float | None = Field(
+        None, description="With a pass mark: the chance that a rater would give that score or more."
+    )
+    decision: str | None = Field(None, description="With a pass mark: `pass`, `fail` or `review`.")
+    notes: list[str] = Field([], description="What was set aside or went wrong, if anything.")
 
 
 class Scores(BaseModel):

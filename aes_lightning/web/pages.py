@@ -5,6 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from aes_lightning.scale import Trait
 from aes_lightning.scoring.by_prompt import AnyScorer
 from aes_lightning.scoring.flags import REASONS
 from aes_lightning.web import limits
@@ -16,10 +17,7 @@ _TEMPLATES = Environment(
 
 def grader_page(scorer: AnyScorer) -> str:
     prompts = scorer.prompts if scorer.needs_prompt else scorer.prompts[:1]
-    traits = [
-        [prompt, [{"name": t.name, **asdict(t.scale)} for t in scorer.traits_of(prompt)]]
-        for prompt in prompts
-    ]
+    traits = [[prompt, list(map(_about_trait, scorer.traits_of(prompt)))] for prompt in prompts]
     about = {
         "traits": traits,
         "coverage": scorer.coverage,
@@ -30,6 +28,10 @@ def grader_page(scorer: AnyScorer) -> str:
     return _TEMPLATES.get_template("grader.html").render(
         about=about, prompts=choices, limits=limits
     )
+
+
+def _about_trait(trait: Trait) -> dict[str, Any]:
+    return {"name": trait.name, **asdict(trait.scale), "labels": trait.labels}
 
 
 def api_page(openapi: dict[str, Any]) -> str:

@@ -16,7 +16,9 @@ function make(tag, className, ...children) {
 }
 
 const traitsOf = (prompt) => traitsByPrompt.get(prompt) ?? about.traits[0][1];
-const interval = (result) => (result.low === null ? "" : `${result.low} to ${result.high}`);
+/** A score as raters write it. */
+const written = (score, trait) => trait.labels[Math.round((score - trait.low) / trait.step)] ?? `${score}`;
+const span = ({ low, high }, trait) => (low === null ? "" : `${written(low, trait)} to ${written(high, trait)}`);
 const reason = (flag) => about.reasons[flag] ?? flag;
 const counted = (count, thing) => `${count.toLocaleString("en")} ${thing}${count === 1 ? "" : "s"}`;
 
@@ -38,7 +40,8 @@ function gauge(result, trait) {
   band.style.left = `${place(result.low ?? result.score)}%`;
   band.style.right = `${100 - place(result.high ?? result.score)}%`;
   dot.style.left = `${place(result.score)}%`;
-  const whole = make("div", "gauge", `${trait.low}`, make("span", "track", band, dot), `${trait.high}`);
+  const [low, high] = [written(trait.low, trait), written(trait.high, trait)];
+  const whole = make("div", "gauge", low, make("span", "track", band, dot), high);
   whole.setAttribute("aria-hidden", "true");
   return whole;
 }
@@ -48,23 +51,32 @@ function flagList(flags) {
   return make("div", "flags", make("h3", "", "A person should read this essay"), make("ul", "", ...items));
 }
 
+function scoreCell(result, trait) {
+  const outOf = trait.labels.length ? null : ` of ${trait.high}`;
+  return make("span", "", make("strong", "", written(result.score, trait)), outOf);
+}
+
+function noteList(notes = []) {
+  return notes.length ? make("ul", "note", ...notes.map((note) => make("li", "", note))) : null;
+}
+
 function oneEssay(result, prompt) {
-  if (result.score === null) return [make("h2", "", "No score"), flagList(result.flags)];
+  if (result.score === null) return [make("h2", "", "No score"), flagList(result.flags), noteList(result.notes)];
   const [main, ...further] = traitsOf(prompt);
   const rows = further.map((trait) => {
     const own = result.traits[trait.name];
-    const score = make("span", "", make("strong", "", `${own.score}`), ` of ${trait.high}`);
-    return [trait.name, score, interval(own), gauge(own, trait)];
+    return [trait.name, scoreCell(own, trait), span(own, trait), gauge(own, trait)];
   });
   return [
     make("h2", "", main.name),
-    make("p", "score", make("strong", "", `${result.score}`), ` on a scale of ${main.low} to ${main.high}`),
+    make("p", "score", make("strong", "", written(result.score, main)), ` on a scale of ${span(main, main)}`),
     gauge(result, main),
     result.low === null
       ? make("p", "note", "The scorer has no interval for this score, so how far off it may be is not known.")
-      : make("p", "", "Interval: ", make("strong", "interval", interval(result))),
+      : make("p", "", "Interval: ", make("strong", "interval", span(result, main))),
     result.low === null ? null : make("p", "note", intervalMeaning()),
     result.flags.length ? flagList(result.flags) : make("p", "clear", "No review flags."),
+    noteList(result.notes),
     rows.length ? table("traits", ["Trait", "Score", "Interval", "Scale"], rows) : null,
   ];
 }
@@ -86,20 +98,22 @@ function manyEssays({ scores, prompts }) {
   const further = [...new Set(scores.flatMap((result) => Object.keys(result.traits)))];
   const rows = scores.map((result, index) => {
     const [main] = traitsOf(prompts[index]);
-    const score =
-      result.score === null ? "none" : make("span", "", make("strong", "", `${result.score}`), ` of ${main.high}`);
+    const score = result.score === null ? "none" : scoreCell(result, main);
     const flags = make("span", "flagged", result.flags.map(flagName).join(", "));
-    const traits = further.map((name) => `${result.traits[name]?.score ?? ""}`);
-    return [result.id, score, interval(result), flags, ...traits];
+    const traits = further.map((name) => `${result.traits[name]?.label ?? result.traits[name]?.score ?? ""}`);
+    return [result.id, score, span(result, main), flags, ...traits];
   });
   const flags = [...new Set(scores.flatMap((result) => result.flags))];
   const flagged = scores.filter((result) => result.flags.length).length;
   const legend = flagList(flags);
   legend.firstChild.textContent = `A person should read ${counted(flagged, "essay")}`;
+  const notes = scores.flatMap((result) => (result.notes ? [`${result.id}: ${result.notes.join(" ")}`] : []));
   return [
     flagged ? legend : make("p", "clear", "No review flags."),
     table("essays", ["Id", "Score", "Interval", "Flags", ...further], rows),
     make("p", "note", intervalMeaning()),
+    notes.length ? make("h3", "", "Set aside or not read") : null,
+    noteList(notes),
   ];
 }
 
@@ -110,7 +124,7 @@ function ofFile(answer, name) {
   return [
     make("div", "bar", make("h2", "", `${name}: ${counted(answer.scores.length, "essay")}`), link),
     ...(answer.scores.length === 1 ? oneEssay(answer.scores[0], answer.prompts[0]) : manyEssays(answer)),
-    make("ul", "note", ...answer.notes.map((note) => make("li", "", note))),
+    noteList(answer.notes),
   ];
 }
 

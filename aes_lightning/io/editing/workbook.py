@@ -1,0 +1,113 @@
+"""XLSX. Its XML is changed in place, since openpyxl would drop charts, pictures and more."""
+
+import io
+import posixpath
+import zipfile
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import openpyxl
+from lxml import etree
+from openpyxl.utils.cell import coordinate_to_tuple
+
+from aes_lightning.io.cells import cell_text
+from aes_lightning.io.columns import column_letter
+from aes_lightning.io.headers import TOP_ROWS
+from aes_lightning.io.input_file import InputFile
+from aes_lightning.io.rows import Table
+
+
+class WorkbookEditor:
+    separator = None
+
+    def __init__(self, file: InputFile, table: Table) -> None:
+        self._content = file.content
+        self._archive = zipfile.ZipFile(io.BytesIO(file.content))
+        self._parts = dict(self._sheet_parts())
+        named = (title for title in self._parts if table.name == f"{file.name}, sheet {title}")
+        self._title = next(named, next(iter(self._parts)))
+
+    def top_rows(self) -> list[list[str]]:
+        """The first rows, whether or not they are students'."""
+        book = openpyxl.load_workbook(io.BytesIO(self._content), read_only=True, data_only=True)
+        book[self._title].reset_dimensions()
+        rows = book[self._title].iter_rows(max_row=TOP_ROWS, values_only=True)
+        return [list(map(cell_text, row)) for row in rows]
+
+    def filled(self, column: int, cells: Mapping[int, str | float], decimal_mark: str) -> bytes:
+        """The file with these cells in one column, by the number of their row."""
+        changed = {}
+        for title, part in self._parts.items() if cells else ():
+            sheet = self._xml(part)
+            had_results = _drop_results(sheet)
+            if title == self._title:
+                for number, row in _numbered(sheet.iterfind("{*}sheetData/{*}row")):
+                    if number in cells:
+                        _write(_cell_of(row, number, column), cells[number])
+            if had_results or title == self._title:
+                changed[part] = etree.tostring(sheet, encoding="UTF-8", standalone=True)
+        output = io.BytesIO()
+        with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as copy:
+            for name in self._archive.namelist():
+                copy.writestr(name, changed.get(name) or self._archive.read(name))
+        return output.getvalue()
+
+    def _xml(self, part: str) -> Any:
+        return etree.fromstring(self._archive.read(part), etree.XMLParser(resolve_entities=False))
+
+    def _links(self, part: str) -> Iterator[tuple[Any, str]]:
+        """A part's links to others, each with the name of the part that it leads to."""
+        folder, name = posixpath.split(part)
+        for link in self._xml(posixpath.join(folder, "_rels", f"{name}.rels")):
+            yield link, posixpath.normpath(posixpath.join(folder, link.get("Target"))).lstrip("/")
+
+    def _sheet_parts(self) -> Iterator[tuple[str, str]]:
+        book = next(
+            to for link, to in self._links("") if link.get("Type").endswith("/officeDocument")
+        )
+        parts = {link.get("Id"): to for link, to in self._links(book)}
+        for sheet in self._xml(book).iterfind("{*}sheets/{*}sheet"):
+            link_id = next(value for key, value in sheet.items() if key.endswith("}id"))
+            yield sheet.get("name"), parts[link_id]
+
+
+def _drop_results(sheet: Any) -> bool:
+    """A saved total would be out of date. Without it, a spreadsheet works it out on opening."""
+    results = sheet.findall(".//{*}c/{*}f/../{*}v")
+    for result in results:
+        result.getparent().attrib.pop("t", None)
+        result.getparent().remove(result)
+    return bool(results)
+
+
+def _numbered(rows: Iterator[Any]) -> Iterator[tuple[int, Any]]:
+    """A row that states no number follows the one before it."""
+    number = 0
+    for row in rows:
+        number = int(row.get("r", number + 1))
+        yield number, row
+
+
+def _cell_of(row: Any, number: int, column: int) -> Any:
+    """A sheet leaves out empty cells, so it may have to be added, in its place."""
+    own, before = -1, 0
+    for cell in row.iterfind("{*}c"):
+        own = coordinate_to_tuple(cell.get("r"))[1] - 1 if cell.get("r") else own + 1
+        if own == column:
+            return cell
+        before += own < column
+    cell = row.makeelement(row.tag.removesuffix("row") + "c", r=f"{column_letter(column)}{number}")
+    row.insert(before, cell)
+    row.attrib.pop("spans", None)
+    return cell
+
+
+def _write(cell: Any, value: str | float) -> None:
+    namespace = cell.tag.removesuffix("c")
+    cell[:] = []
+    if isinstance(value, str):
+        cell.set("t", "inlineStr")
+        etree.SubElement(etree.SubElement(cell, f"{namespace}is"), f"{namespace}t").text = value
+    else:
+        cell.set("t", "n")
+        etree.SubElement(cell, f"{namespace}v").text = f"{value:.12g}"
