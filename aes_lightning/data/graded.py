@@ -51,9 +51,9 @@ def graded_dataset(
         prompt = ONLY_PROMPT if names.prompt is None else prompts[index]
         extras = {name: own[index] for name, own in groups.items()}
         essay = Essay(entry.id, entry.text, (), prompt, extras, students[index], "", entry.place)
-        if entry.unreadable or _is_empty(entry.text):
-            cause = "a file that cannot be read" if entry.unreadable else "no text"
-            left_out.append(LeftOut(entry.place, entry.id, cause))
+        if _is_empty(entry.text):
+            lack = "a file that cannot be read" if entry.unreadable else "no text"
+            left_out.append(LeftOut(entry.place, entry.id, lack))
         elif cause := _lack(row, scores[0], names):
             left_out.append(LeftOut(entry.place, entry.id, cause))
             if math.isnan(scores[0]) and (key := name_key(row.grades[0])) in (*NO_SCORE, *_NOT_YET):

@@ -5,7 +5,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from aes_lightning.data.essays import LeftOut
-from aes_lightning.data.grades.matching import key_columns, match_students, student_of
+from aes_lightning.data.grades.matching import find_column, key_columns, match_students, student_of
 from aes_lightning.errors import Choice, ChoiceError, InputError
 from aes_lightning.io.columns import (
     distinct_names,
@@ -83,13 +83,6 @@ class Records(NamedTuple):
     """The second rater's column, if there is one."""
     spare: Sequence[LeftOut] = ()
     """The gradebook's rows that have a grade and no essay."""
-
-
-def find_column(table: Table, name: str | None) -> int | None:
-    try:
-        return None if name is None else named_column(table, name)
-    except InputError:
-        return None
 
 
 def _own_column(table: Table, name: str | None, others: Sequence[Table | None]) -> int | None:

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aes_lightning.data.grades.ladders import RUNGS
-from aes_lightning.data.grades.matching import match_students, student_of
+from aes_lightning.data.grades.matching import find_column, match_students, student_of
 from aes_lightning.data.grades.numbered import read_numbered
-from aes_lightning.data.records import find_column
 from aes_lightning.errors import InputError
 from aes_lightning.io.cells import is_number
 from aes_lightning.io.columns import named_column

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from aes_lightning.io.columns import name_columns
+from aes_lightning.errors import InputError
+from aes_lightning.io.columns import name_columns, named_column
 from aes_lightning.io.entries import Entry
 from aes_lightning.io.rows import Table
 from aes_lightning.text.names import name_key
@@ -40,6 +41,14 @@ class _Keys(NamedTuple):
     """Its student's, where the source says so. A file's name may be anything."""
     has_own_id: bool
     """Whether the source gives an id beside that name."""
+
+
+def find_column(table: Table, name: str | None) -> int | None:
+    """As `named_column`, but None where the table lacks it."""
+    try:
+        return None if name is None else named_column(table, name)
+    except InputError:
+        return None
 
 
 def key_columns(book: Table, named: int | None = None) -> list[int]:
