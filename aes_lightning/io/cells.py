@@ -40,7 +40,9 @@ def is_number(cell: str) -> bool:
 
 
 def read_score(cell: str, place: str) -> float | None:
-    """None for an empty cell, or for a code such as `OT`."""
+    """None for an empty cell, or for a code such as `OT`. `80%` is 80."""
+    if cell.endswith("%") and is_number(cell[:-1].rstrip()):
+        cell = cell[:-1].rstrip()
     plain = _plain(cell)
     if _THOUSANDS_OR_DECIMALS.fullmatch(plain):
         raise InputError(
@@ -50,7 +52,7 @@ def read_score(cell: str, place: str) -> float | None:
     if is_number(cell) and math.isfinite(score := float(plain.replace(",", "."))):
         # A spreadsheet's sums are off in the sixteenth digit, and its CSV files are not.
         return round(score, 9) + 0.0
-    # 4/5, 80%, 3+, or a date that was once 3.5: leaving these out would lose real scores.
+    # 4/5, 3+, or a date that was once 3.5: leaving these out would lose real scores.
     if re.match(r"[+\-.,(]?\s*[\d¼½¾]|=", plain):
         raise InputError(f"{place} is {quoted(cell)}. Write a score as a plain number, like 3.5.")
     return None

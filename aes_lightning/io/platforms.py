@@ -154,7 +154,7 @@ DOWNLOADS = (
     Download(
         "Canvas",
         path=(
-            r"(?P<name>[^/\s.]+?)(_late)?_(?P<id>\d+|(?<=anon_)[a-z\d]{5})"
+            r"((late_)?anon|(?P<name>[^/\s.]+?)(_late)?)_(?P<id>\d+|(?<=anon_)[a-z\d]{5})"
             r"_((?P<serial>\d{4,})_.+|(text|link)\.html)"
         ),
         is_distinctive=False,

@@ -22,6 +22,7 @@ _FEWEST_CHARACTERS = 100
 # What a font with no table of its letters gives.
 _NO_LETTER = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 _Box = tuple[float, float, float, float]
+_EVERYWHERE = (-1e9, -1e9, 1e9, 1e9)
 
 
 class _Page(NamedTuple):
@@ -73,11 +74,11 @@ def _read_page(page: Any) -> _Page:
     backdrops = [_box(own) for own in shapes if _is_backdrop(own)]
     backdrops = backdrops if len(backdrops) <= 100 else [page.get_bbox()]
 
-    whole = _text(page)
+    whole = _text(page, _EVERYWHERE)
     hidden = [own for own in texts if _look(own, backdrops).is_hidden]
     for own in hidden:
         raw.FPDFPageObj_SetIsActive(own, False)
-    text = _text(page) if hidden else whole
+    text = _text(page, page.get_bbox())
     is_bare = len(text.strip()) < _FEWEST_CHARACTERS
     if is_mostly_picture and is_bare and len(whole.strip()) >= _FEWEST_CHARACTERS:
         return _Page(whole, False, False, True)
@@ -86,10 +87,10 @@ def _read_page(page: Any) -> _Page:
     return _Page(text, "".join(text.split()) != "".join(whole.split()), is_picture, False)
 
 
-def _text(page: Any) -> str:
+def _text(page: Any, within: _Box) -> str:
     with closing(page.get_textpage()) as letters:
         # PDFium gives a hyphen at a line's end as a mark of its own, and drops the line break.
-        return re.sub("[\x02\ufffe]", "-\n", letters.get_text_bounded())
+        return re.sub("[\x02\ufffe]", "-\n", letters.get_text_bounded(*within))
 
 
 def _look(text: Any, backdrops: list[_Box]) -> Look:

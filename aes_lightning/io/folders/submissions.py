@@ -66,7 +66,7 @@ def _is_a_download(files: dict[str, Sent], in_folder: int) -> bool:
     serials = [sent.serial for sent in uploads if sent.serial]
     students = {(sent.id, sent.name) for sent in uploads}
     ids, names = ({student[part] for student in students} for part in (0, 1))
-    are_named = len(ids) == len(students) and (len(names) > len(ids) / 2 or names == {"anon"})
+    are_named = len(ids) == len(students) and (len(names) > len(ids) / 2 or names == {""})
     is_a_class = len(ids) > 1 or len(serials) < len(uploads)
     fits = len(set(serials)) == len(serials) and len(uploads) >= in_folder / 2
     return are_named and is_a_class and fits
@@ -85,7 +85,7 @@ def _submission(files: list[Entry], sent: dict[str, Sent]) -> Entry:
     attempts = sorted({sent[file.id].attempt for file in files})
     files = [file for file in files if sent[file.id].attempt == attempts[-1]]
     first = sent[files[0].id]
-    student = {"id": first.id or first.name, "name": "" if first.name == "anon" else first.name}
+    student = {"id": first.id or first.name, "name": first.name}
     files = [_unwrapped(file, sent[file.id], student) for file in files]
     parts = [file for file in files if file.text or file.unreadable] or files[:1]
 
