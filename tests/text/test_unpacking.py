@@ -63,6 +63,10 @@ def test_what_only_resembles_packaging_is_kept(text):
     assert find_prose(text) == Prose(clean(text))
 
 
+def test_lines_typed_above_html_stay_lines():
+    assert find_prose(f"Jordan Avery\nEnglish 10\n{IN_TAGS}").text == ESSAY
+
+
 def test_json_is_parsed_before_its_quotes_are_straightened():
     assert find_prose('{"text": "She said “no”."}').text == 'She said "no".'
 

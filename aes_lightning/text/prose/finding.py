@@ -10,6 +10,10 @@ from aes_lightning.text.prose.paragraphs import paragraphs_of
 from aes_lightning.text.prose.references import split_references
 from aes_lightning.text.prose.unpacking import unpack
 
+# Taking one thing off may uncover another, so the steps repeat until they change nothing. A text
+# that still changes in the last pass is not an essay in packaging, and all of it is kept.
+_MOST_PASSES = 3
+
 
 @dataclass(frozen=True)
 class Prose:
@@ -33,17 +37,40 @@ def find_prose(text: str) -> Prose:
     'Libraries matter.'
     """
     text, hidden = unpack(text)
-    lines, page_marks = split_page_marks(lines_of(text))
-    lines, heading = split_heading(lines)
-    lines, references = split_references(lines)
+    prose = _settled(text)
+    if prose is None:
+        # What is returned must read as itself, so the joined lines have their turn first.
+        joined = "\n".join(paragraphs_of(lines_of(text)))
+        prose = _settled(joined) or Prose(joined)
+    if not hidden:
+        return prose
+    return Prose(
+        prose.text, (*hidden, *prose.set_aside), ("Hidden text was not read.", *prose.notes)
+    )
+
+
+def _settled(text: str) -> Prose | None:
+    """The prose once a pass changes nothing, or None if the last pass still does."""
+    heading: list[str] = []
+    page_marks: list[str] = []
+    references: list[str] = []
+    for _ in range(_MOST_PASSES):
+        lines, marks = split_page_marks(lines_of(text))
+        lines, above = split_heading(lines)
+        lines, below = split_references(lines)
+        heading, page_marks, references = heading + above, page_marks + marks, references + below
+        before, text = text, "\n".join(paragraphs_of(lines))
+        if text == before:
+            break
+    else:
+        return None
     notes = [
-        (hidden, "Hidden text was not read."),
         (heading, f"A heading of {counted(len(heading), 'line')} was set aside."),
         (page_marks, "Page numbers or running heads were set aside."),
         (references, "A list of references was set aside."),
     ]
     return Prose(
-        text="\n".join(paragraphs_of(lines)),
-        set_aside=tuple(passage for passages, _ in notes for passage in passages),
+        text,
+        set_aside=(*heading, *page_marks, *references),
         notes=tuple(note for passages, note in notes if passages),
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import chain
 
 from lxml import etree
 
@@ -22,10 +23,14 @@ _OPENS_WITH_TAG = re.compile(
 _MARKUP = re.compile(rf"</(?:{_BLOCKS}|{_OTHER_TAGS})>|<br\s*/?>|/>|>\s*$", re.I)
 _TAG_IN_USE = re.compile(
     rf"[.!?]\s{{0,4}}<(?:br|p|div){_REST_OF_TAG}(?! (?-i:[a-z]))"
-    r"|<br\s*/?>\s*<br|<(?:div|p|span)\s+style=[\"']",
+    r"|[.!?]\s{0,4}</(?:p|div)>\s*(?:<|$)|<br\s*/?>\s*<br|<(?:div|p|span)\s+style=[\"']",
     re.I,
 )
 _SPACES = re.compile(r"[ \t\r\n\f]+")
+# The parser looks through every open element for each stray end tag. Past this depth they are all
+# closed and it starts afresh, so that the time stays in proportion.
+_DEEPEST = 500
+_PIECE = re.compile(r".{1,2000}[^<]*", re.DOTALL)
 
 
 def is_html(text: str) -> bool:
@@ -43,16 +48,23 @@ def html_text(html: str) -> str:
 def read_html(html: str) -> tuple[str, list[str]]:
     """The visible text, and each passage that was hidden from a reader."""
     reader = _Reader()
-    parser = etree.HTMLParser(target=reader, encoding="utf-8", huge_tree=True)
-    parser.feed(html.replace("\0", "").lstrip("\ufeff").encode(errors="replace") or b" ")
-    parser.close()
+    # Lines typed above the first tag are still lines.
+    above, sign, rest = html.replace("\0", "").lstrip("\ufeff").partition("<")
+    remaining = iter(_PIECE.findall(above.replace("\n", "<br>") + sign + rest))
+    for first in remaining:
+        parser = etree.HTMLParser(target=reader, encoding="utf-8", huge_tree=True)
+        for piece in chain([first], remaining):
+            parser.feed(piece.encode(errors="replace"))
+            if reader.depth > _DEEPEST:
+                break
+        parser.close()
     lines = "\n".join(line.strip() for line in "".join(reader.shown).split("\n"))
     hidden = (" ".join("".join(passage).split()) for passage in reader.hidden)
     return re.sub(r"\n{3,}", "\n\n", lines).strip(), [passage for passage in hidden if passage]
 
 
 class _Reader:
-    """Takes the parser's events, so that no tree is built and depth is no limit."""
+    """Takes the parser's events, so that no tree is built."""
 
     def __init__(self) -> None:
         self.shown: list[str] = []
@@ -61,6 +73,10 @@ class _Reader:
         self._style_text: list[str] = []
         self._open: list[tuple[str, Look]] = [("", Look())]
         self._never_shown = 0
+
+    @property
+    def depth(self) -> int:
+        return len(self._open)
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         look = self._open[-1][1].within(tag, attributes, self._sheet)

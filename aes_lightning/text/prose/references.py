@@ -56,7 +56,7 @@ def split_references(lines: list[Line]) -> tuple[list[Line], list[str]]:
         else:
             kept.append(Line(entry, after_blank=True))
     allowed = max(_ALWAYS_ALLOWED, sum(len(line.text) for line in lines[:start]))
-    is_list = any(_sources_in(entry) or _AUTHOR.match(entry) for entry in listed)
+    is_list = any(_sources_in(entry) or _AUTHOR.match(entry[:80]) for entry in listed)
     if not is_list or sum(map(len, listed)) > min(allowed, _NEVER_ALLOWED):
         return lines, []
     return kept, listed
