@@ -180,13 +180,14 @@ def typical_words(rows: Sequence[Row], column: int) -> float:
 
 def _points_column(table: Table, taken: Collection[int | None]) -> int | None:
     """In a quiz, the column of the essay's own points."""
-    keys = map(name_key, table.columns)
-    points = [column for column, key in enumerate(keys) if matches(table.export.points, key)]
     chosen = [column for column in taken if column is not None]
     essays = max(chosen, key=lambda column: typical_words(table.rows, column), default=None)
     if essays is None or typical_words(table.rows, essays) < PROSE_WORDS:
         return None
-    return next((column for column in points if column > essays and column not in taken), None)
+    # Any further column is another question's.
+    following = [column for column in _free(table, []) if column > essays][:1]
+    points = (c for c in following if matches(table.export.points, name_key(table.columns[c])))
+    return next((column for column in points if column not in taken), None)
 
 
 def _is_surely_a_header(table: Table, long_name: int) -> bool:

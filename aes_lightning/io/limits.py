@@ -16,9 +16,9 @@ MAX_CELLS = 20_000_000
 MAX_FILE_MB = 500
 # Word's markup is held in memory as a tree, at some thirty times its size.
 MAX_DOCUMENT_MARKUP_MB = 20
-# A PDF's fonts count too.
-MAX_PDF_UNPACKED_MB = 50
 MAX_PAGES = 200
+# Some programs draw each letter of a PDF on its own.
+MAX_PDF_OBJECTS = 300_000
 MAX_ARCHIVE_FILES = 50_000
 # A student's ZIP, in a platform's, in a teacher's.
 MAX_ARCHIVE_DEPTH = 3
@@ -28,6 +28,7 @@ MAX_EXPANSION = 100
 # Python unpacks the others without regard to the size that they declare.
 BOUNDED_COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _PDF_STREAM = re.compile(rb">>\s{0,9}stream\r?\n")
+_PDF_PICTURE_OR_FONT = re.compile(rb"/Subtype\s*/(Image|OpenType|\w+Type\dC)\b|/Length1\b")
 
 
 class LimitError(InputError):
@@ -64,6 +65,13 @@ def check_page_count(pages: int, name: str) -> None:
         raise LimitError(f"{name} has {pages:,} pages, past the limit of {MAX_PAGES} in an essay.")
 
 
+def check_object_count(objects: int, name: str) -> None:
+    if objects > MAX_PDF_OBJECTS:
+        raise LimitError(
+            f"{name} is past the limit of {MAX_PDF_OBJECTS:,} shapes and pieces of text."
+        )
+
+
 def check_markup_size(size: int, name: str) -> None:
     _check_size(size, MAX_DOCUMENT_MARKUP_MB, name, "of text and markup in a document")
 
@@ -94,7 +102,7 @@ def check_unpacked_size(content: bytes, name: str, *, is_document: bool = False)
 
 
 def check_pdf_size(content: bytes, name: str) -> None:
-    _check_size(_pdf_size(content), MAX_PDF_UNPACKED_MB, name, "in a PDF, unpacked")
+    check_markup_size(_pdf_size(content), name)
 
 
 def unpacked_size(content: bytes, name: str) -> int:
@@ -108,14 +116,16 @@ def unpacked_size(content: bytes, name: str) -> int:
 
 
 def _pdf_size(content: bytes) -> int:
-    """Of its packed streams, but not its pictures, which are never unpacked. Stops at the limit."""
-    size, most = 0, MAX_PDF_UNPACKED_MB * 1_000_000
+    """Of its streams but the pictures and fonts, unpacked. It stops once past the limit."""
+    size, most = 0, MAX_DOCUMENT_MARKUP_MB * 1_000_000
     starts = [stream.end() for stream in _PDF_STREAM.finditer(content)]
     for start, end in zip(starts, [*starts[1:], len(content)], strict=False):
         described = content[max(0, start - 1000) : start].rpartition(b" obj")[2]
-        if size <= most and not re.search(rb"/Subtype\s*/Image\b", described):
-            with suppress(zlib.error):
+        if size <= most and not _PDF_PICTURE_OR_FONT.search(described):
+            try:
                 size += len(zlib.decompressobj().decompress(content[start:end], most - size + 1))
+            except zlib.error:
+                size += end - start
     return size
 
 

@@ -24,7 +24,7 @@ class Export(NamedTuple):
     own_columns: str = _NOTHING
     """Those that may look like essays or scores, and are neither."""
     points: str = _NOTHING
-    """A question's own points, which follow its answers. The total covers other questions too."""
+    """A question's own points, next to its answers. The total covers other questions too."""
     no_answer: str = _NOTHING
     subheading: str = _NOTHING
     """A cell that marks a row below the header as more of the header."""
@@ -57,7 +57,7 @@ EXPORTS = (
     Export(
         "Canvas",  # A quiz's student analysis.
         signs=("attempt", "n ?correct|numberofcorrect"),
-        points=r"\d+([.,]\d+)?|earnedpoints",
+        points=r"[\d.,]+(e[+-]?\d+)?|earnedpoints",
     ),
     Export(
         "Blackboard",  # A test's results.
@@ -87,9 +87,12 @@ EXPORTS = (
     ),
     Export(
         "Qualtrics",
-        signs=("startdate", "responseid"),
+        signs=("start ?date", "response ?id"),
         ids=("responseid",),
-        own_columns=r"status|progress|finished|duration \(in seconds\)|location(lat|long)itude",
+        own_columns=(
+            r"(start|end|recorded) ?date|status|progress|finished|duration \(in seconds\)"
+            "|location ?(lat|long)itude"
+        ),
         no_answer="-99",
         subheading="Response ID",
     ),

@@ -156,7 +156,7 @@ def test_refusals_fit_in_250_mb_and_ten_seconds_of_cpu(tmp_path):
         "deep.zip": (nested(4), "3 ZIP files, one inside another"),
         "swollen.zip": (zip_file({f"{n}.docx": swollen for n in range(999)}), "100 times its size"),
         "pages.pdf": (pdf_file(*[line("A")] * 5000), "5,000 pages, past the limit of 200"),
-        "drawing.pdf": (pdf_file(" " * 51_000_000), "50 MB in a PDF"),
+        "drawing.pdf": (pdf_file(" " * 21_000_000), "20 MB of text and markup"),
         "words.pdf": (pdf_file(*[line("a " * 60) + line("b " * 60, 600)] * 200), "20,000 words"),
         "cells.ods": (
             zip_file({"content.xml": f"<table>{rows}<p>a</p></table-cell></table-row></table>"}),

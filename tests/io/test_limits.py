@@ -8,6 +8,7 @@ import pytest
 from aes_lightning import InputError
 from aes_lightning.io import limits
 from aes_lightning.io.essay_files import Choices, read_ungraded
+from tests.io.making import pdf_file, reading
 from tests.tables import HEADER, graded, read, save, task, triples, typed
 
 FORMATS = ["csv", "xlsx", "jsonl"]
@@ -69,3 +70,9 @@ def test_a_stray_cell_far_away(tmp_path, caplog):
 def test_a_scales_categories(tmp_path):
     with pytest.raises(InputError, match=r"column score: .*limit of 1,001 scores"):
         task(save(tmp_path / "a.csv", graded([1, 2, 3, 5000] * 10)))
+
+
+def test_a_pdfs_shapes(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_PDF_OBJECTS", 10)
+    with pytest.raises(InputError, match="past the limit of 10 shapes"):
+        reading("a.pdf", pdf_file(*["0 0 9 9 re f " * 6] * 2))

@@ -72,6 +72,13 @@ def test_an_export_needs_no_column_named(tmp_path, name, suffix):
     assert triples(path, score=score) == [("a", ONE, 3), ("b", TWO, 4)]
 
 
+def test_another_questions_points_are_not_the_essays(tmp_path):
+    header = ["id", "attempt", QUESTION, "Which is a verb?", "5.0", "n correct"]
+    rows = [header, ["a", 1, ONE, "run", 5, 1], ["b", 1, TWO, "table", 0, 0]]
+    with pytest.raises(InputError, match="holds the scores"):
+        triples(save(tmp_path / "a.csv", rows))
+
+
 def test_blackboards_xls_is_text(tmp_path):
     text = save(tmp_path / "a.tsv", TABLES["blackboard test"], delimiter="\t").read_text()
     entries, _ = reading("results.xls", text.encode("utf-16"))

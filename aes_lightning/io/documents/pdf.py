@@ -4,6 +4,7 @@ import ctypes
 import re
 import threading
 from contextlib import closing
+from itertools import islice
 from typing import Any, NamedTuple
 
 import pypdfium2
@@ -12,7 +13,13 @@ from pypdfium2 import raw
 from aes_lightning.errors import InputError
 from aes_lightning.io.documents.document import HIDDEN_NOTE, Document, Look, is_white, only_pictures
 from aes_lightning.io.input_file import InputFile
-from aes_lightning.io.limits import check_essay_length, check_page_count, check_pdf_size
+from aes_lightning.io.limits import (
+    MAX_PDF_OBJECTS,
+    check_essay_length,
+    check_object_count,
+    check_page_count,
+    check_pdf_size,
+)
 from aes_lightning.text.phrases import listed
 
 # PDFium may be called by one thread at a time, and a server reads in several.
@@ -37,11 +44,14 @@ class _Page(NamedTuple):
 def read(file: InputFile) -> Document:
     check_pdf_size(file.content, file.name)
     pages: list[_Page] = []
+    count = 0
     with _PDFIUM, closing(pypdfium2.PdfDocument(file.content)) as document:
         check_page_count(len(document), file.name)
         for page in document:
             with closing(page):
-                pages.append(_read_page(page))
+                objects = list(islice(page.get_objects(), MAX_PDF_OBJECTS + 1))
+                check_object_count(count := count + len(objects), file.name)
+                pages.append(_read_page(page, objects))
             check_essay_length("\n".join(own.text for own in pages), file.name)
     text = "\n\f".join(page.text for page in pages if not page.is_picture)
     pictures = [str(number) for number, page in enumerate(pages, start=1) if page.is_picture]
@@ -62,8 +72,7 @@ def read(file: InputFile) -> Document:
     return Document(text, tuple(note for note in notes if notes[note]))
 
 
-def _read_page(page: Any) -> _Page:
-    objects = list(page.get_objects())
+def _read_page(page: Any, objects: list[Any]) -> _Page:
     texts = [own for own in objects if own.type == raw.FPDF_PAGEOBJ_TEXT]
     shapes = [
         own for own in objects if own.type not in (raw.FPDF_PAGEOBJ_TEXT, raw.FPDF_PAGEOBJ_FORM)

@@ -37,7 +37,7 @@ def senders(paths: Sequence[str]) -> dict[str, Sent]:
     in_folder: dict[str, int] = defaultdict(int)
     for path in paths:
         in_folder[path[: path.rfind("/") + 1]] += 1
-    doubtful = defaultdict(dict[str, Sent])
+    doubtful: dict[str, dict[str, Sent]] = defaultdict(dict)
     for path, sent in found.items():
         if not sent.download.is_distinctive:
             doubtful[sent.folder][path] = sent
