@@ -9,7 +9,7 @@ from aes_lightning.data.grades.filling import Gradebook
 from aes_lightning.errors import InputError
 from aes_lightning.files import replacing
 from aes_lightning.io.entries import Entry
-from aes_lightning.io.essay_files import Choices
+from aes_lightning.io.essay_files import Choices, is_table
 from aes_lightning.io.notes import Notes, logged
 from aes_lightning.io.writing import check_folder
 from aes_lightning.scale import Trait
@@ -38,10 +38,15 @@ def check_copy(output: Path | None, gradebook: Path, files: Sequence[Path]) -> N
 
 
 def open_gradebook(
-    path: Path, column: str, marker: Marker, entries: Sequence[Entry], choices: Choices
+    path: Path,
+    column: str,
+    marker: Marker,
+    entries: Sequence[Entry],
+    files: Sequence[Path],
+    choices: Choices,
 ) -> Gradebook:
     # The sheet that was named is that of the essays, if they came from another table.
-    has_table = any(entry.cells and not entry.place.startswith(f"{path},") for entry in entries)
+    has_table = any(file != path and is_table(file, choices) for file in files)
     with logged(Notes()) as notes:
         book = Gradebook(
             path, column, entries, None if has_table else choices.sheet, choices.id, notes

@@ -93,6 +93,7 @@ def _grades(
     rest = [read_cells([column], labels)[0] for column in further]
     for column, grades in zip((main, *further), (first, *rest), strict=True):
         _tell_of_ladder(column, grades, labels, notes)
+    _warn_of_zeros(main, first, notes)
     if labels and not any(grades.ladder for grades in (first, *rest)):
         raise InputError(f"{main.source}: {main.name} has none of the labels {listed(labels, 15)}.")
     for column, grades in zip(others, (*rest, *seconds), strict=True):
@@ -108,6 +109,17 @@ def _tell_of_ladder(
             f"{column.source}: the grades in {column.name!r} count from 1, in the order "
             f"{', '.join(grades.ladder)}. For another order, give --labels (in training, "
             "dataset.labels)."
+        )
+
+
+def _warn_of_zeros(column: GradeCells, grades: Grades, notes: Notes) -> None:
+    """A quiz shows `0 / 5` or `0%` for an answer that nobody has graded yet."""
+    zeros, graded = grades.scores.count(0), sum(not math.isnan(own) for own in grades.scores)
+    if grades.notation and grades.notation.suffix and zeros > graded / 5:
+        notes.warn(
+            f"{column.source}: {column.name} is {grades.notation.label(0)} for "
+            f"{counted(zeros, 'essay')}, which is taken as a score. If they are not graded yet, "
+            "empty those cells."
         )
 
 

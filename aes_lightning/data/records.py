@@ -14,7 +14,7 @@ from aes_lightning.io.columns import (
     score_column,
     text_column,
 )
-from aes_lightning.io.entries import Entry, read_entries, report_repeated_ids
+from aes_lightning.io.entries import Entry, RowCells, read_entries, report_repeated_ids
 from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Row, Table
 from aes_lightning.text.phrases import counted, listed
@@ -105,8 +105,11 @@ def read_records(
             rows, headings = rows + own, headings or found
         else:
             rows += [Record(entry, [""] * len(names.details), (), entry.place) for entry in content]
-            for entry in (entry for entry in content if entry.unreadable):
-                notes.warn(f"Left out {entry.id}. {' '.join(entry.notes)}")
+            if book is None and any(isinstance(e.cells, RowCells) and e.cells for e in content):
+                notes.warn(
+                    f"{name}: only the essays of its tables are read. For their scores too, name "
+                    "the tables one by one."
+                )
     # The reader of a folder has told of its own.
     if tables or len(inputs) > 1:
         report_repeated_ids((row.entry for row in rows), notes)
@@ -169,7 +172,10 @@ def _joined(
     tables: Sequence[Table],
     notes: Notes,
 ) -> Records:
-    ids, *details = (_own_column(book, name, tables) for name in (names.id, *names.details))
+    ids, *details = (
+        find_column(book, name) if tables else _own_column(book, name, [])
+        for name in (names.id, *names.details)
+    )
     raters = [] if names.rater2 is None else [named_column(book, names.rater2)]
     traits = [named_column(book, name) for name in names.score or ()]
     traits = traits or [_main_score(book, [*key_columns(book, ids), *details, *raters])]

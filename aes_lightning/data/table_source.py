@@ -126,11 +126,12 @@ class TableSource(Source):
 
     def _inputs(self, notes: Notes) -> list[Input]:
         names = [self.text, self.id, self.prompt, self.student, self.split, *(self.score or [])]
+        choices = Choices(self.text, self.id, None, self.sheet)
         # With a column of scores named, and no gradebook to have it, a lone .txt is a table.
         must_be_table = self.score and self.grades is None and len(self.paths) == 1
         return [
             Input(str(path), read_table(path, self.sheet, names, notes))
-            if is_table(path, Choices(self.text)) or (must_be_table and path.suffix == ".txt")
-            else Input(str(path), read_essays([path], Choices(), notes))
+            if is_table(path, choices) or (must_be_table and path.suffix == ".txt")
+            else Input(str(path), read_essays([path], choices, notes))
             for path in self.paths
         ]

@@ -1,38 +1,43 @@
 """The user's own columns, which `--keep` and `--keep-all` carry into the results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from aes_lightning.errors import InputError
 from aes_lightning.io.columns import named_column
-from aes_lightning.io.entries import Entry
+from aes_lightning.io.entries import Entry, RowCells
+from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Table
 from aes_lightning.text.names import name_key
 
 
-def _own_cells(entry: Entry) -> Mapping[str, str]:
-    """A document has no columns, but a platform's download may give its student's name."""
-    return entry.cells or ({"name": entry.name} if entry.name else {})
+def kept_columns(entries: Sequence[Entry], names: Sequence[str] | None, notes: Notes) -> list[str]:
+    """As the inputs spell them. With no `names`, all of them but an `id` that is the essay's id."""
+    if names is not None and not names:
+        return []
+    every = _all_columns(entries)
+    if names is None:
+        repeats_id = all(entry.cells.get("id", entry.id) == entry.id for entry in entries)
+        return [name for name in every if name and (name != "id" or not repeats_id)]
+    if not every:
+        raise InputError("These essays are not in a table, so they have no column to keep.")
+    table = Table("The input", "row", every, [], notes)
+    return list(dict.fromkeys(every[named_column(table, name)] for name in names))
 
 
 def kept_cell(entry: Entry, name: str) -> str | None:
     """Its file may spell the column in another way than the first file does, or lack it."""
-    cells = _own_cells(entry)
-    if name in cells:
-        return cells[name]
-    return next((cells[own] for own in cells if name_key(own) == name_key(name)), None)
+    if name in entry.cells:
+        return entry.cells[name]
+    return next((entry.cells[own] for own in entry.cells if name_key(own) == name_key(name)), None)
 
 
-def kept_columns(entries: Sequence[Entry], names: Sequence[str] | None) -> list[str]:
-    """As the inputs spell them. With no `names`, all of them but an `id` that is the essay's id."""
-    layouts = list(dict.fromkeys(tuple(_own_cells(entry)) for entry in entries))
-    every: list[str] = []
-    for layout in layouts:
+def _all_columns(entries: Sequence[Entry]) -> list[str]:
+    """The first table's in their places, so that each has its letter; then those of the others."""
+    first = next((entry.cells for entry in entries if entry.cells), {})
+    places = first._columns if isinstance(first, RowCells) else {}
+    name_at = {column: name for name, column in places.items()}
+    every = [name_at.get(column, "") for column in range(max(name_at, default=-1) + 1)]
+    for layout in dict.fromkeys(tuple(entry.cells) for entry in entries):
         earlier = set(map(name_key, every))
         every += [name for name in layout if name_key(name) not in earlier]
-    if names is None:
-        repeats_id = all(_own_cells(entry).get("id", entry.id) == entry.id for entry in entries)
-        return [name for name in every if name != "id" or not repeats_id]
-    if names and not every:
-        raise InputError("These essays are not in a table, so they have no column to keep.")
-    table = Table("The input", "row", every, [])
-    return list(dict.fromkeys(every[named_column(table, name)] for name in names))
+    return every

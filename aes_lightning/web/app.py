@@ -96,6 +96,7 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
         return FileScores(
             scores=_scores(entries, results),
             prompts=[spelling.get(name_key(marker.prompt_of(entry) or "")) for entry in entries],
+            names=[entry.name for entry in entries],
             notes=notes,
             csv=csv_for_excel(own.columns, list(map(own.row, entries, results))),
         )

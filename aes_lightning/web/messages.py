@@ -51,6 +51,9 @@ class Scores(BaseModel):
 
 class FileScores(Scores):
     prompts: list[str | None] = Field(description="Each essay's, as the scorer spells it.")
+    names: list[str] = Field(
+        description="Each essay's student, or empty where the file names none."
+    )
     notes: list[str] = Field(description="How the file was read, and what was passed over.")
     csv: str = Field(description="The file that the command `score` would write.")
 

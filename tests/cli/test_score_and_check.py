@@ -105,12 +105,12 @@ def test_prompts_are_checked(score, tmp_path):
 
 def test_a_folder(tmp_path, caplog):
     (tmp_path / "8b").mkdir()
-    for name in ("10.txt", "2.TXT", "8b/Zoë, a=b.txt", ".DS_Store", "~$ann.docx", "bo.pdf"):
+    for name in ("10.txt", "2.TXT", "8b/Zoë, a=b.txt", ".DS_Store", "~$ann.docx", "bo.mp3"):
         typed(tmp_path, "Café\r\nlife\r\n", name, "utf-16")
     typed(tmp_path, "", "none.txt")
     essays = [(name, "Café\nlife") for name in ("2.TXT", "8b/Zoë, a=b.txt", "10.txt")]
     assert entries(tmp_path) == [*essays, ("none.txt", "")]
-    assert "leaves out 1 file: bo.pdf" in caplog.text
+    assert "leaves out 1 file: bo.mp3" in caplog.text
 
 
 def test_a_document_reads_as_it_is_shown(tmp_path):

@@ -49,6 +49,11 @@ def test_kept_columns_follow_the_id(score, tmp_path):
         score(first, "--keep", "Teacher")
 
 
+def test_a_kept_column_is_found_by_the_letter_that_a_spreadsheet_shows(score, tmp_path):
+    path = save(tmp_path / "a.csv", [["", "essay", "Class", "Age"], [0, TEXTS[0], "8b", 13]])
+    assert list(score(path, "--keep", "C")[0].items())[1] == ("Class", "8b")
+
+
 def test_a_kept_essay_is_never_cut_short(tmp_path):
     with pytest.raises(InputError, match="32,767 characters"):
         write_table(tmp_path / "out.xlsx", ["essay"], [["a" * 40_000]])
@@ -68,6 +73,16 @@ def test_an_unreadable_file_has_its_flag_and_cause_and_goes_to_review():
     row = dict(zip(marker.columns, marker.row(entry, *marker.results([entry])), strict=True))
     said = [row[name] for name in ("score", "flags", "decision", "notes")]
     assert said == [None, "unreadable", "review", "It is a scan."]
+
+
+def test_an_unreadable_file_does_not_stop_a_folder(score, tmp_path):
+    (folder := tmp_path / "class").mkdir()
+    (folder / "Al.txt").write_text(TEXTS[0])
+    (folder / "Bo.docx").write_text("No Word file.")
+    read, unread = score(folder, "--notes")
+    assert (bool(read["label"]), unread["score"], unread["flags"]) == (True, "", "unreadable")
+    assert "is not DOCX" in unread["notes"]
+    assert "Unreadable: 1 (Bo.docx)" in verb("check", folder)
 
 
 def test_decisions_are_those_of_python(tmp_path):

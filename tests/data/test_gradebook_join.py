@@ -64,6 +64,7 @@ def folder_of(tmp_path, *names):
         (essay("2", essay="A row that was only numbered."), "no match"),
         (essay("Sam Lee.txt"), "more than one match, at line 5, 6"),
         (essay("1002", "Jane Doe"), "the id of one student and the name of another"),
+        (essay("1004", "Colleen Samson"), "the id of a student with another name"),
         (essay("1002", "Omar Khan"), "the id of a student with another name"),
     ],
 )
@@ -130,6 +131,15 @@ def test_a_table_of_essays_takes_its_grades_from_the_gradebook(tmp_path):
     path = save(tmp_path / "essays.csv", essays)
     dataset = read(path, grades=book, id="Code", prompt="Task", score="Mark")
     assert [(e.id, e.prompt, *e.scores) for e in dataset.essays] == [("x", "a", 4), ("y", "b", 3)]
+
+
+def test_a_named_column_of_ids_is_the_only_one_used(tmp_path):
+    essays = [["essay id", "student id", "essay"], [1, 2, "One."], [2, 1, "Two."]]
+    book = save(tmp_path / "book.csv", [["Student ID", "Mark"], [1, 3], [2, 4]])
+    path = save(tmp_path / "essays.csv", essays)
+    with pytest.raises(InputError, match="more than one match"):
+        read(path, grades=book)
+    assert [e.scores for e in read(path, grades=book, id="student id").essays] == [(4,), (3,)]
 
 
 def test_a_gradebook_of_another_class_is_refused(tmp_path):

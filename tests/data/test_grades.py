@@ -91,6 +91,7 @@ def test_listed_labels_give_their_place(cells, labels, scores):
         ("3 - Good|3 - Good|Good", None, "line 4: Grade is 'Good'"),
         ("3 - High|3 - Low", None, "Give each number one name"),
         ("3-May|4-May", None, "line 2: Grade is '3-May'"),
+        ("5 March", None, "plain number"),
         ("03. Mai", None, "plain number"),
         ("3|3 plus", None, "plain number"),
         ("3½", None, "plain number"),
@@ -133,6 +134,7 @@ def test_any_grades_of_a_ladder_keep_their_order_and_come_back():
         (["1 - Low", "3 - High"], {}, (1, 3), ("1 - Low", "2", "3 - High")),
         (["2/4", "3/4"], {}, (2, 4), ("2 / 4", "3 / 4", "4 / 4")),
         (["70%", "80%", "90%"], {}, (70, 100, 10), ("70%", "80%", "90%", "100%")),
+        (["1", "3", "3 (late)"], {}, (1, 3), ()),
         (["1", "3"], {}, (1, 3), ()),
     ],
 )
@@ -147,6 +149,13 @@ def test_labels_are_for_the_traits_that_use_them(tmp_path):
     assert [(e.scores, e.extras["Other"]) for e in dataset.essays] == [((1, 7), "2"), ((2, 9), "")]
     with pytest.raises(InputError, match="Ideas has none of the labels"):
         read(path, score="Ideas", labels=["Low", "High"])
+
+
+def test_many_zeros_in_a_quiz_get_a_warning(tmp_path, caplog):
+    read(save(tmp_path / "a.csv", graded(["0 / 5", *["3 / 5"] * 9])))
+    assert "not graded yet" not in caplog.text
+    read(save(tmp_path / "a.csv", graded(["0 / 5", "0 / 5", "3 / 5"])))
+    assert "score is 0 / 5 for 2 essays" in caplog.text
 
 
 def test_grades_in_memory_are_read_as_in_a_file():
@@ -192,6 +201,13 @@ def test_several_files_are_one_column_of_grades(tmp_path):
         read(first, more_paths=new, score="Mark")
     with pytest.raises(InputError, match="Give a gradebook"):
         read(tmp_path / "late")
+
+
+def test_a_column_that_only_begins_like_another_files_scores_holds_none(tmp_path):
+    first = save(tmp_path / "old.csv", [["essay", "Grade"], ["One.", 3]])
+    new = save(tmp_path / "new.csv", [["essay", "Grade level"], ["Two.", 9]])
+    for keys in ({}, {"score": "Grade"}):
+        assert [essay.scores for essay in read(first, more_paths=new, **keys).essays] == [(3,)]
 
 
 def test_check_shows_labels_and_that_ten_essays_are_enough_for_train(tmp_path):

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from aes_lightning.scoring.flags import REASONS
+from tests.lettered import HEADING, lettered_scorer
 from tests.reports import report_on
 from tests.running import read_rows, sample_rows, train_tiny
 from tests.serving import serving
@@ -101,6 +102,24 @@ def test_an_uploaded_file(page, grader, tmp_path):
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the scores").press("Enter")
     assert download.value.path().read_bytes() == (tmp_path / "out.csv").read_bytes()
+
+
+def test_labels_and_notes(page, tmp_path):
+    texts = [HEADING + sample_rows()[0]["essay"], sample_rows()[1]["essay"]]
+    path = save(tmp_path / "a.csv", [["id", "essay"], [MARKUP, texts[0]], ["b", texts[1]]])
+    verb("score", lettered_scorer(), path, "--notes", "-o", tmp_path / "out.csv")
+    rows = read_rows(tmp_path / "out.csv")
+    with serving(lettered_scorer()) as address:
+        page.goto(address)
+        page.get_by_label("Paste an essay").fill(texts[0])
+        page.get_by_role("button", name="Score the essay").click()
+        expect(page.locator(".score")).to_have_text(f"{rows[0]['label']} on a scale of F to A")
+        expect(page.locator("#result")).to_contain_text(rows[0]["notes"])
+        page.get_by_label("Or upload a file").set_input_files(path)
+        page.get_by_role("button", name="Score the file").click()
+        expect(page.locator(".essays strong")).to_have_text([row["label"] for row in rows])
+        expect(page.locator("#result")).to_contain_text(f"{MARKUP}: {rows[0]['notes']}")
+        check_shown_safely(page)
 
 
 def test_the_report_stands_alone_and_markup_stays_text(page, tmp_path):

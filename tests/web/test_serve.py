@@ -129,7 +129,7 @@ def test_a_bad_upload(client):
         archive.writestr("sheet.xml", bytes(51_000_000))
     for name, body, status, cause in [
         ("a.csv", b"", 422, "a.csv: it is empty"),
-        ("a.pdf", b"%PDF-", 422, "save it as DOCX"),
+        ("a.pdf", b"%PDF-", 422, "is not PDF"),
         ("a.docx", b"Text", 422, "is not DOCX"),
         ("a.xlsx", b"Text", 422, "is not XLSX"),
         ("a.csv", b"id,a,b\n1,One,Two\n", 422, 'in the field "Essay column"'),

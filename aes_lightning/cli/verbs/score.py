@@ -16,6 +16,7 @@ from aes_lightning.errors import InputError
 from aes_lightning.io.entries import Entry
 from aes_lightning.io.essay_files import Choices
 from aes_lightning.io.kept_columns import kept_columns
+from aes_lightning.io.notes import Notes, logged
 from aes_lightning.io.writing import write_table
 from aes_lightning.scoring.marking import BATCH_ESSAYS, Extras, Marker
 from aes_lightning.scoring.results import Result
@@ -74,12 +75,13 @@ def score(
         check_output(output, files)
     choices = Choices(text, id_column, prompt, sheet)
     marker, entries = marker_and_entries(scorer, files, choices, prompt_name)
-    kept = kept_columns(entries, None if keep_all else keep or [])
+    with logged(Notes()) as said:
+        kept = kept_columns(entries, None if keep_all else keep or [], said)
     marker = marker.with_extras(Extras(kept, notes, pass_mark, max_error))
     coming = marker.results(entries, BATCH_ESSAYS)
 
     if into is not None and column is not None:
-        book = into_gradebook.open_gradebook(into, column, marker, entries, choices)
+        book = into_gradebook.open_gradebook(into, column, marker, entries, files, choices)
         into_gradebook.write_copy(book, marker, _with_progress(entries, coming), output)
         return
     scored = _with_progress(entries, coming)

@@ -120,7 +120,7 @@ class Gradebook:
         table, column = self.table, self._column
         in_heading = _IN_HEADING.search(name_key(table.columns[column]))
         stated = set(in_heading.groups("")) if in_heading else set()
-        for cells in self._editor.top_rows():
+        for cells in (*self._editor.top_rows(), *(row.cells for row in table.not_students)):
             title = name_key(next(filter(None, cells), ""))
             # Max, alone, is a student.
             if title == "points" or (title != "max" and _MAXIMUM.fullmatch(title)):

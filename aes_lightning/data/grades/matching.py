@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from aes_lightning.errors import InputError
 from aes_lightning.io.columns import name_columns, named_column
 from aes_lightning.io.entries import Entry
 from aes_lightning.io.rows import Table
@@ -23,6 +22,8 @@ _ID_COLUMN = re.compile(
 _FILLER = re.compile(r"(essay|assignment|paper|final|draft|submission|homework|task)\d*|v\d")
 _EXTENSION = re.compile(r"\.(docx?|txt|md|pdf|odt|rtf|html?|pages|jpe?g|png)$", re.IGNORECASE)
 _MOST_NAME_WORDS = 8
+# What more rows than this share, such as "Anonymous", tells no student from another.
+_MOST_ALIKE = 50
 
 
 class Matches(NamedTuple):
@@ -44,11 +45,9 @@ class _Keys(NamedTuple):
 
 
 def find_column(table: Table, name: str | None) -> int | None:
-    """As `named_column`, but None where the table lacks it."""
-    try:
-        return None if name is None else named_column(table, name)
-    except InputError:
-        return None
+    """By its whole name only. A letter or a beginning may have been meant for another table."""
+    has_it = name is not None and name_key(name) in map(name_key, table.columns)
+    return named_column(table, name) if name and has_it else None
 
 
 def key_columns(book: Table, named: int | None = None) -> list[int]:
@@ -67,7 +66,9 @@ def student_of(book: Table, index: int, named: int | None = None) -> str:
 def match_students(entries: Sequence[Entry], book: Table, named: int | None = None) -> Matches:
     """`named` is the gradebook's column of ids, if the user chose one."""
     roster = _Roster(book, named)
-    keys = [_keys_of(entry) for entry in entries]
+    columns = listed(repr(book.columns[column]) for column in key_columns(book, named))
+    book.notes.tell(f"{book.name}: finding each essay's student by {columns}.")
+    keys = [_keys_of(entry, id_is_named=named is not None) for entry in entries]
     by_id = [roster.with_id(own.ids) for own in keys]
     # Once a column's ids are seen to be the essays' own, another id in it is another student.
     shared = {column for found in by_id for column in found.values()}
@@ -107,6 +108,8 @@ class _Roster:
             words = _words(name)
             for start in range(min(len(words), _MOST_NAME_WORDS)):
                 self._by_name["".join(words[start:] + words[:start])].add(index)
+        self._by_id = {key: own for key, own in self._by_id.items() if len(own) <= _MOST_ALIKE}
+        self._by_name = {key: own for key, own in self._by_name.items() if len(own) <= _MOST_ALIKE}
 
     def with_id(self, ids: Iterable[str]) -> dict[int, int]:
         """The rows that have one of them, each with the column in which it does."""
@@ -134,9 +137,9 @@ def _holds_names(book: Table, column: int) -> bool:
     return sum(" " in cell and not re.search(r"[\d.]\w*$", cell) for cell in cells) > len(cells) / 2
 
 
-def _keys_of(entry: Entry) -> _Keys:
+def _keys_of(entry: Entry, *, id_is_named: bool) -> _Keys:
     if entry.cells:
-        ids = _ids_in(entry.cells)
+        ids = [] if id_is_named else _ids_in(entry.cells)
         # An id that is in none of its cells is only the row's number.
         own = [entry.id] if entry.id in entry.cells.values() else []
         names = [entry.name, *own]
@@ -149,7 +152,9 @@ def _keys_of(entry: Entry) -> _Keys:
         ids = [entry.id, path.name, *parts, *(word for word in bare if len(word) > 2)]
         names = [entry.name, entry.id, *parts, *(own for own in bare if not own.isdigit())]
     squashed = {"".join(_words(name)) for name in names}
-    has_own_id = bool(entry.name) and any(own not in ("", entry.name) for own in ids)
+    has_own_id = bool(entry.name) and any(
+        own not in ("", entry.name) and not _EXTENSION.search(own) for own in ids
+    )
     return _Keys(set(map(_id_key, ids)) - {""}, squashed - {""}, entry.name, has_own_id)
 
 
@@ -189,5 +194,9 @@ def _without_filler(name: str) -> str:
 
 def _may_be_one(name: str, other: str) -> bool:
     """Bob Smith may be Robert Smith. Two systems may also give one number to two students."""
-    squashed, words = "".join(_words(name)), _words(other)
-    return not (squashed and words) or any(len(word) > 1 and word in squashed for word in words)
+    words, others = _words(name), _words(other)
+    if len(words) == 1:  # Canvas runs a name's words together.
+        return not others or any(
+            own in (words[0][: len(own)], words[0][-len(own) :]) for own in others
+        )
+    return not (words and others) or bool(set(words) & set(others))

@@ -19,6 +19,7 @@ _NAME_FIRST = re.compile(rf"{_NAME}(?: ?[-\u2013\u2014:=(] ?| ){_N}\)?")
 _NO_NAME = re.compile(
     r"(jan|ene|gen|janv|feb|fev|févr|mar|mär|mrz|mrt|mars|apr|abr|avr|may|mai|mag|mei|jun|giu|juin"
     r"|jul|lug|juil|aug|ago|août|sep|set|sept|oct|okt|ott|out|nov|dec|dez|dic|déc|plus|minus"
+    r"|january|february|march|april|june|july|august|(septem|octo|novem|decem)ber"
     r"|[a-z] ?[+-]?|and a half)\.?",
     re.IGNORECASE,
 )

@@ -136,7 +136,11 @@ def _of_numbers(column: _Column, numbered: Mapping[str, Numbered]) -> Grades:
                     f"{column.places[cell]} is {quoted(cell)}, and elsewhere {quoted(usual)}. Give "
                     f"each number one name, or {_LIST_THEM}."
                 )
-    return Grades(scores, Notation(names) if names else None)
+    # Among plain numbers, "3 (late)" is a remark on one essay and no name for every 3.
+    named = [cell for cell, own in numbered.items() if own.beside]
+    return Grades(
+        scores, Notation(names) if 2 * column.count(named) > column.count(numbered) else None
+    )
 
 
 def _check_words_are_codes(column: _Column, numbered: Mapping[str, Numbered]) -> None:

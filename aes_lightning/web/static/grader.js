@@ -69,7 +69,7 @@ function oneEssay(result, prompt) {
   });
   return [
     make("h2", "", main.name),
-    make("p", "score", make("strong", "", written(result.score, main)), ` on a scale of ${span(main, main)}`),
+    make("p", "score", make("strong", result.label?.length > 5 ? "long" : "", written(result.score, main)), ` on a scale of ${span(main, main)}`),
     gauge(result, main),
     result.low === null
       ? make("p", "note", "The scorer has no interval for this score, so how far off it may be is not known.")
@@ -94,20 +94,21 @@ function table(className, names, rows) {
   return scroller;
 }
 
-function manyEssays({ scores, prompts }) {
+function manyEssays({ scores, prompts, names }) {
+  const who = scores.map(({ id }, index) => (names[index] && names[index] !== id ? `${names[index]} (${id})` : id));
   const further = [...new Set(scores.flatMap((result) => Object.keys(result.traits)))];
   const rows = scores.map((result, index) => {
     const [main] = traitsOf(prompts[index]);
     const score = result.score === null ? "none" : scoreCell(result, main);
     const flags = make("span", "flagged", result.flags.map(flagName).join(", "));
     const traits = further.map((name) => `${result.traits[name]?.label ?? result.traits[name]?.score ?? ""}`);
-    return [result.id, score, span(result, main), flags, ...traits];
+    return [who[index], score, span(result, main), flags, ...traits];
   });
   const flags = [...new Set(scores.flatMap((result) => result.flags))];
   const flagged = scores.filter((result) => result.flags.length).length;
   const legend = flagList(flags);
   legend.firstChild.textContent = `A person should read ${counted(flagged, "essay")}`;
-  const notes = scores.flatMap((result) => (result.notes ? [`${result.id}: ${result.notes.join(" ")}`] : []));
+  const notes = scores.flatMap(({ notes }, index) => (notes ? [`${who[index]}: ${notes.join(" ")}`] : []));
   return [
     flagged ? legend : make("p", "clear", "No review flags."),
     table("essays", ["Id", "Score", "Interval", "Flags", ...further], rows),
@@ -121,10 +122,14 @@ function ofFile(answer, name) {
   const link = make("a", "button", "Download the scores (CSV)");
   link.href = URL.createObjectURL(new Blob([answer.csv], { type: "text/csv" }));
   link.download = `${name.replace(/\.[^.]*$/, "")}-scores.csv`;
+  // The file's notes repeat those of its essays, which are shown with each.
+  const shown = answer.scores.flatMap((result) => result.notes ?? []);
+  const ofTheFile = answer.notes.filter((note) => !shown.some((own) => note.endsWith(own)));
   return [
     make("div", "bar", make("h2", "", `${name}: ${counted(answer.scores.length, "essay")}`), link),
     ...(answer.scores.length === 1 ? oneEssay(answer.scores[0], answer.prompts[0]) : manyEssays(answer)),
-    noteList(answer.notes),
+    ofTheFile.length ? make("h3", "", "How the file was read") : null,
+    noteList(ofTheFile),
   ];
 }
 
