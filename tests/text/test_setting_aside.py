@@ -79,6 +79,8 @@ def test_a_name_below_a_question_is_set_aside():
     [
         "Dear Ms. Whitfield,",
         "Good morning Mr. Hale",
+        "Dear Principal\n10/14/25",
+        "Cara Senhora Silva,",
         "Evening Volunteers",
         "The Library",
         "Why our library should stay open",

@@ -48,8 +48,8 @@ _FIELDS = {
 }
 _GREETING = re.compile(
     r"(?:dear|hi|hello|hey|greetings|good (?:morning|afternoon|evening|day)|to whom|to the|"
-    r"lieber?s?|sehr geehrte\w*|hallo|guten|prezad[oa]s?|car[oa]s?|querid[oa]s?|olá|"
-    r"estimad[oa]s?|hola|ch[eè]re?s?|bonjour)\b|亲爱的|尊敬的|عزيز",
+    r"lieber?s?|sehr (?:ge\w+|damen)|hallo|guten|prezad[oa]s?|car[oa]s?(?=.*[,:!]$)|"
+    r"querid[oa]s?|olá|estimad[oa]s?|hola|ch[eè]re?s?|bonjour)\b|亲爱的|尊敬的|عزيز",
     re.IGNORECASE,
 )
 

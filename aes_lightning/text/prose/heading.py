@@ -67,7 +67,7 @@ def _lines_above_prose(lines: list[Line]) -> list[str]:
     titles = words = 0
     for place, line in enumerate(lines[:_MOST_LINES]):
         text = line.text
-        if len(text) > LONGEST_FIELD or _opens_letter(lines, place):
+        if len(text) > LONGEST_FIELD or is_greeting(text):
             break
         words += len(words_of(text))
         if words > _MOST_WORDS:
@@ -79,12 +79,6 @@ def _lines_above_prose(lines: list[Line]) -> list[str]:
                 break
         top.append(text)
     return top
-
-
-def _opens_letter(lines: list[Line], place: int) -> bool:
-    """`Cara Smith` is a greeting in Portuguese, but above a class or a date it is a name."""
-    is_above_field = any(kinds_of_field(line.text) for line in lines[place + 1 : place + 2])
-    return is_greeting(lines[place].text) and not is_above_field
 
 
 def _is_wrapped(lines: list[Line], place: int) -> bool:

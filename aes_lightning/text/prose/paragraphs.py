@@ -40,9 +40,11 @@ def wrap_width(lines: list[Line]) -> int | None:
     too_long = sum(len(line.text) > 1.25 * width for line in lines)
     if too_long * 4 > len(running_on):
         return None
-    if width >= _WIDER_THAN_VERSE:
+    # A Chinese character is as wide as two letters.
+    columns = width * (2 if UNSPACED.search(running_on[0][0]) else 1)
+    if columns >= _WIDER_THAN_VERSE:
         full = sum(_length_with_next_word(*pair) > 0.8 * width for pair in running_on)
-        return width if width <= _WIDEST and full >= 0.6 * len(running_on) else None
+        return width if columns <= _WIDEST and full >= 0.6 * len(running_on) else None
     # Narrow lines may be verse, unless each was ended just where its next word would not fit.
     full = sum(_length_with_next_word(*pair) > lengths[-1] for pair in running_on)
     is_wrapped = full >= max(2, 0.85 * len(running_on), 0.3 * len(unfinished))
@@ -71,7 +73,8 @@ def _runs_on(line: str, following: Line, width: int | None, margin: float) -> bo
         return True
     if width is None or following.after_blank or len(line) > 1.4 * width:
         return False
-    share = margin if ends_sentence(line) else 0.8
+    # Characters of one width fill a line exactly.
+    share = (1 if UNSPACED.search(line) else margin) if ends_sentence(line) else 0.8
     return _length_with_next_word(line, following.text) > share * width
 
 
