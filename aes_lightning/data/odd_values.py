@@ -166,7 +166,9 @@ def _odd_zeros(scores: Floats, beside: Floats | None) -> Mask:
 def _vouches(beside: Floats, essays: Mask, value: float) -> bool:
     """Whether another judge gives these essays about that value."""
     theirs = beside[essays & np.isfinite(beside)]
-    return not theirs.size or abs(np.median(theirs) - value) <= max(1.5, np.nanstd(beside))
+    if not theirs.size:
+        return True
+    return abs(float(np.median(theirs)) - value) <= max(1.5, float(np.nanstd(beside)))
 
 
 def _between_steps(scores: Floats) -> Mask:

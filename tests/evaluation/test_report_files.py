@@ -165,9 +165,9 @@ def test_spreadsheets(tmp_path):
     ("content", "options", "message"),
     [
         ("1,2", ["--group", "sex"], "has no column 'sex'"),
-        ("1,2\n4/5,2", [], "line 3: human is '4/5'"),
+        ("1,2\n4/5,2", [], "human is .*elsewhere .*in one way"),
         ('900,"1,050"', [], "line 2: system is 1,050, which may mean"),
-        ("A,B", [], "no row with both scores"),
+        ("ABS,1", [], "no row with both scores"),
         ("1,2\n3.33,3", [], r"column human: Scores such as 3\.33 .* --step"),
         ("7,3", ["--high", 6], "no row with both scores. Left out: human is '7' in 1 row"),
         ("1,2", ["--rater1", "human"], "--rater1 needs --rater2"),

@@ -69,3 +69,9 @@ def test_a_top_score_that_only_the_second_rater_gave_counts(tmp_path):
     first = np.minimum(ONE, 5)
     made = report_on(tmp_path, "--human2", "two", human=first, system=THIRD, two=TWO)
     assert made.figure("human_qwk") == pytest.approx(qwk(first, TWO))
+
+
+def test_a_zero_that_went_into_the_sum_counts(tmp_path):
+    two = np.where(np.arange(600) % 50 == 0, 0, TWO)
+    made = report_on(tmp_path, *BOTH, human=ONE + two, system=2 * THIRD, one=ONE, two=two)
+    assert made.figure("human_qwk") == pytest.approx(qwk(ONE, two))

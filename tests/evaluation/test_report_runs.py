@@ -2,12 +2,14 @@
 
 import csv
 import json
+import re
 import shutil
 from statistics import fmean
 
 import numpy as np
 import pytest
 
+import aes_lightning
 from aes_lightning import InputError
 from aes_lightning.metrics import qwk
 from aes_lightning.metrics.true_score import true_score
@@ -119,6 +121,53 @@ def test_what_is_no_whole_run(run, tmp_path):
 def test_predictions_given_as_a_file_are_said_to_be_mixed(run, tmp_path):
     made = report(tmp_path, run / "predictions.csv", "--human", "human", "--system", "raw")
     assert "splits and traits are mixed" in made.text
+
+
+def test_a_pass_mark_gives_the_scorers_own_decisions(run, tmp_path):
+    made = report(tmp_path, run, "--pass-mark", 4, "--max-error", 0.2)
+    rule = aes_lightning.load(run).pass_rule(4, 0.2)
+    outcomes = [
+        (rule.decide(float(row["raw"]), bool(row["flags"]))[1], float(row["human"]) >= 4)
+        for row in scored(run, trait="overall")
+    ]
+    found = [
+        made.figure(name, trait="overall", group="") for name in ("review", "decided_false_fails")
+    ]
+    assert found == [sum(own == "review" for own, _ in outcomes), outcomes.count(("fail", True))]
+    assert 0 < found[0] < len(outcomes)
+    assert made.figure("review", trait="ideas", group="") is None
+    assert "against the share that a person reads" in made.page
+
+
+@pytest.mark.usefixtures("no_charts")
+def test_essays_are_quoted_with_their_row(run, trained, tmp_path):
+    last = scored(run)[-1]["id"]
+    rewrite(run, lambda row: row | {"flags": "repeated" * (row["id"] == last)})
+    number = int(last)
+    flagged = report(tmp_path, run, "--essays", trained.parent / "a.csv").text
+    opening = " ".join(sample_rows()[number - 1]["essay"].split()[:8])
+    assert re.search(
+        rf"{number} a.csv, line \d+ .*repeated {re.escape(opening)}",
+        flagged.partition("The flagged essays")[2],
+    )
+    other = save(tmp_path / "b.csv", [["essay"], *[["Another class wrote this."]] * 240])
+    with pytest.raises(InputError, match="none of the run's essays"):
+        report(tmp_path, run, "--essays", other)
+
+
+@pytest.mark.usefixtures("no_charts")
+def test_the_scale_is_the_scorers_and_the_rater_is_known_by_name(run, tmp_path):
+    """A combined run may have no one scale in its metrics, and its test essays show too little."""
+    (run / "metrics.json").write_text(json.dumps(read_json(run / "metrics.json") | {"scales": {}}))
+
+    def change(row):
+        middling = dict.fromkeys(("human", "score", "second"), 3 + int(row["id"]) % 2)
+        return {"group_split": ""} | row | middling
+
+    rewrite(run, change)
+    made = report(tmp_path, run)
+    assert "on a scale of 1 to 6" in made.text
+    assert made.figure("human_qwk", trait="overall", group="") == 1
 
 
 def test_asap_raters_whose_scores_are_summed(tmp_path):

@@ -78,7 +78,7 @@ def table(
         # The file has no place for a note, and must not hide one.
         for remark in (remark for table in tables for remark in notes.on_rows(table)):
             typer.echo(remark, err=True)
-        write_table(output, records.COLUMNS, records.record_lines(rows))
+        write_table(output, *records.record_table(rows))
         return
 
     tests = named_comparisons(tables, *compare) if compare else map(usual_comparisons, tables)

@@ -8,6 +8,7 @@ import pandas as pd
 from aes_lightning.data.essays import ONLY_PROMPT
 from aes_lightning.data.predictions import Prediction
 from aes_lightning.errors import InputError
+from aes_lightning.evaluation.table.rows import CROSS_VALIDATED, split_of
 from aes_lightning.runs.own_csv import as_number, as_text, read_columns
 from aes_lightning.runs.predictions import read_predictions
 from aes_lightning.runs.run import Run
@@ -45,4 +46,5 @@ def on_prompts(prompts: Sequence[str]) -> str:
 
 def title_of(run: Run) -> str:
     model = f"{run.model} {run.variant}".strip()
-    return f"{model} on {run.dataset}{on_prompts(run.prompts)}, fold {run.fold}"
+    tested = "cross-validated" if split_of(run) == CROSS_VALIDATED else f"fold {run.fold}"
+    return f"{model} on {run.dataset}{on_prompts(run.prompts)}, {tested}"

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from aes_lightning.evaluation.table.labels import Named, joined, telling_apart
+from aes_lightning.evaluation.table.rows import split_of
 from aes_lightning.files import fingerprint
 from aes_lightning.runs.run import Run
 
@@ -74,7 +75,7 @@ def series_of(runs: Sequence[Run], varied: Varied) -> list[list[Series]]:
         if len(by_value) > 1 and places:
             points = {x: [by_value[x][place] for place in places] for x in sorted(by_value)}
             run = next(iter(points.values()))[0]
-            figure = fingerprint([run.data, run.split, run.settings.get("dataset"), places])
+            figure = fingerprint([run.data, split_of(run), run.settings.get("dataset"), places])
             figures[figure][key] = points
     return [_labelled(lines, named) for _, lines in sorted(figures.items())]
 

@@ -1,4 +1,4 @@
-"""A section's two charts, as SVG images to embed. Of the user's text, only grades are in them."""
+"""The report's charts, as SVG images to embed. Of the user's text, only grades are in them."""
 
 import base64
 import io
@@ -7,9 +7,10 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from aes_lightning.evaluation.report.figures.details import Confusion
+from aes_lightning.evaluation.report.figures.pass_fail import PassFail
 from aes_lightning.evaluation.report.ratings import Section
 
 # They differ in lightness too, for print in grey.
@@ -43,8 +44,25 @@ def by_length(section: Section) -> str:
     return _image(axes)
 
 
+def error_by_review(passing: PassFail) -> str:
+    assert passing.curve is not None
+    assert passing.mark.max_error is not None
+    axes, own = _axes("Read by a person", "Wrong, of the rest"), passing.everyone
+    axes.plot(*passing.curve, color=_SYSTEM)
+    axes.axhline(passing.mark.max_error, color="#7b8797", linestyle="--", label="The aim")
+    if own.decided:
+        point = own.review / own.n, own.decided_error.value
+        axes.plot(*point, "o", color=_INK, label="As it decides", clip_on=False)
+    axes.set_xlim(0, 1)
+    axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
+    axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return _image(axes)
+
+
 def _axes(across: str, up: str) -> Axes:
-    axes = Figure(figsize=(5.2, 2.9)).add_axes((0.12, 0.17, 0.86, 0.72))
+    axes = Figure(figsize=(5.2, 2.9)).add_axes((0.14, 0.17, 0.82, 0.72))
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.spines["bottom"].set_color(_HUMAN)
     axes.tick_params(length=0, colors=_INK, labelsize=9)
@@ -56,7 +74,7 @@ def _axes(across: str, up: str) -> Axes:
 
 
 def _image(axes: Axes) -> str:
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), ncols=2, frameon=False, fontsize=9)
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), ncols=3, frameon=False, fontsize=9)
     svg = io.BytesIO()
     assert isinstance(axes.figure, Figure)
     # With no date and no random ids, the same scores give the same file.

@@ -14,6 +14,7 @@ from aes_lightning.evaluation.report.figures.agreement import Agreement
 from aes_lightning.evaluation.report.figures.bootstrap import RESAMPLES
 from aes_lightning.evaluation.report.figures.flag_rates import flag_rates
 from aes_lightning.evaluation.report.figures.gaps import EVERYONE, gaps_by_prompt
+from aes_lightning.evaluation.report.figures.pass_fail import pass_fail
 from aes_lightning.evaluation.report.ratings import ENOUGH, Ratings
 from aes_lightning.evaluation.report.summary import summary_table
 from aes_lightning.evaluation.report.verdict import criteria
@@ -40,7 +41,8 @@ def write_report(ratings: Ratings, folder: Path) -> Headline:
     ]
     main = [verdict for verdict in verdicts if is_main(verdict.agreement.section)]
     further = [verdict for verdict in verdicts if not is_main(verdict.agreement.section)]
-    top = headline(ratings, main, further, gaps)
+    passing = pass_fail(ratings)
+    top = headline(ratings, main, further, gaps, passing)
 
     main_first = [verdict.agreement for verdict in main + further]
     large = [own for own in main_first if own.is_enough]
@@ -50,6 +52,7 @@ def write_report(ratings: Ratings, folder: Path) -> Headline:
     page = template.render(
         ratings=ratings,
         top=top,
+        passing=passing,
         verdicts=verdicts,
         absent={p: own[EVERYONE] for p, own in gaps.items() if p not in prompts},
         detailed={*large[:_MOST_SECTIONS], *small[:_MOST_SMALL_SECTIONS]},

@@ -16,6 +16,7 @@ from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.wording import label
 from aes_lightning.metrics.continuous import Floats
 from aes_lightning.scale import ScoreScale, Trait
+from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR, check_pass_mark
 from aes_lightning.text.names import natural_order
 
 # Fewer essays than this get no verdict and no bootstrap interval.
@@ -45,6 +46,8 @@ class Rated(NamedTuple):
     opening: str = ""
     place: str = ""
     """Its row or line in the source."""
+    p_pass: float = math.nan
+    decision: str = ""
     is_odd: bool = False
     """Whether one of its values may be a code or a slip."""
 
@@ -96,6 +99,8 @@ class Section:
     """False where the system's scores seem to be on another scale than the human ones."""
     length_qwk: float | None = None
     """Of the run's baseline, which only counts words."""
+    stated_qwk: tuple[float, float, float] | None = None
+    """A cross-validated run's own QWK and interval, which may be of this section or of several."""
 
     @cached_property
     def scores(self) -> Scores:
@@ -125,6 +130,25 @@ class Section:
         return {value: replace(self, essays=essays) for value, essays in members.items()}
 
 
+class PassMark(NamedTuple):
+    grade: str
+    """A number or a label, as the user gave it."""
+    max_error: float | None = None
+    """None where there are only scores, and no decisions."""
+
+    def score_in(self, section: Section) -> float:
+        score = section.graded.score_of(self.grade)
+        check_pass_mark(score, self.max_error or DEFAULT_MAX_ERROR, section.scale)
+        return score
+
+
+class Statement(NamedTuple):
+    """A finding that stands in the verdict, beside the criteria."""
+
+    title: str
+    text: str
+
+
 @dataclass(frozen=True)
 class Ratings:
     name: str
@@ -137,8 +161,14 @@ class Ratings:
     doubts: list[str] = field(default_factory=list)
     """Warnings that bear on the verdict, and so stand in it."""
     missing: Sequence[Missing] = ()
+    alert: str = ""
+    """What must be said before anything else."""
+    statements: Sequence[Statement] = ()
+    pass_mark: PassMark | None = None
     coverage: float | None = None
     """What the intervals promise."""
+    intervals_saw_essays: bool = False
+    """Whether they were set on the very essays that are judged."""
     no_intervals: str = ""
     """Why a section may have none. Empty for a file, which has neither intervals nor flags."""
 

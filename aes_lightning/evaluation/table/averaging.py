@@ -87,7 +87,7 @@ def _table(
     for places in results.values():
         seeds |= Counter(place.fold for place in places)
     cells = {
-        row: {prompt: _cell(results[row, prompt], seeds, row.is_baseline) for prompt in prompts}
+        row: {prompt: _cell(results[row, prompt], seeds, row.is_seedless) for prompt in prompts}
         for row in rows
     }
     statuses = {prompt: {cells[row][prompt].status for row in rows} for prompt in prompts}
@@ -101,7 +101,7 @@ def _table(
                 cells[row],
                 mean,
                 row,
-                _cell(pooled, seeds, row.is_baseline) if pooled else None,
+                _cell(pooled, seeds, row.is_seedless) if pooled else None,
             )
         )
     table = ResultsTable(dataset, split, trait, prompts, averaged, fisher, lines)
@@ -109,13 +109,13 @@ def _table(
     return table
 
 
-def _cell(results: dict[Place, RunResult], seeds: Counter[int], is_baseline: bool) -> Figure:
+def _cell(results: dict[Place, RunResult], seeds: Counter[int], is_seedless: bool) -> Figure:
     by_fold = defaultdict(list)
     for place, result in results.items():
         if result.figure is not None:
             by_fold[place.fold].append(result.figure)
     kappas = [kappa for of_fold in by_fold.values() for kappa in of_fold]
-    runs, full = (len(by_fold), len(seeds)) if is_baseline else (len(kappas), seeds.total())
+    runs, full = (len(by_fold), len(seeds)) if is_seedless else (len(kappas), seeds.total())
     if not kappas:
         ran = any(result.qwk is not None for result in results.values())
         return Figure(None, "undefined" if ran else "missing", None, 0, full)

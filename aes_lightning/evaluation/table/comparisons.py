@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.significance import Difference, Pair, paired_test
 from aes_lightning.evaluation.table.averaging import Line, ResultsTable
-from aes_lightning.evaluation.table.rows import BASELINE, BY_PROMPT, ModelRow
+from aes_lightning.evaluation.table.rows import BASELINE, BY_PROMPT, CROSS_VALIDATED, ModelRow
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class Comparison:
     essays: int
     is_partial: bool
     """Whether either row has results that the other lacks, and that were left out."""
+    is_of_leader: bool = False
+    """Whether `first` was picked for having the best figure on these same essays."""
 
 
 def usual_comparisons(table: ResultsTable) -> list[Comparison]:
@@ -33,13 +35,17 @@ def usual_comparisons(table: ResultsTable) -> list[Comparison]:
     pairs = [(row, row.pretrained) for row in table.rows if row.pretrained is not None]
     if models:
         # The shortest label is that of the baseline which learnt from every training essay.
-        shortest = sorted(ranked, key=lambda row: len(row.label))
+        shortest = sorted(
+            ranked, key=lambda row: (row.reading != models[0].reading, len(row.label))
+        )
         baselines = [row for name in (BY_PROMPT, BASELINE) for row in shortest if row.model == name]
         pairs += [(models[0], other) for other in models[1:2] + baselines[:1]]
     unique: dict[frozenset[ModelRow], tuple[ModelRow, ModelRow]] = {}
     for pair in pairs:
         unique.setdefault(frozenset(pair), pair)
-    return list(filter(None, (_compare(table, *pair) for pair in unique.values())))
+    leader = models[0].label if len(models) > 1 else None
+    found = filter(None, (_compare(table, *pair) for pair in unique.values()))
+    return [replace(own, is_of_leader=own.first == leader) for own in found]
 
 
 def named_comparisons(
@@ -76,10 +82,10 @@ def _merit(line: Line) -> tuple[int, float]:
 def _compare(table: ResultsTable, first: ModelRow, second: ModelRow) -> Comparison | None:
     prompts: dict[str, list[Pair]] = defaultdict(list)
     used = set()
-    for place in (second if first.is_baseline else first).of_trait(table.trait):
+    for place in (second if first.is_seedless else first).of_trait(table.trait):
         # The baseline has no seeds: its one fit stands beside each of the other model's.
         places = [
-            (row, place._replace(seed=0) if row.is_baseline else place) for row in (first, second)
+            (row, place._replace(seed=0) if row.is_seedless else place) for row in (first, second)
         ]
         a, b = (row.results[at].scored if at in row.results else None for row, at in places)
         if a is None or b is None:
@@ -102,10 +108,14 @@ def _compare(table: ResultsTable, first: ModelRow, second: ModelRow) -> Comparis
         for place, result in row.of_trait(table.trait).items()
         if result.figure is not None
     }
+    difference = paired_test(list(prompts.values()))
+    if table.split == CROSS_VALIDATED:
+        # Another seed only deals the same essays into other folds.
+        difference = replace(difference, covers_training=False)
     return Comparison(
         first.label,
         second.label,
-        paired_test(list(prompts.values())),
+        difference,
         [prompt for prompt in table.prompts if prompt in prompts],
         runs=sum(map(len, prompts.values())),
         essays=sum(np.unique(np.concatenate([p.ids for p in ps])).size for ps in prompts.values()),

@@ -12,10 +12,12 @@ from aes_lightning.evaluation.table.rows import (
     BASELINE,
     BY_PROMPT,
     NO_TEXT,
+    PLAIN_READING,
     POOLED,
     ModelRow,
     Place,
     RunResult,
+    split_of,
 )
 from aes_lightning.evaluation.table.scored import pooled, read_test_scores
 from aes_lightning.files import fingerprint
@@ -56,11 +58,11 @@ class _Model:
 def rows_of_runs(runs: Sequence[Run]) -> list[ModelRow]:
     by_data: dict[tuple[str, str, str], list[Run]] = defaultdict(list)
     for run in runs:
-        by_data[run.split, run.data, fingerprint(_data_settings(run))].append(run)
+        by_data[split_of(run), run.data, fingerprint(_data_settings(run))].append(run)
     firsts = [members[0] for members in by_data.values()]
     additions = telling_apart(
         [
-            Named(f"{r.split} {_data_name(r)}", _data_settings(r), f"data={r.data[:8]}")
+            Named(f"{split_of(r)} {_data_name(r)}", _data_settings(r), f"data={r.data[:8]}")
             for r in firsts
         ]
     )
@@ -151,16 +153,19 @@ def _is_pooled(run: Run) -> bool:
 
 
 def _baseline(run: Run, file: str) -> _Model:
-    """Of a run's settings, only those that choose its training essays bear on the baseline."""
+    """Of a run's settings, only those that choose and read its essays bear on the baseline."""
     fraction = float(run.settings.get("train_fraction", 1))
     variant = "" if fraction == 1 else f"train_fraction={fraction}"
-    return _Model(run, file, BASELINE, variant, {"train_fraction": fraction})
+    reading = {key: value for key, value in run.settings.items() if key == "reading"}
+    return _Model(run, file, BASELINE, variant, {"train_fraction": fraction} | reading)
 
 
 def _named_row(dataset: str, models: Sequence[_Model]) -> ModelRow:
     # An override that repeats the preset's value gives another variant and the same row.
     model = min(models, key=lambda m: (m.file != PREDICTIONS, len(m.variant), m.variant))
-    return ModelRow(dataset, model.run.split, model.name, joined(model.variant, _on_prompts(model)))
+    variant = joined(model.variant, _on_prompts(model))
+    reading = model.settings.get("reading", PLAIN_READING)
+    return ModelRow(dataset, split_of(model.run), model.name, variant, reading)
 
 
 def _on_prompts(model: _Model) -> str:
@@ -197,5 +202,4 @@ def _add_unfinished(unfinished: Sequence[tuple[ModelRow, Run]], rows: dict[str, 
 
 
 def _place(row: ModelRow, run: Run, prompt: str, trait: str) -> Place:
-    # The baseline's fit draws no random numbers, so each seed's is a copy.
-    return Place(prompt, trait, run.fold, 0 if row.is_baseline else run.seed)
+    return Place(prompt, trait, run.fold, 0 if row.is_seedless else run.seed)

@@ -8,7 +8,7 @@ from aes_lightning.evaluation.table import notes
 from aes_lightning.evaluation.table.averaging import Figure, ResultsTable
 from aes_lightning.evaluation.table.comparisons import Comparison
 from aes_lightning.evaluation.table.markup import Grid, Markup
-from aes_lightning.evaluation.table.rows import NO_TEXT
+from aes_lightning.evaluation.table.rows import CROSS_VALIDATED, NO_TEXT
 from aes_lightning.evaluation.table.traits import OVER_TRAITS
 
 
@@ -41,7 +41,7 @@ def blocks(table: ResultsTable, comparisons: Sequence[Comparison], markup: Marku
             "Allows for",
         ]
         yield markup.grid(Grid([header, *map(_comparison, comparisons)], labels=2))
-        yield markup.paragraph(" ".join(_comparisons_legend(comparisons)))
+        yield markup.paragraph(" ".join(_comparisons_legend(comparisons, table.split)))
 
 
 def _figure(figure: Figure, digits: int = 3) -> str:
@@ -60,10 +60,16 @@ def _legend(table: ResultsTable) -> Iterator[str]:
     folds = {place.fold for row in table.rows for place in row.of_trait(table.trait)}
     seeds = {place.seed for row in models for place in row.of_trait(table.trait)}
     over = f"{_listed('fold', folds)} and {_listed('seed', seeds)}"
+    figure = "Test QWK by prompt"
+    if table.split == CROSS_VALIDATED:
+        figure, over = (
+            "Cross-validated QWK of every graded essay, by prompt",
+            _listed("seed", seeds),
+        )
     if any(cell.spread is not None for line in table.lines for cell in line.cells.values()):
-        yield f"Test QWK by prompt: mean ± standard deviation over {over}."
+        yield f"{figure}: mean ± standard deviation over {over}."
     else:
-        yield f"Test QWK by prompt, on {over}."
+        yield f"{figure}, on {over}."
     if any(cell.status == "partial" for line in table.lines for cell in line.cells.values()):
         yield "A cell marked (n of m) has only n of the m runs, and makes its row's mean partial."
     if table.trait == OVER_TRAITS:
@@ -99,9 +105,11 @@ def _comparison(comparison: Comparison) -> list[str]:
     ]
 
 
-def _comparisons_legend(comparisons: Sequence[Comparison]) -> Iterator[str]:
+def _comparisons_legend(comparisons: Sequence[Comparison], split: str) -> Iterator[str]:
     yield "Paired tests of the plain mean over prompts, with no correction for their number."
+    if any(comparison.is_of_leader for comparison in comparisons):
+        yield "The leader was picked on the essays that then test it, which flatters its lead."
     if any(comparison.is_partial for comparison in comparisons):
         yield "A partial one uses only the prompts, folds and seeds that both rows have."
-    if not all(comparison.difference.covers_training for comparison in comparisons):
+    if split != CROSS_VALIDATED and not all(c.difference.covers_training for c in comparisons):
         yield "Allowing for the luck of training takes several folds or seeds."

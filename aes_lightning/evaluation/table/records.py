@@ -1,13 +1,14 @@
 """The results of record: one QWK to a line, with no essays."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from aes_lightning.errors import InputError
-from aes_lightning.evaluation.table.rows import ModelRow, Place, RunResult
+from aes_lightning.evaluation.table.rows import PLAIN_READING, ModelRow, Place, RunResult
 from aes_lightning.io.writing import Cell
-from aes_lightning.runs.own_csv import as_number, as_text, read_columns
+from aes_lightning.runs.own_csv import as_number, as_text, read_columns, read_header
 
 COLUMNS = ("dataset", "split", "model", "variant", *Place._fields, "qwk", "commit")
 _UNDEFINED = "nan"
@@ -38,21 +39,30 @@ def record_lines(rows: Sequence[ModelRow]) -> Iterator[list[Cell]]:
             ]
 
 
+def record_table(rows: Sequence[ModelRow]) -> tuple[Sequence[str], list[list[Cell]]]:
+    """The columns and the lines. A file with no column `reading` is of the plain one."""
+    if all(row.reading == PLAIN_READING for row in rows):
+        return COLUMNS, list(record_lines(rows))
+    lines = [[*line, row.reading] for row in rows for line in record_lines([row])]
+    return (*COLUMNS, "reading"), lines
+
+
 def read_records(paths: Sequence[Path]) -> list[ModelRow]:
     rows: dict[tuple[str, ...], ModelRow] = {}
     for path in paths:
-        if not (lines := list(read_columns(path, COLUMNS))):
+        has_reading = "reading" in read_header(path)
+        if not (lines := list(read_columns(path, [*COLUMNS, *["reading"] * has_reading]))):
             raise InputError(f"{path} has a header and no results.")
         for line, cells in lines:
             dataset, split, model, variant, prompt, trait, fold, seed, kappa, commit = map(
-                as_text, cells
+                as_text, cells[: len(COLUMNS)]
             )
             for column, cell in (("fold", fold), ("seed", seed)):
                 if not cell.isdecimal():
                     raise InputError(
                         f"{path}, line {line}: {column} is {cell[:40]!r}, not a whole number."
                     )
-            names = (dataset, split, model, variant)
+            names = (dataset, split, model, variant, cells[-1] if has_reading else PLAIN_READING)
             row = rows.setdefault(names, ModelRow(*names, recorded=True))
             place = Place(prompt, trait, int(fold), int(seed))
             result = RunResult(_qwk(kappa, path, line), path, commit, code=commit)
@@ -65,6 +75,10 @@ def read_records(paths: Sequence[Path]) -> list[ModelRow]:
                     f"{path}, line {line}: {earlier.source} has another QWK for {row.label} on "
                     "this prompt, fold and seed. Keep one, or give one a variant."
                 )
+    uses = Counter((row.dataset, row.split, row.label) for row in rows.values())
+    for row in rows.values():
+        if uses[row.dataset, row.split, row.label] > 1 and row.reading != PLAIN_READING:
+            row.variant = f"{row.variant} reading={row.reading}".strip()
     return list(rows.values())
 
 
@@ -85,7 +99,7 @@ def beside(of_runs: Sequence[ModelRow], recorded: Sequence[ModelRow]) -> list[Mo
     for row in recorded:
         if (twin := by_label.get((row.dataset, row.split, row.label))) is not None:
             its = twin.all_results
-            if all(
+            if row.reading == twin.reading and all(
                 place in its and (result.qwk is None or result.agrees_with(its[place]))
                 for place, result in row.all_results.items()
             ):

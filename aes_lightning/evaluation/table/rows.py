@@ -6,12 +6,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aes_lightning.evaluation.table.scored import Scored
+from aes_lightning.runs.run import Run
 
 BASELINE = "length"
 NO_TEXT = "no_text"
 BY_PROMPT = "length_by_prompt"
 # In place of a prompt: all of a run's test essays at once.
 POOLED = "(pooled)"
+# In place of a split: every graded essay is tested, so its figures stand in a table of their own.
+CROSS_VALIDATED = "cv"
+PLAIN_READING = "plain"
+
+
+def split_of(run: Run) -> str:
+    return CROSS_VALIDATED if run.settings.get("protocol") == "cv" else run.split
 
 
 class Place(NamedTuple):
@@ -48,6 +56,7 @@ class ModelRow:
     split: str
     model: str
     variant: str
+    reading: str = PLAIN_READING
     recorded: bool = False
     pretrained: "ModelRow | None" = None
     results: dict[Place, RunResult] = field(default_factory=dict)
@@ -63,6 +72,11 @@ class ModelRow:
     @property
     def is_baseline(self) -> bool:
         return self.model in (BASELINE, BY_PROMPT, NO_TEXT)
+
+    @property
+    def is_seedless(self) -> bool:
+        """A baseline draws no random numbers, unless the seed deals its folds."""
+        return self.is_baseline and self.split != CROSS_VALIDATED
 
     @property
     def all_results(self) -> dict[Place, RunResult]:

@@ -38,7 +38,9 @@ def over_traits(rows: Sequence[ModelRow]) -> Iterator[ModelRow]:
         for place, result in row.results.items():
             runs[place._replace(trait=OVER_TRAITS)][place.trait] = result
         means = {place: _mean(run, traits_of[place.prompt]) for place, run in runs.items()}
-        yield ModelRow(row.dataset, row.split, row.model, row.variant, row.recorded, results=means)
+        yield ModelRow(
+            row.dataset, row.split, row.model, row.variant, row.reading, row.recorded, results=means
+        )
 
 
 def _mean(run: dict[str, RunResult], traits: set[str]) -> RunResult:

@@ -11,6 +11,8 @@ from aes_lightning.text.phrases import listed
 
 # Fewer essays than this may all lie to one side by chance.
 _TO_COMPARE = 10
+# And fewer than this may all have one score.
+_TO_VARY = 5
 
 
 def on_another_scale(human: Floats, system: Floats, stated: StatedScale) -> bool:
@@ -27,7 +29,7 @@ def on_another_scale(human: Floats, system: Floats, stated: StatedScale) -> bool
 
 
 def column_doubts(sections: Sequence[Section]) -> list[str]:
-    several = [section for section in sections if len(section.essays) > 1]
+    several = [section for section in sections if len(section.essays) >= _TO_VARY]
     kinds = {
         "The system gives one score to all essays": [
             s for s in several if s.is_comparable and np.ptp(s.scores.score) == 0
@@ -43,7 +45,7 @@ def column_doubts(sections: Sequence[Section]) -> list[str]:
             "The system seems to use another scale than the raters: "
             f"{listed(s.name for s in apart)}. "
             f"Its scores run from {raw.min():.3g} to {raw.max():.3g}, and theirs from "
-            f"{human.min():g} to {human.max():g}. Convert its scores to their scale, or if both "
-            "are on one, state it with --low and --high."
+            f"{human.min():g} to {human.max():g}. Put both on one scale or, if they are, "
+            "state it with --low and --high."
         )
     return doubts

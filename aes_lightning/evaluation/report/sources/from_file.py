@@ -1,10 +1,12 @@
 """Ratings from any table of human and system scores."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from aes_lightning.data.essays import StatedScale
+from aes_lightning.data.essays import Notation, StatedScale
 from aes_lightning.errors import InputError
-from aes_lightning.evaluation.report.ratings import Ratings, parted, shown_name
+from aes_lightning.evaluation.report.ratings import PassMark, Ratings, Section, parted, shown_name
 from aes_lightning.evaluation.report.sources.doubts import column_doubts, on_another_scale
 from aes_lightning.evaluation.report.sources.raters import NAME_BOTH, with_raters
 from aes_lightning.evaluation.report.sources.rounding import rounded_sections
@@ -13,11 +15,13 @@ from aes_lightning.evaluation.report.sources.sifting import Sieve
 from aes_lightning.text.phrases import counted
 
 
-def read_file_ratings(sheet: Sheet, stated: StatedScale) -> Ratings:
+def read_file_ratings(sheet: Sheet, given: StatedScale, mark: PassMark | None) -> Ratings:
     table, names, by_prompt = sheet.table, sheet.names, sheet.read()
+    stated = sheet.scale(given)
     sieve, incomparable = Sieve(names, stated), set()
     for prompt, essays in by_prompt.items():
-        if on_another_scale(*np.array([(e.human, e.raw) for e in essays]).T, stated):
+        human, raw = np.array([(essay.human, essay.raw) for essay in essays]).T
+        if on_another_scale(human, raw, stated):
             incomparable.add(prompt)
         by_prompt[prompt] = sieve.sifted(essays, is_comparable=prompt not in incomparable)
     scored, missing = parted(by_prompt)
@@ -29,7 +33,7 @@ def read_file_ratings(sheet: Sheet, stated: StatedScale) -> Ratings:
         sections, of_scales = rounded_sections(scored, names["human"], stated, incomparable)
     except InputError as error:
         raise InputError(f"{table.name}, column {names['human']}: {error}") from None
-    sections, of_raters = with_raters(sections, NAME_BOTH)
+    sections, of_raters = with_raters([_labelled(s, sheet.notation) for s in sections], NAME_BOTH)
     used = f"{sum(map(len, scored.values())):,} of {counted(len(table.rows), 'row')}"
     return Ratings(
         shown_name(sheet.path),
@@ -39,4 +43,10 @@ def read_file_ratings(sheet: Sheet, stated: StatedScale) -> Ratings:
         warnings=[*sheet.warnings(), *of_scales],
         doubts=[*sheet.doubts(), *sieve.doubts(), *column_doubts(sections), *of_raters],
         missing=missing,
+        pass_mark=mark,
     )
+
+
+def _labelled(section: Section, notation: Notation | None) -> Section:
+    scores = section.scale.from_category(range(section.scale.categories)).tolist()
+    return replace(section, labels=tuple(map(notation.label, scores))) if notation else section

@@ -13,6 +13,7 @@ from aes_lightning.data.predictions import NUMBER_COLUMNS, Prediction
 from aes_lightning.data.scale_inference import infer_scale
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.ratings import (
+    PassMark,
     Rated,
     Ratings,
     Section,
@@ -20,6 +21,7 @@ from aes_lightning.evaluation.report.ratings import (
     parted,
     shown_name,
 )
+from aes_lightning.evaluation.report.sources.deciding import with_decisions
 from aes_lightning.evaluation.report.sources.doubts import column_doubts
 from aes_lightning.evaluation.report.sources.raters import with_raters
 from aes_lightning.evaluation.report.sources.sifting import Sieve
@@ -42,10 +44,10 @@ class _SavedScorer(BaseModel):
     traits: list[Trait] = []
 
 
-def read_run_ratings(folder: Path) -> Ratings:
-    run = _tested_run(folder)
+def read_run_ratings(run: Run, mark: PassMark | None) -> Ratings:
     path = run.folder / PREDICTIONS
-    rows = [row for row in read_predictions(path) if row.split == "test"]
+    predictions = read_predictions(path)
+    rows = [row for row in predictions if row.split == "test"]
     raters, groups = _extra_columns(run, list(rows[0].extras) if rows else [])
     found: dict[str, dict[str, list[Rated]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
@@ -58,7 +60,8 @@ def read_run_ratings(folder: Path) -> Ratings:
     check_prompt_count(len(found), str(path))
 
     # Training has settled the human scores, and the report must give the run's own figures.
-    sieve, saved = Sieve(raters, StatedScale()), _saved_traits(run)
+    sieve, scorers = Sieve(raters, StatedScale()), _saved_scorers(run)
+    saved = {(p, t.name): t for own in scorers for p in own.prompts for t in own.traits}
     sections = []
     left_out: Counter[str] = Counter()
     for prompt in sorted(found, key=natural_order):
@@ -77,7 +80,7 @@ def read_run_ratings(folder: Path) -> Ratings:
 
     sections, of_raters = with_raters(sections, _NAME_ANOTHER)
     is_unseen = run.split == "cross_prompt"
-    return Ratings(
+    ratings = Ratings(
         shown_name(run.folder),
         _about(run, essays),
         sections,
@@ -95,10 +98,21 @@ def read_run_ratings(folder: Path) -> Ratings:
         else "Either too few essays were held out to set them, or the run is from an earlier "
         "release.",
     )
+    if mark is not None:
+        members = [own.prompts for own in scorers if own.prompts] or [list(found)]
+        ratings = with_decisions(ratings, mark, predictions, members)
+    return ratings
 
 
 def _about(run: Run, essays: int) -> str:
-    model = f"{run.model} ({run.variant})" if run.variant else run.model
+    variant = " ".join(word for word in run.variant.split(" ") if word != "protocol=cv")
+    model = f"{run.model} ({variant})" if variant else run.model
+    if run.settings.get("protocol") == "cv":
+        return (
+            f"The model {model}, cross-validated on its {counted(essays, 'graded essay')}: each "
+            "was scored by a model that had learned from the others. The saved scorer learned "
+            "from them all."
+        )
     tested = f"The model {model} on the {counted(essays, 'test essay')} of fold {run.fold}"
     if run.split == "cross_prompt":
         return (
@@ -108,7 +122,7 @@ def _about(run: Run, essays: int) -> str:
     return f"{tested}, none of which it was trained on."
 
 
-def _tested_run(folder: Path) -> Run:
+def tested_run(folder: Path) -> Run:
     run = finished_run(folder)
     if not run.scores_test:
         raise InputError(f"The run in {folder} has no test scores, as it had score_test=false.")
@@ -144,10 +158,9 @@ def _rated(row: Prediction, raters: Mapping[str, str], groups: Sequence[str]) ->
     )
 
 
-def _saved_traits(run: Run) -> dict[tuple[str, str], Trait]:
-    """By prompt and name. A combined scorer has a folder for each of its members."""
-    scorers = [read_json(path, _SavedScorer) for path in (run.folder / SCORER).rglob("scorer.json")]
-    return {(p, t.name): t for own in scorers for p in own.prompts for t in own.traits}
+def _saved_scorers(run: Run) -> list[_SavedScorer]:
+    """A combined scorer has a folder for each of its members."""
+    return [read_json(path, _SavedScorer) for path in (run.folder / SCORER).rglob("scorer.json")]
 
 
 def _section(run: Run, prompt: str, trait: Trait | str, essays: list[Rated]) -> Section:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.stats import binomtest
 
+from aes_lightning.data.odd_values import Mask
 from aes_lightning.evaluation.report.ratings import Scores, Section
 from aes_lightning.metrics.continuous import Floats
 from aes_lightning.scale import TOLERANCE
@@ -89,5 +90,5 @@ def _looks_resolved(section: Section) -> bool:
     return above >= 0.8 * differences.size and binomtest(above, differences.size).pvalue < 0.001
 
 
-def _on_steps(scores: Floats, step: float) -> Floats:
+def _on_steps(scores: Floats, step: float) -> Mask:
     return np.abs(scores / step - np.round(scores / step)) <= TOLERANCE

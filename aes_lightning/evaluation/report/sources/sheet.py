@@ -9,15 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aes_lightning.data.essays import ONLY_PROMPT, PREDICTION_COLUMNS
+from aes_lightning.data.essays import ONLY_PROMPT, PREDICTION_COLUMNS, Notation, StatedScale
+from aes_lightning.data.grades.reading import GradeCells
 from aes_lightning.data.odd_values import summary_rows
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.ratings import Rated, check_prompt_count, opening_of
-from aes_lightning.io.cells import is_number, read_score
-from aes_lightning.io.columns import id_column, named_column
+from aes_lightning.evaluation.report.sources.grade_columns import read_alike
+from aes_lightning.io.cells import is_number
+from aes_lightning.io.columns import id_column, named_column, text_column
 from aes_lightning.io.notes import Notes, logged
 from aes_lightning.io.rows import Row
 from aes_lightning.io.tables import read_table
+from aes_lightning.scale import Trait
 from aes_lightning.text.cleaning import count_words
 from aes_lightning.text.names import name_key
 from aes_lightning.text.phrases import counted, listed, quoted
@@ -40,8 +43,10 @@ class Columns(NamedTuple):
 
 
 class Sheet:
-    def __init__(self, path: Path, sheet: str | None, names: Columns) -> None:
-        self.path = path
+    def __init__(
+        self, path: Path, sheet: str | None, names: Columns, labels: Sequence[str] | None = None
+    ) -> None:
+        self.path, self._labels, self.has_prompts = path, labels, names.prompt is not None
         with logged(Notes()) as notes:
             self.table = table = read_table(path, sheet, [*names[:-1], *names.groups], notes)
         self._scores = {
@@ -56,6 +61,9 @@ class Sheet:
         self._prompt, self._text, self._ids = (
             None if name is None else named_column(table, name) for name in names[4:7]
         )
+        if self._text is None and names.raw is None:
+            with logged(table.notes):
+                self._text = text_column(table, None, [*self._scores.values(), self._prompt])
         if self._ids is None:
             # Ids only label the essays that are listed, for which a row's number will do.
             with suppress(InputError):
@@ -68,6 +76,8 @@ class Sheet:
         self._promptless = 0
         self.texts: dict[str, str] = {}
         """Each essay's, by its place."""
+        self.notation: Notation | None = None
+        self._shown = StatedScale()
 
     @property
     def names(self) -> dict[str, str]:
@@ -78,24 +88,23 @@ class Sheet:
     def groups(self) -> list[str]:
         return [self.table.columns[column] for column in self._groups]
 
-    def read(self) -> dict[str, list[Rated]]:
-        """By prompt. A score that is missing is NaN."""
-        rows = self.table.rows
-        scores = [self._row_scores(row) for row in rows]
-        unread = {*self._scores.values(), self._text}
-        labels = [[c for at, c in enumerate(row.cells) if at not in unread] for row in rows]
-        numbers = np.array([list(own.values()) for own in scores])
-        summaries = set(summary_rows(labels, numbers))
+    def scale(self, given: StatedScale) -> StatedScale:
+        """What the user states, and else what the grades say of themselves."""
+        return StatedScale(
+            *(b if a is None else a for a, b in zip(given, self._shown, strict=True))
+        )
+
+    def read(self, like: Trait | None = None) -> dict[str, list[Rated]]:
+        """By prompt, with NaN for a missing score. `like` has a scorer's labels."""
+        rows = self._essay_rows()
         by_prompt: dict[str, list[Rated]] = defaultdict(list)
-        for place, (row, own) in enumerate(zip(rows, scores, strict=True)):
+        for row, scores in zip(rows, self._grades(rows, like), strict=True):
             prompt = ONLY_PROMPT if self._prompt is None else self._label(row, self._prompt)
-            if place in summaries:
-                self._summaries.append(row)
-            elif self._prompt is not None and not prompt:
+            if self._prompt is not None and not prompt:
                 self._note("Left out", row, self._prompt)
                 self._promptless += 1
             else:
-                by_prompt[prompt].append(self._rated(row, own))
+                by_prompt[prompt].append(self._rated(row, scores))
         check_prompt_count(len(by_prompt), self.table.name)
         return by_prompt
 
@@ -134,20 +143,34 @@ class Sheet:
         if prompts and self._prompt is None:
             doubts.append(
                 f"The column {quoted(prompts[0])} seems to hold several prompts, which are judged "
-                "together here. That flatters the system. Name the column with --prompt."
+                "together here. That can flatter the system. Name the column with --prompt."
             )
         return doubts
 
-    def _row_scores(self, row: Row) -> dict[str, float]:
-        scores: dict[str, float] = {}
-        for field, column in self._scores.items():
-            cell = self.table.cell(row, column)
+    def _essay_rows(self) -> list[Row]:
+        rows, unread = self.table.rows, {*self._scores.values(), self._text}
+        labels = [[c for at, c in enumerate(row.cells) if at not in unread] for row in rows]
+        numbers = [[_number(row.get(column)) for column in self._scores.values()] for row in rows]
+        summaries = set(summary_rows(labels, np.array(numbers)))
+        self._summaries = [rows[place] for place in sorted(summaries)]
+        return [row for place, row in enumerate(rows) if place not in summaries]
+
+    def _grades(self, rows: Sequence[Row], like: Trait | None) -> list[dict[str, float]]:
+        table, places = self.table, list(map(self.table.place, rows))
+        cells = {f: [table.cell(row, column) for row in rows] for f, column in self._scores.items()}
+        if "raw" in cells:
             # An unrounded 3,125 may mean thousands, but not beside a human score of 3.
-            if field == "raw" and is_number(cell) and not abs(scores["human"]) > 100:
-                cell = cell.replace(",", ".")
-            score = read_score(cell, f"{self.table.place(row)}: {self.table.columns[column]}")
-            scores[field] = math.nan if score is None else score
-        return scores
+            cells["raw"] = [
+                raw.replace(",", ".") if is_number(raw) and not abs(_number(human)) > 100 else raw
+                for human, raw in zip(cells["human"], cells["raw"], strict=True)
+            ]
+        columns = [GradeCells(table.name, self.names[f], own, places) for f, own in cells.items()]
+        grades = read_alike(columns, self._labels, like)
+        human = grades[0]
+        self.notation = human.notation
+        self._shown = StatedScale(1, len(human.ladder), 1) if human.ladder else human.stated
+        by_row = zip(*(own.scores for own in grades), strict=True)
+        return [dict(zip(cells, scores, strict=True)) for scores in by_row]
 
     def _rated(self, row: Row, scores: dict[str, float]) -> Rated:
         for field in (field for field, score in scores.items() if math.isnan(score)):
@@ -180,3 +203,11 @@ class Sheet:
         content = quoted(row.get(column)) if row.get(column) else "empty"
         fault = f"{outcome}: {self.table.columns[column]} is {content}"
         self._faults[fault].append(str(row.number))
+
+
+def _number(cell: str) -> float:
+    """A first look at a cell, before the column's way of grading is known."""
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return math.nan

@@ -35,7 +35,7 @@ class Sieve:
             for oddity, found in self._oddities(name, columns):
                 self._found[name, oddity] += [
                     (columns[name][at], essays[at].place or f"essay {essays[at].id}")
-                    for at in np.flatnonzero(found)
+                    for at in np.flatnonzero(found).tolist()
                 ]
                 if oddity.may_be_real:
                     is_odd |= found
@@ -64,23 +64,27 @@ class Sieve:
             yield from odd_scores(own, self.stated, columns["raw"]).items()
         elif name == "raw":
             known = own[np.isfinite(own)]
-            # Unless it is on the raters' steps, it has been left unrounded.
-            is_unrounded = not np.isin(known, human).mean() > 0.5 if known.size else True
+            # Unless it is mostly on the raters' steps, it has been left unrounded.
+            is_unrounded = np.isin(known, human).sum() <= known.size / 2
             stepless = self.stated._replace(step=1)
-            yield from odd_scores(own, stepless, human, is_unrounded=is_unrounded).items()
+            yield from odd_scores(own, stepless, human, is_unrounded=bool(is_unrounded)).items()
         else:
-            # Two raters whose scores are summed have a scale of their own.
-            has_both = "first" in self.names
-            stated = StatedScale() if has_both else self.stated
-            other = columns["first" if name == "second" else "second"] if has_both else human
-            odd = odd_scores(own, stated._replace(step=1), other)
-            yield from ((oddity, odd[oddity]) for oddity in odd if not oddity.may_be_real)
-            off = off_first_raters(own, other) & (name == "second")
-            # Where most are off it, the whole column is on another scale, which is said elsewhere.
-            off &= off.sum() < np.isfinite(own).sum() / 2
-            yield Oddity.OFF_FIRST_RATERS, off
-            if Oddity.APART in odd and name == "first":
-                yield Oddity.APART, odd[Oddity.APART]
+            # Where both raters are named, the stated scale may be that of their sum.
+            stated = StatedScale() if "first" in self.names else self.stated
+            odd = odd_scores(own, stated).items()
+            yield from ((oddity, found) for oddity, found in odd if not oddity.may_be_real)
+        if name == "second":
+            yield Oddity.OFF_FIRST_RATERS, self._off_first_raters(columns)
+
+    def _off_first_raters(self, columns: Mapping[str, Floats]) -> Mask:
+        human, second = columns["human"], columns["second"]
+        first = columns["first"] if "first" in self.names else human
+        off, rated = off_first_raters(second, first), np.isfinite(second).sum()
+        # A value that went into a summed score is a score.
+        if (is_summed := human == first + second).sum() > rated / 2:
+            off &= ~is_summed
+        # Where most are off it, the whole column is on another scale, which is said elsewhere.
+        return off & (off.sum() < rated / 2)
 
     def _worded(self, name: str, oddity: Oddity, found: Sequence[tuple[float, str]]) -> str:
         values = listed((f"'{value:g}'" for value in sorted({value for value, _ in found})), 4)

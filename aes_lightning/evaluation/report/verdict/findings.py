@@ -81,7 +81,8 @@ def _of_prompts(main: Sequence[Verdict]) -> list[str]:
         verdict.checks[0] for verdict in main if not math.isnan(verdict.checks[0].figure.value)
     ]
     judged = [check for check in checks if check.outcome.is_judged]
-    if kappas := [check.figure.value for check in judged or checks]:
+    kappas = [check.figure.value for check in judged or checks]
+    if kappas and main[0].agreement.section.stated_qwk is None:
         which = counted(len(kappas), "judged prompt" if 0 < len(judged) < len(main) else "prompt")
         texts[0] = f"The mean QWK over {which} is {figure(fmean(kappas))}. {texts[0]}"
     return texts

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from aes_lightning.evaluation.report.figures.agreement import Agreement
 from aes_lightning.evaluation.report.figures.gaps import EVERYONE, Gaps
-from aes_lightning.evaluation.report.ratings import Ratings
+from aes_lightning.evaluation.report.figures.pass_fail import PassFail
+from aes_lightning.evaluation.report.ratings import ENOUGH, Ratings, Statement
 from aes_lightning.evaluation.report.verdict import criteria
 from aes_lightning.evaluation.report.verdict.criteria import Outcome, Verdict, overall
 from aes_lightning.evaluation.report.verdict.findings import finding_texts, group_name
+from aes_lightning.evaluation.report.verdict.passing import of_passing
 from aes_lightning.evaluation.report.wording import label
 from aes_lightning.text.phrases import counted, listed
 
@@ -37,14 +39,20 @@ class Finding(NamedTuple):
 class Headline(NamedTuple):
     outcome: Outcome
     sentence: str
+    """What must be read, if nothing else is."""
     remarks: list[str]
     doubts: list[str]
     """What was left out, never scored or odd, and whether the verdict rests on it."""
+    statements: list[Statement]
     findings: list[Finding]
 
 
 def headline(
-    ratings: Ratings, main: Sequence[Verdict], further: Sequence[Verdict], gaps: Mapping[str, Gaps]
+    ratings: Ratings,
+    main: Sequence[Verdict],
+    further: Sequence[Verdict],
+    gaps: Mapping[str, Gaps],
+    passing: PassFail | None,
 ) -> Headline:
     scored = {section.prompt for section in ratings.main}
     absent = [prompt for prompt in gaps if prompt not in scored]
@@ -65,9 +73,11 @@ def headline(
         if names:
             remarks.append(f"Further traits that miss a criterion: {listed(names, 10)}.")
     doubts = [*_left_out(ratings, gaps, absent), *ratings.doubts, *_both_ways(ratings, main, gaps)]
-    return Headline(
-        overall(outcomes), _sentence(main, outcomes, bool(absent)), remarks, doubts, findings
-    )
+    outcome, sentence = overall(outcomes), _sentence(main, outcomes, bool(absent))
+    if ratings.alert:
+        outcome, sentence, remarks = Outcome.MISSED, ratings.alert, [sentence, *remarks]
+    statements = [*ratings.statements, *([of_passing(passing)] if passing else [])]
+    return Headline(outcome, sentence, remarks, doubts, statements, findings)
 
 
 def _outcomes(main: Sequence[Verdict], *, has_absent_prompts: bool = False) -> list[Outcome]:
@@ -89,6 +99,9 @@ def _sentence(main: Sequence[Verdict], outcomes: Sequence[Outcome], has_absent: 
         return f"The scorer meets the 4 usual criteria{where}."
     if judged:
         return f"The scorer meets {judged} of the 4 usual criteria, and misses none."
+    if outcomes[0] is Outcome.TOO_SMALL:
+        each = " on a prompt" * (len(main) > 1)
+        return f"It takes {ENOUGH} graded essays{each} to judge a scorer by the usual criteria."
     return "These essays cannot show whether the scorer meets the usual criteria."
 
 
