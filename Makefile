@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install run test lint bench wang
+.PHONY: install run test lint bench prior wang
 
 install: $(INSTALLED)
 
@@ -26,6 +26,11 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/training_speed.py $(ARGS)
+
+# The weights from which a fit on few essays starts: make prior ASAP=training_set_rel3.tsv
+prior: $(INSTALLED)
+	$(if $(ASAP),,$(error Name the essays: make prior ASAP=FILE))
+	$(BIN)/python benchmarks/prior.py "$(ASAP)" $(ARGS)
 
 # Wang et al.'s table: make wang ASAP=training_set_rel3.tsv FOLDS=DIR. Finished runs are skipped.
 # One thread to a run, as in the record: another number rounds differently.

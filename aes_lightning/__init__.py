@@ -23,6 +23,9 @@ def fit(
     model: str = "ridge",
     prompts: Any = None,
     students: Any = None,
+    labels: Sequence[str] | None = None,
+    protocol: str = "cv",
+    prior: str | PathLike[str] | None = "auto",
     seed: int = 0,
     cache_dir: str | PathLike[str] | None = None,
     overrides: Sequence[str] = (),
@@ -37,7 +40,8 @@ def fit(
     essays
         The texts. A missing value is an empty essay, which is left out with a warning.
     scores
-        A score for each essay. For several traits, a DataFrame, a dict of columns or a
+        A number or a label for each essay. One that is missing marks an ungraded essay, whose
+        text still shows what is usual. For several traits, a DataFrame, a dict of columns or a
         two-dimensional array, with the main score first.
     model
         A preset: `"ridge"`, `"hybrid"`, `"rl_dilated"`, or any other in `conf/model/`.
@@ -45,8 +49,18 @@ def fit(
         Each essay's prompt. They must share a scale, and QWK is their mean.
     students
         Each essay's writer. One student's essays are held out together.
+    labels
+        The grades from the lowest to the highest, where they are words. Letters and CEFR levels
+        are known without it.
+    protocol
+        `"cv"` learns from every graded essay, from 10 up, and gets its held-out predictions by
+        cross-validation. `"holdout"` trains on 60%, tunes on 20% and tests on 20%, as a neural
+        model always does.
+    prior
+        Where a `"cv"` fit starts: `"auto"`, from weights that were fitted on ASAP, if the essays
+        are English; `"none"`; or the folder of an earlier scorer.
     seed
-        For a neural model's random numbers.
+        For the folds, and for a neural model's random numbers.
     cache_dir
         A folder for slow work that a later fit can use again, such as a pretrained model's vectors.
     overrides
@@ -74,8 +88,9 @@ def fit(
     # Imported here so that the metrics and the command line's help start without torch.
     from aes_lightning.training.from_python import fit_in_memory
 
-    arguments = {"model": model, "seed": seed}
-    return fit_in_memory((essays, scores, prompts, students), arguments, cache_dir, overrides)
+    arguments = {"model": model, "protocol": protocol, "prior": prior or "none", "seed": seed}
+    columns = essays, scores, prompts, students
+    return fit_in_memory(columns, labels, arguments, cache_dir, overrides)
 
 
 def load(path: str | PathLike[str]) -> AnyScorer:

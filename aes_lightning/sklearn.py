@@ -26,7 +26,7 @@ class EssayScorer(RegressorMixin, BaseEstimator):
 
     Parameters
     ----------
-    model, seed, cache_dir, overrides
+    model, labels, protocol, prior, seed, cache_dir, overrides
         As in `aes_lightning.fit`.
 
     Attributes
@@ -46,11 +46,17 @@ class EssayScorer(RegressorMixin, BaseEstimator):
         self,
         model: str = "ridge",
         *,
+        labels: Sequence[str] | None = None,
+        protocol: str = "cv",
+        prior: str | PathLike[str] | None = "auto",
         seed: int = 0,
         cache_dir: str | PathLike[str] | None = None,
         overrides: Sequence[str] = (),
     ) -> None:
         self.model = model
+        self.labels = labels
+        self.protocol = protocol
+        self.prior = prior
         self.seed = seed
         self.cache_dir = cache_dir
         self.overrides = overrides
@@ -73,7 +79,10 @@ class EssayScorer(RegressorMixin, BaseEstimator):
         """The QWK of the main score, over the essays that have both text and a score in `y`."""
         system = self.predict(X)
         system = system if system.ndim == 1 else system[:, 0]
-        human = np.array(next(iter(score_columns(y).values())), dtype=np.float64)
+        main, grades = self.scorer_.traits[0], next(iter(score_columns(y).values()))
+        human = np.array(
+            [main.score_of(own) if isinstance(own, str) else own for own in grades], np.float64
+        )
         if len(human) != len(system):
             raise InputError(f"There are {len(system):,} essays but {len(human):,} scores.")
         both = ~np.isnan(human + system)

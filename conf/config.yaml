@@ -14,6 +14,9 @@ defaults:
   - override hydra/hydra_logging: none
 
 prompt: null  # one prompt, or a list trained as one model; null for all in the file
+protocol: holdout  # training, dev and test essays; or cv: learn from all, and cross-validate
+prior: auto  # under cv, where a fit starts: auto (from ASAP, for English), none, or a scorer's folder
+score_ungraded: false  # under holdout, true scores the file's ungraded essays too, as cv does
 split: folds  # or cross_prompt: train on the other prompts, and test on all of `prompt`
 fold: 0
 seed: 0

@@ -106,7 +106,7 @@ def stop_at(words, sent, arguments, cwd):
 
 def untrained(settings):
     """The LightningModule of a run, and its data."""
-    from aes_lightning.experiments.tasks import task_of
+    from aes_lightning.settings.tasks import task_of
     from aes_lightning.training.encoding import encode
     from aes_lightning.training.neural.fitting import build_module
 

@@ -77,7 +77,13 @@ def test_a_table_is_never_taken_for_its_column_names(scorer):
 
 def test_traits_prompts_and_students_are_arguments():
     prompts, students = np.arange(240) % 2 + 3.0, np.arange(240) // 4
-    scorer = fit(FRAME["essay"], FRAME[["overall", "ideas"]], prompts=prompts, students=students)
+    scorer = fit(
+        FRAME["essay"],
+        FRAME[["overall", "ideas"]],
+        prompts=prompts,
+        students=students,
+        protocol="holdout",
+    )
     assert scorer.prompts == ["3", "4"]
     assert scorer.score(ESSAYS[:2], pd.Series([3.0, 4.0]))[0].traits["ideas"].score in (1, 2, 3, 4)
 
@@ -122,14 +128,15 @@ def test_a_mistake_is_named(arguments, message):
     ("model", "encoder", "overrides"),
     [("ridge", "features", []), ("hybrid", "frozen", []), ("rl_dilated", "dilated", TINY)],
 )
-def test_each_essay_is_cleaned_and_encoded_once(model, encoder, overrides, monkeypatch):
+@pytest.mark.parametrize("protocol", ["cv", "holdout"])
+def test_each_essay_is_cleaned_and_encoded_once(model, encoder, overrides, protocol, monkeypatch):
     cleaned, prepared = Counter(), Counter()
     real_fix, real_prepare = cleaning.ftfy.fix_text, ENCODERS[encoder].prepare
     monkeypatch.setattr(cleaning.ftfy, "fix_text", lambda t: cleaned.update([t]) or real_fix(t))
     monkeypatch.setattr(
         ENCODERS[encoder], "prepare", lambda own, t: prepared.update([t]) or real_prepare(own, t)
     )
-    fit(model=model, overrides=overrides)
+    fit(model=model, protocol=protocol, overrides=overrides)
     assert list(cleaned.values()) == list(prepared.values()) == [1] * len(ESSAYS)
 
 

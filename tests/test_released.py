@@ -12,7 +12,7 @@ import aes_lightning
 from aes_lightning.cli.verbs import app
 from aes_lightning.experiments.identity import describe_run, folder_name
 from aes_lightning.experiments.run import train
-from aes_lightning.experiments.tasks import task_of
+from aes_lightning.settings.tasks import task_of
 from aes_lightning.metrics import QuadraticWeightedKappa, qwk
 from aes_lightning.runs.description import write_description
 from aes_lightning.runs.metrics import write_metrics

@@ -12,6 +12,7 @@ from aes_lightning.data.scale_inference import find_traits, infer_scale
 from aes_lightning.data.splits import PARTS, Split
 from aes_lightning.data.table_source import TableSource
 from aes_lightning.data.task import Task, count_causes, make_task
+from aes_lightning.data.whole_task import FEWEST_GRADED
 from aes_lightning.errors import InputError
 from aes_lightning.io.entries import Entry
 from aes_lightning.scale import Trait
@@ -20,7 +21,6 @@ from aes_lightning.text.phrases import counted, listed
 from aes_lightning.text.prose import find_prose
 
 _MOST_ROWS = 20
-_FEWEST_GRADED = 10
 
 
 def findings(source: TableSource) -> Iterator[str]:
@@ -129,7 +129,7 @@ def _in_words(trait: Trait) -> str:
 def _suits_cross_validation(dataset: Dataset) -> bool:
     """Whether there are enough essays, with one scale for each trait and varied scores on it."""
     essays, columns = list(dataset.essays), range(len(dataset.traits))
-    if len(essays) < _FEWEST_GRADED or any(len({*_scores(essays, c)}) < 2 for c in columns):
+    if len(essays) < FEWEST_GRADED or any(len({*_scores(essays, c)}) < 2 for c in columns):
         return False
     try:
         with quiet_log():

@@ -5,6 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from aes_lightning.runs.agreement import sentences_of, warning_of
+from aes_lightning.runs.names import SCORES, TO_GRADE
+from aes_lightning.text.phrases import counted
+
 _BESIDE = {
     "pretrained": "Before the RL phase",
     "length": "By word count alone",
@@ -16,7 +20,17 @@ _NO_ESSAYS = "There are no graded {} essays, so nothing shows how good this scor
 
 def summary(folder: Path, metrics: dict[str, Any], *, by_prompt: bool = False) -> list[str]:
     part = "test" if "test" in metrics else "dev"
-    judged = _results(metrics, part) if metrics[part]["by_prompt"] else [_NO_ESSAYS.format(part)]
+    if agreement := metrics.get("agreement"):
+        judged = [*filter(None, [warning_of(agreement)]), *sentences_of(agreement)]
+    elif metrics[part]["by_prompt"]:
+        judged = _results(metrics, part)
+    else:
+        judged = [_NO_ESSAYS.format(part)]
+    if ungraded := metrics.get("essays", {}).get("ungraded"):
+        judged += [
+            f"Scores of the {counted(ungraded, 'ungraded essay')}: {folder / SCORES}",
+            f"The order in which to grade more: {folder / TO_GRADE}",
+        ]
     essays = "ESSAYS --prompt COL" if by_prompt else "ESSAYS"
     command = f"python -m aes_lightning score {shlex.quote(str(folder))} {essays} -o scores.csv"
     return [*judged, f"Files: {folder}", f"To score new essays: {command}"]

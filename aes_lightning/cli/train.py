@@ -39,7 +39,7 @@ class Job:
     sweep_name: str
 
     def __call__(self, config: DictConfig) -> float | None:
-        """Train one run, and give its dev QWK."""
+        """Train one run, and give its dev QWK, or under `protocol=cv` its cross-validated one."""
         in_sweep = HydraConfig.get().mode == RunMode.MULTIRUN
         try:
             return self._run(config, in_sweep)
@@ -64,7 +64,7 @@ class Job:
             place = place.relative_to(Path.cwd())
         folder, metrics = train(settings, place, own_folder=not is_named, job_prefix=prefix)
         print("\n".join(prefix + line for line in summary(folder, metrics)), flush=True)
-        return metrics["dev"]["qwk"]
+        return metrics["dev" if "dev" in metrics else "test"]["qwk"]
 
 
 def _sweep_name(arguments: list[str]) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
 
-from aes_lightning.data.essays import Dataset, LeftOut
+from aes_lightning.data.essays import Dataset, Essay, LeftOut
 from aes_lightning.data.scale_inference import find_traits
 from aes_lightning.data.source import Source
 from aes_lightning.data.splits import (
@@ -55,30 +55,26 @@ class Task:
     """The file's rows that are in no part of the split, whatever their prompt."""
     unseen: Unseen | None = None
     """Under `split=cross_prompt`, where training and dev essays are of other prompts."""
+    ungraded: Sequence[Essay] = ()
+    """The prompts' essays that have no score, where they are to be given one."""
 
     @property
     def pools_prompts(self) -> bool:
         """Whether one model learns several prompts on one scale, and is tested on the same ones."""
-        return len(self.prompts) > 1 and not self.unseen
+        return len(self.prompts) > 1 and not self.unseen and bool(self.split.dev)
 
 
 def load_task(
     source: Source, prompts: Sequence[str] | None, fold: int, train_fraction: float = 1
 ) -> Task:
-    return task_from(source, source.read(), prompts, fold, train_fraction)
-
-
-def task_from(
-    source: Source,
-    dataset: Dataset,
-    prompts: Sequence[str] | None,
-    fold: int,
-    train_fraction: float,
-) -> Task:
-    """As `make_task`, with a warning of the rows that were left out."""
-    if dataset.left_out:
-        log.warning(f"Left out of {dataset.source}: {count_causes(dataset.left_out)}.")
+    dataset = source.read()
+    warn_of_left_out(dataset.source, dataset.left_out)
     return make_task(source, dataset, prompts, fold, train_fraction)
+
+
+def warn_of_left_out(source: str, left_out: Sequence[LeftOut]) -> None:
+    if left_out:
+        log.warning(f"Left out of {source}: {count_causes(left_out)}.")
 
 
 def make_task(
@@ -166,6 +162,10 @@ def data_hash(source: Source, dataset: Dataset) -> str:
     content: list[Any] = [[e.id, e.prompt, e.text, e.scores, e.extras] for e in dataset.essays]
     if any(essay.student or essay.part for essay in dataset.essays):
         content.append([[essay.student, essay.part] for essay in dataset.essays])
+    if any(dataset.notations):
+        content.append(
+            [own and [sorted(own.names.items()), own.suffix] for own in dataset.notations]
+        )
     if source.folds is not None:
         content += [sorted(read_text(f).split()) for f in sorted(source.folds.glob(FOLD_FILES))]
     return fingerprint(content)

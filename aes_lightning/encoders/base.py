@@ -121,3 +121,15 @@ class Encoder(nn.Module, ABC):
     def length(self, prepared: Any) -> int:
         """How much room a prepared essay takes in a batch, in tokens."""
         return 1
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """Equal for two encoders that make their vectors in the same way."""
+        return {"name": self.name} | self.settings.model_dump(mode="json")
+
+    def column_keys(self) -> Tensor | None:
+        """An integer for each column, which means the same in every fit of this `identity`.
+
+        With them, weights that were learned on other essays can serve as a prior.
+        """
+        return None

@@ -18,11 +18,13 @@ from aes_lightning.runs.names import (
     PREDICTIONS,
     RUN_FILE,
     SCORER,
+    SCORES,
+    TO_GRADE,
 )
 
 log = logging.getLogger(__name__)
 
-_OURS = (CONFIG, CHECKPOINT, PREDICTIONS, METRICS, CURVES, LEFT_OUT, SCORER)
+_OURS = (CONFIG, CHECKPOINT, PREDICTIONS, METRICS, CURVES, LEFT_OUT, SCORES, TO_GRADE, SCORER)
 
 
 def is_finished(folder: Path, run: RunDescription) -> bool:
@@ -55,11 +57,20 @@ def begin(folder: Path, run: RunDescription) -> None:
         for scratch in [*folder.glob(".*.partial"), *folder.glob("scorer/.*.partial")]:
             scratch.unlink()
     if earlier is None or not (folder / CHECKPOINT).exists():
+        (folder / LEFT_OUT).unlink(missing_ok=True)
         log.info(f"Starting {folder}" + (" again: it has no checkpoint." if earlier else "."))
         write_description(folder, run)
         return
     log.info(f"Resuming {folder} from its last whole epoch.")
-    if _warn_of_other_code(folder, earlier, run):
+    note_code(folder, run)
+
+
+def note_code(folder: Path, run: RunDescription) -> None:
+    """Record that this code goes on with a run that has begun."""
+    earlier = read_description(folder)
+    if not (folder / CHECKPOINT).exists():
+        write_description(folder, run)
+    elif _warn_of_other_code(folder, earlier, run):
         earlier_code = [*earlier.earlier_code, earlier.code]
         write_description(folder, run.model_copy(update={"earlier_code": earlier_code}))
 
@@ -75,6 +86,9 @@ def _earlier_run(folder: Path, run: RunDescription) -> RunDescription | None:
     except InputError:
         raise InputError(f"{folder / RUN_FILE} does not describe a run. {advice}") from None
     if earlier.id != run.id:
+        # A run that stopped before any result, as for want of a model, has nothing to lose.
+        if not any((folder / name).exists() for name in (CHECKPOINT, METRICS, PREDICTIONS, SCORER)):
+            return None
         keys = ("model", "prompts", "fold", "seed", "data")
         cause = next((k for k in keys if getattr(earlier, k) != getattr(run, k)), "settings")
         raise InputError(f"{folder} holds another run, which differs in its {cause}. {advice}")

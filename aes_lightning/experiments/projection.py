@@ -20,6 +20,7 @@ _MOST_VALUES = 20_000_000
 
 def write_projection(fitted: Fitted, task: Task, parts: Sequence[str], path: Path) -> None:
     network = fitted.scorer.network
+    assert fitted.encoded is not None
     placed = [(part, essay) for part in parts for essay in getattr(task.split, part)]
     most = min(_MOST_ESSAYS, _MOST_VALUES // network.encoder.width)
     placed = placed[:: math.ceil(len(placed) / most)]

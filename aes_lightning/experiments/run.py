@@ -12,8 +12,8 @@ from aes_lightning.experiments.folder import begin, is_finished, locked
 from aes_lightning.experiments.identity import describe_run, folder_name
 from aes_lightning.experiments.process import train_apart
 from aes_lightning.experiments.projection import write_projection
-from aes_lightning.experiments.tasks import task_of
 from aes_lightning.experiments.tracking import Tracker, require_login, tracking
+from aes_lightning.experiments.ungraded import write_ungraded
 from aes_lightning.io.writing import write_table
 from aes_lightning.runs.curves import write_curves
 from aes_lightning.runs.description import read_description, write_config
@@ -29,6 +29,7 @@ from aes_lightning.runs.names import (
 )
 from aes_lightning.runs.predictions import write_predictions
 from aes_lightning.settings.schema import GradientObjective, Settings, WandbLogger
+from aes_lightning.settings.tasks import task_of
 from aes_lightning.training import hardware
 from aes_lightning.training.fitted import Fitted
 from aes_lightning.training.fitting import fit
@@ -69,7 +70,8 @@ def _as_first_released(
     settings: Settings, task: Task, place: Path, own_folder: bool
 ) -> Settings | None:
     """The settings of the run that the first release made for this command, if it is there."""
-    if settings.reading == "plain" or "reading=" in settings.variant:
+    is_new = settings.protocol == "cv" or settings.score_ungraded or "reading=" in settings.variant
+    if settings.reading == "plain" or is_new:
         return None
     released = settings.model_copy(update={"reading": "plain"})
     run = describe_run(released, task)
@@ -122,11 +124,16 @@ def _record(fitted: Fitted, settings: Settings, task: Task, folder: Path) -> dic
         metrics[name] = figures_by_part(predictions, parts, pooled=task.pools_prompts)
     if isinstance(settings.objective, GradientObjective):
         write_projection(fitted, task, parts, folder / PROJECTION)
-    else:
+    elif settings.protocol == "holdout":
         columns = ["trait", "penalty", "dev/mse"]
         write_curves(folder, [dict(zip(columns, t, strict=True)) for t in fitted.trials], columns)
     fitted.scorer.save(folder / SCORER)
     metrics["essays"] = {part: len(getattr(task.split, part)) for part in PARTS}
+    if settings.protocol == "cv":
+        metrics["essays"] |= dict.fromkeys(("train", "test"), fitted.chosen["agreement"]["essays"])
+    if settings.protocol == "cv" or settings.score_ungraded:
+        write_ungraded(folder, fitted, task, settings.seed)
+        metrics["essays"]["ungraded"] = len(task.ungraded)
     metrics["scales"] = {trait.name: asdict(trait.scale) for trait in task.traits}
     return metrics | fitted.chosen
 
@@ -137,5 +144,7 @@ def _describe(settings: Settings, task: Task, folder: Path) -> None:
         write_table(folder / LEFT_OUT, ["place", "id", "cause"], task.left_out)
         log.info(f"The rows that were left out are listed in {folder / LEFT_OUT}.")
     sizes = ", ".join(f"{len(getattr(task.split, part)):,} {part}" for part in PARTS)
-    scales = "; ".join(f"{trait.name} is scored {trait.scale}" for trait in task.traits)
+    if settings.protocol == "cv":
+        sizes = f"{len(task.split.train):,} graded and {len(task.ungraded):,} ungraded"
+    scales = "; ".join(f"{trait.name} is scored {trait.span}" for trait in task.traits)
     log.info(f"{settings.model} on {sizes} essays; {scales}.")

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from aes_lightning.console import quiet_log, show_log
 from aes_lightning.errors import InputError
-from aes_lightning.experiments.folder import begin
+from aes_lightning.experiments.folder import note_code
 from aes_lightning.experiments.identity import describe_run
 from aes_lightning.experiments.process import FAILED
 from aes_lightning.experiments.run import fit_and_record, fit_in
-from aes_lightning.experiments.tasks import task_of
 from aes_lightning.experiments.tracking import Tracker
 from aes_lightning.runs.description import read_config, read_description
 from aes_lightning.settings.schema import Settings
+from aes_lightning.settings.tasks import task_of
 
 
 def live_as_long_as_the_parent() -> None:
@@ -48,7 +48,7 @@ def work(folder: Path, log_prefix: str) -> None:
             fit_in(folder, settings, task, Tracker())
             return
         # Again, since the code on disk may have changed since the sweep's process imported it.
-        begin(folder, run)
+        note_code(folder, run)
     show_log(log_prefix)
     fit_and_record(settings, task, folder)
 

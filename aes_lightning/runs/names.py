@@ -11,6 +11,8 @@ NO_TEXT_PREDICTIONS = "no-text-predictions.csv"
 LENGTH_BY_PROMPT = "length-by-prompt-predictions.csv"
 CURVES = "curves.csv"
 LEFT_OUT = "left-out.csv"
+SCORES = "scores.csv"
+TO_GRADE = "to-grade.csv"
 SCORER = "scorer"
 PROJECTION = "pca.csv"
 # Written last: it is what says that a run is finished.

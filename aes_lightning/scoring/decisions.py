@@ -20,6 +20,8 @@ Floats = NDArray[np.float64]
 
 DEFAULT_MAX_ERROR = 0.05
 _FEWEST = 5
+# Added to the count of errors. It weighs only where essays are few, and then sends more to review.
+_UNSEEN_ERROR = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +108,13 @@ def _logistic_fit(standard: Floats, passed: NDArray[np.bool_]) -> tuple[Floats, 
 
 
 def _most_doubt(chances: Floats, passed: NDArray[np.bool_], max_error: float) -> float:
+    """Decide as many held-out essays as can be, the surest first, within `max_error`.
+
+    Counted errors are too few to go by alone, and expected ones may be miscalibrated, so each
+    counts for half.
+    """
     doubts = np.minimum(chances, 1 - chances)
     order = np.argsort(doubts, kind="stable")
-    errors = np.cumsum(doubts[order])
-    allowed = np.flatnonzero(errors / np.arange(1, len(order) + 1) <= max_error)
+    errors = np.cumsum((doubts + ((chances >= 0.5) != passed))[order] / 2) + _UNSEEN_ERROR
+    allowed = np.flatnonzero(errors <= max_error * np.arange(1, len(order) + 1))
     return float(doubts[order[allowed[-1]]]) if len(allowed) else -math.inf

@@ -27,12 +27,23 @@ class Intervals:
     """For each trait, in its scale's units. None where too few essays had a score for it."""
 
     @classmethod
-    def calibrate(cls, decoded: Decoded, human: NDArray[np.float64], coverage: float) -> Self:
-        """From `[essays, traits]` scores of essays that were not trained on. NaN is no score."""
+    def calibrate(
+        cls,
+        decoded: Decoded,
+        human: NDArray[np.float64],
+        coverage: float,
+        missed: NDArray[np.bool_] | None = None,
+    ) -> Self:
+        """From `[essays, traits]` scores of essays that were not trained on. NaN is no score.
+
+        `missed` scores count as the furthest.
+        """
         # The least margin that would hold each human score. From `raw` it has no ties, which on a
         # short scale would widen every interval by a whole step.
         needed = np.sign(human - decoded.score) * (human - decoded.raw)
         needed[np.isclose(human, decoded.score)] = 0
+        if missed is not None:
+            needed = np.where(missed, np.fmax.reduce(needed), needed)
         margins: list[float | None] = []
         for column in needed.clip(min=0).T:
             known = np.sort(column[~np.isnan(column)])

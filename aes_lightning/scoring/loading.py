@@ -22,12 +22,7 @@ _NEWER = "It may have been saved by a newer release; upgrade aes_lightning."
 
 def load_scorer(path: Path) -> AnyScorer:
     """Open a `scorer/` folder, or the run folder that holds one."""
-    folder = path / "scorer" if (path / "scorer").is_dir() else path
-    if not (folder / saved.DESCRIPTION).is_file():
-        raise InputError(
-            f"There is no scorer in {path}: it has no {saved.DESCRIPTION}. "
-            "Name the folder of a finished run, or its scorer/ folder."
-        )
+    folder = saved.scorer_folder(path)
     content, weights = saved.read_scorer(folder)
     with _building(folder):
         if "members" not in content:

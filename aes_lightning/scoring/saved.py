@@ -75,6 +75,17 @@ def take_arrays(prefix: str, tensors: dict[str, Tensor]) -> dict[str, NDArray]:
     return {key.removeprefix(prefix): tensors.pop(key).numpy() for key in keys}
 
 
+def scorer_folder(path: Path) -> Path:
+    """From a `scorer/` folder, or the run folder that holds one."""
+    folder = path / "scorer" if (path / "scorer").is_dir() else path
+    if not (folder / DESCRIPTION).is_file():
+        raise InputError(
+            f"There is no scorer in {path}: it has no {DESCRIPTION}. "
+            "Name the folder of a finished run, or its scorer/ folder."
+        )
+    return folder
+
+
 def member_folder(folder: Path, number: int) -> Path:
     return folder / f"member-{number}"
 

@@ -169,17 +169,15 @@ class Scorer:
     def results(self, texts: Sequence[str], output: HeadOutput) -> list[Result]:
         """From cleaned essays, and the network's output for them."""
         decoded = self.decoder.decode(output, self.traits)
-        return [
-            self.result(scores, raws, self.flagger.flags(text) if self.flagger else ())
-            if text
-            else Result(flags=("empty",), traits={t.name: TraitResult() for t in self.traits[1:]})
-            for text, scores, raws in zip(texts, *(x.tolist() for x in decoded), strict=True)
-        ]
+        flags = (self._flags(text) for text in texts)
+        return list(map(self.result, decoded.score.tolist(), decoded.raw.tolist(), flags))
 
     def result(
         self, scores: Sequence[float], raws: Sequence[float], flags: tuple[str, ...]
     ) -> Result:
         """From one essay's decoded scores for each trait, with their intervals added."""
+        if "empty" in flags:
+            return Result(flags=flags, traits={t.name: TraitResult() for t in self.traits[1:]})
         bounds = self.intervals.around(scores, raws, self.traits) if self.intervals else repeat(())
         main, *others = (
             TraitResult(score, raw, *own, label=trait.label_of(score))
@@ -209,6 +207,11 @@ class Scorer:
         if self.trained_on is not None:
             arrays |= as_tensors(TRAINED_ON, {"hashes": self.trained_on})
         return description, self.network.state_dict() | arrays
+
+    def _flags(self, text: str) -> tuple[str, ...]:
+        if not text:
+            return ("empty",)
+        return self.flagger.flags(text) if self.flagger else ()
 
     def _check_prompts(self, prompt: str | Sequence[str], essays: int) -> None:
         named = [str(prompt)] if is_one_prompt(prompt) else prompt_names(prompt, essays)

@@ -1,14 +1,17 @@
 """Which settings bear on a run's result, and so on its identity."""
 
+from pathlib import Path
 from typing import Any
 
+from aes_lightning.files import content_hash
+from aes_lightning.scoring.saved import DESCRIPTION, scorer_folder
 from aes_lightning.settings.schema import RidgeObjective, Settings
 
 # Where a run trains, logs and finds its files has no bearing on its result; the files' content has.
 _NO_BEARING: dict[str, Any] = {
     "variant": True,
     "pretrained_model": True,
-    "dataset": {"path", "folds", "traits"},
+    "dataset": {"path", "more_paths", "grades", "folds", "traits"},
     "trainer": {"accelerator", "devices", "keep_checkpoint"},
     "logger": True,
     "cache_dir": True,
@@ -34,4 +37,9 @@ def has_bearing(key: str, settings: Settings) -> bool:
 def bearing_settings(settings: Settings) -> dict[str, Any]:
     """Without the schema's defaults, so that a key added in a later release changes no identity."""
     left_out = _without_bearing(settings) | dict.fromkeys(PLACE, True)
-    return settings.model_dump(mode="json", exclude=left_out, exclude_defaults=True)
+    bearing = settings.model_dump(mode="json", exclude=left_out, exclude_defaults=True)
+    if settings.prior not in ("auto", "none"):
+        bearing["prior"] = content_hash(
+            scorer_folder(Path(settings.prior).expanduser()) / DESCRIPTION
+        )
+    return bearing

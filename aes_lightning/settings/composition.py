@@ -1,5 +1,6 @@
 """From the command line's overrides, through Hydra, to checked settings."""
 
+import logging
 import re
 import threading
 from collections.abc import Iterator, Sequence
@@ -20,13 +21,15 @@ from aes_lightning.registry import PLUGIN_GROUPS
 from aes_lightning.settings import CONF
 from aes_lightning.settings.bearing import has_bearing
 from aes_lightning.settings.mistakes import describe_invalid, explaining_config_errors
-from aes_lightning.settings.schema import Settings
+from aes_lightning.settings.schema import RidgeObjective, Settings
+
+log = logging.getLogger(__name__)
 
 SEARCH_PATH = "hydra.searchpath="
 _COMPOSING = threading.Lock()
 _PATH_KEYS = (
     *("dataset.path", "dataset.folds", "dataset.traits", "embedding.path"),
-    *("cache_dir", "hydra.run.dir", "hydra.sweep.dir"),
+    *("cache_dir", "prior", "hydra.run.dir", "hydra.sweep.dir"),
 )
 _COLUMNS = ("sheet", "text", "score", "id", "prompt", "student", "split", "rater2", "groups")
 _NAME_KEYS = ("prompt", *(f"dataset.{column}" for column in _COLUMNS))
@@ -116,6 +119,13 @@ def settings_from(config: DictConfig, hydra: Any) -> Settings:
         settings = Settings(**{"model": hydra.runtime.choices.model} | content)
     except ValidationError as error:
         raise InputError(describe_invalid(error.errors()[0], content)) from None
+    if settings.protocol == "cv" and not isinstance(settings.objective, RidgeObjective):
+        log.warning(
+            f"{settings.model} is too slow to cross-validate, so some of the graded essays are "
+            "held out to tune and test it."
+        )
+        settings = settings.model_copy(update={"protocol": "holdout", "score_ungraded": True})
+        overrides.pop("protocol", None)
     bearing = (
         o for key, o in overrides.items() if has_bearing(key, settings) and key not in _PATH_KEYS
     )

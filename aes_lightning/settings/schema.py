@@ -103,6 +103,9 @@ class Recipe(Schema):
     """The overrides that make this run differ from its preset."""
     seed: int = Field(ge=0, lt=2**32)
     reading: ReadingName = "plain"
+    protocol: Literal["holdout", "cv"] = "holdout"
+    prior: str = "auto"
+    """`auto`, `none`, or the folder of a scorer."""
     decode: Decoding | None
     coverage: float = Field(default=0.9, gt=0, lt=1)
     score_test: bool
@@ -174,10 +177,25 @@ class Settings(Recipe):
     split: Literal["folds", "cross_prompt"]
     fold: NonNegativeInt
     train_fraction: float = Field(gt=0, le=1)
+    score_ungraded: bool = False
     logger: CsvLogger | WandbLogger = Field(discriminator="name")
 
     @model_validator(mode="after")
     def _suits_the_split(self) -> Self:
+        if self.protocol == "cv" and isinstance(self.objective, RidgeObjective):
+            of_holdout = {
+                "split=cross_prompt": self.split == "cross_prompt",
+                f"fold={self.fold}": self.fold,
+                "score_test=false": not self.score_test,
+                "dataset.folds": self.dataset.folds,
+                "dataset.split": getattr(self.dataset, "split", None),
+            }
+            for setting in filter(of_holdout.get, of_holdout):
+                raise ValueError(
+                    f"{setting} belongs to protocol=holdout; cv learns from every graded essay"
+                )
+        elif self.prior not in ("auto", "none"):
+            raise ValueError("A prior needs protocol=cv, and a model such as ridge or hybrid")
         if self.decode == "thresholds" and self.split == "cross_prompt":
             raise ValueError(
                 "decode=thresholds needs the prompt's scores, and cross_prompt has none"

@@ -19,7 +19,7 @@ def length_recipe(beside: Recipe) -> Recipe:
     """The preset `length`, judged on the same essays as `beside`."""
     objective = RidgeObjective(**yaml.safe_load((CONF / "objective/ridge.yaml").read_bytes()))
     parts = {"encoder": {"name": "length"}, "head": HeadSettings(name="linear")}
-    unused = dict.fromkeys(("decode", "embedding", "optimizer", "cache_dir"))
+    unused = dict.fromkeys(("decode", "embedding", "optimizer"))
     return beside.model_copy(update={"model": "length", "objective": objective} | parts | unused)
 
 

@@ -33,13 +33,17 @@ def fit_flagger(task: Task, read: Reader) -> Flagger:
 
 
 def fit_intervals(
-    decoded: Decoded, human: NDArray[np.float64], traits: Sequence[Trait], coverage: float
+    decoded: Decoded,
+    human: NDArray[np.float64],
+    traits: Sequence[Trait],
+    coverage: float,
+    missed: NDArray[np.bool_] | None = None,
 ) -> Intervals | None:
-    intervals = Intervals.calibrate(decoded, human, coverage)
+    intervals = Intervals.calibrate(decoded, human, coverage, missed)
     pairs = zip(traits, intervals.margins, strict=True)
     if without := [trait.name for trait, margin in pairs if margin is None]:
         log.warning(
             f"No intervals for {listed(without, 10)}: {100 * coverage:g}% coverage takes at least "
-            f"{essays_needed(coverage):,} dev essays with a score."
+            f"{essays_needed(coverage):,} held-out essays with a score."
         )
     return None if len(without) == len(traits) else intervals

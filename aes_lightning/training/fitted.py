@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from aes_lightning.data.predictions import Prediction
+from aes_lightning.scoring.results import Result
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.training.encoding import Encoded
 from aes_lightning.training.ridge import Trial
@@ -15,11 +16,13 @@ class Fitted:
     scorer: Scorer
     predictions: list[Prediction]
     """For the graded essays that the scorer did not learn from."""
-    encoded: Encoded
-    """The essays as they were prepared, for whatever else needs them."""
+    encoded: Encoded | None = None
+    """Under `holdout`: the essays as they were prepared, for whatever else needs them."""
     chosen: dict[str, Any] = field(default_factory=dict)
     """What was chosen on dev or by the machine, for `metrics.json`."""
     trials: Sequence[Trial] = ()
     """Each penalty that a closed-form fit tried."""
     beside: dict[str, list[Prediction]] = field(default_factory=dict)
     """The same essays' predictions by other models: the baselines, and that before an RL phase."""
+    ungraded: Sequence[Result] = ()
+    """For each of the task's ungraded essays."""

@@ -1,6 +1,6 @@
 """The way in for `aes_lightning.fit`: from its arguments to a task and a recipe."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -8,12 +8,12 @@ from typing import Any
 
 from aes_lightning.data import in_memory
 from aes_lightning.data.table_source import TableSource
-from aes_lightning.data.task import task_from
 from aes_lightning.errors import InputError
 from aes_lightning.scoring.held_out import HeldOut
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.settings.composition import compose_settings
 from aes_lightning.settings.schema import Settings
+from aes_lightning.settings.tasks import task_from
 from aes_lightning.training.fitting import fit
 
 # The keys of `dataset` that do not say where essays are, which the arguments do.
@@ -22,7 +22,7 @@ _OF_THE_COMMAND = ("logger", "split", "hydra")
 
 
 def _settings(
-    arguments: dict[str, object],
+    arguments: Mapping[str, object],
     traits: int,
     cache_dir: str | PathLike[str] | None,
     overrides: Sequence[str],
@@ -50,7 +50,8 @@ def _settings(
 
 def fit_in_memory(
     columns: tuple[Any, Any, Any, Any],
-    arguments: dict[str, object],
+    labels: Sequence[str] | None,
+    arguments: Mapping[str, object],
     cache_dir: str | PathLike[str] | None,
     overrides: Sequence[str],
 ) -> Scorer:
@@ -64,14 +65,14 @@ def fit_in_memory(
         "id": in_memory.NUMBER,
         "text": in_memory.TEXT,
         "score": traits,
+        "labels": None if labels is None else list(map(str, labels)),
         "prompt": in_memory.PROMPT if in_memory.PROMPT in table.columns else None,
         "student": in_memory.STUDENT if in_memory.STUDENT in table.columns else None,
     }
-    source = settings.dataset.model_copy(update=names)
-    assert isinstance(source, TableSource)
-    dataset = source.read_graded(table)
-    task = task_from(source, dataset, settings.prompt, settings.fold, settings.train_fraction)
-    fitted = fit(task, settings)
+    source = TableSource.model_validate(settings.dataset.model_dump() | names)
+    task = task_from(source.read_graded(table), settings.model_copy(update={"dataset": source}))
+    # Under holdout the ungraded essays could only be scored, and nobody would see their scores.
+    fitted = fit(task if settings.protocol == "cv" else replace(task, ungraded=()), settings)
     fitted.scorer.network.cpu()
     # Here an id is the essay's place in the input, which names nobody.
     return replace(fitted.scorer, predictions=HeldOut.of(fitted.predictions))

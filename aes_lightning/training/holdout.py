@@ -58,6 +58,8 @@ def fit_holdout(
 
 
 def held_out_parts(recipe: Recipe) -> tuple[str, ...]:
+    if recipe.protocol == "cv":
+        return ("test",)
     return ("dev", "test") if recipe.score_test else ("dev",)
 
 

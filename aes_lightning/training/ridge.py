@@ -15,10 +15,10 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
 from aes_lightning.data.essays import Essay
+from aes_lightning.encoders import Encoder
 from aes_lightning.errors import InputError
 from aes_lightning.heads.linear import LinearHead
 from aes_lightning.scale import Trait
-from aes_lightning.scoring.network import Network
 from aes_lightning.training.encoding import Encoded
 
 # Up to here, forming every pair's product once is quicker than passing over the vectors each step.
@@ -43,7 +43,9 @@ def fit_ridge(
 
     Gives every penalty's error on dev, and the penalty that was kept for each trait.
     """
-    head = linear_head(encoded.network)
+    head = encoded.network.head
+    assert isinstance(head, LinearHead)
+    require_fixed(encoded.network.encoder)
     if not parts[1]:
         # With no scores to choose a penalty by, the middle one is taken.
         penalties = [median_low(penalties)]
@@ -69,22 +71,20 @@ def fit_ridge(
     return trials if parts[1] else [], chosen
 
 
-def linear_head(network: Network) -> LinearHead:
-    """The head that a closed-form fit sets, of a network that has nothing else to train."""
-    encoder = network.encoder
+def require_fixed(encoder: Encoder) -> None:
     if any(weights.requires_grad for weights in encoder.parameters()):
         raise InputError(f"objective=ridge cannot train the weights of encoder={encoder.name}.")
-    assert isinstance(network.head, LinearHead)
-    return network.head
 
 
-def kernel_of(vectors: sparse.csr_array) -> NDArray:
-    """Each pair of essays' dot product: `[essays, essays]`."""
-    essays, width = vectors.shape
-    by_column, kernel = vectors.tocsc(), np.zeros((essays, essays))
-    for start in range(0, width, _COLUMNS_AT_ONCE):
-        block = by_column[:, start : start + _COLUMNS_AT_ONCE].toarray()
-        kernel += block @ block.T
+def kernel_of(vectors: sparse.csr_array, others: sparse.csr_array | None = None) -> NDArray:
+    """The dot product of each of `vectors` with each of `others`, or with each of themselves."""
+    ours = vectors.tocsc()
+    theirs = ours if others is None else others.tocsc()
+    kernel = np.zeros((ours.shape[0], theirs.shape[0]))
+    for start in range(0, ours.shape[1], _COLUMNS_AT_ONCE):
+        columns = slice(start, start + _COLUMNS_AT_ONCE)
+        block = ours[:, columns].toarray()
+        kernel += block @ (block if theirs is ours else theirs[:, columns].toarray()).T
     return kernel
 
 

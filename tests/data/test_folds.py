@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from aes_lightning import InputError
-from aes_lightning.experiments.tasks import task_of
+from aes_lightning.settings.tasks import task_of
 from aes_lightning.settings.composition import compose_settings
 from tests.running import sample_rows, write_asap
 

@@ -83,7 +83,11 @@ def test_python_gives_the_commands_scorer(preset, tmp_path, monkeypatch):
     monkeypatch.chdir(empty)
     essays, scores = ([row[name] for row in ROWS] for name in ("essay", "overall"))
     scorer = aes_lightning.fit(
-        essays, scores, model=preset, overrides=[*overrides, "train_fraction=0.4"]
+        essays,
+        scores,
+        model=preset,
+        protocol="holdout",
+        overrides=[*overrides, "train_fraction=0.4"],
     )
     assert not list(empty.iterdir())
     rows = read_rows(command / "predictions.csv")

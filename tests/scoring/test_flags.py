@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 import aes_lightning
 from aes_lightning.data.task import Unseen
 from aes_lightning.evaluation.probes.tricks import other_topic, shuffle, stuff_rare_words
-from aes_lightning.experiments.tasks import task_of
 from aes_lightning.scoring.flags import REASONS
 from aes_lightning.scoring.flags.flagger import Flagger
+from aes_lightning.settings.tasks import task_of
 from aes_lightning.text.cleaning import clean
 from aes_lightning.training.calibration import fit_flagger
 from tests.running import sample_rows, tiny_settings

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 import aes_lightning
 from aes_lightning.data.corpora.sample import SAMPLE_FILE
 from aes_lightning.data.task import Unseen
-from aes_lightning.experiments.tasks import task_of
 from aes_lightning.scale import ScoreScale, Trait
 from aes_lightning.scoring.decoding import Decoded
 from aes_lightning.scoring.intervals import Intervals
+from aes_lightning.settings.tasks import task_of
 from aes_lightning.training.fitting import fit
 from tests.running import read_rows, tiny_settings, train_tiny
 
@@ -73,7 +73,7 @@ def test_a_run_has_intervals_for_each_trait_with_enough_scores(tmp_path, caplog)
     data = ["dataset=table", f"dataset.path={tmp_path / 'a.tsv'}", "dataset.text=essay"]
     traits = "dataset.score=[overall,ideas,conventions]"
     run = train_tiny(tmp_path / "run", "+model=length", *data, traits, "coverage=0.8")
-    assert "No intervals for conventions: 80% coverage takes at least 20 dev" in caplog.text
+    assert "No intervals for conventions: 80% coverage takes at least 20 held-out" in caplog.text
     scorer = aes_lightning.load(run)
     assert scorer.coverage == 0.8
     (result,) = scorer.score([rows[0]["essay"]])
@@ -91,8 +91,12 @@ def test_none_are_promised_from_a_small_dev_or_for_an_unseen_prompt(sample_run, 
     scorer, task = aes_lightning.load(sample_run), task_of(tiny_settings(tmp_path))
     assert scorer.coverage == 0.9
     for other, coverage, message in [
-        (replace(task, split=replace(task.split, dev=task.split.dev[:19])), 0.9, "at least 20 dev"),
-        (task, 0.99, "at least 200 dev"),
+        (
+            replace(task, split=replace(task.split, dev=task.split.dev[:19])),
+            0.9,
+            "at least 20 held-out",
+        ),
+        (task, 0.99, "at least 200 held-out"),
         (
             replace(task, unseen=Unseen([e.text for e in task.split.test], [3], [1])),
             0.9,

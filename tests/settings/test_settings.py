@@ -3,7 +3,7 @@ import pytest
 from aes_lightning import InputError
 from aes_lightning.experiments.identity import describe_run
 from aes_lightning.experiments.run import train
-from aes_lightning.experiments.tasks import task_of
+from aes_lightning.settings.tasks import task_of
 from aes_lightning.settings.composition import compose_settings
 from aes_lightning.training.encoding import encode
 from tests.running import cli

@@ -15,9 +15,9 @@ from gensim.models import KeyedVectors
 import aes_lightning
 from aes_lightning import InputError
 from aes_lightning.experiments.identity import describe_run
-from aes_lightning.experiments.tasks import task_of
 from aes_lightning.settings.composition import compose_settings
 from aes_lightning.settings.schema import Settings
+from aes_lightning.settings.tasks import task_of
 from aes_lightning.training.embeddings import word_vectors
 from aes_lightning.training.embeddings.downloads import downloaded
 from aes_lightning.training.embeddings.vector_file import read_vectors

@@ -20,8 +20,8 @@ def about() -> None:
     """Train essay scorers, and score essays with them.
 
     \b
-    To train, give settings in place of a command:
-      aes-lightning dataset=table dataset.path=FILE dataset.text=COL dataset.score=COL
+    To train on your own essays, use train. For experiments, give settings
+    in place of a command:
       aes-lightning +model=rl_dilated
       aes-lightning +model=rl_dilated dataset=asap dataset.path=FILE prompt=3
       aes-lightning +model=rl_dilated --cfg job    (shows every setting)

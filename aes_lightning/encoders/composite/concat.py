@@ -60,3 +60,10 @@ class Concat(Encoder):
             key, _, name = dotted.partition(".")
             of_part[key][name] = tensor
         return torch.cat([encoder(**of_part[key]) for key, encoder in self.encoders.items()], -1)
+
+
+def side_by_side(encoder: Encoder) -> list[Encoder]:
+    """The encoders whose columns make up this one's vector, in order."""
+    if not isinstance(encoder, Concat):
+        return [encoder]
+    return [leaf for part in encoder.encoders.values() for leaf in side_by_side(part)]

@@ -1,5 +1,6 @@
 """The base of encoders that take a few measurements of an essay."""
 
+import zlib
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, Self
@@ -49,6 +50,9 @@ class MeasuringEncoder(Encoder):
     @property
     def fitted(self) -> dict[str, Any]:
         return {"measures": self.measures}
+
+    def column_keys(self) -> Tensor:
+        return torch.tensor([zlib.crc32(name.encode()) for name in self.measures])
 
     def prepare(self, text: str) -> Tensor:
         values = self.measure(text)

@@ -58,6 +58,9 @@ class CharacterNgrams(Encoder):
     def fitted(self) -> dict[str, Any]:
         return {"width": self.width}
 
+    def column_keys(self) -> Tensor:
+        return self.hashes.long()
+
     def prepare(self, text: str) -> tuple[Tensor, Tensor]:
         """The columns of the essay's known n-grams, and how often it has each."""
         hashes, counts = np.unique(_hashes(text, self.sizes), return_counts=True)

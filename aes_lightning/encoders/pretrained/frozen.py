@@ -82,6 +82,16 @@ class Frozen(Encoder):
     def fitted(self) -> dict[str, Any]:
         return {"revision": self.revision, "size": len(self.mean), "blueprint": self.blueprint}
 
+    @property
+    def identity(self) -> dict[str, Any]:
+        """The revision names the weights, wherever they are kept."""
+        return super().identity | {"model": None, "copy_in": None, "revision": self.revision}
+
+    def column_keys(self) -> Tensor:
+        """Bands of length mean other lengths in another fit, so they share their keys."""
+        bands = 1 if self.bands is None else BANDS
+        return torch.arange(self.width // bands).repeat(bands)
+
     def prepare(self, text: str) -> tuple[Tensor, float]:
         return self._read(text), size_of(text)
 

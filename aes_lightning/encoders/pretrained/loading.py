@@ -17,7 +17,7 @@ from aes_lightning.errors import InputError, NotInstalledError
 from aes_lightning.files import fingerprint
 from aes_lightning.schema import Schema
 
-_OTHERWISE = "+model=ridge trains without a pretrained model."
+_OTHERWISE = "To train without a pretrained model, use --model ridge (under Hydra, +model=ridge)."
 _MODEL_FILES = ("*.safetensors", "config.json", "tokenizer.json", "vocab.txt")
 
 

@@ -1,7 +1,7 @@
 """Limits set by honest essays, and the flags of an essay that passes them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -16,7 +16,7 @@ from aes_lightning.scoring.flags.words import Words, language_of, read_words
 
 _FOLDS = 5
 # Enough to place a limit. More would only make a large run slower.
-_MOST_ESSAYS = 4000
+MOST_ESSAYS = 4000
 _ENOUGH_TO_DOUBT = 100
 
 
@@ -38,7 +38,7 @@ class Flagger:
     @classmethod
     def fit(cls, train: Sequence[str], dev: Sequence[str]) -> Self:
         """From cleaned texts, taken to be honest. Dev only helps to set the limits."""
-        train, dev = (texts[:: len(texts) // _MOST_ESSAYS + 1] for texts in (train, dev))
+        train, dev = (texts[:: len(texts) // MOST_ESSAYS + 1] for texts in (train, dev))
         language = language_of(train[:: len(train) // 200 + 1])
         learned, others = ([read_words(text, language) for text in texts] for texts in (train, dev))
         usage = Usage.fit(learned)
@@ -48,14 +48,24 @@ class Flagger:
             rest = [essay for number, essay in enumerate(learned) if number % _FOLDS != fold]
             without = Usage.fit(rest or learned)
             held_out += [Reading(essay, without) for essay in learned[fold::_FOLDS]]
-        limits = {
-            name: _limit(name, [check.oddness(essay) for essay in held_out])
-            for name, check in CHECKS.items()
-        }
-        return cls(language, *_lengths(learned + others), limits, usage)
+        return cls.of_oddness(language, learned + others, list(map(oddness_of, held_out)), usage)
+
+    @classmethod
+    def of_oddness(
+        cls,
+        language: str | None,
+        essays: Sequence[Words],
+        oddness: Sequence[Mapping[str, Oddness]],
+        usage: Usage,
+    ) -> Self:
+        """With the limits that honest essays set, given each one's oddness by each check."""
+        limits = {name: _limit(name, [own[name] for own in oddness]) for name in CHECKS}
+        return cls(language, *_lengths(essays), limits, usage)
 
     def flags(self, text: str) -> tuple[str, ...]:
-        essay = read_words(text, self.language)
+        return self.flags_of(read_words(text, self.language))
+
+    def flags_of(self, essay: Words) -> tuple[str, ...]:
         reading = Reading(essay, self.usage)
         found = {
             "too_short": essay.characters < self.shortest,
@@ -68,6 +78,11 @@ class Flagger:
         # Foreign text fails this too, and the reason would mislead.
         found["scrambled"] = found.get("scrambled", False) and not found.get("other_language")
         return tuple(flag for flag in REASONS if found.get(flag))
+
+
+def oddness_of(reading: Reading) -> dict[str, Oddness]:
+    by_kind = {kind: kind(reading) for kind in {check.oddness for check in CHECKS.values()}}
+    return {name: by_kind[check.oddness] for name, check in CHECKS.items()}
 
 
 def _limit(name: str, essays: Sequence[Oddness]) -> Limit:

@@ -1,0 +1,126 @@
+"""Weights that were learned on other essays, from which a fit on few essays starts.
+
+The shipped ones were fitted on the Hewlett Foundation's ASAP essays (2012), by `make prior`.
+"""
+
+import json
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import safe_open
+
+from aes_lightning.encoders import Encoder
+from aes_lightning.encoders.composite.concat import side_by_side
+from aes_lightning.errors import InputError
+from aes_lightning.files import fingerprint
+from aes_lightning.heads.linear import LinearHead
+from aes_lightning.scoring.loading import load_scorer
+from aes_lightning.scoring.scorer import Scorer
+from aes_lightning.settings.schema import Recipe
+from aes_lightning.text.phrases import counted
+from aes_lightning.training.cv.pool import Pool
+
+log = logging.getLogger(__name__)
+
+SHIPPED = Path(__file__).with_name("prior.safetensors")
+
+
+class Prior(NamedTuple):
+    name: str
+    weights: NDArray[np.float64]
+    """`[traits, width]`, on the columns of the encoder that it is for."""
+
+
+def part_name(encoder: Encoder, reading: str) -> str:
+    """What a prior knows an encoder by, so that its weights are never put on another."""
+    return fingerprint([encoder.identity, reading])
+
+
+def find_prior(
+    recipe: Recipe, pool: Pool, graded: NDArray[np.intp], traits: Sequence[str]
+) -> Prior | None:
+    if recipe.prior == "none":
+        return None
+    if recipe.prior != "auto":
+        return _of_scorer(Path(recipe.prior).expanduser(), recipe, pool, graded, traits)
+    if pool.flagger is None or pool.flagger.language != "en":
+        return None
+    return _shipped(pool, recipe.reading, len(traits))
+
+
+def _shipped(pool: Pool, reading: str, traits: int) -> Prior | None:
+    """Each model has a row of weights from all ASAP's sets, and then one without each set."""
+    with safe_open(SHIPPED, "numpy") as file:
+        parts_of = json.loads(file.metadata()["parts"])
+        # A 32-bit hash matches by chance once in a million essays.
+        matches = np.isin(file.get_tensor("essays"), pool.hashes.astype(np.int32)).sum(1)
+        sets = np.flatnonzero(matches > len(pool.hashes) / 1000) + 1
+        if len(sets) > 1:
+            log.info("No prior: these essays are from several of the sets that it was fitted on.")
+            return None
+        row = int(sets[0]) if len(sets) else 0
+        for model, names in parts_of.items():
+            parts = {
+                name: (file.get_tensor(f"{model}.{name}.keys"), file.get_tensor(f"{model}.{name}"))
+                for name in names
+            }
+            if (weights := _on_columns(parts, pool.encoder, reading)) is not None:
+                name = f"ASAP without set {row}" if row else "ASAP"
+                return Prior(name, weights[[row] * traits])
+    return None
+
+
+def _of_scorer(
+    path: Path, recipe: Recipe, pool: Pool, graded: NDArray[np.intp], traits: Sequence[str]
+) -> Prior:
+    scorer = load_scorer(path)
+    weights = _weights_of(scorer, pool.encoder, recipe) if isinstance(scorer, Scorer) else None
+    if weights is None or not isinstance(scorer, Scorer) or scorer.trained_on is None:
+        raise InputError(
+            f"The scorer in {path} cannot be a prior for {recipe.model}: it has another model, or "
+            "reads essays in another way. Train with its model, or train it again."
+        )
+    if seen := int(np.isin(pool.hashes[graded], scorer.trained_on).sum()):
+        raise InputError(
+            f"The scorer in {path} was trained on {counted(seen, 'essay')} of these, so as a prior "
+            "it would flatter the figures. To add graded essays, train on all their files together."
+        )
+    own = [trait.name for trait in scorer.traits]
+    return Prior("an earlier scorer", weights[[own.index(t) if t in own else 0 for t in traits]])
+
+
+def _weights_of(scorer: Scorer, encoder: Encoder, recipe: Recipe) -> NDArray[np.float64] | None:
+    if not isinstance(head := scorer.network.head, LinearHead):
+        return None
+    leaves = side_by_side(scorer.network.encoder)
+    blocks = head.linear.weight.detach().split([leaf.width for leaf in leaves], dim=1)
+    parts = {}
+    for leaf, block in zip(leaves, blocks, strict=True):
+        if (keys := leaf.column_keys()) is None:
+            return None
+        different, places, counts = keys.unique(return_inverse=True, return_counts=True)
+        means = block.new_zeros(len(block), len(different)).index_add(1, places, block) / counts
+        parts[part_name(leaf, scorer.reading)] = different.numpy(), means.numpy()
+    return _on_columns(parts, encoder, recipe.reading)
+
+
+def _on_columns(
+    parts: dict[str, tuple[NDArray, NDArray]], encoder: Encoder, reading: str
+) -> NDArray[np.float64] | None:
+    """From each part's sorted keys and `[rows, keys]` weights. None if `encoder` lacks a part."""
+    leaves = [(part_name(leaf, reading), leaf) for leaf in side_by_side(encoder)]
+    if not parts.keys() <= dict(leaves).keys():
+        return None
+    rows, blocks = len(next(iter(parts.values()))[1]), []
+    for name, leaf in leaves:
+        block = np.zeros((rows, leaf.width))
+        if name in parts and (own := leaf.column_keys()) is not None:
+            keys, weights = parts[name]
+            known = np.isin(own.numpy(), keys)
+            block[:, known] = weights[:, keys.searchsorted(own.numpy()[known])]
+        blocks.append(block)
+    return np.hstack(blocks)

@@ -1,0 +1,159 @@
+"""Grade a few essays of a pool of 400, and judge the scorer on the rest.
+
+    python benchmarks/few_essays.py DATA [--dev] [--draws N] [--cache-dir DIR] [-o FILE]
+
+DATA has asap/training_set_rel3.tsv, ellipse/ellipse.csv and more/. It writes a row for each draw,
+which `few_essays_docs.py` sums up. With --dev it takes the sets on which settings are chosen, and
+only `hybrid`. Sets that the file already has are not run again.
+"""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from statistics import median_high
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pools import asap_sets, pool_from
+
+from aes_lightning.data.essays import Dataset, Essay, StatedScale
+from aes_lightning.data.task import make_task
+from aes_lightning.errors import InputError
+from aes_lightning.metrics import qwk
+from aes_lightning.settings.composition import compose_settings
+from aes_lightning.settings.schema import Settings
+from aes_lightning.settings.tasks import task_from
+from aes_lightning.text.readings import READINGS
+from aes_lightning.training.fitted import Fitted
+from aes_lightning.training.fitting import fit
+from aes_lightning.training.holdout import fit_holdout
+
+RESULTS = Path(__file__).with_name("results") / "few-essays.csv"
+# Each method's overrides, and the numbers of graded essays that it is tried with.
+METHODS = {
+    "hybrid": ("model=hybrid protocol=cv", (10, 20, 30, 50, 100, 200)),
+    "hybrid, no prior": ("model=hybrid protocol=cv prior=none", (30, 100)),
+    "ridge": ("model=ridge protocol=cv", (30, 100)),
+    "length": ("model=length protocol=cv", (30, 100)),
+    "hybrid, holdout": ("model=hybrid", (30, 100)),
+}
+MAX_ERRORS = (0.05, 0.1)
+read = cache(lambda text: READINGS["prose"](text).text)
+
+
+def pools(data: Path, dev: bool) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    for name, essays in asap_sets(data / "asap/training_set_rel3.tsv").items():
+        if int(name) % 2 or not dev:
+            yield "ASAP", name, pool_from(essays)
+    if dev:
+        yield "ZAEBUC", "all", pool_from(pd.read_csv(data / "more/zaebuc-english.csv"))
+        return
+    ellipse = pd.read_csv(data / "ellipse/ellipse.csv")
+    yield (
+        "ELLIPSE",
+        "all",
+        pool_from(ellipse.assign(text=ellipse["full_text"], score=ellipse["Overall"])),
+    )
+    for question, answers in pd.read_csv(data / "more/short-answers.csv").groupby("prompt"):
+        yield "short answers", str(question), pool_from(answers)
+
+
+def dataset_of(pool: pd.DataFrame, graded: int, draw: int) -> tuple[Dataset, list[Essay]]:
+    """A random few with their scores and the rest without; and the rest with theirs."""
+    order = np.random.default_rng([graded, draw]).permutation(len(pool))
+    essays = [Essay(str(n), pool["text"][n], (float(pool["score"][n]),)) for n in order]
+    ungraded = [replace(essay, scores=()) for essay in essays[graded:]]
+    dataset = Dataset("the pool", essays[:graded], ("score",), {}, (StatedScale(),))
+    return replace(dataset, ungraded=ungraded), essays[graded:]
+
+
+def by_holdout(dataset: Dataset, rest: list[Essay], settings: Settings) -> dict[str, Any]:
+    """The graded essays are split 60/20/20, and the rest take the place of that test part."""
+    task = make_task(settings.dataset, dataset, None, 0)
+    task = replace(task, split=replace(task.split, test=rest))
+    rows = fit_holdout(task, settings, read, is_baseline=True).predictions
+    tested = [row for row in rows if row.split == "test"]
+    return {"qwk": qwk([row.human for row in tested], [row.score for row in tested])}
+
+
+def by_cv(dataset: Dataset, rest: list[Essay], settings: Settings) -> dict[str, Any]:
+    fitted = fit(task_from(dataset, settings), settings)
+    human = np.array([essay.scores[0] for essay in rest])
+    score, low, high = np.array([(r.score, r.low, r.high) for r in fitted.ungraded], float).T
+    said, prior = fitted.chosen["agreement"], fitted.chosen["prior"]
+    figures = {
+        "qwk": qwk(human, score),
+        "reported": said["qwk"],
+        "reported_low": said["low"],
+        "reported_high": said["high"],
+        "reported_gain": said["gain_if_doubled"],
+        "coverage": np.mean((low <= human) & (human <= high)) if fitted.scorer.coverage else None,
+        "prior_weight": prior and prior["weight"]["score"],
+    }
+    everyone = [essay.scores[0] for essay in (*dataset.essays, *rest)]
+    return figures | decisions(fitted, human, median_high(everyone))
+
+
+def decisions(fitted: Fitted, human: NDArray, pass_mark: float) -> dict[str, float]:
+    scale, figures = fitted.scorer.traits[0].scale, {}
+    if not scale.low < pass_mark <= scale.high:
+        return {}
+    raw, passed = np.array([r.raw_for_files for r in fitted.ungraded]), human >= pass_mark
+    for max_error in MAX_ERRORS:
+        rule = fitted.scorer.pass_rule(pass_mark, max_error)
+        pairs = zip(raw, fitted.ungraded, strict=True)
+        given = np.array([rule.decide(own, bool(result.flags))[1] for own, result in pairs])
+        decided = given != "review"
+        figures |= {
+            f"error_{max_error}": ((given == "pass") != passed)[decided].sum()
+            / max(decided.sum(), 1),
+            f"review_{max_error}": 1 - decided.mean(),
+            f"least_review_{max_error}": least_review(raw, passed, max_error),
+        }
+    return figures
+
+
+def least_review(raw: NDArray, passed: NDArray, max_error: float) -> float:
+    """By the best two thresholds on `raw`, chosen with the answers in sight and no flags."""
+    in_order, counts = passed[np.argsort(raw, kind="stable")], np.arange(len(raw) + 1)
+    false_fails, false_passes = (np.append(0, own.cumsum()) for own in (in_order, ~in_order[::-1]))
+    decided, wrong = counts[:, None] + counts, false_fails[:, None] + false_passes
+    return 1 - decided[(decided <= len(raw)) & (wrong <= max_error * decided)].max() / len(raw)
+
+
+def trials(pool: pd.DataFrame, chosen: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    for method in ["hybrid"] if chosen.dev else METHODS:
+        overrides, sizes = METHODS[method]
+        settings = compose_settings([*overrides.split(), f"cache_dir={chosen.cache_dir}"])
+        protocol = by_cv if settings.protocol == "cv" else by_holdout
+        for graded in sizes:
+            for draw in range(chosen.draws):
+                try:
+                    figures = protocol(*dataset_of(pool, graded, draw), settings)
+                except InputError:
+                    figures = {}  # Too few different scores were drawn. The summary counts these.
+                yield {"method": method, "graded": graded, "draw": draw} | figures
+
+
+def main(chosen: argparse.Namespace) -> None:
+    done = pd.read_csv(chosen.output, dtype={"set": str}) if chosen.output.exists() else None
+    for corpus, name, pool in pools(chosen.data, chosen.dev):
+        if done is None or not ((done["corpus"] == corpus) & (done["set"] == name)).any():
+            rows = pd.DataFrame({"corpus": corpus, "set": name} | t for t in trials(pool, chosen))
+            done = pd.concat([done, rows])
+            done.to_csv(chosen.output, index=False, float_format="%.4g")
+            print(f"{corpus} {name}", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--dev", action="store_true")
+    parser.add_argument("--draws", type=int, default=10)
+    parser.add_argument("--cache-dir", type=Path, default=Path("outputs/.cache"))
+    parser.add_argument("-o", "--output", type=Path, default=RESULTS)
+    main(parser.parse_args())

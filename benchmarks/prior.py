@@ -1,0 +1,71 @@
+"""Fit the prior that ships in the package: `make prior ASAP=FILE`.
+
+    python benchmarks/prior.py ASAP_FILE [--cache-dir DIR]
+
+Each set's vectors and scores are standardised within that set, and one ridge is fitted to all the
+sets. It is fitted again without each set, for figures on that set. N-grams are left out: they say
+more of a topic than of writing.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+from pools import asap_sets, pool_from
+from safetensors.numpy import save_file
+
+from aes_lightning.data.related import text_hashes
+from aes_lightning.encoders import Corpus, fit_encoder
+from aes_lightning.settings.composition import compose_settings
+from aes_lightning.text.readings import READINGS
+from aes_lightning.training.cv.prior import SHIPPED, part_name
+
+# The first that suits an encoder is used. Each has parts of `hybrid`'s encoder, with penalties.
+MODELS = {"hybrid": {"features": 40, "frozen": 130}, "ridge": {"features": 10}}
+RECIPE = compose_settings(["model=hybrid"])
+
+
+def encoded(texts: list[str], part: str, cache: Path) -> tuple[str, NDArray, NDArray]:
+    """The part's name, its keys, and `[essays, keys]` sums of the columns that share a key."""
+    corpus = Corpus(texts, cache=cache)
+    encoder = fit_encoder(RECIPE.encoder["parts"][part], corpus)
+    vectors = encoder(**encoder.collate([corpus.prepare(encoder, text) for text in texts]))
+    columns = encoder.column_keys()
+    assert columns is not None
+    keys, places = columns.unique(return_inverse=True)
+    sums = torch.zeros(len(texts), len(keys)).index_add(1, places, vectors).double()
+    return part_name(encoder, RECIPE.reading), keys.numpy(), (sums - sums.mean(0)).numpy()
+
+
+def main(pools: list[pd.DataFrame], cache: Path) -> None:
+    texts = [[READINGS[RECIPE.reading](text).text for text in pool["text"]] for pool in pools]
+    scores = [(pool["score"] - pool["score"].mean()) / pool["score"].std() for pool in pools]
+    sets_of = {part: [encoded(own, part, cache) for own in texts] for part in MODELS["hybrid"]}
+    tensors = {"essays": np.stack([text_hashes(own).astype(np.int32) for own in texts])}
+    names = {}
+    for model, parts in MODELS.items():
+        vectors = [np.hstack([sets_of[part][n][2] for part in parts]) for n in range(len(pools))]
+        penalties = [penalty for part, penalty in parts.items() for _ in sets_of[part][0][1]]
+        rows = []
+        for without in (None, *range(len(pools))):
+            kept = [number for number in range(len(pools)) if number != without]
+            x, y = (np.concatenate([own[number] for number in kept]) for own in (vectors, scores))
+            rows.append(np.linalg.solve(x.T @ x + np.diag(penalties), x.T @ y))
+        weights, names[model] = np.array(rows), [sets_of[part][0][0] for part in parts]
+        for name, keys, _ in (sets_of[part][0] for part in parts):
+            own, weights = np.split(weights, [len(keys)], axis=1)
+            tensors[f"{model}.{name}"] = own.astype(np.float16)
+            tensors[f"{model}.{name}.keys"] = keys.astype(np.uint32)
+    save_file(tensors, SHIPPED, {"parts": json.dumps(names)})
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("asap", type=Path)
+    parser.add_argument("--cache-dir", type=Path, default=Path("outputs/.cache"))
+    chosen = parser.parse_args()
+    main([pool_from(own) for own in asap_sets(chosen.asap).values()], chosen.cache_dir)

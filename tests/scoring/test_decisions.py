@@ -1,0 +1,92 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import aes_lightning
+from aes_lightning import InputError
+from aes_lightning.scale import ScoreScale
+from aes_lightning.scoring.decisions import PassRule
+from tests.running import sample_rows
+
+SCALE = ScoreScale(1, 6)
+ESSAYS, SCORES = ([row[name] for row in sample_rows()] for name in ("essay", "overall"))
+
+
+def drawn(rng, count, noise=0.6):
+    raw = rng.normal(3.5, 1, count).clip(1, 6)
+    return raw, SCALE.nearest(raw + rng.normal(0, noise, count))
+
+
+def outcomes(held_out, max_error, noise=0.6):
+    """Over many scorers: the mean error of their decisions, and the mean share for review."""
+    rng, each = np.random.default_rng(0), []
+    for _ in range(60):
+        rule = PassRule.fit(
+            *drawn(rng, held_out, noise), np.zeros(held_out, bool), SCALE, 4, max_error
+        )
+        raw, human = drawn(rng, 2000, noise)
+        chances = rule.p_pass(raw)
+        decided = np.minimum(chances, 1 - chances) <= rule.most_doubt
+        wrong = ((chances >= 0.5) != (human >= 4))[decided]
+        each.append([wrong.sum() / max(len(wrong), 1), 1 - decided.mean()])
+    return np.mean(each, axis=0)
+
+
+@pytest.mark.parametrize("max_error", [0.05, 0.1])
+def test_fewer_essays_mean_more_review_and_no_more_error(max_error):
+    errors, reviews = zip(*(outcomes(count, max_error) for count in (10, 30, 300)), strict=True)
+    assert max(errors) <= max_error + 0.003
+    assert reviews[0] > reviews[1] > reviews[2]
+    assert errors[2] > 0.8 * max_error
+
+
+def test_a_scorer_that_knows_nothing_decides_next_to_nothing():
+    assert outcomes(100, 0.1, noise=50)[1] > 0.99
+
+
+def test_the_chance_of_a_pass_is_calibrated():
+    rng = np.random.default_rng(0)
+    rule = PassRule.fit(*drawn(rng, 1000), np.zeros(1000, bool), SCALE, 4)
+    raw, human = drawn(rng, 20_000)
+    chances = rule.p_pass(raw)
+    for band in (np.abs(chances - middle) < 0.1 for middle in (0.1, 0.3, 0.5, 0.7, 0.9)):
+        assert (human[band] >= 4).mean() == pytest.approx(chances[band].mean(), abs=0.05)
+
+
+@pytest.fixture(scope="module")
+def scorer():
+    return aes_lightning.fit(ESSAYS[:100], SCORES[:100])
+
+
+def test_a_decision_depends_on_the_essay_alone_and_flags_mean_review(scorer, tmp_path):
+    essays = [*ESSAYS[200:], "", " ".join([max(ESSAYS, key=len)] * 3)]
+    results = scorer.score(essays, pass_mark=4)
+    assert {result.decision for result in results[:-2]} == {"pass", "fail", "review"}
+    assert [result.decision for result in results[-2:]] == ["review", "review"]
+    assert results[-1].p_pass > 0.9
+    scorer.save(tmp_path)
+    alone = [aes_lightning.load(tmp_path).score([essay], pass_mark=4)[0] for essay in essays[:5]]
+    assert [r.decision for r in alone] == [r.decision for r in results[:5]]
+    assert scorer.score(essays[:1])[0].decision is None
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"pass_mark": 60}, "1 to 6"),
+        ({"pass_mark": 3.5}, "1 to 6"),
+        ({"pass_mark": 1}, "every essay would pass"),
+        ({"pass_mark": 4, "max_error": 5}, "such as 0.05"),
+    ],
+)
+def test_a_wrong_pass_mark_or_error_is_named(scorer, options, message):
+    with pytest.raises(InputError, match=message):
+        scorer.score([], **options)
+
+
+def test_an_older_scorer_says_why_it_cannot_decide():
+    older = aes_lightning.load(Path(__file__).parents[1] / "stored/format-2/rl_ordinal")
+    assert older.was_trained_on(ESSAYS[:1]) is None
+    with pytest.raises(InputError, match="without its held-out predictions"):
+        older.score(ESSAYS[:1], pass_mark=4)
