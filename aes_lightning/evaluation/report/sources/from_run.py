@@ -3,8 +3,11 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from pydantic import BaseModel
 
 from aes_lightning.data.corpora.conventions import conventions_of
@@ -17,6 +20,7 @@ from aes_lightning.evaluation.report.ratings import (
     Rated,
     Ratings,
     Section,
+    Statement,
     check_prompt_count,
     parted,
     shown_name,
@@ -26,11 +30,12 @@ from aes_lightning.evaluation.report.sources.doubts import column_doubts
 from aes_lightning.evaluation.report.sources.raters import with_raters
 from aes_lightning.evaluation.report.sources.sifting import Sieve
 from aes_lightning.io.cells import read_score
+from aes_lightning.runs.agreement import sentences_of, warning_of
 from aes_lightning.runs.description import read_json
 from aes_lightning.runs.names import PREDICTIONS, SCORER
 from aes_lightning.runs.predictions import read_predictions
 from aes_lightning.runs.run import Run, finished_run
-from aes_lightning.scale import ScoreScale, Trait
+from aes_lightning.scale import TOLERANCE, ScoreScale, Trait
 from aes_lightning.text.names import natural_order
 from aes_lightning.text.phrases import counted
 
@@ -101,7 +106,26 @@ def read_run_ratings(run: Run, mark: PassMark | None) -> Ratings:
     if mark is not None:
         members = [own.prompts for own in scorers if own.prompts] or [list(found)]
         ratings = with_decisions(ratings, mark, predictions, members)
+    if agreement := run.metrics.get("agreement"):
+        ratings = _cross_validated(ratings, agreement)
     return ratings
+
+
+def _cross_validated(ratings: Ratings, agreement: Mapping[str, Any]) -> Ratings:
+    """In the words that `train` printed, and with its interval."""
+    stated = agreement["qwk"], agreement["low"], agreement["high"]
+    main = set(ratings.main)
+    steps = np.concatenate([abs(s.scores.score - s.scores.human) / s.scale.step for s in main])
+    same, near = (int(np.sum(steps <= most + TOLERANCE)) for most in (0, 1))
+    matches = f"It gives {same:,} of them their grade, and is within one step on {near:,}."
+    first, *others = sentences_of(agreement)
+    return replace(
+        ratings,
+        sections=[replace(s, stated_qwk=stated) if s in main else s for s in ratings.sections],
+        intervals_saw_essays=True,
+        alert=warning_of(agreement) or "",
+        statements=[Statement("How well it agrees", " ".join([first, matches, *others]))],
+    )
 
 
 def _about(run: Run, essays: int) -> str:

@@ -1,0 +1,63 @@
+"""`report`, `table` and `plot` on a run of `train`."""
+
+import numpy as np
+import pytest
+
+from aes_lightning.runs.agreement import sentences_of, warning_of
+from aes_lightning.scale import ScoreScale
+from aes_lightning.scoring.decisions import PassRule
+from tests.reports import report
+from tests.running import read_json, read_rows, sample_rows
+from tests.tables import save, verb
+
+pytestmark = pytest.mark.usefixtures("no_charts")
+
+
+def trained(folder, grades):
+    rows = [[row["essay"], grade] for row, grade in zip(sample_rows(), grades, strict=False)]
+    path = save(folder / "graded.csv", [["essay", "grade"], *rows])
+    verb("train", path, "--model", "ridge", "-o", folder / "run")
+    return folder / "run"
+
+
+@pytest.fixture(scope="module")
+def twenty(tmp_path_factory):
+    letters = [["A1", "A2", "B1", "B2", "C1", "C2"][int(r["overall"]) - 1] for r in sample_rows()]
+    return trained(tmp_path_factory.mktemp("twenty"), [*letters[:20], *[""] * 5])
+
+
+def test_twenty_essays_get_the_figure_and_interval_that_train_gave(twenty, tmp_path):
+    made, agreement = report(tmp_path, twenty), read_json(twenty / "metrics.json")["agreement"]
+    assert "cross-validated on its 20 graded essays" in made.text
+    assert "It takes 30 graded essays to judge" in made.printed
+    assert all(sentence in made.printed for sentence in sentences_of(agreement))
+    assert "{qwk:.3f} {low:.3f} to {high:.3f}".format(**agreement) in made.text
+    assert "were set on these same essays" in made.text
+    assert "on a scale of A" in made.text
+
+
+def test_no_essay_is_decided_by_a_rule_that_saw_its_grade(twenty, tmp_path):
+    rows = read_rows(twenty / "predictions.csv")
+    raw, human = (np.array([float(row[name]) for row in rows]) for name in ("raw", "human"))
+    flagged = np.array([bool(row["flags"]) for row in rows])
+    decisions = []
+    for own in np.eye(20, dtype=bool):
+        rule = PassRule.fit(raw[~own], human[~own], flagged[~own], ScoreScale(1, 6), 4, 0.2)
+        decisions.append(rule.decide(raw[own].item(), flagged[own].item())[1])
+    made = report(tmp_path, twenty, "--pass-mark", "b2", "--max-error", 0.2)
+    assert made.figure("review") == decisions.count("review") < 20
+
+
+def test_a_scorer_no_better_than_chance_is_called_so_first(tmp_path):
+    run = trained(tmp_path, np.random.default_rng(0).integers(1, 5, 40))
+    made, warning = report(tmp_path, run), warning_of(read_json(run / "metrics.json")["agreement"])
+    assert "chance" in warning
+    assert made.printed.startswith(warning)
+    assert f"<h2>{warning}</h2>" in made.page
+
+
+def test_table_and_plot_open_it(twenty, tmp_path):
+    printed = verb("table", twenty)
+    assert ", cv, grade" in printed
+    assert f"{read_json(twenty / 'metrics.json')['agreement']['qwk']:.3f}" in printed
+    assert "confusion.png" in verb("plot", twenty, "-o", tmp_path)
