@@ -82,8 +82,8 @@ def fit(
     --------
     >>> scorer = fit(frame["essay"], frame["overall"])
     >>> [result] = scorer.score(["We need a park."])
-    >>> result.score
-    1.0
+    >>> result.low <= result.score <= result.high
+    True
     """
     # Imported here so that the metrics and the command line's help start without torch.
     from aes_lightning.training.from_python import fit_in_memory

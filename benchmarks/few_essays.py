@@ -99,7 +99,8 @@ def by_cv(dataset: Dataset, rest: list[Essay], settings: Settings) -> dict[str, 
 
 
 def decisions(fitted: Fitted, human: NDArray, pass_mark: float) -> dict[str, float]:
-    scale, figures = fitted.scorer.traits[0].scale, {}
+    scale = fitted.scorer.traits[0].scale
+    figures: dict[str, float] = {}
     if not scale.low < pass_mark <= scale.high:
         return {}
     raw, passed = np.array([r.raw_for_files for r in fitted.ungraded]), human >= pass_mark

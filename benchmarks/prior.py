@@ -61,6 +61,7 @@ def main(pools: list[pd.DataFrame], cache: Path) -> None:
             tensors[f"{model}.{name}"] = own.astype(np.float16)
             tensors[f"{model}.{name}.keys"] = keys.astype(np.uint32)
     save_file(tensors, SHIPPED, {"parts": json.dumps(names)})
+    SHIPPED.chmod(0o644)
 
 
 if __name__ == "__main__":

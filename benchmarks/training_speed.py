@@ -26,9 +26,9 @@ from ridge_and_scoring import OURS, measure
 from torch import nn
 
 import aes_lightning
-from aes_lightning.settings.tasks import task_of
 from aes_lightning.settings.composition import compose_settings
 from aes_lightning.settings.schema import Settings
+from aes_lightning.settings.tasks import task_of
 from aes_lightning.text.cleaning import clean
 from aes_lightning.training.encoding import encode
 from aes_lightning.training.fitting import fit

@@ -22,6 +22,8 @@ DEFAULT_MAX_ERROR = 0.05
 _FEWEST = 5
 # Added to the count of errors. It weighs only where essays are few, and then sends more to review.
 _UNSEEN_ERROR = 0.1
+# The last point within the limit tends to follow a lucky stretch, so errors count a little more.
+_LUCK = 1.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +117,7 @@ def _most_doubt(chances: Floats, passed: NDArray[np.bool_], max_error: float) ->
     """
     doubts = np.minimum(chances, 1 - chances)
     order = np.argsort(doubts, kind="stable")
-    errors = np.cumsum((doubts + ((chances >= 0.5) != passed))[order] / 2) + _UNSEEN_ERROR
+    errors = np.cumsum((doubts + ((chances >= 0.5) != passed))[order] / 2)
+    errors = _LUCK * errors + _UNSEEN_ERROR
     allowed = np.flatnonzero(errors <= max_error * np.arange(1, len(order) + 1))
     return float(doubts[order[allowed[-1]]]) if len(allowed) else -math.inf

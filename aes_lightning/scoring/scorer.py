@@ -93,8 +93,8 @@ class Scorer:
         Examples
         --------
         >>> short, missing = scorer.score(["Build a park.", None])
-        >>> short.score, short.flags
-        (1.0, ('too_short',))
+        >>> short.score < 3, short.flags
+        (True, ('too_short',))
         >>> missing.score, missing.flags
         (None, ('empty',))
         """

@@ -28,7 +28,7 @@ def _without_bearing(settings: Settings) -> dict[str, Any]:
 def has_bearing(key: str, settings: Settings) -> bool:
     """Whether overriding this dotted key makes a variant of a preset."""
     group, _, inner = key.partition(".")
-    if group in ("model", "dataset", "split", *PLACE) or key == "trainer":
+    if group in ("model", "dataset", "split", "protocol", *PLACE) or key == "trainer":
         return False
     without = _without_bearing(settings).get(group, set())
     return without is not True and inner not in without

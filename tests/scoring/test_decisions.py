@@ -21,11 +21,11 @@ def drawn(rng, count, noise=0.6):
 def outcomes(held_out, max_error, noise=0.6):
     """Over many scorers: the mean error of their decisions, and the mean share for review."""
     rng, each = np.random.default_rng(0), []
-    for _ in range(60):
+    for _ in range(300):
         rule = PassRule.fit(
             *drawn(rng, held_out, noise), np.zeros(held_out, bool), SCALE, 4, max_error
         )
-        raw, human = drawn(rng, 2000, noise)
+        raw, human = drawn(rng, 1000, noise)
         chances = rule.p_pass(raw)
         decided = np.minimum(chances, 1 - chances) <= rule.most_doubt
         wrong = ((chances >= 0.5) != (human >= 4))[decided]
@@ -47,7 +47,7 @@ def test_a_scorer_that_knows_nothing_decides_next_to_nothing():
 
 def test_the_chance_of_a_pass_is_calibrated():
     rng = np.random.default_rng(0)
-    rule = PassRule.fit(*drawn(rng, 1000), np.zeros(1000, bool), SCALE, 4)
+    rule = PassRule.fit(*drawn(rng, 5000), np.zeros(5000, bool), SCALE, 4)
     raw, human = drawn(rng, 20_000)
     chances = rule.p_pass(raw)
     for band in (np.abs(chances - middle) < 0.1 for middle in (0.1, 0.3, 0.5, 0.7, 0.9)):

@@ -31,7 +31,9 @@ def combine_runs(folders: Sequence[Path], output: Path) -> None:
 def _describe(groups: Sequence[Sequence[MemberRun]]) -> RunDescription:
     """Combinations of the same models make one row of a table."""
     runs = [member.run for group in groups for member in group]
-    first, data = runs[0], sorted({run.data for run in runs})
+    # As in an ensemble, a run that reads plain text speaks for the others.
+    first = min(runs, key=lambda run: "reading" in run.settings)
+    data = sorted({run.data for run in runs})
     seed = min(run.seed for run in runs)
     kind_of = {
         "+".join(group[0].run.prompts): fingerprint(
@@ -41,7 +43,7 @@ def _describe(groups: Sequence[Sequence[MemberRun]]) -> RunDescription:
     }
     kinds = kind_of if len(set(kind_of.values())) > 1 else next(iter(kind_of.values()))
     labels = (sorted(f"{m.run.model} {m.run.variant}".strip() for m in group) for group in groups)
-    shared = ("dataset", "coverage", "score_test", "train_fraction")
+    shared = ("dataset", "coverage", "score_test", "train_fraction", "reading")
     own: dict[str, Any] = {
         "id": fingerprint(sorted(run.id for run in runs)),
         "row": fingerprint(kinds),

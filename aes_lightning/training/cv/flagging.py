@@ -25,7 +25,7 @@ _LEAST_SHARE = 0.12
 # A suspect lies this many times further beyond the 80th percentile than that is beyond the median.
 _REACH = 4
 # A check may find this share of honest essays so far out, and without them its limit is too low.
-_HONEST_SHARE, _HONEST_SHARE_OFF_TOPIC = 0.01, 0.03
+_HONEST_SHARE, _HONEST_SHARE_OFF_TOPIC = 0.015, 0.035
 
 
 def flag_pool(texts: Sequence[str]) -> tuple[Flagger, list[tuple[str, ...]]]:
@@ -69,9 +69,10 @@ def _suspects(essays: Sequence[Words]) -> NDArray[np.bool_]:
         is_of_topic = check.flag == "off_topic"
         values = _measured(on_topic if is_of_topic else readings, check)
         middle, high = np.quantile(values, [0.5, 0.8])
-        beyond = values > max(high + _REACH * (high - middle), check.floor)
-        if beyond.mean() > (_HONEST_SHARE_OFF_TOPIC if is_of_topic else _HONEST_SHARE):
-            suspects |= beyond
+        far, nearer = (max(high + r * (high - middle), check.floor) for r in (_REACH, _REACH / 2))
+        if np.mean(values > far) > (_HONEST_SHARE_OFF_TOPIC if is_of_topic else _HONEST_SHARE):
+            # A short stretch on another topic stands out less than a long one.
+            suspects |= values > (nearer if is_of_topic else far)
     return suspects if suspects.mean() < 0.5 else np.zeros_like(suspects)
 
 

@@ -31,7 +31,7 @@ from aes_lightning.training.ridge import require_fixed
 
 # Raise it with any change to a reading, an encoder or the flags, or old caches will be used.
 _RECIPE = 1
-_LIBRARIES = ("aes_lightning", "ftfy", "wordfreq")
+_LIBRARIES = ("aes_lightning", "ftfy", "lxml", "wordfreq")
 
 
 @dataclass(frozen=True, eq=False)
