@@ -6,7 +6,7 @@ import docx
 import openpyxl
 
 import aes_lightning
-from tests.running import cli, sample_rows
+from tests.running import cli, read_rows, sample_rows
 
 GUIDE = Path(__file__).parents[2] / "docs/own-essays.md"
 
@@ -15,8 +15,8 @@ def test_the_guides_commands_lead_from_a_spreadsheet_to_scores(tmp_path):
     *graded, in_word, in_text = sample_rows()
     book = openpyxl.Workbook()
     book.active.append(["ID", "Essay", "Grade"])
-    for row in graded:
-        book.active.append([row["id"], row["essay"], int(row["overall"])])
+    for number, row in enumerate(graded[:100]):
+        book.active.append([row["id"], row["essay"], int(row["overall"]) if number < 30 else None])
     book.active.append(["absent", "Not handed in.", "ABS"])
     book.save(tmp_path / "graded.xlsx")
     (new := tmp_path / "new-essays").mkdir()
@@ -25,13 +25,13 @@ def test_the_guides_commands_lead_from_a_spreadsheet_to_scores(tmp_path):
     document.save(new / "a.docx")
     (new / "b.txt").write_text(in_text["essay"], encoding="utf-8")
 
-    commands = re.findall(r"```sh\npython -m aes_lightning (.+)\n```", GUIDE.read_text("utf-8"))
-    check, train, report, score = (cli(*shlex.split(line), cwd=tmp_path) for line in commands)
-    for done in (check, train, report, score):
+    commands = re.findall(r"```sh\naes-lightning (.+)\n```", GUIDE.read_text("utf-8"))
+    train, report, score = (cli(*shlex.split(line), cwd=tmp_path) for line in commands)
+    for done in (train, report, score):
         assert done.returncode == 0, done.stderr
-    assert "238" in check.stdout
-    assert "Test QWK: " in train.stdout
-    assert "By word count alone: " in train.stdout
+    assert "Its agreement (QWK)" in train.stdout
+    assert "Counting words alone" in train.stdout
+    assert len(read_rows(tmp_path / "my-scorer/scores.csv")) == 70
     assert (tmp_path / "report/report.html").exists()
     assert ",absent,the code 'ABS'" in (tmp_path / "my-scorer/left-out.csv").read_text("utf-8")
 

@@ -4,7 +4,7 @@ import pytest
 
 from aes_lightning.text.cleaning import clean
 from aes_lightning.text.prose import Prose, find_prose
-from aes_lightning.text.prose.markup import html_text
+from aes_lightning.text.prose.markup import read_html
 from tests.text.essays import ESSAY, PARAGRAPHS
 
 IN_TAGS = "".join(f"<p>{paragraph}</p>" for paragraph in PARAGRAPHS)
@@ -73,7 +73,8 @@ def test_json_is_parsed_before_its_quotes_are_straightened():
 
 def test_signs_inside_html_are_text():
     assert (
-        html_text("<p>x < y &amp; y &gt; 2</p><p>Next<br>line</p>") == "x < y & y > 2\n\nNext\nline"
+        read_html("<p>x < y &amp; y &gt; 2</p><p>Next<br>line</p>")[0]
+        == "x < y & y > 2\n\nNext\nline"
     )
 
 

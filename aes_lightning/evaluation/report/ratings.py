@@ -61,7 +61,7 @@ class Missing(NamedTuple):
     """If so, it is the system that did not score it."""
 
 
-class Scores(NamedTuple):
+class ScoreColumns(NamedTuple):
     """The numbers of `Rated`, each `[essays]`."""
 
     human: Floats
@@ -75,10 +75,10 @@ class Scores(NamedTuple):
     words: Floats
 
     @property
-    def twice(self) -> "Scores":
+    def twice(self) -> "ScoreColumns":
         """Of the essays that two raters scored."""
         both = ~np.isnan(self.first + self.second)
-        return Scores(*(column[both] for column in self))
+        return ScoreColumns(*(column[both] for column in self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,9 +103,9 @@ class Section:
     """A cross-validated run's own QWK and interval, which may be of this section or of several."""
 
     @cached_property
-    def scores(self) -> Scores:
-        numbers = [essay[1 : 1 + len(Scores._fields)] for essay in self.essays]
-        return Scores(*np.array(numbers, dtype=np.float64).T.copy())
+    def scores(self) -> ScoreColumns:
+        numbers = [essay[1 : 1 + len(ScoreColumns._fields)] for essay in self.essays]
+        return ScoreColumns(*np.array(numbers, dtype=np.float64).T.copy())
 
     @property
     def resolved(self) -> bool:

@@ -26,7 +26,7 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Line:
+class TableLine:
     label: str
     cells: dict[str, Figure]
     mean: Figure
@@ -44,7 +44,7 @@ class ResultsTable:
     averaged: list[str]
     """The prompts in the mean: all but those on which QWK is undefined for every model."""
     fisher: bool
-    lines: list[Line]
+    lines: list[TableLine]
 
     @property
     def rows(self) -> list[ModelRow]:
@@ -96,7 +96,7 @@ def _table(
     for row in rows:
         mean, pooled = _mean([cells[row][p] for p in averaged], fisher), results[row, POOLED]
         lines.append(
-            Line(
+            TableLine(
                 row.label,
                 cells[row],
                 mean,
@@ -135,7 +135,7 @@ def _mean(cells: Sequence[Figure], fisher: bool) -> Figure:
     return Figure(value, "partial" if "partial" in statuses else cells[0].status)
 
 
-def _published_lines(table: ResultsTable) -> Iterator[Line]:
+def _published_lines(table: ResultsTable) -> Iterator[TableLine]:
     if not set(table.prompts) <= set(PROMPTS):
         return
     for model, by_prompt, mean, pooled in published_rows(table.dataset, table.split, table.trait):
@@ -144,10 +144,10 @@ def _published_lines(table: ResultsTable) -> Iterator[Line]:
         # A reported figure belongs only under a column that is the same figure of the same prompts.
         if pooled is not None:
             if table.has_pooled and tuple(table.prompts) == conventions_of(table.dataset).together:
-                yield Line(
+                yield TableLine(
                     label, cells, Figure(None, "reported"), pooled=Figure(pooled, "reported")
                 )
         elif table.averaged == PROMPTS and not table.fisher:
-            yield Line(label, cells, Figure(mean, "reported"))
+            yield TableLine(label, cells, Figure(mean, "reported"))
         elif by_prompt:
-            yield Line(label, cells, _mean([cells[p] for p in table.averaged], table.fisher))
+            yield TableLine(label, cells, _mean([cells[p] for p in table.averaged], table.fisher))

@@ -9,7 +9,7 @@ import numpy as np
 
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.significance import Difference, Pair, paired_test
-from aes_lightning.evaluation.table.averaging import Line, ResultsTable
+from aes_lightning.evaluation.table.averaging import ResultsTable, TableLine
 from aes_lightning.evaluation.table.rows import BASELINE, BY_PROMPT, CROSS_VALIDATED, ModelRow
 
 
@@ -73,7 +73,7 @@ def named_comparisons(
     return found
 
 
-def _merit(line: Line) -> tuple[int, float]:
+def _merit(line: TableLine) -> tuple[int, float]:
     """A row that lacks the hard prompts must not lead for that reason."""
     values = [cell.value for cell in line.cells.values() if cell.value is not None]
     return len(values), line.mean.value if line.mean.value is not None else fmean(values or [0])

@@ -6,7 +6,7 @@ from itertools import chain
 
 from lxml import etree
 
-from aes_lightning.text.prose.styles import Look, StyleSheet
+from aes_lightning.text.prose.styles import ElementStyle, StyleSheet
 
 _BLOCKS = (
     "address|article|aside|blockquote|body|caption|center|dd|div|dl|dt|figcaption|figure|footer|"
@@ -40,13 +40,8 @@ def is_html(text: str) -> bool:
     return bool((_OPENS_WITH_TAG.match(text) and _MARKUP.search(text)) or _TAG_IN_USE.search(text))
 
 
-def html_text(html: str) -> str:
-    """The visible text of a page or a fragment, with a blank line between paragraphs."""
-    return read_html(html)[0]
-
-
 def read_html(html: str) -> tuple[str, list[str]]:
-    """The visible text, and each passage that was hidden from a reader."""
+    """The visible text, with a blank line between paragraphs, and each hidden passage."""
     reader = _Reader()
     # Lines typed above the first tag are still lines.
     above, sign, rest = html.replace("\0", "").lstrip("\ufeff").partition("<")
@@ -71,7 +66,7 @@ class _Reader:
         self.hidden: list[list[str]] = [[]]
         self._sheet = StyleSheet()
         self._style_text: list[str] = []
-        self._open: list[tuple[str, Look]] = [("", Look())]
+        self._open: list[tuple[str, ElementStyle]] = [("", ElementStyle())]
         self._never_shown = 0
 
     @property

@@ -42,7 +42,7 @@ class StyleSheet:
         return style | _declarations(attributes.get("style", ""))
 
 
-class Look(NamedTuple):
+class ElementStyle(NamedTuple):
     """What an element passes on to those inside it."""
 
     removed: bool = False
@@ -58,12 +58,12 @@ class Look(NamedTuple):
         unseen = self.removed or self.invisible or self.tiny
         return unseen or white_on_white or self.colour == "transparent"
 
-    def within(self, tag: str, attributes: Mapping[str, str], sheet: StyleSheet) -> "Look":
+    def within(self, tag: str, attributes: Mapping[str, str], sheet: StyleSheet) -> "ElementStyle":
         """The look of an element inside this one."""
         style = sheet.style_of(tag, attributes)
         visibility, size = style.get("visibility"), style.get("font-size")
         background = style.get("background-color", style.get("background", "none"))
-        return Look(
+        return ElementStyle(
             removed=self.removed
             or "hidden" in attributes
             or style.get("display") == "none"

@@ -24,7 +24,7 @@ class Confusion(NamedTuple):
     is_banded: bool
 
 
-class Length(NamedTuple):
+class LengthShare(NamedTuple):
     essays: int
     human: float
     """The share of the scores' variance that the log of the word count explains."""
@@ -52,14 +52,14 @@ def confusion(section: Section) -> Confusion:
     return Confusion(labels, counts, width > 1)
 
 
-def length(section: Section) -> Length | None:
+def length(section: Section) -> LengthShare | None:
     scores = section.scores
     known = scores.words > 0
     if not known.any():
         return None
     words = np.log(scores.words[known])
     human, system = (float(pearson(words, own[known]) ** 2) for own in (scores.human, scores.raw))
-    return Length(int(known.sum()), human, system)
+    return LengthShare(int(known.sum()), human, system)
 
 
 def coverage(section: Section) -> Coverage | None:

@@ -10,12 +10,12 @@ from aes_lightning.evaluation.report.ratings import PassMark, Ratings, Section, 
 from aes_lightning.evaluation.report.sources.doubts import column_doubts, on_another_scale
 from aes_lightning.evaluation.report.sources.raters import NAME_BOTH, with_raters
 from aes_lightning.evaluation.report.sources.rounding import rounded_sections
-from aes_lightning.evaluation.report.sources.sheet import Sheet
+from aes_lightning.evaluation.report.sources.sheet import RatingsSheet
 from aes_lightning.evaluation.report.sources.sifting import Sieve
 from aes_lightning.text.phrases import counted
 
 
-def read_file_ratings(sheet: Sheet, given: StatedScale, mark: PassMark | None) -> Ratings:
+def read_file_ratings(sheet: RatingsSheet, given: StatedScale, mark: PassMark | None) -> Ratings:
     table, names, by_prompt = sheet.table, sheet.names, sheet.read()
     stated = sheet.scale(given)
     sieve, incomparable = Sieve(names, stated), set()

@@ -20,7 +20,7 @@ from aes_lightning.evaluation.report.ratings import (
 )
 from aes_lightning.evaluation.report.sources.doubts import column_doubts, on_another_scale
 from aes_lightning.evaluation.report.sources.raters import NAME_BOTH, with_raters
-from aes_lightning.evaluation.report.sources.sheet import Sheet
+from aes_lightning.evaluation.report.sources.sheet import RatingsSheet
 from aes_lightning.evaluation.report.sources.sifting import Sieve
 from aes_lightning.evaluation.report.sources.upkeep import of_difference, of_drift
 from aes_lightning.runs.names import SCORER
@@ -37,7 +37,7 @@ _Essays = Mapping[str, Sequence[Rated]]
 class _Judged:
     """One scorer, as it is put to the essays of a sheet."""
 
-    def __init__(self, folder: Path, sheet: Sheet) -> None:
+    def __init__(self, folder: Path, sheet: RatingsSheet) -> None:
         self.scorer: AnyScorer = load_scorer(folder)
         self.name = shown_name(folder.parent if folder.name == SCORER else folder)
         self.sheet = sheet
@@ -88,7 +88,7 @@ class _Judged:
 
 
 def read_scorer_ratings(
-    sheet: Sheet, folders: Sequence[Path], given: StatedScale, mark: PassMark | None
+    sheet: RatingsSheet, folders: Sequence[Path], given: StatedScale, mark: PassMark | None
 ) -> Ratings:
     """The report is on the first scorer. A second is compared with it."""
     judged = [_Judged(folder, sheet) for folder in folders]

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import binomtest
 
 from aes_lightning.data.odd_values import Mask
-from aes_lightning.evaluation.report.ratings import Scores, Section
+from aes_lightning.evaluation.report.ratings import ScoreColumns, Section
 from aes_lightning.metrics.continuous import Floats
 from aes_lightning.scale import TOLERANCE
 from aes_lightning.text.phrases import listed
@@ -70,7 +70,7 @@ def _as_a_rater(section: Section) -> Section:
     return replace(section, essays=essays)
 
 
-def _on_raters_scale(scores: Scores, weight: int, step: float, low: float, high: float) -> Floats:
+def _on_raters_scale(scores: ScoreColumns, weight: int, step: float, low: float, high: float) -> Floats:
     # To the even step at a tie: half of all sums are ties, and rounding them up would be generous.
     steps = np.round(scores.raw / weight / step)
     ends = math.floor(low / weight / step + TOLERANCE), math.ceil(high / weight / step - TOLERANCE)

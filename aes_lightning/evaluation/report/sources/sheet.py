@@ -42,7 +42,7 @@ class Columns(NamedTuple):
     groups: Sequence[str] = ()
 
 
-class Sheet:
+class RatingsSheet:
     def __init__(
         self, path: Path, sheet: str | None, names: Columns, labels: Sequence[str] | None = None
     ) -> None:
