@@ -13,6 +13,8 @@ MAX_CHARACTERS = 200_000
 MAX_LINE = 10 * MAX_CHARACTERS
 MAX_ESSAYS = 250_000
 MAX_CELLS = 20_000_000
+# Excel's own. A damaged workbook may put a cell after any number of empty rows.
+MAX_SHEET_ROWS = 1_048_576
 MAX_FILE_MB = 500
 # Word's markup is held in memory as a tree, at some thirty times its size.
 MAX_DOCUMENT_MARKUP_MB = 20
@@ -54,6 +56,11 @@ def check_cell_count(cells: int, name: str) -> None:
             f"{name} is past the limit of {MAX_CELLS:,} cells, empty ones included. "
             "Delete the columns that are not needed."
         )
+
+
+def check_row_number(number: int, name: str) -> None:
+    if number > MAX_SHEET_ROWS:
+        raise LimitError(f"{name} is past the limit of {MAX_SHEET_ROWS:,} rows in a sheet.")
 
 
 def check_file_size(size: int, name: str) -> None:

@@ -43,7 +43,8 @@ def _building(folder: Path) -> Iterator[None]:
         yield
     except NotInstalledError:
         raise
-    except (ValueError, TypeError, LookupError, RuntimeError, safetensors.SafetensorError) as error:
+    # The libraries that build the parts have no one error for a wrong value.
+    except Exception as error:
         cause = " ".join(str(error).split()[:25])
         raise InputError(f"Cannot use the scorer in {folder} ({cause}). {_NEWER}") from error
 

@@ -69,7 +69,7 @@ def test_a_stray_cell_far_away(tmp_path, caplog):
 
 def test_a_scales_categories(tmp_path):
     with pytest.raises(InputError, match=r"column score: .*limit of 1,001 scores"):
-        task(save(tmp_path / "a.csv", graded([1, 2, 3, 5000] * 10)))
+        task(save(tmp_path / "a.csv", graded([1, 2000, 3000, 5000] * 10)))
 
 
 def test_a_pdfs_shapes(monkeypatch):

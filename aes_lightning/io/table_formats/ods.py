@@ -12,6 +12,7 @@ from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.limits import (
     check_cell_count,
     check_file_size,
+    check_row_number,
     check_unpacked_size,
     open_archive,
 )
@@ -36,7 +37,7 @@ def _sheets(markup: Any, name: str) -> Iterator[Sheet]:
     hidden_styles = set()
     runs: _Runs = []
     row: list[str] = []
-    cells = characters = blank_cells = blank_rows = 0
+    cells = characters = rows = blank_cells = blank_rows = 0
     wanted = ("table-properties", "table-cell", "covered-table-cell", "table-row", "table")
     tags = [f"{{*}}{tag}" for tag in wanted]
     for _, element in etree.iterparse(markup, tag=tags, resolve_entities=False):
@@ -49,12 +50,13 @@ def _sheets(markup: Any, name: str) -> Iterator[Sheet]:
         if tag == "table":
             is_visible = own.get("style-name", "") not in hidden_styles
             yield Sheet(own.get("name", ""), is_visible, partial(_rows, runs))
-            runs, blank_rows = [], 0
+            runs, rows, blank_rows = [], 0, 0
         elif tag == "table-row" and row:
             cells += blank_rows + len(row) * times
             characters += sum(map(len, row)) * times
             check_cell_count(cells, name)
             check_file_size(characters, name)
+            check_row_number(rows := rows + blank_rows + times, name)
             runs += [([], blank_rows), (row, times)]
             row, blank_cells, blank_rows = [], 0, 0
         elif tag == "table-row":

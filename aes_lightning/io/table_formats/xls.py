@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import xlrd
+from xlrd import compdoc
 
 from aes_lightning.io.cells import cell_text
 from aes_lightning.io.input_file import InputFile
@@ -17,7 +18,7 @@ from aes_lightning.io.table_formats.sheets import Sheet, read_sheet, shown
 
 def read(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
     book = xlrd.open_workbook(
-        file_contents=file.content,
+        file_contents=_workbook_stream(file.content),
         formatting_info=True,
         ragged_rows=True,
         on_demand=True,
@@ -29,6 +30,37 @@ def read(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes)
         check_cell_count(cells, file.name)
         sheets.append(Sheet(own.name, own.visibility == 0, partial(_rows, book, own)))
     return read_sheet(sheets, file.name, sheet, names, notes)
+
+
+class _Container(compdoc.CompDoc):
+    """xlrd's own follows a chain of sectors that runs in a circle until memory is full."""
+
+    def _get_stream(
+        self,
+        mem: bytes,
+        base: int,
+        chain: Sequence[int],
+        size: int,
+        first: int,
+        *more: Any,
+        **named: Any,
+    ) -> bytes:
+        sector = first
+        for _ in range(len(chain) + 1):
+            if sector < 0:
+                return super()._get_stream(mem, base, chain, size, first, *more, **named)
+            sector = chain[sector]
+        raise ValueError("its sectors run in a circle")
+
+
+def _workbook_stream(content: bytes) -> bytes:
+    """The oldest workbooks are in no container."""
+    if content.startswith(compdoc.SIGNATURE):
+        container = _Container(content, logfile=io.StringIO())
+        content = container.get_named_stream("Workbook") or container.get_named_stream("Book")
+        if not content or content.startswith(compdoc.SIGNATURE):
+            raise ValueError("there is no workbook in it")
+    return content
 
 
 def _rows(book: Any, sheet: Any) -> Iterator[Row]:

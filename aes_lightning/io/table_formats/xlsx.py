@@ -12,7 +12,7 @@ from openpyxl.utils.escape import unescape
 
 from aes_lightning.io.cells import cell_text
 from aes_lightning.io.input_file import InputFile
-from aes_lightning.io.limits import check_cell_count, check_unpacked_size
+from aes_lightning.io.limits import check_cell_count, check_row_number, check_unpacked_size
 from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Row, Table
 from aes_lightning.io.table_formats.sheets import Sheet, read_sheet, shown
@@ -57,6 +57,7 @@ def _rows(books: Sequence[Any], name: str, unworked: list[str], title: str) -> I
     for number, typed in enumerate(books[0][title].iter_rows(), start=1):
         count += len(typed) or 1
         check_cell_count(count, name)
+        check_row_number(number, name)
         cells = list(typed)
         if formulas := [column for column, cell in enumerate(cells) if cell.data_type == "f"]:
             worked = next(row for other, row in results if other == number)
