@@ -34,11 +34,16 @@ def findings(source: TableSource) -> Iterator[str]:
 
 def _ungraded_findings(entries: Sequence[Entry]) -> Iterator[str]:
     yield f"Essays: {len(entries):,}, with no scores. They can be scored, but not trained on."
-    empty = [entry.id for entry in entries if not (entry.text or entry.unreadable)]
+    empty = [entry.id for entry in entries if not (entry.unreadable or _has_prose(entry))]
     yield f"Empty: {len(empty):,} ({listed(empty, _MOST_ROWS)})" if empty else "Empty: none"
     if unreadable := [entry.id for entry in entries if entry.unreadable]:
         yield f"Unreadable: {len(unreadable):,} ({listed(unreadable, _MOST_ROWS)})"
     yield from _about_texts([entry for entry in entries if entry.text])
+
+
+def _has_prose(essay: Essay | Entry) -> bool:
+    """An editor that was left empty saves markup, such as `<p><br></p>`."""
+    return bool(find_prose(essay.text).text)
 
 
 def _set_aside(entries: Sequence[Entry]) -> Iterator[str]:
@@ -64,6 +69,11 @@ def _graded_findings(
         yield f"  and {len(left_out) - _MOST_ROWS:,} more, which a run lists in left-out.csv"
     if dataset.ungraded:
         yield f"Ungraded: {len(dataset.ungraded):,} of those, which the verb train would score"
+    if bare := [essay.id for essay in essays if not _has_prose(essay)]:
+        yield (
+            f"No text, only markup: {len(bare):,} ({listed(bare, _MOST_ROWS)}). They are still "
+            "among the graded essays, so empty their cells."
+        )
     yield from _about_texts(essays)
     yield from _set_aside(entries)
     if source.prompt is not None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aes_lightning.data.essays import Dataset, Essay, LeftOut, StatedScale
+from aes_lightning.data.related import related_sets
 from aes_lightning.data.scale_inference import infer_scale, warn_of_test_scores
 from aes_lightning.data.source import Source
 from aes_lightning.data.splits import Split
@@ -26,6 +27,7 @@ from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint
 from aes_lightning.scale import ScoreScale, Trait
 from aes_lightning.text.names import name_key
+from aes_lightning.text.phrases import counted
 
 log = logging.getLogger(__name__)
 
@@ -82,12 +84,25 @@ def cross_prompt_task(
         log.warning(f"Left out of {read.source}: {count_causes(left_out)}.")
     if not split.dev:
         raise InputError(f"The other prompts of {read.source} have too few essays to learn from.")
+    _warn_if_related(split.train + split.dev, test, target)
     split = split.with_train_fraction(train_fraction, source.split_seed)
     means, spreads = zip(*map(_expected, traits, graded), strict=True)
     content = data_hash(source, read)
     if read.ungraded:
         content = fingerprint([content, [[e.prompt, e.text] for e in read.ungraded]])
     return Task([target], traits, split, split, content, left_out, Unseen(texts, means, spreads))
+
+
+def _warn_if_related(others: Sequence[Essay], test: Sequence[Essay], target: str) -> None:
+    """A model is flattered by a test essay whose copy, or whose writer, it has learned from."""
+    essays = [*others, *test]
+    shared = [own for own in related_sets(essays) if own[0] < len(others) <= own[-1]]
+    if count := sum(index >= len(others) for own in shared for index in own):
+        log.warning(
+            f"Other prompts have a duplicate, or the same student, for {counted(count, 'essay')} "
+            f"of prompt {target}, such as {essays[shared[0][-1]].id} and "
+            f"{essays[shared[0][0]].id}. They stay in training, and QWK may be too high."
+        )
 
 
 def _target_scale(others: Dataset, target: str, column: int) -> ScoreScale:

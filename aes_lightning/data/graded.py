@@ -14,7 +14,9 @@ from aes_lightning.data.essays import (
     StatedScale,
 )
 from aes_lightning.data.grades.reading import GradeCells, Grades, read_cells
+from aes_lightning.data.grades.sifting import sifted
 from aes_lightning.data.records import ColumnNames, Record, Records
+from aes_lightning.data.related import duplicate_sets
 from aes_lightning.errors import InputError
 from aes_lightning.io.cells import NO_SCORE
 from aes_lightning.io.notes import Notes
@@ -24,6 +26,8 @@ from aes_lightning.text.phrases import counted, listed, quoted
 
 # What platforms write for an essay that waits for its grade.
 _NOT_YET = ("-", "--", "needs grading", "requires grading", "not yet graded", "ungraded")
+# Some students copy, and short answers are often alike.
+_MOST_COPIES = 0.2
 _PART_OF = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("dev", "development", "val", "valid", "validation"), "dev"),
@@ -39,8 +43,8 @@ def graded_dataset(
     notes: Notes,
 ) -> Dataset:
     rows = records.rows
-    traits, second = _grades(records, labels, notes)
     prompts, students = _spelt_alike(r.prompt for r in rows), _spelt_alike(r.student for r in rows)
+    traits, second = _grades(records, prompts, stated, labels, notes)
     groups = {
         _extra_name(name, "group"): _spelt_alike(row.groups[column] for row in rows)
         for column, name in enumerate(names.groups or ())
@@ -51,7 +55,9 @@ def graded_dataset(
         prompt = ONLY_PROMPT if names.prompt is None else prompts[index]
         extras = {name: own[index] for name, own in groups.items()}
         essay = Essay(entry.id, entry.text, (), prompt, extras, students[index], "", entry.place)
-        if _is_empty(entry.text):
+        if row.is_summary:
+            left_out.append(LeftOut(entry.place, entry.id, "a total or an average"))
+        elif _is_empty(entry.text):
             lack = "a file that cannot be read" if entry.unreadable else "no text"
             left_out.append(LeftOut(entry.place, entry.id, lack))
         elif cause := _lack(row, scores[0], names):
@@ -70,6 +76,7 @@ def graded_dataset(
             f"{names.student} is empty for {counted(len(unnamed), 'essay')}, first at "
             f"{unnamed[0]}. Each is split as if its student wrote no other."
         )
+    _warn_of_duplicates(records.source, essays, notes)
     scales = tuple(map(_either, stated, (trait.stated for trait in traits)))
     notations = tuple(trait.notation for trait in traits)
     left_out += records.spare
@@ -79,11 +86,15 @@ def graded_dataset(
 
 
 def _grades(
-    records: Records, labels: Sequence[str] | None, notes: Notes
+    records: Records,
+    prompts: Sequence[str],
+    stated: Sequence[StatedScale],
+    labels: Sequence[str] | None,
+    notes: Notes,
 ) -> tuple[list[Grades], Grades | None]:
     """Each trait's, and the second rater's. What stands beside an empty essay is not read."""
     places = [row.graded_at for row in records.rows]
-    rows = [(row, _is_empty(row.entry.text)) for row in records.rows]
+    rows = [(row, row.is_summary or _is_empty(row.entry.text)) for row in records.rows]
     main, *others = (
         GradeCells(records.graded_in, name, ["" if e else r.grades[c] for r, e in rows], places)
         for c, name in enumerate((*records.traits, *records.raters))
@@ -98,7 +109,11 @@ def _grades(
         raise InputError(f"{main.source}: {main.name} has none of the labels {listed(labels, 15)}.")
     for column, grades in zip(others, (*rest, *seconds), strict=True):
         _report_codes(column, grades, notes)
-    return [first, *rest], next(iter(seconds), None)
+    traits = [
+        sifted(column, grades, prompts, _either(given, grades.stated), notes)
+        for column, grades, given in zip((main, *further), (first, *rest), stated, strict=True)
+    ]
+    return traits, next(iter(seconds), None)
 
 
 def _tell_of_ladder(
@@ -120,6 +135,18 @@ def _warn_of_zeros(column: GradeCells, grades: Grades, notes: Notes) -> None:
             f"{column.source}: {column.name} is {grades.notation.label(0)} for "
             f"{counted(zeros, 'essay')}, which is taken as a score. If they are not graded yet, "
             "empty those cells."
+        )
+
+
+def _warn_of_duplicates(source: str, essays: Sequence[Essay], notes: Notes) -> None:
+    sets = duplicate_sets(essay.text for essay in essays)
+    copies = sum(len(members) - 1 for members in sets)
+    if copies > _MOST_COPIES * len(essays):
+        first, second, *_ = max(sets, key=len)
+        notes.warn(
+            f"{source} has {counted(len(essays) - copies, 'different text')} in "
+            f"{len(essays):,} essays. The rest are duplicates, as {essays[second].id} is of "
+            f"{essays[first].id}, and teach nothing new. Check that this is the column of essays."
         )
 
 

@@ -20,8 +20,8 @@ from aes_lightning.text.names import name_key
 Mask = NDArray[np.bool_]
 
 # So many scores show a scale well enough to doubt a value that lies just off it.
-_SHOW_A_SCALE = 30
-_FEW = 0.05
+SHOW_A_SCALE = 30
+FEW = 0.05
 _SUMMARY_LABEL = re.compile(
     r"((grand|sub|class|overall|group) ?)?"
     r"(totals?|sum|average|avg|mean|median|count|maximum|minimum|st(d|andard)? ?dev(iation)?"
@@ -63,7 +63,7 @@ def summary_rows(labels: Sequence[Sequence[str]], scores: Floats) -> list[int]:
         for place, keys in named.items()
         if not body[0] <= place <= body[-1]
         or (
-            min(uses[key] for key in keys) <= _FEW * len(labels)
+            min(uses[key] for key in keys) <= FEW * len(labels)
             and np.isfinite(scores[place, 0])
             and scores[place, 0] not in usual
         )
@@ -110,7 +110,7 @@ def odd_scores(
     is_open = is_unrounded or high is None or low is None
     found[Oddity.CODE] = _codes(rest) & is_open
     rest = np.where(found[Oddity.CODE], np.nan, rest)
-    if np.isfinite(rest).sum() < _SHOW_A_SCALE:
+    if np.isfinite(rest).sum() < SHOW_A_SCALE:
         return found
 
     below = (_past_a_gap(-rest) | _odd_zeros(rest, beside)) & (low is None)
@@ -123,7 +123,7 @@ def odd_scores(
 def off_first_raters(second: Floats, first: Floats) -> Mask:
     """A second rater's values beyond all of the first's, and unlike the first's of those essays."""
     found = np.zeros(len(second), dtype=bool)
-    if np.isfinite(first).sum() >= _SHOW_A_SCALE:
+    if np.isfinite(first).sum() >= SHOW_A_SCALE:
         beyond = (second < np.nanmin(first)) | (second > np.nanmax(first))
         for value in np.unique(second[beyond]):
             found |= (second == value) & (not _vouches(first, second == value, value))
@@ -143,7 +143,7 @@ def _codes(scores: Floats) -> Mask:
 def _past_a_gap(scores: Floats) -> Mask:
     """The few highest, where a gap of half the usual range, and of unused scores, lies below."""
     known = scores[np.isfinite(scores)]
-    bottom, top = np.quantile(known, [_FEW, 1 - _FEW], method="nearest")
+    bottom, top = np.quantile(known, [FEW, 1 - FEW], method="nearest")
     values = np.unique(known)
     gaps = np.diff(values)
     step = max(1, gaps.min(initial=np.inf))
@@ -181,4 +181,4 @@ def _between_steps(scores: Floats) -> Mask:
 
 
 def _are_few(some: Mask, scores: Floats) -> bool:
-    return bool(some.sum() <= _FEW * np.isfinite(scores).sum())
+    return bool(some.sum() <= FEW * np.isfinite(scores).sum())

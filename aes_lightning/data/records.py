@@ -1,12 +1,18 @@
 """One record for each essay, from any number of tables, files and folders, and a gradebook."""
 
+import math
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import PurePath
 from typing import NamedTuple
 
+import numpy as np
+
 from aes_lightning.data.essays import LeftOut
 from aes_lightning.data.grades.matching import find_column, key_columns, match_students, student_of
+from aes_lightning.data.odd_values import summary_rows
 from aes_lightning.errors import Choice, ChoiceError, InputError
+from aes_lightning.io.cells import read_score
 from aes_lightning.io.columns import (
     distinct_names,
     id_column,
@@ -20,6 +26,7 @@ from aes_lightning.io.rows import Row, Table
 from aes_lightning.text.phrases import counted, listed
 
 _MOST_LISTED = 50
+_LONGEST_LABEL = 40
 
 
 class ColumnNames(NamedTuple):
@@ -55,6 +62,8 @@ class Record(NamedTuple):
     """One for each trait, and then the second rater's."""
     graded_at: str
     is_unmatched: bool = False
+    is_summary: bool = False
+    """A row such as `Average`, which is nobody's essay."""
 
     @property
     def prompt(self) -> str:
@@ -161,7 +170,28 @@ def _of_table(
         Record(entry, _cells(table, row, details), _cells(table, row, columns), entry.place)
         for entry, row in zip(entries, table.rows, strict=True)
     ]
+    for index in _summaries(table, text, traits):
+        records[index] = records[index]._replace(is_summary=True)
+        table.notes.warn(f"{entries[index].place} is a total or an average, and is left out.")
     return records, _headings(table, columns)
+
+
+def _summaries(table: Table, text: int, traits: Sequence[int]) -> list[int]:
+    """A row with an essay in it is none, whatever its student or its group is called."""
+    brief = {n for n, row in enumerate(table.rows) if len(row.get(text)) < _LONGEST_LABEL}
+    if not (traits and brief):
+        return []
+    labels = [[c for at, c in enumerate(row.cells) if at not in traits] for row in table.rows]
+    scores = np.array([[_number(row.get(column)) for column in traits] for row in table.rows])
+    return [index for index in summary_rows(labels, scores) if index in brief]
+
+
+def _number(cell: str) -> float:
+    """What is not a plain number is judged later, with its column."""
+    with suppress(InputError):
+        if (score := read_score(cell, "")) is not None:
+            return score
+    return math.nan
 
 
 def _joined(

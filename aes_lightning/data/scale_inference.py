@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 # Not any common divisor: scores of 2, 4 and 6 are whole points of which some are unused.
 _STEPS = (10, 5, 1, 0.5, 0.25, 0.1)
-_HOW_TO_STATE = "as in 'dataset.scale={low:1,high:5,step:0.5}'"
+_FEWEST_FOR_A_TRAIT = 10
 
 
 class UnusualStepError(InputError):
@@ -33,7 +33,7 @@ class UnusualStepError(InputError):
     def __str__(self) -> str:
         return (
             f"{self.cause} Round them to the scale that raters use, or state its step, as in "
-            "dataset.scale.step=0.01."
+            "--step 0.01 (under Hydra, dataset.scale.step=0.01)."
         )
 
 
@@ -52,8 +52,10 @@ def find_traits(dataset: Dataset, prompts: Sequence[str], split: Split) -> list[
         if scale is None:
             raise InputError(
                 f"The scale of {name} in {dataset.source} cannot be inferred, as no prompt has two "
-                f"different scores among its training and dev essays. State it, {_HOW_TO_STATE}."
+                "different scores among its training and dev essays. State it, as in "
+                f"{_as_stated(ScoreScale(1, 5, 0.5))}."
             )
+        _warn_if_sparse(split, column, name)
         traits.append(dataset.trait(column, scale))
     warn_of_test_scores(split.test, traits)
     return traits
@@ -86,7 +88,6 @@ def _inferred(
         if stated.low is not None and stated.high is not None:
             # The prompts are said to share a scale, so all their scores show its step.
             return dict.fromkeys(prompts, infer_scale([e.scores[column] for e in seen], stated))
-        _warn_of_outlier(seen, column, name)
         scores = defaultdict(list)
         for essay in seen:
             scores[essay.prompt].append(essay.scores[column])
@@ -122,30 +123,36 @@ def _differing(
     sweep = ",".join(prompts) if len(",".join(prompts)) <= 40 else "FIRST,SECOND"
     message = (
         f"One model has one scale, and these prompts differ in {dataset.traits[column]} "
-        f"({listed(shown, 3)}). Choose one, as in {shlex.quote(f'prompt={prompts[0]}')}, or train "
-        f"a model for each with -m {shlex.quote(f'prompt={sweep}')}."
+        f"({listed(shown, 3)}). Give each prompt a file of its own or, under Hydra, "
+        f"choose one, as in {shlex.quote(f'prompt={prompts[0]}')}, or train a model for each with "
+        f"-m {shlex.quote(f'prompt={sweep}')}."
     )
     scores = [essay.scores[column] for essay in _scored(split.train + split.dev, column)]
     if not dataset.scales and (whole := infer_scale(scores, dataset.stated[column])):
-        stated = f"'dataset.scale={{low:{whole.low:g},high:{whole.high:g},step:{whole.step:g}}}'"
-        message += f" If they do share one scale, state it, as in {stated}."
+        message += f" If they share one scale, state it: {_as_stated(whole)}."
     return InputError(message)
 
 
-def _warn_of_outlier(essays: Sequence[Essay], column: int, name: str) -> None:
-    """Codes such as 98 and 99, or 35 typed for 3.5, would stretch the scale."""
-    for sign in (1, -1):
-        values, counts = np.unique([sign * e.scores[column] for e in essays], return_counts=True)
-        # A gap wider than all the scores before it, which are three or more, and most essays'.
-        is_wide = np.diff(values) > 1.2 * (values - values[:1])[:-1]
-        gaps = np.flatnonzero(is_wide & (counts.cumsum()[:-1] > len(essays) / 2))
-        for gap in gaps[gaps > 1][:1]:
-            far, (low, high) = sign * values[gap + 1], sorted(sign * values[[0, gap]])
-            place = next(essay.place for essay in essays if essay.scores[column] == far)
-            log.warning(
-                f"{place}: {name} is {far:g}, far from the other scores ({low:g} to {high:g}). "
-                "It is taken as a score; if it is a code or a slip, empty the cell."
-            )
+def _as_stated(scale: ScoreScale) -> str:
+    parts = {"low": scale.low, "high": scale.high, "step": scale.step}.items()
+    options = " ".join(f"--{name} {value:g}" for name, value in parts)
+    keys = ",".join(f"{name}:{value:g}" for name, value in parts)
+    return f'{options} (under Hydra, "dataset.scale={{{keys}}}")'
+
+
+def _warn_if_sparse(split: Split, column: int, name: str) -> None:
+    """Of a further trait, which may be missing for most essays."""
+    train, dev = (len(_scored(essays, column)) for essays in (split.train, split.dev))
+    if train < min(_FEWEST_FOR_A_TRAIT, len(split.train)):
+        log.warning(
+            f"Only {train} of the {len(split.train):,} training essays have a score for {name}, so "
+            "it may get one score for all. Grade more essays on it, or leave it out."
+        )
+    if split.dev and not dev:
+        log.warning(
+            f"No dev essay has a score for {name}, so its fit is neither tuned nor checked. Grade "
+            "more essays on it, or leave it out."
+        )
 
 
 def warn_of_test_scores(test: Sequence[Essay], traits: Sequence[Trait]) -> None:
@@ -161,7 +168,7 @@ def _warn_if_off_scale(essays: Sequence[Essay], column: int, trait: Trait) -> No
             f"{trait.name} is off its scale, {trait.scale}, in "
             f"{counted((~on_scale).sum(), 'test essay')} ({essay.place} has "
             f"{essay.scores[column]:g}). Such a score is kept, but the model cannot give it. "
-            "To widen the scale, state it with dataset.scale."
+            "To widen the scale, give --low, --high or --step (under Hydra, dataset.scale)."
         )
 
 

@@ -1,12 +1,14 @@
 """Each row's id and essay, read in the same way for training and for scoring."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from aes_lightning.errors import InputError
 from aes_lightning.io.columns import distinct_names, name_columns
+from aes_lightning.io.documents import DOCUMENT_SUFFIXES
 from aes_lightning.io.limits import check_essay_length
 from aes_lightning.io.notes import Notes
 from aes_lightning.io.platforms import matches
@@ -14,22 +16,25 @@ from aes_lightning.io.rows import Row, Table
 from aes_lightning.text.phrases import counted, listed, quoted
 
 _SPREADSHEET_ERRORS = {"#NAME?", "#REF!", "#VALUE!", "#N/A", "#ERROR!"}
+_FILE_OR_LINK = re.compile(
+    rf"https?://\S+|.+({'|'.join(map(re.escape, DOCUMENT_SUFFIXES))})", re.IGNORECASE
+)
 
 
 class RowCells(Mapping[str, str]):
     """A row's cells by their columns' names. A view, since a dict for each row costs memory."""
 
     def __init__(self, columns: Mapping[str, int], row: Row) -> None:
-        self._columns, self._row = columns, row
+        self.columns, self._row = columns, row
 
     def __getitem__(self, name: str) -> str:
-        return self._row.get(self._columns[name])
+        return self._row.get(self.columns[name])
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._columns)
+        return iter(self.columns)
 
     def __len__(self) -> int:
-        return len(self._columns)
+        return len(self.columns)
 
 
 class Entry(NamedTuple):
@@ -65,7 +70,20 @@ def read_entries(table: Table, text: int, ids: int | None, prefix: str = "") -> 
         fallback = f"{prefix}{'' if ids is None else '#'}{number}"
         essay_id, name = table.cell(row, ids) or fallback, " ".join(map(row.get, naming)).strip()
         entries.append(Entry(place, essay_id, essay, name=name, cells=RowCells(columns, row)))
+    _warn_of_file_names(table, text, entries)
     return entries
+
+
+def _warn_of_file_names(table: Table, text: int, entries: Sequence[Entry]) -> None:
+    """A form that asks for an upload has the file's name or address where the essay would be."""
+    texts = [entry.text for entry in entries if entry.text]
+    names = [own for own in texts if len(own) < 500 and _FILE_OR_LINK.fullmatch(own)]
+    if len(names) > len(texts) / 2:
+        table.notes.warn(
+            f"{table.name}: {quoted(table.columns[text])} holds file names or links, such as "
+            f"{quoted(names[0])}, and these are no essays. Give the folder of those files instead; "
+            "to train, add this table as --grades (under Hydra, dataset.grades)."
+        )
 
 
 def report_repeated_ids(entries: Iterable[Entry], notes: Notes) -> None:

@@ -34,7 +34,7 @@ def kept_cell(entry: Entry, name: str) -> str | None:
 def _all_columns(entries: Sequence[Entry]) -> list[str]:
     """The first table's in their places, so that each has its letter; then those of the others."""
     first = next((entry.cells for entry in entries if entry.cells), {})
-    places = first._columns if isinstance(first, RowCells) else {}
+    places = first.columns if isinstance(first, RowCells) else {}
     name_at = {column: name for name, column in places.items()}
     every = [name_at.get(column, "") for column in range(max(name_at, default=-1) + 1)]
     for layout in dict.fromkeys(tuple(entry.cells) for entry in entries):

@@ -36,6 +36,7 @@ def logged(notes: Notes) -> Iterator[Notes]:
     try:
         yield notes
     finally:
-        for note in notes:
+        # Two readers may find one thing, such as an id that a folder repeats.
+        for note in dict.fromkeys(notes):
             log.log(logging.WARNING if note.is_warning else logging.INFO, note.worded())
         notes.clear()

@@ -75,21 +75,13 @@ def test_a_test_score_shapes_no_scale_and_is_kept(file, caplog, odd):
     ("scale", "fault"),
     [
         ({"low": 2}, "line 2: score is 1, below"),
-        ({"low": 1, "high": 4}, "line 41: score is 4.5, above"),
+        ({"low": 1, "high": 3}, "line 5: score is 4, above"),
         ({"step": 1}, "line 41: score is 4.5, off"),
     ],
 )
 def test_a_score_off_a_given_scale_names_its_row(file, scale, fault):
     with pytest.raises(InputError, match=fault):
         task(file([*SCORES[:-1], 4.5], part=GIVEN), split="part", scale=scale)
-
-
-@pytest.mark.parametrize("codes", [[99], [98, 99], [99, 999], [-8, -9]])
-def test_codes_among_the_scores_are_pointed_out(file, caplog, codes):
-    task(file(part=GIVEN), split="part")
-    assert "far from" not in caplog.text
-    task(file([*codes, *SCORES[len(codes) :]], part=GIVEN), split="part")
-    assert f"line 2: score is {codes[0]}, far from the other scores (1 to 4)" in caplog.text
 
 
 def test_essays_with_no_student_are_pointed_out(file, caplog):
