@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,6 +13,15 @@ settings.load_profile("repeatable")
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["WANDB_ERROR_REPORTING"] = "false"
 _REAL_ENVIRONMENT = dict(os.environ)
+_SHARED = Path(os.environ.get("AES_TEST_DATA", Path(__file__).parents[2] / "shared")).absolute()
+
+# These stop runs with signals that Windows does not have.
+if sys.platform == "win32":
+    collect_ignore = [
+        "experiments/test_resuming.py",
+        "experiments/test_wandb.py",
+        "cli/test_sweeps.py",
+    ]
 
 
 def pytest_collection(session):
@@ -32,10 +42,20 @@ def real_hub_environment():
 @pytest.fixture(scope="session")
 def shared():
     """The folder of other people's data, which is not part of the project."""
-    folder = Path(os.environ.get("AES_TEST_DATA", Path(__file__).parents[2] / "shared"))
-    if not (folder / "data").is_dir():
-        pytest.skip(f"No real data in {folder}; set AES_TEST_DATA.")
-    return folder.resolve()
+    if not (_SHARED / "data").is_dir():
+        pytest.skip(f"No real data in {_SHARED}; set AES_TEST_DATA.")
+    return _SHARED.resolve()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """In CI, where the folder is there, a test on real data fails where it would skip."""
+    report = yield
+    is_skipped = report.skipped and not hasattr(report, "wasxfail")
+    is_on_real_data = "shared" in getattr(item, "fixturenames", ())
+    if is_skipped and is_on_real_data and os.environ.get("CI") and _SHARED.is_dir():
+        report.outcome, report.longrepr = "failed", f"CI is set, and yet: {report.longrepr[-1]}"
+    return report
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """The grader's routes."""
 
+import mimetypes
 from collections.abc import Collection, Sequence
 from functools import partial
 from importlib.metadata import version
@@ -37,6 +38,7 @@ _ABOUT = (
     f"Essays are neither stored nor logged. A request may have {limits.MAX_BODY_MB} MB and "
     f"{limits.MAX_ESSAYS:,} essays, each of {MAX_WORDS:,} words and {MAX_CHARACTERS:,} characters."
 )
+_STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _FILE = {
     "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 }
@@ -53,6 +55,9 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
     )
     app.add_middleware(Guard, hosts=hosts)
     add_refusals(app)
+    # Python takes these from Windows' registry, where editors often make .js plain text.
+    for suffix, kind in _STATIC_TYPES.items():
+        mimetypes.add_type(kind, suffix)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     marker, page = Marker(scorer), pages.grader_page(scorer)
     spelling = {name_key(prompt): prompt for prompt in scorer.prompts}

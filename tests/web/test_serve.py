@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import mimetypes
 import socket
 import sys
 import threading
@@ -54,6 +55,12 @@ def test_the_scores_are_those_of_score(client, sample_run, tmp_path):
     ]
     assert client.post("/score", json={"essays": essays}).json() == {"scores": expected}
     assert client.post("/score", json={"essays": []}).json() == {"scores": []}
+
+
+def test_the_script_keeps_its_type_where_the_system_calls_it_text(sample_run):
+    mimetypes.add_type("text/plain", ".js")  # As Python does from Windows' registry.
+    answer = client_of(aes_lightning.load(sample_run)).get("/static/grader.js")
+    assert answer.headers["content-type"].startswith("text/javascript")
 
 
 def test_an_upload_gives_the_file_of_score_and_touches_no_file(client, sample_run, tmp_path):

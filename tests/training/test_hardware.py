@@ -1,0 +1,77 @@
+"""Which device is taken, on machines whose answers to PyTorch's questions are made up here."""
+
+import pytest
+import torch
+
+from aes_lightning import InputError
+from aes_lightning.settings.composition import compose_settings
+from aes_lightning.training import hardware
+
+BUILD = ["sm_75", "sm_80", "sm_90a", "sm_100"]
+
+
+def accelerator(name):
+    return hardware.choose_accelerator(
+        compose_settings(["+model=rl_dilated", f"trainer={name}"]).trainer
+    )
+
+
+@pytest.fixture
+def machine(monkeypatch):
+    def machine(*cards, build=BUILD, is_mac=False):
+        monkeypatch.setattr(torch.backends.mps, "is_available", lambda: is_mac)
+        monkeypatch.setattr(torch.cuda, "is_available", lambda: bool(cards))
+        monkeypatch.setattr(torch.cuda, "device_count", lambda: len(cards))
+        monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: build)
+        monkeypatch.setattr(torch.cuda, "get_device_capability", cards.__getitem__)
+        monkeypatch.setattr(torch.cuda, "get_device_name", lambda card: f"Card {cards[card]}")
+
+    return machine
+
+
+def test_a_mac_keeps_to_the_cpu_unless_asked(machine):
+    machine(is_mac=True)
+    assert list(map(accelerator, ("auto", "ddp", "gpu"))) == ["cpu", "cpu", "mps"]
+    machine()
+    with pytest.raises(InputError, match="finds no GPU"):
+        accelerator("gpu")
+
+
+@pytest.mark.parametrize(
+    ("card", "build"),
+    [((8, 9), BUILD), ((10, 3), BUILD), ((12, 0), [*BUILD, "compute_100"]), ((9, 4), ["gfx942"])],
+)
+def test_a_card_that_has_kernels_is_used(machine, card, build):
+    machine(card, build=build)
+    assert accelerator("auto") == "cuda"
+
+
+@pytest.mark.parametrize("card", [(6, 1), (7, 0), (12, 0)])
+def test_a_card_without_kernels_is_named_once_and_not_used(machine, card, caplog):
+    machine(card)
+    assert accelerator("auto") == accelerator("auto") == "cpu"
+    assert caplog.text.count("was not built for GPU 0") == 1
+    with pytest.raises(InputError, match=rf"capability {card[0]}\.{card[1]}"):
+        accelerator("gpu")
+
+
+def test_only_the_cards_of_the_run_count(machine):
+    machine((8, 0), (5, 2))
+    assert (accelerator("gpu"), accelerator("ddp")) == ("cuda", "cpu")
+
+
+def test_a_closed_form_model_says_that_it_uses_no_gpu(caplog):
+    for overrides in (["+model=rl_dilated", "trainer=gpu"], ["+model=hybrid"]):
+        hardware.warn_of_unused_gpu(compose_settings(overrides))
+    assert not caplog.text
+    hardware.warn_of_unused_gpu(compose_settings(["+model=hybrid", "trainer=gpu"]))
+    assert "no effect" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("cpu", "precision"),
+    [({"avx512_bf16": True}, "bf16-mixed"), ({"neon": True, "bf16": True}, "32-true")],
+)
+def test_the_cpus_precision(monkeypatch, cpu, precision):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: cpu)
+    assert hardware.choose_precision(compose_settings(["trainer=cpu"]).trainer) == precision
