@@ -3,7 +3,7 @@
 import sys
 
 from aes_lightning.console import show_log
-from aes_lightning.errors import InputError
+from aes_lightning.errors import InputError, message_of
 
 
 def main() -> None:
@@ -20,7 +20,7 @@ def main() -> None:
 
             run_hydra()
     except (InputError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {message_of(error)}")
     except KeyboardInterrupt:
         sys.exit(130)
 

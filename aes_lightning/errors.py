@@ -15,6 +15,21 @@ class NotInstalledError(InputError):
     """An optional package is missing. The message says how to install it."""
 
 
+class DamageError(InputError):
+    """A file that we wrote is missing, or no longer as we wrote it."""
+
+
+class WriteError(InputError, OSError):
+    """A file cannot be written, as on a full disk. The message names it."""
+
+
+def message_of(error: BaseException) -> str:
+    """The system's errors as a sentence, without their number."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return str(error)
+
+
 class Choice(NamedTuple):
     """A column or a sheet for the user to name."""
 

@@ -1,30 +1,141 @@
-"""Writing a file whole or not at all, and naming content by its hash."""
+"""Writing files whole or not at all, and naming content by its hash."""
 
+import glob
 import hashlib
 import json
 import os
+import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from aes_lightning.errors import InputError
+from aes_lightning.errors import InputError, WriteError
+
+# Within `together`: each path that is to change, and its new content, or None if it is to go.
+_waiting: ContextVar[dict[Path, Path | None]] = ContextVar("waiting")
+
+
+def expand_home(path: str | os.PathLike[str]) -> Path:
+    """Unlike `Path.expanduser`, it leaves alone a name such as Excel's `~$grades.xlsx`."""
+    name = os.fspath(path)
+    return Path(name if name.startswith("~$") else os.path.expanduser(name))  # noqa: PTH111
+
+
+@contextmanager
+def writing(path: Path | str) -> Iterator[None]:
+    """Whatever the system refuses in the block becomes one message that names `path`."""
+    try:
+        yield
+    except WriteError:
+        raise
+    except OSError as error:
+        cause = f"Cannot write {path}: {error.strerror or error}."
+        if isinstance(error, PermissionError) and Path(path).is_file():
+            cause += " If it is open in another program, such as Excel, close it."
+        raise WriteError(cause) from error
+
+
+def check_replaceable(path: Path) -> None:
+    """Windows renames no file that is open in another program, not even to its own name."""
+    _refuse_folder(path)
+    if path.exists():
+        with writing(path):
+            path.replace(path)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a scratch path that takes the place of `path` if the block ends without an error."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
+    with writing(path), ExitStack() as cleanup:
+        _refuse_folder(path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        scratch = _scratch_for(path)
+        scratch.touch()
+        cleanup.callback(_delete, scratch)
         yield scratch
-        # Without this, a power cut can leave the new name on an empty file.
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
-        scratch.replace(path)
+        if (waiting := _waiting.get(None)) is not None:
+            _flush(scratch)
+            waiting[path] = scratch
+            cleanup.pop_all()
+            return
+        try:
+            _flush(scratch)
+            scratch.replace(path)
+        except FileNotFoundError:
+            # Another process has just written this path, and took our scratch for a leftover.
+            if not path.exists():
+                raise
+    _clear_leftovers(path)
+
+
+@contextmanager
+def together() -> Iterator[None]:
+    """The files that the block replaces or removes all change at its end, or none does."""
+    if _waiting.get(None) is not None:
+        yield
+        return
+    waiting: dict[Path, Path | None] = {}
+    outside = _waiting.set(waiting)
+    try:
+        yield
+        _exchange(waiting)
     finally:
-        scratch.unlink(missing_ok=True)
+        _waiting.reset(outside)
+        for scratch in filter(None, waiting.values()):
+            _delete(scratch)
+    for path in waiting:
+        _clear_leftovers(path)
+
+
+def remove(path: Path) -> None:
+    """A file or a folder, if it is there."""
+    with together():
+        _waiting.get()[path] = None
+
+
+def _exchange(waiting: dict[Path, Path | None]) -> None:
+    """All the old files leave before a new one comes, so that not even a kill can mix them."""
+    moves = [(path, path, _scratch_for(path)) for path in waiting if path.exists()]
+    moves += [(path, scratch, path) for path, scratch in waiting.items() if scratch]
+    with ExitStack() as undo:
+        for path, source, target in moves:
+            with writing(path):
+                source.replace(target)
+            undo.callback(target.replace, source)
+        undo.pop_all()
+
+
+def _refuse_folder(path: Path) -> None:
+    if path.is_dir():
+        raise WriteError(f"Cannot write {path}: it is a folder.")
+
+
+def _scratch_for(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+
+
+def _flush(path: Path) -> None:
+    """Without this, a power cut can leave the new name on an empty file."""
+    with path.open("rb+") as written:
+        os.fsync(written.fileno())
+
+
+def _clear_leftovers(path: Path) -> None:
+    """The old content of `path`, and what killed processes wrote for it."""
+    for leftover in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
+        _delete(leftover)
+
+
+def _delete(path: Path) -> None:
+    with suppress(OSError):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,54 +1,167 @@
-"""Kill a run at random moments, and check that it still ends as an unbroken run does.
+"""Kill commands at random moments, and check that nothing is lost, mixed or left behind.
 
 python benchmarks/kills.py [KILLS]
+
+Each trial kills one command, runs it again, and compares the whole working folder with that of an
+unbroken command. Commands are forked with their imports done, so that kills land in the work.
 """
 
+import contextlib
+import csv
+import os
 import random
-import subprocess
+import shutil
+import signal
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import torch
 
-# Short epochs and wide word vectors, so that many kills land while a checkpoint is written.
-RUN = [
-    *(sys.executable, "-m", "aes_lightning", "+model=rl_dilated", "trainer=cpu"),
-    *("encoder.hidden=8", "embedding.size=1000", "embedding.epochs=1", "train_fraction=0.25"),
-    *("trainer.max_epochs=8", "trainer.patience=999", "objective.rl.max_epochs=60"),
+from aes_lightning.__main__ import main as run_command
+from aes_lightning.data.corpora.sample import SAMPLE_FILE
+
+NEURAL = [
+    *("+model=rl_dilated", "trainer=cpu", "hydra.run.dir=out", "train_fraction=0.25"),
+    *("encoder.hidden=6", "embedding.size=50", "embedding.epochs=1", "trainer.precision=32-true"),
+    *("trainer.max_epochs=3", "trainer.patience=9", "objective.rl.max_epochs=3"),
 ]
-RESULTS = ["predictions.csv", "pretrained-predictions.csv", "scorer/weights.safetensors"]
+TRAIN = ["train", "../graded.csv", "--score", "overall", "--model", "ridge", "-o", "out"]
+REPORT = ["report", "../graded.csv", "--human", "overall", "-o", "out", "--system"]
+# Each command, after one whose output it is to replace.
+COMMANDS = {
+    "Hydra": (None, NEURAL),
+    "train": (None, TRAIN),
+    "score": (
+        ["score", "../scorer", "../graded.csv", "--notes", "-o", "out/scores.csv"],
+        ["score", "../scorer", "../graded.csv", "-o", "out/scores.csv"],
+    ),
+    "report": ([*REPORT, "old"], [*REPORT, "new"]),
+}
+
+Files = dict[str, bytes]
 
 
 def main(kills: int) -> None:
+    torch.set_num_threads(1)
     rng = random.Random(0)
     with tempfile.TemporaryDirectory() as scratch:
-        killed, unbroken = Path(scratch, "killed"), Path(scratch, "unbroken")
-        epochs = 0
-        for kill in range(1, kills + 1):
-            command = [*RUN, f"hydra.run.dir={killed}"]
-            with subprocess.Popen(command, cwd=scratch, stderr=subprocess.PIPE, text=True) as run:
-                assert run.stderr is not None
-                if not any(line.startswith("Epoch") for line in run.stderr):
-                    sys.exit(f"The run ended, with status {run.wait()}, before kill {kill}.")
-                # An epoch's checkpoint follows its line at once, so short waits get more weight.
-                time.sleep(0.6 * rng.random() ** 3)
-                run.kill()
-            before, mid_write = epochs, any(killed.glob(".*.partial"))
-            if (killed / "last.ckpt").exists():
-                epochs = torch.load(killed / "last.ckpt", weights_only=True)["epoch"] + 1
-            if epochs < before:
-                sys.exit(f"Kill {kill} lost {before - epochs} epochs.")
-            print(f"Kill {kill}: {epochs} epochs saved{', mid-write' * mid_write}", flush=True)
-        for folder in (killed, unbroken):
-            command = [*RUN, f"hydra.run.dir={folder}"]
-            subprocess.run(command, cwd=scratch, check=True, capture_output=True)
-        for name in RESULTS:
-            if (killed / name).read_bytes() != (unbroken / name).read_bytes():
-                sys.exit(f"{name} differs from the unbroken run's.")
-    print(f"After {kills} kills, the results equal the unbroken run's bit for bit.")
+        root = Path(scratch)
+        prepare(root)
+        for name, (earlier, command) in COMMANDS.items():
+            start = root / f"{name}-start"
+            start.mkdir()
+            if earlier:
+                finish(earlier, start)
+            began = time.perf_counter()
+            finish(command, unbroken := shutil.copytree(start, root / f"{name}-unbroken"))
+            seconds, seen = time.perf_counter() - began, Counter[str]()
+            while seen["kills"] < kills // len(COMMANDS):
+                folder = shutil.copytree(start, root / "trial")
+                if kill(command, folder, seconds * rng.random(), at_a_write=seen["kills"] % 2 == 1):
+                    seen.update(kills=1, mid_write=int(is_writing(folder)))
+                    check(command, folder, files_in(start), files_in(unbroken))
+                shutil.rmtree(folder)
+            print(f"{name}: {seen['kills']} kills, {seen['mid_write']} in a write", flush=True)
+    print("Nothing was lost, mixed or left behind.")
+
+
+def prepare(root: Path) -> None:
+    """Write the inputs, and run each command here once, for its imports."""
+    with SAMPLE_FILE.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))[:60]
+    with (root / "graded.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["essay", "overall", "old", "new"])
+        for n, row in enumerate(rows):
+            grade = row["overall"] if n < 45 else ""
+            writer.writerow([row["essay"], grade, rows[n - 1]["overall"], row["overall"]])
+    for name, (_, command) in COMMANDS.items():
+        (folder := root / f"{name}-first").mkdir()
+        run_here(command, folder)
+        if command is TRAIN:
+            shutil.copytree(folder / "out/scorer", root / "scorer")
+
+
+def run_here(command: list[str], folder: Path) -> None:
+    sys.argv[1:] = command
+    with (
+        contextlib.chdir(folder),
+        Path(os.devnull).open("w") as quiet,
+        contextlib.redirect_stdout(quiet),
+        contextlib.redirect_stderr(quiet),
+    ):
+        try:
+            run_command()
+        except SystemExit as ending:
+            if ending.code:
+                raise
+
+
+def fork(command: list[str], folder: Path) -> int:
+    if child := os.fork():
+        return child
+    try:
+        run_here(command, folder)
+    except BaseException as error:
+        print(repr(error), file=sys.stderr, flush=True)
+        os._exit(1)
+    os._exit(0)
+
+
+def finish(command: list[str], folder: Path) -> None:
+    if os.waitpid(fork(command, folder), 0)[1]:
+        sys.exit(f"This failed: {' '.join(command)}")
+
+
+def kill(command: list[str], folder: Path, after: float, *, at_a_write: bool) -> bool:
+    """False if the command ended first. Writes are brief, so some kills wait for the next."""
+    child = fork(command, folder)
+    time.sleep(after)
+    while at_a_write and not is_writing(folder):
+        if os.waitpid(child, os.WNOHANG)[0]:
+            return False
+        time.sleep(0.0002)
+    os.kill(child, signal.SIGKILL)
+    return os.WIFSIGNALED(os.waitpid(child, 0)[1])
+
+
+def is_writing(folder: Path) -> bool:
+    return any(name.endswith(".partial") for _, _, names in os.walk(folder) for name in names)
+
+
+def check(command: list[str], folder: Path, old: Files, new: Files) -> None:
+    left = files_in(folder)
+    outputs = {name for name in old if name in left}
+    if not any(all(left[name] == whole[name] for name in outputs) for whole in (old, new)):
+        sys.exit(f"A kill left a mixture of old and new in {sorted(outputs)}.")
+    if lost := [
+        name for name in old if left.get(name) != new[name] and old[name] not in left.values()
+    ]:
+        sys.exit(f"A kill lost {lost}.")
+    if (checkpoint := folder / "out/last.ckpt").exists():
+        saved = torch.load(checkpoint, weights_only=True)["epoch"] + 1
+        if saved < left["out/curves.csv"].count(b"\n") - 1:
+            sys.exit("A kill lost more than the epoch that it came in.")
+    finish(command, folder)
+    again = files_in(folder)
+    if wrong := sorted(name for name in again.keys() | new if again.get(name) != new.get(name)):
+        sys.exit(f"After {' '.join(command)} was killed and run again, these differ: {wrong}")
+
+
+def files_in(folder: Path) -> Files:
+    """Without what depends on the clock: each epoch's seconds."""
+    files = {}
+    for path in filter(Path.is_file, folder.rglob("*")):
+        content = path.read_bytes()
+        if path.name == "curves.csv":
+            rows = [line.split(b",") for line in content.splitlines()]
+            content = b"\n".join(b",".join(row[:2] + row[3:]) for row in rows)
+        files[path.relative_to(folder).as_posix()] = content
+    return files
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 25)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 100)

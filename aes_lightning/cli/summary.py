@@ -1,6 +1,8 @@
 """What a run prints at its end."""
 
+import re
 import shlex
+import sys
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -32,8 +34,15 @@ def summary(folder: Path, metrics: dict[str, Any], *, by_prompt: bool = False) -
             f"The order in which to grade more: {folder / TO_GRADE}",
         ]
     essays = "ESSAYS --prompt COL" if by_prompt else "ESSAYS"
-    command = f"python -m aes_lightning score {shlex.quote(str(folder))} {essays} -o scores.csv"
+    command = f"python -m aes_lightning score {_quoted(folder)} {essays} -o scores.csv"
     return [*judged, f"Files: {folder}", f"To score new essays: {command}"]
+
+
+def _quoted(path: Path) -> str:
+    """For the shell. cmd.exe takes a single quote as part of the name."""
+    if sys.platform != "win32":
+        return shlex.quote(str(path))
+    return str(path) if re.fullmatch(r"[\w.:\\/-]+", str(path)) else f'"{path}"'
 
 
 def _results(metrics: dict[str, Any], part: str) -> list[str]:

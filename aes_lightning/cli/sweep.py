@@ -12,7 +12,7 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
 from aes_lightning.cli.sweep_check import is_search
-from aes_lightning.errors import InputError
+from aes_lightning.errors import InputError, message_of
 from aes_lightning.files import write_text
 
 log = logging.getLogger(__name__)
@@ -39,9 +39,10 @@ class FailedJobs(Callback):
             # with no result leaves the sweep waiting for the job's next turn.
             raise SystemExit(f"Pre-empted: {error}")
         is_expected = isinstance(error, InputError | OSError)
-        log.error(f"Failed: {error}", exc_info=None if is_expected else error)
+        cause = message_of(error)
+        log.error(f"Failed: {cause}", exc_info=None if is_expected else error)
         number, overrides = config.hydra.job.num, " ".join(job_return.overrides or [])
-        write_text(self.notes / f"{number:06}.txt", f"  Job {number} ({overrides}): {error}")
+        write_text(self.notes / f"{number:06}.txt", f"  Job {number} ({overrides}): {cause}")
 
     def on_multirun_end(self, config: DictConfig, **_: Any) -> None:
         assert self.notes is not None

@@ -14,7 +14,7 @@ from omegaconf import DictConfig
 
 from aes_lightning.cli.summary import summary
 from aes_lightning.console import show_log
-from aes_lightning.errors import InputError
+from aes_lightning.errors import InputError, message_of
 from aes_lightning.experiments.run import train
 from aes_lightning.files import fingerprint
 from aes_lightning.settings import CONF
@@ -47,7 +47,7 @@ class Job:
             if in_sweep:
                 raise
             # Past Hydra, which would put a line of its own before the message.
-            sys.exit(f"Error: {error}")
+            sys.exit(f"Error: {message_of(error)}")
 
     def _run(self, config: DictConfig, in_sweep: bool) -> float | None:
         launch = HydraConfig.get()

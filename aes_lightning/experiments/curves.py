@@ -40,13 +40,17 @@ class Curves(Callback):
         self.rows.append(row)
         if not trainer.is_global_zero:
             return
-        write_curves(self.folder, self.rows)
+        write_curves(self.folder, self.rows, is_final=False)
         self.on_epoch(row)
         reward = f", reward {values['train/reward']:.3f}" if "train/reward" in values else ""
         log.info(
             f"Epoch {trainer.current_epoch} ({self.phase}): loss {values['train/loss']:.3f}"
             f"{reward}, dev QWK {values['dev/qwk']:.3f}, {seconds:.0f} s"
         )
+
+    def on_fit_end(self, trainer: Trainer, module: LightningModule) -> None:
+        if trainer.is_global_zero:
+            write_curves(self.folder, self.rows)
 
     def state_dict(self) -> dict[str, Any]:
         return {"rows": self.rows}

@@ -2,20 +2,30 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from yaml import YAMLError
 
 from aes_lightning.errors import InputError
-from aes_lightning.runs.description import RunDescription, read_description, write_description
+from aes_lightning.files import check_replaceable, writing
+from aes_lightning.runs.damage import damage_to_results, is_whole_checkpoint
+from aes_lightning.runs.description import (
+    RunDescription,
+    read_config,
+    read_description,
+    write_description,
+)
 from aes_lightning.runs.names import (
+    BESIDE,
     CHECKPOINT,
     CONFIG,
     CURVES,
     LEFT_OUT,
     METRICS,
     PREDICTIONS,
+    PROJECTION,
     RUN_FILE,
     SCORER,
     SCORES,
@@ -25,12 +35,14 @@ from aes_lightning.runs.names import (
 log = logging.getLogger(__name__)
 
 _OURS = (CONFIG, CHECKPOINT, PREDICTIONS, METRICS, CURVES, LEFT_OUT, SCORES, TO_GRADE, SCORER)
+# What a run must write at its end, and someone may have open.
+_TABLES = (PREDICTIONS, *BESIDE.values(), PROJECTION, LEFT_OUT, SCORES, TO_GRADE)
 
 
 def is_finished(folder: Path, run: RunDescription) -> bool:
     """Whether `run` has finished in `folder`. It is an error if the folder is another run's."""
     earlier = _earlier_run(folder, run)
-    if earlier is None or not (folder / METRICS).exists():
+    if earlier is None or not (folder / METRICS).exists() or damage_to_results(folder):
         return False
     log.info(f"Skipping {folder}, which is finished.")
     _warn_of_other_code(folder, earlier, run)
@@ -40,11 +52,12 @@ def is_finished(folder: Path, run: RunDescription) -> bool:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """The system frees the lock when its process ends, however it ends."""
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / ".lock", timeout=0).acquire()
-    except Timeout:
-        raise InputError(f"Another process is training in {folder}.") from None
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(folder / ".lock", timeout=0).acquire()
+        except Timeout:
+            raise InputError(f"Another process is training in {folder}.") from None
     with lock:
         yield
 
@@ -52,10 +65,10 @@ def locked(folder: Path) -> Iterator[None]:
 def begin(folder: Path, run: RunDescription) -> None:
     """Record `run` as the owner of a locked folder, and say whether it starts or resumes."""
     earlier = _earlier_run(folder, run)
+    for name in _TABLES:
+        check_replaceable(folder / name)
     if earlier is not None:
-        # Half-written files, from a kill in the middle of a write.
-        for scratch in [*folder.glob(".*.partial"), *folder.glob("scorer/.*.partial")]:
-            scratch.unlink()
+        _clear_damage(folder)
     if earlier is None or not (folder / CHECKPOINT).exists():
         (folder / LEFT_OUT).unlink(missing_ok=True)
         log.info(f"Starting {folder}" + (" again: it has no checkpoint." if earlier else "."))
@@ -63,6 +76,28 @@ def begin(folder: Path, run: RunDescription) -> None:
         return
     log.info(f"Resuming {folder} from its last whole epoch.")
     note_code(folder, run)
+
+
+def _clear_damage(folder: Path) -> None:
+    if (folder / METRICS).exists():
+        log.warning(f"{damage_to_results(folder)} The run's results are made again.")
+        (folder / METRICS).unlink()
+    if (checkpoint := folder / CHECKPOINT).exists() and not is_whole_checkpoint(checkpoint):
+        log.warning(f"{checkpoint} is damaged, so the run cannot go on from it.")
+        checkpoint.unlink()
+    # Half-written files, from a kill in the middle of a write.
+    for scratch in [*folder.glob(".*.partial"), *folder.glob("scorer/.*.partial")]:
+        if scratch.is_file():
+            scratch.unlink()
+
+
+def drop_checkpoint(folder: Path) -> None:
+    """A finished run's, unless the command that trained it said to keep it."""
+    if (folder / CHECKPOINT).exists():
+        # In a folder that is read-only or has lost its config, the results are still good.
+        with suppress(OSError, YAMLError, LookupError, TypeError, ValueError):
+            if not read_config(folder)["trainer"]["keep_checkpoint"]:
+                (folder / CHECKPOINT).unlink()
 
 
 def note_code(folder: Path, run: RunDescription) -> None:

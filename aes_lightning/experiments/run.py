@@ -8,12 +8,13 @@ from typing import Any
 from aes_lightning.data.splits import PARTS
 from aes_lightning.data.task import Task
 from aes_lightning.errors import InputError
-from aes_lightning.experiments.folder import begin, is_finished, locked
+from aes_lightning.experiments.folder import begin, drop_checkpoint, is_finished, locked
 from aes_lightning.experiments.identity import describe_run, folder_name
 from aes_lightning.experiments.process import train_apart
 from aes_lightning.experiments.projection import write_projection
 from aes_lightning.experiments.tracking import Tracker, require_login, tracking
 from aes_lightning.experiments.ungraded import write_ungraded
+from aes_lightning.files import together
 from aes_lightning.io.writing import write_table
 from aes_lightning.runs.curves import write_curves
 from aes_lightning.runs.description import read_description, write_config
@@ -63,6 +64,7 @@ def train(
                     train_apart(settings, folder, job_prefix)
                 else:
                     fit_and_record(settings, task, folder)
+    drop_checkpoint(folder)
     return folder, read_metrics(folder)
 
 
@@ -93,11 +95,10 @@ def _as_first_released(
 def fit_and_record(settings: Settings, task: Task, folder: Path) -> None:
     with tracking(settings, task, folder) as tracker:
         fitted = fit_in(folder, settings, task, tracker)
-        metrics = _record(fitted, settings, task, folder)
+        with together():
+            metrics = _record(fitted, settings, task, folder)
+        write_metrics(folder, metrics)
         tracker.log_results(metrics, fitted.predictions)
-    write_metrics(folder, metrics)
-    if not settings.trainer.keep_checkpoint:
-        (folder / CHECKPOINT).unlink(missing_ok=True)
 
 
 def fit_in(folder: Path, settings: Settings, task: Task, tracker: Tracker) -> Fitted:

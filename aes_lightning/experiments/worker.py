@@ -4,11 +4,12 @@ import os
 import signal
 import sys
 import threading
+import time
 import traceback
 from pathlib import Path
 
 from aes_lightning.console import quiet_log, show_log
-from aes_lightning.errors import InputError
+from aes_lightning.errors import InputError, message_of
 from aes_lightning.experiments.folder import note_code
 from aes_lightning.experiments.identity import describe_run
 from aes_lightning.experiments.process import FAILED
@@ -30,10 +31,26 @@ def live_as_long_as_the_parent() -> None:
             signal.signal(getattr(signal, name), signal.SIG_IGN)
 
     def watch() -> None:
-        os.read(sys.stdin.fileno(), 1)
+        while not _has_ended(sys.stdin.fileno()):
+            time.sleep(0.1)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def _has_ended(pipe: int) -> bool:
+    """Whether the parent's end is closed."""
+    if sys.platform == "win32":
+        # There, a thread that waits in a read blocks the start of child processes and libraries.
+        import _winapi
+        import msvcrt
+
+        try:
+            _winapi.PeekNamedPipe(msvcrt.get_osfhandle(pipe))
+        except OSError:
+            return True
+        return False
+    return not os.read(pipe, 1)
 
 
 def work(folder: Path, log_prefix: str) -> None:
@@ -58,7 +75,7 @@ if __name__ == "__main__":
     try:
         work(Path(sys.argv[1]), sys.argv[2])
     except Exception as error:
-        cause = str(error)
+        cause = message_of(error)
         if not isinstance(error, InputError | OSError):
             traceback.print_exc()
             cause = f"{type(error).__name__}: {error}"

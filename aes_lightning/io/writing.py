@@ -8,11 +8,13 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from tempfile import gettempdir
 from typing import Any, TextIO
 
 from aes_lightning.errors import InputError
-from aes_lightning.files import replacing
+from aes_lightning.files import check_replaceable, replacing
 
 Cell = str | float | None
 
@@ -63,6 +65,7 @@ def check_folder(path: Path) -> None:
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise InputError(f"Cannot write {path}: {folder} is not a folder that you can write in.")
+    check_replaceable(path)
 
 
 def _mark(columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> str:
@@ -77,6 +80,7 @@ def _write_xlsx(path: Path, rows: Sequence[Sequence[Cell]]) -> None:
             "do not keep the essays' column."
         )
     # Imported here so that other formats don't wait for it.
+    from lxml.etree import SerialisationError
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
@@ -91,9 +95,16 @@ def _write_xlsx(path: Path, rows: Sequence[Sequence[Cell]]) -> None:
         text.data_type, text.number_format = "s", "@"
         return text
 
-    for row in rows:
-        sheet.append(list(map(typed, row)))
-    book.save(path)
+    try:
+        for row in rows:
+            sheet.append(list(map(typed, row)))
+        # An archive that meets a full disk prints a traceback as it is collected.
+        book.save(content := io.BytesIO())
+    except SerialisationError as error:
+        with suppress(Exception):  # Or the sheet would print one too.
+            sheet.close()
+        raise OSError(f"there is no room for its draft in {gettempdir()}") from error
+    path.write_bytes(content.getbuffer())
 
 
 def _write_jsonl(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:

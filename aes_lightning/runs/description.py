@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from aes_lightning.errors import InputError
+from aes_lightning.errors import DamageError, InputError
 from aes_lightning.files import write_json, write_text
 from aes_lightning.runs.names import CONFIG, RUN_FILE
 
@@ -70,4 +70,4 @@ def read_json(path: Path, schema: type[_Content]) -> _Content:
         cause = f"{'.'.join(map(str, first['loc']))}: {first['msg'].lower()}"
         raise InputError(f"{path} is not from a run of this release ({cause}).") from error
     except (ValueError, TypeError) as error:
-        raise InputError(f"Cannot read {path}: it is not a JSON object.") from error
+        raise DamageError(f"Cannot read {path}: it is not a JSON object.") from error

@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from pydantic import Field
 from torch import Tensor
 
-from aes_lightning.errors import InputError
-from aes_lightning.files import fingerprint, replacing, write_json
+from aes_lightning.errors import DamageError, InputError, message_of
+from aes_lightning.files import fingerprint, remove, replacing, together, write_json
 from aes_lightning.heads import HeadSettings
 from aes_lightning.scale import Trait
 from aes_lightning.schema import Schema
@@ -97,15 +97,31 @@ def write_scorer(
     # Opening a run folder finds the run's own scorer, so one saved beside that would be ignored.
     if (folder / "scorer" / DESCRIPTION).exists():
         raise InputError(f"{folder} is a run folder, with a scorer of its own. Name another.")
-    weights = b""
-    if isinstance(description, Description):
-        weights = safetensors.torch.save({k: x.cpu().contiguous() for k, x in tensors.items()})
-        with replacing(folder / WEIGHTS) as scratch:
-            scratch.write_bytes(weights)
-    content = description.model_dump(mode="json")
-    checksum = _checksum(content, weights)
-    write_json(folder / DESCRIPTION, {"checksum": checksum} | content)
+    weights, members = b"", 0
+    with together():
+        if isinstance(description, Description):
+            weights = safetensors.torch.save({k: x.cpu().contiguous() for k, x in tensors.items()})
+            with replacing(folder / WEIGHTS) as scratch:
+                scratch.write_bytes(weights)
+        else:
+            members = len(description.members)
+            if (folder / DESCRIPTION).exists():
+                remove(folder / WEIGHTS)
+        # An earlier scorer may have had more members.
+        while (member_folder(folder, members) / DESCRIPTION).exists():
+            remove(member_folder(folder, members))
+            members += 1
+        content = description.model_dump(mode="json")
+        checksum = _checksum(content, weights)
+        write_json(folder / DESCRIPTION, {"checksum": checksum} | content)
     return checksum
+
+
+def check_scorer(folder: Path, expected: str | None = None) -> None:
+    """That its files and its members' are whole, without building it."""
+    content, _ = read_scorer(folder, expected)
+    for number, checksum in enumerate(content.get("members", ())):
+        check_scorer(member_folder(folder, number), checksum)
 
 
 def read_scorer(folder: Path, expected: str | None = None) -> tuple[dict[str, Any], bytes]:
@@ -124,7 +140,8 @@ def read_scorer(folder: Path, expected: str | None = None) -> tuple[dict[str, An
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"The scorer in {folder} is damaged or incomplete ({error}).") from error
+        cause = message_of(error).rstrip(".")
+        raise DamageError(f"The scorer in {folder} is damaged or incomplete ({cause}).") from error
     return content, weights
 
 

@@ -17,6 +17,7 @@ from omegaconf import DictConfig, OmegaConf
 from pydantic import ValidationError
 
 from aes_lightning.errors import InputError
+from aes_lightning.files import expand_home
 from aes_lightning.registry import PLUGIN_GROUPS
 from aes_lightning.settings import CONF
 from aes_lightning.settings.bearing import has_bearing
@@ -27,9 +28,10 @@ log = logging.getLogger(__name__)
 
 SEARCH_PATH = "hydra.searchpath="
 _COMPOSING = threading.Lock()
+_FOLDER_KEYS = ("hydra.run.dir", "hydra.sweep.dir")
 _PATH_KEYS = (
     *("dataset.path", "dataset.folds", "dataset.traits", "embedding.path"),
-    *("cache_dir", "prior", "hydra.run.dir", "hydra.sweep.dir"),
+    *("cache_dir", "prior", *_FOLDER_KEYS),
 )
 _COLUMNS = ("sheet", "text", "score", "id", "prompt", "student", "split", "rater2", "groups")
 _NAME_KEYS = ("prompt", *(f"dataset.{column}" for column in _COLUMNS))
@@ -47,6 +49,9 @@ def _rewrite(argument: str, sweeping: bool) -> str:
     # Hydra takes either `+model=` or `model=`, depending on the defaults list, and never both.
     if key.lstrip("+") == "model":
         return f"model={value}"
+    if key.lstrip("+") in _FOLDER_KEYS and (home := re.fullmatch(r"(['\"]?)(~.*)\1", value)):
+        # No shell expands it after such a key, and Hydra does not.
+        return f"{key}={_quote(str(expand_home(home[2])))}"
     # Unquoted, Hydra takes no comma, equals sign, bracket or accent, and reads 007 as 7.
     is_path, is_name = key.lstrip("+") in _PATH_KEYS, key.lstrip("+") in _NAME_KEYS
     if not (is_path or is_name) or not value or _HYDRA_SYNTAX.fullmatch(value):
@@ -57,8 +62,10 @@ def _rewrite(argument: str, sweeping: bool) -> str:
         return f"{key}=[{_quote_each(value[1:-1])}]"
     if sweeping and not (is_path and (key.startswith("hydra") or Path(value).exists())):
         return f"{key}={_quote_each(value)}"
-    # With no -m, Hydra's refusal of prompt=1,2 leads to the right advice.
-    return f"{key}={_quote_each(value) if key == 'prompt' else _quote(value)}"
+    if key == "prompt":
+        # With no -m, Hydra's refusal of prompt=1,2 leads to advice, which needs the spaces too.
+        return f"{key}=" + re.sub(r"[^,\s]([^,]*[^,\s])?", lambda name: _quote(name[0]), value)
+    return f"{key}={_quote(value)}"
 
 
 def _quote_each(values: str) -> str:

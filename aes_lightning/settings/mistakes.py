@@ -14,6 +14,7 @@ from aes_lightning.errors import InputError
 from aes_lightning.settings import CONF
 
 _PLUGINS = ("joblib", "submitit_local", "submitit_slurm", "optuna")
+_OWN_FILE = "dataset=table"
 
 
 @contextmanager
@@ -38,11 +39,7 @@ def explaining_config_errors() -> Iterator[None]:
         if unknown := re.search(r"Could not override '(.+?)'", str(error)):
             raise InputError(_unknown_key(unknown[1])) from None
         if listed := re.search(r"Ambiguous value for argument '(.+?)=(.+)'", str(error)):
-            key, values = listed[1], listed[2].replace("'", "")
-            raise InputError(
-                f"{key}={values} names several values. Add -m for one run with each, or "
-                f"write '{key}=[{values}]' for a list."
-            ) from None
+            raise InputError(_several_values(listed[1], listed[2])) from None
         raise InputError(str(error).splitlines()[0]) from None
     except ValueError as error:
         if "No trials are completed" in str(error):
@@ -57,6 +54,17 @@ def explaining_config_errors() -> Iterator[None]:
                 "ended, the same command goes on with what is unfinished."
             ) from None
         raise
+
+
+def _several_values(key: str, quoted: str) -> str:
+    """Double quotes outside are the ones that every shell understands."""
+    escaped = re.sub(r"(?<!\\)'", "", quoted)
+    typed = escaped.replace("\\'", "'")
+    return (
+        f"{key}={typed} names several values. Add -m for one run with each, or write "
+        f'"{key}=[{quoted if typed != escaped else typed}]" for a list, or '
+        f"\"{key}='{escaped}'\" for one value with a comma in it."
+    )
 
 
 def describe_invalid(error: Any, content: dict[str, Any]) -> str:
@@ -80,19 +88,22 @@ def describe_invalid(error: Any, content: dict[str, Any]) -> str:
 def _unknown_key(key: str) -> str:
     homes = _homes_of_keys()
     if key in homes:
-        return f"The setting {key} is not one of this run's. It comes with {homes[key]}."
+        # The user's own file is the likeliest wish.
+        options = " or ".join(sorted(homes[key], key=lambda home: home != _OWN_FILE)[:3])
+        options = options.replace(_OWN_FILE, f"{_OWN_FILE} (for a file of your own)")
+        return f"The setting {key} is not one of this run's. It comes with {options}."
     alike = [known for known in homes if known.endswith(f".{key}")]
     alike = alike or difflib.get_close_matches(key, homes, n=1)
     return f"There is no setting {key}." + (f" Did you mean {' or '.join(alike)}?" if alike else "")
 
 
-def _homes_of_keys() -> dict[str, str]:
-    """Every key in conf/, with an option that has it."""
-    homes = dict.fromkeys(_dotted(OmegaConf.load(CONF / "config.yaml"), ""), "every run")
+def _homes_of_keys() -> dict[str, list[str]]:
+    """Every key in conf/, with the options that have it."""
+    homes = {key: ["every run"] for key in _dotted(OmegaConf.load(CONF / "config.yaml"), "")}
     for path in sorted(CONF.glob("*/*.yaml")):
         group = path.parent.name
         for key in [group, *_dotted(OmegaConf.load(path), f"{group}.")]:
-            homes.setdefault(key, f"{group}={path.stem}")
+            homes.setdefault(key, []).append(f"{group}={path.stem}")
     return homes
 
 

@@ -1,10 +1,13 @@
+import re
+import shlex
+
 import pytest
 
 from aes_lightning import InputError
 from aes_lightning.experiments.identity import describe_run
 from aes_lightning.experiments.run import train
-from aes_lightning.settings.tasks import task_of
 from aes_lightning.settings.composition import compose_settings
+from aes_lightning.settings.tasks import task_of
 from aes_lightning.training.encoding import encode
 from tests.running import cli
 
@@ -39,7 +42,7 @@ def test_a_mistake_ends_with_one_line_before_any_training(tmp_path, arguments, m
         ([RL, "+dataset.fold=1"], "no setting dataset.fold. Did you mean dataset.folds?"),
         ([RL, "max_epochs=1"], "trainer.max_epochs"),
         (["+model=rl_bilstm", "encoder.skips=3"], "It comes with encoder=dilated"),
-        (["dataset.path=a.tsv"], "It comes with dataset=asap"),
+        (["dataset.path=a.tsv"], r"It comes with dataset=table \(for a file of your own\)"),
         ([RL, "encoder.hidden=0"], "encoder.hidden=0: input should be greater than 0"),
         ([RL, "objective.rl.estimator=best"], "objective.rl.estimator=best: input should be"),
         ([RL, "head=regression"], "RL samples its actions from the scores' probabilities"),
@@ -101,3 +104,12 @@ def test_any_path_needs_no_quoting(path):
 )
 def test_names_stay_as_they_were_typed(typed, prompts):
     assert compose_settings([f"prompt={typed}"]).prompt == prompts
+
+
+@pytest.mark.parametrize("name", ["Cars, yes or no", "It's late, isn't it"])
+def test_the_advice_on_a_comma_in_a_prompt_works(name):
+    with pytest.raises(InputError) as refusal:
+        compose_settings([f"prompt={name}"])
+    as_list, as_one = (shlex.split(own) for own in re.findall('".+?"', str(refusal.value)))
+    assert compose_settings(as_list).prompt == name.split(", ")
+    assert compose_settings(as_one).prompt == [name]

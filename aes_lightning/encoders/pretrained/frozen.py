@@ -9,11 +9,10 @@ import torch
 from pydantic import PositiveFloat
 from rich.console import Console
 from rich.progress import track
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from aes_lightning.encoders.base import Corpus, Encoder
+from aes_lightning.encoders.cache import read_entry, write_entry
 from aes_lightning.encoders.pretrained.length_bands import BANDS, LengthBands, size_of
 from aes_lightning.encoders.pretrained.loading import (
     PretrainedSettings,
@@ -23,7 +22,7 @@ from aes_lightning.encoders.pretrained.loading import (
     load_pretrained,
     windows,
 )
-from aes_lightning.files import fingerprint, replacing
+from aes_lightning.files import fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -100,14 +99,12 @@ class Frozen(Encoder):
             return self.prepare(text)
         key = fingerprint([_RECIPE, self.revision, self.source.layers, self.source.window])
         path = corpus.cache / f"frozen-{key}" / f"{fingerprint(text)}.safetensors"
-        try:
-            states = load_file(path)["states"].clone()
-        except (FileNotFoundError, SafetensorError):
-            if "_reader" not in vars(self):
-                log.info(f"Reading the essays with {self.source.model}. The vectors are cached.")
-            states = self._read(text)
-            with replacing(path) as scratch:
-                save_file({"states": states}, scratch)
+        if "states" in (entry := read_entry(path) or {}):
+            return torch.tensor(entry["states"]), size_of(text)
+        if "_reader" not in vars(self):
+            log.info(f"Reading the essays with {self.source.model}. The vectors are cached.")
+        states = self._read(text)
+        write_entry(path, {"states": states.numpy()})
         return states, size_of(text)
 
     def collate(self, prepared: Sequence[tuple[Tensor, float]]) -> dict[str, Tensor]:

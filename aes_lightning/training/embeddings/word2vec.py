@@ -9,19 +9,18 @@ import numpy as np
 import torch
 from filelock import FileLock
 from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
 
 from aes_lightning.encoders.base import WordVectors
+from aes_lightning.encoders.cache import read_entry, write_entry
 from aes_lightning.errors import InputError
-from aes_lightning.files import fingerprint, replacing
+from aes_lightning.files import fingerprint, writing
 from aes_lightning.settings.embeddings import Word2VecEmbedding
 from aes_lightning.text.tokens import tokenize
 
 log = logging.getLogger(__name__)
 
 # Raise it with any change to the tokens or to the training below, or old caches will be used.
-_RECIPE = 2
+_RECIPE = 3
 
 
 def word2vec(texts: Sequence[str], settings: Word2VecEmbedding, cache: Path | None) -> WordVectors:
@@ -36,15 +35,15 @@ def _cached(
     options = settings.model_dump(exclude={"text", "trainable"})
     key = fingerprint([_RECIPE, version("gensim"), options, texts])
     path = cache / f"word2vec-{key}.safetensors"
-    cache.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_suffix(".lock")):
-        try:
-            with safe_open(path, "numpy") as saved:
-                words, vectors = saved.metadata()["words"].split(), saved.get_tensor("vectors")
-        except (FileNotFoundError, SafetensorError):
-            words, vectors = _train(texts, settings)
-            with replacing(path) as scratch:
-                save_file({"vectors": vectors}, scratch, {"words": " ".join(words)})
+    with writing(path):
+        cache.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(path.with_suffix(".lock")).acquire()
+    with lock:
+        if {"words", "vectors"} <= (entry := read_entry(path) or {}).keys():
+            return entry["words"].tobytes().decode().split(), entry["vectors"]
+        words, vectors = _train(texts, settings)
+        encoded = np.frombuffer(" ".join(words).encode(), np.uint8)
+        write_entry(path, {"words": encoded, "vectors": vectors})
     return words, vectors
 
 

@@ -1,5 +1,6 @@
 """What lets a Lightning run be killed at any moment and go on from its last whole epoch."""
 
+import io
 import signal
 import threading
 from pathlib import Path
@@ -17,8 +18,10 @@ class AtomicCheckpointIO(TorchCheckpointIO):
     def save_checkpoint(
         self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
     ) -> None:
+        # torch's own writing would report a full disk as a failed assertion.
+        torch.save(checkpoint, content := io.BytesIO())
         with replacing(Path(path)) as scratch:
-            torch.save(checkpoint, scratch)
+            scratch.write_bytes(content.getbuffer())
 
 
 class EveryEpoch(Checkpoint):
