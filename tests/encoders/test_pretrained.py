@@ -5,6 +5,7 @@ import sys
 
 import pytest
 import torch
+from safetensors.torch import load_file, save
 
 import aes_lightning
 from aes_lightning.encoders import fit_encoder
@@ -61,10 +62,30 @@ def test_length_past_the_training_essays_earns_nothing():
     assert not shorter.allclose(at_limit)
 
 
-def test_vectors_are_cached_by_text_and_model(tmp_path, monkeypatch):
+def as_first_released(entry):
+    return save({"states": load_file(entry)["states"]})
+
+
+def test_cached_vectors_with_no_checksum_are_still_used(tmp_path, monkeypatch):
+    first = frozen(tmp_path)
+    for entry in tmp_path.glob("*/*.safetensors"):
+        entry.write_bytes(as_first_released(entry))
+    monkeypatch.delattr(Frozen, "_read")
+    assert frozen(tmp_path).mean.equal(first.mean)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda entry: entry.read_bytes()[:20],
+        lambda entry: entry.read_bytes()[:-48] + b"1234" + entry.read_bytes()[-44:],
+        lambda entry: as_first_released(entry)[:-16] + bytes(16),
+    ],
+)
+def test_vectors_are_cached_by_text_and_model(tmp_path, monkeypatch, damage):
     first = frozen(tmp_path)
     damaged = next(tmp_path.glob("*/*.safetensors"))
-    damaged.write_bytes(damaged.read_bytes()[:20])
+    damaged.write_bytes(damage(damaged))
     read, real = [], Frozen._read
     monkeypatch.setattr(Frozen, "_read", lambda self, text: read.append(text) or real(self, text))
     assert frozen(tmp_path).mean.equal(first.mean)
@@ -117,6 +138,31 @@ def test_a_fine_tuned_scorer_learns_by_rl_and_needs_its_model_no_more(tmp_path):
     trained = aes_lightning.load(run).network.encoder.model
     assert not torch.equal(*(m.encoder.layer[0].output.dense.weight for m in (trained, untrained)))
     assert str(tmp_path) not in str(read_json(run / "scorer/scorer.json")["fitted"])
+
+
+@pytest.mark.parametrize(
+    ("kind", "own"),
+    [
+        ("modernbert", {"cls_token_id": 2, "sep_token_id": 3, "bos_token_id": 2}),
+        ("longformer", {"attention_window": [8] * 6, "max_position_embeddings": 520}),
+    ],
+)
+def test_models_with_settings_for_each_layer_can_be_cut(tmp_path, kind, own):
+    from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+    tokenizer, folder = AutoTokenizer.from_pretrained(write_model(tmp_path / "b")), tmp_path / "m"
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1}
+    sizes |= {"vocab_size": len(tokenizer), "pad_token_id": 0, "eos_token_id": 3}
+    config = AutoConfig.for_model(kind, num_hidden_layers=6, **sizes, **own)
+    AutoModel.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    source = [f"{FROZEN}.model={folder}", f"{FROZEN}.copy_in=true"]
+    tuned = [f"encoder.model={folder}", "encoder.layers=4", "trainer.max_epochs=1"]
+    essays, scores = TEXTS[:30], [int(row["overall"]) for row in sample_rows()[:30]]
+    for name, overrides in (("hybrid", source), ("transformer", tuned)):
+        scorer = aes_lightning.fit(essays, scores, model=name, overrides=overrides)
+        scorer.save(tmp_path / name)
+        assert aes_lightning.load(tmp_path / name).score(TEXTS[:3]) == scorer.score(TEXTS[:3])
 
 
 @pytest.mark.parametrize(

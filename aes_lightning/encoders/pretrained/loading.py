@@ -11,10 +11,12 @@ from typing import Any
 
 import torch
 from pydantic import Field, PositiveInt, model_validator
+from safetensors import SafetensorError
 from torch import Tensor
 
+from aes_lightning.encoders.pretrained.hub import hub_folder
 from aes_lightning.errors import InputError, NotInstalledError
-from aes_lightning.files import fingerprint
+from aes_lightning.files import expand_home, fingerprint
 from aes_lightning.schema import Schema
 
 _OTHERWISE = "To train without a pretrained model, use --model ridge (under Hydra, +model=ridge)."
@@ -35,7 +37,7 @@ class PretrainedSettings(Schema):
     @classmethod
     def _pin_a_folder(cls, keys: dict[str, Any]) -> dict[str, Any]:
         """So that a scorer finds it from anywhere, and other weights in it make another run."""
-        folder = Path(str(keys.get("model"))).expanduser()
+        folder = expand_home(str(keys.get("model")))
         if keys.get("revision") is None and folder.is_dir():
             return keys | {"model": str(folder.resolve()), "revision": _hash_of(folder)}
         return keys
@@ -51,42 +53,39 @@ def _hash_of(folder: Path) -> str:
 
 def exact_revision(settings: PretrainedSettings) -> str:
     """What names these very weights: the commit on the Hub, or a hash of the folder's files."""
-    if (folder := Path(settings.model).expanduser()).is_dir():
+    if (folder := expand_home(settings.model)).is_dir():
         return _hash_of(folder)
-    with _loading(settings):
-        from huggingface_hub import hf_hub_download
-
-        config = hf_hub_download(settings.model, "config.json", revision=settings.revision)
-    return Path(config).parent.name
+    with _finding(settings):
+        return hub_folder(settings.model, settings.revision).name
 
 
 def load_pretrained(settings: PretrainedSettings, revision: str) -> tuple[Any, Any]:
     """The model and its tokenizer. Only safetensors are read, and no code of the model's is run."""
-    source: dict[str, Any] = {"trust_remote_code": False}
-    if (folder := Path(settings.model).expanduser()).is_dir():
-        name = str(folder)
+    name, source = settings.model, {"trust_remote_code": False, "local_files_only": True}
+    if (folder := expand_home(name)).is_dir():
         if exact_revision(settings) != revision:
             raise InputError(f"The model in {folder} is not the one this scorer was trained with.")
     else:
-        name, source["revision"] = settings.model, revision
-    with _loading(settings):
+        with _finding(settings):
+            folder = hub_folder(name, revision)
+    with _loading(folder):
         from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-        config = AutoConfig.from_pretrained(name, **source)
+        config = AutoConfig.from_pretrained(folder, **source)
         if (settings.layers or 0) > config.num_hidden_layers:
             raise InputError(
                 f"{name} has {config.num_hidden_layers} layers, not {settings.layers}."
             )
-        config.num_hidden_layers = settings.layers or config.num_hidden_layers
+        _keep_layers(config, settings.layers or config.num_hidden_layers)
         model, found = AutoModel.from_pretrained(
-            name,
+            folder,
             config=config,
             dtype=torch.float32,
             use_safetensors=True,
             output_loading_info=True,
             **source,
         )
-        tokenizer = AutoTokenizer.from_pretrained(name, **source)
+        tokenizer = AutoTokenizer.from_pretrained(folder, **source)
     # Weights that a file lacks would be drawn at random, and differently at each loading.
     if lacking := [key for key in found["missing_keys"] if "pooler" not in key]:
         raise InputError(f"The pretrained model {name} has no weights for {min(lacking)}.")
@@ -99,6 +98,14 @@ def load_pretrained(settings: PretrainedSettings, revision: str) -> tuple[Any, A
     tokenizer.backend_tokenizer.no_padding()
     tokenizer.backend_tokenizer.no_truncation()
     return model, tokenizer.backend_tokenizer
+
+
+def _keep_layers(config: Any, count: int) -> None:
+    """Some models have settings with a value for each layer, and check their number."""
+    for key, value in list(vars(config).items()):
+        if key.endswith(("layer_types", "attention_window")) and isinstance(value, list):
+            setattr(config, key, value[:count])
+    config.num_hidden_layers = count
 
 
 def blueprint_of(model: Any, tokenizer: Any) -> dict[str, Any]:
@@ -130,7 +137,20 @@ def require_transformers() -> None:
 
 
 @contextmanager
-def _loading(settings: PretrainedSettings) -> Iterator[None]:
+def _finding(settings: PretrainedSettings) -> Iterator[None]:
+    require_transformers()
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot load the pretrained model {settings.model} ({_briefly(error)}). It must be a "
+            "folder, or a name on the Hugging Face Hub, which is reached once to fetch it. "
+            f"{_OTHERWISE}"
+        ) from error
+
+
+@contextmanager
+def _loading(folder: Path) -> Iterator[None]:
     require_transformers()
     from transformers.utils import logging
 
@@ -142,16 +162,19 @@ def _loading(settings: PretrainedSettings) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (OSError, ValueError) as error:
-        cause = " ".join(str(error).split()[:30])
+    except (OSError, ValueError, SafetensorError) as error:
         raise InputError(
-            f"Cannot load the pretrained model {settings.model} ({cause}). It must be a folder, or "
-            f"a name on the Hugging Face Hub, which is reached once to fetch it. {_OTHERWISE}"
+            f"Cannot load the pretrained model in {folder} ({_briefly(error)}). If its download is "
+            "damaged, delete that model's folder in the cache, and it is fetched again."
         ) from error
     finally:
         logging.set_verbosity(verbosity)
         if had_bar:
             logging.enable_progress_bar()
+
+
+def _briefly(error: Exception) -> str:
+    return " ".join(str(error).split()[:30]).rstrip(".")
 
 
 def windows(tokenizer: Any, text: str, size: int) -> list[Tensor]:

@@ -1,0 +1,95 @@
+"""A model of the Hugging Face Hub as a folder: from the cache with no request, or fetched once."""
+
+import logging
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rich.console import Console
+from rich.progress import DownloadColumn, Progress
+
+from aes_lightning.encoders.pretrained import fetching
+
+log = logging.getLogger(__name__)
+
+# Seconds with no new byte, after which a download is given up.
+PATIENCE = 15
+
+
+def hub_folder(name: str, revision: str | None) -> Path:
+    """Its name is the model's commit."""
+    if (folder := _cached(name, revision)) is None:
+        _download(name, revision)
+        if (folder := _cached(name, revision)) is None:
+            raise OSError("it lacks a tokenizer, or weights in safetensors")
+    return folder
+
+
+def _cached(name: str, revision: str | None) -> Path | None:
+    # The Hub's other functions call it even when they are told to keep to local files.
+    from huggingface_hub import try_to_load_from_cache
+
+    if not isinstance(config := try_to_load_from_cache(name, "config.json", None, revision), str):
+        return None
+    folder = Path(config).parent
+    weights = fetching.shards_in(index) if (index := folder / fetching.INDEX).exists() else []
+    has_weights = all((folder / file).exists() for file in weights or [fetching.WEIGHTS])
+    has_tokenizer = any((folder / file).exists() for file in fetching.VOCABULARIES)
+    return folder if has_weights and has_tokenizer else None
+
+
+def _download(name: str, revision: str | None) -> None:
+    """In a process of its own, which can be stopped: the library retries for minutes, noisily."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    log.info(f"Downloading {name} to {HF_HUB_CACHE}. This is needed once.")
+    repository = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+    # Xet writes a file in bursts, which on a slow line would look like a stall.
+    environment = os.environ | {"HF_HUB_CACHE": str(HF_HUB_CACHE), "HF_HUB_DISABLE_XET": "1"}
+    with TemporaryDirectory() as scratch:
+        notes = Path(scratch)
+        # By its path, so that it starts without torch.
+        command = [sys.executable, "-P", fetching.__file__, name, revision or "main", scratch]
+        quiet = subprocess.DEVNULL
+        with subprocess.Popen(
+            command, stdin=quiet, stdout=quiet, stderr=quiet, env=environment
+        ) as child:
+            try:
+                _watch(child, repository, notes / fetching.SIZE)
+            finally:
+                child.terminate()
+        if child.returncode:
+            failure = notes / fetching.FAILURE
+            raise OSError(failure.read_text("utf-8") if failure.exists() else "the download failed")
+
+
+def _watch(child: subprocess.Popen, repository: Path, size_note: Path) -> None:
+    """By the folder's growth, which also shows that another job is fetching the same model."""
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), DownloadColumn())
+    with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
+        bar = progress.add_task("Downloading", total=None)
+        start = size = _size_of(repository)
+        last_change = time.monotonic()
+        while child.poll() is None:
+            time.sleep(0.1)
+            if size != (size := _size_of(repository)):
+                last_change = time.monotonic()
+            elif time.monotonic() - last_change > PATIENCE:
+                raise TimeoutError(f"the Hub sent nothing for {PATIENCE} seconds")
+            with suppress(OSError, ValueError):
+                total = int(size_note.read_bytes())
+                progress.update(bar, total=total, completed=min(size - start, total))
+
+
+def _size_of(folder: Path) -> int:
+    size = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):  # It has just been renamed.
+                size += Path(parent, name).lstat().st_size
+    return size
