@@ -1,10 +1,14 @@
 """Weights & Biases: one run for each job. It gets settings and figures, and never any essay."""
 
+import logging
 import math
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 from aes_lightning.data.predictions import Prediction
@@ -17,43 +21,58 @@ from aes_lightning.settings.schema import Settings, WandbLogger
 if TYPE_CHECKING:
     import wandb
 
+log = logging.getLogger(__name__)
+
+# Seconds that W&B gets to start a run, and again to finish it.
+PATIENCE = 15
 _LONGEST_TAG = 64
+# Something to log, given the run and the last epoch that W&B already has of it.
+_Step = Callable[["wandb.Run", int], None]
 
 
 class Tracker:
-    """With no W&B run, it does nothing."""
+    """It only queues what there is to log, so that training never waits for W&B."""
 
-    def __init__(self, run: "wandb.Run | None" = None) -> None:
-        self.run = run
-        self.epoch_reached = -1 if run is None else run.summary.get("epoch", -1)
+    def __init__(self) -> None:
+        self.steps: SimpleQueue[_Step | None] = SimpleQueue()
+        self.exit_code = 1
 
     def log_epoch(self, row: dict[str, Any]) -> None:
-        if self.run is not None and row["epoch"] > self.epoch_reached:
-            self.run.log(row | {"rl_phase": int(row["phase"] == "rl")})
+        def step(run: "wandb.Run", epoch_reached: int) -> None:
+            if row["epoch"] > epoch_reached:
+                run.log(row | {"rl_phase": int(row["phase"] == "rl")})
+
+        self.steps.put(step)
 
     def log_results(self, metrics: dict[str, Any], predictions: Sequence[Prediction]) -> None:
-        if self.run is None:
-            return
-        rows = {
-            "final": metrics,
-            "pretrained": metrics.get("pretrained"),
-            "length": metrics["length"],
-        }
-        for name, figures in rows.items():
-            for part in ("dev", "test"):
-                if figures and part in figures:
-                    self.run.summary[f"{name}/{part}_qwk"] = figures[part]["qwk"]
-        if rl_start := metrics.get("first_epoch", {}).get("rl"):
-            self.run.summary["rl_start_epoch"] = rl_start
-        part = "test" if "test" in metrics else "dev"
-        self.run.log({"confusion": _confusion(predictions, part)})
+        self.steps.put(lambda run, _: _log_results(run, metrics, predictions))
+
+
+def _log_results(
+    run: "wandb.Run", metrics: dict[str, Any], predictions: Sequence[Prediction]
+) -> None:
+    rows = {"final": metrics, "pretrained": metrics.get("pretrained"), "length": metrics["length"]}
+    for name, figures in rows.items():
+        for part in ("dev", "test"):
+            if figures and part in figures:
+                run.summary[f"{name}/{part}_qwk"] = figures[part]["qwk"]
+    if rl_start := metrics.get("first_epoch", {}).get("rl"):
+        run.summary["rl_start_epoch"] = rl_start
+    run.log({"confusion": _confusion(predictions, "test" if "test" in metrics else "dev")})
+
+
+def _set_up() -> "wandb.Settings":
+    """Silent, or it would print a line for each request that it tries again."""
+    import wandb
+
+    return wandb.setup(wandb.Settings(silent=True)).settings
 
 
 def require_login(offline: bool = False) -> None:
     """Stop now, where W&B would ask for a key that a sweep has nobody to type."""
     import wandb
 
-    if offline or wandb.setup().settings.mode in ("offline", "disabled"):
+    if offline or _set_up().mode in ("offline", "disabled"):
         return
     if not wandb.login(prompt=False, verify=False):
         raise InputError(
@@ -70,6 +89,7 @@ def tracking(settings: Settings, task: Task, folder: Path) -> Iterator[Tracker]:
         return
     import wandb
 
+    _set_up()
     # Kept in the folder, so that a resumed job continues its run, and a deleted one starts anew.
     if not (id_file := folder / "wandb-id.txt").exists():
         write_text(id_file, secrets.token_hex(8))
@@ -81,8 +101,8 @@ def tracking(settings: Settings, task: Task, folder: Path) -> Iterator[Tracker]:
     )
     labels = {"prompt": prompt, "row": row, "prompt_and_row": f"{prompt}: {row}"}
     tags = [f"model:{settings.model}", f"prompt:{prompt}", f"fold:{settings.fold}"]
-    # Leaving the block finishes the run, with a failing status if there was an error.
-    with wandb.init(
+    start = partial(
+        wandb.init,
         project=logger.project,
         entity=logger.entity,
         group=logger.group,
@@ -93,11 +113,57 @@ def tracking(settings: Settings, task: Task, folder: Path) -> Iterator[Tracker]:
         config=settings.model_dump(mode="json") | labels,
         dir=folder,
         mode="offline" if logger.offline else None,
-        # Messages can quote a file's cells, and uncommitted changes can hold essays.
-        settings=wandb.Settings(console="off", save_code=False, disable_git=True, quiet=True),
-    ) as run:
-        run.define_metric("*", step_metric="epoch")
-        yield Tracker(run)
+        settings=wandb.Settings(
+            # Messages can quote a file's cells, and uncommitted changes can hold essays.
+            console="off",
+            save_code=False,
+            disable_git=True,
+            init_timeout=PATIENCE,
+            finish_timeout=PATIENCE,
+            finish_timeout_raises=True,
+        ),
+    )
+    tracker = Tracker()
+    sender = Thread(target=_send, args=(start, tracker), daemon=True)
+    sender.start()
+    try:
+        yield tracker
+        tracker.exit_code = 0
+    finally:
+        tracker.steps.put(None)
+        sender.join()
+
+
+def _send(start: Callable[..., "wandb.Run"], tracker: Tracker) -> None:
+    """Whatever goes wrong with W&B is one warning, and the log stays in the run's folder."""
+    run = None
+    try:
+        try:
+            run = start()
+        except Exception as error:
+            # W&B keeps the id of a start that failed, so this takes a new one.
+            run = start(mode="offline", id=None, resume=None)
+            log.warning(f"W&B did not take this run ({_briefly(error)}). {_how_to_send(run)}")
+        if not run.offline and run.url:
+            log.info(f"W&B: {run.url}")
+        try:
+            run.define_metric("*", step_metric="epoch")
+            epoch_reached = run.summary.get("epoch", -1) if run.resumed else -1
+            for step in iter(tracker.steps.get, None):
+                step(run, epoch_reached)
+        finally:
+            run.finish(tracker.exit_code)
+    except Exception as error:
+        advice = "" if run is None else f" {_how_to_send(run)}"
+        log.warning(f"W&B lacks some of this run ({_briefly(error)}).{advice}")
+
+
+def _how_to_send(run: "wandb.Run") -> str:
+    return f'Its results do not depend on that. To send them: wandb sync "{run.settings.sync_dir}"'
+
+
+def _briefly(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
 
 
 def _confusion(predictions: Sequence[Prediction], part: str) -> Any:

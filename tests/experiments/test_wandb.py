@@ -2,14 +2,20 @@
 
 import json
 import os
+import re
 import signal
 import struct
+import time
+from pathlib import Path
 
 import pytest
+import wandb
 from wandb.proto.wandb_internal_pb2 import Record
 
+from aes_lightning.experiments import tracking
 from aes_lightning.experiments.dashboard import build_workspace
-from tests.running import TINY, cli, read_json, read_rows, sample_rows, stop_at
+from tests import stand_ins
+from tests.running import TINY, cli, read_json, read_rows, sample_rows, stop_at, train_tiny
 
 BLOCK, FILE_HEADER, CHUNK_HEADER = 32_768, 7, 7
 WHOLE, LAST = 1, 4
@@ -124,3 +130,48 @@ def test_a_missing_login_is_explained(tmp_path, arguments):
     assert done.returncode == 1
     assert "Error: You are not logged in to W&B" in done.stderr
     assert not list(tmp_path.rglob("run.json"))
+
+
+@pytest.mark.usefixtures("no_account")
+@pytest.mark.parametrize(
+    ("behave", "message"),
+    [
+        (stand_ins.refuses, "did not take this run"),
+        (stand_ins.drops, "did not take this run"),
+        (stand_ins.never_answers, "did not take this run"),
+        (stand_ins.rejects_the_key, "not logged in"),
+        (stand_ins.wandb_that_fails_after_the_start, "lacks some of this run"),
+    ],
+)
+def test_a_failing_service_costs_one_warning(behave, message, tmp_path, monkeypatch, caplog, capfd):
+    monkeypatch.setattr(tracking, "PATIENCE", 1 if "take" in message else 2)
+    with stand_ins.stand_in(behave) as (address, _):
+        monkeypatch.setenv("WANDB_BASE_URL", address)
+        monkeypatch.setenv("WANDB_API_KEY", "a" * 40)
+        try:
+            run = train_tiny(tmp_path / "run", "+model=length", "logger=wandb")
+        finally:
+            wandb.teardown()
+    (warning,) = [text for text in caplog.messages if "W&B " in text]
+    assert message in warning
+    assert not re.search("wandb:|Traceback", capfd.readouterr().err)
+    (kept,) = Path(warning.split('"')[-2]).glob("*.wandb")
+    summary = values(item for record in records(kept) for item in record.summary.update)
+    assert summary["final/test_qwk"] == read_json(run / "metrics.json")["test"]["qwk"]
+
+
+@pytest.mark.usefixtures("no_account")
+def test_the_result_does_not_wait_for_the_service(tmp_path, monkeypatch):
+    def answers_only_after_the_result(request):
+        while not (tmp_path / "run/metrics.json").exists() and not request.server.ended.wait(0.02):
+            pass
+        stand_ins.rejects_the_key(request)
+
+    monkeypatch.setattr(tracking, "PATIENCE", 120)
+    with stand_ins.stand_in(answers_only_after_the_result) as (address, _):
+        monkeypatch.setenv("WANDB_BASE_URL", address)
+        monkeypatch.setenv("WANDB_API_KEY", "a" * 40)
+        began = time.monotonic()
+        train_tiny(tmp_path / "run", "+model=length", "logger=wandb")
+        wandb.teardown()
+    assert time.monotonic() - began < 60
