@@ -159,6 +159,17 @@ def test_a_scorer_replaces_another_whole_or_not_at_all(finished, tmp_path, open_
     assert files_in(tmp_path) == before
 
 
+def test_a_reports_two_files_change_together(tmp_path):
+    def report(system):
+        verb("report", SAMPLE_FILE, "--human", "overall", "--system", system, "-o", tmp_path)
+
+    report("overall")
+    before = files_in(tmp_path)
+    with disk_full_at(9_000), pytest.raises(InputError, match=r"Cannot write .*report\.html"):
+        report("ideas")
+    assert files_in(tmp_path) == before
+
+
 def test_a_write_clears_what_a_killed_one_left_and_nothing_else(tmp_path):
     for name in (".a[1].csv.77.partial", ".b.csv.77.partial"):
         (tmp_path / name).touch()

@@ -19,7 +19,7 @@ from aes_lightning.evaluation.report.ratings import ENOUGH, Ratings
 from aes_lightning.evaluation.report.summary import summary_table
 from aes_lightning.evaluation.report.verdict import criteria
 from aes_lightning.evaluation.report.verdict.headline import Headline, headline
-from aes_lightning.files import write_text
+from aes_lightning.files import together, write_text
 from aes_lightning.io.writing import write_table
 from aes_lightning.scoring.flags import REASONS
 from aes_lightning.text.phrases import counted, listed
@@ -61,8 +61,9 @@ def write_report(ratings: Ratings, folder: Path) -> Headline:
         has_intervals=any(details.coverage(section) for section in ratings.main),
         has_prompts=prompts | set(gaps) != {ONLY_PROMPT},
     )
-    write_table(folder / SUMMARY, *summary_table(ratings, agreements, gaps), for_excel=True)
-    write_text(folder / PAGE, page)
+    with together():
+        write_table(folder / SUMMARY, *summary_table(ratings, agreements, gaps), for_excel=True)
+        write_text(folder / PAGE, page)
     return top
 
 
