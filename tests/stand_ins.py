@@ -21,13 +21,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     do_GET = do_HEAD = do_POST = do_PUT = serve  # noqa: N815
 
-    def answer(self, status, body=b"", headers=(), sent=None):
+    def answer(self, status, body=b"", headers=()):
         self.send_response(status)
         for name, value in {"Content-Length": len(body), **dict(headers)}.items():
             self.send_header(name, str(value))
         self.end_headers()
         if self.command != "HEAD":
-            self.wfile.write(body[:sent])
+            self.wfile.write(body)
 
     def log_message(self, *_):
         pass
@@ -67,8 +67,8 @@ def rejects_the_key(request):
     request.answer(401, b'{"errors":[{"message":"user is not logged in"}]}')
 
 
-def hub_of(folder, *, stalls=False):
-    """It has the files of `folder` under any model's name, and may stall within the weights."""
+def hub_of(folder):
+    """It has the files of `folder` under any model's name."""
 
     def behave(request):
         path, headers = folder / request.path.rpartition("/")[2], {"X-Repo-Commit": COMMIT}
@@ -76,9 +76,6 @@ def hub_of(folder, *, stalls=False):
             return request.answer(404, headers=headers | {"X-Error-Code": "EntryNotFound"})
         content = path.read_bytes()
         headers["ETag"] = hashlib.sha256(content).hexdigest()
-        if stalls and path.suffix == ".safetensors" and request.command == "GET":
-            request.answer(200, content, headers, sent=len(content) // 2)
-            return never_answers(request)
         return request.answer(200, content, headers)
 
     return behave

@@ -31,14 +31,14 @@ def live_as_long_as_the_parent() -> None:
             signal.signal(getattr(signal, name), signal.SIG_IGN)
 
     def watch() -> None:
-        while not _has_ended(sys.stdin.fileno()):
+        while not has_ended(sys.stdin.fileno()):
             time.sleep(0.1)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _has_ended(pipe: int) -> bool:
+def has_ended(pipe: int) -> bool:
     """Whether the parent's end is closed."""
     if sys.platform == "win32":
         # There, a thread that waits in a read blocks the start of child processes and libraries.

@@ -64,6 +64,18 @@ def test_a_first_download_that_fails_ends_soon_with_one_message(fetch, behave, m
     assert capfd.readouterr() == ("", "")
 
 
+def test_a_download_of_word_vectors_times_out_too(tmp_path, monkeypatch):
+    from aes_lightning.training.embeddings import downloads
+
+    monkeypatch.setattr(downloads, "PATIENCE", 0.1)
+    monkeypatch.setattr(downloads.downloader, "BASE_DIR", str(tmp_path))
+    with stand_in(stand_ins.never_answers) as (address, requests):
+        monkeypatch.setattr(downloads.downloader, "DATA_LIST_URL", address)
+        with pytest.raises(InputError, match="Cannot download glove"):
+            downloads.downloaded("glove")
+    assert len(requests) == 1
+
+
 def test_a_broken_download_is_no_model_and_a_whole_one_is_the_last(fetch, tmp_path, monkeypatch):
     model = write_model(tmp_path / "model")
 

@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -14,6 +15,7 @@ import aes_lightning
 from aes_lightning import InputError
 from aes_lightning.cli.summary import summary
 from aes_lightning.data.corpora.sample import SAMPLE_FILE
+from aes_lightning.experiments import worker
 from aes_lightning.files import expand_home, together, write_text
 from aes_lightning.io.writing import write_table
 from aes_lightning.scoring.by_prompt import ByPrompt
@@ -197,6 +199,15 @@ def test_open_curves_do_not_end_training(tmp_path, open_in_excel, caplog):
     assert (run / "metrics.json").exists()
     assert len(read_rows(run / "curves.csv")) == 1
     assert caplog.text.count("curves.csv is open in another program") == 1
+
+
+def test_on_windows_the_worker_looks_at_its_input_and_never_waits_in_it(monkeypatch):
+    peek = Mock(side_effect=[(0, 0), BrokenPipeError()])
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "win32")
+        patch.setitem(sys.modules, "_winapi", Mock(PeekNamedPipe=peek))
+        patch.setitem(sys.modules, "msvcrt", Mock())
+        assert [worker.has_ended(-1), worker.has_ended(-1)] == [False, True]
 
 
 @pytest.mark.parametrize("typed", ["~/my scorer", "'~/my scorer'"])

@@ -145,6 +145,7 @@ def test_a_missing_login_is_explained(tmp_path, arguments):
 )
 def test_a_failing_service_costs_one_warning(behave, message, tmp_path, monkeypatch, caplog, capfd):
     monkeypatch.setattr(tracking, "PATIENCE", 1 if "take" in message else 2)
+    monkeypatch.setattr(wandb.Api, "_HTTP_TIMEOUT", 1)
     with stand_ins.stand_in(behave) as (address, _):
         monkeypatch.setenv("WANDB_BASE_URL", address)
         monkeypatch.setenv("WANDB_API_KEY", "a" * 40)

@@ -1,13 +1,16 @@
 """Word vectors by name, through gensim's downloader."""
 
 import logging
+import socket
 import sys
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 from filelock import FileLock
 from gensim import downloader
 
+from aes_lightning.encoders.pretrained.hub import PATIENCE
 from aes_lightning.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -21,7 +24,7 @@ def downloaded(name: str) -> Path:
         return path
     folder.mkdir(parents=True, exist_ok=True)
     # The lock is for a sweep's jobs, and gensim prints its progress among the results.
-    with FileLock(folder / f"{name}.lock"), redirect_stdout(sys.stderr):
+    with FileLock(folder / f"{name}.lock"), redirect_stdout(sys.stderr), _timing_out():
         try:
             if name in (offered := downloader.info()["models"]):
                 log.info(f"Downloading {name} to {folder}.")
@@ -33,3 +36,14 @@ def downloaded(name: str) -> Path:
             ) from error
     names = ", ".join(sorted(model for model in offered if not model.startswith("_")))
     raise InputError(f"gensim's downloader has no vectors {name!r}. It has: {names}.")
+
+
+@contextmanager
+def _timing_out() -> Iterator[None]:
+    """gensim's requests have no time-out of their own."""
+    before = socket.getdefaulttimeout()
+    socket.setdefaulttimeout(PATIENCE)
+    try:
+        yield
+    finally:
+        socket.setdefaulttimeout(before)
