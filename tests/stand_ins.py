@@ -67,13 +67,14 @@ def rejects_the_key(request):
     request.answer(401, b'{"errors":[{"message":"user is not logged in"}]}')
 
 
-def hub_of(folder):
-    """It has the files of `folder` under any model's name."""
+def hub_of(folder, is_mirror=False):
+    """It has the files of `folder` under any model's name. A mirror answers with a bare 404."""
 
     def behave(request):
         path, headers = folder / request.path.rpartition("/")[2], {"X-Repo-Commit": COMMIT}
         if not path.is_file():
-            return request.answer(404, headers=headers | {"X-Error-Code": "EntryNotFound"})
+            why = {} if is_mirror else headers | {"X-Error-Code": "EntryNotFound"}
+            return request.answer(404, headers=why)
         content = path.read_bytes()
         headers["ETag"] = hashlib.sha256(content).hexdigest()
         return request.answer(200, content, headers)

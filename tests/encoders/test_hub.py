@@ -76,6 +76,11 @@ def test_a_download_of_word_vectors_times_out_too(tmp_path, monkeypatch):
     assert len(requests) == 1
 
 
+def test_a_mirror_of_the_hub_serves_too(fetch, tmp_path):
+    mirror = stand_ins.hub_of(write_model(tmp_path / "model"), is_mirror=True)
+    assert fetch(mirror)[0] == stand_ins.COMMIT
+
+
 def test_a_broken_download_is_no_model_and_a_whole_one_is_the_last(fetch, tmp_path, monkeypatch):
     model = write_model(tmp_path / "model")
 

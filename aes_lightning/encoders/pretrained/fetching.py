@@ -3,7 +3,6 @@
 import json
 import signal
 import sys
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -24,7 +23,7 @@ def shards_in(index: Path) -> list[str]:
 def fetch(name: str, revision: str, notes: Path) -> None:
     """The weights come last, so that a model which has them is complete."""
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.errors import HfHubHTTPError
 
     # Its own 10 MB at a time would look like a stall on a slow line.
     constants.DOWNLOAD_CHUNK_SIZE = 2**16
@@ -32,16 +31,23 @@ def fetch(name: str, revision: str, notes: Path) -> None:
     def size_of(file: str) -> int:
         return get_hf_file_metadata(hf_hub_url(name, file, revision=revision)).size or 0
 
+    def exists(file: str) -> bool:
+        """By the status, since a mirror does not add the Hub's own code for a missing file."""
+        try:
+            size_of(file)
+        except HfHubHTTPError as error:
+            if error.response.status_code != 404:
+                raise
+            return False
+        return True
+
     size_of("config.json")  # This is tried only once, so a refusal is known at once.
     commit = Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
     download = partial(hf_hub_download, name, revision=commit)
-    for file in (*_BESIDE, *VOCABULARIES):
-        with suppress(RemoteEntryNotFoundError):
-            download(file)
-    weights = [WEIGHTS]
-    with suppress(RemoteEntryNotFoundError):
-        weights = shards_in(Path(download(INDEX)))
-    with suppress(RemoteEntryNotFoundError):
+    for file in filter(exists, (*_BESIDE, *VOCABULARIES)):
+        download(file)
+    weights = shards_in(Path(download(INDEX))) if exists(INDEX) else [WEIGHTS]
+    if all(map(exists, weights)):
         (notes / SIZE).write_text(str(sum(map(size_of, weights))))
         for file in weights:
             download(file)
