@@ -174,3 +174,143 @@ def test_numbered_sections_are_no_pages():
     text = "\n".join(f"Reason {n}\n{text} {text}" for n, text in enumerate(PARAGRAPHS, 1))
     text = f"{ESSAY}\n{text}"
     assert find_prose(text) == Prose(text)
+
+
+FIELDS = "Jordan Avery\nEnglish 10\n14 October 2025"
+QUESTION = "Should the library stay open in the evening?"
+LONG_PROMPT = (
+    "Prompt: Some towns close their libraries at five, to save money on heating and staff. "
+    f"{QUESTION} Support your position with reasons and examples."
+)
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        f"{FIELDS}\nPrompt: {QUESTION}",
+        f"Name: Jordan Avery\nPrompt: {QUESTION}\nDate: 10/14/25",
+        f"Prompt: {QUESTION}\n{FIELDS}",
+        f"{FIELDS}\nPrompt: Opening hours\nOpen Doors",
+        f"{FIELDS}\nOpen Doors\nWriting prompt #2: Write about a place that matters to you.",
+        f"{FIELDS}\nPrompt:\n{QUESTION}",
+        f"{FIELDS}\nEssay question: {QUESTION}",
+        f"{FIELDS}\nTopic: Libraries are a waste of money.",
+        f"{FIELDS}\n{LONG_PROMPT}",
+        f"{LONG_PROMPT}\n{MLA}",
+        LONG_PROMPT,
+        f"{FIELDS}\n{QUESTION}",
+        f"{FIELDS}\n{QUESTION.upper()}",
+        f"{FIELDS}\nShould the Library Stay Open?",
+        f"{FIELDS}\nTitle: Why should we read?",
+        f"{QUESTION}\n{FIELDS}",
+        f"Jordan Avery\n{QUESTION}",
+        f"{FIELDS}\n(352 words)",
+    ],
+)
+@pytest.mark.parametrize("width", [60, 72, 1000])
+@pytest.mark.parametrize("between", ["\n", "\n\n"])
+def test_a_prompt_or_a_question_in_a_heading_is_set_aside(heading, width, between):
+    prose = find_prose(wrap(f"{heading}\n{ESSAY}", width, between))
+    assert prose.text.split() == ESSAY.split()
+    assert sorted(" ".join(prose.set_aside).split()) == sorted(heading.split())
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "Have you ever needed a quiet place?",
+        "Is it too dear? Is it too late?",
+        f"{QUESTION}\nYes, and the reasons are not hard to find for anybody who has been there.",
+        f"Prompt: {QUESTION} It should, for three reasons.",
+        "Prompt: I feel so alone and nobody helps me.",
+        f"Prompt:\n{OFF_TOPIC}",
+    ],
+)
+def test_the_students_own_opening_stays_below_a_heading(opening):
+    assert find_prose(f"{FIELDS}\n{opening}\n{ESSAY}").text == f"{opening}\n{ESSAY}"
+
+
+@pytest.mark.parametrize("opening", [QUESTION, f"Question: {QUESTION}"])
+def test_a_question_with_no_heading_is_kept(opening):
+    assert find_prose(f"{opening}\n{ESSAY}") == Prose(f"{opening}\n{ESSAY}")
+
+
+def test_a_heading_below_the_students_own_question_is_set_aside():
+    assert (
+        find_prose(f"Why would I ever read at night?\n{FIELDS}\n{ESSAY}").text
+        == f"Why would I ever read at night?\n{ESSAY}"
+    )
+
+
+@pytest.mark.parametrize(
+    "count",
+    [
+        *("Word count: 352", "Word Count - 1,204 words.", "(352 words)", "[352 Words]"),
+        *("352 words", "Total words: 352", "WC: 352", "(approx. 350 words)", "152 Wörter"),
+    ],
+)
+@pytest.mark.parametrize(
+    "saved", ["{0}\n{1}", "{0} {1}", "{0}\n{1}\n{2}", "{0} {1}\n{2}", "{0}\n{2}\n{1}"]
+)
+@pytest.mark.parametrize("width", [50, 1000])
+def test_a_word_count_at_the_end_is_set_aside(count, saved, width):
+    prose = find_prose(wrap(saved.format(ESSAY, count, LISTS[0]), width, "\n"))
+    assert prose.text.split() == ESSAY.split()
+    assert "A word count was set aside." in prose.notes
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{ESSAY}\nThe letter that we sent to the council had only\n350 words",
+        f"{ESSAY} It took 350 words.",
+        f"{ESSAY} How long was the mayor's answer? 12 words.",
+        "How long is the poem?\n114 words",
+    ],
+    ids=range(4),
+)
+def test_a_number_of_words_in_the_prose_is_kept(text):
+    assert find_prose(text).text.split() == text.split()
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        *("Works Referenced", "Cited Works", "Work Sited", "Annotated Bibliography", "Refrences"),
+        *("List of Sources", "Source List", "Sources I used:", "References and Notes", "Resources"),
+        *("Endnotes", "Further Reading", "Works Cited (MLA)", "IV. References", "__References__"),
+        *("Websites used:", "Obras citadas", "Quellenangabe", "参考资料"),
+    ],
+)
+def test_other_titles_of_a_list_of_references(title):
+    assert find_prose(f"{ESSAY}\n{title}\n{BOOK}").text == ESSAY
+
+
+def test_a_section_with_the_title_of_a_list_is_kept():
+    text = f"{PARAGRAPHS[0]}\nResources\n{PARAGRAPHS[1]}\nThe Cost\n{PARAGRAPHS[2]}"
+    assert find_prose(f"{text}\nReferences\n{BOOK}").text == text
+
+
+WEB_PAGES = (
+    'Works Cited\nHale, Robert, and Lena Okafor. "Why towns that keep their libraries open do '
+    'better." The Harbor Times, 3 May 2021, www.example.org/news/why-towns-keep-their-libraries-'
+    "open-at-night. Accessed 14 Oct. 2025.\nNational Library Trust. (2020). What young people do "
+    "after school and where they do it. https://example.org/reports/after-school"
+)
+
+
+@pytest.mark.parametrize("references", [*LISTS[:3], *LISTS[5:7], WEB_PAGES], ids=range(6))
+@pytest.mark.parametrize("essay_width", [72, 1000])
+def test_references_are_set_aside_wherever_their_lines_break(references, essay_width):
+    for width in range(36, 120, 3):
+        for between in ("\n", "\n\n"):
+            listed = wrap(references, width, between)
+            assert find_prose(f"{wrap(ESSAY, essay_width)}\n{listed}").text == ESSAY, listed
+
+
+@pytest.mark.parametrize("prose", [OFF_TOPIC, "I feel so alone and nobody helps me.", ESSAY])
+def test_prose_among_wrapped_references_is_kept(prose):
+    for width in range(36, 120, 3):
+        listed = wrap(f"{LISTS[0]}\n{prose}\n{BOOK}\n{prose}", width, "\n")
+        found = " ".join(find_prose(f"{ESSAY}\n{listed}").text.split())
+        assert found.count(" ".join(prose.split())) == 2 + (prose == ESSAY), listed

@@ -2,6 +2,7 @@
 
 import re
 
+from aes_lightning.text.prose.word_count import WORD_COUNT
 from aes_lightning.text.prose.wording import has_sentence_words, uncapitalised, words_of
 
 LONGEST_FIELD = 120
@@ -33,7 +34,7 @@ _FIELDS = {
     kind: re.compile(pattern, re.IGNORECASE)
     for kind, pattern in {
         "name": rf"(?<!\w)(?:{_NAME_LABELS}) ?:|^name ?[-\u2013_]|^(?:written )?by (?=(?-i:[A-Z]))",
-        "label": rf"(?<!\w)(?:{_OTHER_LABELS}) ?[:#]|^\d{{2,5}} words$",
+        "label": rf"(?<!\w)(?:{_OTHER_LABELS}) ?[:#]",
         "date": rf"\b{_DAY} (?:of |de )?{_MONTH}(?:,? (?:de )?{_YEAR})?"
         rf"|\b{_MONTH}[ ,]{{1,2}}(?:{_DAY}(?:[ ,]{{1,2}}{_YEAR})?|{_YEAR})(?!\d)"
         r"|\b\d{1,4}([-/.])\d{1,2}\1\d{1,4}\b|\d{4}年\d{1,2}月(?:\d{1,2}日)?",
@@ -62,6 +63,8 @@ def kinds_of_field(line: str) -> set[str]:
     """Which of a name, a date, a class and so on the line gives, if it says little else."""
     if len(line) > LONGEST_FIELD or line[-1] in ",;!?":
         return set()
+    if WORD_COUNT.fullmatch(line):
+        return {"label"}
     kinds, rest = set(), line
     for kind, pattern in _FIELDS.items():
         rest, found = pattern.subn(" ", rest)

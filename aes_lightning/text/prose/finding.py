@@ -9,6 +9,7 @@ from aes_lightning.text.prose.pages import split_page_marks
 from aes_lightning.text.prose.paragraphs import paragraphs_of
 from aes_lightning.text.prose.references import split_references
 from aes_lightning.text.prose.unpacking import unpack
+from aes_lightning.text.prose.word_count import split_word_count
 
 # Taking one thing off may uncover another, so the steps repeat until they change nothing. A text
 # that still changes in the last pass is not an essay in packaging, and all of it is kept.
@@ -54,10 +55,14 @@ def _settled(text: str) -> Prose | None:
     heading: list[str] = []
     page_marks: list[str] = []
     references: list[str] = []
+    word_counts: list[str] = []
     for _ in range(_MOST_PASSES):
         lines, marks = split_page_marks(lines_of(text))
         lines, above = split_heading(lines)
+        lines, last = split_word_count(lines)
         lines, below = split_references(lines)
+        lines, above_references = split_word_count(lines)
+        word_counts += above_references + last
         heading, page_marks, references = heading + above, page_marks + marks, references + below
         before, text = text, "\n".join(paragraphs_of(lines))
         if text == before:
@@ -68,9 +73,10 @@ def _settled(text: str) -> Prose | None:
         (heading, f"A heading of {counted(len(heading), 'line')} was set aside."),
         (page_marks, "Page numbers or running heads were set aside."),
         (references, "A list of references was set aside."),
+        (word_counts, "A word count was set aside."),
     ]
     return Prose(
         text,
-        set_aside=(*heading, *page_marks, *references),
+        set_aside=(*heading, *page_marks, *references, *word_counts),
         notes=tuple(note for passages, note in notes if passages),
     )

@@ -5,6 +5,7 @@ import re
 from aes_lightning.text.prose.fields import LONGEST_FIELD, is_greeting, kinds_of_field
 from aes_lightning.text.prose.lines import Line, ends_sentence
 from aes_lightning.text.prose.paragraphs import paragraphs_of
+from aes_lightning.text.prose.prompt import is_called_prompt, prompt_length
 from aes_lightning.text.prose.wording import (
     could_be_name,
     has_sentence_words,
@@ -20,13 +21,33 @@ _MOST_TITLE_WORDS = 16
 # In characters. Above a shorter text, a date or a name may be part of the answer.
 _SHORTEST_ESSAY = 100
 _TITLE_LABEL = re.compile(r"^(?:assignment|title|topic|essay title|subject) ?: ?", re.IGNORECASE)
+_ANSWER = re.compile(r"(?:yes|no|well|because|of course|maybe|th(?:at|is) (?:is|question))\b", re.I)
 
 
 def split_heading(lines: list[Line]) -> tuple[list[Line], list[str]]:
     """The lines without their heading, and its lines."""
     if len(lines) < 2:
         return lines, []
+    for start in range(min(len(lines), _MOST_LINES)):
+        if length := prompt_length(lines, start):
+            prompt = [line.text for line in lines[start : start + length]]
+            rest = lines[:start] + lines[start + length :]
+            end = _heading_length(rest)
+            is_in_heading = start <= end and (end > 0 or is_called_prompt(prompt[0]))
+            if is_in_heading and end < len(rest) and _is_essay(rest, end):
+                kept, heading = _split_fields(rest)
+                return kept, [*heading[:start], *prompt, *heading[start:]]
+            break
+    return _split_fields(lines)
+
+
+def _split_fields(lines: list[Line]) -> tuple[list[Line], list[str]]:
     end = _heading_length(lines)
+    # A question that may be the student's own stays, and a heading below it does not.
+    is_below_question = not end and lines[0].text[-1] in "?!" and not is_greeting(lines[0].text)
+    if is_below_question and sum(bool(kinds_of_field(line.text)) for line in lines[1:5]) > 1:
+        end = _heading_length(lines[1:])
+        return lines[:1] + lines[1 + end :], [line.text for line in lines[1 : 1 + end]]
     # A line that says whose essay it is may also come below a question or a long title.
     places = [*range(end)] + [
         place
@@ -56,9 +77,11 @@ def _heading_length(lines: list[Line]) -> int:
         return 0
     if end == len(top) or not is_above_prose or not _is_title(top[end]):
         return end
-    # A line that the next one carries on is the start of a sentence.
+    # A line that the next one carries on or answers is the start of the essay.
     is_plainly_title = " " in top[end] and is_title_case(top[end])
-    return end + (is_plainly_title or not lines[end + 1].text[0].islower())
+    below = lines[end + 1].text
+    is_carried_on = below[0].islower() or (top[end][-1] == "?" and bool(_ANSWER.match(below)))
+    return end + (is_plainly_title or not is_carried_on)
 
 
 def _lines_above_prose(lines: list[Line]) -> list[str]:
@@ -105,8 +128,10 @@ def _is_title(text: str) -> bool:
         return False
     if is_title_case(text) and not text.isupper():
         return True
-    is_open = not ends_sentence(text) and ". " not in text
-    return is_open and len(words) <= 10 and not is_personal(re.sub("^M[yY] ", "", text))
+    is_question = text.rstrip('"').endswith("?")
+    is_one_phrase = (is_question or not ends_sentence(text)) and not re.search(r"[.?!] ", text)
+    is_short = len(words) <= (_MOST_TITLE_WORDS if is_question else 10)
+    return is_one_phrase and is_short and not is_personal(re.sub("^M[yY] ", "", text))
 
 
 def _is_above_prose(lines: list[Line], start: int) -> bool:

@@ -1,8 +1,9 @@
 """The list of references below an essay."""
 
 import re
+from itertools import groupby, pairwise
 
-from aes_lightning.text.prose.lines import Line
+from aes_lightning.text.prose.lines import Line, ends_sentence
 from aes_lightning.text.prose.paragraphs import join_wrapped, wrap_width
 from aes_lightning.text.prose.wording import (
     has_sentence_words,
@@ -17,14 +18,31 @@ _ALWAYS_ALLOWED, _NEVER_ALLOWED = 1_500, 10_000
 _MOST_TITLE_WORDS = 30
 _SHORT_TITLE_WORDS = 6
 _MOST_WORDS_WITHOUT_DATE = 12
+_WIDEST_WRAPPED = 130
 
+_SOURCES = r"(?:refe?re?nces?|sources?|works?|citations?|literature|texts|books|websites|resources)"
+_LIST_TITLES = (
+    r"(?:(?:my|list of|selected?|annotated|cited|primary|secondary|online|research) ){0,2}"
+    rf"(?:{_SOURCES} (?:[cs]ited|consulted|referenced|(?:I )?used|of information)|refe?re?nces?|"
+    r"sources?|citations?|bibliography|webliography|(?<=cited )works)(?: list| page)?"
+    rf"(?: (?:and|&) (?:{_SOURCES}|bibliography|notes|further reading))?|"
+    r"literatur(?:verzeichnis|angaben|liste)?|quellen?(?:verzeichnis|angaben?|nachweis)?|"
+    r"refer[eê]ncias?(?: bibliográficas?)?|bibliogra(?:f[ií][ae]|phie)|ouvrages cités|"
+    r"obras (?:citadas|consultadas)|f(?:o|ue)ntes?(?: consultadas)?|"
+    r"références(?: bibliographiques)?|参考(?:文献|资料|书目)|"
+    r"(?:قائمة )?(?:المراجع|المصادر)(?: والمراجع)?"
+)
+# These may also head a section of the essay, so they count only directly above a citation.
+_VAGUE_TITLES = r"resources|(?:end|foot)?notes|further reading|reading list|links|websites|credits"
 _LIST_TITLE = re.compile(
-    r"[#*\d. ]{0,5}(?:(?:list of )?references?(?: list| page| cited)?|works? (?:cited|consulted)"
-    r"(?: page)?|bibliography|(?:my )?sources?(?: used| cited| consulted)?|citations?|"
-    r"literatur(?:verzeichnis|e cited)?|quellen(?:verzeichnis|angaben)?|"
-    r"refer[eê]ncias(?: bibliográficas)?|bibliogra(?:f[ií]a|phie)|fontes|références|参考文献|"
-    r"المراجع|المصادر)\**(?:\.?$| ?:\** ?(?P<first>.*))",
+    rf"(?:[IVX]{{1,4}}\. |[#*_=\d. -]{{0,5}})(?:{_LIST_TITLES}|(?P<vague>{_VAGUE_TITLES}))"
+    r"(?: \((?:MLA|APA|Harvard|Chicago)[^()]{0,12}\))?[*_]*"
+    r"(?:[ .=-]{0,5}$| ?:[*_-]* ?(?P<first>.*))",
     re.IGNORECASE,
+)
+_ENTRY_START = re.compile(
+    r"[-*\u2022\u00b7] |\[\d{1,3}\]|\d{1,2}[.)] |"
+    r"[^\W\d_][\w'-]+, (?:[A-Z][\w.]* ?){1,3}(?:\.|, and )"
 )
 _ADDRESS = re.compile(
     r"(?:https?://|www\.|doi:)\S+|(?<![\w.-])[\w.-]+\.(?:com|org|edu|gov|net)\b\S*", re.IGNORECASE
@@ -64,8 +82,13 @@ def split_references(lines: list[Line]) -> tuple[list[Line], list[str]]:
 
 def _list_start(lines: list[Line]) -> int | None:
     for place, line in enumerate(lines[1:], 1):
-        if _LIST_TITLE.match(line.text) and (line.after_blank or not line.text[0].islower()):
-            return place
+        title = _LIST_TITLE.match(line.text)
+        if title and (line.after_blank or not line.text[0].islower()):
+            if not title["vague"]:
+                return place
+            first = _wrapped_entries(lines[place + (not title["first"]) : place + 8])[:1]
+            if any(_sources_in(text) and _is_citation(text) for text in map(_joined, first)):
+                return place
     return None
 
 
@@ -75,6 +98,60 @@ def _is_list_title(text: str) -> bool:
 
 
 def _entries(lines: list[Line], width: int | None) -> list[str]:
+    """The citations, each on one line, and the paragraphs that lie among them."""
+    entries: list[str] = []
+    for are_citations, run in groupby(_wrapped_entries(lines), _is_wrapped_citation):
+        if are_citations:
+            entries += map(_joined, run)
+        else:
+            entries += _paragraphs([line for entry in run for line in entry], width)
+    return entries
+
+
+def _is_wrapped_citation(lines: list[Line]) -> bool:
+    return len(lines) > 1 and _is_citation(_joined(lines))
+
+
+def _wrapped_entries(lines: list[Line]) -> list[list[Line]]:
+    """The lines of each entry. A list is often wrapped by hand, or at a width of its own."""
+    lengths = [len(line.text) for line in lines if " " in line.text]
+    width = max((length for length in lengths if length <= _WIDEST_WRAPPED), default=0)
+    entries = [[line] for line in lines[:1]]
+    for line, following in pairwise(lines):
+        if _carries_on(line.text, following, width):
+            entries[-1].append(following)
+        else:
+            entries.append([following])
+    return entries
+
+
+def _carries_on(line: str, following: Line, width: int) -> bool:
+    if len(line) > _WIDEST_WRAPPED or _is_list_title(line):
+        return False
+    if line.endswith((",", "&", " and")) or following.text[0].islower():
+        return True
+    if _ENTRY_START.match(following.text[:80]):
+        return False
+    is_full = len(line) + 1 + len(following.text.partition(" ")[0]) > 0.8 * width
+    is_open = not ends_sentence(line) and not _ends_in_address(line)
+    return is_open or (is_full and not following.after_blank)
+
+
+def _ends_in_address(text: str) -> bool:
+    return bool(_ADDRESS.search(text[-300:].rpartition(" ")[2]))
+
+
+def _joined(lines: list[Line]) -> str:
+    """One entry, in which a word or an address may have been split."""
+    parts = [lines[0].text]
+    for line in lines[1:]:
+        word = line.text.partition(" ")[0]
+        is_rest = _ends_in_address("".join(parts[-6:])) and re.search(r"[-/_=.]\w", word)
+        parts += ["" if is_rest or re.search(r"\w-$", parts[-1][-2:]) else " ", line.text]
+    return "".join(parts)
+
+
+def _paragraphs(lines: list[Line], width: int | None) -> list[str]:
     """The paragraphs, with those joined that are halves of one entry."""
     entries: list[list[str]] = []
     for text in join_wrapped(lines, width):

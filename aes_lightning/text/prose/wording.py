@@ -18,7 +18,8 @@ _PARTICLES = _set_of(
     "a an and as at by for from in into of on or the to vs with about al bin da das de del den der "
     "di do dos du e el em et la le und van von y"
 )
-_PERSONAL = _set_of("i i'm i'll i've i'd me my myself you your you're ich mich mir eu")
+_FIRST_PERSON = _set_of("i i'm i'll i've i'd me my myself ich mich mir eu")
+_PERSONAL = _FIRST_PERSON | _set_of("you your you're")
 _VERBS_AND_PRONOUNS = _set_of(
     "am is are was were be been has have had does did don't can't can could should would it's "
     "we they she it him them this that not because ist sind nicht wir não é"
@@ -47,6 +48,10 @@ def is_title_case(text: str) -> bool:
 def is_personal(text: str) -> bool:
     """Whether the writer speaks of themself or to the reader. The initial `I.` does not."""
     return not _PERSONAL.isdisjoint(words_of(re.sub(r"\bI\.", "", text).casefold()))
+
+
+def speaks_of_self(text: str) -> bool:
+    return not _FIRST_PERSON.isdisjoint(words_of(text.casefold()))
 
 
 def has_sentence_words(text: str) -> bool:
