@@ -12,12 +12,12 @@ import aes_lightning
 from aes_lightning.cli.verbs import app
 from aes_lightning.experiments.identity import describe_run, folder_name
 from aes_lightning.experiments.run import train
-from aes_lightning.settings.tasks import task_of
 from aes_lightning.metrics import QuadraticWeightedKappa, qwk
 from aes_lightning.runs.description import write_description
 from aes_lightning.runs.metrics import write_metrics
 from aes_lightning.settings import CONF
 from aes_lightning.settings.composition import compose_settings
+from aes_lightning.settings.tasks import task_of
 from aes_lightning.web.app import create_app
 from tests.running import cli, read_json, read_rows, sample_rows, write_asap
 from tests.tables import verb

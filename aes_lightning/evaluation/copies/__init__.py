@@ -1,0 +1,1 @@
+"""Essays that share passages, and the page that shows them side by side."""

@@ -1,0 +1,148 @@
+"""How many planted copies `copies` finds, how many honest essays it pairs, and what it costs.
+
+    python benchmarks/copies.py DATA [-o FOLDER]
+
+DATA has asap/training_set_rel3.tsv, ellipse/ellipse.csv and more/chinese.csv. Every essay of a
+corpus is taken as honest. Each kind of copy is planted in a run of its own, among all of a set's
+essays. Costs are those of the whole command. It writes copies.csv and copies-costs.csv.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from random import Random
+
+import pandas as pd
+from pools import asap_sets
+
+from aes_lightning.evaluation.copies.finding import overlap_of_prose
+from aes_lightning.io.writing import write_table
+from aes_lightning.text.prose import find_prose
+
+PLANTED = 200
+CLASSES = 40
+CLASS_SIZE = 25
+
+Words = list[str]
+
+
+class Planter:
+    """Where `space` is empty, two characters stand for a word."""
+
+    def __init__(self, texts: Sequence[str], space: str) -> None:
+        self.texts, self.space, self.random = list(texts), space, Random(0)
+        self.essays = [
+            text.split() if space else [text[n : n + 2] for n in range(0, len(text), 2)]
+            for text in texts
+        ]
+        self.vocabulary = [word for essay in self.essays for word in essay]
+
+    def edited(self, words: Words) -> Words:
+        """A tenth of the words are replaced, dropped, or followed by a new one."""
+        parts = [[word] for word in words]
+        for place in self.random.sample(range(len(words)), round(len(words) / 10)):
+            new = self.random.choice(self.vocabulary)
+            parts[place] = self.random.choice([[new], [new], [], [words[place], new]])
+        return [word for part in parts for word in part]
+
+    def copies_found(self) -> float:
+        originals = self.random.sample(range(len(self.essays)), PLANTED)
+        copies = [self.space.join(self.edited(self.essays[own])) for own in originals]
+        return found(self.texts + copies, list(enumerate(originals, len(self.texts))))
+
+    def passages_found(self, edit: Callable[[Words], Words]) -> float:
+        """A hundred words of one essay are put into another."""
+        long = [own for own, words in enumerate(self.essays) if len(words) >= 100]
+        originals = self.random.sample(long, PLANTED)
+        hosts = self.random.sample(sorted({*range(len(self.essays))} - {*originals}), PLANTED)
+        texts = self.texts.copy()
+        for original, host in zip(originals, hosts, strict=True):
+            words, around = self.essays[original], self.essays[host]
+            start, cut = (
+                self.random.randint(0, len(words) - 100),
+                self.random.randint(0, len(around)),
+            )
+            passage = edit(words[start : start + 100])
+            texts[host] = self.space.join(around[:cut] + passage + around[cut:])
+        return found(texts, list(zip(originals, hosts, strict=True)))
+
+    def in_classes(self) -> dict[str, float]:
+        honest, seen = 0.0, 0
+        for _ in range(CLASSES):
+            members = self.random.sample(range(len(self.texts)), CLASS_SIZE)
+            texts = [self.texts[member] for member in members]
+            honest += paired(texts)
+            texts[1:5] = [self.space.join(self.edited(self.essays[members[0]])) for _ in range(4)]
+            overlap = overlap_of_prose(texts)
+            named = {essay for pair in overlap.pairs for essay in pair[:2]}
+            seen += {*range(5)} <= named.union(overlap.mostly_common)
+        return {"honest, in 25": honest / CLASSES, "five copies in 25": seen / CLASSES}
+
+
+def found(texts: Sequence[str], planted: Sequence[tuple[int, int]]) -> float:
+    pairs = {frozenset(pair[:2]) for pair in overlap_of_prose(texts).pairs}
+    return sum(frozenset(pair) in pairs for pair in planted) / len(planted)
+
+
+def paired(texts: Sequence[str]) -> float:
+    return len({essay for pair in overlap_of_prose(texts).pairs for essay in pair[:2]}) / len(texts)
+
+
+def rates(essays: Sequence[str], space: str) -> dict[str, float]:
+    planter = Planter([find_prose(essay).text for essay in essays], space)
+    return {
+        "copy, edited": planter.copies_found(),
+        "passage": planter.passages_found(list),
+        "passage, edited": planter.passages_found(planter.edited),
+        "honest": paired(planter.texts),
+        **planter.in_classes(),
+    }
+
+
+def cost(essays: Sequence[str]) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        file, output = Path(folder, "essays.csv"), Path(folder, "pairs.csv")
+        write_table(file, ["id", "essay"], [[f"e{n}", essay] for n, essay in enumerate(essays)])
+        command = [sys.executable, "-m", "aes_lightning", "copies", str(file), "-o", str(output)]
+        _, _, used = os.wait4(subprocess.Popen(command, stderr=subprocess.DEVNULL).pid, 0)
+        pairs = len(pd.read_csv(output))
+    seconds, megabytes = used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
+    return {"cpu_seconds": round(seconds, 1), "megabytes": round(megabytes), "pairs": pairs}
+
+
+def costs(essays: list[str]) -> pd.DataFrame:
+    Random(0).shuffle(essays)
+    cases = {
+        "1,000 essays": essays[:1000],
+        "10,000 essays": essays[:10_000],
+        "3,000 identical essays": [sorted(essays, key=len)[len(essays) // 2]] * 3000,
+        "300 essays, ten times each": essays[:300] * 10,
+        "10 essays of one word 20,000 times": ["again " * 20_000] * 10,
+    }
+    return pd.DataFrame([{"input": name} | cost(own) for name, own in cases.items()])
+
+
+def main(data: Path, output: Path) -> None:
+    sets = asap_sets(data / "asap/training_set_rel3.tsv")
+    corpora = {f"ASAP {name}": (list(own["text"]), " ") for name, own in sets.items()}
+    # First, since a child's peak memory is never given as less than its parent's.
+    table = costs([essay for essays, _ in corpora.values() for essay in essays])
+    table.to_csv(output / "copies-costs.csv", index=False)
+    print(table.to_string(index=False), flush=True)
+
+    corpora["ELLIPSE"] = (list(pd.read_csv(data / "ellipse/ellipse.csv")["full_text"]), " ")
+    corpora["Chinese"] = (list(pd.read_csv(data / "more/chinese.csv")["text"]), "")
+    table = (100 * pd.DataFrame({name: rates(*own) for name, own in corpora.items()}).T).round(1)
+    table.to_csv(output / "copies.csv", index_label="set")
+    print(f"Percent\n{table.to_string()}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("-o", "--output", type=Path, default=Path(__file__).with_name("results"))
+    main(**vars(parser.parse_args()))
