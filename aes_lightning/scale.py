@@ -107,8 +107,8 @@ class Trait:
         return self.labels[int(self.scale.to_category(score))]
 
     def score_of(self, grade: float | str) -> float:
-        """The score that a number or a label means. Text is tried as a label first."""
-        score = self._read(grade) if isinstance(grade, str) else grade
+        """The score that a number or a label means. Either is tried as a label first."""
+        score = self._read(grade if isinstance(grade, str) else f"{grade:.12g}")
         if not self.scale.holds(score):
             shown = repr(grade[:40]) if isinstance(grade, str) else f"{grade:g}"
             raise InputError(f"{shown} is not on the scale of {self.name}, which is {self.span}.")

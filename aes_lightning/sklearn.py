@@ -1,7 +1,9 @@
 """The scorer as a scikit-learn estimator."""
 
 import logging
+import math
 from collections.abc import Sequence
+from contextlib import suppress
 from os import PathLike
 from typing import Any, Self
 
@@ -14,6 +16,7 @@ import aes_lightning
 from aes_lightning.data.in_memory import score_columns
 from aes_lightning.errors import InputError
 from aes_lightning.metrics import qwk
+from aes_lightning.scale import Trait
 from aes_lightning.text.phrases import counted
 
 __all__ = ["EssayScorer"]
@@ -69,24 +72,44 @@ class EssayScorer(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:
-        """Scores on the scale: `[essays]`, or `[essays, traits]`. An empty essay's are NaN."""
-        check_is_fitted(self)
-        rows = [[own.score for own in result.by_trait] for result in self.scorer_.score(X)]
-        scores = np.array(rows, dtype=np.float64).reshape(-1, len(self.scorer_.traits))
+        """Scores on the scale: `[essays]`, or `[essays, traits]`. An empty essay's are NaN.
+
+        Where all the `labels` are numbers, these are those numbers, as in `y`.
+        """
+        scores = self._scores(X)
+        for own, trait in zip(scores.T, self.scorer_.traits, strict=True):
+            with suppress(ValueError):  # A label is no number.
+                if numbers := [float(label) for label in trait.labels]:
+                    known = ~np.isnan(own)
+                    own[known] = np.take(numbers, trait.scale.to_category(own[known]))
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The QWK of the main score, over the essays that have both text and a score in `y`."""
-        system = self.predict(X)
-        system = system if system.ndim == 1 else system[:, 0]
+        system = self._scores(X)[:, 0]
         main, grades = self.scorer_.traits[0], next(iter(score_columns(y).values()))
-        human = np.array(
-            [main.score_of(own) if isinstance(own, str) else own for own in grades], np.float64
-        )
+        human = np.array([_score_of(grade, main) for grade in grades])
         if len(human) != len(system):
             raise InputError(f"There are {len(system):,} essays but {len(human):,} scores.")
         both = ~np.isnan(human + system)
         if not both.all():
-            log.warning(f"QWK leaves out {counted(np.sum(~both), 'essay')} with no text or score.")
+            left_out = counted(np.sum(~both), "essay")
+            log.warning(f"QWK leaves out {left_out} with no text, or no score on the scale.")
         counts = None if sample_weight is None else np.asarray(sample_weight)[both]
         return qwk(human[both], system[both], counts=counts)
+
+    def _scores(self, X: Any) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        rows = [[own.score for own in result.by_trait] for result in self.scorer_.score(X)]
+        return np.array(rows, dtype=np.float64).reshape(-1, len(self.scorer_.traits))
+
+
+def _score_of(grade: float | str | None, trait: Trait) -> float:
+    """A plain number counts even beyond the scale, which a fold may have shown only in part."""
+    if grade is None:
+        return math.nan
+    with suppress(InputError):
+        return trait.score_of(grade)
+    with suppress(ValueError):
+        return math.nan if trait.labels else float(grade)
+    return math.nan

@@ -217,6 +217,16 @@ def test_the_estimator_gives_a_column_for_each_trait_and_nan_for_no_essay():
     assert estimator.score([None, *ESSAYS], [1, *SCORES]) == qwk(SCORES, predicted[1:, 0])
 
 
+def test_labels_that_are_numbers_mean_those_labels_and_not_their_places():
+    grades = 2 ** (SCORES - 1)
+    estimator = EssayScorer("length", labels=[1, 2, 4, 8, 16, 32]).fit(ESSAYS, grades)
+    predicted = estimator.predict(ESSAYS)
+    assert estimator.score(ESSAYS, grades) == qwk(SCORES, np.log2(predicted) + 1)
+    assert estimator.scorer_.pass_rule(4).pass_mark == 3
+    with_a_code = ["absent", *grades[1:]]
+    assert estimator.score(ESSAYS, with_a_code) == estimator.score(ESSAYS[1:], grades[1:])
+
+
 @pytest.mark.parametrize(
     "public",
     [

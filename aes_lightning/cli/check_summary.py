@@ -67,8 +67,8 @@ def _graded_findings(
         yield f"  {row.place.removeprefix(f'{dataset.source}, ')} (id {row.id}): {row.cause}"
     if len(left_out) > _MOST_ROWS:
         yield f"  and {len(left_out) - _MOST_ROWS:,} more, which a run lists in left-out.csv"
-    if dataset.ungraded:
-        yield f"Ungraded: {len(dataset.ungraded):,} of those, which the verb train would score"
+    if ungraded := sum(bool(essay.text) for essay in dataset.ungraded):
+        yield f"Ungraded: {ungraded:,} of those, which the verb train would score"
     if bare := [essay.id for essay in essays if not _has_prose(essay)]:
         yield (
             f"No text, only markup: {len(bare):,} ({listed(bare, _MOST_ROWS)}). They are still "

@@ -50,7 +50,7 @@ def cross_prompt_task(
         raise InputError("split=cross_prompt needs one prompt to test on, as in prompt=3.")
     read = source.read()
     # These go into the data's hash, so they are the same ones as in the first release.
-    read = replace(read, ungraded=[e for e in read.ungraded if e.prompt and not e.mark])
+    read = replace(read, ungraded=[e for e in read.ungraded if e.prompt and e.text and not e.mark])
     (target,) = chosen_prompts(replace(read, essays=[*read.essays, *read.ungraded]), prompts)
     dataset = with_traits_of(read, [target])
     others = replace(dataset, essays=[e for e in dataset.essays if e.prompt != target])

@@ -60,6 +60,8 @@ def graded_dataset(
         elif _is_empty(entry.text):
             lack = "a file that cannot be read" if entry.unreadable else "no text"
             left_out.append(LeftOut(entry.place, entry.id, lack))
+            if not entry.unreadable and name_key(row.grades[0]) in (*NO_SCORE, *_NOT_YET):
+                ungraded.append(replace(essay, text=""))
         elif cause := _lack(row, scores[0], names):
             left_out.append(LeftOut(entry.place, entry.id, cause))
             if math.isnan(scores[0]) and (key := name_key(row.grades[0])) in (*NO_SCORE, *_NOT_YET):

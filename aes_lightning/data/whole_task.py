@@ -42,20 +42,27 @@ def whole_task(
 
 
 def with_ungraded(task: Task, dataset: Dataset) -> Task:
-    """Those of another prompt stay left out, since the scorer has not learned it."""
+    """One that another row has graded stays left out, and so does one of a prompt not learned."""
     prompts = set(map(name_key, task.prompts))
-    ungraded = [essay for essay in dataset.ungraded if name_key(essay.prompt) in prompts]
+    graded = {(essay.id, essay.text) for essay in dataset.essays}
+    ungraded, causes = [], {}
+    for essay in dataset.ungraded:
+        if (essay.id, essay.text) in graded:
+            causes[essay.place] = "its grade in another row"
+        elif name_key(essay.prompt) in prompts:
+            ungraded.append(essay)
+        elif essay.text:
+            causes[essay.place] = "no score, and a prompt that is not learned"
+    scored = {essay.place for essay in ungraded}
+    left_out = [
+        row._replace(cause=causes.get(row.place, row.cause))
+        for row in task.left_out
+        if row.place not in scored
+    ]
     if not ungraded:
-        return task
-    places = {essay.place for essay in ungraded}
-    return replace(
-        task,
-        ungraded=ungraded,
-        left_out=[row for row in task.left_out if row.place not in places],
-        data_hash=fingerprint(
-            [task.data_hash, [[e.id, e.prompt, e.text] for e in dataset.ungraded]]
-        ),
-    )
+        return replace(task, left_out=left_out)
+    content = fingerprint([task.data_hash, [[e.id, e.prompt, e.text] for e in dataset.ungraded]])
+    return replace(task, ungraded=ungraded, left_out=left_out, data_hash=content)
 
 
 def _too_few(dataset: Dataset, graded: int) -> InputError:

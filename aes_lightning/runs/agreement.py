@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from aes_lightning.text.phrases import counted, listed
+
 # Agreement below this is of no use, and a lead or a gain below these is not worth telling of.
 _LEAST_USEFUL, _LEAST_LEAD, _LEAST_GAIN = 0.3, 0.02, 0.01
 
@@ -29,13 +31,19 @@ def sentences_of(agreement: Mapping[str, Any]) -> list[str]:
     sentences = [
         f"Its agreement (QWK) with the grades is {agreement['qwk']:z.2f}{over}, and is likely to "
         f"lie between {agreement['low']:z.2f} and {agreement['high']:z.2f} (95% interval). Each of "
-        f"the {essays:,} graded essays was scored by a model that had not seen its grade.",
+        f"the {agreement['judged_essays']:,} graded essays behind it was scored by a model that "
+        "had not seen its grade.",
         f"Counting words alone gives {agreement['length_qwk']:z.2f}.",
     ]
     if agreement["pools_prompts"]:
         sentences.append(
             "The prompts have too few graded essays to be judged apart, so these figures also "
             "reward telling them apart."
+        )
+    if unjudged := agreement["unjudged_prompts"]:
+        sentences.append(
+            f"These figures say nothing of {counted(len(unjudged), 'prompt')} with too few graded "
+            f"essays, or only one score: {listed(unjudged)}."
         )
     brings = f"add about {gain:.2f}" if gain >= _LEAST_GAIN else "add little"
     sentences.append(

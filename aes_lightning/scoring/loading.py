@@ -69,4 +69,5 @@ def _build(content: dict, weights: bytes) -> Scorer:
         HeldOut.unpacked(description.held_out, columns) if description.held_out else None,
         description.reading,
         hashes,
+        {int(key): flags for key, flags in description.flagged.items()},
     )

@@ -34,7 +34,7 @@ FLAGS, HELD_OUT, TRAINED_ON = "flags.", "held_out.", "trained_on."
 
 
 def _versions() -> dict[str, str]:
-    return {name: version(name) for name in ("aes_lightning", "ftfy", "nltk", "wordfreq")}
+    return {name: version(name) for name in ("aes_lightning", "ftfy", "lxml", "nltk", "wordfreq")}
 
 
 class Description(Schema):
@@ -42,7 +42,7 @@ class Description(Schema):
 
     format: int = FORMAT
     made_with: dict[str, str] = Field(default_factory=_versions)
-    """The versions of this package, and of those that turn text into tokens and rate words."""
+    """The versions of this package, and of those that read text, split it and rate words."""
     prompts: list[str]
     traits: list[Trait]
     decoder: Decoder
@@ -57,6 +57,7 @@ class Description(Schema):
     """The outside package of each encoder or head that is not ours."""
     reading: ReadingName = "plain"
     held_out: dict[str, list[str]] | None = None
+    flagged: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
 
 class Members(Schema):

@@ -1,7 +1,7 @@
 """A trained model, ready to score essays."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import repeat
 from os import PathLike
 from pathlib import Path
@@ -60,6 +60,8 @@ class Scorer:
     reading: ReadingName = "plain"
     trained_on: NDArray[np.int64] | None = None
     """A hash of each essay whose score it learned from or was tuned on."""
+    flagged: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    """By hash, the flags of essays that the flagger has since learned from, and might pass."""
 
     def score(
         self,
@@ -202,6 +204,7 @@ class Scorer:
             flags=flags,
             held_out=held_out,
             reading=self.reading,
+            flagged={str(key): flags for key, flags in self.flagged.items()},
         )
         arrays = as_tensors(FLAGS, counts) | as_tensors(HELD_OUT, columns)
         if self.trained_on is not None:
@@ -211,7 +214,9 @@ class Scorer:
     def _flags(self, text: str) -> tuple[str, ...]:
         if not text:
             return ("empty",)
-        return self.flagger.flags(text) if self.flagger else ()
+        earlier = self.flagged.get(int(text_hashes([text])[0]), ()) if self.flagged else ()
+        own = self.flagger.flags(text) if self.flagger else ()
+        return tuple(dict.fromkeys((*earlier, *own)))
 
     def _check_prompts(self, prompt: str | Sequence[str], essays: int) -> None:
         named = [str(prompt)] if is_one_prompt(prompt) else prompt_names(prompt, essays)

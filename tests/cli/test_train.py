@@ -48,7 +48,7 @@ def test_it_learns_from_every_graded_essay_and_scores_the_rest():
     again = read_rows(Path("again.csv"))
     assert [list(row) for row in scores] == [list(row) for row in again]
     for ours, theirs in zip(scores, again, strict=True):
-        assert ours["id"] == theirs["id"]
+        assert (ours["id"], ours["flags"]) == (theirs["id"], theirs["flags"])
         assert float(ours["raw"]) == pytest.approx(float(theirs["raw"]), abs=2e-4)
     assert qwk([int(r["overall"]) for r in ROWS[30:]], [float(r["score"]) for r in scores]) > 0.7
     assert not Path("run/left-out.csv").exists()
@@ -83,6 +83,38 @@ def test_one_more_file_adds_its_graded_essays():
     verb("train", sheet(grades(10), rows=ROWS[:80]), more, "-o", "run", "--model", "length")
     assert read_json(Path("run/metrics.json"))["essays"]["test"] == 30
     assert len(read_rows(Path("run/scores.csv"))) == 70
+
+
+def test_an_essay_that_was_graded_in_another_file_is_not_scored_too():
+    more = sheet([row["overall"] for row in ROWS[80:]], "more.csv", ROWS[80:])
+    verb("train", sheet(grades(10)), more, "-o", "run", "--model", "length")
+    assert [row["id"] for row in read_rows(Path("run/scores.csv"))] == [
+        row["id"] for row in ROWS[10:80]
+    ]
+    assert {row["cause"] for row in read_rows(Path("run/left-out.csv"))} == {
+        "its grade in another row"
+    }
+
+
+def test_an_ungraded_student_who_wrote_nothing_has_a_row_of_scores():
+    rows = [*ROWS[:20], {"id": "silent", "essay": " "}]
+    verb("train", sheet(grades(15), rows=rows), "-o", "run", "--model", "length")
+    last = read_rows(Path("run/scores.csv"))[-1]
+    assert (last["id"], last["score"], last["flags"]) == ("silent", "", "empty")
+    assert len(read_rows(Path("run/to-grade.csv"))) == 5
+
+
+def test_prompts_that_it_cannot_judge_or_score_are_named():
+    prompts = ["park"] * 30 + ["zoo"] * 4 + ["farm"] * 2
+    cells = zip(ROWS, prompts, [*grades(34), "", ""], strict=False)
+    rows = ([row["id"], row["essay"], prompt, grade] for row, prompt, grade in cells)
+    save(Path("class.csv"), [["id", "essay", "task", "grade"], *rows])
+    scale = ["--low", "1", "--high", "6"]
+    printed = verb("train", "class.csv", "--prompt", "task", *scale, "-o", "run", "--model=length")
+    assert "Each of the 30 graded essays" in printed
+    assert "nothing of 1 prompt with too few graded essays, or only one score: zoo" in printed
+    causes = [row["cause"] for row in read_rows(Path("run/left-out.csv"))]
+    assert causes == ["no score, and a prompt that is not learned"] * 2
 
 
 def test_it_says_first_that_it_is_no_better_than_chance_or_word_count():

@@ -104,6 +104,16 @@ def test_members_that_do_not_fit_are_refused(members, change, message, tmp_path)
     assert not (tmp_path / "out").exists()
 
 
+def test_cross_validated_prompts_combine_only_with_their_like_and_say_so(by_prompt, tmp_path):
+    data = ["dataset=asap", f"dataset.path={by_prompt.parent / 'asap.tsv'}", "+model=length"]
+    runs = [train_tiny(tmp_path / own, *data, "protocol=cv", f"prompt={own}") for own in "35"]
+    combine_runs(runs, tmp_path / "both")
+    assert read_json(tmp_path / "both/run.json")["settings"]["protocol"] == "cv"
+    held_out = train_tiny(tmp_path / "held out", *data, "prompt=5")
+    with pytest.raises(aes_lightning.InputError, match="differ in protocol"):
+        combine_runs([runs[0], held_out], tmp_path / "mixed")
+
+
 def test_a_members_folder_is_not_taken_over(members):
     with pytest.raises(aes_lightning.InputError, match="holds another run"):
         combine_runs(members, members[0])

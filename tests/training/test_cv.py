@@ -171,6 +171,8 @@ def test_an_earlier_scorer_is_a_prior_unless_it_would_flatter(tmp_path, cache):
         for options in (earlier, earlier | {"prior": "none"})
     ]
     assert errors[0] < errors[1]
+    later = aes_lightning.fit(ESSAYS, graded(10), **earlier)
+    assert later.was_trained_on(ESSAYS[[0, 50, 100]]) == [True, True, False]
     with pytest.raises(InputError, match="trained on 5 essays of these"):
         aes_lightning.fit(ESSAYS, graded(15), **earlier)
     with pytest.raises(InputError, match="cannot be a prior for length"):

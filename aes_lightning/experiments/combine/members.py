@@ -88,7 +88,7 @@ def _check_protocol(first: Run, run: Run) -> None:
 
 def _shared_settings(run: Run) -> dict[str, object]:
     rater2 = run.settings.get("dataset", {}).get("rater2")
-    own = {key: run.settings.get(key) for key in ("coverage", "train_fraction")}
+    own = {key: run.settings.get(key) for key in ("coverage", "train_fraction", "protocol")}
     return own | {"dataset": run.dataset, "dataset.rater2": rater2}
 
 

@@ -43,7 +43,7 @@ def _describe(groups: Sequence[Sequence[MemberRun]]) -> RunDescription:
     }
     kinds = kind_of if len(set(kind_of.values())) > 1 else next(iter(kind_of.values()))
     labels = (sorted(f"{m.run.model} {m.run.variant}".strip() for m in group) for group in groups)
-    shared = ("dataset", "coverage", "score_test", "train_fraction", "reading")
+    shared = ("dataset", "coverage", "score_test", "train_fraction", "reading", "protocol")
     own: dict[str, Any] = {
         "id": fingerprint(sorted(run.id for run in runs)),
         "row": fingerprint(kinds),

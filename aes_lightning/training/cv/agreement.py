@@ -29,6 +29,7 @@ def agreement_of(
     """Of the main score, for `metrics.json`."""
     human, essays = learner.human[:, 0], len(folds)
     sets = judged_sets(human, prompts)
+    judged = np.concatenate(sets)
     value = mean_kappa(human, held_out.score[:, 0], sets)
     low, high = _interval(value, human, held_out.score[:, 0], learner.groups, sets)
 
@@ -42,7 +43,9 @@ def agreement_of(
     per_doubling = (curve[-1] - curve[0]) / max(len(shares), 1)
     return {
         "essays": essays,
+        "judged_essays": len(judged),
         "prompts": len(sets),
+        "unjudged_prompts": sorted(set(prompts) - {prompts[row] for row in judged}),
         "pools_prompts": len(set(prompts)) > 1 and len(sets[0]) == essays,
         "qwk": value,
         "low": low,

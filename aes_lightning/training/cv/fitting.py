@@ -76,7 +76,8 @@ def fit_cv(task: Task, recipe: Recipe, read: Reader) -> Fitted:
         decoder,
         _intervals(held_out, learner, recipe.coverage),
         pool.flagger,
-        trained_on=np.unique(pool.hashes[rows]),
+        trained_on=np.unique([*pool.hashes[rows], *(prior.trained_on if prior else ())]),
+        flagged=_flagged(pool),
     )
 
     by_length = _by_length(texts, rows, learner, folds, recipe, read, cached=bool(task.ungraded))
@@ -124,6 +125,11 @@ def _groups(graded: Sequence[Essay], hashes: np.ndarray) -> Rows:
     for number, members in enumerate(sets):
         groups[members] = number
     return groups
+
+
+def _flagged(pool: Pool) -> dict[int, tuple[str, ...]]:
+    pairs = zip(pool.hashes.tolist(), pool.flags, strict=True)
+    return {key: flags for key, flags in pairs if flags and "empty" not in flags}
 
 
 def _standardised(prior: Prior | None, pool: Pool, traits: int) -> Floats:

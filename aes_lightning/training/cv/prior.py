@@ -33,6 +33,8 @@ class Prior(NamedTuple):
     name: str
     weights: NDArray[np.float64]
     """`[traits, width]`, on the columns of the encoder that it is for."""
+    trained_on: Sequence[int] = ()
+    """The hashes of the user's own essays that shaped it, and so shape a fit that starts there."""
 
 
 def part_name(encoder: Encoder, reading: str) -> str:
@@ -90,7 +92,8 @@ def _of_scorer(
             "it would flatter the figures. To add graded essays, train on all their files together."
         )
     own = [trait.name for trait in scorer.traits]
-    return Prior("an earlier scorer", weights[[own.index(t) if t in own else 0 for t in traits]])
+    rows = [own.index(trait) if trait in own else 0 for trait in traits]
+    return Prior("an earlier scorer", weights[rows], scorer.trained_on.tolist())
 
 
 def _weights_of(scorer: Scorer, encoder: Encoder, recipe: Recipe) -> NDArray[np.float64] | None:

@@ -70,7 +70,9 @@ def _as_a_rater(section: Section) -> Section:
     return replace(section, essays=essays)
 
 
-def _on_raters_scale(scores: ScoreColumns, weight: int, step: float, low: float, high: float) -> Floats:
+def _on_raters_scale(
+    scores: ScoreColumns, weight: int, step: float, low: float, high: float
+) -> Floats:
     # To the even step at a tie: half of all sums are ties, and rounding them up would be generous.
     steps = np.round(scores.raw / weight / step)
     ends = math.floor(low / weight / step + TOLERANCE), math.ceil(high / weight / step - TOLERANCE)
