@@ -38,6 +38,10 @@ class Table:
     """How it was read, and which columns were taken."""
     not_students: list[Row] = field(default_factory=list)
     """A platform's own rows, such as "Points Possible", which are not among `rows`."""
+    header_number: int = 1
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()
+    """In a workbook: the sheet that was read, and all that can be seen."""
 
     @cached_property
     def export(self) -> Export:
@@ -122,7 +126,7 @@ def gather(name: str, unit: str, rows: Iterable[Row], header_number: int, notes:
         numbers = listed(map(str, own_rows))
         notes.tell(f"{name}: passed over {unit} {numbers}, as the platform's and not a student's.")
     students = [row for row in kept if row.number not in own_rows]
-    return Table(name, unit, header.cells, students, notes, list(own_rows.values()))
+    return Table(name, unit, header.cells, students, notes, list(own_rows.values()), header.number)
 
 
 def _platforms_rows(rows: list[Row], export: Export) -> dict[int, Row]:

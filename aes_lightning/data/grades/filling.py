@@ -13,8 +13,9 @@ from aes_lightning.io.cells import is_number
 from aes_lightning.io.columns import named_column
 from aes_lightning.io.editing import editor_of
 from aes_lightning.io.entries import Entry
-from aes_lightning.io.input_file import load_file
+from aes_lightning.io.input_file import InputFile, load_file
 from aes_lightning.io.notes import Notes
+from aes_lightning.io.rows import Table
 from aes_lightning.io.tables import read_table
 from aes_lightning.scale import Trait, label_key
 from aes_lightning.text.names import name_key
@@ -41,80 +42,41 @@ class Filled(NamedTuple):
     """Each student who still has no grade, and why."""
 
 
-class Gradebook:
-    """It refuses what it can before any essay is scored."""
+class GradeColumn:
+    """A table's column of grades: which scale it is for, and how it writes a score."""
 
-    def __init__(
-        self,
-        path: Path,
-        column: str,
-        entries: Sequence[Entry],
-        sheet: str | None,
-        ids: str | None,
-        notes: Notes,
-    ) -> None:
-        file = load_file(path)
-        self.table = table = read_table(file, sheet, [column, ids], notes)
+    def __init__(self, file: InputFile, table: Table, column: int) -> None:
+        self.table, self._column = table, column
         self._editor = editor_of(file, table)
-        self._column, self._ids = named_column(table, column), find_column(table, ids)
-        self._name = f"{table.columns[self._column]!r} in {table.name}"
-        self._matches = match_students(entries, table, self._ids)
-        self.unmatched = [f"{entries[n].id} ({why})" for n, why in self._matches.causes.items()]
-        """Each essay that has no row, and why."""
-        if not self._matches.rows:
-            raise InputError(
-                f"No essay has a sure match in {table.name}: {listed(self.unmatched, 3)}. Each "
-                "needs its student's id or name, as the gradebook has it."
-            )
-        self._given = {own for row in table.rows if (own := row.get(self._column)) not in _NO_GRADE}
+        self.name = f"{table.columns[column]!r} in {table.name}"
+        self._given = {own for row in table.rows if (own := row.get(column)) not in _NO_GRADE}
         self._maxima = self._stated_maxima()
-
-    def check_scale(self, traits: Iterable[Trait]) -> None:
-        """That the column is one for scores of these traits: the main one of each prompt."""
-        for trait in traits:
-            labels, high = set(map(label_key, trait.labels)), trait.scale.high
-            others = sorted(cell for cell in self._given if label_key(cell) not in labels)
-            found = [own for cell in others if (own := read_numbered(cell, self._name))]
-            maxima = {*map(_number, self._maxima), *(own.most for own in found if own.most)}
-            # Extra credit may pass a stated maximum. With none stated, it is another scale.
-            highest = max((own.score for own in found if own.score), default=None)
-            is_off = highest is not None and not (maxima or trait.scale.low <= highest <= high)
-            if not _has_numbers(trait) and (maxima or highest):
-                fault = "takes numbers"
-            elif wrong := maxima - {high}:
-                fault = f"has a maximum of {max(wrong):g}"
-            elif is_off:
-                fault = f"has grades up to {highest:g}"
-            elif not trait.labels and (worded := _grades_in_words(others)):
-                fault = f"has grades such as {quoted(worded[0])}"
-            else:
-                continue
-            raise InputError(
-                f"The column {self._name} {fault}, and this scorer gives {trait.span}. Train it on "
-                "the gradebook's scale; --low and --high state ends that no essay reached."
-            )
-
-    def filled(self, scores: Mapping[int, tuple[Trait, float]], held: Mapping[int, str]) -> Filled:
-        """By their place among the entries: the essays' scores, and why the others give none."""
-        essay_of = {row: essay for essay, row in self._matches.rows.items()}
         # A column takes "3 - Proficient" if it has such grades, or is one of Moodle's scales.
-        takes_labels = "scale" in map(name_key, self.table.columns) or any(
+        self._takes_labels = "scale" in map(name_key, table.columns) or any(
             not is_number(cell) and re.search(r"\d", cell) for cell in self._given
         )
-        cells: dict[int, str | float] = {}
-        kept, blank = 0, []
-        for index, row in enumerate(self.table.rows):
-            if row.get(self._column) not in _NO_GRADE:
-                kept += 1
-            elif (essay := essay_of.get(index, -1)) in scores:
-                trait, score = scores[essay]
-                label = trait.label_of(score) if takes_labels or not _has_numbers(trait) else None
-                cells[row.number] = _number(label) if label and is_number(label) else label or score
-            else:
-                why = held.get(essay, "no sure match among the essays")
-                blank.append(f"{student_of(self.table, index, self._ids)} ({why})")
-        content = self._editor.filled(self._column, cells, self._decimal_mark())
-        return Filled(content, len(cells), kept, blank)
+
+    def misfit(self, trait: Trait) -> str | None:
+        """Why it is no column for this trait's scores, such as "has a maximum of 20"."""
+        labels, high = set(map(label_key, trait.labels)), trait.scale.high
+        others = sorted(cell for cell in self._given if label_key(cell) not in labels)
+        found = [own for cell in others if (own := read_numbered(cell, self.name))]
+        maxima = {*map(_number, self._maxima), *(own.most for own in found if own.most)}
+        # Extra credit may pass a stated maximum. With none stated, it is another scale.
+        highest = max((own.score for own in found if own.score), default=None)
+        if not _has_numbers(trait) and (maxima or highest):
+            return "takes numbers"
+        if wrong := maxima - {high}:
+            return f"has a maximum of {max(wrong):g}"
+        if highest is not None and not (maxima or trait.scale.low <= highest <= high):
+            return f"has grades up to {highest:g}"
+        if not trait.labels and (worded := _grades_in_words(others)):
+            return f"has grades such as {quoted(worded[0])}"
+        return None
+
+    def cell_for(self, trait: Trait, score: float) -> str | float:
+        label = trait.label_of(score) if self._takes_labels or not _has_numbers(trait) else None
+        return _number(label) if label and is_number(label) else label or score
 
     def _stated_maxima(self) -> set[str]:
         table, column = self.table, self._column
@@ -131,10 +93,61 @@ class Gradebook:
             stated |= {row.get(own) for row in table.rows}
         return set(filter(is_number, stated))
 
-    def _decimal_mark(self) -> str:
+    def decimal_mark(self) -> str:
         numbers = "".join(filter(is_number, (*self._given, *self._maxima)))
         has_commas = "," in numbers or ("." not in numbers and self._editor.separator == ";")
         return "," if has_commas else "."
+
+
+class Gradebook(GradeColumn):
+    """It refuses what it can before any essay is scored."""
+
+    def __init__(
+        self,
+        path: Path,
+        column: str,
+        entries: Sequence[Entry],
+        sheet: str | None,
+        ids: str | None,
+        notes: Notes,
+    ) -> None:
+        file = load_file(path)
+        table = read_table(file, sheet, [column, ids], notes)
+        super().__init__(file, table, named_column(table, column))
+        self._ids = find_column(table, ids)
+        self._matches = match_students(entries, table, self._ids)
+        self.unmatched = [f"{entries[n].id} ({why})" for n, why in self._matches.causes.items()]
+        """Each essay that has no row, and why."""
+        if not self._matches.rows:
+            raise InputError(
+                f"No essay has a sure match in {table.name}: {listed(self.unmatched, 3)}. Each "
+                "needs its student's id or name, as the gradebook has it."
+            )
+
+    def check_scale(self, traits: Iterable[Trait]) -> None:
+        """That the column is one for scores of these traits: the main one of each prompt."""
+        for trait in traits:
+            if fault := self.misfit(trait):
+                raise InputError(
+                    f"The column {self.name} {fault}, and this scorer gives {trait.span}. Train it "
+                    "on the gradebook's scale; --low and --high state ends that no essay reached."
+                )
+
+    def filled(self, scores: Mapping[int, tuple[Trait, float]], held: Mapping[int, str]) -> Filled:
+        """By their place among the entries: the essays' scores, and why the others give none."""
+        essay_of = {row: essay for essay, row in self._matches.rows.items()}
+        cells: dict[int, str | float] = {}
+        kept, blank = 0, []
+        for index, row in enumerate(self.table.rows):
+            if row.get(self._column) not in _NO_GRADE:
+                kept += 1
+            elif (essay := essay_of.get(index, -1)) in scores:
+                cells[row.number] = self.cell_for(*scores[essay])
+            else:
+                why = held.get(essay, "no sure match among the essays")
+                blank.append(f"{student_of(self.table, index, self._ids)} ({why})")
+        content = self._editor.filled(self._column, cells, self.decimal_mark())
+        return Filled(content, len(cells), kept, blank)
 
 
 def _number(cell: str) -> float:

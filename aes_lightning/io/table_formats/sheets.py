@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime, time
 from itertools import islice
 from typing import NamedTuple
@@ -39,7 +40,8 @@ def read_sheet(
     # A sheet leaves out the empty cells that end a row.
     rows = candidates[title].rows()
     full = (Row(n, c + [""] * (width - len(c)) if any(c) else []) for n, c in rows)
-    return gather(name, "row", full, header.row.number, notes)
+    table = gather(name, "row", full, header.row.number, notes)
+    return replace(table, sheet=title, sheets=tuple(own.title for own in sheets if own.is_visible))
 
 
 def shown(value: object, number_format: str) -> str:
