@@ -24,7 +24,7 @@ Vector = NDArray[np.float32]
 _Rows = Iterator[tuple[str, Vector]]
 
 _BLOCK = 1 << 20
-_HEADER = re.compile(r"\s*([0-9]+)[ \t]+([0-9]+)\s*")
+_HEADER = re.compile(r"\s*([0-9]{1,18})[ \t]+([0-9]{1,18})\s*")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 _FORMATS = "GloVe or word2vec text, or word2vec binary, each plain or gzipped"
 
