@@ -45,6 +45,9 @@ Labels = Annotated[
 ]
 Student = Annotated[str | None, column("The column of students.")]
 Split = Annotated[str | None, column("A column of train, dev and test.")]
+Rater1 = Annotated[
+    str | None, column("The column of the first rater's scores, where --score was made from both.")
+]
 Rater2 = Annotated[str | None, column("The column of a second rater's scores.")]
 Group = Annotated[list[str] | None, column("A column of subgroups.")]
 Low = Annotated[list[float] | None, _of_scale("The scale's lowest score.")]
@@ -63,6 +66,7 @@ def table_source(
     prompt: Prompt = None,
     student: Student = None,
     split: Split = None,
+    rater1: Rater1 = None,
     rater2: Rater2 = None,
     group: Group = None,
     sheet: Sheet = None,
@@ -90,6 +94,7 @@ def table_source(
         "prompt": prompt,
         "student": student,
         "split": split,
+        "rater1": rater1,
         "rater2": rater2,
         "groups": group or None,
         "scale": {key: own if len(own) > 1 else own[0] for key, own in scale.items() if own},

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from aes_lightning.scale import ScoreScale, Trait
+from aes_lightning.text.names import name_key
 
 # The prompt of essays whose file names none.
 ONLY_PROMPT = "all"
@@ -13,6 +14,11 @@ PREDICTION_COLUMNS = (
     *("id", "prompt", "split", "trait", "human"),
     *("raw", "score", "low", "high", "flags", "words"),
 )
+
+
+def extra_name(name: str, role: str) -> str:
+    """A user's column as predictions.csv heads it, which has a `score` and `prompt` of its own."""
+    return f"{role}_{name.strip()}" if name_key(name) in PREDICTION_COLUMNS else name.strip()
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from aes_lightning.data.essays import (
     ONLY_PROMPT,
-    PREDICTION_COLUMNS,
     Dataset,
     Essay,
     LeftOut,
     StatedScale,
+    extra_name,
 )
 from aes_lightning.data.grades.reading import GradeCells, Grades, read_cells
 from aes_lightning.data.grades.sifting import sifted
@@ -44,9 +44,13 @@ def graded_dataset(
 ) -> Dataset:
     rows = records.rows
     prompts, students = _spelt_alike(r.prompt for r in rows), _spelt_alike(r.student for r in rows)
-    traits, second = _grades(records, prompts, stated, labels, notes)
+    traits, of_raters = _grades(records, prompts, stated, labels, notes)
+    raters = {
+        extra_name(name, role): ["" if math.isnan(own) else f"{own:.12g}" for own in grades.scores]
+        for (role, name), grades in zip(names.raters.items(), of_raters, strict=True)
+    }
     groups = {
-        _extra_name(name, "group"): _spelt_alike(row.groups[column] for row in rows)
+        extra_name(name, "group"): _spelt_alike(row.groups[column] for row in rows)
         for column, name in enumerate(names.groups or ())
     }
     essays, left_out, ungraded = [], [], []
@@ -67,9 +71,7 @@ def graded_dataset(
             if math.isnan(scores[0]) and (key := name_key(row.grades[0])) in (*NO_SCORE, *_NOT_YET):
                 ungraded.append(replace(essay, mark=row.grades[0] if key in _NOT_YET else ""))
         else:
-            if names.rater2 is not None and second is not None:
-                shown = "" if math.isnan(score := second.scores[index]) else f"{score:.12g}"
-                extras = {_extra_name(names.rater2, "rater2"): shown} | extras
+            extras = {name: own[index] for name, own in raters.items()} | extras
             part = "" if names.split is None else _part(row, names.split)
             essays.append(replace(essay, scores=scores, extras=extras, part=part))
     # Merged cells, or a name typed once for several rows, leave the rest empty.
@@ -93,8 +95,8 @@ def _grades(
     stated: Sequence[StatedScale],
     labels: Sequence[str] | None,
     notes: Notes,
-) -> tuple[list[Grades], Grades | None]:
-    """Each trait's, and the second rater's. What stands beside an empty essay is not read."""
+) -> tuple[list[Grades], list[Grades]]:
+    """Each trait's, and each rater's. What stands beside an empty essay is not read."""
     places = [row.graded_at for row in records.rows]
     rows = [(row, row.is_summary or _is_empty(row.entry.text)) for row in records.rows]
     main, *others = (
@@ -102,20 +104,20 @@ def _grades(
         for c, name in enumerate((*records.traits, *records.raters))
     )
     further, raters = others[: len(records.traits) - 1], others[len(records.traits) - 1 :]
-    first, *seconds = read_cells([main, *raters], labels)
+    first, *of_raters = read_cells([main, *raters], labels)
     rest = [read_cells([column], labels)[0] for column in further]
     for column, grades in zip((main, *further), (first, *rest), strict=True):
         _tell_of_ladder(column, grades, labels, notes)
     _warn_of_zeros(main, first, notes)
     if labels and not any(grades.ladder for grades in (first, *rest)):
         raise InputError(f"{main.source}: {main.name} has none of the labels {listed(labels, 15)}.")
-    for column, grades in zip(others, (*rest, *seconds), strict=True):
+    for column, grades in zip(others, (*rest, *of_raters), strict=True):
         _report_codes(column, grades, notes)
     traits = [
         sifted(column, grades, prompts, _either(given, grades.stated), notes)
         for column, grades, given in zip((main, *further), (first, *rest), stated, strict=True)
     ]
-    return traits, next(iter(seconds), None)
+    return traits, of_raters
 
 
 def _tell_of_ladder(
@@ -186,11 +188,6 @@ def _part(row: Record, column: str) -> str:
             "where train, dev or test is needed."
         )
     return part
-
-
-def _extra_name(name: str, role: str) -> str:
-    """Its column in predictions.csv, which has a `score` and a `prompt` of its own."""
-    return f"{role}_{name.strip()}" if name_key(name) in PREDICTION_COLUMNS else name.strip()
 
 
 def _report_codes(column: GradeCells, grades: Grades, notes: Notes) -> None:

@@ -38,6 +38,7 @@ class ColumnNames(NamedTuple):
     prompt: str | None
     student: str | None
     split: str | None
+    rater1: str | None
     rater2: str | None
     groups: Sequence[str] | None
 
@@ -45,6 +46,12 @@ class ColumnNames(NamedTuple):
     def details(self) -> list[str | None]:
         """In the order of `Record.details`."""
         return [self.prompt, self.student, self.split, *(self.groups or ())]
+
+    @property
+    def raters(self) -> dict[str, str]:
+        """The raters' columns that were named, by their role."""
+        named = {"rater1": self.rater1, "rater2": self.rater2}
+        return {role: name for role, name in named.items() if name is not None}
 
 
 class Input(NamedTuple):
@@ -59,7 +66,7 @@ class Record(NamedTuple):
     details: Sequence[str]
     """The prompt, the student, the part of the split, and each group."""
     grades: Sequence[str]
-    """One for each trait, and then the second rater's."""
+    """One for each trait, and then one for each rater who was named."""
     graded_at: str
     is_unmatched: bool = False
     is_summary: bool = False
@@ -89,7 +96,7 @@ class Records(NamedTuple):
     traits: tuple[str, ...]
     """Empty if there are no scores."""
     raters: tuple[str, ...]
-    """The second rater's column, if there is one."""
+    """The columns of the raters who were named."""
     spare: Sequence[LeftOut] = ()
     """The gradebook's rows that have a grade and no essay."""
 
@@ -134,7 +141,7 @@ def read_records(
 def _traits_and_raters(
     headings: Sequence[str], names: ColumnNames
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    traits = len(headings) - (names.rater2 is not None)
+    traits = len(headings) - len(names.raters)
     return tuple(headings[:traits]), tuple(headings[traits:])
 
 
@@ -152,7 +159,7 @@ def _of_table(
     # A table of new essays may come beside a graded one.
     is_graded = book is None and (not wanted or _own_column(table, wanted[0], tables) is not None)
     traits = [named_column(table, name) for name in wanted] if is_graded else []
-    raters = [_own_column(table, names.rater2, tables)] if is_graded and names.rater2 else []
+    raters = [_own_column(table, name, tables) for name in names.raters.values() if is_graded]
     student = details[1]
     taken = [details[0], *details[2:], *raters, *traits]
     text = text_column(table, names.text, [*taken, student])
@@ -163,7 +170,8 @@ def _of_table(
         traits = [] if main is None else [main]
     elif book is None and not is_graded:
         table.notes.warn(f"{table.name} has no column {wanted[0]!r}, so its essays are ungraded.")
-    if len({text, *traits}) <= len(traits) or set(raters) & set(traits):
+    used = [text, *traits, *(column for column in raters if column is not None)]
+    if len(set(used)) < len(used):
         raise InputError(f"{table.name}: the essays and each score need a column of their own.")
     columns = [*traits, *raters] if traits else []
     records = [
@@ -206,7 +214,7 @@ def _joined(
         find_column(book, name) if tables else _own_column(book, name, [])
         for name in (names.id, *names.details)
     )
-    raters = [] if names.rater2 is None else [named_column(book, names.rater2)]
+    raters = [named_column(book, name) for name in names.raters.values()]
     traits = [named_column(book, name) for name in names.score or ()]
     traits = traits or [_main_score(book, [*key_columns(book, ids), *details, *raters])]
     columns = traits + raters

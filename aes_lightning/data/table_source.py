@@ -68,6 +68,7 @@ class TableSource(Source):
     prompt: str | None = None
     student: str | None = None
     split: str | None = None
+    rater1: str | None = None
     rater2: str | None = None
     groups: Names | None = None
     scale: ScaleSettings = ScaleSettings()
@@ -76,6 +77,8 @@ class TableSource(Source):
     def _keys_fit_together(self) -> Self:
         if self.split is not None and self.folds is not None:
             raise ValueError("split and folds each give a split; keep one of them")
+        if self.rater1 is not None and self.rater2 is None:
+            raise ValueError("rater1 needs rater2: they name the two raters behind the score")
         self.scale.of_traits(len(self.score or [None]))
         return self
 

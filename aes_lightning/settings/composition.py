@@ -33,7 +33,10 @@ _PATH_KEYS = (
     *("dataset.path", "dataset.folds", "dataset.traits", "embedding.path"),
     *("cache_dir", "prior", *_FOLDER_KEYS),
 )
-_COLUMNS = ("sheet", "text", "score", "id", "prompt", "student", "split", "rater2", "groups")
+_COLUMNS = (
+    *("sheet", "text", "score", "id", "prompt", "student", "split"),
+    *("rater1", "rater2", "groups"),
+)
 _NAME_KEYS = ("prompt", *(f"dataset.{column}" for column in _COLUMNS))
 _HYDRA_SYNTAX = re.compile(r"null|['\"].*|(range|choice|glob|sort|shuffle)\(.*\)")
 

@@ -13,6 +13,7 @@ id: null
 prompt: null
 student: null  # one student's essays stay in one part of the split
 split: null  # train, dev or test
+rater1: null  # the first rater's main score, where the score was made from both raters'
 rater2: null  # a second rater's main score
 groups: null  # one column, or a list
 

@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
+from aes_lightning import InputError
 from aes_lightning.metrics import qwk
 from tests.reports import SCORES, report, report_on
-from tests.tables import INPUTS
+from tests.running import read_rows, sample_rows, train_tiny
+from tests.tables import INPUTS, read, save, verb
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 
@@ -75,3 +77,57 @@ def test_a_zero_that_went_into_the_sum_counts(tmp_path):
     two = np.where(np.arange(600) % 50 == 0, 0, TWO)
     made = report_on(tmp_path, *BOTH, human=ONE + two, system=2 * THIRD, one=ONE, two=two)
     assert made.figure("human_qwk") == pytest.approx(qwk(ONE, two))
+
+
+@pytest.fixture
+def resolved(tmp_path):
+    """Essays whose score is the mean of two raters'. predictions.csv has a Human of its own."""
+    rows = zip(sample_rows()[:200], (ONE + TWO) / 2, ONE, TWO, strict=False)
+    cells = [[row["essay"], *scores] for row, *scores in rows]
+    return save(tmp_path / "essays.csv", [["essay", "final", "Human", "two"], *cells])
+
+
+def test_both_raters_are_named_in_training(resolved, tmp_path):
+    options = [resolved, "--score", "final", "--rater2", "two"]
+    assert "Essays: 200" in verb("check", *options, "--rater1", "Human")
+    quick = ["--model", "length", "--prior", "none"]
+    verb("train", *options, "--rater1", "Human", *quick, "-o", tmp_path / "both")
+    made = report(tmp_path, tmp_path / "both")
+    assert made.figure("human_qwk") == pytest.approx(qwk(ONE[:200], TWO[:200]))
+    assert len(made.rows) == 1  # Neither is taken for a group.
+    assert "name both" not in made.printed
+    verb("train", *options, *quick, "-o", tmp_path / "one")
+    assert "dataset.rater1" in report(tmp_path, tmp_path / "one").printed
+
+
+def test_combined_runs_keep_both_raters(resolved, tmp_path):
+    keys = ["+model=length", "dataset=table", f"dataset.path={resolved}", "dataset.score=final"]
+    keys += ["dataset.rater2=two"]
+    runs = [train_tiny(tmp_path / s, *keys, "dataset.rater1=Human", f"seed={s}") for s in "01"]
+    verb("combine", *runs, "-o", tmp_path / "both")
+    rows = [row for row in read_rows(tmp_path / "both/predictions.csv") if row["split"] == "test"]
+    raters = ([float(row[name]) for row in rows] for name in ("rater1_Human", "two"))
+    assert report(tmp_path, tmp_path / "both").figure("human_qwk") == pytest.approx(qwk(*raters))
+    with pytest.raises(InputError, match=r"differ in dataset\.rater1"):
+        verb("combine", runs[0], train_tiny(tmp_path / "2", *keys), "-o", tmp_path / "mixed")
+
+
+def test_both_raters_come_from_a_gradebook(tmp_path):
+    essays = save(tmp_path / "essays.csv", [["id", "essay"], ["a", "One text."], ["b", "Another."]])
+    book = [["id", "final", "one", "two"], ["b", "B", "A", "C"], ["a", "C", "C", ""]]
+    keys = {"score": "final", "rater1": "one", "rater2": "two", "labels": "C,B,A"}
+    dataset = read(essays, grades=save(tmp_path / "book.csv", book), **keys)
+    assert [e.extras for e in dataset.essays] == [{"one": "1", "two": ""}, {"one": "3", "two": "1"}]
+
+
+@pytest.mark.parametrize(
+    ("raters", "message"),
+    [
+        (["--rater1", "two"], "rater1 needs rater2"),
+        (["--rater1", "two", "--rater2", "two"], "a column of their own"),
+        (["--rater1", "final", "--rater2", "two"], "a column of their own"),
+    ],
+)
+def test_raters_that_cannot_be_meant(resolved, raters, message):
+    with pytest.raises(InputError, match=message):
+        verb("check", resolved, "--score", "final", *raters)

@@ -87,9 +87,10 @@ def _check_protocol(first: Run, run: Run) -> None:
 
 
 def _shared_settings(run: Run) -> dict[str, object]:
-    rater2 = run.settings.get("dataset", {}).get("rater2")
+    columns = run.settings.get("dataset", {})
+    raters = {f"dataset.{role}": columns.get(role) for role in ("rater1", "rater2")}
     own = {key: run.settings.get(key) for key in ("coverage", "train_fraction", "protocol")}
-    return own | {"dataset": run.dataset, "dataset.rater2": rater2}
+    return own | {"dataset": run.dataset} | raters
 
 
 def _check_same_essays(first: MemberRun, member: MemberRun) -> None:

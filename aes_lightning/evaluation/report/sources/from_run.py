@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from aes_lightning.data.corpora.conventions import conventions_of
-from aes_lightning.data.essays import StatedScale
+from aes_lightning.data.essays import StatedScale, extra_name
 from aes_lightning.data.predictions import NUMBER_COLUMNS, Prediction
 from aes_lightning.data.scale_inference import infer_scale
 from aes_lightning.errors import InputError
@@ -27,7 +27,7 @@ from aes_lightning.evaluation.report.ratings import (
 )
 from aes_lightning.evaluation.report.sources.deciding import with_decisions
 from aes_lightning.evaluation.report.sources.doubts import column_doubts
-from aes_lightning.evaluation.report.sources.raters import with_raters
+from aes_lightning.evaluation.report.sources.raters import NAME_BOTH, with_raters
 from aes_lightning.evaluation.report.sources.sifting import Sieve
 from aes_lightning.io.cells import read_score
 from aes_lightning.runs.agreement import sentences_of, warning_of
@@ -39,7 +39,9 @@ from aes_lightning.scale import TOLERANCE, ScoreScale, Trait
 from aes_lightning.text.names import natural_order
 from aes_lightning.text.phrases import counted
 
-_NAME_ANOTHER = "dataset.rater2 should name a rater on that scale, who had no part in the score."
+_NAME_BOTH = f"{NAME_BOTH} Give those to train (under Hydra, dataset.rater1 and dataset.rater2)."
+# The keys of `dataset` that name the raters, by their field in `Rated`.
+_RATER_KEYS = {"first": "rater1", "second": "rater2"}
 
 
 class _SavedScorer(BaseModel):
@@ -83,7 +85,7 @@ def read_run_ratings(run: Run, mark: PassMark | None) -> Ratings:
     if not sections:
         raise InputError(f"{path} has no test essay with both a human and a system score.")
 
-    sections, of_raters = with_raters(sections, _NAME_ANOTHER)
+    sections, of_raters = with_raters(sections, _NAME_BOTH)
     is_unseen = run.split == "cross_prompt"
     ratings = Ratings(
         shown_name(run.folder),
@@ -159,12 +161,12 @@ def _extra_columns(run: Run, extras: Sequence[str]) -> tuple[dict[str, str], lis
     """The raters' columns, by their field in `Rated`, and the groups'."""
     if named := conventions_of(run.dataset).raters:
         has_both = set(named) <= set(extras)
-        raters = dict(zip(("first", "second"), named, strict=True)) if has_both else {}
+        raters = dict(zip(_RATER_KEYS, named, strict=True)) if has_both else {}
     else:
-        second = (run.settings.get("dataset", {}).get("rater2") or "").strip()
-        # A name that predictions.csv has for itself is given a prefix there.
-        named = tuple(name for name in (f"rater2_{second}", second) if name in extras)[:1]
-        raters = {"second": named[0]} if named else {}
+        keys = run.settings.get("dataset", {})
+        given = {f: extra_name(keys[key], key) for f, key in _RATER_KEYS.items() if key in keys}
+        named = tuple(given.values())
+        raters = given if set(named) <= set(extras) else {}
     return raters, [name for name in extras if name not in named]
 
 
