@@ -116,7 +116,9 @@ def test_a_command_still_knows_its_run(command):
     run = describe_run(settings.model_copy(update={"reading": "plain"}), task)
     assert {"id": run.id, "row": run.row, "folder": folder_name(run)} == released
 
-    write_description(folder := Path("finished", released["folder"]), run)
+    # Any whole scorer and predictions will do. Without them the run would be made again.
+    folder = shutil.copytree(run_of("ridge"), Path("finished", released["folder"]))
+    write_description(folder, run)
     write_metrics(folder, {})
     assert train(settings, folder.parent, own_folder=True) == (folder, {})
     assert train(settings, folder, own_folder=False) == (folder, {})
