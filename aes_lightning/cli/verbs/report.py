@@ -65,7 +65,7 @@ def report(
     from aes_lightning.data.essays import StatedScale
     from aes_lightning.evaluation.report.page import PAGE, SUMMARY, write_report
     from aes_lightning.evaluation.report.sources.from_file import read_file_ratings
-    from aes_lightning.evaluation.report.sources.sheet import Columns, Sheet
+    from aes_lightning.evaluation.report.sources.sheet import Columns, RatingsSheet
 
     if not source.exists():
         raise InputError(f"There is no file or run folder {source}.")
@@ -82,7 +82,7 @@ def report(
         if any(option not in (None, []) for option in given):
             raise InputError(
                 f"{source} is a folder, and takes no option but -o, --pass-mark, --max-error and "
-                "--essays. A run's groups and second rater are named in training."
+                "--essays. A run's groups and raters are named in training."
             )
         ratings = _of_run(
             source, mark, essays or [], {"text": text, "id": id_column, "sheet": sheet}
@@ -103,7 +103,7 @@ def report(
         stated = StatedScale(low, high, step)
         ladder = options.table_source([source], labels=labels).labels if labels else None
         columns = Columns(human, system, rater1, rater2, prompt, text, id_column, group or ())
-        table = Sheet(source, sheet, columns, ladder)
+        table = RatingsSheet(source, sheet, columns, ladder)
         if scorer:
             # Imported here so that the other reports don't wait for torch.
             from aes_lightning.evaluation.report.sources.from_scorers import read_scorer_ratings
