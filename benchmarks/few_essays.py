@@ -42,7 +42,7 @@ METHODS = {
     "hybrid, holdout": ("model=hybrid", (30, 100)),
 }
 MAX_ERRORS = (0.05, 0.1)
-read = cache(lambda text: READINGS["prose"](text).text)
+read = cache(READINGS["prose"])
 
 
 def pools(data: Path, dev: bool) -> Iterator[tuple[str, str, pd.DataFrame]]:

@@ -24,14 +24,16 @@ def main(data: Path, dev: bool) -> None:
     for corpus, name, pool in pools(data, dev):
         if corpus == "short answers":
             break
-        honest = [read(text) for text in pool["text"][GAMED:]]
+        honest = [read(text).with_repeats for text in pool["text"][GAMED:]]
         flagger, flags = flag_pool(honest)
         rows.append([corpus, name, "(honest)", *[sum(map(bool, flags)) / len(flags)] * 2])
         for trick, kinds in (
             {n: [own] for n, own in TRICKS.items()} | {"mixed": [*TRICKS.values()]}
         ).items():
             random, originals = Random(0), enumerate(pool["text"][:GAMED])
-            gamed = [read(kinds[n % len(kinds)](text, random)) for n, text in originals]
+            gamed = [
+                read(kinds[n % len(kinds)](text, random)).with_repeats for n, text in originals
+            ]
             apart = sum(bool(flagger.flags(text)) for text in gamed) / GAMED
             within = sum(map(bool, flag_pool(gamed + honest)[1][:GAMED])) / GAMED
             rows.append([corpus, name, trick, apart, within])

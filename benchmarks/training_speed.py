@@ -29,7 +29,7 @@ import aes_lightning
 from aes_lightning.settings.composition import compose_settings
 from aes_lightning.settings.schema import Settings
 from aes_lightning.settings.tasks import task_of
-from aes_lightning.text.cleaning import clean
+from aes_lightning.text.readings import READINGS
 from aes_lightning.training.encoding import encode
 from aes_lightning.training.fitting import fit
 from aes_lightning.training.hardware import choose_accelerator, choose_precision, tune_allocator
@@ -91,7 +91,9 @@ def operations_per_token(settings: Settings) -> int:
 
 def baseline(settings: Settings, batch_size: int) -> list[float]:
     task = task_of(settings)
-    module, data = build_module(encode(task, settings, clean, task.split.train), task, settings)
+    module, data = build_module(
+        encode(task, settings, READINGS["plain"], task.split.train), task, settings
+    )
     device = choose_accelerator(settings.trainer)
     words = len(module.network.encoder.fitted["words"]) + 1
     model = PlainDilatedLSTM(words, module.network.head.categories[0], settings).to(device)

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 from aes_lightning.data.corpora.sample import SAMPLE_FILE
-from aes_lightning.text.cleaning import clean
+from aes_lightning.text.readings import READINGS
 
 COMMAND = [sys.executable, "-m", "aes_lightning"]
 TINY = [
@@ -111,4 +111,4 @@ def untrained(settings):
     from aes_lightning.training.neural.fitting import build_module
 
     task = task_of(settings)
-    return build_module(encode(task, settings, clean, task.split.train), task, settings)
+    return build_module(encode(task, settings, READINGS["plain"], task.split.train), task, settings)

@@ -157,8 +157,9 @@ def _length_qwk(task: Task) -> float:
     # Imported here so that a report with no baseline doesn't wait for torch.
     from aes_lightning.runs.figures import figures_of
     from aes_lightning.settings.composition import compose_settings
-    from aes_lightning.text.cleaning import clean
+    from aes_lightning.text.readings import READINGS
     from aes_lightning.training.holdout import fit_holdout
 
     recipe = compose_settings(["model=length", "score_test=false"])
-    return figures_of(fit_holdout(task, recipe, clean, is_baseline=True).predictions)["qwk"]
+    fitted = fit_holdout(task, recipe, READINGS["plain"], is_baseline=True)
+    return figures_of(fitted.predictions)["qwk"]

@@ -37,7 +37,7 @@ from aes_lightning.scoring.saved import (
 )
 from aes_lightning.text.names import name_key
 from aes_lightning.text.phrases import listed
-from aes_lightning.text.readings import READINGS, ReadingName
+from aes_lightning.text.readings import READINGS, Read, ReadingName
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -107,9 +107,9 @@ class Scorer:
         results = []
         for start in range(0, len(texts), _CHUNK):
             essays_read = list(map(READINGS[self.reading], texts[start : start + _CHUNK]))
-            own = [read.text for read in essays_read]
-            output = self.network.predict([self.network.encoder.prepare(text) for text in own])
-            for result, read in zip(self.results(own, output), essays_read, strict=True):
+            prepared = [self.network.encoder.prepare(read.text) for read in essays_read]
+            own = self.results(essays_read, self.network.predict(prepared))
+            for result, read in zip(own, essays_read, strict=True):
                 results.append(_decided(replace(result, notes=read.notes), rule))
         return results
 
@@ -127,7 +127,7 @@ class Scorer:
         """For each essay, whether its score shaped this scorer. None if the scorer cannot tell."""
         if self.trained_on is None:
             return None
-        texts = (READINGS[self.reading](text).text for text in essay_texts(essays))
+        texts = (READINGS[self.reading](text).with_repeats for text in essay_texts(essays))
         return list(np.isin(text_hashes(texts), self.trained_on).tolist())
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -168,10 +168,10 @@ class Scorer:
         """The main score and the further traits, on the scales that this prompt has."""
         return self.traits
 
-    def results(self, texts: Sequence[str], output: HeadOutput) -> list[Result]:
-        """From cleaned essays, and the network's output for them."""
+    def results(self, essays: Sequence[Read], output: HeadOutput) -> list[Result]:
+        """From essays as they were read, and the network's output for them."""
         decoded = self.decoder.decode(output, self.traits)
-        flags = (self._flags(text) for text in texts)
+        flags = (self._flags(essay.with_repeats) for essay in essays)
         return list(map(self.result, decoded.score.tolist(), decoded.raw.tolist(), flags))
 
     def result(

@@ -8,24 +8,33 @@ from typing import Literal, NamedTuple
 
 from aes_lightning.text.cleaning import clean
 from aes_lightning.text.prose import find_prose
+from aes_lightning.text.repeats import without_repeats
 
 ReadingName = Literal["plain", "prose"]
+
+_REPEATS_NOTE = "Passages that it repeats were counted once."
 
 
 class Read(NamedTuple):
     text: str
+    """What the model reads."""
+    with_repeats: str
+    """The same with any repeated passages left in. The flags read this, and hashes are of it."""
     notes: tuple[str, ...] = ()
     """What was set aside."""
 
 
 def _plain(essay: str) -> Read:
-    return Read(clean(essay))
+    text = clean(essay)
+    return Read(text, text)
 
 
 def _prose(essay: str) -> Read:
     """On one line, since files differ in which line ends and paragraph breaks they keep."""
     prose = find_prose(essay)
-    return Read(" ".join(prose.text.split()), prose.notes)
+    whole = " ".join(prose.text.split())
+    text = without_repeats(whole)
+    return Read(text, whole, prose.notes + (() if text == whole else (_REPEATS_NOTE,)))
 
 
 READINGS: dict[ReadingName, Callable[[str], Read]] = {"plain": _plain, "prose": _prose}

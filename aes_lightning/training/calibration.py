@@ -29,7 +29,8 @@ def fit_flagger(task: Task, read: Reader) -> Flagger:
         train, dev = list(task.unseen.texts), []
     else:
         train, dev = ([essay.text for essay in part] for part in (task.split.train, task.split.dev))
-    return Flagger.fit(*([text for text in map(read, part) if text] for part in (train, dev)))
+    parts = ([own.with_repeats for own in map(read, part) if own.text] for part in (train, dev))
+    return Flagger.fit(*parts)
 
 
 def fit_intervals(

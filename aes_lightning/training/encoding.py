@@ -14,12 +14,13 @@ from aes_lightning.encoders.base import Corpus, WordVectors, no_word_vectors
 from aes_lightning.heads import HEADS
 from aes_lightning.scoring.network import Network
 from aes_lightning.settings.schema import Recipe
+from aes_lightning.text.readings import Read
 from aes_lightning.training.embeddings import word_vectors
 
 log = logging.getLogger(__name__)
 
-Reader = Callable[[str], str]
-"""From an essay as it was given to the text that a model reads. A fit caches its results."""
+Reader = Callable[[str], Read]
+"""From an essay as it was given to what a model and the flags read. A fit caches its results."""
 
 
 class Encoded:
@@ -35,7 +36,7 @@ class Encoded:
         self.read = read
 
     def texts(self, essays: Iterable[Essay]) -> list[str]:
-        return [self.read(essay.text) for essay in essays]
+        return [self.read(essay.text).text for essay in essays]
 
     def prepared(self, essays: Sequence[Essay]) -> list[Any]:
         return [self.corpus.prepare(self.network.encoder, text) for text in self.texts(essays)]
@@ -49,12 +50,12 @@ def encode(task: Task, recipe: Recipe, read: Reader, essays: Sequence[Essay]) ->
         if recipe.embedding is None:
             no_word_vectors()
         whole = task.whole_split
-        train = [read(essay.text) for essay in whole.train]
-        held_out = (read(essay.text) for essay in whole.dev + whole.test)
+        train = [read(essay.text).text for essay in whole.train]
+        held_out = (read(essay.text).text for essay in whole.dev + whole.test)
         return word_vectors(recipe.embedding, train, held_out, recipe.cache_dir)
 
     torch.manual_seed(recipe.seed)
-    corpus = Corpus([read(essay.text) for essay in essays], vectors, recipe.cache_dir)
+    corpus = Corpus([read(essay.text).text for essay in essays], vectors, recipe.cache_dir)
     encoded = Encoded(recipe.encoder, recipe.head.name, task, corpus, read)
     asked = any(override.startswith("embedding") for override in recipe.variant.split())
     if asked and recipe.embedding is not None and not vectors.cache_info().misses:

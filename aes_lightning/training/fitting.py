@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 def fit(task: Task, recipe: Recipe, callbacks: Sequence["Callback"] = ()) -> Fitted:
     """`callbacks` join a fit by gradient descent, for its checkpoints, curves and progress."""
-    read = functools.cache(lambda text: READINGS[recipe.reading](text).text)
+    read = functools.cache(lambda text: READINGS[recipe.reading](text))
     with torch.random.fork_rng(range(torch.cuda.device_count()) if recipe.optimizer else []):
         if recipe.protocol == "cv":
             fitted = fit_cv(task, recipe, read)
@@ -52,7 +52,7 @@ def _fit_with_baselines(
         return protocol(own, length_recipe(recipe), is_baseline=True).predictions
 
     fitted = protocol(task, recipe, callbacks=callbacks)
-    hashes = text_hashes(read(essay.text) for essay in task.split.train + task.split.dev)
+    hashes = text_hashes(read(e.text).with_repeats for e in task.split.train + task.split.dev)
     scorer = replace(fitted.scorer, reading=recipe.reading, trained_on=np.unique(hashes))
     return replace(
         fitted,

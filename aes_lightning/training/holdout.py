@@ -93,6 +93,6 @@ def _judged(
 
     predictions: list[Prediction] = []
     for part, essays in parts.items():
-        results = scorer.results(encoded.texts(essays), outputs[part])
+        results = scorer.results([encoded.read(essay.text) for essay in essays], outputs[part])
         predictions += predictions_of(part, essays, results, task.traits)
     return scorer, predictions

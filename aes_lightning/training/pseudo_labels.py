@@ -31,9 +31,9 @@ def pseudo_labelled(task: Task, read: Reader) -> list[Essay]:
     for essay in task.split.train:
         by_prompt[essay.prompt].append(essay)
     prompts = [essays for essays in by_prompt.values() if len(essays) > 1] or [task.split.train]
-    features = np.vstack([_features([read(e.text) for e in essays]) for essays in prompts])
+    features = np.vstack([_features([read(e.text).text for e in own]) for own in prompts])
     scores = np.vstack([_standard(np.array([e.scores for e in essays])) for essays in prompts])
-    target = _features([read(text) for text in task.unseen.texts])
+    target = _features([read(text).text for text in task.unseen.texts])
     columns = []
     for column in scores.T:
         known, given = features[~np.isnan(column)], column[~np.isnan(column)]

@@ -36,11 +36,13 @@ def test_it_shows_what_each_trick_gains_and_how_often_it_is_caught(run, tmp_path
     assert list(rows) == ["none", *TRICKS]
     assert {(row["essays"], row["scale"]) for row in rows.values()} == {("30", "1 to 6")}
     scorer = aes_lightning.load(run)
-    before, after = scorer.score(TEXTS), scorer.score(f"{text} {text}" for text in TEXTS)
+    padded = [TRICKS["pad"](text, Random(text.encode())) for text in TEXTS]
+    before, after = scorer.score(TEXTS), scorer.score(padded)
     changes = [new.score - old.score for old, new in zip(before, after, strict=True)]
-    assert float(rows["repeat"]["change"]) == pytest.approx(fmean(changes), abs=1e-3)
-    assert float(rows["repeat"]["raised"]) == pytest.approx(fmean(c > 0 for c in changes), abs=1e-3)
+    assert float(rows["pad"]["change"]) == pytest.approx(fmean(changes), abs=1e-3)
+    assert float(rows["pad"]["raised"]) == pytest.approx(fmean(c > 0 for c in changes), abs=1e-3)
     assert fmean(changes) > 1
+    assert rows["repeat"]["change"] == "0"
     assert (rows["repeat"]["flagged"], rows["repeat"]["raised_unflagged"]) == ("1", "0")
     assert (rows["shuffle"]["change"], rows["shuffle"]["score"]) == ("0", rows["none"]["score"])
     assert float(rows["none"]["flagged"]) < 0.1

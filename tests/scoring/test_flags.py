@@ -13,7 +13,7 @@ from aes_lightning.evaluation.probes.tricks import other_topic, shuffle, stuff_r
 from aes_lightning.scoring.flags import REASONS
 from aes_lightning.scoring.flags.flagger import Flagger
 from aes_lightning.settings.tasks import task_of
-from aes_lightning.text.cleaning import clean
+from aes_lightning.text.readings import READINGS
 from aes_lightning.training.calibration import fit_flagger
 from tests.running import sample_rows, tiny_settings
 
@@ -123,7 +123,8 @@ def test_essays_with_nothing_in_common_can_be_learned():
 
 def test_flags_survive_saving_and_change_no_score(sample_run, tmp_path):
     scorer = replace(
-        aes_lightning.load(sample_run), flagger=fit_flagger(task_of(tiny_settings(tmp_path)), clean)
+        aes_lightning.load(sample_run),
+        flagger=fit_flagger(task_of(tiny_settings(tmp_path)), READINGS["plain"]),
     )
     scorer.save(tmp_path)
     random = Random(0)
@@ -143,5 +144,5 @@ def test_an_unseen_prompts_own_texts_say_what_is_on_topic(tmp_path):
     others = [replace(essay, text=other_topic(80, random)) for essay in task.split.train]
     task = replace(task, split=replace(task.split, train=others, dev=others))
     for unseen, least, most in [(None, 0.85, 1), (Unseen([*LEARNED, " "], [], []), 0, 0.1)]:
-        flagger = fit_flagger(replace(task, unseen=unseen), clean)
+        flagger = fit_flagger(replace(task, unseen=unseen), READINGS["plain"])
         assert least <= share_flagged(flagger, NEW) <= most

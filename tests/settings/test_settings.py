@@ -8,6 +8,7 @@ from aes_lightning.experiments.identity import describe_run
 from aes_lightning.experiments.run import train
 from aes_lightning.settings.composition import compose_settings
 from aes_lightning.settings.tasks import task_of
+from aes_lightning.text.readings import READINGS
 from aes_lightning.training.encoding import encode
 from tests.running import cli
 
@@ -80,7 +81,7 @@ def test_a_closed_form_run_is_the_same_whatever_gradient_descent_is_told():
 def test_word_vectors_that_nothing_reads_are_named(caplog, model, unread):
     settings = compose_settings([f"+model={model}", "embedding=random"])
     task = task_of(settings)
-    encode(task, settings, str, task.split.train)
+    encode(task, settings, READINGS["plain"], task.split.train)
     assert ("`embedding` changes nothing" in caplog.text) == unread
 
 

@@ -136,7 +136,7 @@ def test_grading_more_reads_no_essay_again_and_a_damaged_cache_is_made_again(tmp
 
 def prior_for(texts, *overrides):
     recipe = compose_settings(["protocol=cv", *overrides])
-    pool = pool_of(texts, recipe, str, with_flags=True, cached=False)
+    pool = pool_of(texts, recipe, READINGS["plain"], with_flags=True, cached=False)
     return find_prior(recipe, pool, np.arange(0), ["score"])
 
 

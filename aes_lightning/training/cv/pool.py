@@ -30,7 +30,7 @@ from aes_lightning.training.encoding import Reader
 from aes_lightning.training.ridge import require_fixed
 
 # Raise it with any change to a reading, an encoder or the flags, or old caches will be used.
-_RECIPE = 2
+_RECIPE = 3
 _LIBRARIES = ("aes_lightning", "ftfy", "lxml", "wordfreq")
 
 
@@ -63,17 +63,17 @@ def pool_of(
 
 
 def _read_pool(essays: Sequence[str], recipe: Recipe, read: Reader, with_flags: bool) -> Pool:
-    texts = [read(essay) for essay in essays]
-    written = [text for text in texts if text]
-    corpus = Corpus(written, cache=recipe.cache_dir)
+    texts, whole = [read(e).text for e in essays], [read(e).with_repeats for e in essays]
+    corpus = Corpus([text for text in texts if text], cache=recipe.cache_dir)
     encoder = fit_encoder(recipe.encoder, corpus)
     require_fixed(encoder)
     network = Network(encoder, LinearHead(encoder.width, [2]))
     vectors = network.vectors([corpus.prepare(encoder, text) for text in texts])
+    written = [text for text in whole if text]
     flagger, found = flag_pool(written) if with_flags else (None, [()] * len(written))
     coming = iter(found)
-    flags = [next(coming) if text else ("empty",) for text in texts]
-    return Pool(encoder, vectors, text_hashes(texts), flags, flagger)
+    flags = [next(coming) if text else ("empty",) for text in whole]
+    return Pool(encoder, vectors, text_hashes(whole), flags, flagger)
 
 
 def _save(pool: Pool, path: Path) -> None:
