@@ -51,7 +51,7 @@ def open_gradebook(
         book = Gradebook(
             path, column, entries, None if has_table else choices.sheet, choices.id, notes
         )
-    book.check_scale({_main_trait(marker, entry) for entry in entries if entry.text})
+        book.check_scale({_main_trait(marker, entry) for entry in entries if entry.text})
     return book
 
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from aes_lightning.data.essays import LeftOut
-from aes_lightning.data.grades.matching import find_column, key_columns, match_students, student_of
+from aes_lightning.data.grades.matching import find_column, match_students, student_of
+from aes_lightning.data.grades.roster import key_columns
 from aes_lightning.data.odd_values import summary_rows
 from aes_lightning.errors import Choice, ChoiceError, InputError
 from aes_lightning.io.cells import read_score

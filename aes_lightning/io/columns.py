@@ -150,7 +150,12 @@ def name_columns(table: Table) -> list[int]:
         [column_of[name] for name in names if name in column_of][:1]
         for names in (_FULL_NAMES, _FIRST_NAMES, _LAST_NAMES)
     )
-    return first + last if first and last else full
+    if first and last:
+        return first + last
+    # Beside "Surname", "Name" may be the given name alone.
+    top = table.rows[:20] if full and last else []
+    lacking = sum(name_key(row.get(last[0])) not in name_key(row.get(full[0])) for row in top)
+    return full + last if lacking > len(top) / 2 else full
 
 
 def column_letter(column: int) -> str:

@@ -57,12 +57,17 @@ class Entry(NamedTuple):
     """The student's, where the source gives it."""
     cells: Mapping[str, str] = RowCells({}, Row(0, []))
     """The columns of its row."""
+    id_column: str | None = None
+    """Which of those cells is its id. None where the id is a path, or a number that we gave."""
+    is_guess: bool = False
+    """Its student sent several files, and another of them may be the essay."""
 
 
 def read_entries(table: Table, text: int, ids: int | None, prefix: str = "") -> list[Entry]:
     """One for each row. Essays without an id are numbered, after `prefix`."""
     _check_unbroken(table, text)
     columns, naming = distinct_names(table), name_columns(table)
+    heading = next((name for name, column in columns.items() if column == ids), None)
     entries = []
     for number, row in enumerate(table.rows, start=1):
         place, essay = table.place(row), table.cell(row, text)
@@ -76,7 +81,8 @@ def read_entries(table: Table, text: int, ids: int | None, prefix: str = "") -> 
         # The mark keeps a number that we give apart from the file's own.
         fallback = f"{prefix}{'' if ids is None else '#'}{number}"
         essay_id, name = table.cell(row, ids) or fallback, " ".join(map(row.get, naming)).strip()
-        entries.append(Entry(place, essay_id, essay, name=name, cells=RowCells(columns, row)))
+        cells, id_column = RowCells(columns, row), heading if table.cell(row, ids) else None
+        entries.append(Entry(place, essay_id, essay, name=name, cells=cells, id_column=id_column))
     _warn_of_file_names(table, text, entries)
     return entries
 

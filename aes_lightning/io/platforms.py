@@ -30,6 +30,8 @@ class Export(NamedTuple):
     """A cell that marks a row below the header as more of the header."""
     not_a_student: str = _NOTHING
     """The first cell of a row that is nobody's, wherever it lies."""
+    row_counter: str | None = None
+    """The column that looks like students' ids, and only counts the responses."""
 
 
 EXPORTS = (
@@ -84,6 +86,7 @@ EXPORTS = (
         signs=("id", "start time", "completion time"),
         own_columns="feedback - .*|quiz feedback",
         points="points - .*",
+        row_counter="id",
     ),
     Export(
         "Qualtrics",
@@ -127,8 +130,8 @@ class Download(NamedTuple):
     path: str
     """Of a file, after any folders. The student's `id`, and where it has them their `name`, the
     `task`, the time of the `attempt` and a `serial` number that no other file has."""
-    is_distinctive: bool = True
-    """Otherwise people may name their own files so, and the folder as a whole has to fit."""
+    sure_path: str = ".*"
+    """People may name their own files like any other, so there the whole folder has to fit."""
     typed_path: str = _NOTHING
     """The file in which the platform wraps what the student typed into it."""
     typed: str = _NOTHING
@@ -137,7 +140,8 @@ class Download(NamedTuple):
     link_path: str = _NOTHING
 
 
-_ATTEMPT = r"_[^\W\d_]+_(?P<attempt>\d{4}(-\d\d){5})"
+_TIME = r"(?P<attempt>\d{4}(-\d\d){5})"
+_ATTEMPT = rf"_[^\W\d_]+_{_TIME}"
 
 DOWNLOADS = (
     Download(
@@ -147,6 +151,7 @@ DOWNLOADS = (
     Download(
         "Blackboard",
         path=rf"(?P<task>[^/]+)_(?P<id>[^/_]+){_ATTEMPT}(_.*|\.txt)",
+        sure_path=rf".*_(attempt|poging|intento|tentativ[aeo]|versuch)_{_TIME}.*",
         typed_path=rf".*{_ATTEMPT}\.txt",
         typed=(
             r"Name: (?P<name>[^\n]*?)( \((?P<id>[^()\n]*)\))?\n.{0,2000}?\nSubmission Field:\n"
@@ -160,7 +165,7 @@ DOWNLOADS = (
             r"((late_)?anon|(?P<name>[^/\s.]+?)(_late)?)_(?P<id>\d+|(?<=anon_)[a-z\d]{5})"
             r"_((?P<serial>\d{4,})_.+|(text|link)\.html)"
         ),
-        is_distinctive=False,
+        sure_path=_NOTHING,
         typed_path=r"(.*/)?[^/\s.]+?_(\d+|(?<=anon_)[a-z\d]{5})_text\.html",
         typed=r"[^\n]*: (?P<name>[^\n]*)(?P<text>(\n.*)?)",
         link_path=r".*_link\.html",

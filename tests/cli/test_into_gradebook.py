@@ -23,6 +23,7 @@ HALVES = Trait("score", ScoreScale(1, 5, 0.5))
 LETTERS = Trait("Grade", ScoreScale(1, 5), tuple("FDCBA"))
 LEVELS = Trait("Level", ScoreScale(3, 4), ("3 - Good", "4 - Fine, very"))
 OUT_OF = Trait("Score", ScoreScale(4, 5), ("4 / 5", "5 / 5"))
+PERCENT = Trait("score", ScoreScale(0, 100))
 
 
 def filled(path, column, scores, trait=HALVES):
@@ -102,6 +103,7 @@ def test_a_workbook_keeps_its_other_sheets_charts_styles_and_formulas(tmp_path):
         ("Name,Grade\nAl,\nBo,3", LEVELS, "4"),
         ("Name,Grade,Maximum grade\nAl,,5.00\nBo,6,5.00", OUT_OF, "4"),
         ("Name,Grade\nAl,\nBo,3 / 5", OUT_OF, "4 / 5"),
+        ("Name,Grade\nAl,\nBo,80%", PERCENT, "4%"),
         ("Name,Grade\nAl,\nMax,3\nBo,A", HALVES, "4"),
     ],
 )
@@ -120,6 +122,17 @@ def test_a_grade_is_written_as_the_column_takes_it(tmp_path, text, trait, cell):
         ("Essay (out of 4)", "\nAl,", HALVES, "has a maximum of 4"),
         ("Essay /12", "\nAl,", HALVES, "has a maximum of 12"),
         ("Essay (25 pts)", "\nAl,", HALVES, "has a maximum of 25"),
+        ("Essay 20 pts", "\nAl,", HALVES, "has a maximum of 20"),
+        ("Essay 1 - 20 points", "\nAl,", HALVES, "has a maximum of 20"),
+        ("Essay 2 20 marks", "\nAl,", HALVES, "has a maximum of 20"),
+        ("Aufsatz 15P", "\nAl,", HALVES, "has a maximum of 15"),
+        ("Essay [20]", "\nAl,", HALVES, "has a maximum of 20"),
+        ("Essay (1-6)", "\nAl,", HALVES, "has a maximum of 6"),
+        ("Essay (max score 20)", "\nAl,", HALVES, "has a maximum of 20"),
+        ("Essay %", "\nAl,", HALVES, "has a maximum of 100"),
+        ("Essay 1 (%)", "\nAl,", HALVES, "has a maximum of 100"),
+        ("Assignment: Essay (Percentage)", "\nAl,", HALVES, "has a maximum of 100"),
+        ("Essay %", "\nAl,\nBo,0.85", PERCENT, "may be fractions of 1"),
         ("Grade", "\nAl,\nBo,80%", HALVES, "has a maximum of 100"),
         ("Grade", "\nAl,\nBo,85", HALVES, "has grades up to 85"),
         ("Grade", "\nAl,\nBo,2", LEVELS, "has grades up to 2"),
@@ -135,6 +148,62 @@ def test_a_grade_is_written_as_the_column_takes_it(tmp_path, text, trait, cell):
 def test_a_gradebook_on_another_scale_stops_it(tmp_path, header, rest, trait, fault):
     with pytest.raises(InputError, match=fault):
         filled(typed(tmp_path, f"Student,{header}{rest}"), header, {"Al": 4}, trait)
+
+
+@pytest.mark.parametrize(
+    ("header", "warns"),
+    [
+        *((own, True) for own in ("Essay", "Essay 2 Points", "Week 10 marks", "Essay (20%)")),
+        *((own, True) for own in ("Essay (2)", "Essay (4401)", "Essay 10/14", "Climax 3")),
+        *((own, False) for own in ("Essay 5 pts", "Essay 12 Points Grade <Numeric MaxPoints:5>")),
+    ],
+)
+def test_a_maximum_that_is_not_stated_gets_a_warning(tmp_path, header, warns):
+    path, notes = typed(tmp_path, f"Student,{header}\nAl,\nBo,3"), Notes()
+    Gradebook(path, header, [Entry("", "Al", "Text.")], None, None, notes).check_scale([HALVES])
+    assert any("out of 5" in note.text for note in notes if note.is_warning) == warns
+
+
+@pytest.mark.parametrize("shown", ["0%", "0.0%;[Red]-0.0%", "0.00\\ %"])
+@pytest.mark.parametrize("formatted", ["cells", "column", "a grade"])
+def test_a_cell_formatted_as_percent_shows_the_score(tmp_path, shown, formatted):
+    book = openpyxl.Workbook()
+    sheet = book.active
+    for row in (["Name", "Essay"], ["Al"], ["Bo"]):
+        sheet.append(row)
+    if formatted == "a grade":
+        sheet["B3"] = 0.7
+    own = {"cells": "B2", "a grade": "B3"}.get(formatted)
+    (sheet[own] if own else sheet.column_dimensions["B"]).number_format = shown
+    book.save(path := tmp_path / "book.xlsx")
+
+    labelled = Trait("score", ScoreScale(80, 100, 20), ("80%", "100%"))
+    for trait in (PERCENT, labelled):
+        copy = openpyxl.load_workbook(io.BytesIO(filled(path, "Essay", {"Al": 80}, trait)))
+        assert (copy.active["B2"].value, copy.active["B2"].number_format) == (0.8, shown)
+    with pytest.raises(InputError, match="is formatted as percentages"):
+        filled(path, "Essay", {"Al": 4})
+
+
+def test_a_percent_sign_that_is_only_text_does_not_scale(tmp_path):
+    book = openpyxl.load_workbook(path := save(tmp_path / "a.xlsx", [["Name", "Essay"], ["Al"]]))
+    book.active["B2"].number_format = '0"%"'
+    book.save(path)
+    copy = openpyxl.load_workbook(io.BytesIO(filled(path, "Essay", {"Al": 80}, PERCENT)))
+    assert copy.active["B2"].value == 80
+
+
+def test_a_student_with_several_files_stays_blank(sample_run, tmp_path, caplog):
+    first, second = (row["essay"] for row in sample_rows()[:2])
+    for student, texts in {"Al Ek_1": (first, second), "Bo Li_2": (first, first)}.items():
+        (folder := tmp_path / "class" / f"{student}_assignsubmission_file").mkdir(parents=True)
+        for number, text in enumerate(texts):
+            typed(folder, text, f"{number}.txt")
+    book = typed(tmp_path, "Student,Essay\nAl Ek,\nBo Li,\n", "book.csv")
+    copy = verb("score", sample_run, tmp_path / "class", "--into", book, "--column", "Essay")
+    assert re.fullmatch(r"Student,Essay\nAl Ek,\nBo Li,[\d.]+\n", copy)
+    assert "Al Ek (sent several files" in caplog.text
+    assert "states no maximum" in caplog.text
 
 
 @pytest.fixture

@@ -28,7 +28,15 @@ def matched(entries, rows=ROSTER):
 
 
 def essay(essay_id, name="", **cells):
-    return Entry("", essay_id, "Text.", name=name, cells=cells)
+    """With a name, it is from a platform's download."""
+    if name:
+        cells = {"student id": essay_id, "name": name, "file": "a.docx"}
+    return Entry("", essay_id, "Text.", name=name, cells=cells, id_column=name and "student id")
+
+
+def files(*paths, rows=ROSTER):
+    """The row of each, or None."""
+    return [row if isinstance(row, int) else None for row in matched(list(map(essay, paths)), rows)]
 
 
 def folder_of(tmp_path, *names):
@@ -66,6 +74,14 @@ def folder_of(tmp_path, *names):
         (essay("1002", "Jane Doe"), "the id of one student and the name of another"),
         (essay("1004", "Colleen Samson"), "the id of a student with another name"),
         (essay("1002", "Omar Khan"), "the id of a student with another name"),
+        (essay("1002", "Omar Smith"), "the id of a student with another name"),
+        (essay("1002", "Mary Khan"), "the id of a student with another name"),
+        (essay("1002", "smithomar"), "the id of a student with another name"),
+        (essay("1002", "M. Smith"), 1),
+        (essay("1002", "smithmary"), 1),
+        (essay("Lee_Sam_1004.pdf"), 3),
+        (essay("1004 - Sam Lee.pdf"), 3),
+        (essay("Jane Doe/Jose Garcia.txt"), "a path that names two students"),
     ],
 )
 def test_an_essay_matches_by_id_or_name_and_a_doubt_is_no_match(entry, row):
@@ -137,6 +153,8 @@ def test_a_named_column_of_ids_is_the_only_one_used(tmp_path):
     essays = [["essay id", "student id", "essay"], [1, 2, "One."], [2, 1, "Two."]]
     book = save(tmp_path / "book.csv", [["Student ID", "Mark"], [1, 3], [2, 4]])
     path = save(tmp_path / "essays.csv", essays)
+    assert [e.scores for e in read(path, grades=book).essays] == [(4,), (3,)]
+    book = save(tmp_path / "book.csv", [["Student ID", "Essay ID", "Mark"], [1, 1, 3], [2, 2, 4]])
     with pytest.raises(InputError, match="more than one match"):
         read(path, grades=book)
     assert [e.scores for e in read(path, grades=book, id="student id").essays] == [(4,), (3,)]
@@ -146,3 +164,83 @@ def test_a_gradebook_of_another_class_is_refused(tmp_path):
     book = save(tmp_path / "book.csv", [["Name", "Score"], ["Jo Roe", 3]])
     with pytest.raises(InputError, match=r"No essay of .* has a sure match .* going by 'Name'"):
         read(folder_of(tmp_path, "Jane Doe.txt"), grades=book)
+
+
+@pytest.mark.parametrize(
+    ("paths", "rows"),
+    [
+        (["Zed Ox - Jane Doe.docx"], [None]),
+        (["Jane Doe - Zed Ox.docx"], [None]),
+        (["Zed Ox - 1001.docx", "Jose Garcia - Parks.docx", "1002 - Rain.docx"], [None, 2, 1]),
+        (["Zed Ox - Jane Doe.txt", "Jose Garcia - Parks.txt", "1004 - Rain.txt"], [None, 2, 3]),
+        (["Parks - Jane Doe.docx", "Rain - Jose Garcia.docx", "1002 - Zed Ox.docx"], [0, 2, None]),
+        (["Jane Doe - Jose Garcia.txt", "Jose Garcia - Jane Doe.txt"], [None, None]),
+        (["Jane Doe/Zed Ox.docx"], [None]),
+        (["2/Zed Ox.docx", "2/Jane Doe.docx", "3/Jose Garcia.docx"], [None, 0, 2]),
+        (["1001/Zed Ox.txt", "1001/Jose Garcia.txt", "1002/Al Ek.txt"], [None, 2, None]),
+        (["1/Zed Ox.txt", "2/Al Ek.txt"], [None, None]),
+        (["Jane Doe/Zed.txt", "Jane Doe/Jose Garcia.txt", "Jane Doe/jdoe.txt"], [None, None, 0]),
+        (["Jane Doe/Zed.txt", "Jane Doe/Jose Garcia.txt", "Jane Doe/msmith.txt"], [None, 2, 1]),
+        (["Jane Doe/Parks.txt", "Jose Garcia/2.txt", "Zed Ox/1002.txt"], [0, 2, None]),
+        (["8b/Jane Doe/Unit 1/Version 1/a.txt", "8b/1002/Unit 1/Version 1/b.txt"], [0, 1]),
+        (["Jane Doe/a.txt", "Jane Doe/b.txt", "Jose Garcia/a.txt"], [None, None, 2]),
+    ],
+)
+def test_a_folder_or_a_title_is_not_taken_for_the_student(paths, rows):
+    assert files(*paths) == rows
+
+
+def test_a_given_name_is_nobodys_if_two_students_have_it():
+    rows = [["Name", "Email"], ["Sam Lee", "sam@example.org"], ["Sam Ox", "so@example.org"]]
+    assert files("Sam.txt", "so.txt", rows=rows) == [None, 1]
+    assert files("Sam.txt", rows=[["Name"], ["Sam"], ["Sam Ox"]]) == [None]
+    rows = [["Name", "Surname"], ["Sam", "Lee"], ["Jo", "Ox"]]
+    assert files("Sam.txt", "Jo Ox.txt", rows=rows) == [None, 1]
+
+
+TIME = "2025-10-06 09:15"
+FORM = ["ID", "Start time", "Completion time", "Email", "Name", "essay"]
+NUMBERED = [["ID", "Name", "Mark"], [1, "Al Smith", 3], [2, "Bo Smith", 4], [3, "Cy Wu", 5]]
+
+
+def grades_of(tmp_path, essays, book, **keys):
+    path, book = save(tmp_path / "essays.csv", essays), save(tmp_path / "book.csv", book)
+    found = read(path, grades=book, text="essay", score="Mark", **keys).essays
+    return {essay.text: essay.scores[0] for essay in found}
+
+
+def test_a_forms_id_only_counts_its_responses(tmp_path):
+    names = ["Bo Smith", "Zed Smith", "", "Al Smith"]
+    form = [FORM, *([n, TIME, TIME, "", name, f"By {name}."] for n, name in enumerate(names, 1))]
+    assert grades_of(tmp_path, form, NUMBERED) == {"By Bo Smith.": 4, "By Al Smith.": 3}
+    with pytest.raises(InputError, match="No essay"):
+        grades_of(tmp_path, form, [["ID", "Mark"], [1, 3], [2, 4]])
+    assert files("1.txt", rows=[FORM, ["1", TIME, TIME, "", "", ""]]) == [None]
+
+
+@pytest.mark.parametrize(
+    "essays",
+    [
+        [["essay", "paragraphs"], ["One.", 1], ["Two.", 2]],
+        [["ID", "essay"], [1, "One."], [2, "Two."]],
+        [["Response ID", "essay"], [1, "One."], [2, "Two."]],
+        [["Question ID", "essay"], [1, "One."], [2, "Two."]],
+    ],
+)
+def test_a_rows_number_is_no_students_id(tmp_path, essays):
+    with pytest.raises(InputError, match="No essay"):
+        grades_of(tmp_path, essays, NUMBERED)
+
+
+def test_small_ids_match_where_both_tables_surely_mean_the_same(tmp_path):
+    essays, expected = [["ID", "essay"], [2, "Two."], [1, "One."]], {"One.": 3, "Two.": 4}
+    assert grades_of(tmp_path, essays, NUMBERED, id="ID") == expected
+    assert grades_of(tmp_path, essays, [["id", "Mark"], [1, 3], [2, 4]]) == expected
+    essays[0][0] = "Student number"
+    assert grades_of(tmp_path, essays, [["Student ID", "Name", "Mark"], *NUMBERED[1:]]) == expected
+
+
+def test_a_table_that_is_its_own_gradebook_needs_no_ids(tmp_path):
+    form = [[*FORM, "Mark"], *([n, TIME, TIME, "anonymous", "", f"No {n}.", n] for n in (1, 2))]
+    path = save(tmp_path / "form.csv", form)
+    assert [e.scores for e in read(path, grades=path, score="Mark").essays] == [(1,), (2,)]

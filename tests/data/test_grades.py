@@ -9,23 +9,22 @@ import pytest
 from aes_lightning.data import in_memory
 from aes_lightning.data.cross_prompt import cross_prompt_task
 from aes_lightning.data.grades.ladders import LADDERS
-from aes_lightning.data.grades.reading import read_grades
+from aes_lightning.data.grades.reading import GradeCells, read_cells
 from aes_lightning.data.scale_inference import find_traits
 from aes_lightning.data.splits import Split
 from aes_lightning.data.table_source import TableSource
 from aes_lightning.errors import InputError
-from aes_lightning.io.rows import Row, Table
 from aes_lightning.scale import ScoreScale
 from tests.tables import graded, read, save, task, verb
 
 
-def table_of(*columns):
-    rows = [Row(n, list(cells)) for n, cells in enumerate(zip(*columns, strict=True), start=2)]
-    return Table("marks.csv", "line", ["Grade", "Second"][: len(columns)], rows)
+def column_of(cells, heading="Grade"):
+    places = [f"marks.csv, line {n + 2}" for n in range(len(cells))]
+    return GradeCells("marks.csv", heading, cells, places)
 
 
 def scores_of(cells, labels=None):
-    (grades,) = read_grades(table_of(cells.split("|")), [0], labels and labels.split(","))
+    (grades,) = read_cells([column_of(cells.split("|"))], labels and labels.split(","))
     return [None if math.isnan(score) else score for score in grades.scores]
 
 
@@ -112,7 +111,7 @@ def test_an_ambiguous_column_gets_a_message(cells, labels, message):
 
 
 def test_two_raters_share_one_ladder():
-    first, second = read_grades(table_of(["A", "B"], ["A", "B+"]), [0, 1])
+    first, second = read_cells([column_of(["A", "B"]), column_of(["A", "B+"], "Second")], None)
     assert (first.scores, second.scores) == ([12, 9], [12, 10])
 
 
@@ -121,7 +120,7 @@ def test_any_grades_of_a_ladder_keep_their_order_and_come_back():
     for ladder in LADDERS * 10:
         chosen = sorted(chance.sample(ladder, 4), key=ladder.index)
         typed = [chance.choice([str.lower, str.upper])(grade) for grade in chosen]
-        (grades,) = read_grades(table_of(typed), [0])
+        (grades,) = read_cells([column_of(typed)], None)
         assert grades.scores == sorted(set(grades.scores))
         assert list(map(grades.notation.label, grades.scores)) == chosen
 

@@ -176,10 +176,25 @@ def test_the_student_comes_from_the_path(first, second, expected):
         ["ann_8_1001_a.txt", "bo_8_1002_a.txt"],
         ["essay_1_1001_ann.txt", "essay_2_1002_bo.txt"],
         ["ann_7_1001_a.txt"],
+        ["essay_1_1001_ann.txt", "essay_1_1002_bo.txt", "story_2_1003_ann.txt"],
+        ["ann_411_20251014_draft.txt", "ann_411_20251101_essay.txt", "bo_412_20251015_essay.txt"],
+        ["ann_411_101425_draft.txt", "ann_411_110125_essay.txt", "bo_412_101525_essay.txt"],
+        ["Hale_101_50001_ann.txt", "Hale_101_50002_bo.txt", "Price_102_50003_cy.txt"],
+        [f"hale_101_5000{n}_a.txt" for n in range(6)] + ["price_102_60001_a.txt"],
+        ["hale_1_1001_essays/ann.txt", "hale_1_1001_essays/bo.txt", "price_2_1002_essays/cy.txt"],
+        ["chapter_1_text.html"],
+        ["essay_8b_ann_2025-10-06-09-15-00.txt", "essay_8b_bo_2025-10-06-09-16-00.txt"],
     ],
 )
 def test_peoples_own_names_for_files_are_no_download(names):
     assert list(students(dict.fromkeys(names, ONE))[0]) == names
+
+
+def test_a_download_with_several_files_of_one_student_is_still_known():
+    names = ["leeann_701_90001_a.txt", "leeann_701_90002_b.txt", "libo_702_90003_a.txt"]
+    assert list(students(dict.fromkeys(names, ONE))[0]) == ["701", "702"]
+    start = "Task_al_forsøk_2025-10-06-09-15-00"
+    assert list(students({f"{start}.txt": receipt("al"), f"{start}_a.txt": ONE})[0]) == ["al"]
 
 
 def test_several_files_make_one_row_and_are_named():

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from aes_lightning.data.grades.ladders import RUNGS
 from aes_lightning.data.grades.matching import find_column, match_students, student_of
+from aes_lightning.data.grades.maxima import stated_maxima
 from aes_lightning.data.grades.numbered import read_numbered
 from aes_lightning.errors import InputError
 from aes_lightning.io.cells import is_number
@@ -21,16 +22,10 @@ from aes_lightning.scale import Trait, label_key
 from aes_lightning.text.names import name_key
 from aes_lightning.text.phrases import listed, quoted
 
-# Where gradebooks state a maximum: Moodle in a column, Canvas and Google Classroom in a row, and
-# Blackboard, Brightspace and people in the heading.
-_MAXIMUM = re.compile(r"max(imum)?\.? ?(grade|points|score|marks?)?|points possible|out of")
-_N = r"(\d+(?:[.,]\d+)?)"
-_IN_HEADING = re.compile(
-    rf"(?:total pts: (?:up to )?|max(?:imum|points)?[.:]? ?|out of |(?<![\d/])/ ?){_N}"
-    rf"|[(\[]{_N} ?(?:pts?|points|marks)\b"
-)
 # What Moodle's exports have in place of an empty cell.
 _NO_GRADE = ("", "-")
+_PERCENT = re.compile(r"[\d.,]+ ?%")
+_OUT_OF = re.compile(r"[\d.,]+ ?(%|(/|(out )?of) ?[\d.,]+)", re.IGNORECASE)
 
 
 class Filled(NamedTuple):
@@ -50,7 +45,8 @@ class GradeColumn:
         self._editor = editor_of(file, table)
         self.name = f"{table.columns[column]!r} in {table.name}"
         self._given = {own for row in table.rows if (own := row.get(column)) not in _NO_GRADE}
-        self._maxima = self._stated_maxima()
+        self._maxima = stated_maxima(table, column, self._editor.top_rows())
+        self._shows_percent = self._editor.shows_percent(column)
         # A column takes "3 - Proficient" if it has such grades, or is one of Moodle's scales.
         self._takes_labels = "scale" in map(name_key, table.columns) or any(
             not is_number(cell) and re.search(r"\d", cell) for cell in self._given
@@ -62,39 +58,37 @@ class GradeColumn:
         others = sorted(cell for cell in self._given if label_key(cell) not in labels)
         found = [own for cell in others if (own := read_numbered(cell, self.name))]
         maxima = {*map(_number, self._maxima), *(own.most for own in found if own.most)}
+        if self._shows_percent and high != 100:
+            return "is formatted as percentages"
         # Extra credit may pass a stated maximum. With none stated, it is another scale.
         highest = max((own.score for own in found if own.score), default=None)
         if not _has_numbers(trait) and (maxima or highest):
             return "takes numbers"
         if wrong := maxima - {high}:
             return f"has a maximum of {max(wrong):g}"
+        if high == 100 and highest and all(own.score <= 1 and not own.most for own in found):
+            return "has grades that may be fractions of 1"
         if highest is not None and not (maxima or trait.scale.low <= highest <= high):
             return f"has grades up to {highest:g}"
         if not trait.labels and (worded := _grades_in_words(others)):
             return f"has grades such as {quoted(worded[0])}"
         return None
 
+    @property
+    def states_maximum(self) -> bool:
+        return bool(self._maxima or self._shows_percent or any(map(_OUT_OF.fullmatch, self._given)))
+
     def cell_for(self, trait: Trait, score: float) -> str | float:
+        if self._shows_percent:
+            return score
+        if any(map(_PERCENT.fullmatch, self._given)):
+            return f"{score:g}%".replace(".", self.decimal_mark())
         label = trait.label_of(score) if self._takes_labels or not _has_numbers(trait) else None
         return _number(label) if label and is_number(label) else label or score
 
-    def _stated_maxima(self) -> set[str]:
-        table, column = self.table, self._column
-        in_heading = _IN_HEADING.search(name_key(table.columns[column]))
-        stated = set(in_heading.groups("")) if in_heading else set()
-        for cells in (*self._editor.top_rows(), *(row.cells for row in table.not_students)):
-            title = name_key(next(filter(None, cells), ""))
-            # Max, alone, is a student.
-            if title == "points" or (title != "max" and _MAXIMUM.fullmatch(title)):
-                stated |= set(cells[column : column + 1])
-        beside = [c for c, name in enumerate(table.columns) if _MAXIMUM.fullmatch(name_key(name))]
-        # Of several, each belongs to the column before it.
-        for own in beside if len(beside) == 1 else set(beside) & {column + 1}:
-            stated |= {row.get(own) for row in table.rows}
-        return set(filter(is_number, stated))
-
     def decimal_mark(self) -> str:
-        numbers = "".join(filter(is_number, (*self._given, *self._maxima)))
+        cells = (cell.rstrip(" %") for cell in (*self._given, *self._maxima))
+        numbers = "".join(filter(is_number, cells))
         has_commas = "," in numbers or ("." not in numbers and self._editor.separator == ";")
         return "," if has_commas else "."
 
@@ -116,6 +110,7 @@ class Gradebook(GradeColumn):
         super().__init__(file, table, named_column(table, column))
         self._ids = find_column(table, ids)
         self._matches = match_students(entries, table, self._ids)
+        self._guessed = {index for index, entry in enumerate(entries) if entry.is_guess}
         self.unmatched = [f"{entries[n].id} ({why})" for n, why in self._matches.causes.items()]
         """Each essay that has no row, and why."""
         if not self._matches.rows:
@@ -132,6 +127,11 @@ class Gradebook(GradeColumn):
                     f"The column {self.name} {fault}, and this scorer gives {trait.span}. Train it "
                     "on the gradebook's scale; --low and --high state ends that no essay reached."
                 )
+            if _has_numbers(trait) and not self.states_maximum:
+                self.table.notes.warn(
+                    f"The column {self.name} states no maximum, and this scorer gives "
+                    f"{trait.span}. Check that the column is out of {trait.scale.high:g}."
+                )
 
     def filled(self, scores: Mapping[int, tuple[Trait, float]], held: Mapping[int, str]) -> Filled:
         """By their place among the entries: the essays' scores, and why the others give none."""
@@ -139,12 +139,15 @@ class Gradebook(GradeColumn):
         cells: dict[int, str | float] = {}
         kept, blank = 0, []
         for index, row in enumerate(self.table.rows):
+            essay = essay_of.get(index, -1)
             if row.get(self._column) not in _NO_GRADE:
                 kept += 1
-            elif (essay := essay_of.get(index, -1)) in scores:
+            elif essay in scores and essay not in self._guessed:
                 cells[row.number] = self.cell_for(*scores[essay])
             else:
                 why = held.get(essay, "no sure match among the essays")
+                if essay in self._guessed:
+                    why = "sent several files, and any may be the essay"
                 blank.append(f"{student_of(self.table, index, self._ids)} ({why})")
         content = self._editor.filled(self._column, cells, self.decimal_mark())
         return Filled(content, len(cells), kept, blank)

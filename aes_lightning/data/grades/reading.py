@@ -10,7 +10,6 @@ from aes_lightning.data.essays import Notation, StatedScale
 from aes_lightning.data.grades.ladders import RUNGS, USUAL_CODES, ladder_of
 from aes_lightning.data.grades.numbered import Numbered, read_numbered
 from aes_lightning.errors import InputError
-from aes_lightning.io.rows import Table
 from aes_lightning.scale import label_key
 from aes_lightning.text.phrases import listed, quoted
 
@@ -68,24 +67,13 @@ class _Column:
         )
 
 
-def read_grades(
-    table: Table, columns: Sequence[int], labels: Sequence[str] | None = None
-) -> list[Grades]:
+def read_cells(columns: Sequence[GradeCells], labels: Sequence[str] | None) -> list[Grades]:
     """The grades in columns that share a scale, such as one score's, or two raters'.
 
     Numbers, `4 / 5`, `80%` and `3 - Proficient` give their number. Letters and CEFR levels give
     their place on one ladder for all the columns, from 1. `labels`, lowest first, are the ladder
     of every column that has one of them. An ambiguous column is an `InputError`.
     """
-    places = list(map(table.place, table.rows))
-    cells = {column: [table.cell(row, column) for row in table.rows] for column in columns}
-    return read_cells(
-        [GradeCells(table.name, table.columns[c], cells[c], places) for c in columns], labels
-    )
-
-
-def read_cells(columns: Sequence[GradeCells], labels: Sequence[str] | None) -> list[Grades]:
-    """As `read_grades`."""
     read = list(map(_Column, columns))
     listed_keys = set(map(label_key, labels or ()))
     grades: dict[_Column, Grades] = {}

@@ -31,6 +31,10 @@ class DelimitedEditor:
         """The first rows, whether or not they are students'."""
         return self._top_rows(self.separator)
 
+    def shows_percent(self, column: int) -> bool:
+        """Text has no formats."""
+        return False
+
     def filled(self, column: int, cells: Mapping[int, str | float], decimal_mark: str) -> bytes:
         """The file with these cells in one column, by the number of their row."""
         pieces, done = [], 0

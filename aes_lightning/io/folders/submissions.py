@@ -9,10 +9,18 @@ from aes_lightning.io.entries import Entry
 from aes_lightning.io.platforms import DOWNLOADS, Download, matches
 from aes_lightning.text.phrases import counted, listed
 
+SUBMISSION_COLUMNS = ("student id", "name", "file")
 _FLAGS = re.IGNORECASE | re.DOTALL
 # Beside a file that cannot be read, less than this is a message such as "See my photo".
 _SHORTEST_ESSAY = 300
 _LONGEST_PATH = 1000
+# On average. With more, what looks like a student is more likely a class.
+_MOST_FILES_EACH = 3
+_MONTH, _DAY = r"(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"
+_DATE = re.compile(
+    rf"20[1-4]\d|(20)?[23]\d{_MONTH}{_DAY}(\d{{4}}|\d{{6}})?"
+    rf"|({_MONTH}{_DAY}|{_DAY}{_MONTH})(20)?[23]\d"
+)
 
 
 class Sent(NamedTuple):
@@ -37,13 +45,13 @@ def senders(paths: Sequence[str]) -> dict[str, Sent]:
     in_folder: dict[str, int] = defaultdict(int)
     for path in paths:
         in_folder[path[: path.rfind("/") + 1]] += 1
-    doubtful: dict[str, dict[str, Sent]] = defaultdict(dict)
+    alike: dict[tuple[str, str], dict[str, Sent]] = defaultdict(dict)
     for path, sent in found.items():
-        if not sent.download.is_distinctive:
-            doubtful[sent.folder][path] = sent
-    for folder, files in doubtful.items():
-        if not _is_a_download(files, in_folder[folder]):
-            for path in files:
+        alike[sent.download.platform, sent.folder][path] = sent
+    for (_, folder), files in alike.items():
+        doubtful = {path: s for path, s in files.items() if not matches(s.download.sure_path, path)}
+        if doubtful and not _is_a_download(doubtful, in_folder[folder]):
+            for path in doubtful:
                 del found[path]
     return found
 
@@ -61,15 +69,34 @@ def sender(path: str) -> Sent | None:
 
 def _is_a_download(files: dict[str, Sent], in_folder: int) -> bool:
     """Files such as `essay_1_2025_ann.docx` must not be taken for one student's."""
+    if any(sent.attempt for sent in files.values()):
+        return _has_receipts(files)
     # A student's own ZIP gives several paths with one serial number.
     uploads = {path[len(s.folder) :].partition("/")[0]: s for path, s in files.items()}.values()
     serials = [sent.serial for sent in uploads if sent.serial]
     students = {(sent.id, sent.name) for sent in uploads}
     ids, names = ({student[part] for student in students} for part in (0, 1))
     are_named = len(ids) == len(students) and (len(names) > len(ids) / 2 or names == {""})
-    is_a_class = len(ids) > 1 or len(serials) < len(uploads)
+    are_dates = bool(serials) and all(map(_DATE.fullmatch, serials))
+    are_written_so = all(name == name.lower() for name in names) and not are_dates
+    # Classes, tasks and years have short numbers. Only longer ones may cost a file its row.
+    has_long_numbers = all(len(own) > 2 and not _DATE.fullmatch(own) for own in ids) and all(
+        len(serial) > 4 for serial in serials
+    )
+    is_a_class = len(ids) > 1 or (has_long_numbers and len(serials) < len(uploads))
+    may_be_joined = has_long_numbers and len(files) <= _MOST_FILES_EACH * len(students)
+    keeps_rows = len(files) == len(students) or may_be_joined
     fits = len(set(serials)) == len(serials) and len(uploads) >= in_folder / 2
-    return are_named and is_a_class and fits
+    return are_named and are_written_so and is_a_class and keeps_rows and fits
+
+
+def _has_receipts(files: dict[str, Sent]) -> bool:
+    """Whether a file that was sent lies beside the receipt for its attempt."""
+    receipts = {sent for path, sent in files.items() if matches(sent.download.typed_path, path)}
+    return any(
+        sent in receipts and not matches(sent.download.typed_path, path)
+        for path, sent in files.items()
+    )
 
 
 def by_student(files: Sequence[Entry], sent: dict[str, Sent]) -> Iterator[Entry]:
@@ -100,8 +127,16 @@ def _submission(files: list[Entry], sent: dict[str, Sent]) -> Entry:
         notes.append(
             f"The student sent {counted(len(parts), 'file')}.{outcome} Left out: {listed(others)}."
         )
-    cells = {"student id": student["id"], "name": student["name"], "file": chosen.id}
-    return chosen._replace(id=student["id"], name=student["name"], notes=tuple(notes), cells=cells)
+    cells = dict(zip(SUBMISSION_COLUMNS, (student["id"], student["name"], chosen.id), strict=True))
+    return chosen._replace(
+        id=student["id"],
+        name=student["name"],
+        notes=tuple(notes),
+        cells=cells,
+        id_column=SUBMISSION_COLUMNS[0],
+        # One essay is often sent both as a document and as its PDF.
+        is_guess=len({"".join(file.text.split()) for file in parts}) > 1,
+    )
 
 
 def _unwrapped(file: Entry, sent: Sent, student: dict[str, str]) -> Entry:

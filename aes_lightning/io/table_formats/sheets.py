@@ -47,12 +47,17 @@ def read_sheet(
 def shown(value: object, number_format: str) -> str:
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
-    if isinstance(value, int | float) and re.fullmatch(r"[#0.,]+ ?%", number_format):
+    if isinstance(value, int | float) and is_percent_format(number_format):
         return f"{cell_text(round(value * 100.0, 9))}%"
     text = cell_text(value)
     # An id that is shown as 007 is often the number 7 with the format 000.
     is_padded = text.isdigit() and re.fullmatch("0+", number_format)
     return text.zfill(len(number_format)) if is_padded else text
+
+
+def is_percent_format(number_format: str) -> bool:
+    """Whether it shows 0.8 as 80%. A sign in quotes or after a backslash is only text."""
+    return "%" in re.sub(r'"[^"]*"|[\\_*].|\[[^\]]*\]', "", number_format).partition(";")[0]
 
 
 def _candidates(sheets: Sequence[Sheet], file: str, wanted: str | None) -> list[Sheet]:
