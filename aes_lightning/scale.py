@@ -2,13 +2,13 @@
 
 import math
 import re
-import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from aes_lightning.errors import InputError
+from aes_lightning.normal_forms import normalized
 
 MAX_CATEGORIES = 1001
 # In steps. Wide enough for scores that have passed through float32, or thirds typed as 0.333.
@@ -19,7 +19,7 @@ _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)")
 
 def label_key(label: str) -> str:
     """What is left of a label without its case and spacing, so `b -` is `B-`."""
-    plain = unicodedata.normalize("NFKC", label).casefold().translate(_DASHES)
+    plain = normalized("NFKC", label).casefold().translate(_DASHES)
     return "".join(plain.replace("_", " ").split())
 
 

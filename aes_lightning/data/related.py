@@ -1,7 +1,6 @@
 """Essays that must not be parted by a split: duplicates, and one student's."""
 
 import hashlib
-import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
@@ -10,6 +9,7 @@ from ftfy.fixes import uncurl_quotes
 from numpy.typing import NDArray
 
 from aes_lightning.data.essays import Essay
+from aes_lightning.normal_forms import normalized
 
 
 def duplicate_sets(texts: Iterable[str]) -> list[list[int]]:
@@ -35,7 +35,7 @@ def text_hashes(texts: Iterable[str]) -> NDArray[np.int64]:
 
 
 def _text_key(text: str) -> bytes:
-    plain = text if text.isascii() else unicodedata.normalize("NFKC", uncurl_quotes(text))
+    plain = text if text.isascii() else normalized("NFKC", uncurl_quotes(text))
     return hashlib.sha256("".join(plain.casefold().split()).encode(errors="replace")).digest()
 
 

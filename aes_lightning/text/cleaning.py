@@ -5,21 +5,30 @@ from itertools import pairwise
 
 import ftfy
 
+from aes_lightning.normal_forms import with_marks_sorted
+
 # Pasted text has no-break spaces, zero-width ones and soft hyphens, none of which a rater sees.
 _ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u205f]")
 _UNSEEN = re.compile("[\u00ad\u200b\u2060]")
 _PIECE = 1000
 _LONG_STRETCH = re.compile(rf"(?<![^ \n])[^ \n]{{{_PIECE},}}")
 _NESTED_AMPERSAND = re.compile("&(?:amp;){3,}", re.IGNORECASE)
+_ENDLESS_AMPERSAND = re.compile(f"&(?:amp;){{{_PIECE},}}", re.IGNORECASE)
 
 
 def clean(text: str) -> str:
     """Repair one essay's encoding faults, and even out its quotes, spaces and line ends."""
+    if _LONG_STRETCH.search(text):
+        # ftfy is quadratic in nested entities, and in a run of marks that its repairs may uncover.
+        text = _ENDLESS_AMPERSAND.sub("&amp;", text)
+        repaired = ftfy.fix_text(text, normalization=None)
+        if (in_order := with_marks_sorted("NFC", repaired)) != repaired:
+            text = in_order
     return _repair(text).strip()
 
 
 def clean_in_pieces(text: str) -> str:
-    """As `clean`, in linear time.
+    """Nearly as `clean`, for the prose reading.
 
     ftfy is quadratic in a run of combining marks or of nested entities, so a very long stretch
     with no space in it is repaired a piece at a time.

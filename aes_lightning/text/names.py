@@ -1,12 +1,13 @@
 """Comparing and ordering the names that people give to columns, prompts and files."""
 
 import re
-import unicodedata
+
+from aes_lightning.normal_forms import normalized
 
 
 def name_key(name: str) -> str:
     """What is left of a name without its case and spacing, so `Full Text` is `full_text`."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+    return " ".join(normalized("NFKC", name).casefold().replace("_", " ").split())
 
 
 def natural_order(name: str) -> tuple[str, str]:
