@@ -1,9 +1,10 @@
 """Kill commands at random moments, and check that nothing is lost, mixed or left behind.
 
-python benchmarks/kills.py [KILLS]
+python benchmarks/kills.py [KILLS] > benchmarks/results/kills.csv
 
 Each trial kills one command, runs it again, and compares the whole working folder with that of an
 unbroken command. Commands are forked with their imports done, so that kills land in the work.
+It needs Linux, to fork a process that has used torch.
 """
 
 import contextlib
@@ -46,26 +47,41 @@ Files = dict[str, bytes]
 
 def main(kills: int) -> None:
     torch.set_num_threads(1)
-    rng = random.Random(0)
+    rng, faults = random.Random(0), 0
     with tempfile.TemporaryDirectory() as scratch:
-        root = Path(scratch)
-        prepare(root)
-        for name, (earlier, command) in COMMANDS.items():
-            start = root / f"{name}-start"
-            start.mkdir()
-            if earlier:
-                finish(earlier, start)
-            began = time.perf_counter()
-            finish(command, unbroken := shutil.copytree(start, root / f"{name}-unbroken"))
-            seconds, seen = time.perf_counter() - began, Counter[str]()
-            while seen["kills"] < kills // len(COMMANDS):
-                folder = shutil.copytree(start, root / "trial")
-                if kill(command, folder, seconds * rng.random(), at_a_write=seen["kills"] % 2 == 1):
-                    seen.update(kills=1, mid_write=int(is_writing(folder)))
-                    check(command, folder, files_in(start), files_in(unbroken))
-                shutil.rmtree(folder)
-            print(f"{name}: {seen['kills']} kills, {seen['mid_write']} in a write", flush=True)
-    print("Nothing was lost, mixed or left behind.")
+        prepare(root := Path(scratch))
+        print("command,kills,in_a_write,faults,cpu_seconds", flush=True)
+        for name in COMMANDS:
+            before = cpu_seconds()
+            seen = trials(name, kills // len(COMMANDS), root, rng)
+            counts = f"{seen['kills']},{seen['in_a_write']},{seen['faults']}"
+            print(f"{name},{counts},{cpu_seconds() - before:.0f}", flush=True)
+            faults += seen["faults"]
+    sys.exit(faults > 0)
+
+
+def cpu_seconds() -> float:
+    """Of this process and its children."""
+    return sum(os.times()[:4])
+
+
+def trials(name: str, kills: int, root: Path, rng: random.Random) -> Counter[str]:
+    earlier, command = COMMANDS[name]
+    (start := root / f"{name}-start").mkdir()
+    if earlier:
+        finish(earlier, start)
+    began = time.perf_counter()
+    finish(command, unbroken := shutil.copytree(start, root / f"{name}-unbroken"))
+    seconds, seen = time.perf_counter() - began, Counter[str]()
+    while seen["kills"] < kills:
+        folder = shutil.copytree(start, root / "trial")
+        if kill(command, folder, seconds * rng.random(), at_a_write=seen["kills"] % 2 == 1):
+            seen.update(kills=1, in_a_write=int(is_writing(folder)))
+            if fault := fault_in(folder, command, files_in(start), files_in(unbroken)):
+                seen.update(faults=1)
+                print(f"{name}, kill {seen['kills']}: {fault}", file=sys.stderr, flush=True)
+        shutil.rmtree(folder)
+    return seen
 
 
 def prepare(root: Path) -> None:
@@ -123,7 +139,7 @@ def kill(command: list[str], folder: Path, after: float, *, at_a_write: bool) ->
     while at_a_write and not is_writing(folder):
         if os.waitpid(child, os.WNOHANG)[0]:
             return False
-        time.sleep(0.0002)
+        time.sleep(0.001)
     os.kill(child, signal.SIGKILL)
     return os.WIFSIGNALED(os.waitpid(child, 0)[1])
 
@@ -132,23 +148,25 @@ def is_writing(folder: Path) -> bool:
     return any(name.endswith(".partial") for _, _, names in os.walk(folder) for name in names)
 
 
-def check(command: list[str], folder: Path, old: Files, new: Files) -> None:
+def fault_in(folder: Path, command: list[str], old: Files, new: Files) -> str | None:
+    """Of what the killed command left, and of what it leaves when it is run again."""
     left = files_in(folder)
     outputs = {name for name in old if name in left}
     if not any(all(left[name] == whole[name] for name in outputs) for whole in (old, new)):
-        sys.exit(f"A kill left a mixture of old and new in {sorted(outputs)}.")
+        return f"It left a mixture of old and new in {sorted(outputs)}."
     if lost := [
         name for name in old if left.get(name) != new[name] and old[name] not in left.values()
     ]:
-        sys.exit(f"A kill lost {lost}.")
+        return f"It lost {lost}."
     if (checkpoint := folder / "out/last.ckpt").exists():
         saved = torch.load(checkpoint, weights_only=True)["epoch"] + 1
         if saved < left["out/curves.csv"].count(b"\n") - 1:
-            sys.exit("A kill lost more than the epoch that it came in.")
+            return "It lost more than the epoch that it came in."
     finish(command, folder)
     again = files_in(folder)
     if wrong := sorted(name for name in again.keys() | new if again.get(name) != new.get(name)):
-        sys.exit(f"After {' '.join(command)} was killed and run again, these differ: {wrong}")
+        return f"After the command was run again, these differ: {wrong}"
+    return None
 
 
 def files_in(folder: Path) -> Files:
