@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from aes_lightning.errors import InputError
@@ -117,6 +116,7 @@ def load(path: str | PathLike[str]) -> AnyScorer:
     >>> load("my-scorer").score(["We need a park."]) == scorer.score(["We need a park."])
     True
     """
+    from aes_lightning.files import expand_home
     from aes_lightning.scoring.loading import load_scorer
 
-    return load_scorer(Path(path).expanduser())
+    return load_scorer(expand_home(path))

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, model_validator
 
 from aes_lightning.data.essays import Dataset
+from aes_lightning.files import expand_home
 from aes_lightning.schema import Schema
 
 
@@ -28,7 +29,7 @@ Names = Annotated[
 UserPath = Annotated[
     Path,
     BeforeValidator(lambda value: str(value) if isinstance(value, int) else value),
-    AfterValidator(Path.expanduser),
+    AfterValidator(expand_home),
 ]
 
 

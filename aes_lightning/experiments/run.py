@@ -52,6 +52,7 @@ def train(
     run = describe_run(settings, task)
     folder = place / folder_name(run) if own_folder else place
     if not is_finished(folder, run):
+        hardware.warn_of_unused_gpu(settings)
         devices = hardware.count_devices(settings.trainer)
         if isinstance(settings.logger, WandbLogger):
             require_login(settings.logger.offline)

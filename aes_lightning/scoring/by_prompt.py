@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aes_lightning.data.in_memory import essay_texts, is_one_prompt, prompt_names
 from aes_lightning.errors import InputError
+from aes_lightning.files import expand_home
 from aes_lightning.scale import Trait
 from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR
 from aes_lightning.scoring.results import Result
@@ -62,7 +62,7 @@ class ByPrompt:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the scorer to a folder, with a folder inside it for each member."""
-        folder = Path(path).expanduser()
+        folder = expand_home(path)
         checksums = [
             write_scorer(member_folder(folder, number), *member.saved_form())
             for number, member in enumerate(self.members)

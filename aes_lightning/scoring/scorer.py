@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import repeat
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,6 +15,7 @@ from aes_lightning.data.in_memory import essay_texts, is_one_prompt, prompt_name
 from aes_lightning.data.related import text_hashes
 from aes_lightning.encoders import config_of
 from aes_lightning.errors import InputError
+from aes_lightning.files import expand_home
 from aes_lightning.heads import HeadOutput, HeadSettings
 from aes_lightning.scale import Trait
 from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR, PassRule
@@ -142,7 +142,7 @@ class Scorer:
         --------
         >>> scorer.save("my-scorer")
         """
-        write_scorer(Path(path).expanduser(), *self.saved_form())
+        write_scorer(expand_home(path), *self.saved_form())
 
     @property
     def held_out(self) -> "pd.DataFrame | None":

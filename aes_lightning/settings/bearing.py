@@ -1,9 +1,8 @@
 """Which settings bear on a run's result, and so on its identity."""
 
-from pathlib import Path
 from typing import Any
 
-from aes_lightning.files import content_hash
+from aes_lightning.files import content_hash, expand_home
 from aes_lightning.scoring.saved import DESCRIPTION, scorer_folder
 from aes_lightning.settings.schema import RidgeObjective, Settings
 
@@ -39,7 +38,5 @@ def bearing_settings(settings: Settings) -> dict[str, Any]:
     left_out = _without_bearing(settings) | dict.fromkeys(PLACE, True)
     bearing = settings.model_dump(mode="json", exclude=left_out, exclude_defaults=True)
     if settings.prior not in ("auto", "none"):
-        bearing["prior"] = content_hash(
-            scorer_folder(Path(settings.prior).expanduser()) / DESCRIPTION
-        )
+        bearing["prior"] = content_hash(scorer_folder(expand_home(settings.prior)) / DESCRIPTION)
     return bearing

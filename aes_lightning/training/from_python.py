@@ -3,18 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from aes_lightning.data import in_memory
 from aes_lightning.data.table_source import TableSource
 from aes_lightning.errors import InputError
+from aes_lightning.files import expand_home
 from aes_lightning.scoring.held_out import HeldOut
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.settings.composition import compose_settings
 from aes_lightning.settings.schema import Settings
 from aes_lightning.settings.tasks import task_from
 from aes_lightning.training.fitting import fit
+from aes_lightning.training.hardware import warn_of_unused_gpu
 
 # The keys of `dataset` that do not say where essays are, which the arguments do.
 _DATASET_KEYS = ("scale", "dev_fraction", "test_fraction", "split_seed")
@@ -44,7 +45,8 @@ def _settings(
     if settings.trainer.devices != 1:
         # Each further process would run the calling program again, from its first line.
         raise InputError("fit trains on one device. For trainer=ddp, use the command line.")
-    cache = None if cache_dir is None else Path(cache_dir).expanduser()
+    warn_of_unused_gpu(settings)
+    cache = None if cache_dir is None else expand_home(cache_dir)
     return settings.model_copy(update={"cache_dir": cache})
 
 

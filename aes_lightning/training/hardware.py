@@ -65,7 +65,10 @@ def _warn_once(message: str) -> None:
 
 def warn_of_unused_gpu(recipe: Recipe) -> None:
     if recipe.trainer.accelerator == "gpu" and recipe.optimizer is None:
-        log.warning("trainer=gpu has no effect: this model is fitted in closed form, on the CPU.")
+        log.warning(
+            "This model uses no GPU, even with trainer=gpu: its essays are read, and its weights "
+            "are fitted, on the CPU."
+        )
 
 
 def count_devices(settings: TrainerSettings) -> int:

@@ -165,7 +165,7 @@ def test_a_reports_two_files_change_together(tmp_path):
     def report(system):
         verb("report", SAMPLE_FILE, "--human", "overall", "--system", system, "-o", tmp_path)
 
-    report("overall")
+    report("conventions")
     before = files_in(tmp_path)
     with disk_full_at(9_000), pytest.raises(InputError, match=r"Cannot write .*report\.html"):
         report("ideas")
@@ -225,3 +225,17 @@ def test_the_printed_command_suits_the_shell(finished, monkeypatch, system, fold
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", system)
         assert f" score {typed} ESSAYS" in summary(path, metrics)[-1]
+
+
+def test_excels_lock_file_gets_a_message_wherever_a_path_goes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path(name := "~$graded.xlsx").write_bytes(b"\x07A user " + bytes(150))
+    for use in (
+        lambda: verb("check", name),
+        lambda: verb("score", name, SAMPLE_FILE),
+        lambda: verb("train", SAMPLE_FILE, "--score", "overall", "-o", name),
+        lambda: train_tiny(tmp_path / "run", "dataset=table", f"dataset.path={name}"),
+        lambda: aes_lightning.load(name),
+    ):
+        with pytest.raises(InputError, match=r"~\$graded\.xlsx"):
+            use()

@@ -6,6 +6,7 @@ import torch
 from aes_lightning import InputError
 from aes_lightning.settings.composition import compose_settings
 from aes_lightning.training import hardware
+from tests.running import train_tiny
 
 BUILD = ["sm_75", "sm_80", "sm_90a", "sm_100"]
 
@@ -60,12 +61,13 @@ def test_only_the_cards_of_the_run_count(machine):
     assert (accelerator("gpu"), accelerator("ddp")) == ("cuda", "cpu")
 
 
-def test_a_closed_form_model_says_that_it_uses_no_gpu(caplog):
+def test_a_closed_form_model_says_that_it_uses_no_gpu(machine, tmp_path, caplog):
     for overrides in (["+model=rl_dilated", "trainer=gpu"], ["+model=hybrid"]):
         hardware.warn_of_unused_gpu(compose_settings(overrides))
     assert not caplog.text
-    hardware.warn_of_unused_gpu(compose_settings(["+model=hybrid", "trainer=gpu"]))
-    assert "no effect" in caplog.text
+    machine((8, 9))
+    train_tiny(tmp_path / "run", "+model=hybrid", "trainer=gpu", "train_fraction=0.1")
+    assert caplog.text.count("its essays are read, and its weights are fitted, on the CPU") == 1
 
 
 @pytest.mark.parametrize(

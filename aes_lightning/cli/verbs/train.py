@@ -7,6 +7,7 @@ import typer
 
 from aes_lightning.cli import options
 from aes_lightning.cli.summary import summary
+from aes_lightning.files import expand_home
 from aes_lightning.io.writing import check_folder
 
 
@@ -66,4 +67,4 @@ def train(
     protocol = "protocol=cv" if split is None else "score_ungraded=true"
     settings = compose_settings([f"model={model}", "dataset=table", protocol, f"prior={prior}"])
     settings = settings.model_copy(update={"dataset": source})
-    print("\n".join(summary(*run.train(settings, output.expanduser(), own_folder=False))))
+    print("\n".join(summary(*run.train(settings, expand_home(output), own_folder=False))))

@@ -1,6 +1,6 @@
 """Character n-grams, weighted by tf-idf. They carry content, word forms and spelling at once.
 
-N-grams are known by a hash, so a saved scorer holds no piece of any essay, and an essay takes a few
+N-grams are known by a hash, so a saved scorer lists none as text, and an essay takes a few
 array operations instead of a Python step for each of its thousands of n-grams.
 """
 

@@ -28,7 +28,7 @@ class Words(NamedTuple):
 
     characters: int
     key: NDArray[np.uint32]
-    """A hash, so that what is saved holds no piece of any essay."""
+    """A hash, so that no word is saved as text. A dictionary can still turn it back into one."""
     ending: NDArray[np.uint32]
     """A hash of the last letters, which hint at the part of speech."""
     zipf: NDArray[np.float32]

@@ -16,7 +16,7 @@ from safetensors import safe_open
 from aes_lightning.encoders import Encoder
 from aes_lightning.encoders.composite.concat import side_by_side
 from aes_lightning.errors import InputError
-from aes_lightning.files import fingerprint
+from aes_lightning.files import expand_home, fingerprint
 from aes_lightning.heads.linear import LinearHead
 from aes_lightning.scoring.loading import load_scorer
 from aes_lightning.scoring.scorer import Scorer
@@ -48,7 +48,7 @@ def find_prior(
     if recipe.prior == "none":
         return None
     if recipe.prior != "auto":
-        return _of_scorer(Path(recipe.prior).expanduser(), recipe, pool, graded, traits)
+        return _of_scorer(expand_home(recipe.prior), recipe, pool, graded, traits)
     if pool.flagger is None or pool.flagger.language != "en":
         return None
     return _shipped(pool, recipe.reading, len(traits))
