@@ -58,6 +58,7 @@ class GradientObjective(Schema):
 class RidgeObjective(Schema):
     fit: Literal["closed_form"]
     penalties: list[PositiveFloat] = Field(min_length=1)
+    signs: bool | None = None
 
 
 class OptimizerSettings(Schema):
@@ -125,6 +126,12 @@ class Recipe(Schema):
         if isinstance(self.objective, RidgeObjective):
             return "rescale"
         return "argmax" if HEADS[self.head.name].has_probabilities else "expected"
+
+    @property
+    def keeps_signs(self) -> bool:
+        """By default true, except under `reading=plain`: that is the first release's method."""
+        asked = self.objective.signs if isinstance(self.objective, RidgeObjective) else False
+        return self.reading != "plain" if asked is None else asked
 
     @property
     def gradient_descent(self) -> tuple[GradientObjective, OptimizerSettings]:

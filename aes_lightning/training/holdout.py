@@ -17,6 +17,7 @@ from aes_lightning.training.calibration import fit_flagger, fit_intervals, human
 from aes_lightning.training.encoding import Encoded, Reader, encode
 from aes_lightning.training.fitted import Fitted
 from aes_lightning.training.ridge import fit_ridge
+from aes_lightning.training.signs import Signs
 
 if TYPE_CHECKING:
     from pytorch_lightning import Callback
@@ -39,7 +40,10 @@ def fit_holdout(
     encoded = encode(task, recipe, read, pseudo_labelled if on_target else task.split.train)
     if isinstance(recipe.objective, RidgeObjective):
         parts = (pseudo_labelled, []) if task.unseen else (task.split.train, task.split.dev)
-        trials, penalties = fit_ridge(encoded, task.traits, parts, recipe.objective.penalties)
+        signs = Signs.of(encoded.network.encoder) if recipe.keeps_signs else None
+        trials, penalties = fit_ridge(
+            encoded, task.traits, parts, recipe.objective.penalties, signs
+        )
         networks, chosen = [encoded.network], {"penalty": penalties}
     else:
         # Lightning takes seconds to import, and only this way of fitting needs it.

@@ -20,6 +20,7 @@ from aes_lightning.errors import InputError
 from aes_lightning.heads.linear import LinearHead
 from aes_lightning.scale import Trait
 from aes_lightning.training.encoding import Encoded
+from aes_lightning.training.signs import Mask, Signs, leave_out_wrong_signs
 
 # Up to here, forming every pair's product once is quicker than passing over the vectors each step.
 _MOST_FOR_KERNEL = 2500
@@ -38,6 +39,7 @@ def fit_ridge(
     traits: Sequence[Trait],
     parts: tuple[Sequence[Essay], Sequence[Essay]],
     penalties: Sequence[float],
+    signs: Signs | None = None,
 ) -> tuple[list[Trial], dict[str, float]]:
     """Set the head's weights from `parts`, which are the training essays and the dev essays.
 
@@ -66,9 +68,44 @@ def fit_ridge(
         errors = [np.nansum(error) / max(np.isfinite(error).sum(), 1) for error in errors]
         trials += [Trial(trait.name, fit[0], e) for fit, e in zip(fits, errors, strict=True)]
         chosen[trait.name], weights, bias = fits[np.argmin(errors)]
+        if signs is not None:
+            weights, bias = ridge_with_signs(
+                vectors, train_targets[known], fits[np.argmin(errors)], signs, its_kernel
+            )
         with torch.no_grad():
             head.linear.weight[column], head.linear.bias[column] = torch.from_numpy(weights), bias
     return trials if parts[1] else [], chosen
+
+
+def ridge_with_signs(
+    vectors: sparse.csr_array,
+    targets: NDArray,
+    free: tuple[float, NDArray, float],
+    signs: Signs,
+    kernel: NDArray | None = None,
+) -> tuple[NDArray, float]:
+    """The weights and bias at the penalty of `free`, which is one of `ridge_path`'s fits."""
+    penalty, weights, bias = free
+    features = vectors[:, signs.columns].toarray()
+
+    def fit_without(left_out: Mask) -> NDArray:
+        nonlocal weights, bias
+        rest = without_columns(vectors, signs.columns[left_out])
+        gone = features[:, left_out]
+        its_kernel = None if kernel is None else kernel - gone @ gone.T
+        [(_, weights, bias)] = ridge_path(rest, targets, [penalty], its_kernel)
+        return weights[signs.columns]
+
+    leave_out_wrong_signs(signs.wanted(features, targets), weights[signs.columns], fit_without)
+    return weights, bias
+
+
+def without_columns(vectors: sparse.csr_array, columns: NDArray[np.intp]) -> sparse.csr_array:
+    """The same, with zeros in those columns."""
+    kept = np.ones(vectors.shape[1], dtype=bool)
+    kept[columns] = False
+    values = vectors.data * kept[vectors.indices]
+    return sparse.csr_array((values, vectors.indices, vectors.indptr), shape=vectors.shape)
 
 
 def require_fixed(encoder: Encoder) -> None:

@@ -36,6 +36,15 @@ _CONNECTIVES = {
 _KIND_OF = {word: kind for kind, words in _CONNECTIVES.items() for word in words.split()}
 # On the Zipf scale, where 3 is once in a million words. Most words below the first are misspelt.
 _MISSPELT, _RARE, _COMMON = 2.3, 4.0, 6.0
+# The commonest English words are about half of an English essay, and a tenth of a German one.
+_LEAST_COMMON_IN_ENGLISH = 0.25
+MISTAKES = (
+    "root_misspelt_share",
+    "root_unknown_share",
+    "lower_case_openings",
+    "root_lower_case_i",
+    "root_misplaced_spaces",
+)
 
 
 def _length(text: str, words: Sequence[str]) -> dict[str, float]:
@@ -133,6 +142,11 @@ class Features(MeasuringEncoder):
     @property
     def fitted(self) -> dict[str, Any]:
         return super().fitted | {"wordfreq_version": self.wordfreq_version}
+
+    @property
+    def reads_english(self) -> bool:
+        """Whether the training essays are English, so that the features mean what they say."""
+        return bool(self.mean[self.measures.index("common_words")] > _LEAST_COMMON_IN_ENGLISH)
 
     def measure(self, text: str) -> dict[str, float]:
         words = _WORD.findall(text.lower())

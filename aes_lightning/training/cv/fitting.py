@@ -31,6 +31,7 @@ from aes_lightning.training.cv.ridge import Coordinates, Floats
 from aes_lightning.training.cv.validation import Learner, Rows, deal_folds
 from aes_lightning.training.encoding import Reader
 from aes_lightning.training.fitted import Fitted
+from aes_lightning.training.signs import Signs
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +50,8 @@ def fit_cv(task: Task, recipe: Recipe, read: Reader) -> Fitted:
 
     prior = find_prior(recipe, pool, rows, [trait.name for trait in task.traits])
     prior_weights = _standardised(prior, pool, len(task.traits))
-    coordinates = Coordinates(pool.vectors[rows])
+    signs = Signs.of(pool.encoder) if recipe.keeps_signs else None
+    coordinates = Coordinates(pool.vectors[rows], signs)
     assert isinstance(recipe.objective, RidgeObjective)
     learner = Learner(
         coordinates.values,
@@ -59,6 +61,8 @@ def fit_cv(task: Task, recipe: Recipe, read: Reader) -> Fitted:
         task.traits,
         recipe.objective.penalties,
         recipe.decoding,
+        signs,
+        prior_weights[:, signs.columns] if signs else None,
     )
     held_out = learner.cross_validate(folds)
     fits, decoder = learner.learn(np.arange(len(graded)))
@@ -171,6 +175,7 @@ def _by_length(
         priors=np.zeros_like(learner.priors),
         penalties=baseline.objective.penalties,
         decoding=baseline.decoding,
+        signs=None,
     ).cross_validate(folds)
 
 

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from aes_lightning.training.ridge import kernel_of
+from aes_lightning.training.ridge import kernel_of, without_columns
+from aes_lightning.training.signs import Mask, Signs, leave_out_wrong_signs
 
 Floats = NDArray[np.float64]
 
@@ -26,22 +27,29 @@ class Coordinates:
     """Essays' vectors in an orthonormal basis of those of the landmarks: Nyström's method.
 
     Ridge weights lie in the span of the training vectors, so nothing is lost while every essay is a
-    landmark. With more essays, all of them are learned from within that span.
+    landmark. With more essays, all of them are learned from within that span. The columns of
+    `signs` come first, as they are, so that their weights can be read and set.
     """
 
-    def __init__(self, vectors: sparse.csr_array) -> None:
+    def __init__(self, vectors: sparse.csr_array, signs: Signs | None = None) -> None:
+        self._apart = signs.columns if signs else np.arange(0)
+        as_they_are = vectors[:, self._apart].toarray()
+        vectors = without_columns(vectors, self._apart)
         count = vectors.shape[0]
         chosen = np.sort(np.random.default_rng(0).permutation(count)[:MOST_LANDMARKS])
         self._landmarks = vectors[chosen]
         kernel = kernel_of(vectors, self._landmarks)
         squares, directions = _eigen(kernel[chosen])
         self._basis = directions / np.sqrt(squares)
-        self.values: Floats = kernel @ self._basis
+        self.values: Floats = np.hstack([as_they_are, kernel @ self._basis])
         """`[essays, basis]`"""
 
     def on_vectors(self, weights: Floats) -> Floats:
         """From weights on the coordinates to the same weights on the vectors."""
-        return self._landmarks.T @ (self._basis @ weights)
+        apart, in_span = np.split(weights, [len(self._apart)])
+        on_vectors = self._landmarks.T @ (self._basis @ in_span)
+        on_vectors[self._apart] = apart
+        return on_vectors
 
 
 class LinearFit(NamedTuple):
@@ -67,8 +75,13 @@ class Ridge:
         self.groups = groups
         self.penalties = np.array(penalties, dtype=np.float64)
 
-    def fit(self, targets: Floats, prior: Floats) -> LinearFit:
-        """`prior` is each essay's standardised score by the prior, or zeros where there is none."""
+    def fit(
+        self, targets: Floats, prior: Floats, signs: Signs | None = None, of_prior: Floats | int = 0
+    ) -> LinearFit:
+        """`prior` is each essay's standardised score by the prior, or zeros where there is none.
+
+        `of_prior` has its weights on the columns of `signs`.
+        """
         if len(set(self.groups)) < 2 or np.ptp(targets) == 0:
             mean = float(targets.mean()) if len(targets) else 0.5
             return LinearFit(np.zeros_like(self.mean), 0, mean, np.full(len(targets), mean))
@@ -88,13 +101,53 @@ class Ridge:
 
         shrunk = (shares @ along.T / (squares + self.penalties[:, None])).sum(0)
         weights = self.centred.T @ (directions @ shrunk)
-        return LinearFit(
+        fit = LinearFit(
             weights,
             prior_slope=float(shares.sum(0) @ slopes),
             bias=float(shares.sum(0) @ unexplained.mean(0) - self.mean @ weights),
             left_out=targets - np.einsum("pw,pew->e", shares, errors),
             penalty=float(np.exp(shares.sum(1) @ np.log(self.penalties))),
             prior_weight=float(shares.sum(0) @ prior_weights),
+        )
+        if signs is None:
+            return fit
+        return self._with_signs(fit, targets, shares.sum(1), signs, fit.prior_slope * of_prior)
+
+    def _with_signs(
+        self,
+        fit: LinearFit,
+        targets: Floats,
+        shares: Floats,
+        signs: Signs,
+        of_prior: Floats | float,
+    ) -> LinearFit:
+        """Ridge pulls each weight towards a centre. Moving that centre can make the weight zero.
+
+        `shares` are the penalties'. The centres count as given in `left_out`, as those do.
+        """
+        squares, directions = self._decomposition
+        count = len(signs.columns)
+        features = self.centred[:, :count]
+        along = directions.T @ features
+        taken_back = (shares @ (1 / (squares + self.penalties[:, None])))[:, None] * along
+        effects = np.eye(count) - along.T @ taken_back
+        free, centres = fit.weights[:count] + of_prior, np.zeros(count)
+
+        def fit_without(left_out: Mask) -> Floats:
+            centres[left_out] = np.linalg.solve(effects[left_out][:, left_out], -free[left_out])
+            return free + effects @ centres
+
+        leave_out_wrong_signs(signs.wanted(features, targets), free, fit_without)
+        change = -self.centred.T @ (directions @ (taken_back @ centres))
+        change[:count] += centres
+        moved = (features @ centres)[:, None]
+        errors = self._left_out(
+            moved - directions @ (self._kept[..., None] * (directions.T @ moved))
+        )
+        return fit._replace(
+            weights=fit.weights + change,
+            bias=float(fit.bias - self.mean @ change),
+            left_out=fit.left_out + shares @ errors[..., 0],
         )
 
     @cached_property

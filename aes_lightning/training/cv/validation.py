@@ -15,6 +15,7 @@ from aes_lightning.heads.base import HeadOutput
 from aes_lightning.scale import Trait
 from aes_lightning.scoring.decoding import Decoded, Decoder, Decoding
 from aes_lightning.training.cv.ridge import Floats, LinearFit, Ridge
+from aes_lightning.training.signs import Signs
 
 Rows = NDArray[np.intp]
 
@@ -41,6 +42,9 @@ class Learner:
     traits: Sequence[Trait]
     penalties: Sequence[float]
     decoding: Decoding
+    signs: Signs | None = None
+    priors_on_signed: Floats | None = None
+    """For each trait, the prior's weights on the columns of `signs`."""
 
     def learn(self, rows: Rows) -> Model:
         ridges: dict[bytes, Ridge] = {}
@@ -51,7 +55,8 @@ class Learner:
             if (key := is_known.tobytes()) not in ridges:
                 ridges = {key: Ridge(self.coordinates[known], self.groups[known], self.penalties)}
             targets = trait.scale.to_unit(self.human[known, column])
-            fits.append(ridges[key].fit(targets, self.priors[known, column]))
+            of_prior = 0 if self.priors_on_signed is None else self.priors_on_signed[column]
+            fits.append(ridges[key].fit(targets, self.priors[known, column], self.signs, of_prior))
             left_out[is_known, column] = fits[-1].left_out
         output = HeadOutput(torch.from_numpy(left_out))
         return Model(fits, Decoder.fit(self.decoding, output, self.traits, self.human[rows]))
