@@ -1,16 +1,17 @@
 """One scorer made of several, of which an essay's prompt chooses one."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from aes_lightning.data.in_memory import essay_texts, is_one_prompt, prompt_names
 from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home
 from aes_lightning.scale import Trait
 from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR
+from aes_lightning.scoring.explanations.results import Explanation
 from aes_lightning.scoring.results import Result
 from aes_lightning.scoring.saved import Members, member_folder, write_scorer
 from aes_lightning.scoring.scorer import Scorer
@@ -19,6 +20,8 @@ from aes_lightning.text.phrases import listed
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_Answer = TypeVar("_Answer")
 
 
 class ByPrompt:
@@ -40,16 +43,29 @@ class ByPrompt:
         max_error: float = DEFAULT_MAX_ERROR,
     ) -> list[Result]:
         """One result for each essay, in order. `prompt` is one for all, or one for each."""
-        texts = essay_texts(essays)
         score = partial(Scorer.score, pass_mark=pass_mark, max_error=max_error)
+        return self._by_member(score, essay_texts(essays), prompt)
+
+    def explain(
+        self, essays: Iterable[str], prompt: str | Sequence[str] | None = None
+    ) -> list[Explanation]:
+        """One explanation for each essay, in order. `prompt` is as for `score`."""
+        return self._by_member(Scorer.explain, essay_texts(essays), prompt)
+
+    def _by_member(
+        self,
+        ask: Callable[[Scorer, Sequence[str]], list[_Answer]],
+        texts: Sequence[str],
+        prompt: str | Sequence[str] | None,
+    ) -> list[_Answer]:
         if prompt is None or is_one_prompt(prompt):
-            return score(self._member(None if prompt is None else str(prompt)), texts)
+            return ask(self._member(None if prompt is None else str(prompt)), texts)
         places = defaultdict(list)
         for place, name in enumerate(prompt_names(prompt, len(texts))):
             places[self._member(name)].append(place)
-        results: dict[int, Result] = {}
+        results: dict[int, _Answer] = {}
         for member, own in places.items():
-            results |= zip(own, score(member, [texts[place] for place in own]), strict=True)
+            results |= zip(own, ask(member, [texts[place] for place in own]), strict=True)
         return [results[place] for place in range(len(texts))]
 
     def was_trained_on(self, essays: Iterable[str]) -> list[bool] | None:

@@ -67,15 +67,21 @@ class Decoder:
                 lines.append([1.0, 0.0])
         return cls("rescale", lines)
 
-    def decode(self, output: HeadOutput, traits: Sequence[Trait]) -> Decoded:
-        positions = output.position.cpu().numpy()
+    def unclipped(self, positions: NDArray, traits: Sequence[Trait]) -> NDArray[np.float64]:
+        """From `[essays, traits]` positions to raw scores that may lie beyond the scales' ends."""
         if not np.isfinite(positions).all():
             raise InputError("The model's weights have diverged. Train with a lower learning rate.")
-        score, raw = np.empty(positions.shape), np.empty(positions.shape)
-        for column, scale in enumerate(trait.scale for trait in traits):
+        raw = np.empty(positions.shape)
+        for column, trait in enumerate(traits):
             slope, intercept = self.lines[column] if self.lines else (1, 0)
-            continuous = slope * scale.from_unit(positions[:, column]) + intercept
-            raw[:, column] = continuous.clip(scale.low, scale.high)
+            raw[:, column] = slope * trait.scale.from_unit(positions[:, column]) + intercept
+        return raw
+
+    def decode(self, output: HeadOutput, traits: Sequence[Trait]) -> Decoded:
+        raw = self.unclipped(output.position.cpu().numpy(), traits)
+        score = np.empty(raw.shape)
+        for column, scale in enumerate(trait.scale for trait in traits):
+            raw[:, column] = raw[:, column].clip(scale.low, scale.high)
             if self.name == "argmax":
                 assert output.log_probs is not None
                 score[:, column] = scale.from_category(output.log_probs[:, column].argmax(-1).cpu())

@@ -70,4 +70,5 @@ def _build(content: dict, weights: bytes) -> Scorer:
         description.reading,
         hashes,
         {int(key): flags for key, flags in description.flagged.items()},
+        norms=description.norms,
     )

@@ -13,6 +13,7 @@ from aes_lightning.errors import InputError
 from aes_lightning.io.entries import Entry
 from aes_lightning.io.kept_columns import kept_cell
 from aes_lightning.io.writing import Cell
+from aes_lightning.scoring.explanations.results import Explanation
 from aes_lightning.scoring.results import Result, TraitResult
 from aes_lightning.text.phrases import listed
 
@@ -69,6 +70,13 @@ class Marker:
         self._check_prompts(entries)
         return (result for batch in _batches(entries, at_once) for result in self._score(batch))
 
+    def explanations(
+        self, entries: Sequence[Entry], at_once: int = BATCH_ESSAYS
+    ) -> Iterator[Explanation]:
+        """One for each entry, in order. A wrong prompt is refused before any is made."""
+        self._check_prompts(entries)
+        return (own for batch in _batches(entries, at_once) for own in self._explain(batch))
+
     def row(self, entry: Entry, result: Result) -> list[Cell]:
         """Under `columns`. The cells of a trait that this prompt lacks are empty."""
         kept = (kept_cell(entry, name) for name in self.extras.kept)
@@ -122,6 +130,14 @@ class Marker:
                 scored = self._call_scorer([batch[i].text for i in indices], prompts, has_text)
                 results |= zip(indices, scored, strict=True)
         return [self._completed(entry, results[index]) for index, entry in enumerate(batch)]
+
+    def _explain(self, batch: Sequence[Entry]) -> Iterator[Explanation]:
+        prompts = [self.prompt_of(e) or "" for e in batch] if self.scorer.needs_prompt else None
+        with self._turn:
+            explanations = self.scorer.explain([entry.text for entry in batch], prompts)
+        for entry, own in zip(batch, explanations, strict=True):
+            flags = ("unreadable",) if entry.unreadable else own.flags
+            yield replace(own, flags=flags, notes=(*entry.notes, *own.notes))
 
     def _call_scorer(
         self, texts: list[str], prompt: str | list[str] | None, decides: bool

@@ -22,6 +22,7 @@ from aes_lightning.heads import HeadSettings
 from aes_lightning.scale import Trait
 from aes_lightning.schema import Schema
 from aes_lightning.scoring.decoding import Decoder
+from aes_lightning.scoring.explanations.norms import TraitNorms
 from aes_lightning.scoring.flags.saved import SavedFlagger
 from aes_lightning.scoring.intervals import Intervals
 from aes_lightning.text.readings import ReadingName
@@ -56,6 +57,7 @@ class Description(Schema):
     packages: dict[str, str] = Field(default_factory=dict)
     """The outside package of each encoder or head that is not ours."""
     reading: ReadingName = "plain"
+    norms: list[TraitNorms] | None = None
     held_out: dict[str, list[str]] | None = None
     flagged: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 

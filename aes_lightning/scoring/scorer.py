@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import repeat
 from os import PathLike
 from typing import TYPE_CHECKING
@@ -20,6 +21,9 @@ from aes_lightning.heads import HeadOutput, HeadSettings
 from aes_lightning.scale import Trait
 from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR, PassRule
 from aes_lightning.scoring.decoding import Decoder
+from aes_lightning.scoring.explanations.explainer import Explainer
+from aes_lightning.scoring.explanations.norms import TraitNorms
+from aes_lightning.scoring.explanations.results import Explanation
 from aes_lightning.scoring.flags.flagger import Flagger
 from aes_lightning.scoring.flags.saved import describe_flagger
 from aes_lightning.scoring.held_out import HeldOut
@@ -62,6 +66,8 @@ class Scorer:
     """A hash of each essay whose score it learned from or was tuned on."""
     flagged: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
     """By hash, the flags of essays that the flagger has since learned from, and might pass."""
+    norms: Sequence[TraitNorms] | None = None
+    """For each trait, what its explanations compare an essay with."""
 
     def score(
         self,
@@ -112,6 +118,43 @@ class Scorer:
             for result, read in zip(own, essays_read, strict=True):
                 results.append(_decided(replace(result, notes=read.notes), rule))
         return results
+
+    def explain(
+        self, essays: Iterable[str], prompt: str | Sequence[str] | None = None
+    ) -> list[Explanation]:
+        """Score essays, and say why each got its score.
+
+        Parameters
+        ----------
+        essays, prompt
+            As for `score`.
+
+        Returns
+        -------
+        list of Explanation
+            One for each essay, in order, with `score`, `raw`, `low`, `high` and `flags` as `score`
+            gives them. `base` is a typical graded essay's score. Each of `reasons` has a `name`,
+            `points` and `evidence`, and their points and `base` add up to `raw`. Each of
+            `sentences` has its `start` and `end` in `text`, and its `points`. `traits` has the same
+            for each further trait.
+
+        Examples
+        --------
+        >>> [why] = scorer.explain(["Build a park. It would be nice."])
+        >>> why.reasons[0].name, why.reasons[0].points < 0
+        ('length', True)
+        >>> round(why.base + sum(reason.points for reason in why.reasons) - why.raw, 6) == 0
+        True
+        """
+        texts = essay_texts(essays)
+        if prompt is not None:
+            self._check_prompts(prompt, len(texts))
+        explanations: list[Explanation] = []
+        for start in range(0, len(texts), _CHUNK):
+            own = texts[start : start + _CHUNK]
+            read = list(map(READINGS[self.reading], own))
+            explanations += self._explainer.explain(own, read, self.results, self.coverage)
+        return explanations
 
     def pass_rule(self, pass_mark: float | str, max_error: float = DEFAULT_MAX_ERROR) -> PassRule:
         if self.predictions is None:
@@ -204,12 +247,21 @@ class Scorer:
             flags=flags,
             held_out=held_out,
             reading=self.reading,
+            norms=None if self.norms is None else list(self.norms),
             flagged={str(key): flags for key, flags in self.flagged.items()},
         )
         arrays = as_tensors(FLAGS, counts) | as_tensors(HELD_OUT, columns)
         if self.trained_on is not None:
             arrays |= as_tensors(TRAINED_ON, {"hashes": self.trained_on})
         return description, self.network.state_dict() | arrays
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        held_out, means = self.predictions, None
+        if held_out is not None:
+            human = [held_out.for_calibration(t.name, self.prompts)[1] for t in self.traits]
+            means = [float(own.mean()) for own in human] if all(map(len, human)) else None
+        return Explainer(self.network, self.decoder, self.traits, self.norms, means)
 
     def _flags(self, text: str) -> tuple[str, ...]:
         if not text:

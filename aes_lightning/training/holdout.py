@@ -5,10 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from aes_lightning.data.essays import Essay
 from aes_lightning.data.predictions import Prediction
 from aes_lightning.data.task import Task
 from aes_lightning.scoring.decoding import FITTED, Decoder
+from aes_lightning.scoring.explanations.named_columns import NamedColumns
+from aes_lightning.scoring.explanations.norms import TraitNorms, fit_norms
 from aes_lightning.scoring.held_out import predictions_of
 from aes_lightning.scoring.network import Network
 from aes_lightning.scoring.scorer import Scorer
@@ -93,6 +97,7 @@ def _judged(
         else:
             decoded, human = decoder.decode(outputs["dev"], task.traits), human_scores(parts["dev"])
             intervals = fit_intervals(decoded, human, task.traits, recipe.coverage)
+            scorer = replace(scorer, norms=_norms(scorer, encoded, task, decoded.raw))
         scorer = replace(scorer, intervals=intervals, flagger=fit_flagger(task, encoded.read))
 
     predictions: list[Prediction] = []
@@ -100,3 +105,14 @@ def _judged(
         results = scorer.results([encoded.read(essay.text) for essay in essays], outputs[part])
         predictions += predictions_of(part, essays, results, task.traits)
     return scorer, predictions
+
+
+def _norms(
+    scorer: Scorer, encoded: Encoded, task: Task, dev_raw: np.ndarray
+) -> list[TraitNorms] | None:
+    if (named := NamedColumns.of(scorer.network, scorer.decoder, task.traits)) is None:
+        return None
+    graded = [*task.split.train, *task.split.dev]
+    values = scorer.network.columns(encoded.prepared(graded), named.columns)
+    not_held_out = np.full((len(task.split.train), len(task.traits)), np.nan)
+    return fit_norms(named, values, human_scores(graded), np.vstack([not_held_out, dev_raw]))

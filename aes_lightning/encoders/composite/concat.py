@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self
 
+import numpy as np
 import torch
 from pydantic import AfterValidator, Field
 from torch import Tensor, nn
 
 from aes_lightning.encoders import checked_config, fit_encoder, rebuild_encoder
 from aes_lightning.encoders.base import Corpus, Encoder
+from aes_lightning.encoders.omitting import Floats, Omitting
 from aes_lightning.schema import Schema
 
 
@@ -44,6 +46,18 @@ class Concat(Encoder):
     def prepare_in_training(self, text: str, corpus: Corpus) -> dict[str, Any]:
         return {key: corpus.prepare(encoder, text) for key, encoder in self.encoders.items()}
 
+    def prepare_omitting(
+        self, pieces: Sequence[str], weights: Floats
+    ) -> tuple[dict[str, Any], Floats]:
+        """Only where every part can do this."""
+        prepared, losses, start = {}, [], 0
+        for key, encoder in self.encoders.items():
+            assert isinstance(encoder, Omitting)
+            prepared[key], own = encoder.prepare_omitting(pieces, weights[start:][: encoder.width])
+            losses.append(own)
+            start += encoder.width
+        return prepared, np.sum(losses, axis=0)
+
     def collate(self, prepared: Sequence[dict[str, Any]]) -> dict[str, Tensor]:
         return {
             f"{key}.{name}": tensor
@@ -67,3 +81,11 @@ def side_by_side(encoder: Encoder) -> list[Encoder]:
     if not isinstance(encoder, Concat):
         return [encoder]
     return [leaf for part in encoder.encoders.values() for leaf in side_by_side(part)]
+
+
+def prepared_side_by_side(encoder: Encoder, prepared: Any) -> list[Any]:
+    """What each of `side_by_side(encoder)` prepared, from what `encoder` did."""
+    if not isinstance(encoder, Concat):
+        return [prepared]
+    parts = encoder.encoders.items()
+    return [own for key, part in parts for own in prepared_side_by_side(part, prepared[key])]

@@ -8,36 +8,21 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache, lru_cache
 from importlib.metadata import version
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import wordfreq
 from pydantic import PositiveFloat
-from torch import Tensor
 
+from aes_lightning.encoders.fixed import english
+from aes_lightning.encoders.fixed.features_without import features_without
 from aes_lightning.encoders.fixed.measures import MeasuringEncoder
+from aes_lightning.encoders.omitting import Floats
 from aes_lightning.schema import Schema
 
 log = logging.getLogger(__name__)
 
-# Letters only, and not ASAP's @CAPS1 placeholders, which are neither rare nor misspelt.
-_WORD = re.compile(r"(?<![@\w])[^\W\d_]+(?:'[^\W\d_]+)*\b")
-_SENTENCE_END = re.compile(r"(?<=[.!?])[\"')]?\s+|\n+")
-_CONNECTIVES = {
-    "adding": "also additionally besides furthermore moreover similarly likewise another",
-    "contrasting": "although but despite however instead nevertheless though whereas while yet",
-    "reasoning": "because consequently hence since therefore thus unless if so",
-    "ordering": "first firstly second secondly third finally lastly next overall conclusion",
-    "illustrating": "example instance such according especially specifically including",
-}
-_KIND_OF = {word: kind for kind, words in _CONNECTIVES.items() for word in words.split()}
-# On the Zipf scale, where 3 is once in a million words. Most words below the first are misspelt.
-_MISSPELT, _RARE, _COMMON = 2.3, 4.0, 6.0
-# The commonest English words are about half of an English essay, and a tenth of a German one.
-_LEAST_COMMON_IN_ENGLISH = 0.25
 MISTAKES = (
     "root_misspelt_share",
     "root_unknown_share",
@@ -58,7 +43,7 @@ def _length(text: str, words: Sequence[str]) -> dict[str, float]:
 
 def _vocabulary(words: Sequence[str]) -> dict[str, float]:
     counts, total = Counter(words), max(len(words), 1)
-    spelt = {word: zipf for word in counts if (zipf := _zipf(word)) >= _MISSPELT}
+    spelt = {word: zipf for word in counts if (zipf := english.zipf(word)) >= english.MISSPELT}
     misspelt = sum(count for word, count in counts.items() if word not in spelt)
     pairs = list(pairwise(words))
     return {
@@ -69,16 +54,19 @@ def _vocabulary(words: Sequence[str]) -> dict[str, float]:
         "word_length": sum(map(len, words)) / total,
         "long_words": sum(len(word) > 6 for word in words) / total,
         "root_distinct_long_words": math.sqrt(sum(len(word) > 6 for word in spelt)),
-        "root_distinct_rare_words": math.sqrt(sum(zipf < _RARE for zipf in spelt.values())),
+        "root_distinct_rare_words": math.sqrt(sum(zipf < english.RARE for zipf in spelt.values())),
         "word_frequency": sum(spelt.values()) / max(len(spelt), 1),
-        "common_words": sum(counts[w] for w, zipf in spelt.items() if zipf >= _COMMON) / total,
+        "common_words": sum(counts[w] for w, zipf in spelt.items() if zipf >= english.COMMON)
+        / total,
         "root_misspelt_share": math.sqrt(misspelt / total),
-        "root_unknown_share": math.sqrt(sum(_zipf(word) == 0 for word in counts) / total),
+        "root_unknown_share": math.sqrt(sum(english.zipf(word) == 0 for word in counts) / total),
     }
 
 
 def _sentences(text: str, words: Sequence[str]) -> dict[str, float]:
-    sentences = [part.split() for part in _SENTENCE_END.split(text) if part.strip()] or [[""]]
+    sentences = [part.split() for part in english.SENTENCE_END.split(text) if part.strip()] or [
+        [""]
+    ]
     lengths, total = np.log([len(sentence) for sentence in sentences]), max(len(words), 1)
     openings = [sentence[0] for sentence in sentences]
     return {
@@ -88,33 +76,21 @@ def _sentences(text: str, words: Sequence[str]) -> dict[str, float]:
         "sentence_length_spread": lengths.std(),
         "distinct_openings": len({word.lower() for word in openings}) / len(openings),
         "lower_case_openings": sum(word[:1].islower() for word in openings) / len(openings),
-        "root_lower_case_i": math.sqrt(len(re.findall(r"\bi\b", text)) / total),
+        "root_lower_case_i": math.sqrt(len(english.LOWER_CASE_I.findall(text)) / total),
         "root_commas": math.sqrt(text.count(",")),
         "root_comma_share": math.sqrt(text.count(",") / total),
         "root_quotes": math.sqrt(text.count('"')),
         "root_questions_and_exclamations": math.sqrt(len(re.findall(r"[?!]+", text))),
         "root_other_marks": math.sqrt(len(re.findall(r"[;:(]", text))),
-        "root_misplaced_spaces": math.sqrt(len(re.findall(r" [,.]|,[^\W\d]", text)) / total),
+        "root_misplaced_spaces": math.sqrt(len(english.MISPLACED_SPACE.findall(text)) / total),
     }
 
 
 def _connectives(words: Sequence[str]) -> dict[str, float]:
-    used = [word for word in words if word in _KIND_OF]
-    kinds, total = Counter(_KIND_OF[word] for word in used), max(len(words), 1)
-    shares = {f"root_{kind}_share": math.sqrt(kinds[kind] / total) for kind in _CONNECTIVES}
+    used = [word for word in words if word in english.KIND_OF]
+    kinds, total = Counter(english.KIND_OF[word] for word in used), max(len(words), 1)
+    shares = {f"root_{kind}_share": math.sqrt(kinds[kind] / total) for kind in english.CONNECTIVES}
     return shares | {"root_distinct_connectives": math.sqrt(len(set(used)))}
-
-
-@lru_cache(maxsize=1 << 16)
-def _zipf(word: str) -> float:
-    frequency = _frequencies().get(word)
-    # To the list's own precision, so that no word falls on either side of a limit by chance.
-    return round(math.log10(frequency) + 9, 2) if frequency else 0
-
-
-@cache
-def _frequencies() -> dict[str, float]:
-    return wordfreq.get_frequency_dict("en", "large")
 
 
 class Features(MeasuringEncoder):
@@ -146,12 +122,13 @@ class Features(MeasuringEncoder):
     @property
     def reads_english(self) -> bool:
         """Whether the training essays are English, so that the features mean what they say."""
-        return bool(self.mean[self.measures.index("common_words")] > _LEAST_COMMON_IN_ENGLISH)
+        return bool(self.mean[self.measures.index("common_words")] > english.LEAST_COMMON_SHARE)
 
     def measure(self, text: str) -> dict[str, float]:
-        words = _WORD.findall(text.lower())
+        words = english.WORD.findall(text.lower())
         counted = _length(text, words) | _vocabulary(words)
         return counted | _sentences(text, words) | _connectives(words)
 
-    def forward(self, values: Tensor) -> Tensor:
-        return super().forward(values) * self.factor
+    def measure_without(self, pieces: Sequence[str]) -> Floats:
+        values = features_without(pieces)
+        return np.stack([values[name] for name in self.measures], axis=1)

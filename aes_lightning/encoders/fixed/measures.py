@@ -5,10 +5,12 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from aes_lightning.encoders.base import Corpus, Encoder
+from aes_lightning.encoders.omitting import Floats
 from aes_lightning.errors import InputError
 from aes_lightning.schema import Schema
 
@@ -23,6 +25,7 @@ class MeasuringEncoder(Encoder):
     highest: Tensor
     mean: Tensor
     spread: Tensor
+    factor = 1.0
 
     def __init__(self, settings: Schema, measures: Sequence[str] | None = None) -> None:
         """A saved encoder names its measures, so later ones can be added without moving them."""
@@ -62,4 +65,17 @@ class MeasuringEncoder(Encoder):
         return {"values": torch.stack(list(prepared))}
 
     def forward(self, values: Tensor) -> Tensor:
-        return (values.clamp(self.lowest, self.highest) - self.mean) / self.spread
+        return (values.clamp(self.lowest, self.highest) - self.mean) / self.spread * self.factor
+
+    def measures_of(self, vectors: Floats) -> Floats:
+        """The measurements that `forward` turns into these vectors."""
+        return vectors / self.factor * self.spread.numpy() + self.mean.numpy()
+
+    def prepare_omitting(self, pieces: Sequence[str], weights: Floats) -> tuple[Tensor, Floats]:
+        products = self(torch.from_numpy(self.measure_without(pieces))).numpy() @ weights
+        return self.prepare("".join(pieces)), products[0] - products[1:]
+
+    def measure_without(self, pieces: Sequence[str]) -> Floats:
+        """A row for the whole essay, and then one without each piece."""
+        rests = ("".join([*pieces[:place], *pieces[place + 1 :]]) for place in range(len(pieces)))
+        return np.stack([self.prepare(text) for text in ("".join(pieces), *rests)]).astype(float)

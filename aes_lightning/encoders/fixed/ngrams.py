@@ -14,6 +14,7 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 from aes_lightning.encoders.base import Corpus, Encoder
+from aes_lightning.encoders.omitting import Floats, owners_of
 from aes_lightning.errors import InputError
 from aes_lightning.schema import Schema
 
@@ -64,10 +65,42 @@ class CharacterNgrams(Encoder):
     def prepare(self, text: str) -> tuple[Tensor, Tensor]:
         """The columns of the essay's known n-grams, and how often it has each."""
         hashes, counts = np.unique(_hashes(text, self.sizes), return_counts=True)
+        columns, found = self._columns(hashes)
+        return torch.from_numpy(columns[found]).int(), torch.from_numpy(counts[found]).float()
+
+    def prepare_omitting(
+        self, pieces: Sequence[str], weights: Floats
+    ) -> tuple[tuple[Tensor, Tensor], Floats]:
+        """An n-gram goes with the piece in which it starts."""
+        text, count = "".join(pieces), len(pieces)
+        spaced = [len(" ".join(piece.lower().split())) + piece[-1:].isspace() for piece in pieces]
+        owner_at = owners_of(np.arange(len(_spaced(text))), spaced)
+        owners = [owner_at[: max(len(owner_at) - n + 1, 0)] for n in sorted(set(self.sizes))]
+        # Each n-gram that a piece has, with how often it is in that piece and in the essay.
+        keys = _hashes(text, self.sizes).astype(np.int64) * count + np.concatenate(owners)
+        keys, in_piece = np.unique(keys, return_counts=True)
+        is_first = np.diff(keys // count, prepend=-1) > 0
+        columns, found = self._columns((keys[is_first] // count).astype(np.int32))
+        which = is_first.cumsum() - 1
+        counts = np.bincount(which, in_piece)
+
+        idf = self.idf.numpy()[columns] * found
+        whole, left = (1 + np.log(counts)) * idf, counts[which] - in_piece
+        without = (np.sign(left) + np.log(left.clip(min=1))) * idf[which]
+        cut, own_weights = np.zeros((count, len(whole))), weights[columns]
+        cut[keys % count, which] = whole[which] - without
+        lost_squares = np.bincount(keys % count, whole[which] ** 2 - without**2, count)
+        lengths = np.sqrt((whole @ whole - np.append(0, lost_squares)).clip(min=1e-6))
+        product = whole @ own_weights
+        losses = product / lengths[0] - (product - cut @ own_weights) / lengths[1:, None]
+        prepared = torch.from_numpy(columns[found]).int(), torch.from_numpy(counts[found]).float()
+        return prepared, losses
+
+    def _columns(self, hashes: NDArray[np.int32]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """Each hash's column, and whether it has one."""
         known = self.hashes.cpu().numpy()
         columns = known.searchsorted(hashes).clip(max=self.width - 1)
-        found = known[columns] == hashes
-        return torch.from_numpy(columns[found]).int(), torch.from_numpy(counts[found]).float()
+        return columns, known[columns] == hashes
 
     def collate(self, prepared: Sequence[tuple[Tensor, Tensor]]) -> dict[str, Tensor]:
         counts = torch.zeros(len(prepared), self.width)
@@ -79,9 +112,13 @@ class CharacterNgrams(Encoder):
         return nn.functional.normalize(log_counts * self.idf)
 
 
+def _spaced(text: str) -> str:
+    return f" {' '.join(text.lower().split())} "
+
+
 def _hashes(text: str, sizes: Sequence[int]) -> NDArray[np.int32]:
-    """One for each n-gram of the text in lower case, with its spacing evened out."""
-    spaced = f" {' '.join(text.lower().split())} "
+    """One for each n-gram: those of the smallest size in their order, and so on."""
+    spaced = _spaced(text)
     characters = np.frombuffer(spaced.encode("utf-32-le", "replace"), "<u4").astype(np.uint64)
     rolling, found = np.ones(len(characters), dtype=np.uint64), []
     for size in range(1, max(sizes) + 1):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 import torch
 from pydantic import PositiveFloat
 from rich.console import Console
@@ -13,6 +14,7 @@ from torch import Tensor, nn
 
 from aes_lightning.encoders.base import Corpus, Encoder
 from aes_lightning.encoders.cache import read_entry, write_entry
+from aes_lightning.encoders.omitting import Floats, owners_of
 from aes_lightning.encoders.pretrained.length_bands import BANDS, LengthBands, size_of
 from aes_lightning.encoders.pretrained.loading import (
     PretrainedSettings,
@@ -20,7 +22,7 @@ from aes_lightning.encoders.pretrained.loading import (
     exact_revision,
     from_blueprint,
     load_pretrained,
-    windows,
+    window_encodings,
 )
 from aes_lightning.files import fingerprint
 
@@ -107,6 +109,25 @@ class Frozen(Encoder):
         write_entry(path, {"states": states.numpy()})
         return states, size_of(text)
 
+    def prepare_omitting(
+        self, pieces: Sequence[str], weights: Floats
+    ) -> tuple[tuple[Tensor, float], Floats]:
+        """The other tokens keep the states that they have in the whole essay."""
+        text = "".join(pieces)
+        windows = window_encodings(self._reader[1], text, self.source.window)
+        states = self._states(windows)
+        # Special tokens end at 0, and go to a row that is no piece's.
+        ends = np.array([end for window in windows for _, end in window.offsets or [(0, 0)]])
+        rows = torch.from_numpy(owners_of(ends, [1, *map(len, pieces)]))
+        tokens = torch.cat(states).cpu()
+        own = torch.zeros(len(pieces) + 1, tokens.shape[1]).index_add(0, rows, tokens)[1:]
+        left = len(tokens) - torch.bincount(rows, minlength=len(pieces) + 1)[1:, None]
+        whole, size = _mean(states), size_of(text)
+        means = torch.cat([whole[None], (tokens.sum(0) - own) / left.clamp(min=1)])
+        sizes = [size, *(max(size**2 - size_of(piece) ** 2, 0) ** 0.5 for piece in pieces)]
+        products = self(means, torch.tensor(sizes)).numpy() @ weights
+        return (whole, size), products[0] - products[1:]
+
     def collate(self, prepared: Sequence[tuple[Tensor, float]]) -> dict[str, Tensor]:
         states, sizes = zip(*prepared, strict=True)
         return {"states": torch.stack(states), "sizes": torch.tensor(sizes)}
@@ -127,12 +148,18 @@ class Frozen(Encoder):
         return _frozen(model), tokenizer
 
     def _read(self, text: str) -> Tensor:
+        return _mean(self._states(window_encodings(self._reader[1], text, self.source.window)))
+
+    def _states(self, windows: Sequence[Any]) -> list[Tensor]:
         """One window at a time, so that an essay's vector depends on no other essay."""
-        model, tokenizer = self._reader
-        parts = windows(tokenizer, text, self.source.window)
-        with torch.autocast(model.eval().device.type, enabled=False):
-            sums = [model(ids[None].to(model.device)).last_hidden_state[0].sum(0) for ids in parts]
-        return torch.stack(sums).sum(0).cpu() / sum(map(len, parts))
+        model = self._reader[0].eval()
+        ids = (torch.tensor([window.ids or [0]], device=model.device) for window in windows)
+        with torch.autocast(model.device.type, enabled=False):
+            return [model(own).last_hidden_state[0] for own in ids]
+
+
+def _mean(states: Sequence[Tensor]) -> Tensor:
+    return torch.stack([own.sum(0) for own in states]).sum(0).cpu() / sum(map(len, states))
 
 
 def _frozen(model: nn.Module) -> nn.Module:

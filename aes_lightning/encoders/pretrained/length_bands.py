@@ -6,7 +6,9 @@ not rise evenly with length. Saved weights depend on these bands staying as they
 
 import math
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 BANDS = 5
@@ -32,6 +34,15 @@ class LengthBands(nn.Module):
     def fit(self, sizes: Tensor) -> None:
         spread = sizes.std(correction=0).clamp(min=1)
         self.sizes = torch.stack([sizes.min(), sizes.max(), sizes.mean().clamp(min=1), spread])
+
+    @property
+    def mean_size(self) -> Tensor:
+        return self.sizes[2:3]
+
+    @staticmethod
+    def level_columns(width: int) -> NDArray[np.intp]:
+        """Where the bands' own features are, in an output of this width."""
+        return np.arange(1, BANDS + 1) * (width // BANDS) - 1
 
     def forward(self, vectors: Tensor, sizes: Tensor) -> Tensor:
         """From `[essays, width]` and `[essays]` to `[essays, BANDS * (width + 1)]`."""

@@ -60,6 +60,7 @@ def ensemble_of(members: Sequence[MemberRun]) -> Ensemble:
         network=_network([member.scorer for member in members], weights, first.scorer.reading),
         trained_on=None if any(h is None for h in hashes) else np.unique(np.concatenate(hashes)),
         decoder=decoder,
+        norms=None,
         intervals=None if set(intervals.margins) == {None} else intervals,
     )
     results = map(scorer.result, decoded.score.tolist(), decoded.raw.tolist(), repeat(()))

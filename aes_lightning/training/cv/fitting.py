@@ -15,6 +15,8 @@ from aes_lightning.errors import InputError
 from aes_lightning.heads.base import HeadOutput
 from aes_lightning.heads.linear import LinearHead
 from aes_lightning.scoring.decoding import Decoded
+from aes_lightning.scoring.explanations.named_columns import NamedColumns
+from aes_lightning.scoring.explanations.norms import fit_norms
 from aes_lightning.scoring.held_out import predictions_of
 from aes_lightning.scoring.intervals import Intervals
 from aes_lightning.scoring.network import Network
@@ -83,6 +85,9 @@ def fit_cv(task: Task, recipe: Recipe, read: Reader) -> Fitted:
         trained_on=np.unique([*pool.hashes[rows], *(prior.trained_on if prior else ())]),
         flagged=_flagged(pool),
     )
+    if (columns := NamedColumns.of(scorer.network, decoder, task.traits)) is not None:
+        values = pool.vectors[:, columns.columns][rows].toarray().astype(np.float64)
+        scorer = replace(scorer, norms=fit_norms(columns, values, learner.human, held_out.raw))
 
     by_length = _by_length(texts, rows, learner, folds, recipe, read, cached=bool(task.ungraded))
     prompts, human = [essay.prompt for essay in graded], learner.human[:, 0]

@@ -1,0 +1,189 @@
+"""The headings under which the named features' points are summed, and the evidence for each."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from aes_lightning.encoders.fixed.english import CONNECTIVES
+
+LENGTH, WORDING, OTHER, SCALE_END = "length", "wording and content", "other", "end of the scale"
+
+_LINKING = ("root_distinct_connectives", *(f"root_{kind}_share" for kind in CONNECTIVES))
+HEADINGS = {
+    LENGTH: ("root_words", "log_words", "root_characters", "log_sentences", "log_paragraphs"),
+    "vocabulary": (
+        *("root_distinct_words", "variety", "used_once", "distinct_pairs", "word_length"),
+        *("long_words", "root_distinct_long_words", "root_distinct_rare_words"),
+        *("word_frequency", "common_words"),
+    ),
+    "spelling": ("root_misspelt_share", "root_unknown_share"),
+    "sentences": (
+        *("log_sentence_length", "log_longest_sentence", "sentence_length_spread"),
+        "distinct_openings",
+    ),
+    "linking words": _LINKING,
+    "punctuation": (
+        *("root_commas", "root_comma_share", "root_quotes", "root_questions_and_exclamations"),
+        "root_other_marks",
+    ),
+    "capitals and spacing": ("lower_case_openings", "root_lower_case_i", "root_misplaced_spaces"),
+}
+HEADING_OF = {feature: heading for heading, features in HEADINGS.items() for feature in features}
+ONLY_IN_ENGLISH = {
+    *("root_distinct_words", "root_distinct_long_words", "root_distinct_rare_words"),
+    *("word_frequency", "common_words", "root_lower_case_i", *HEADINGS["spelling"], *_LINKING),
+}
+"""In another language these still bear on the score, but do not measure what they are named for."""
+
+
+class Measure(NamedTuple):
+    """A number that a teacher could count, read from the first of some like features."""
+
+    features: tuple[str, ...]
+    number: Callable[[float], float]
+    wording: str
+    """`{n}` is the number, and `{s}` a plural's ending."""
+    more: str
+    less: str
+    """What it is for the first feature to be higher, and to be lower."""
+    unit: str = ""
+
+    @property
+    def heading(self) -> str:
+        return HEADING_OF[self.features[0]]
+
+    def compared(self, own: float, theirs: float, others: str) -> str:
+        """From the first feature's values. `others` is such as "a typical graded essay has"."""
+        ours, usual = (self._shown(self.number(value)) for value in (own, theirs))
+        said = self.wording.format(n=ours + self.unit, s="" if ours == "1" else "s")
+        if ours == usual:
+            return f"{said}, and {others} about the same"
+        return f"{said}, where {others} " + (
+            "none" if usual == "0" else f"about {usual}{self.unit}"
+        )
+
+    def _shown(self, number: float) -> str:
+        is_small_rate = "in 100" in self.wording and number < 9.95
+        return f"{number:.1f}".removesuffix(".0") if is_small_rate else f"{number:,.0f}"
+
+
+def _squared(root: float) -> float:
+    return root**2
+
+
+def _in_100(root: float) -> float:
+    return 100 * root**2
+
+
+def _percent(share: float) -> float:
+    return 100 * share
+
+
+def _counted(wording: str, *features: str) -> Measure:
+    things = wording.format(s="s")
+    return Measure(features, _squared, f"{{n}} {wording}", f"more {things}", f"fewer {things}")
+
+
+MEASURES = {
+    "words": _counted("word{s}", "root_words", "log_words", "root_characters"),
+    "characters": _counted("character{s}", "root_characters", "root_words", "log_words"),
+    "sentences": _counted("sentence{s}", "log_sentences")._replace(number=math.exp),
+    "different words": _counted("different word{s}", "root_distinct_words", "variety"),
+    "long words": _counted(
+        "different word{s} of seven letters or more",
+        *("root_distinct_long_words", "long_words", "word_length"),
+    ),
+    "rare words": _counted("different uncommon word{s}", "root_distinct_rare_words"),
+    "words used once": Measure(
+        ("used_once", "distinct_pairs"),
+        _percent,
+        "{n} word{s} in 100 used only once",
+        "less repetition of words",
+        "more repetition of words",
+    ),
+    "common words": Measure(
+        ("common_words", "word_frequency"),
+        _percent,
+        '{n} word{s} in 100 as common as "the" or "have"',
+        "commoner words",
+        "less common words",
+    ),
+    "misspellings": Measure(
+        HEADINGS["spelling"],
+        _in_100,
+        "{n} misspelt or very rare word{s} in 100",
+        "more misspellings",
+        "fewer misspellings",
+    ),
+    "sentence length": Measure(
+        ("log_sentence_length",),
+        math.exp,
+        "{n} word{s} in a usual sentence",
+        "longer sentences",
+        "shorter sentences",
+    ),
+    "longest sentence": Measure(
+        ("log_longest_sentence", "sentence_length_spread"),
+        math.exp,
+        "{n} word{s} in the longest sentence",
+        "some very long sentences",
+        "no very long sentences",
+    ),
+    "openings": Measure(
+        ("distinct_openings",),
+        _percent,
+        "{n} of sentences opening with a new word",
+        "more varied openings",
+        "less varied openings",
+        "%",
+    ),
+    "linking words": _counted("different linking word{s}", "root_distinct_connectives"),
+    **{
+        kind: Measure(
+            (f"root_{kind}_share",),
+            _in_100,
+            f"{{n}} word{{s}} in 100 for {kind}, such as {examples}",
+            f"more words for {kind}",
+            f"fewer words for {kind}",
+        )
+        for kind, examples in {
+            "adding": '"also"',
+            "contrasting": '"but" or "however"',
+            "reasoning": '"because", "so" or "if"',
+            "ordering": '"first" or "finally"',
+            "illustrating": '"example" or "such"',
+        }.items()
+    },
+    "commas": Measure(
+        ("root_comma_share", "root_commas"),
+        _in_100,
+        "{n} comma{s} in 100 words",
+        "more commas",
+        "fewer commas",
+    ),
+    "quotes": _counted("quotation mark{s}", "root_quotes"),
+    "questions": _counted("question or exclamation mark{s}", "root_questions_and_exclamations"),
+    "other marks": _counted("colon{s}, semicolon{s} or bracket{s}", "root_other_marks"),
+    "small openings": Measure(
+        ("lower_case_openings",),
+        _percent,
+        "{n} of sentences opening with a small letter",
+        "more sentences without a capital",
+        "fewer sentences without a capital",
+        "%",
+    ),
+    "small i": Measure(
+        ("root_lower_case_i",),
+        _in_100,
+        '{n} use{s} of a small "i" in 100 words',
+        'a small "i" more often',
+        'a small "i" less often',
+    ),
+    "spaces": Measure(
+        ("root_misplaced_spaces",),
+        _in_100,
+        "{n} wrong space{s} at a comma or full stop in 100 words",
+        "more misplaced spaces",
+        "fewer misplaced spaces",
+    ),
+}

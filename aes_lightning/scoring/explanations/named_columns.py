@@ -1,0 +1,112 @@
+"""The columns of a linear model that have a name, and the points that each is worth."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import torch
+
+from aes_lightning.encoders.composite.concat import prepared_side_by_side, side_by_side
+from aes_lightning.encoders.fixed.features import MISTAKES, Features
+from aes_lightning.encoders.fixed.length import Length
+from aes_lightning.encoders.fixed.ngrams import CharacterNgrams
+from aes_lightning.encoders.omitting import Floats
+from aes_lightning.encoders.pretrained.frozen import Frozen
+from aes_lightning.heads.linear import LinearHead
+from aes_lightning.scale import Trait
+from aes_lightning.scoring.decoding import Decoder
+from aes_lightning.scoring.explanations import headings
+from aes_lightning.scoring.explanations.headings import LENGTH, OTHER, WORDING
+from aes_lightning.scoring.network import Network
+
+# In letters. Where words are not parted by spaces, a whole clause counts as one.
+_LONGEST_MEAN_WORD = 8
+# What is left of a weight that a fit has set to zero.
+_NOISE = 1e-7
+
+
+def points_per_unit(network: Network, decoder: Decoder, traits: Sequence[Trait]) -> Floats | None:
+    """`[width, traits]`: the weights in points. None unless the head is linear."""
+    if not isinstance(network.head, LinearHead):
+        return None
+    low, high = decoder.unclipped(np.outer([0, 1], np.ones(len(traits))), traits)
+    return np.ascontiguousarray(network.head.linear.weight.detach().cpu().numpy().T * (high - low))
+
+
+class NamedColumns:
+    """The features' columns, and after them those by which bands of length learn their levels."""
+
+    def __init__(self, network: Network, weights: Floats, features: Features | Length) -> None:
+        self._encoder, self.features = network.encoder, features
+        parts = side_by_side(network.encoder)
+        starts = dict(zip(parts, np.cumsum([0, *(part.width for part in parts)]), strict=False))
+        columns, usual = [starts[features] + np.arange(features.width)], [np.zeros(features.width)]
+        for part in parts:
+            if isinstance(part, Frozen) and part.bands is not None:
+                levels = part.bands.level_columns(part.width)
+                columns.append(starts[part] + levels)
+                usual.append(part(part.mean[None], part.bands.mean_size).numpy()[0, levels])
+        self.columns = np.concatenate(columns)
+        self.of_average_essay = np.concatenate(usual)
+        """Their values where every measurement is the training essays' mean."""
+        self.weights = weights[self.columns]
+
+        named = self._meaningful(features)
+        self.heading_of = np.array([self._headings(own, named) for own in self.weights.T]).T
+        """`[columns, traits]`"""
+        self.measures = {
+            name: [features.measures.index(own) for own in measure.features if own in named]
+            for name, measure in headings.MEASURES.items()
+            if measure.features[0] in named and (name != "characters" or "root_words" not in named)
+        }
+        """The columns of each measure that can serve as evidence."""
+        rest = [part for part in parts if part is not features]
+        is_wording = all(isinstance(part, CharacterNgrams | Frozen) for part in rest)
+        self.rest = None if not rest else WORDING if is_wording else OTHER
+        """The heading of all the other columns, if there are any."""
+
+    @classmethod
+    def of(cls, network: Network, decoder: Decoder, traits: Sequence[Trait]) -> Self | None:
+        """None for a model that has no such columns."""
+        weights, parts = points_per_unit(network, decoder, traits), side_by_side(network.encoder)
+        features = next((part for part in parts if isinstance(part, Features | Length)), None)
+        return None if weights is None or features is None else cls(network, weights, features)
+
+    def points(self, deviations: Floats, trait: int) -> dict[str, Floats]:
+        """Each heading's points for each essay, from `[essays, columns]` less a typical essay's."""
+        own, points = self.heading_of[:, trait], deviations * self.weights[:, trait]
+        present = [name for name in (*headings.HEADINGS, OTHER) if name in own]
+        return {name: points[:, own == name].sum(1) for name in present}
+
+    def slopes(self, trait: int) -> dict[str, float]:
+        """The points that each measure earns as its columns rise together."""
+        slopes = {}
+        for name, columns in self.measures.items():
+            named = [column for column in columns if self.heading_of[column, trait] != OTHER]
+            slope = float(self.weights[named, trait].sum())
+            if named:
+                slopes[name] = slope if abs(slope) > _NOISE else 0
+        return slopes
+
+    def measured(self, prepared: Any) -> Floats:
+        """An essay's features as they were counted, even beyond the training essays' range."""
+        place = side_by_side(self._encoder).index(self.features)
+        values: torch.Tensor = prepared_side_by_side(self._encoder, prepared)[place]
+        return values.double().numpy()
+
+    def _headings(self, weights: Floats, named: set[str]) -> list[str]:
+        """A scorer fitted without signs may reward a mistake, which is no reason to give."""
+        own = []
+        for name, weight in zip(self.features.measures, weights, strict=False):
+            is_absurd = name in MISTAKES and weight > _NOISE
+            own.append(headings.HEADING_OF[name] if name in named and not is_absurd else OTHER)
+        return own + [LENGTH] * (len(weights) - len(own))
+
+    @staticmethod
+    def _meaningful(features: Features | Length) -> set[str]:
+        """The features that measure what they are named for, in the training essays' language."""
+        if isinstance(features, Length) or features.reads_english:
+            return set(features.measures)
+        if features.mean[features.measures.index("word_length")] > _LONGEST_MEAN_WORD:
+            return {"root_characters"}
+        return set(features.measures) - headings.ONLY_IN_ENGLISH

@@ -1,0 +1,107 @@
+"""What a scorer keeps of its graded essays to explain by: means, medians, and what it rewards."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from aes_lightning.encoders.omitting import Floats
+from aes_lightning.schema import Schema
+from aes_lightning.scoring.explanations.headings import MEASURES, OTHER, WORDING
+from aes_lightning.scoring.explanations.named_columns import NamedColumns
+
+# A median of fewer would say little, and could be one student's own count.
+_FEWEST_ESSAYS = 4
+_MOST_LEVELS = 10
+_REST = {
+    WORDING: "wording like that of the essays with higher grades",
+    OTHER: "something that has no name here",
+}
+
+
+class Level(Schema):
+    """The graded essays that have this score or more."""
+
+    score: float
+    medians: list[float]
+
+
+class Reward(Schema):
+    heading: str
+    share: float
+    """Of the variance of the held-out scores. Below zero, the heading pulls against them."""
+    direction: str
+    """What earns points under it."""
+
+
+class TraitNorms(Schema):
+    base: float
+    """The graded essays' mean score."""
+    means: list[float]
+    """Theirs, in each named column."""
+    levels: list[Level]
+    rewards: list[Reward]
+
+    @classmethod
+    def fit(
+        cls, named: NamedColumns, trait: int, values: Floats, human: Floats, raw: Floats
+    ) -> Self:
+        is_held_out, is_graded = ~np.isnan(raw), ~np.isnan(human)
+        rewards = _rewards(named, trait, values[is_held_out], raw[is_held_out])
+        values, human = values[is_graded], human[is_graded]
+        scores = np.unique(human)[1:]
+        if len(scores) > _MOST_LEVELS:
+            scores = np.unique(np.quantile(human, np.arange(1, 10) / 10, method="higher"))
+        levels = [
+            Level(score=score, medians=_listed(np.median(values[human >= score], axis=0)))
+            for score in scores
+            if (human >= score).sum() >= _FEWEST_ESSAYS and score > human.min()
+        ]
+        return cls(base=human.mean(), means=_listed(values.mean(0)), levels=levels, rewards=rewards)
+
+    def level_above(self, score: float) -> Level | None:
+        """The next one up, or the highest that there is if the score is no higher than that."""
+        higher = [level for level in self.levels if level.score > score]
+        return next(iter(higher + [own for own in self.levels if own.score == score]), None)
+
+
+def fit_norms(
+    named: NamedColumns, values: Floats, human: Floats, raw: Floats
+) -> list[TraitNorms] | None:
+    """From the graded essays' named columns, their scores, and their held-out raw scores or NaN."""
+    if np.isnan(human).all(0).any():
+        return None
+    return [
+        TraitNorms.fit(named, trait, values, human[:, trait], raw[:, trait])
+        for trait in range(human.shape[1])
+    ]
+
+
+def _rewards(named: NamedColumns, trait: int, values: Floats, raw: Floats) -> list[Reward]:
+    """A heading's share is its covariance with the score, so that the shares add up to one."""
+    if len(raw) < _FEWEST_ESSAYS or np.ptp(raw) < 1e-6:
+        return []
+    points, centred = named.points(values - values.mean(0), trait), raw - raw.mean()
+    shares = {name: float(own @ centred / (centred @ centred)) for name, own in points.items()}
+    if named.rest is not None:
+        shares[named.rest] = shares.get(named.rest, 0) + 1 - sum(shares.values())
+    slopes = named.slopes(trait)
+    return [
+        Reward(heading=name, share=round(share, 4), direction=_direction(name, slopes))
+        for name, share in shares.items()
+    ]
+
+
+def _direction(heading: str, slopes: dict[str, float]) -> str:
+    own = {MEASURES[n]: slope for n, slope in slopes.items() if MEASURES[n].heading == heading}
+    strongest = sorted(own, key=lambda measure: -abs(own[measure]))[:2]
+    phrases = [
+        measure.more if own[measure] > 0 else measure.less
+        for measure in strongest
+        if abs(own[measure]) > abs(own[strongest[0]]) / 3
+    ]
+    return _REST.get(heading) or "; ".join(phrases) or "nothing"
+
+
+def _listed(values: Sequence[float] | Floats) -> list[float]:
+    return [float(f"{value:.6g}") for value in values]

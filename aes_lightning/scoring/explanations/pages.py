@@ -1,0 +1,115 @@
+"""An explanation as HTML: a student's whole page, or its content for another page to hold."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib.resources import files
+from itertools import pairwise
+from typing import NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from aes_lightning.scale import Trait
+from aes_lightning.scoring.explanations.advice import advice_for
+from aes_lightning.scoring.explanations.headings import SCALE_END
+from aes_lightning.scoring.explanations.misspellings import likely_misspellings
+from aes_lightning.scoring.explanations.results import Explanation, Sentence
+from aes_lightning.scoring.flags import REASONS
+from aes_lightning.text.sentences import Span
+
+_MOST_MARKED = 3
+_MOST_MISSPELLINGS_LISTED = 40
+
+
+class _Stretch(NamedTuple):
+    sentence: Sentence | None
+    """None where it is not marked."""
+    pieces: list[tuple[str, bool]]
+    """Its text, and whether each piece is a likely misspelling."""
+
+
+def student_page(explanation: Explanation, title: str) -> str:
+    """A whole document that needs no other file. `title` is the student's name, or the id."""
+    content = explanation_html(explanation, title)
+    return environment().get_template("page.html").render(title=title, content=content)
+
+
+def explanation_html(explanation: Explanation, title: str | None = None) -> str:
+    """An `<article>` for `stylesheet`, with no script or inline style. Its text is escaped."""
+    marked = marked_sentences(explanation)
+    misspelt = likely_misspellings(explanation.text)
+    words = list(dict.fromkeys(explanation.text[start:end].lower() for start, end in misspelt))
+    template = environment().get_template("explanation.html")
+    return template.render(
+        why=explanation,
+        title=title,
+        advice=advice_for(explanation, marked) if explanation.text else [],
+        paragraphs=list(_paragraphs(explanation, marked, misspelt)),
+        has_marks=bool(marked),
+        misspellings=words[:_MOST_MISSPELLINGS_LISTED],
+        more_misspellings=max(len(words) - _MOST_MISSPELLINGS_LISTED, 0),
+    )
+
+
+@cache
+def stylesheet() -> str:
+    """Its rules apply only within an explanation."""
+    return (files(__package__) / "templates/explanation.css").read_text(encoding="utf-8")
+
+
+def marked_sentences(explanation: Explanation) -> list[Sentence]:
+    """The few that helped most and the few that hurt most, in the essay's order."""
+    ranked = sorted(explanation.sentences, key=lambda sentence: sentence.points)
+    count = min(_MOST_MARKED, max(len(ranked) // 3, 1))
+    ends = [s for s in ranked[:count] if s.points < 0] + [
+        s for s in ranked[-count:] if s.points > 0
+    ]
+    return sorted(own for own in ends if _counts(own.points, explanation.trait))
+
+
+def _paragraphs(
+    explanation: Explanation, marked: Sequence[Sentence], misspelt: Sequence[Span]
+) -> Iterator[list[_Stretch]]:
+    text, at = explanation.text, {sentence.start: sentence for sentence in marked}
+    edges = [edge for sentence in marked for edge in (sentence.start, sentence.end)]
+    for first, last in pairwise(sorted({0, *explanation.paragraphs, len(text)})):
+        cuts = sorted({first, last, *(edge for edge in edges if first < edge < last)})
+        yield [_Stretch(at.get(a), _pieces(text, a, b, misspelt)) for a, b in pairwise(cuts)]
+
+
+def _pieces(text: str, start: int, end: int, misspelt: Sequence[Span]) -> list[tuple[str, bool]]:
+    edges = [edge for span in misspelt if start <= span[0] < end for edge in span]
+    pieces = (text[a:b] for a, b in pairwise([start, *edges, end]))
+    return [(piece, place % 2 == 1) for place, piece in enumerate(pieces)]
+
+
+def _decimals(trait: Trait) -> int:
+    span = trait.scale.high - trait.scale.low
+    return 3 if span < 1 else 2 if span <= 20 else 1 if span <= 200 else 0
+
+
+def _counts(points: float, trait: Trait) -> bool:
+    """Whether it shows as more than zero."""
+    return round(points, _decimals(trait)) != 0
+
+
+def _number(points: float, trait: Trait, sign: str = "") -> str:
+    return f"{points:{sign}z.{_decimals(trait)}f}".replace("-", "\u2212")
+
+
+@cache
+def environment() -> Environment:
+    own = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    own.filters |= {
+        "number": _number,
+        "signed": lambda points, trait: _number(points, trait, "+"),
+        "grade": lambda score, trait: trait.label_of(score) or f"{score:g}",
+    }
+    own.tests["counts"] = _counts
+    own.globals |= {"FLAGS": REASONS, "SCALE_END": SCALE_END}
+    return own
