@@ -150,6 +150,22 @@ class Statement(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Reward:
+    heading: str
+    share: float
+    direction: str
+
+
+class Rewards(NamedTuple):
+    """What a scorer rewards in one trait."""
+
+    trait: str
+    prompts: Sequence[str]
+    """Empty unless the scorer differs by prompt."""
+    headings: Sequence[Reward]
+
+
+@dataclass(frozen=True)
 class Ratings:
     name: str
     about: str
@@ -164,6 +180,7 @@ class Ratings:
     alert: str = ""
     """What must be said before anything else."""
     statements: Sequence[Statement] = ()
+    rewards: Sequence[Rewards] = ()
     pass_mark: PassMark | None = None
     coverage: float | None = None
     """What the intervals promise."""

@@ -28,6 +28,7 @@ from aes_lightning.evaluation.report.ratings import (
 from aes_lightning.evaluation.report.sources.deciding import with_decisions
 from aes_lightning.evaluation.report.sources.doubts import column_doubts
 from aes_lightning.evaluation.report.sources.raters import NAME_BOTH, with_raters
+from aes_lightning.evaluation.report.sources.rewards import rewards_in
 from aes_lightning.evaluation.report.sources.sifting import Sieve
 from aes_lightning.io.cells import read_score
 from aes_lightning.runs.agreement import sentences_of, warning_of
@@ -99,6 +100,7 @@ def read_run_ratings(run: Run, mark: PassMark | None) -> Ratings:
         ],
         doubts=[*sieve.doubts(), *column_doubts(sections), *of_raters],
         missing=parted(main)[1],
+        rewards=rewards_in(run.folder / SCORER),
         coverage=None if is_unseen else run.settings.get("coverage", 0.9),
         no_intervals="Its dev essays were of other prompts, so no coverage can be promised."
         if is_unseen

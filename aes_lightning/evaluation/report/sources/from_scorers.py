@@ -20,6 +20,7 @@ from aes_lightning.evaluation.report.ratings import (
 )
 from aes_lightning.evaluation.report.sources.doubts import column_doubts, on_another_scale
 from aes_lightning.evaluation.report.sources.raters import NAME_BOTH, with_raters
+from aes_lightning.evaluation.report.sources.rewards import rewards_in
 from aes_lightning.evaluation.report.sources.sheet import RatingsSheet
 from aes_lightning.evaluation.report.sources.sifting import Sieve
 from aes_lightning.evaluation.report.sources.upkeep import of_difference, of_drift
@@ -28,6 +29,7 @@ from aes_lightning.scale import Trait
 from aes_lightning.scoring.by_prompt import AnyScorer
 from aes_lightning.scoring.held_out import numbers_of
 from aes_lightning.scoring.loading import load_scorer
+from aes_lightning.scoring.saved import scorer_folder
 from aes_lightning.text.names import name_key, natural_order
 from aes_lightning.text.phrases import counted, listed
 
@@ -131,6 +133,11 @@ def read_scorer_ratings(
         ],
         missing=[*missing, *parted(ungraded)[1]],
         statements=statements,
+        rewards=[
+            own
+            for own in rewards_in(scorer_folder(folders[0]))
+            if own.trait in {section.trait for section in sections}
+        ],
         pass_mark=mark,
         coverage=first.scorer.coverage,
         no_intervals="It had too few held-out essays to set them, or is from an earlier release.",
