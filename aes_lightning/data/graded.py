@@ -13,6 +13,7 @@ from aes_lightning.data.essays import (
     StatedScale,
     extra_name,
 )
+from aes_lightning.data.grades.ladders import NOT_YET_GRADED
 from aes_lightning.data.grades.reading import GradeCells, Grades, read_cells
 from aes_lightning.data.grades.sifting import sifted
 from aes_lightning.data.records import ColumnNames, Record, Records
@@ -24,8 +25,6 @@ from aes_lightning.text.cleaning import clean
 from aes_lightning.text.names import name_key
 from aes_lightning.text.phrases import counted, listed, quoted
 
-# What platforms write for an essay that waits for its grade.
-_NOT_YET = ("-", "--", "needs grading", "requires grading", "not yet graded", "ungraded")
 # Some students copy, and short answers are often alike.
 _MOST_COPIES = 0.2
 _PART_OF = {
@@ -64,12 +63,15 @@ def graded_dataset(
         elif _is_empty(entry.text):
             lack = "a file that cannot be read" if entry.unreadable else "no text"
             left_out.append(LeftOut(entry.place, entry.id, lack))
-            if not entry.unreadable and name_key(row.grades[0]) in (*NO_SCORE, *_NOT_YET):
+            if not entry.unreadable and name_key(row.grades[0]) in (*NO_SCORE, *NOT_YET_GRADED):
                 ungraded.append(replace(essay, text=""))
         elif cause := _lack(row, scores[0], names):
             left_out.append(LeftOut(entry.place, entry.id, cause))
-            if math.isnan(scores[0]) and (key := name_key(row.grades[0])) in (*NO_SCORE, *_NOT_YET):
-                ungraded.append(replace(essay, mark=row.grades[0] if key in _NOT_YET else ""))
+            if math.isnan(scores[0]) and (key := name_key(row.grades[0])) in (
+                *NO_SCORE,
+                *NOT_YET_GRADED,
+            ):
+                ungraded.append(replace(essay, mark=row.grades[0] if key in NOT_YET_GRADED else ""))
         else:
             extras = {name: own[index] for name, own in raters.items()} | extras
             part = "" if names.split is None else _part(row, names.split)

@@ -50,7 +50,7 @@ def summary_rows(labels: Sequence[Sequence[str]], scores: Floats) -> list[int]:
     named = {
         place: keys
         for place, cells in enumerate(labels)
-        if (keys := [cell for cell in cells if _is_summary_label(cell)])
+        if (keys := [cell for cell in cells if is_summary_label(cell)])
     }
     uses = Counter(key for keys in named.values() for key in keys)
     others = np.delete(scores, list(named), axis=0)
@@ -71,7 +71,7 @@ def summary_rows(labels: Sequence[Sequence[str]], scores: Floats) -> list[int]:
     return found or [last] * _sums_up(scores)
 
 
-def _is_summary_label(cell: str) -> bool:
+def is_summary_label(cell: str) -> bool:
     return len(cell) < 40 and _SUMMARY_LABEL.fullmatch(name_key(cell)) is not None
 
 

@@ -20,8 +20,15 @@ _SCORE_WORDS = _SURE_SCORE_WORDS | {"points", "total"}
 _OTHER_WORDS = {"words", "count", "length", "possible", "prompt", "set", "age", "year", "id"}
 _ID_NAMES = ({"id"}, {"essay id", "text id", "response id", "submission id"})
 _FULL_NAMES = ("full name", "student name", "name", "student", "pupil", "candidate")
-_FIRST_NAMES = ("first name", "firstname", "recipientfirstname", "given name", "forename")
-_LAST_NAMES = ("last name", "lastname", "family name", "surname", "recipientlastname")
+_FIRST_NAMES = (
+    "first name",
+    "firstname",
+    "recipientfirstname",
+    "given name",
+    "forename",
+    "vorname",
+)
+_LAST_NAMES = ("last name", "lastname", "family name", "surname", "recipientlastname", "nachname")
 _WRITER_NAMES = {*_FULL_NAMES, "file"}
 USUAL_NAMES = TEXT_NAMES.union(_SCORE_WORDS, *_ID_NAMES, _WRITER_NAMES, {"grade", "prompt"})
 # A column whose typical cell has this many words is prose, and not a name or a title.
@@ -152,10 +159,11 @@ def name_columns(table: Table) -> list[int]:
     )
     if first and last:
         return first + last
-    # Beside "Surname", "Name" may be the given name alone.
-    top = table.rows[:20] if full and last else []
-    lacking = sum(name_key(row.get(last[0])) not in name_key(row.get(full[0])) for row in top)
-    return full + last if lacking > len(top) / 2 else full
+    # Beside "Surname" or "Vorname", "Name" may be only the other half.
+    half = first or last
+    top = table.rows[:20] if full and half else []
+    lacking = sum(name_key(row.get(half[0])) not in name_key(row.get(full[0])) for row in top)
+    return first + full + last if lacking > len(top) / 2 else full
 
 
 def column_letter(column: int) -> str:

@@ -106,6 +106,11 @@ EXPORTS = (
         own_columns="collector id",
         subheading="(Open-Ended )?Response",
     ),
+    Export(
+        "Google Classroom",  # The grades. It comes last, since other exports have these columns.
+        signs=("last name", "first name", "email address"),
+        not_a_student="Date|Points|Class average",
+    ),
 )
 ANY_TABLE = Export("", signs=())
 # These hold in any table, since people delete the columns by which an export is known.

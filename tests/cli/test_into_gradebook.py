@@ -104,6 +104,9 @@ def test_a_workbook_keeps_its_other_sheets_charts_styles_and_formulas(tmp_path):
         ("Name,Grade,Maximum grade\nAl,,5.00\nBo,6,5.00", OUT_OF, "4"),
         ("Name,Grade\nAl,\nBo,3 / 5", OUT_OF, "4 / 5"),
         ("Name,Grade\nAl,\nBo,80%", PERCENT, "4%"),
+        ("Name,Grade\nAl,Needs Grading", HALVES, "4"),
+        ("Name,Grade\nAl,\nBo,4\nCy,5\nTotal,9", HALVES, "4"),
+        ("Name,Grade\nAl,\nBo,=C3+D3\nAverage,=AVERAGE(B2:B3)", HALVES, "4"),
         ("Name,Grade\nAl,\nMax,3\nBo,A", HALVES, "4"),
     ],
 )
@@ -183,6 +186,24 @@ def test_a_cell_formatted_as_percent_shows_the_score(tmp_path, shown, formatted)
         assert (copy.active["B2"].value, copy.active["B2"].number_format) == (0.8, shown)
     with pytest.raises(InputError, match="is formatted as percentages"):
         filled(path, "Essay", {"Al": 4})
+
+
+def test_google_classrooms_rows_above_its_students(tmp_path):
+    text = "Last Name,First Name,Email Address,Essay\nDate,,,6 Oct\nPoints,,,{}\nEk,Al,a@b.org,"
+    assert filled(typed(tmp_path, text.format(5)), "Essay", {"Al Ek": 4}).endswith(b"b.org,4")
+    with pytest.raises(InputError, match="maximum of 100"):
+        filled(typed(tmp_path, text.format(100)), "Essay", {"Al Ek": 4})
+
+
+def test_the_sheet_is_the_one_with_the_column(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("8b")
+    for row in (["Name", "Essay 2 (out of 5)"], ["Al"]):
+        sheet.append(row)
+    book.save(path := tmp_path / "book.xlsx")
+    copy = openpyxl.load_workbook(io.BytesIO(filled(path, "Essay 2", {"Al": 4})))
+    assert copy["8b"]["B2"].value == 4
 
 
 def test_a_percent_sign_that_is_only_text_does_not_scale(tmp_path):

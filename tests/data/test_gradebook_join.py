@@ -103,6 +103,8 @@ def test_two_essays_of_one_student_get_no_grade():
     [
         [["Last name", "First name"], ["Roe", "Jo"], ["Doe", "Jane"]],
         [["Schüler", "Note"], ["Jo Roe", "1"], ["Doe, Jane", "2"]],
+        [["Nr.", "Name", "Vorname"], ["1", "Roe", "Jo"], ["2", "Doe", "Jane"]],
+        [["Nr.", "Nachname", "Vorname"], ["1", "Roe", "Jo"], ["2", "Doe", "Jane"]],
         [["File", "Mark"], ["Jo Roe.docx", "1"], ["jane doe.docx", "2"]],
     ],
 )
@@ -188,6 +190,10 @@ def test_a_gradebook_of_another_class_is_refused(tmp_path):
 )
 def test_a_folder_or_a_title_is_not_taken_for_the_student(paths, rows):
     assert files(*paths) == rows
+
+
+def test_an_id_that_was_saved_as_a_decimal_is_the_same():
+    assert files("1002.txt", rows=[["ID"], ["1001.0"], ["1002.0"]]) == [1]
 
 
 def test_a_given_name_is_nobodys_if_two_students_have_it():

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from aes_lightning.data.grades.ladders import RUNGS
+from aes_lightning.data.grades.ladders import NOT_YET_GRADED, RUNGS
 from aes_lightning.data.grades.matching import find_column, match_students, student_of
 from aes_lightning.data.grades.maxima import stated_maxima
 from aes_lightning.data.grades.numbered import read_numbered
+from aes_lightning.data.odd_values import is_summary_label
 from aes_lightning.errors import InputError
 from aes_lightning.io.cells import is_number
 from aes_lightning.io.columns import named_column
@@ -16,14 +17,12 @@ from aes_lightning.io.editing import editor_of
 from aes_lightning.io.entries import Entry
 from aes_lightning.io.input_file import InputFile, load_file
 from aes_lightning.io.notes import Notes
-from aes_lightning.io.rows import Table
+from aes_lightning.io.rows import Row, Table
 from aes_lightning.io.tables import read_table
 from aes_lightning.scale import Trait, label_key
 from aes_lightning.text.names import name_key
 from aes_lightning.text.phrases import listed, quoted
 
-# What Moodle's exports have in place of an empty cell.
-_NO_GRADE = ("", "-")
 _PERCENT = re.compile(r"[\d.,]+ ?%")
 _OUT_OF = re.compile(r"[\d.,]+ ?(%|(/|(out )?of) ?[\d.,]+)", re.IGNORECASE)
 
@@ -44,7 +43,8 @@ class GradeColumn:
         self.table, self._column = table, column
         self._editor = editor_of(file, table)
         self.name = f"{table.columns[column]!r} in {table.name}"
-        self._given = {own for row in table.rows if (own := row.get(column)) not in _NO_GRADE}
+        cells = {row.get(column) for row in table.rows if not _is_summary(row)}
+        self._given = {cell for cell in cells if _is_grade(cell) and not cell.startswith("=")}
         self._maxima = stated_maxima(table, column, self._editor.top_rows())
         self._shows_percent = self._editor.shows_percent(column)
         # A column takes "3 - Proficient" if it has such grades, or is one of Moodle's scales.
@@ -140,7 +140,9 @@ class Gradebook(GradeColumn):
         kept, blank = 0, []
         for index, row in enumerate(self.table.rows):
             essay = essay_of.get(index, -1)
-            if row.get(self._column) not in _NO_GRADE:
+            if essay < 0 and _is_summary(row):
+                continue
+            if _is_grade(row.get(self._column)):
                 kept += 1
             elif essay in scores and essay not in self._guessed:
                 cells[row.number] = self.cell_for(*scores[essay])
@@ -151,6 +153,14 @@ class Gradebook(GradeColumn):
                 blank.append(f"{student_of(self.table, index, self._ids)} ({why})")
         content = self._editor.filled(self._column, cells, self.decimal_mark())
         return Filled(content, len(cells), kept, blank)
+
+
+def _is_grade(cell: str) -> bool:
+    return name_key(cell) not in ("", *NOT_YET_GRADED)
+
+
+def _is_summary(row: Row) -> bool:
+    return is_summary_label(next(filter(None, row.cells), ""))
 
 
 def _number(cell: str) -> float:

@@ -32,3 +32,15 @@ def ladder_of(keys: Collection[str]) -> tuple[str, ...] | None:
     if set(keys) <= {"e", "f", "u"}:
         return None
     return next((own for own in LADDERS if set(keys) <= set(map(label_key, own))), None)
+
+
+# What platforms write in place of a grade that is still to be given.
+NOT_YET_GRADED = (
+    "-",
+    "--",
+    "needs grading",
+    "needs marking",
+    "requires grading",
+    "not yet graded",
+    "ungraded",
+)

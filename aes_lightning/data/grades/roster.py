@@ -75,7 +75,8 @@ class Roster:
 
     def may_count_rows(self, text: str) -> bool:
         """Any two lists that are numbered from 1 share such numbers, whoever is on them."""
-        return bool(re.fullmatch(r"0|[1-9]\d{0,6}", text)) and int(text) <= self._most_rows
+        number = re.fullmatch(r"(0|[1-9]\d{0,6})(\.0)?", text)
+        return number is not None and int(number[1]) <= self._most_rows
 
     def with_id(self, text: str) -> dict[int, set[int]]:
         """The rows that have it, each with the columns in which it does."""
@@ -100,5 +101,6 @@ def _holds_names(book: Table, column: int) -> bool:
 
 
 def _id_key(cell: str) -> str:
-    """Moodle's worksheet calls 501 "Participant 501", and Brightspace "#501"."""
-    return re.sub(r"^(participant |#)(?=\w+$)", "", name_key(cell[:300]).removeprefix("'"))
+    """Moodle's worksheet calls 501 "Participant 501", Brightspace "#501", and pandas 501.0."""
+    key = re.sub(r"^(participant |#)(?=\w+$)", "", name_key(cell[:300]).removeprefix("'"))
+    return re.sub(r"^(\d+)\.0$", r"\1", key)

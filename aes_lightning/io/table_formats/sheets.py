@@ -80,6 +80,13 @@ def _choose(
     if len(headers) == 1:
         return next(iter(headers.items()))
     likely = [title for title, h in headers.items() if h and _may_hold_essays(h, tops[title])]
+    # A gradebook has no essays, and its column may have been named by its beginning.
+    beginnings = tuple(name_key(name) for name in names if len(name) > 2)
+    likely = likely or [
+        title
+        for title, h in headers.items()
+        if h and h.width > 1 and any(name_key(c).startswith(beginnings) for c in h.row.cells)
+    ]
     if len(likely) != 1:
         raise ChoiceError(
             f"Which sheet of {file} holds the essays? It has: {listed(headers, 30)}. Name one",
