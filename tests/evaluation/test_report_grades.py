@@ -29,7 +29,8 @@ def test_grades_give_what_their_numbers_give(tmp_path, grades, options):
     columns = {"id": [*range(80), "Average"], "human": [*human, 3.1], "system": [*system, 2.9]}
     made = report_on(tmp_path, *options, "--pass-mark", grades[2], **columns)
     assert made.rows == plain.rows
-    assert " ".join(grades).casefold() in made.text.partition("Confusion")[2].casefold()
+    matrix = made.text.partition("Confusion")[2].replace(";", "")
+    assert " ".join(grades).casefold() in matrix.casefold()
 
 
 def test_grades_against_numbers_need_their_order(tmp_path):

@@ -52,7 +52,8 @@ def test_it_is_judged_on_the_essays_that_it_never_saw(scorer, tmp_path):
 
 
 def test_essays_of_another_kind_show_as_drift(scorer, tmp_path):
-    made = judged(tmp_path, [(f"{essay} " * 3, grade) for essay, grade in NEW], scorer)
+    longer = [(f"{e} {NEW[n - 1][0]} {NEW[n - 2][0]}", grade) for n, (e, grade) in enumerate(NEW)]
+    made = judged(tmp_path, longer, scorer)
     assert "Its scores and errors and flags have drifted" in made.printed
     assert "The flagged essays" in made.text
 

@@ -14,6 +14,8 @@ from aes_lightning.scale import TOLERANCE
 
 # A matrix with more rows than this does not fit a page, so scores are put in bands.
 _MOST_BANDS = 13
+# A longer label does not fit a cell, so its number stands for it.
+_LONGEST_LABEL = 6
 _DISAGREEMENTS = 8
 
 
@@ -22,6 +24,8 @@ class Confusion(NamedTuple):
     counts: NDArray[np.int64]
     """`[human, system]`."""
     is_banded: bool
+    key: list[str]
+    """Where numbers stand for grades in words, what each one means."""
 
 
 class LengthShare(NamedTuple):
@@ -43,13 +47,21 @@ def confusion(section: Section) -> Confusion:
     places = np.floor((np.stack([scores.human, scores.score]) - scale.low) / scale.step + 0.5)
     first, last = min(0, int(places.min())), max(scale.categories - 1, int(places.max()))
     width = math.ceil((last - first + 1) / _MOST_BANDS)
-    labels = []
+    labels, key, shown = [], [], section.shown
+    if max(map(len, section.labels), default=0) > _LONGEST_LABEL:
+        shown = "{:g}".format
+        named = zip(scale.from_category(range(scale.categories)), section.labels, strict=True)
+        key = [
+            name if name.startswith(shown(score)) else f"{shown(score)} is {name}"
+            for score, name in named
+            if any(map(str.isalpha, name))
+        ]
     for start in range(first, last + 1, width):
         ends = scale.from_category([start, min(start + width - 1, last)])
-        labels.append("\N{EN DASH}".join(dict.fromkeys(map(section.shown, ends))))
+        labels.append("\N{EN DASH}".join(dict.fromkeys(map(shown, ends))))
     counts = np.zeros((len(labels), len(labels)), dtype=np.int64)
     np.add.at(counts, tuple(((places - first) // width).astype(np.int64)), 1)
-    return Confusion(labels, counts, width > 1)
+    return Confusion(labels, counts, width > 1, key)
 
 
 def length(section: Section) -> LengthShare | None:

@@ -85,6 +85,10 @@ def _of_prompts(main: Sequence[Verdict]) -> list[str]:
     if kappas and main[0].agreement.section.stated_qwk is None:
         which = counted(len(kappas), "judged prompt" if 0 < len(judged) < len(main) else "prompt")
         texts[0] = f"The mean QWK over {which} is {figure(fmean(kappas))}. {texts[0]}"
+    smds = [(v.agreement.section.prompt, v.checks[2]) for v in main]
+    for manner, sign in (("harsher", -1), ("more generous", 1)):
+        if own := [p for p, c in smds if c.outcome.is_missed and sign * c.figure.value > 0]:
+            texts[2] += f" It is {manner} than the raters on: {listed(map(label, own))}."
     return texts
 
 
@@ -108,7 +112,8 @@ def _tally(main: Sequence[Verdict], place: int) -> str:
     parts = []
     for lead, names in prompts.items():
         if len(names) == len(main):
-            parts.append(f"{lead}." if lead == absent else f"{lead}, on every prompt.")
+            whole = {absent: f"{absent}.", "Not met": "Not met on any prompt."}
+            parts.append(whole.get(lead, f"{lead}, on every prompt."))
         elif names:
             which = f": {listed(names)}" if lead == "Not met" else ""
             parts.append(f"{lead} on {counted(len(names), 'prompt')}{which}.")

@@ -63,9 +63,9 @@ def headline(
     ]
     remarks = []
     if 0 < (unjudged := sum(not outcome.is_judged for outcome in outcomes)) < len(outcomes):
-        remarks.append(f"{unjudged} of the 4 cannot be checked on these essays.")
+        remarks.append(f"{unjudged} of the criteria cannot be checked on these essays.")
     if unsure := sum(o in (Outcome.MET_UNSURE, Outcome.MISSED_UNSURE) for o in outcomes):
-        remarks.append(f"There are too few essays to be sure of {unsure}.")
+        remarks.append(f"There are too few essays to be sure of {unsure} of the criteria.")
     if further:
         short = [v for v in further if any(check.outcome.is_missed for check in v.checks)]
         names = dict.fromkeys(label(verdict.agreement.section.trait) for verdict in short)
