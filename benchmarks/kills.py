@@ -75,11 +75,15 @@ def trials(name: str, kills: int, root: Path, rng: random.Random) -> Counter[str
     seconds, seen = time.perf_counter() - began, Counter[str]()
     while seen["kills"] < kills:
         folder = shutil.copytree(start, root / "trial")
-        if kill(command, folder, seconds * rng.random(), at_a_write=seen["kills"] % 2 == 1):
+        began = time.perf_counter()
+        if kill(command, folder, began + seconds * rng.random(), at_a_write=seen["kills"] % 2 == 1):
             seen.update(kills=1, in_a_write=int(is_writing(folder)))
             if fault := fault_in(folder, command, files_in(start), files_in(unbroken)):
                 seen.update(faults=1)
                 print(f"{name}, kill {seen['kills']}: {fault}", file=sys.stderr, flush=True)
+        else:
+            # The machine may be less busy than it was.
+            seconds = time.perf_counter() - began
         shutil.rmtree(folder)
     return seen
 
@@ -132,14 +136,13 @@ def finish(command: list[str], folder: Path) -> None:
         sys.exit(f"This failed: {' '.join(command)}")
 
 
-def kill(command: list[str], folder: Path, after: float, *, at_a_write: bool) -> bool:
+def kill(command: list[str], folder: Path, moment: float, *, at_a_write: bool) -> bool:
     """False if the command ended first. Writes are brief, so some kills wait for the next."""
     child = fork(command, folder)
-    time.sleep(after)
-    while at_a_write and not is_writing(folder):
+    while time.perf_counter() < moment or (at_a_write and not is_writing(folder)):
         if os.waitpid(child, os.WNOHANG)[0]:
             return False
-        time.sleep(0.001)
+        time.sleep(0.002)
     os.kill(child, signal.SIGKILL)
     return os.WIFSIGNALED(os.waitpid(child, 0)[1])
 
