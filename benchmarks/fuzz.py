@@ -190,6 +190,8 @@ def scorer_case(random: Random, scratch: Path) -> Reading:
         # Earlier formats have no pass rule, which is no refusal of the scorer.
         with suppress(InputError):
             scorer.score(essays, prompt, pass_mark=scorer.traits_of(prompt)[0].scale.high)
+        with suppress(InputError):
+            scorer.explain(essays, prompt)
 
     return read
 

@@ -16,6 +16,7 @@ from aes_lightning.scoring.held_out import HeldOut
 from aes_lightning.scoring.network import Network
 from aes_lightning.scoring.plugins import require_packages
 from aes_lightning.scoring.scorer import Scorer
+from aes_lightning.scoring.soundness import check_soundness
 
 _NEWER = "It may have been saved by a newer release; upgrade aes_lightning."
 
@@ -59,7 +60,7 @@ def _build(content: dict, weights: bytes) -> Scorer:
     counts, columns = (saved.take_arrays(prefix, state) for prefix in (saved.FLAGS, saved.HELD_OUT))
     hashes = saved.take_arrays(saved.TRAINED_ON, state).get("hashes")
     network.load_state_dict(state)
-    return Scorer(
+    scorer = Scorer(
         network,
         description.traits,
         description.prompts,
@@ -72,3 +73,5 @@ def _build(content: dict, weights: bytes) -> Scorer:
         {int(key): flags for key, flags in description.flagged.items()},
         norms=description.norms,
     )
+    check_soundness(scorer)
+    return scorer

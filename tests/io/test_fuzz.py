@@ -1,11 +1,14 @@
 """The first cases of benchmarks/fuzz.py."""
 
+import json
 import signal
 import zipfile
 from pathlib import Path
 
 import pytest
+from safetensors.numpy import load, save
 
+import aes_lightning
 from aes_lightning import InputError
 from tests.io.making import reading, zip_file
 from tests.tables import INPUTS
@@ -67,3 +70,23 @@ def test_a_row_far_down_a_sheet(seed, old, new, monkeypatch):
         parts = {name: book.read(name).replace(old, new, 1) for name in book.namelist()}
     with pytest.raises(InputError, match="rows in a sheet"):
         reading(seed, zip_file(parts))
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda content, _: content["decoder"]["lines"][0].append(1.0),
+        lambda content, _: content["intervals"]["margins"].clear(),
+        lambda _, arrays: arrays.update({"held_out.raw": arrays["held_out.raw"][1:]}),
+        lambda _, arrays: arrays.update({"flags.class_pairs": arrays["flags.class_pairs"][1:]}),
+    ],
+)
+def test_a_scorer_whose_parts_do_not_fit_is_refused_as_it_is_opened(fuzz, tmp_path, fault):
+    files = fuzz._scorers()[-1]
+    content, arrays = json.loads(files["scorer.json"]), load(files["weights.safetensors"])
+    fault(content, arrays)
+    files = {"scorer.json": json.dumps(content).encode(), "weights.safetensors": save(arrays)}
+    for name, own in fuzz._with_checksums(files).items():
+        (tmp_path / name).write_bytes(own)
+    with pytest.raises(InputError, match="Cannot use the scorer"):
+        aes_lightning.load(tmp_path)

@@ -1,18 +1,22 @@
 """A bidirectional dilated LSTM (Chang et al., 2017) with mean pooling."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 from aes_lightning.encoders.words.recurrent import RecurrentEncoder, RecurrentSettings
 
+# Every batch is padded to a multiple of its longest skip.
+_LONGEST_SKIP = 10_000
+
 
 class DilatedLSTM(RecurrentEncoder):
     name = "dilated"
 
     class Settings(RecurrentSettings):
-        skips: list[PositiveInt] = Field(min_length=1)
+        skips: list[Annotated[PositiveInt, Field(le=_LONGEST_SKIP)]] = Field(min_length=1)
         """For each layer, how many tokens back its state comes from."""
 
     def __init__(self, settings: Settings, words: list[str], vector_size: int) -> None:

@@ -1,0 +1,56 @@
+"""That a scorer's parts fit together, so that a faulty one is refused as it is opened.
+
+A checksum shows only that the files are as they were saved, and another program may have saved
+them. Each check raises an error where scoring would later have raised one, or given a wrong number.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from aes_lightning.data.predictions import NUMBER_COLUMNS
+from aes_lightning.scoring.flags.usage import Usage
+from aes_lightning.scoring.held_out import HeldOut
+from aes_lightning.scoring.scorer import Scorer
+from aes_lightning.text.readings import READINGS
+
+
+def check_soundness(scorer: Scorer) -> None:
+    _check_decoding(scorer)
+    if scorer.predictions is not None:
+        _check_held_out(scorer.predictions)
+    if scorer.flagger is not None:
+        _check_counts(scorer.flagger.usage)
+
+
+def _check_decoding(scorer: Scorer) -> None:
+    """By a trial that leaves out the encoder and the flags, which are slow to start."""
+    _require(bool(scorer.prompts), "it has no prompt")
+    for own in (scorer.decoder.lines, scorer.decoder.cuts, scorer.norms or ()):
+        _require(len(own) in (0, len(scorer.traits)), "its parts differ in their number of traits")
+    with torch.no_grad():
+        output = scorer.network.head(torch.zeros(1, scorer.network.encoder.width))
+    [result] = replace(scorer, flagger=None).results([READINGS["plain"]("A trial.")], output)
+    numbers = np.array([(own.raw, own.score) for own in result.by_trait], dtype=float)
+    _require(np.isfinite(numbers).all(), "it gives no number")
+
+
+def _check_held_out(predictions: HeldOut) -> None:
+    rows = predictions.columns["raw"].size
+    for name, column in predictions.columns.items():
+        is_of_its_kind = column.dtype == (float if name in NUMBER_COLUMNS else object)
+        _require(is_of_its_kind and column.shape == (rows,), f"its held-out {name} is malformed")
+
+
+def _check_counts(usage: Usage) -> None:
+    classes = len(usage.commonest.keys) + len(usage.endings.keys) + 1
+    _require(usage.class_pairs.shape == (classes, classes), "its flags' counts are malformed")
+    for keys, counts in (usage.words, usage.pairs, usage.commonest, usage.endings):
+        is_tally = keys.shape == counts.shape == (keys.size,) and (counts >= 0).all()
+        _require(is_tally, "its flags' counts are malformed")
+
+
+def _require(holds: bool | np.bool_, fault: str) -> None:
+    if not holds:
+        raise ValueError(fault)
