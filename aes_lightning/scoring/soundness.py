@@ -4,12 +4,14 @@ A checksum shows only that the files are as they were saved, and another program
 them. Each check raises an error where scoring would later have raised one, or given a wrong number.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import torch
 
 from aes_lightning.data.predictions import NUMBER_COLUMNS
+from aes_lightning.scoring.explanations.norms import TraitNorms
 from aes_lightning.scoring.flags.usage import Usage
 from aes_lightning.scoring.held_out import HeldOut
 from aes_lightning.scoring.scorer import Scorer
@@ -22,6 +24,8 @@ def check_soundness(scorer: Scorer) -> None:
         _check_held_out(scorer.predictions)
     if scorer.flagger is not None:
         _check_counts(scorer.flagger.usage)
+    if scorer.norms:
+        _check_norms(scorer.norms)
 
 
 def _check_decoding(scorer: Scorer) -> None:
@@ -49,6 +53,11 @@ def _check_counts(usage: Usage) -> None:
     for keys, counts in (usage.words, usage.pairs, usage.commonest, usage.endings):
         is_tally = keys.shape == counts.shape == (keys.size,) and (counts >= 0).all()
         _require(is_tally, "its flags' counts are malformed")
+
+
+def _check_norms(norms: Sequence[TraitNorms]) -> None:
+    rows = [row for own in norms for row in (own.means, *(level.medians for level in own.levels))]
+    _require(len(set(map(len, rows))) == 1, "its norms differ in their number of columns")
 
 
 def _require(holds: bool | np.bool_, fault: str) -> None:

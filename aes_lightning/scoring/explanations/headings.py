@@ -1,8 +1,9 @@
 """The headings under which the named features' points are summed, and the evidence for each."""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
+
+import numpy as np
 
 from aes_lightning.encoders.fixed.english import CONNECTIVES
 
@@ -68,11 +69,11 @@ class Measure(NamedTuple):
 
 
 def _squared(root: float) -> float:
-    return root**2
+    return root * root
 
 
 def _in_100(root: float) -> float:
-    return 100 * root**2
+    return 100 * root * root
 
 
 def _percent(share: float) -> float:
@@ -87,7 +88,7 @@ def _counted(wording: str, *features: str) -> Measure:
 MEASURES = {
     "words": _counted("word{s}", "root_words", "log_words", "root_characters"),
     "characters": _counted("character{s}", "root_characters", "root_words", "log_words"),
-    "sentences": _counted("sentence{s}", "log_sentences")._replace(number=math.exp),
+    "sentences": _counted("sentence{s}", "log_sentences")._replace(number=np.exp),
     "different words": _counted("different word{s}", "root_distinct_words", "variety"),
     "long words": _counted(
         "different word{s} of seven letters or more",
@@ -117,14 +118,14 @@ MEASURES = {
     ),
     "sentence length": Measure(
         ("log_sentence_length",),
-        math.exp,
+        np.exp,
         "{n} word{s} in a usual sentence",
         "longer sentences",
         "shorter sentences",
     ),
     "longest sentence": Measure(
         ("log_longest_sentence", "sentence_length_spread"),
-        math.exp,
+        np.exp,
         "{n} word{s} in the longest sentence",
         "some very long sentences",
         "no very long sentences",
