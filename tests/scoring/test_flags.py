@@ -4,6 +4,7 @@ from dataclasses import replace
 from random import Random
 
 import pytest
+import wordfreq
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,6 +13,7 @@ from aes_lightning.data.task import Unseen
 from aes_lightning.evaluation.probes.tricks import other_topic, shuffle, stuff_rare_words
 from aes_lightning.scoring.flags import REASONS
 from aes_lightning.scoring.flags.flagger import Flagger
+from aes_lightning.scoring.flags.saved import describe_flagger, rebuild_flagger
 from aes_lightning.settings.tasks import task_of
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.calibration import fit_flagger
@@ -25,6 +27,9 @@ SPANISH = (
     "que una biblioteca sería mejor, pero ya hay una en la escuela. Con árboles y bancos, también "
     "las personas mayores podrían pasar allí la tarde."
 )
+ENGLISH = [word for word in wordfreq.top_n_list("en", 4000) if word.isalpha()]
+COMMON, TOPICS = ENGLISH[12:200], [ENGLISH[2000 + 8 * n :][:8] for n in range(21)]
+OPENINGS = ENGLISH[:12]
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +83,62 @@ def test_few_honest_essays_are_flagged_however_few_were_learned(essays):
     flagger = Flagger.fit(LEARNED[:essays], [])
     assert share_flagged(flagger, NEW) <= (0.1 if essays >= 20 else 0.2)
     assert "repeated" in flagger.flags(f"{LONG[0]} {LONG[0]}")
+
+
+def on_its_own_topic(seed, topic=None):
+    """Twelve sentences in a usual order, which keep to one of nineteen sets of words."""
+    random = Random(seed)
+    own = TOPICS[seed % 19 if topic is None else topic]
+
+    def sentence(opening):
+        words = (random.choice([own, COMMON, COMMON]) for _ in range(18))
+        return " ".join([opening, *map(random.choice, words)]) + "."
+
+    return [sentence(opening) for opening in OPENINGS]
+
+
+@pytest.fixture(scope="module")
+def of_many_topics():
+    return Flagger.fit([" ".join(on_its_own_topic(seed)) for seed in range(200)], [])
+
+
+def filler(random):
+    return " ".join(random.choices(COMMON, k=80)) + "."
+
+
+@pytest.mark.parametrize(
+    "trick",
+    [
+        lambda own, random: [*own, filler(random)],
+        lambda own, random: [*own[:6], *on_its_own_topic(999, 20)[3:9], *own[6:]],
+        lambda own, random: on_its_own_topic(random.randrange(999), 20),
+    ],
+    ids=["filler", "a digression", "another task"],
+)
+def test_with_many_topics_an_essay_is_held_to_its_own(of_many_topics, trick):
+    random, honest = Random(0), [on_its_own_topic(seed) for seed in range(200, 219)]
+    assert share_flagged(of_many_topics, list(map(" ".join, honest)), "off_topic") <= 0.1
+    gamed = [" ".join(trick(own, random)) for own in honest]
+    assert share_flagged(of_many_topics, gamed, "off_topic") >= 0.85
+
+
+def test_the_checks_of_a_topic_depend_on_whether_the_essays_share_one(of_many_topics):
+    of_one = Flagger.fit([" ".join(on_its_own_topic(seed, 0)) for seed in range(20)], [])
+    assert ("keywords" in of_one.limits, "subject" in of_one.limits) == (True, False)
+    assert ("keywords" in of_many_topics.limits, "subject" in of_many_topics.limits) == (
+        False,
+        True,
+    )
+
+
+def test_sentences_out_of_order_are_seen_also_after_saving(of_many_topics):
+    again = rebuild_flagger(*describe_flagger(of_many_topics))
+    random, honest = Random(0), [on_its_own_topic(seed) for seed in range(200, 230)]
+    shuffled = [" ".join(random.sample(own, len(own))) for own in honest]
+    assert list(map(again.flags, shuffled)) == list(map(of_many_topics.flags, shuffled))
+    assert share_flagged(again, list(map(" ".join, honest)), "scrambled") <= 0.1
+    # By chance, many a random order looks like one that a writer might choose.
+    assert share_flagged(again, shuffled, "scrambled") >= 0.5
 
 
 def test_a_weak_speller_is_no_cheat(flagger):

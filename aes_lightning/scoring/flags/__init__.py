@@ -7,7 +7,7 @@ REASONS = {
     "too_long": "It is far longer than the essays that the scorer learned from.",
     "off_topic": "All or part of it seems to be about something other than the task.",
     "repeated": "Much of it repeats itself, word for word or nearly.",
-    "scrambled": "All or part of it does not read as sentences: it may be jumbled or a word list.",
+    "scrambled": "Its words or sentences seem to be out of order, or part of it is a word list.",
     "other_language": "All or part of it seems to be in another language, or in none.",
     "unusual": "Its words or characters are unlike those of the essays the scorer learned from.",
 }

@@ -49,6 +49,15 @@ def _whole(odd: Oddness, usual: float) -> float:
     return float((odd - usual).sum() / (len(odd) + 20))
 
 
+def _mean(odd: Oddness, usual: float) -> float:
+    """As `_whole`, but a short essay can stand out too."""
+    return float((odd - usual).sum() / (len(odd) + 2))
+
+
+def _greatest(odd: Oddness, usual: float) -> float:
+    return float(odd.max()) if len(odd) else 0
+
+
 class FlagCheck(NamedTuple):
     flag: str
     oddness: Callable[[Reading], Oddness]
@@ -57,16 +66,20 @@ class FlagCheck(NamedTuple):
     floor: float
     """The lowest limit, however tame the training essays are."""
     share: float
-    """Of honest essays, how many may pass the limit."""
+    """Of honest essays, how many may pass the limit, unless `checks_for` says otherwise."""
 
 
 CHECKS = {
     "keywords": FlagCheck("off_topic", Reading.no_keyword, _whole, 0.04, 0.008),
-    "topic": FlagCheck("off_topic", Reading.no_keyword, Digression(0), 2, 0.014),
+    "topic": FlagCheck("off_topic", Reading.no_keyword, Digression(0), 2, 0.012),
     # Honest essays digress too, but come back to the task at the end, where padding mostly goes.
     "ending": FlagCheck(
-        "off_topic", Reading.off_topic, Digression(UNRELATED, at_end=True), 2, 0.016
+        "off_topic", Reading.off_topic, Digression(UNRELATED, at_end=True), 2, 0.014
     ),
+    "subject": FlagCheck("off_topic", Reading.not_of_task, _mean, 0.05, 0),
+    "apart": FlagCheck("off_topic", Reading.stretch_apart, _greatest, 8, 0.003),
+    "ending_apart": FlagCheck("off_topic", Reading.ending_apart, _greatest, 4, 0.002),
+    "sentence_order": FlagCheck("scrambled", Reading.sentences_shuffled, _greatest, 1, 0.004),
     "repeats": FlagCheck("repeated", Reading.in_repeated_clause, _whole, 0.2, 0.002),
     "near_repeats": FlagCheck("repeated", Reading.in_repeated_phrase, Stretch(0.4), 15, 0.003),
     "refrain": FlagCheck("repeated", Reading.in_refrain, Stretch(0.1), 12, 0.002),
@@ -79,3 +92,20 @@ CHECKS = {
     "symbols": FlagCheck("unusual", Reading.not_word, Stretch(0.5, 0.5), 8, 0.001),
     "disguise": FlagCheck("unusual", Reading.disguised, Stretch(0, 2), 3, 0.001),
 }
+
+# With many topics the task has few keywords, so the flags go more by each essay's own subject.
+_SHARES_WITH_OWN_SUBJECTS = {
+    "keywords": 0,
+    "topic": 0,
+    "ending": 0.003,
+    "subject": 0.009,
+    "apart": 0.004,
+    "ending_apart": 0.01,
+}
+
+
+def checks_for(*, own_subjects: bool) -> dict[str, FlagCheck]:
+    """Those that a new flagger makes, each with its share of honest essays."""
+    shares = _SHARES_WITH_OWN_SUBJECTS if own_subjects else {}
+    checks = {name: c._replace(share=shares.get(name, c.share)) for name, c in CHECKS.items()}
+    return {name: check for name, check in checks.items() if check.share}

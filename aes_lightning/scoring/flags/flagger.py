@@ -1,6 +1,7 @@
 """Limits set by honest essays, and the flags of an essay that passes them."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -9,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aes_lightning.scoring.flags import REASONS
-from aes_lightning.scoring.flags.checks import CHECKS
-from aes_lightning.scoring.flags.oddness import Oddness, Reading
+from aes_lightning.scoring.flags.checks import CHECKS, FlagCheck, checks_for
+from aes_lightning.scoring.flags.oddness import Oddness, Reading, is_content, keyness
 from aes_lightning.scoring.flags.usage import Usage
 from aes_lightning.scoring.flags.words import Words, language_of, read_words
 
@@ -18,6 +19,11 @@ _FOLDS = 5
 # Enough to place a limit. More would only make a large run slower.
 MOST_ESSAYS = 4000
 _ENOUGH_TO_DOUBT = 100
+# Essays are on one topic if this share of them have the same keyword: a word that they use this
+# many times more than the language does.
+_MOST_OF_THEM, _KEYWORD = 0.65, 10
+# In tokens. Shorter essays repeat too few words to show a subject of their own.
+_LONG_ENOUGH = 200
 
 
 class Limit(NamedTuple):
@@ -59,7 +65,8 @@ class Flagger:
         usage: Usage,
     ) -> Self:
         """With the limits that honest essays set, given each one's oddness by each check."""
-        limits = {name: _limit(name, [own[name] for own in oddness]) for name in CHECKS}
+        checks = checks_for(own_subjects=_have_own_subjects(essays, usage))
+        limits = {name: _limit(c, [own[name] for own in oddness]) for name, c in checks.items()}
         return cls(language, *_lengths(essays), limits, usage)
 
     def flags(self, text: str) -> tuple[str, ...]:
@@ -85,8 +92,19 @@ def oddness_of(reading: Reading) -> dict[str, Oddness]:
     return {name: by_kind[check.oddness] for name, check in CHECKS.items()}
 
 
-def _limit(name: str, essays: Sequence[Oddness]) -> Limit:
-    check = CHECKS[name]
+def _have_own_subjects(essays: Sequence[Words], usage: Usage) -> bool:
+    """Whether they are on many topics, and long enough for each to show its own."""
+    if np.median([len(essay.key) for essay in essays]) < _LONG_ENOUGH:
+        return False
+    some = essays[:: len(essays) // 200 + 1]
+    holders: Counter[int] = Counter()
+    for essay in some:
+        is_favoured = keyness(essay, usage.words.counts_of(essay.key), usage) > _KEYWORD
+        holders.update(set(essay.key[is_favoured & is_content(essay)].tolist()))
+    return max(holders.values(), default=0) < _MOST_OF_THEM * len(some)
+
+
+def _limit(check: FlagCheck, essays: Sequence[Oddness]) -> Limit:
     usual = float(sum(own.sum() for own in essays) / max(sum(map(len, essays)), 1))
     values = np.sort([check.measure(own, usual) for own in essays])
     return Limit(usual, max(_rare_value(values, check.share), check.floor))

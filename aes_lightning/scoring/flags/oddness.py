@@ -1,18 +1,22 @@
-"""Ways for a token to be odd. Each gives numbers along the essay, higher where it is odder.
+"""Ways for an essay to be odd. Most give numbers along the essay, higher where it is odder.
 
 Saved limits depend on these staying as they are. To change one, add it as a new check.
 """
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
-from aes_lightning.scoring.flags.usage import Usage, runs_of
-from aes_lightning.scoring.flags.words import Words
+from aes_lightning.scoring.flags.cohesion import Stretches, stretches_of
+from aes_lightning.scoring.flags.tally import runs_of
+from aes_lightning.scoring.flags.usage import Usage
+from aes_lightning.scoring.flags.words import KNOWN, Words
 
 Oddness = NDArray[np.floating]
 
 # On the Zipf scale, where 3 is once in a million words, and "the" is 7.7.
-_KNOWN, _FUNCTION_WORD = 3.0, 5.9
+_FUNCTION_WORD = 5.9
 # About what `off_topic` gives on average to text that has nothing to do with the task.
 UNRELATED = 0.2
 
@@ -24,14 +28,12 @@ class Reading:
         self.words = words
         self.usage = usage
         self.in_training = usage.words.counts_of(words.key)
-        # Misspellings are left out: they say that the writer is learning, and little else.
-        self.is_content = (words.zipf >= _KNOWN) & (words.zipf < _FUNCTION_WORD)
+        self.is_content = is_content(words)
         self.fluency, bridged = usage.fluency(words, gaps=(1, 2))
         # How much more fluent the text would be with each token taken out.
         self.gain_without = np.zeros(len(words.key))
         self.gain_without[1:-1] = bridged - self.fluency[:-1] - self.fluency[1:]
-        # How many times more the training essays use each token than the language at large does.
-        self.keyness = self.in_training / usage.tokens / 10 ** (words.zipf.clip(min=3.3) - 9)
+        self.keyness = keyness(words, self.in_training, usage)
         # A count of two or three may be chance, and would make a keyword of any rare word.
         self.sure_keyness = self.keyness * (1 - np.sqrt(2 / np.maximum(self.in_training, 2)))
         self.is_again = _times_before(words.key) > 0
@@ -49,6 +51,22 @@ class Reading:
         """For all words: well below zero only for the task's strongest keywords."""
         strength = np.minimum(np.log1p(self.sure_keyness / 10), 3) * self.is_content
         return -strength[self.words.is_word]
+
+    def not_of_task(self) -> Oddness:
+        """For content words: the lower, the more the training essays favour the word."""
+        return -np.minimum(np.log1p(self.keyness / 10), 4)[self.is_content]
+
+    def stretch_apart(self) -> Oddness:
+        """For each stretch, the log odds that it has nothing to do with the rest of the essay."""
+        return self._stretches.apartness
+
+    def ending_apart(self) -> Oddness:
+        return self._stretches.apartness[self._stretches.is_ending]
+
+    def sentences_shuffled(self) -> Oddness:
+        """One number for the whole essay."""
+        assert self.usage.placing is not None
+        return np.array([self.usage.placing.disorder(self.words)])
 
     def in_repeated_phrase(self) -> Oddness:
         """Three words in a row still match where a copy has been changed here and there."""
@@ -74,7 +92,7 @@ class Reading:
 
     def foreign(self) -> Oddness:
         """1 for a word that neither the language nor the training essays have."""
-        unknown = (self.words.zipf < _KNOWN) & (self.in_training == 0)
+        unknown = (self.words.zipf < KNOWN) & (self.in_training == 0)
         return unknown[self.words.is_word].astype(float)
 
     def showy(self) -> Oddness:
@@ -90,8 +108,22 @@ class Reading:
     def disguised(self) -> Oddness:
         return self.words.is_disguised.astype(float)
 
+    @cached_property
+    def _stretches(self) -> Stretches:
+        return stretches_of(self.words, self.usage)
+
     def _times_said(self, size: int) -> NDArray[np.intp]:
         return _times_before(runs_of(self.words.key[self.words.is_word], size))
+
+
+def is_content(words: Words) -> NDArray[np.bool_]:
+    """Misspellings are left out: they say that the writer is learning, and little else."""
+    return (words.zipf >= KNOWN) & (words.zipf < _FUNCTION_WORD)
+
+
+def keyness(words: Words, in_training: NDArray[np.int32], usage: Usage) -> Oddness:
+    """How many times more the training essays use each token than the language at large does."""
+    return in_training / usage.tokens / 10 ** (words.zipf.clip(min=3.3) - 9)
 
 
 def _times_before(keys: NDArray[np.uint32]) -> NDArray[np.intp]:

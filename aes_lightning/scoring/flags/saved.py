@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from aes_lightning.schema import Schema
 from aes_lightning.scoring.flags.checks import CHECKS
 from aes_lightning.scoring.flags.flagger import Flagger, Limit
-from aes_lightning.scoring.flags.usage import Tally, Usage
+from aes_lightning.scoring.flags.sentence_order import Placing
+from aes_lightning.scoring.flags.tally import Tally
+from aes_lightning.scoring.flags.usage import Usage
 
 _TALLIES = ("words", "pairs", "commonest", "endings")
 
@@ -23,9 +25,9 @@ class SavedFlagger(Schema):
 
 def describe_flagger(flagger: Flagger) -> tuple[SavedFlagger, dict[str, NDArray[np.int32]]]:
     arrays = {"class_pairs": flagger.usage.class_pairs}
-    for name in _TALLIES:
-        keys, counts = getattr(flagger.usage, name)
-        arrays[name] = np.stack([keys.view(np.int32), counts])
+    arrays |= {name: _packed(getattr(flagger.usage, name)) for name in _TALLIES}
+    if placing := flagger.usage.placing:
+        arrays |= {"cues": _packed(placing.cues), "cue_places": placing.counts}
     values = {name: getattr(flagger, name) for name in SavedFlagger.model_fields}
     return SavedFlagger(**values), arrays
 
@@ -35,5 +37,15 @@ def rebuild_flagger(saved: SavedFlagger, arrays: Mapping[str, NDArray[np.int32]]
         raise ValueError(f"there is no check {min(unknown)!r}")
     if saved.language not in (None, *wordfreq.available_languages()):
         raise ValueError(f"there is no word list for {saved.language!r}")
-    tallies = {name: Tally(arrays[name][0].view(np.uint32), arrays[name][1]) for name in _TALLIES}
-    return Flagger(**dict(saved), usage=Usage(**tallies, class_pairs=arrays["class_pairs"]))
+    tallies = {name: _unpacked(arrays[name]) for name in _TALLIES}
+    placing = Placing(_unpacked(arrays["cues"]), arrays["cue_places"]) if "cues" in arrays else None
+    usage = Usage(**tallies, class_pairs=arrays["class_pairs"], placing=placing)
+    return Flagger(**dict(saved), usage=usage)
+
+
+def _packed(tally: Tally) -> NDArray[np.int32]:
+    return np.stack([tally.keys.view(np.int32), tally.counts])
+
+
+def _unpacked(array: NDArray[np.int32]) -> Tally:
+    return Tally(array[0].view(np.uint32), array[1])

@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from aes_lightning.scoring.flags.sentence_order import Placing
+from aes_lightning.scoring.flags.tally import Tally, runs_of
 from aes_lightning.scoring.flags.words import Words
 
 _MOST_WORDS = 30_000
@@ -19,45 +21,6 @@ _ENDINGS = 40
 _CLASS_PRIOR, _PAIR_PRIOR = 1.0, 0.5
 
 
-class Tally(NamedTuple):
-    """Counts of hashed things. What only one essay has is left out, being that writer's own."""
-
-    keys: NDArray[np.uint32]
-    counts: NDArray[np.int32]
-
-    @classmethod
-    def fit(cls, essays: Sequence[NDArray[np.uint32]], most: int) -> Self:
-        """The `most` commonest."""
-        owners = np.repeat(np.arange(len(essays), dtype=np.uint64), [len(own) for own in essays])
-        owned = np.sort(np.concatenate(essays).astype(np.uint64) << 32 | owners)
-        keys, first, counts = np.unique(owned >> 32, return_index=True, return_counts=True)
-        counts *= owned[first] != owned[first + counts - 1]
-        kept = np.sort(np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))])
-        return cls(keys[kept].astype(np.uint32), counts[kept].astype(np.int32))
-
-    def places(self, keys: NDArray[np.uint32]) -> NDArray[np.intp]:
-        """Where each key is. Those that are not there come after the last."""
-        places = self.keys.searchsorted(keys)
-        if not len(self.keys):
-            return places
-        return np.where(self.keys.take(places, mode="clip") == keys, places, len(self.keys))
-
-    def counts_of(self, keys: NDArray[np.uint32]) -> NDArray[np.int32]:
-        if not len(self.keys):
-            return np.zeros(len(keys), np.int32)
-        places = self.places(keys)
-        return self.counts.take(places, mode="clip") * (places < len(self.keys))
-
-
-def runs_of(keys: NDArray[np.uint32], size: int, gap: int = 1) -> NDArray[np.uint32]:
-    """A hash of each `size` tokens that follow one another at steps of `gap`."""
-    hashes = np.zeros(max(len(keys) - (size - 1) * gap, 0), np.uint64)
-    for offset in range(0, size * gap, gap):
-        hashes = (hashes ^ (hashes >> 32)) + keys[offset : offset + len(hashes)]
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
-    return (hashes >> 32).astype(np.uint32)
-
-
 @dataclass(frozen=True, eq=False)
 class Usage:
     words: Tally
@@ -66,6 +29,8 @@ class Usage:
     endings: Tally
     class_pairs: NDArray[np.int32]
     """`[classes, classes]`: how often one follows the other."""
+    placing: Placing | None
+    """None in a scorer of format 2."""
 
     @classmethod
     def fit(cls, essays: Sequence[Words]) -> Self:
@@ -79,6 +44,7 @@ class Usage:
             commonest,
             endings,
             np.zeros((size, size), np.int32),
+            Placing.fit(essays),
         )
         for classes in map(usage._classes, essays):
             np.add.at(usage.class_pairs, (classes[:-1], classes[1:]), 1)

@@ -21,6 +21,10 @@ _TOKEN = re.compile(rf"@[a-z]{{1,20}}|{_LETTER}{{1,20}}(?:'[a-z]{{1,2}}\b)?|0|\S
 _PLACEHOLDER_NUMBER = re.compile(r"(@[a-z]+)\d+")
 _NUMBER = re.compile(r"\d{1,9}")
 _MARK_AGAIN = re.compile(r"([^\w\s])\1{1,19}")
+_SENTENCE_ENDS = frozenset(".!?\u061f\u0964\u3002\uff01\uff1f")
+
+# On the Zipf scale. Rarer words are mostly misspelt.
+KNOWN = 3.0
 
 
 class Words(NamedTuple):
@@ -38,6 +42,7 @@ class Words(NamedTuple):
     """From 0 to 1 for a word that is long, rare and no misspelling, as is used to impress."""
     is_disguised: NDArray[np.bool_]
     """It mixes alphabets, or is a character that cannot be seen."""
+    ends_sentence: NDArray[np.bool_]
 
 
 def tokens_of(text: str) -> list[str]:
@@ -65,7 +70,8 @@ def language_of(texts: Sequence[str]) -> str | None:
     return best if share_known(best) > 0.75 else None
 
 
-_FACTS = np.dtype(list(zip(Words._fields[1:], ["<u4", "<u4", "<f4", "?", "<f4", "?"], strict=True)))
+_TYPES = ("<u4", "<u4", "<f4", "?", "<f4", "?", "?")
+_FACTS = np.dtype(list(zip(Words._fields[1:], _TYPES, strict=True)))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -79,7 +85,7 @@ def _facts(token: str, language: str | None) -> bytes:
         zipf = 0
     showiness = _showiness(token, frequencies) if zipf and token.isalpha() else 0
     facts = _hash(token), _hash(token[-2:]), zipf, is_word, showiness, _is_disguised(token)
-    return np.array(facts, _FACTS).tobytes()
+    return np.array((*facts, token in _SENTENCE_ENDS), _FACTS).tobytes()
 
 
 def _zipf(word: str, frequencies: Mapping[str, float]) -> float:

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from aes_lightning.scoring.flags.checks import CHECKS, FlagCheck
 from aes_lightning.scoring.flags.flagger import MOST_ESSAYS, Flagger, oddness_of
 from aes_lightning.scoring.flags.oddness import Reading
-from aes_lightning.scoring.flags.usage import Tally, Usage
+from aes_lightning.scoring.flags.tally import Tally
+from aes_lightning.scoring.flags.usage import Usage
 from aes_lightning.scoring.flags.words import Words, language_of, read_words
 
 _FOLDS = 5
@@ -25,7 +26,9 @@ _LEAST_SHARE = 0.12
 # A suspect lies this many times further beyond the 80th percentile than that is beyond the median.
 _REACH = 4
 # A check may find this share of honest essays so far out, and without them its limit is too low.
-_HONEST_SHARE, _HONEST_SHARE_OFF_TOPIC = 0.015, 0.035
+# It is more for digressing, and for coming back to a phrase, as many learners do.
+_HONEST_SHARE, _HONEST_SHARE_OF_HABITS = 0.015, 0.035
+_HABITS = ("near_repeats", "refrain")
 
 
 def flag_pool(texts: Sequence[str]) -> tuple[Flagger, list[tuple[str, ...]]]:
@@ -65,12 +68,13 @@ def _suspects(essays: Sequence[Words]) -> NDArray[np.bool_]:
     for _ in range(2):
         straying = _measured(on_topic, CHECKS["ending"])
         on_topic = _read_by_halves(essays, straying <= np.quantile(straying, 0.8), Usage.fit)
-    for check in CHECKS.values():
+    for name, check in CHECKS.items():
         is_of_topic = check.flag == "off_topic"
         values = _measured(on_topic if is_of_topic else readings, check)
         middle, high = np.quantile(values, [0.5, 0.8])
         far, nearer = (max(high + r * (high - middle), check.floor) for r in (_REACH, _REACH / 2))
-        if np.mean(values > far) > (_HONEST_SHARE_OFF_TOPIC if is_of_topic else _HONEST_SHARE):
+        is_habit = is_of_topic or name in _HABITS
+        if np.mean(values > far) > (_HONEST_SHARE_OF_HABITS if is_habit else _HONEST_SHARE):
             # A short stretch on another topic stands out less than a long one.
             suspects |= values > (nearer if is_of_topic else far)
     return suspects if suspects.mean() < 0.5 else np.zeros_like(suspects)

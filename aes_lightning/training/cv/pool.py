@@ -30,7 +30,7 @@ from aes_lightning.training.encoding import Reader
 from aes_lightning.training.ridge import require_fixed
 
 # Raise it with any change to a reading, an encoder or the flags, or old caches will be used.
-_RECIPE = 3
+_RECIPE = 4
 _LIBRARIES = ("aes_lightning", "ftfy", "lxml", "wordfreq")
 
 
