@@ -9,9 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from aes_lightning.data.predictions import NUMBER_COLUMNS
 from aes_lightning.scoring.explanations.norms import TraitNorms
+from aes_lightning.scoring.flags.sentence_order import PLACES
 from aes_lightning.scoring.flags.usage import Usage
 from aes_lightning.scoring.held_out import HeldOut
 from aes_lightning.scoring.scorer import Scorer
@@ -49,10 +51,13 @@ def _check_held_out(predictions: HeldOut) -> None:
 
 def _check_counts(usage: Usage) -> None:
     classes = len(usage.commonest.keys) + len(usage.endings.keys) + 1
-    _require(usage.class_pairs.shape == (classes, classes), "its flags' counts are malformed")
-    for keys, counts in (usage.words, usage.pairs, usage.commonest, usage.endings):
-        is_tally = keys.shape == counts.shape == (keys.size,) and (counts >= 0).all()
-        _require(is_tally, "its flags' counts are malformed")
+    tallies = [usage.words, usage.pairs, usage.commonest, usage.endings]
+    shapes: list[tuple[NDArray, tuple[int, ...]]] = [(usage.class_pairs, (classes, classes))]
+    if placing := usage.placing:
+        tallies.append(placing.cues)
+        shapes.append((placing.counts, (len(placing.cues.keys) + 1, PLACES)))
+    shapes += [(array, (tally.counts.size,)) for tally in tallies for array in tally]
+    _require(all(array.shape == shape for array, shape in shapes), "its flags' counts do not fit")
 
 
 def _check_norms(norms: Sequence[TraitNorms]) -> None:
