@@ -42,10 +42,12 @@ def encoded(texts: list[str], part: str, cache: Path) -> tuple[str, NDArray, NDA
 
 
 def main(pools: list[pd.DataFrame], cache: Path) -> None:
-    texts = [[READINGS[RECIPE.reading](text).text for text in pool["text"]] for pool in pools]
+    essays = [list(map(READINGS[RECIPE.reading], pool["text"])) for pool in pools]
+    texts = [[read.text for read in own] for own in essays]
     scores = [(pool["score"] - pool["score"].mean()) / pool["score"].std() for pool in pools]
     sets_of = {part: [encoded(own, part, cache) for own in texts] for part in MODELS["hybrid"]}
-    tensors = {"essays": np.stack([text_hashes(own).astype(np.int32) for own in texts])}
+    hashes = [text_hashes(read.with_repeats for read in own) for own in essays]
+    tensors = {"essays": np.stack(hashes).astype(np.int32)}
     names = {}
     for model, parts in MODELS.items():
         vectors = [np.hstack([sets_of[part][n][2] for part in parts]) for n in range(len(pools))]
