@@ -69,13 +69,6 @@ class Network(nn.Module):
         none = sparse.csr_array((0, self.encoder.width), dtype=np.float32)
         return sparse.vstack([none, *blocks], format="csr")[order]
 
-    def columns(self, prepared: Sequence[Any], wanted: NDArray[np.intp]) -> NDArray[np.float64]:
-        """Some columns of what the head reads, for one or more essays."""
-        blocks, order = self._in_batches(
-            prepared, lambda inputs: self.encoder(**inputs).cpu().numpy()[:, wanted]
-        )
-        return np.concatenate(blocks, dtype=np.float64)[order]
-
     def _in_batches(
         self, prepared: Sequence[Any], work: Callable[[dict[str, Tensor]], _Output]
     ) -> tuple[list[_Output], NDArray[np.intp]]:

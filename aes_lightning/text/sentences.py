@@ -11,7 +11,7 @@ _BREAK = re.compile(
     rf"(?<![.!?])(?P<mark>[.!?\u061f\u0964]++){_CLOSERS}\s+"
     rf"|[\u3002\uff01\uff1f]+{_CLOSERS}\s*"
     # Learners often leave out the space.
-    r"|(?<=[a-z]{2})[.!?](?=[A-Z][a-z ])"
+    rf"|(?<=[a-z]{{2}}) ?[.!?]{_CLOSERS}(?=[A-Z][a-z ])"
     r"|\n\s*\n\s*"
 )
 _ABBREVIATION = re.compile(

@@ -113,6 +113,6 @@ def _norms(
     if (named := NamedColumns.of(scorer.network, scorer.decoder, task.traits)) is None:
         return None
     graded = [*task.split.train, *task.split.dev]
-    values = scorer.network.columns(encoded.prepared(graded), named.columns)
+    values = named.values(encoded.prepared(graded))
     not_held_out = np.full((len(task.split.train), len(task.traits)), np.nan)
     return fit_norms(named, values, human_scores(graded), np.vstack([not_held_out, dev_raw]))

@@ -12,7 +12,7 @@ from aes_lightning.text.sentences import sentence_spans
         ["Mr. Li met J. Smith in the U.S. at 3.30 p.m. on p. 4. ", "So did I. ", "It rained."],
         ['"Why?" she asked. ', 'He said "Go." ', "(We went.) ", "Well... maybe."],
         ["Pens, paper etc. are dear, e.g. ink. ", "See www.example.org now."],
-        ["we stayed.", "Then it rained"],
+        ["we stayed.", "Then it rained .", 'I said "no."', "We left"],
         ["A title\n\n", "A line that is\nwrapped."],
         ["我们去公园。", "他说：「好！」", "然后"],
         ["هل أنت بخير؟ ", "نعم."],

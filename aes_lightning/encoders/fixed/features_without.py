@@ -43,8 +43,8 @@ def features_without(pieces: Sequence[str]) -> dict[str, Floats]:
 
 def _left_without(items: Sequence[Sequence[_Item]]) -> tuple[list[_Item], Floats]:
     """The different items, and `[pieces, different]` counts of them in all the other pieces."""
-    codes: dict[_Item, int] = {}
-    columns = np.array([codes.setdefault(item, len(codes)) for item in chain(*items)], np.intp)
+    codes = {item: code for code, item in enumerate(dict.fromkeys(chain(*items)))}
+    columns = np.fromiter(map(codes.__getitem__, chain(*items)), np.intp)
     rows = np.repeat(np.arange(len(items)), list(map(len, items)))
     own = np.bincount(rows * len(codes) + columns, minlength=len(items) * len(codes))
     own = own.reshape(len(items), len(codes)).astype(np.float64)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from aes_lightning.encoders.fixed import english
-from aes_lightning.scoring.explanations.headings import MEASURES
+from aes_lightning.scoring.explanations.headings import MEASURES, WORDING
 from aes_lightning.scoring.explanations.misspellings import likely_misspellings
 from aes_lightning.scoring.explanations.results import Explanation, Sentence, Shortfall
 from aes_lightning.text.sentences import sentence_spans
@@ -53,19 +53,23 @@ def advice_for(explanation: Explanation, marked: Sequence[Sentence]) -> list[Adv
     """`marked` are the sentences that the page marks. One piece at most is from each heading."""
     if {"other_language", "scrambled"} & set(explanation.flags):
         return []
-    by_heading: dict[str, Advice] = {}
+    costs = {reason.name: max(-reason.points, 0) for reason in explanation.reasons}
+    by_heading: dict[str, tuple[float, Advice]] = {}
     for shortfall, step in _steps(explanation):
-        heading = MEASURES[shortfall.measure].heading
-        by_heading.setdefault(heading, Advice(step, f"This essay has {shortfall.evidence}."))
-        if len(by_heading) == _MOST:
-            break
-    advice = list(by_heading.values())
+        heading, evidence = MEASURES[shortfall.measure].heading, shortfall.evidence
+        at_stake = max(shortfall.points, costs.get(heading, 0))
+        by_heading.setdefault(heading, (at_stake, Advice(step, f"This essay has {evidence}.")))
     weakest = sorted((own for own in marked if own.points < 0), key=lambda own: own.points)
-    for sentence in weakest[: max(_FEWEST - len(advice), 0)]:
-        opening = _opening(explanation.text[sentence.start : sentence.end])
-        step = f"Read the sentence that starts {opening} again, and try another way to say it."
-        advice.append(Advice(step, "It is one of the sentences that added least to the score."))
-    return advice
+    rereading = [_reread(explanation.text[own.start : own.end]) for own in weakest]
+    if rereading and costs.get(WORDING):
+        by_heading[WORDING] = costs[WORDING], rereading.pop(0)
+    advice = [own for _, own in sorted(by_heading.values(), reverse=True)[:_MOST]]
+    return advice + rereading[: max(_FEWEST - len(advice), 0)]
+
+
+def _reread(sentence: str) -> Advice:
+    step = f"See if you can improve the sentence that starts {_opening(sentence)}."
+    return Advice(step, "It is one of the sentences that did least for the score.")
 
 
 def _steps(explanation: Explanation) -> Iterator[tuple[Shortfall, str]]:
@@ -121,7 +125,7 @@ def _link_ideas(case: _Case) -> str | None:
 
 
 def _add_commas(case: _Case) -> str | None:
-    is_sparse = case.own < 0.6 * case.theirs and len(case.text.split()) * case.theirs > 300
+    is_sparse = case.own < 0.6 * case.theirs and len(case.text.split()) * case.theirs > 200
     return "Read your sentences aloud, and see where a comma would help." if is_sparse else None
 
 
@@ -165,6 +169,7 @@ _STEPS: dict[str, Callable[[_Case], str | None]] = {
     "long words": _exact_words,
     "rare words": _exact_words,
     "misspellings": _check_spelling,
+    "unknown words": _check_spelling,
     "longest sentence": _split_sentences,
     "openings": _vary_openings,
     "linking words": _link_ideas,

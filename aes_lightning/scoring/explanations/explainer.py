@@ -67,7 +67,7 @@ class Explainer:
         prepared, spans, points = zip(*(self.judge.read(own.text) for own in read), strict=True)
         output = self.network.predict(prepared)
         unclipped = self.decoder.unclipped(output.position.numpy(), self.traits)
-        values = self.network.columns(prepared, self.named.columns) if self.named else unclipped
+        values = self.named.values(prepared) if self.named else unclipped
         headed = [own.points(values, unclipped[:, own.column]) for own in self.reasoners]
         for row, result in enumerate(results_of(read, output)):
             about: dict[str, Any] = {"flags": result.flags, "notes": read[row].notes}

@@ -59,9 +59,10 @@ class Measure(NamedTuple):
         said = self.wording.format(n=ours + self.unit, s="" if ours == "1" else "s")
         if ours == usual:
             return f"{said}, and {others} about the same"
-        return f"{said}, where {others} " + (
-            "none" if usual == "0" else f"about {usual}{self.unit}"
-        )
+        if usual == "0":
+            who, verb = others.rsplit(" ", 1)
+            return f"{said}, where {who} usually {verb} none"
+        return f"{said}, where {others} about {usual}{self.unit}"
 
     def _shown(self, number: float) -> str:
         is_small_rate = "in 100" in self.wording and number < 9.95
@@ -110,11 +111,18 @@ MEASURES = {
         "less common words",
     ),
     "misspellings": Measure(
-        HEADINGS["spelling"],
+        ("root_misspelt_share",),
         _in_100,
         "{n} misspelt or very rare word{s} in 100",
         "more misspellings",
         "fewer misspellings",
+    ),
+    "unknown words": Measure(
+        ("root_unknown_share",),
+        _in_100,
+        "{n} unknown spelling{s} in 100 words",
+        "more unknown spellings",
+        "fewer unknown spellings",
     ),
     "sentence length": Measure(
         ("log_sentence_length",),
@@ -183,7 +191,7 @@ MEASURES = {
     "spaces": Measure(
         ("root_misplaced_spaces",),
         _in_100,
-        "{n} wrong space{s} at a comma or full stop in 100 words",
+        "{n} wrong space{s} at punctuation in 100 words",
         "more misplaced spaces",
         "fewer misplaced spaces",
     ),

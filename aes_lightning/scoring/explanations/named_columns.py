@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-import torch
+from numpy.typing import NDArray
 
+from aes_lightning.encoders import Encoder
 from aes_lightning.encoders.composite.concat import prepared_side_by_side, side_by_side
 from aes_lightning.encoders.fixed.features import MISTAKES, Features
 from aes_lightning.encoders.fixed.length import Length
@@ -38,12 +39,13 @@ class NamedColumns:
 
     def __init__(self, network: Network, weights: Floats, features: Features | Length) -> None:
         self._encoder, self.features = network.encoder, features
-        parts = side_by_side(network.encoder)
+        self._parts = parts = side_by_side(network.encoder)
         starts = dict(zip(parts, np.cumsum([0, *(part.width for part in parts)]), strict=False))
         columns, usual = [starts[features] + np.arange(features.width)], [np.zeros(features.width)]
+        self._of_part: dict[Encoder, NDArray[np.intp]] = {features: np.arange(features.width)}
         for part in parts:
             if isinstance(part, Frozen) and part.bands is not None:
-                levels = part.bands.level_columns(part.width)
+                self._of_part[part] = levels = part.bands.level_columns(part.width)
                 columns.append(starts[part] + levels)
                 usual.append(part(part.mean[None], part.bands.mean_size).numpy()[0, levels])
         self.columns = np.concatenate(columns)
@@ -90,9 +92,18 @@ class NamedColumns:
 
     def measured(self, prepared: Any) -> Floats:
         """An essay's features as they were counted, even beyond the training essays' range."""
-        place = side_by_side(self._encoder).index(self.features)
-        values: torch.Tensor = prepared_side_by_side(self._encoder, prepared)[place]
-        return values.double().numpy()
+        return self._prepared_by(self.features, prepared).double().numpy()
+
+    def values(self, prepared: Sequence[Any]) -> Floats:
+        """`[essays, columns]`, as the head reads them."""
+        blocks = []
+        for part, columns in self._of_part.items():
+            inputs = part.collate([self._prepared_by(part, essay) for essay in prepared])
+            blocks.append(part(**inputs).numpy()[:, columns])
+        return np.hstack(blocks, dtype=np.float64)
+
+    def _prepared_by(self, part: Encoder, prepared: Any) -> Any:
+        return prepared_side_by_side(self._encoder, prepared)[self._parts.index(part)]
 
     def _headings(self, weights: Floats, named: set[str]) -> list[str]:
         """A scorer fitted without signs may reward a mistake, which is no reason to give."""

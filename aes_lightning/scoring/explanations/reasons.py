@@ -81,6 +81,8 @@ class Reasoner:
             return points * self._slopes[name] * (values[column] - self.norms.means[column])
 
         name = max(self._under[heading], key=pull)
+        if pull(name) < 0:
+            return "several small differences together, of which none stands out"
         column, level = self._first[name], self.norms.level_above(score)
         if level and points < 0 < self._slopes[name] * (level.medians[column] - values[column]):
             theirs, others = self._of_level[level.score], self._graded(level.score)
