@@ -53,6 +53,10 @@ class Measure(NamedTuple):
     def heading(self) -> str:
         return HEADING_OF[self.features[0]]
 
+    def tells_apart(self, own: float, theirs: float) -> bool:
+        """Whether two values of the first feature still differ once they are rounded."""
+        return self._shown(self.number(own)) != self._shown(self.number(theirs))
+
     def compared(self, own: float, theirs: float, others: str) -> str:
         """From the first feature's values. `others` is such as "a typical graded essay has"."""
         ours, usual = (self._shown(self.number(value)) for value in (own, theirs))

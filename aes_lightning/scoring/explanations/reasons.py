@@ -80,9 +80,15 @@ class Reasoner:
             column = self._first[name]
             return points * self._slopes[name] * (values[column] - self.norms.means[column])
 
-        name = max(self._under[heading], key=pull)
-        if pull(name) < 0:
+        def shows(name: str) -> bool:
+            column = self._first[name]
+            return MEASURES[name].tells_apart(measured[column], self._usual[column])
+
+        agreeing = [name for name in self._under[heading] if pull(name) >= 0]
+        if not agreeing:
             return "several small differences together, of which none stands out"
+        agreeing.sort(key=pull, reverse=True)
+        name = next(filter(shows, (name for name in agreeing if pull(name) > 0)), agreeing[0])
         column, level = self._first[name], self.norms.level_above(score)
         if level and points < 0 < self._slopes[name] * (level.medians[column] - values[column]):
             theirs, others = self._of_level[level.score], self._graded(level.score)
