@@ -90,7 +90,7 @@ def test_a_page_has_the_grade_the_advice_and_the_whole_essay(place):
     assert text_of(weak, "p[@class='score']") == "Fon a scale of F to A"
     assert "Write more" in text_of(weak, "ol")
     assert "This essay has 18 words, where essays graded E or higher have" in text_of(weak, "ol")
-    assert "Likely misspellings libbary." in text_of(weak).replace("shuld, ", "")
+    assert "Likely misspellings shuld, libbary, thats." in text_of(weak)
     assert "A machine made this page" in text_of(weak)
     assert "no text, so it has no score" in text_of(empty)
 
@@ -155,9 +155,10 @@ def test_advice_is_given_only_where_the_text_bears_it_out(place, measure, true_o
 def test_likely_misspellings_are_no_names_addresses_or_rare_words():
     text = (
         "Libarys are in the enviromint of Mr Okonkwu, at www.xqzt.org and in the café. "
-        "The skateparks and the playground's swings are for @CAPS1 to use on NFLX."
+        "The skateparks and the playground's swings are for @CAPS1 to use on NFLX. "
+        "I dont think that its roof is ill made, or that we were to shed the well."
     )
-    assert [text[a:b] for a, b in likely_misspellings(text)] == ["enviromint"]
+    assert [text[a:b] for a, b in likely_misspellings(text)] == ["enviromint", "dont"]
     assert likely_misspellings("Ich wohne seit zwanzig Jahren in Bremen und gehe spazieren.") == []
 
 

@@ -200,6 +200,11 @@ def test_every_stored_scorer_explains_the_scores_that_it_gives(folder):
         assert_adds_up(*pair)
 
 
+def test_a_scorer_that_kept_no_grades_estimates_its_base(ridge):
+    [why] = replace(ridge, norms=None, predictions=None).explain(NEW[:1])
+    assert why.base == pytest.approx(GRADED["overall"].mean(), abs=0.1)
+
+
 def test_a_saved_scorer_explains_alike_whatever_else_is_in_the_batch(ridge, tmp_path):
     ridge.save(tmp_path)
     [alone], among = aes_lightning.load(tmp_path).explain(NEW[3:4]), ridge.explain(NEW[:6])[3]

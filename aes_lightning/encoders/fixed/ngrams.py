@@ -96,6 +96,14 @@ class CharacterNgrams(Encoder):
         prepared = torch.from_numpy(columns[found]).int(), torch.from_numpy(counts[found]).float()
         return prepared, losses
 
+    def typical_vector(self) -> Floats:
+        """The training essays' mean vector, estimated from the share of them with each n-gram."""
+        idf = self.idf.numpy().astype(np.float64)
+        shares = np.exp(1 - idf).clip(max=0.999)
+        # An essay that has an n-gram at all has it about as often as a Poisson count would.
+        values = (1 + np.log(-np.log1p(-shares) / shares)) * idf
+        return shares * values / np.sqrt(shares @ values**2)
+
     def _columns(self, hashes: NDArray[np.int32]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
         """Each hash's column, and whether it has one."""
         known = self.hashes.cpu().numpy()

@@ -43,8 +43,10 @@ class Explainer:
         self.network, self.decoder, self.traits = network, decoder, traits
         self.judge = SentenceJudge(network, decoder, traits)
         self.named = NamedColumns.of(network, decoder, traits)
-        self.is_typical = bool(norms or mean_scores)
-        self.bases = [own.base for own in norms] if norms else mean_scores or self._neutral()
+        self.is_typical = bool(norms or mean_scores or self.named)
+        self.bases = (
+            [own.base for own in norms] if norms else mean_scores or self._estimated_bases()
+        )
         self.reasoners = []
         if (named := self.named) is not None:
             means = named.of_average_essay.tolist()
@@ -52,8 +54,7 @@ class Explainer:
                 TraitNorms(base=base, means=means, levels=[], rewards=[]) for base in self.bases
             ]
             self.reasoners = [
-                Reasoner(named, column, trait, norms[column], self.is_typical)
-                for column, trait in enumerate(traits)
+                Reasoner(named, column, trait, norms[column]) for column, trait in enumerate(traits)
             ]
 
     def explain(
@@ -123,15 +124,14 @@ class Explainer:
             "sentences": tuple(Sentence(*span, own) for span, own in pairs),
         }
 
-    def _neutral(self) -> list[float]:
-        """The score for average features and no wording; without features, the scale's middle."""
+    def _estimated_bases(self) -> list[float]:
+        """Without features to go by, the middle of each scale."""
         if self.named is None:
             return [(trait.scale.low + trait.scale.high) / 2 for trait in self.traits]
         assert isinstance(self.network.head, LinearHead)
-        bias = self.decoder.unclipped(
-            self.network.head.linear.bias.numpy(force=True)[None], self.traits
-        )
-        return list((bias[0] + self.named.of_average_essay @ self.named.weights).tolist())
+        bias = self.network.head.linear.bias.numpy(force=True)[None]
+        [bases] = self.decoder.unclipped(bias, self.traits) + self.named.average_points
+        return list(bases.tolist())
 
 
 def _paragraphs(essay: str, text: str, spans: Sequence[Span]) -> tuple[int, ...]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from aes_lightning.files import remove, replacing, write_text, writing
 from aes_lightning.io.entries import Entry
-from aes_lightning.scoring.explanations.pages import environment, student_page
+from aes_lightning.scoring.explanations.pages import environment, is_visible, student_page
 from aes_lightning.scoring.explanations.results import Explanation
 from aes_lightning.text.phrases import counted
 
@@ -61,7 +61,10 @@ def is_our_page(path: Path) -> bool:
 def _row(number: int, entry: Entry, why: Explanation) -> _Row:
     title = f"{entry.name} ({entry.id})" if entry.name not in ("", entry.id) else entry.id
     score = "" if why.score is None else why.label or f"{why.score:g}"
-    helped, cost = (reason.name if reason else "" for reason in why.helped_and_cost_most)
+    helped, cost = (
+        reason.name if reason and is_visible(reason.points, why.trait) else ""
+        for reason in why.helped_and_cost_most
+    )
     return _Row(page_name(number, entry.id), title, score, helped, cost, why.flags)
 
 

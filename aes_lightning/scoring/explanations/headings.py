@@ -117,7 +117,7 @@ MEASURES = {
     "misspellings": Measure(
         ("root_misspelt_share",),
         _in_100,
-        "{n} misspelt or very rare word{s} in 100",
+        "{n} very rare spelling{s} in 100 words",
         "more misspellings",
         "fewer misspellings",
     ),

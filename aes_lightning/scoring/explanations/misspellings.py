@@ -1,7 +1,7 @@
 """The words of an English essay that are likely to be misspelt.
 
-The scorer counts every very rare word. A student is shown fewer: no names, and no rare word that
-is well formed.
+The scorer counts every very rare word. A student is shown no names and no rare word that is well
+formed, but also words that lack their apostrophe.
 """
 
 import re
@@ -13,6 +13,8 @@ from aes_lightning.text.sentences import Span, sentence_spans
 
 # On the Zipf scale, by how much commoner the word that was meant must be: a hundred times.
 _COMMONER = 2
+# "Don't" is far commoner than "dont", but "I'll" is not than "ill".
+_COMMONER_WITH_APOSTROPHE, _FAMILIAR = 1.2, 3.5
 _LONGEST_WORD = 30
 _ENDING = re.compile(r"(?:'s|'ll|'d|'ve|'re)\Z")
 
@@ -36,6 +38,9 @@ def likely_misspellings(text: str) -> list[Span]:
 def _is_misspelt(written: str) -> bool:
     word = _ENDING.sub("", written.lower())
     zipf = english.zipf(word)
+    with_apostrophe = max(english.zipf(f"{word[:-cut]}'{word[-cut:]}") for cut in (1, 2))
+    if with_apostrophe >= max(zipf + _COMMONER_WITH_APOSTROPHE, _FAMILIAR):
+        return True
     if zipf >= english.MISSPELT or not word.isascii() or len(word) > _LONGEST_WORD:
         return False
     if not zipf and written.islower():

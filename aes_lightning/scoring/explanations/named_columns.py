@@ -52,6 +52,12 @@ class NamedColumns:
         self.of_average_essay = np.concatenate(usual)
         """Their values where every measurement is the training essays' mean."""
         self.weights = weights[self.columns]
+        self.average_points = self.of_average_essay @ self.weights + sum(
+            part.typical_vector() @ weights[starts[part] :][: part.width]
+            for part in parts
+            if isinstance(part, CharacterNgrams)
+        )
+        """For each trait, about what all the columns give a typical training essay."""
 
         named = self._meaningful(features)
         self.heading_of = np.array([self._headings(own, named) for own in self.weights.T]).T

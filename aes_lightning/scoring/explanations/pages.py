@@ -63,7 +63,7 @@ def marked_sentences(explanation: Explanation) -> list[Sentence]:
     ends = [s for s in ranked[:count] if s.points < 0] + [
         s for s in ranked[-count:] if s.points > 0
     ]
-    return sorted(own for own in ends if _counts(own.points, explanation.trait))
+    return sorted(own for own in ends if is_visible(own.points, explanation.trait))
 
 
 def _paragraphs(
@@ -87,7 +87,7 @@ def _decimals(trait: Trait) -> int:
     return 3 if span < 1 else 2 if span <= 20 else 1 if span <= 200 else 0
 
 
-def _counts(points: float, trait: Trait) -> bool:
+def is_visible(points: float, trait: Trait) -> bool:
     """Whether it shows as more than zero."""
     return round(points, _decimals(trait)) != 0
 
@@ -110,6 +110,6 @@ def environment() -> Environment:
         "signed": lambda points, trait: _number(points, trait, "+"),
         "grade": lambda score, trait: trait.label_of(score) or f"{score:g}",
     }
-    own.tests["counts"] = _counts
+    own.tests["visible"] = is_visible
     own.globals |= {"FLAGS": REASONS, "SCALE_END": SCALE_END}
     return own

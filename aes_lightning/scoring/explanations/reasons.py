@@ -20,11 +20,8 @@ NOT_SPLIT = "this kind of scorer cannot split its score under headings"
 class Reasoner:
     """`values` are an essay's named columns, and `measured` its features as they were counted."""
 
-    def __init__(
-        self, named: NamedColumns, column: int, trait: Trait, norms: TraitNorms, is_typical: bool
-    ) -> None:
+    def __init__(self, named: NamedColumns, column: int, trait: Trait, norms: TraitNorms) -> None:
         self.named, self.column, self.trait, self.norms = named, column, trait, norms
-        self._is_typical = is_typical
         self._slopes = named.slopes(column)
         self._first = {name: named.measures[name][0] for name in self._slopes}
         self._under = defaultdict(list)
@@ -58,7 +55,7 @@ class Reasoner:
         self, values: list[float], measured: list[float], score: float
     ) -> list[Shortfall]:
         level = self.norms.level_above(score)
-        if level is None and score > self.norms.base and self._is_typical:
+        if level is None and score > self.norms.base:
             level = next(reversed(self.norms.levels), None)
         aims = level.medians if level else self.norms.means
         theirs = self._of_level[level.score] if level else self._usual
@@ -97,8 +94,6 @@ class Reasoner:
         return MEASURES[name].compared(measured[column], theirs[column], others)
 
     def _of_wording(self, points: float) -> str:
-        if not self._is_typical:
-            return "its words and phrases, which the scorer weighs all together"
         higher = "higher" if points > 0 else "lower"
         return f"its words and phrases are more like those of essays with {higher} grades"
 

@@ -77,7 +77,7 @@ class Explanation(TraitExplanation):
     """Of the main score, the costliest first."""
     coverage: float | None = None
     base_is_typical: bool = True
-    """False for a scorer that kept no record of its graded essays' scores."""
+    """False for an old scorer from which nothing can be told of its graded essays' scores."""
     by_omission: bool = False
     """Whether the sentences' points come from scoring the essay again without each."""
 
