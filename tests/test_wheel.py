@@ -1,10 +1,15 @@
+import ast
 import os
+import re
 import subprocess
 import sys
+import tomllib
 import zipfile
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import httpx
+from packaging.utils import canonicalize_name
 
 from tests.running import COMMAND, TINY
 from tests.serving import serving
@@ -37,3 +42,26 @@ def test_the_wheel_trains_reports_and_serves_in_an_empty_folder(tmp_path):
             client.get(address + path).raise_for_status()
         answer = client.post(f"{address}score", json={"essays": [{"id": "1", "text": "A park."}]})
         assert 1 <= answer.json()["scores"][0]["score"] <= 6
+
+
+def test_every_package_that_is_imported_is_declared():
+    root = Path(__file__).parents[1]
+    project = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = [own for name, own in project["optional-dependencies"].items() if name != "dev"]
+    lines = [line for own in (project["dependencies"], *extras) for line in own]
+    declared = {canonicalize_name(re.match(r"[\w.-]+", line)[0]) for line in lines}
+    modules = set()
+    for path in (root / "aes_lightning").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                modules |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                modules.add(node.module)
+    outside = {name.partition(".")[0] for name in modules} - sys.stdlib_module_names
+    owners = packages_distributions()
+    undeclared = [
+        name
+        for name in outside - {"aes_lightning"}
+        if declared.isdisjoint(map(canonicalize_name, owners.get(name, [name])))
+    ]
+    assert undeclared == []

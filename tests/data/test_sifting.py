@@ -158,3 +158,4 @@ def test_what_two_readers_find_is_said_once(file, tmp_path, caplog):
     save(folder / "rows.csv", [["id", "essay"], ["x", ONE], ["x", TWO]])
     read(file(), more_paths=[folder])
     assert caplog.text.count("Cannot read broken.docx") == 1
+    assert caplog.text.count("id repeated") == 1

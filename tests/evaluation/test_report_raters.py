@@ -131,3 +131,15 @@ def test_both_raters_come_from_a_gradebook(tmp_path):
 def test_raters_that_cannot_be_meant(resolved, raters, message):
     with pytest.raises(InputError, match=message):
         verb("check", resolved, "--score", "final", *raters)
+
+
+@pytest.mark.parametrize(("model", "gap"), [("ridge", 0), ("length", -0.14)])
+def test_on_asaps_set_7_ridge_ties_with_the_raters_and_length_does_not(
+    shared, tmp_path, model, gap
+):
+    source = ["dataset=asap", f"dataset.path={shared / 'data/asap/training_set_rel3.tsv'}"]
+    made = report(tmp_path, train_tiny(tmp_path / "run", f"+model={model}", *source, "prompt=7"))
+    assert made.figure("human_qwk") == pytest.approx(0.739, abs=5e-4)
+    shown = made.text.partition("Its QWK less theirs")[2].split()[0]
+    assert float(shown) == pytest.approx(gap, abs=0.03)
+    assert made.outcomes[1].startswith("Not met" if gap else "Met")
