@@ -155,7 +155,8 @@ def test_check_names_an_essay_that_is_only_markup(file):
 def test_what_two_readers_find_is_said_once(file, tmp_path, caplog):
     (folder := tmp_path / "folder").mkdir()
     (folder / "broken.docx").write_text("no document")
-    save(folder / "rows.csv", [["id", "essay"], ["x", ONE], ["x", TWO]])
-    read(file(), more_paths=[folder])
+    (tables := tmp_path / "tables").mkdir()
+    save(tables / "rows.csv", [["id", "essay"], ["x", ONE], ["x", TWO]])
+    read(file(), more_paths=[folder, tables])
     assert caplog.text.count("Cannot read broken.docx") == 1
     assert caplog.text.count("id repeated") == 1

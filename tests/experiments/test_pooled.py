@@ -17,9 +17,9 @@ from aes_lightning.scale import ScoreScale
 from aes_lightning.settings.composition import compose_settings
 from aes_lightning.settings.tasks import task_of
 from aes_lightning.text.tokens import tokenize
+from tests.encoders.test_encoders import TEXTS, encode
 from tests.running import qwk_of, read_json, read_rows, sample_rows, train_tiny
 from tests.table_runs import grid, run_table, sheet
-from tests.test_encoders import TEXTS, encode
 
 VECTORS = WordVectors(["the", "a", "library", "."], torch.eye(4), trainable=True)
 CORPUS = Corpus(TEXTS[:20], lambda: VECTORS)
