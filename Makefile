@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install run test lint bench prior wang
+.PHONY: install app run test lint bench prior wang
 
 install: $(INSTALLED)
 
@@ -10,6 +10,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dashboard,pretrained,sweep,dev]"
 	touch $@
+
+app: $(INSTALLED)
+	$(BIN)/python -m aes_lightning app $(ARGS)
 
 # A short RL phase keeps it under three minutes on two cores.
 run: $(INSTALLED)

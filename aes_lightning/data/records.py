@@ -179,13 +179,13 @@ def _of_table(
         Record(entry, _cells(table, row, details), _cells(table, row, columns), entry.place)
         for entry, row in zip(entries, table.rows, strict=True)
     ]
-    for index in _summaries(table, text, traits):
+    for index in summaries_in(table, text, traits):
         records[index] = records[index]._replace(is_summary=True)
         table.notes.warn(f"{entries[index].place} is a total or an average, and is left out.")
     return records, _headings(table, columns)
 
 
-def _summaries(table: Table, text: int, traits: Sequence[int]) -> list[int]:
+def summaries_in(table: Table, text: int, traits: Sequence[int]) -> list[int]:
     """A row with an essay in it is none, whatever its student or its group is called."""
     brief = {n for n, row in enumerate(table.rows) if len(row.get(text)) < _LONGEST_LABEL}
     if not (traits and brief):

@@ -14,6 +14,7 @@ from aes_lightning.text.names import name_key
 from aes_lightning.text.phrases import listed, quoted
 
 TEXT_NAMES = {"essay", "essays", "text", "full text", "essay text", "response", "answer"}
+PROMPT_NAMES = {"prompt", "prompt id", "prompt name", "essay set", "task", "question", "topic"}
 _SURE_SCORE_WORDS = {"score", "scores", "mark", "marks", "overall", "rating", "band"}
 _SCORE_WORDS = _SURE_SCORE_WORDS | {"points", "total"}
 # What the other numbers beside an essay tend to be, as in "Total words" or "essay_set".

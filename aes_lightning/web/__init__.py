@@ -1,1 +1,1 @@
-"""The online grader."""
+"""The servers and pages: the stateless grader, and in `workbench` the teacher's own."""

@@ -1,15 +1,15 @@
 """The grader's routes."""
 
-import mimetypes
-from collections.abc import Collection, Sequence
+import time
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from importlib.metadata import version
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
+from anyio import from_thread
 from fastapi import Depends, FastAPI, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse
-from fastapi.staticfiles import StaticFiles
+from starlette.requests import ClientDisconnect
 
 from aes_lightning.io.cells import cell_text
 from aes_lightning.io.entries import Entry
@@ -17,12 +17,15 @@ from aes_lightning.io.essay_files import Choices
 from aes_lightning.io.limits import MAX_CHARACTERS, MAX_WORDS, check_essay_length
 from aes_lightning.io.writing import csv_for_excel
 from aes_lightning.scoring.by_prompt import AnyScorer
+from aes_lightning.scoring.explanations.results import Explanation
 from aes_lightning.scoring.marking import FIELDS, Extras, Marker, cells
 from aes_lightning.scoring.results import Result, TraitResult
 from aes_lightning.text.names import name_key
 from aes_lightning.web import limits, pages
+from aes_lightning.web.assets import mount_static
 from aes_lightning.web.guard import Guard
 from aes_lightning.web.messages import (
+    EXPLAIN,
     MAX_ERROR,
     PASS_MARK,
     Essays,
@@ -32,13 +35,16 @@ from aes_lightning.web.messages import (
     Scores,
 )
 from aes_lightning.web.refusals import DOCUMENTED, add_refusals
-from aes_lightning.web.uploads import read_upload
+from aes_lightning.web.uploads import columns_with_names, outline_of, read_upload, unused_prompts
+from aes_lightning.workbench.intake.outline import Outline, doubt_about
 
 _ABOUT = (
     f"Essays are neither stored nor logged. A request may have {limits.MAX_BODY_MB} MB and "
     f"{limits.MAX_ESSAYS:,} essays, each of {MAX_WORDS:,} words and {MAX_CHARACTERS:,} characters."
 )
-_STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+# Essays in one turn at the scorer, and how often it is asked whether the client is still there.
+_AT_ONCE, _LOOK_SECONDS = 32, 0.01
+_Item = TypeVar("_Item")
 _FILE = {
     "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 }
@@ -53,12 +59,9 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
-    app.add_middleware(Guard, hosts=hosts)
+    app.add_middleware(Guard, hosts, limits.MAX_BODY_MB, "To add one, use --allow-host.")
     add_refusals(app)
-    # Python takes these from Windows' registry, where editors often make .js plain text.
-    for suffix, kind in _STATIC_TYPES.items():
-        mimetypes.add_type(kind, suffix)
-    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    mount_static(app)
     marker, page = Marker(scorer), pages.grader_page(scorer)
     spelling = {name_key(prompt): prompt for prompt in scorer.prompts}
 
@@ -67,9 +70,9 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
 
     # Those that score are not async, so they run in threads and the others answer meanwhile.
     @scoring_route("/score")
-    def score(body: Essays) -> Scores:
+    def score(body: Essays, request: Request) -> Scores:
         """Score essays."""
-        limits.check_essays(len(body.essays), "The request")
+        limits.check_essays(len(body.essays), "The request", explained=body.explain)
         entries = [
             Entry(f"essays[{index}]", essay.id, cell_text(essay.text), essay.prompt)
             for index, essay in enumerate(body.essays)
@@ -77,10 +80,13 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
         for entry in entries:
             check_essay_length(entry.text, entry.place)
         own = marker.with_extras(Extras(pass_mark=body.pass_mark, max_error=body.max_error))
-        return Scores(scores=_scores(entries, list(own.results(entries))))
+        results = _while_wanted(request, own.results(entries, _AT_ONCE))
+        explained = _while_wanted(request, own.explanations(entries, 1)) if body.explain else []
+        return Scores(scores=_scores(entries, results, explained))
 
     @scoring_route("/score-file", openapi_extra={"requestBody": _FILE})
     def score_file(
+        request: Request,
         content: Annotated[bytes, Depends(_file_content)],
         name: Annotated[str, Query(description="The file's name, which tells its format.")],
         text: Annotated[str, Query(description="The essay column.")] = "",
@@ -90,21 +96,42 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
         sheet: Annotated[str, Query(description="The sheet of an XLSX file.")] = "",
         pass_mark: Annotated[str, Query(description=PASS_MARK)] = "",
         max_error: Annotated[float | None, Query(description=MAX_ERROR)] = None,
+        names: Annotated[bool, Query(description="Whether `csv` keeps students' names.")] = False,
+        explain: Annotated[bool, Query(description=EXPLAIN)] = False,
     ) -> FileScores:
         """Score a table, a document or a ZIP of documents, whose bytes are the body."""
         choices = Choices(*(choice.strip() or None for choice in (text, ids, prompt, sheet)))
         entries, notes = read_upload(name, content, choices)
         if prompt_name and choices.prompt is None:
             entries = [entry._replace(prompt=prompt_name) for entry in entries]
-        own = marker.with_extras(Extras(pass_mark=pass_mark.strip() or None, max_error=max_error))
-        results = list(own.results(entries))
-        return FileScores(
-            scores=_scores(entries, results),
+        limits.check_essays(len(entries), name, explained=explain)
+        kept = columns_with_names(entries) if names else []
+        own = marker.with_extras(Extras(kept, False, pass_mark.strip() or None, max_error))
+        results = _while_wanted(request, own.results(entries, _AT_ONCE))
+        explained = _while_wanted(request, own.explanations(entries, 1)) if explain else []
+        rows = list(map(own.row, entries, results))
+        answer = FileScores(
+            scores=_scores(entries, results, explained),
             prompts=[spelling.get(name_key(marker.prompt_of(entry) or "")) for entry in entries],
             names=[entry.name for entry in entries],
-            notes=notes,
-            csv=csv_for_excel(own.columns, list(map(own.row, entries, results))),
+            notes=notes + (unused_prompts(entries) if choices.prompt is None else []),
+            doubts=list(map(doubt_about, entries)),
+            csv=csv_for_excel(own.columns, rows),
         )
+        if names:
+            answer.table = [[*own.columns], *rows]
+        return answer
+
+    # These two are the page's own, and may change.
+    @app.post("/outline", include_in_schema=False)
+    def outline(
+        content: Annotated[bytes, Depends(_file_content)], name: str, sheet: str = ""
+    ) -> Outline:
+        return outline_of(name, content, sheet or None)
+
+    @app.get("/about", include_in_schema=False)
+    async def about() -> dict[str, Any]:
+        return pages.about_scorer(scorer)
 
     @app.get("/health")
     async def health() -> Health:
@@ -129,7 +156,21 @@ async def _file_content(request: Request) -> bytes:
     return await request.body()
 
 
-def _scores(entries: Sequence[Entry], results: Sequence[Result]) -> list[Score]:
+def _while_wanted(request: Request, coming: Iterable[_Item]) -> list[_Item]:
+    """The work stops when the client has gone."""
+    done, looked = [], time.monotonic()
+    for item in coming:
+        done.append(item)
+        if time.monotonic() - looked > _LOOK_SECONDS:
+            if from_thread.run(request.is_disconnected):
+                raise ClientDisconnect
+            looked = time.monotonic()
+    return done
+
+
+def _scores(
+    entries: Sequence[Entry], results: Sequence[Result], explained: Sequence[Explanation]
+) -> list[Score]:
     def numbers(result: TraitResult) -> Any:
         label = {"label": result.label} if result.label else {}
         return dict(zip(FIELDS, cells(result), strict=True)) | label
@@ -138,7 +179,7 @@ def _scores(entries: Sequence[Entry], results: Sequence[Result]) -> list[Score]:
         decided = {"p_pass": result.p_pass, "decision": result.decision} if result.decision else {}
         return decided | ({"notes": list(result.notes)} if result.notes else {})
 
-    return [
+    scores = [
         Score(
             id=entry.id,
             flags=list(result.flags),
@@ -148,3 +189,6 @@ def _scores(entries: Sequence[Entry], results: Sequence[Result]) -> list[Score]:
         )
         for entry, result in zip(entries, results, strict=True)
     ]
+    for score, explanation in zip(scores, explained, strict=False):
+        score.explanation = explanation.as_json()
+    return scores

@@ -1,10 +1,11 @@
 """The JSON that the grader takes and gives. The descriptions go into its OpenAPI docs."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StrictFloat
 
 PASS_MARK = "The lowest score or label that passes."
+EXPLAIN = "Whether each score comes with its `explanation`."
 MAX_ERROR = "The share of passes and fails that may be wrong: 0.05 if not given."
 
 
@@ -21,6 +22,7 @@ class Essays(BaseModel):
     essays: Annotated[list[Essay], Field(fail_fast=True)]
     pass_mark: StrictFloat | str | None = Field(None, description=PASS_MARK)
     max_error: float | None = Field(None, description=MAX_ERROR)
+    explain: bool = Field(False, description=EXPLAIN)
 
 
 class TraitScore(BaseModel):
@@ -43,6 +45,9 @@ class Score(TraitScore, _Named):
     )
     decision: str | None = Field(None, description="With a pass mark: `pass`, `fail` or `review`.")
     notes: list[str] = Field([], description="What was set aside or went wrong, if anything.")
+    explanation: dict[str, Any] | None = Field(
+        None, description="If asked for: a line of `explain`'s explanations.jsonl, without its id."
+    )
 
 
 class Scores(BaseModel):
@@ -55,7 +60,13 @@ class FileScores(Scores):
         description="Each essay's student, or empty where the file names none."
     )
     notes: list[str] = Field(description="How the file was read, and what was passed over.")
+    doubts: list[str] = Field(
+        description="For each essay: why what was read may not be all of it, or else nothing."
+    )
     csv: str = Field(description="The file that the command `score` would write.")
+    table: list[list[str | float | None]] = Field(
+        default=[], description="With `names`: that file's header and rows."
+    )
 
 
 class Health(BaseModel):

@@ -3,31 +3,28 @@
 from dataclasses import asdict
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from aes_lightning.scale import Trait
 from aes_lightning.scoring.by_prompt import AnyScorer
 from aes_lightning.scoring.flags import REASONS
 from aes_lightning.web import limits
-
-_TEMPLATES = Environment(
-    loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-)
+from aes_lightning.web.assets import TEMPLATES
 
 
 def grader_page(scorer: AnyScorer) -> str:
+    return TEMPLATES.get_template("grader.html").render(about=about_scorer(scorer), limits=limits)
+
+
+def about_scorer(scorer: AnyScorer) -> dict[str, Any]:
+    """The page asks again with each score, since the grader may be restarted under it."""
     prompts = scorer.prompts if scorer.needs_prompt else scorer.prompts[:1]
     traits = [[prompt, list(map(_about_trait, scorer.traits_of(prompt)))] for prompt in prompts]
-    about = {
+    return {
         "traits": traits,
+        "prompts": list(prompts) if scorer.needs_prompt else [],
         "coverage": scorer.coverage,
         "reasons": REASONS,
         "mostMegabytes": limits.MAX_BODY_MB,
     }
-    choices = prompts if scorer.needs_prompt else []
-    return _TEMPLATES.get_template("grader.html").render(
-        about=about, prompts=choices, limits=limits
-    )
 
 
 def _about_trait(trait: Trait) -> dict[str, Any]:
@@ -36,4 +33,4 @@ def _about_trait(trait: Trait) -> dict[str, Any]:
 
 def api_page(openapi: dict[str, Any]) -> str:
     """FastAPI's own page would load its scripts from another site."""
-    return _TEMPLATES.get_template("api.html").render(api=openapi, reasons=REASONS)
+    return TEMPLATES.get_template("api.html").render(api=openapi, reasons=REASONS)

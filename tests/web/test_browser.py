@@ -12,8 +12,8 @@ from tests.reports import report_on
 from tests.running import read_rows, sample_rows, train_tiny
 from tests.serving import serving
 from tests.tables import save, typed, verb
+from tests.web.screens import MARKUP, check_screen, check_shown_safely, downloaded, watched
 
-MARKUP = "</td></script>'\"><img id=ran src=x onerror=alert(1)>"
 PHONE = {"width": 360, "height": 740}
 
 expect.set_options(timeout=30_000)
@@ -30,20 +30,8 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """A phone's. `page.asked` is every address that it has asked for."""
-    page, errors = browser.new_page(viewport=PHONE), []
-    page.asked = []
-    page.on("request", lambda request: page.asked.append(request.url))
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("console", lambda said: "Content Security" in said.text and errors.append(said.text))
-    yield page
-    assert not errors
-    page.close()
-
-
-def check_shown_safely(page):
-    assert page.locator("#ran").count() == 0
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    with watched(browser.new_page(viewport=PHONE)) as own:
+        yield own
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +60,12 @@ def test_a_pasted_essay_by_keyboard(page, grader, tmp_path):
     trait = "<i id=ran>'"
     expect(page.locator(".traits tbody")).to_contain_text(f"{trait}{expected[f'{trait}_score']} of")
     expect(page.locator("#answer")).to_be_focused()
-    check_shown_safely(page)
+    page.get_by_role("button", name="Why this score?").press("Enter")
+    expect(page.locator(".reasons tbody tr").last).to_have_text(
+        f"This essay{float(expected['raw']):.2f}"
+    )
+    expect(page.locator(".why .essay")).to_have_attribute("dir", "auto")
+    check_screen(page)
 
     page.get_by_label("Paste an essay").fill(" ")
     expect(page.locator(".score")).to_have_count(0)
@@ -89,19 +82,16 @@ def test_an_uploaded_file(page, grader, tmp_path):
     path = save(tmp_path / "Zoë & co.xlsx", [["id", "text", "essay"], *essays, ["=é", "", ""]])
     verb("score", run, path, "--text", "text", "-o", tmp_path / "out.csv")
     page.goto(address)
-    page.get_by_label("Or upload a file").set_input_files(path)
-    page.get_by_role("button", name="Score the file").click()
-    expect(page.get_by_role("alert")).to_contain_text("Which column of Zoë & co.xlsx")
-    page.get_by_label("Essay column").fill("text")
-    page.keyboard.press("Enter")
+    page.get_by_label("Choose files").set_input_files(path)
+    expect(page.get_by_role("alert")).to_contain_text("Pick the column that holds the essays")
+    page.get_by_label("Essay column").select_option("text")
 
-    expect(page.locator(".essays tbody th")).to_have_text([*(row[0] for row in essays), "=é"])
+    expect(page.locator(".essays .who")).to_have_text(["=é", *(row[0] for row in essays)])
     scores = [row["score"] for row in read_rows(tmp_path / "out.csv")[:5]]
     expect(page.locator(".essays strong")).to_have_text(scores)
-    check_shown_safely(page)
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Download the scores").press("Enter")
-    assert download.value.path().read_bytes() == (tmp_path / "out.csv").read_bytes()
+    check_screen(page)
+    link = page.get_by_role("link", name="Download CSV")
+    assert downloaded(page, link) == (tmp_path / "out.csv").read_bytes()
 
 
 def test_labels_and_notes(page, tmp_path):
@@ -115,8 +105,7 @@ def test_labels_and_notes(page, tmp_path):
         page.get_by_role("button", name="Score the essay").click()
         expect(page.locator(".score")).to_have_text(f"{rows[0]['label']} on a scale of F to A")
         expect(page.locator("#result")).to_contain_text(rows[0]["notes"])
-        page.get_by_label("Or upload a file").set_input_files(path)
-        page.get_by_role("button", name="Score the file").click()
+        page.get_by_label("Choose files").set_input_files(path)
         expect(page.locator(".essays strong")).to_have_text([row["label"] for row in rows])
         expect(page.locator("#result")).to_contain_text(f"{MARKUP}: {rows[0]['notes']}")
         check_shown_safely(page)

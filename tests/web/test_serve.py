@@ -57,6 +57,14 @@ def test_the_scores_are_those_of_score(client, sample_run, tmp_path):
     assert client.post("/score", json={"essays": []}).json() == {"scores": []}
 
 
+def test_an_explanation_is_that_of_explain(client, sample_run):
+    [expected] = aes_lightning.load(sample_run).explain([ESSAYS[0]["text"]])
+    answer = client.post("/score", json={"essays": ESSAYS[:1], "explain": True}).json()
+    assert answer["scores"][0]["explanation"] == expected.as_json()
+    many = {"essays": [{"id": 1, "text": ""}] * 201, "explain": True}
+    assert client.post("/score", json=many).status_code == 413
+
+
 def test_the_script_keeps_its_type_where_the_system_calls_it_text(sample_run):
     mimetypes.add_type("text/plain", ".js")  # As Python does from Windows' registry.
     answer = client_of(aes_lightning.load(sample_run)).get("/static/grader.js")

@@ -7,6 +7,11 @@ import sys
 
 import typer
 
+# First, since importing the verb `app` gives this package an attribute of that name.
+_VERBS = [
+    getattr(importlib.import_module(f"{__name__}.{module.name}"), module.name)
+    for module in pkgutil.iter_modules(__path__)
+]
 app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -31,5 +36,5 @@ def about() -> None:
         sys.stdout.reconfigure(encoding="utf-8")
 
 
-for verb in pkgutil.iter_modules(__path__):
-    app.command()(getattr(importlib.import_module(f"{__name__}.{verb.name}"), verb.name))
+for verb in _VERBS:
+    app.command()(verb)

@@ -18,9 +18,11 @@ def serve(
     ] = None,
 ) -> None:
     """Serve a page that scores essays, and POST /score."""
-    from aes_lightning.web.server import address_of, listen, run
+    from aes_lightning.web.server import address_of, listen
 
     # First, so that a port in use is told of before a large model has loaded.
     with listen(host, port) as listener:
+        from aes_lightning.web.grader import run
+
         ready = f"The grader is at {address_of(listener)} (Ctrl+C stops it)."
         run(aes_lightning.load(scorer), listener, [host, *(allow_host or [])], ready)

@@ -156,7 +156,9 @@ def _cell_of(row: Any, number: int, column: int, style: str | None) -> Any:
 def _write(cell: Any, value: str | float) -> None:
     namespace = cell.tag.removesuffix("c")
     cell[:] = []
-    if isinstance(value, str):
+    if value == "":
+        cell.attrib.pop("t", None)
+    elif isinstance(value, str):
         cell.set("t", "inlineStr")
         etree.SubElement(etree.SubElement(cell, f"{namespace}is"), f"{namespace}t").text = value
     else:

@@ -16,7 +16,7 @@ from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.ratings import Rated, check_prompt_count, opening_of
 from aes_lightning.evaluation.report.sources.grade_columns import read_alike
 from aes_lightning.io.cells import is_number
-from aes_lightning.io.columns import id_column, named_column, text_column
+from aes_lightning.io.columns import PROMPT_NAMES, id_column, named_column, text_column
 from aes_lightning.io.notes import Notes, logged
 from aes_lightning.io.rows import Row
 from aes_lightning.io.tables import read_table
@@ -26,7 +26,6 @@ from aes_lightning.text.names import name_key
 from aes_lightning.text.phrases import counted, listed, quoted
 
 _MOST_CAUSES = 10
-_PROMPT_NAMES = {"prompt", "prompt id", "prompt name", "essay set", "task", "question", "topic"}
 
 
 class Columns(NamedTuple):
@@ -130,7 +129,7 @@ class RatingsSheet:
         varied = {
             name
             for column, name in enumerate(table.columns)
-            if name_key(name) in {*_PROMPT_NAMES, *PREDICTION_COLUMNS}
+            if name_key(name) in {*PROMPT_NAMES, *PREDICTION_COLUMNS}
             and column not in (self._text, self._ids)
             and len({name_key(row.get(column)) for row in table.rows} - {""}) > 1
         }
@@ -139,7 +138,7 @@ class RatingsSheet:
                 "This is a run's predictions, and its splits and traits are mixed here. For a "
                 "report on its test essays, trait by trait, give the run's folder."
             )
-        prompts = sorted(name for name in varied if name_key(name) in _PROMPT_NAMES)
+        prompts = sorted(name for name in varied if name_key(name) in PROMPT_NAMES)
         if prompts and self._prompt is None:
             doubts.append(
                 f"The column {quoted(prompts[0])} seems to hold several prompts, which are judged "

@@ -1,0 +1,45 @@
+"""The templates, scripts and styles of the grader and the workbench."""
+
+import mimetypes
+from pathlib import Path
+
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.responses import Response
+from starlette.types import Scope
+
+from aes_lightning.files import fingerprint
+from aes_lightning.text.phrases import counted
+
+_STATIC = Path(__file__).with_name("static")
+# Here a browser may keep them, so that the next essay waits for none. It changes when they do.
+_KEPT = "/static-" + fingerprint(
+    [own.read_bytes().hex() for own in sorted(_STATIC.rglob("[!.]*.*"))]
+)
+_STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+
+TEMPLATES = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.filters |= {"counted": counted, "number": "{:,}".format}
+TEMPLATES.globals["KEPT"] = _KEPT
+
+
+class _Kept(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "private, max-age=31536000, immutable"
+        return response
+
+
+def mount_static(app: FastAPI) -> None:
+    # Python takes these from Windows' registry, where editors often make .js plain text.
+    for suffix, kind in _STATIC_TYPES.items():
+        mimetypes.add_type(kind, suffix)
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    app.mount(_KEPT, _Kept(directory=_STATIC))

@@ -1,0 +1,71 @@
+// Each element with `data-live` is replaced by its new self whenever the server's pulse changes.
+import { byId, make } from "../common.js";
+
+const PULSE_MS = 500;
+const regionsOf = (page) => [...page.querySelectorAll("[data-live]")];
+const served = new Map(regionsOf(document).map((region) => [region.id, region.outerHTML]));
+const announcer = document.body.appendChild(make("div", "unseen"));
+announcer.setAttribute("aria-live", "polite");
+let { pulse } = document.body.dataset;
+let latest = 0;
+let isStopped = false;
+// A click needs its element to stay from the press to the release.
+let released = Promise.resolve();
+addEventListener("pointerdown", () => {
+  released = new Promise((resolve) => {
+    for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => setTimeout(resolve), { once: true });
+    setTimeout(resolve, 1000);
+  });
+});
+
+export async function refresh() {
+  const own = ++latest;
+  const response = await fetch(location.href);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  await released;
+  if (own !== latest) return;
+  pulse = page.body.dataset.pulse;
+  const regions = regionsOf(page);
+  // The page is now another, as when the assignment is finished or deleted in a second tab.
+  if (response.status === 404 || (response.ok && page.body.dataset.shape !== document.body.dataset.shape)) {
+    if (served.size) location.reload();
+    return;
+  }
+  for (const region of regions) if (region.outerHTML !== served.get(region.id)) replace(region);
+}
+
+function replace(region) {
+  const old = byId(region.id);
+  if (!old) return;
+  const focused = old.contains(document.activeElement) ? document.activeElement : null;
+  const said = (own) => [...own.querySelectorAll("[data-announce]")].map((part) => part.textContent).join(" ");
+  if (said(region) && said(region) !== said(old)) announcer.textContent = said(region);
+  served.set(region.id, region.outerHTML);
+  old.replaceWith(region);
+  if (focused) (byId(focused.id) ?? document.querySelector("[data-next]") ?? byId("main")).focus({ preventScroll: true });
+}
+
+export function stopWatching() {
+  isStopped = true;
+}
+
+export function watch() {
+  // Back must show what is saved now, and not the page as it was left.
+  addEventListener("pageshow", (event) => event.persisted && location.reload());
+  const beat = async () => {
+    try {
+      if (!document.hidden) {
+        const response = await fetch(`${document.body.dataset.root}/pulse`);
+        if ((await response.json()) !== pulse && served.size) await refresh();
+        byId("offline").replaceChildren();
+      }
+    } catch {
+      // Leaving a page cuts its requests short too.
+      await new Promise((resolve) => setTimeout(resolve, PULSE_MS));
+      const text = "The workbench is not running. All that was saved is safe. Start it again, and this page goes on.";
+      if (!isStopped && !byId("offline").firstChild) byId("offline").append(make("p", "notice bad", text));
+    }
+    if (!isStopped) setTimeout(beat, PULSE_MS);
+  };
+  setTimeout(beat, PULSE_MS / 2);
+}

@@ -1,0 +1,119 @@
+// The form in which the teacher grades an essay, by keyboard or by pointer.
+import { byId, make, post } from "../common.js";
+import { drafts, submit } from "./forms.js";
+
+// So that the second press of a double one does not land on the next essay.
+const SETTLING_MS = 500;
+const TYPING_MS = 1200;
+const isTyping = (element) => element.matches("textarea, input:not([type=radio])");
+const keyOf = (text) => text.toLowerCase().replace(",", ".").replaceAll(" ", "");
+
+export function setUpMarking(form) {
+  const { address, place, then } = form.dataset;
+  const traits = [...form.querySelectorAll("[data-trait]")];
+  const buttons = [...form.querySelectorAll("button")];
+  const fieldOf = (trait) => trait.querySelector("input:checked, input[type=text]");
+  const marked = () => ({
+    grade: Object.fromEntries(traits.map((trait) => [trait.dataset.trait, fieldOf(trait)?.value ?? ""])),
+    comment: form.elements.comment.value,
+  });
+  // A draft keeps the version that it was made on, so it cannot pass over a change that it never saw.
+  let version = Number(form.dataset.version);
+  const draft = drafts.get(address);
+  if (draft) {
+    version = draft.version;
+    form.elements.comment.value = draft.comment;
+    for (const trait of traits) {
+      const value = draft.grade[trait.dataset.trait] ?? "";
+      for (const input of trait.querySelectorAll("input")) {
+        if (input.type === "radio") input.checked = input.value === value;
+        else input.value = value;
+      }
+    }
+    form.querySelector(".actions").before(make("p", "note", "What you see here is not saved yet."));
+  }
+
+  const enable = () => buttons.forEach((button) => (button.disabled = false));
+  setTimeout(enable, SETTLING_MS);
+  form.addEventListener("input", () => {
+    enable();
+    drafts.set(address, { version, ...marked() });
+  });
+
+  const save = (action, onVersion) =>
+    submit(
+      form,
+      async () => {
+        await post(`${address}/mark`, { version: onVersion, place, action, ...marked() });
+        drafts.drop(address);
+        return then;
+      },
+      (error) => (Number.isInteger(error.version) ? eitherWay(() => save(action, error.version)) : null),
+    );
+  form.addEventListener("submit", (event) => save(event.submitter?.value ?? "grade", version));
+
+  function eitherWay(replace) {
+    const [keep, mine] = [make("button", "", "Keep that"), make("button", "", "Replace it with mine")];
+    keep.type = mine.type = "button";
+    keep.onclick = () => {
+      drafts.drop(address);
+      location.assign(then);
+    };
+    mine.onclick = replace;
+    return make("div", "actions", keep, mine);
+  }
+
+  let typed = { text: "", at: 0, trait: null };
+  function type(key) {
+    const trait = document.activeElement.closest("[data-trait]") ?? traits[0];
+    const radios = [...trait.querySelectorAll("input[type=radio]")];
+    if (!radios.length) {
+      // The key then goes into the field.
+      fieldOf(trait).focus();
+      fieldOf(trait).select();
+      return false;
+    }
+    const before = typed.trait === trait && Date.now() - typed.at < TYPING_MS ? typed.text : "";
+    for (const text of [keyOf(before + key), keyOf(key)]) {
+      const radio = radios.find((own) => keyOf(own.value) === text) ?? radios.find((own) => keyOf(own.value).startsWith(text));
+      if (!radio) continue;
+      typed = { text, at: Date.now(), trait };
+      radio.focus();
+      radio.click();
+      return true;
+    }
+    return false;
+  }
+
+  document.addEventListener("keydown", (event) => {
+    const { key, target } = event;
+    const withControl = event.ctrlKey || event.metaKey;
+    if (event.isComposing || event.altKey) return;
+    if (key === "Enter" && (withControl || !target.matches("textarea, a, button, summary"))) {
+      event.preventDefault();
+      if (!event.repeat) buttons[0].click();
+    } else if (key.length === 1 && key !== " " && !withControl && !isTyping(target) && type(key)) {
+      event.preventDefault();
+    }
+  });
+  // The keys that scroll then move the essay.
+  byId("essay").focus({ preventScroll: true });
+}
+
+export function setUpUndo(form) {
+  const { address, then } = form.dataset;
+  const version = Number(form.dataset.version);
+  form.addEventListener("submit", () =>
+    submit(form, async () => {
+      await post(`${address}/undo`, { version });
+      // What was undone is left in the form, to be mended or saved again.
+      drafts.set(address, { version: version + 1, ...JSON.parse(form.dataset.marked) });
+      return then;
+    }),
+  );
+  document.addEventListener("keydown", (event) => {
+    if (event.key.toLowerCase() !== "z" || !(event.ctrlKey || event.metaKey) || event.shiftKey || isTyping(event.target)) return;
+    event.preventDefault();
+    if (!event.repeat) form.requestSubmit();
+  });
+}

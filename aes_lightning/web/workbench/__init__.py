@@ -1,0 +1,1 @@
+"""The workbench's server: its pages, and the actions that they post."""

@@ -1,0 +1,1 @@
+"""The work that is done outside the requests, in processes that can be stopped."""

@@ -1,0 +1,123 @@
+"""The workbench's folder: one SQLite file, and beside it a folder for each assignment."""
+
+import json
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from aes_lightning.errors import InputError, WriteError
+from aes_lightning.workbench.migrations import migrate
+
+DATABASE = "workbench.sqlite"
+Db = sqlite3.Connection
+
+
+class Store:
+    """Threads and processes may share the folder, since each use has a connection of its own."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.scratch = folder / "scratch"
+
+    def files_of(self, assignment: int) -> Path:
+        return self.folder / "assignments" / str(assignment)
+
+    def upload_path(self, assignment: int, upload: int) -> Path:
+        return self.files_of(assignment) / "uploads" / str(upload)
+
+    def download_path(self, assignment: int, kind: str, upload: int = 0) -> Path:
+        return self.files_of(assignment) / "downloads" / f"{kind}-{upload}"
+
+    def scorer_path(self, assignment: int, revision: int) -> Path:
+        return self.files_of(assignment) / f"scorer-{revision}"
+
+    def prior_path(self, assignment: int) -> Path:
+        return self.files_of(assignment) / "prior"
+
+    def cache_path(self, assignment: int) -> Path:
+        return self.files_of(assignment) / "cache"
+
+    def copies_path(self, assignment: int) -> Path:
+        return self.files_of(assignment) / "copies.html"
+
+    @contextmanager
+    def opened(self) -> Iterator["Store"]:
+        """For the one process that owns the folder. It brings the tables up to date.
+
+        The connection that it holds keeps SQLite's index in place, so a full disk can be read.
+        """
+        path = self.folder / DATABASE
+        try:
+            db = self._connect()
+            migrate(db, str(path))
+            db.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"Cannot open {path}: {error}.") from error
+        with closing(db):
+            db.execute("SELECT count(*) FROM assignments").fetchall()
+            shutil.rmtree(self.scratch, ignore_errors=True)
+            with suppress(OSError):
+                self.scratch.mkdir()
+            self.erase_deleted()
+            yield self
+
+    @contextmanager
+    def reading(self) -> Iterator[Db]:
+        """All that the block reads is of one moment."""
+        with closing(self._connect()) as db:
+            db.execute("BEGIN")
+            yield db
+
+    @contextmanager
+    def writing(self) -> Iterator[Db]:
+        """When the block has ended, its changes are on the disk. After an error, none is."""
+        try:
+            with closing(self._connect()) as db:
+                db.execute("BEGIN IMMEDIATE")
+                yield db
+                db.execute("COMMIT")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_ERROR:
+                raise
+            raise WriteError(
+                f"This was not saved, as {self.folder} cannot be written to ({error}). If the disk "
+                "is full, make room and try again. All that was saved before is safe."
+            ) from error
+
+    def erase_deleted(self) -> None:
+        """Remove the files of what has no row, and the old copies of pages in SQLite's log."""
+        with closing(self._connect()) as db, suppress(sqlite3.OperationalError):
+            # No row can be added between the look at the rows and that at the files.
+            db.execute("BEGIN IMMEDIATE")
+            kept = {self.files_of(row["id"]) for row in db.execute("SELECT id FROM assignments")}
+            uploads = db.execute("SELECT assignment, id FROM uploads")
+            kept |= {self.upload_path(*row) for row in uploads}
+            for folder in set(self.folder.glob("assignments/[0-9]*")) - kept:
+                shutil.rmtree(folder)
+            for file in set(self.folder.glob("assignments/*/uploads/*")) - kept:
+                file.unlink()
+            db.execute("COMMIT")
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _connect(self) -> Db:
+        db = sqlite3.connect(self.folder / DATABASE, timeout=30, isolation_level=None)
+        db.row_factory = sqlite3.Row
+        # Deleted rows are overwritten, and no draft of a query goes outside the folder.
+        settings = ("foreign_keys", "secure_delete", "fullfsync")
+        db.executescript(
+            "".join(f"PRAGMA {name} = ON;" for name in settings)
+            + "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"
+        )
+        return db
+
+
+def packed(value: Any) -> str | None:
+    """For a column of JSON."""
+    return None if value is None else json.dumps(value, sort_keys=True)
+
+
+def unpacked(cell: str | None) -> Any:
+    return None if cell is None else json.loads(cell)

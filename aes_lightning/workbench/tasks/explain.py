@@ -1,0 +1,66 @@
+"""Why the scorer gave an essay its score, and which graded essays are most like it."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from aes_lightning.scoring.by_prompt import AnyScorer
+from aes_lightning.scoring.explanations.pages import marked_sentences
+from aes_lightning.scoring.explanations.results import Explanation
+from aes_lightning.scoring.loading import load_scorer
+from aes_lightning.workbench.background.task import Task
+from aes_lightning.workbench.store import Store
+from aes_lightning.workbench.tasks.snapshot import Snapshot, snapshot_of
+from aes_lightning.workbench.tasks.training import cached_pool, settings_of
+
+_NEAREST = 3
+
+
+def run(store: Store, task: Task) -> dict[str, Any]:
+    """Plain values, so that the server need not import the scorer's libraries."""
+    snapshot = snapshot_of(store, task.assignment)
+    if task.subject not in snapshot.texts:
+        return {}
+    scorer = _scorer(store.scorer_path(task.assignment, task.stamp))
+    [why] = scorer.explain([snapshot.texts[task.subject]])
+    scale = why.trait.scale
+    return {
+        "base": why.base,
+        "raw": why.raw,
+        "decimals": 2 if scale.high - scale.low <= 20 else 1,
+        "reasons": [reason._asdict() for reason in why.reasons],
+        "paragraphs": list(_paragraphs(why)),
+        "nearest": _nearest(snapshot, task.subject),
+    }
+
+
+@lru_cache(maxsize=1)
+def _scorer(path: Path) -> AnyScorer:
+    return load_scorer(path)
+
+
+def _paragraphs(why: Explanation) -> Iterator[list[tuple[str, float]]]:
+    """Each as stretches of text, with the points of the sentences that are marked, or else 0."""
+    marked = marked_sentences(why)
+    points = {sentence.start: sentence.points for sentence in marked}
+    edges = [edge for sentence in marked for edge in (sentence.start, sentence.end)]
+    for first, last in pairwise(sorted({0, *why.paragraphs, len(why.text)})):
+        cuts = sorted({first, last, *(edge for edge in edges if first < edge < last)})
+        yield [(why.text[start:end], points.get(start, 0)) for start, end in pairwise(cuts)]
+
+
+def _nearest(snapshot: Snapshot, essay: int) -> list[int]:
+    """By the distance between the vectors that the scorer reads."""
+    assignment, row_of = snapshot.assignment, {t: n for n, t in enumerate(snapshot.pool_texts)}
+    graded = [own.id for own in snapshot.pool if own.grade and own.id != essay]
+    if assignment.prepared != assignment.essays_revision or snapshot.texts[essay] not in row_of:
+        return []
+    vectors = cached_pool(snapshot, settings_of(snapshot)).vectors
+    others = vectors[[row_of[snapshot.texts[own]] for own in graded]]
+    own = vectors[[row_of[snapshot.texts[essay]]]].toarray()[0]
+    distances = others.power(2).sum(1) - 2 * others @ own
+    return [graded[index] for index in np.argsort(distances, kind="stable")[:_NEAREST]]

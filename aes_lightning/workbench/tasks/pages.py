@@ -1,0 +1,60 @@
+"""A page for each student. The scorer explains only the grades that it gave."""
+
+import io
+import time
+import zipfile
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from aes_lightning.scoring.explanations.folder import page_name
+from aes_lightning.scoring.explanations.pages import environment, explanation_html
+from aes_lightning.scoring.explanations.results import Explanation
+from aes_lightning.scoring.loading import load_scorer
+from aes_lightning.text.prose import find_prose
+from aes_lightning.workbench.background.task import STEP_SECONDS, Progress, Task
+from aes_lightning.workbench.essays import StoredEssay
+from aes_lightning.workbench.setup import Setup
+from aes_lightning.workbench.store import Store
+from aes_lightning.workbench.tasks.keeping import keep
+from aes_lightning.workbench.tasks.snapshot import snapshot_of
+
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+)
+
+
+def run(store: Store, task: Task) -> Iterator[Progress]:
+    snapshot = snapshot_of(store, task.assignment)
+    assignment, last = snapshot.assignment, time.monotonic()
+    scorer = cache(lambda: load_scorer(store.scorer_path(assignment.id, assignment.learned)))
+    essays = list(filter(_has_page, snapshot.essays))
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for number, essay in enumerate(essays, start=1):
+            text, why = snapshot.texts[essay.id], None
+            if essay.final and essay.final.graded_by == "scorer" and essay.result:
+                why = replace(scorer().explain([text])[0], flags=tuple(essay.result.flags))
+            page = _page(essay, text, why, assignment.setup)
+            archive.writestr(page_name(number, essay.who), page.encode(errors="replace"))
+            if time.monotonic() - last > STEP_SECONDS:
+                yield Progress(number, len(essays))
+                last = time.monotonic()
+    left_out = [own.who for own in snapshot.essays if not _has_page(own)]
+    notes = {"No page, having no grade and no comment": left_out} if left_out else {}
+    keep(store, task, f"{assignment.setup.name} - students' pages.zip", content.getvalue(), notes)
+
+
+def _has_page(essay: StoredEssay) -> bool:
+    return bool(essay.final and (essay.final.grade or essay.comment))
+
+
+def _page(essay: StoredEssay, text: str, why: Explanation | None, setup: Setup) -> str:
+    content = _TEMPLATES.get_template("student.html").render(
+        essay=essay,
+        setup=setup,
+        explanation=why and explanation_html(why, essay.who),
+        paragraphs=[] if why else find_prose(text).text.splitlines(),
+    )
+    return environment().get_template("page.html").render(title=essay.who, content=content)
