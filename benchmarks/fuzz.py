@@ -128,7 +128,7 @@ def vector_case(random: Random, scratch: Path) -> Reading:
 
     words = ["the", "Cat", "route 66", "é", "sat", "."]
     rows = [(word.encode(), [random.uniform(-1, 1) for _ in range(3)]) for word in words]
-    text = b"".join(b"%s %.4f %.4f %.4f\n" % (word, *values) for word, values in rows)
+    text = b"".join(word + b" %.4f %.4f %.4f\n" % (x, y, z) for word, (x, y, z) in rows)
     packed = (w.replace(b" ", b"_") + b" " + struct.pack("<3f", *own) + b"\n" for w, own in rows)
     seeds = {"glove.txt": text, "header.txt": b"6 3\n" + text, "w.bin": b"6 3\n" + b"".join(packed)}
     content = _damaged(seeds, random).content

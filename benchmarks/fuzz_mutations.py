@@ -28,7 +28,10 @@ SNIPPETS = [
     *(b'"', b"{", b"}", b"[", b"]", b"<", b"<![", b"<!--", b"<div>", b"&#", b"\\", b"\\u-1"),
     *(b"\\bin99 ", b"\\ansicpg1 ", b"\\'", b"\\ud800", b"PK\x03\x04", b"%PDF-", b"\xff" * 4),
 ]
-VALUES = [None, True, 0, -1, 1, 2, 0.5, 1e-300, 1e300, 10**30, 5000, "", "x", [], [[]], {}, [0]]
+VALUES: list[Any] = [
+    *(None, True, 0, -1, 1, 2, 0.5, 1e-300, 1e300, 10**30, 5000),
+    *("", "x", [], [[]], {}, [0]),
+]
 _PDF_STREAM = re.compile(rb"(?<=stream\n).*?(?=\s*endstream)", re.DOTALL)
 
 Mutation = Callable[[bytes, Random], bytes]

@@ -26,6 +26,8 @@ def check_soundness(scorer: Scorer) -> None:
         _check_held_out(scorer.predictions)
     if scorer.flagger is not None:
         _check_counts(scorer.flagger.usage)
+        needs_cues = "sentence_order" in scorer.flagger.limits
+        _require(not needs_cues or scorer.flagger.usage.placing is not None, "it has lost its cues")
     if scorer.norms:
         _check_norms(scorer.norms)
 

@@ -79,6 +79,7 @@ def test_a_row_far_down_a_sheet(seed, old, new, monkeypatch):
         lambda content, _: content["intervals"]["margins"].clear(),
         lambda _, arrays: arrays.update({"held_out.raw": arrays["held_out.raw"][1:]}),
         lambda _, arrays: arrays.update({"flags.class_pairs": arrays["flags.class_pairs"][1:]}),
+        lambda _, arrays: arrays.pop("flags.cues"),
     ],
 )
 def test_a_scorer_whose_parts_do_not_fit_is_refused_as_it_is_opened(fuzz, tmp_path, fault):

@@ -61,7 +61,8 @@ def exact_revision(settings: PretrainedSettings) -> str:
 
 def load_pretrained(settings: PretrainedSettings, revision: str) -> tuple[Any, Any]:
     """The model and its tokenizer. Only safetensors are read, and no code of the model's is run."""
-    name, source = settings.model, {"trust_remote_code": False, "local_files_only": True}
+    name = settings.model
+    source: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
     if (folder := expand_home(name)).is_dir():
         if exact_revision(settings) != revision:
             raise InputError(f"The model in {folder} is not the one this scorer was trained with.")
