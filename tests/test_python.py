@@ -230,7 +230,7 @@ def test_labels_that_are_numbers_mean_those_labels_and_not_their_places():
 @pytest.mark.parametrize(
     "public",
     [
-        *(aes_lightning.fit, aes_lightning.load, Scorer.score, Scorer.save),
+        *(aes_lightning.fit, aes_lightning.load, Scorer.score, Scorer.explain, Scorer.save),
         *(EssayScorer, Encoder, qwk, QuadraticWeightedKappa),
     ],
 )
