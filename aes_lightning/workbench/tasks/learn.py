@@ -81,7 +81,7 @@ def _estimate(snapshot: Snapshot, fitted: Fitted, from_earlier: bool) -> dict[st
 def _scored(fitted: Fitted, training: Training, setup: Setup) -> dict[int, Scored]:
     scorer, pairs = fitted.scorer, zip(training.task.ungraded, fitted.ungraded, strict=True)
     results = {essay.id: result for essay, result in pairs} | _held_out(fitted)
-    rule = None if setup.pass_score is None else scorer.pass_rule(setup.pass_score)
+    rule = scorer.pass_rule(setup.pass_mark) if setup.pass_mark else None
     scored = {}
     for essay, result in results.items():
         by_trait = zip(scorer.traits, result.by_trait, strict=True)
