@@ -142,7 +142,7 @@ def read_scorer(folder: Path, expected: str | None = None) -> tuple[dict[str, An
             raise ValueError("its files do not match their checksum")
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         cause = message_of(error).rstrip(".")
         raise DamageError(f"The scorer in {folder} is damaged or incomplete ({cause}).") from error
     return content, weights

@@ -80,6 +80,10 @@ def test_a_row_far_down_a_sheet(seed, old, new, monkeypatch):
         lambda _, arrays: arrays.update({"held_out.raw": arrays["held_out.raw"][1:]}),
         lambda _, arrays: arrays.update({"flags.class_pairs": arrays["flags.class_pairs"][1:]}),
         lambda _, arrays: arrays.pop("flags.cues"),
+        lambda content, _: content.update(
+            encoder={"name": "lstm", "hidden": 4, "dropout": 0, "layers": 65536},
+            fitted={"words": ["a"], "vector_size": 2},
+        ),
     ],
 )
 def test_a_scorer_whose_parts_do_not_fit_is_refused_as_it_is_opened(fuzz, tmp_path, fault):
@@ -90,4 +94,10 @@ def test_a_scorer_whose_parts_do_not_fit_is_refused_as_it_is_opened(fuzz, tmp_pa
     for name, own in fuzz._with_checksums(files).items():
         (tmp_path / name).write_bytes(own)
     with pytest.raises(InputError, match="Cannot use the scorer"):
+        aes_lightning.load(tmp_path)
+
+
+def test_a_description_that_is_nested_without_end(tmp_path):
+    (tmp_path / "scorer.json").write_text("[" * 100_000)
+    with pytest.raises(InputError, match="damaged"):
         aes_lightning.load(tmp_path)

@@ -1,11 +1,11 @@
 """An LSTM's state once it has read the whole essay, with any two directions summed."""
 
 import torch
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 from aes_lightning.encoders.words.base import WordEncoder
-from aes_lightning.encoders.words.recurrent import Flip, flip_order, in_autocast_type
+from aes_lightning.encoders.words.recurrent import MOST_LAYERS, Flip, flip_order, in_autocast_type
 from aes_lightning.schema import Schema
 
 
@@ -14,7 +14,7 @@ class LastState(WordEncoder):
 
     class Settings(Schema):
         hidden: PositiveInt
-        layers: PositiveInt
+        layers: PositiveInt = Field(le=MOST_LAYERS)
         bidirectional: bool
 
     def __init__(self, settings: Settings, words: list[str], vector_size: int) -> None:

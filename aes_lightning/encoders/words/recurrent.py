@@ -15,6 +15,9 @@ from aes_lightning.encoders.words.base import WordEncoder
 from aes_lightning.encoders.words.gate_biases import start_with_memory
 from aes_lightning.schema import Schema
 
+# Far more than can be trained. A stray number would take minutes to build.
+MOST_LAYERS = 100
+
 
 class RecurrentSettings(Schema):
     hidden: PositiveInt
