@@ -1,6 +1,5 @@
 """An assignment's essays, each with the teacher's grade and the scorer's result."""
 
-from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from aes_lightning.io.entries import Entry
@@ -33,8 +32,7 @@ class Final(NamedTuple):
     """The reasons to read it, if nobody did."""
 
 
-@dataclass(frozen=True)
-class StoredEssay:
+class StoredEssay(NamedTuple):
     id: int
     upload: int
     given_id: str
@@ -73,12 +71,11 @@ class StoredEssay:
         return bool(self.characters and (self.grade or not self.code))
 
 
-_SELECT = """
-    SELECT id, upload, given_id, name, student, is_superseded, characters, is_unreadable, notes,
-        doubt, code, origin, grade, blind_grade, comment, is_checked, version, result, final,
-        before NOTNULL AS can_undo
-    FROM essays WHERE assignment = ?
-"""
+_COLUMNS = ", ".join(StoredEssay._fields).replace("can_undo", "before NOTNULL")
+_SELECT = f"SELECT {_COLUMNS} FROM essays WHERE assignment = ?"
+_NOTES, _GRADE, _BLIND, _RESULT, _FINAL = map(
+    StoredEssay._fields.index, ("notes", "grade", "blind_grade", "result", "final")
+)
 
 
 def essays_of(db: Db, assignment: int) -> list[StoredEssay]:
@@ -94,10 +91,13 @@ def find_essay(db: Db, assignment: int, essay: int) -> StoredEssay:
 
 
 def _of_row(row: Any) -> StoredEssay:
-    parsed = {name: unpacked(row[name]) for name in ("notes", "grade", "blind_grade")}
-    parsed["result"] = row["result"] and Scored(**unpacked(row["result"]))
-    parsed["final"] = row["final"] and Final(**unpacked(row["final"]))
-    return StoredEssay(**dict(row) | parsed)
+    """By place, which for the largest class takes half as long as by name."""
+    cells = list(row)
+    for place in (_NOTES, _GRADE, _BLIND):
+        cells[place] = unpacked(cells[place])
+    for place, kind in ((_RESULT, Scored), (_FINAL, Final)):
+        cells[place] = cells[place] and kind(**unpacked(cells[place]))
+    return StoredEssay._make(cells)
 
 
 def text_of(db: Db, essay: int) -> str:

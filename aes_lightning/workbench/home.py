@@ -37,14 +37,13 @@ def usual_folder() -> Path:
 def claimed(folder: Path) -> Iterator[bool]:
     """Gives whether this process has the folder. If not, another app is running on it."""
     _make_private(folder)
+    lock = FileLock(folder / _LOCK, timeout=0, mode=0o600)
+    with writing(folder), suppress(Timeout):
+        lock.acquire()
     try:
-        with writing(folder):
-            lock = FileLock(folder / _LOCK, timeout=0, mode=0o600).acquire()
-    except Timeout:
-        yield False
-        return
-    with lock:
-        yield True
+        yield lock.is_locked
+    finally:
+        lock.release()
 
 
 def _make_private(folder: Path) -> None:

@@ -4,7 +4,7 @@ import json
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -50,17 +50,20 @@ class Store:
         The connection that it holds keeps SQLite's index in place, so a full disk can be read.
         """
         path = self.folder / DATABASE
-        try:
-            db = self._connect()
-            migrate(db, str(path))
-            db.execute("PRAGMA journal_mode = WAL")
-        except sqlite3.DatabaseError as error:
-            raise InputError(f"Cannot open {path}: {error}.") from error
-        with closing(db):
-            db.execute("SELECT count(*) FROM assignments").fetchall()
-            shutil.rmtree(self.scratch, ignore_errors=True)
-            with suppress(OSError):
-                self.scratch.mkdir()
+        # With new tables, every assignment's files would pass for those of a deleted one.
+        if any(self.folder.glob("assignments/*")) and not (path.exists() and path.stat().st_size):
+            raise InputError(f"{path} is missing or empty. Put it back, or name another folder.")
+        with ExitStack() as held:
+            try:
+                db = held.enter_context(closing(self._connect()))
+                migrate(db, str(path))
+                db.execute("PRAGMA journal_mode = WAL")
+                db.execute("SELECT count(*) FROM assignments").fetchall()
+            except sqlite3.DatabaseError as error:
+                raise InputError(f"Cannot open {path}: {error}.") from error
+            self.scratch.mkdir(exist_ok=True)
+            for path in self.scratch.iterdir():
+                _erase(path)
             self.erase_deleted()
             yield self
 
@@ -95,10 +98,9 @@ class Store:
             kept = {self.files_of(row["id"]) for row in db.execute("SELECT id FROM assignments")}
             uploads = db.execute("SELECT assignment, id FROM uploads")
             kept |= {self.upload_path(*row) for row in uploads}
-            for folder in set(self.folder.glob("assignments/[0-9]*")) - kept:
-                shutil.rmtree(folder)
-            for file in set(self.folder.glob("assignments/*/uploads/*")) - kept:
-                file.unlink()
+            for pattern in ("assignments/[0-9]*", "assignments/*/uploads/*"):
+                for path in set(self.folder.glob(pattern)) - kept:
+                    _erase(path)
             db.execute("COMMIT")
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -112,6 +114,13 @@ class Store:
             + "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"
         )
         return db
+
+
+def _erase(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink()
 
 
 def packed(value: Any) -> str | None:

@@ -1,10 +1,13 @@
 """DOCX: the text of a document's body, as it reads with its tracked changes accepted."""
 
 import io
+import posixpath
+import zipfile
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
-import docx
+from docx.oxml import parse_xml
 
 from aes_lightning.io.documents.document import Document, Look, is_colour, is_white, shown_document
 from aes_lightning.io.input_file import InputFile
@@ -20,12 +23,32 @@ _LONGEST_STYLE_CHAIN = 20
 
 def read(file: InputFile) -> Document:
     check_unpacked_size(file.content, file.name, is_document=True)
-    document = docx.Document(io.BytesIO(file.content))
-    root, styles = document.element, _Styles(document.styles.element)
+    with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
+        main = _linked(archive, "", "/officeDocument")
+        root, part = parse_xml(archive.read(main)), _linked(archive, main, "/styles")
+        styles = _styles_in(archive.read(part) if part else b"<none/>")
     page = root.find(f"{_W}background")
     look = Look(is_on_colour=page is not None and is_colour(page.get(f"{_W}color")))
     has_pictures = next(root.iter("{*}blip", "{*}imagedata"), None) is not None
-    return shown_document(_passages(root.body, styles.by_default(look), styles), has_pictures)
+    if (body := root.find(f"{_W}body")) is None:
+        raise ValueError("it has no text of Word's")
+    return shown_document(_passages(body, styles.by_default(look), styles), has_pictures)
+
+
+def _linked(archive: zipfile.ZipFile, part: str, kind: str) -> str:
+    """The name of the part of this kind that `part` links to, or nothing."""
+    folder, name = posixpath.split(part)
+    links = posixpath.join(folder, "_rels", f"{name}.rels")
+    for link in parse_xml(archive.read(links)) if links in archive.namelist() else ():
+        if link.get("Type", "").endswith(kind):
+            return posixpath.normpath(posixpath.join(folder, link.get("Target", ""))).lstrip("/")
+    return ""
+
+
+# Styles can take ten times as long to parse as the text, and a class's files often share them.
+@lru_cache(maxsize=1)
+def _styles_in(content: bytes) -> "_Styles":
+    return _Styles(parse_xml(content))
 
 
 class _Styles:

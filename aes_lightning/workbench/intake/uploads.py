@@ -140,6 +140,12 @@ def _add_essays(
     _take_grades(db, assignment, pairs, preview)
     if new:
         note_change(db, assignment, of_essays=True)
+        # A gradebook that was dropped in with these essays can now be matched to them.
+        db.execute(
+            "UPDATE uploads SET state = 'reading', version = version + 1 WHERE assignment = ? "
+            "AND state = 'read' AND json_extract(preview, '$.kind') = 'gradebook'",
+            [assignment],
+        )
 
 
 def _insert(db: Db, assignment: int, upload: int, placed: Placed) -> int:

@@ -58,9 +58,12 @@ def _encode(snapshot: Snapshot, settings: Settings) -> Iterator[Progress]:
 
 
 def _fill_pools(snapshot: Snapshot, settings: Settings) -> None:
-    for earlier in snapshot.store.cache_path(snapshot.assignment.id).glob("pool-*"):
-        earlier.unlink()
+    cache = snapshot.store.cache_path(snapshot.assignment.id)
+    earlier = set(cache.glob("pool-*"))
     # Essays that nothing can be learned from are for the fit to tell of.
     with suppress(InputError):
         cached_pool(snapshot, settings)
+        if set(cache.glob("pool-*")) != earlier:
+            for path in earlier:
+                path.unlink()
         cached_pool(snapshot, length_recipe(settings), with_flags=False)

@@ -1,0 +1,16 @@
+import pytest
+
+from aes_lightning.workbench.store import Store
+from tests.workbench.bench import Bench
+
+
+@pytest.fixture
+def store(tmp_path):
+    (tmp_path / "workbench").mkdir()
+    with Store(tmp_path / "workbench").opened() as own:
+        yield own
+
+
+@pytest.fixture
+def bench(store):
+    return Bench(store)
