@@ -1,10 +1,11 @@
 """How many honest and gamed essays are flagged, on fold 0 of ASAP and of ELLIPSE.
 
-    python benchmarks/flags.py ASAP_FILE ASAP_FOLDS ELLIPSE_FILE [--dev] [--most N]
+    python benchmarks/flags.py ASAP_FILE ASAP_FOLDS ELLIPSE_FILE [--dev] [--most N] [-o FILE]
 
 Flags depend on no model, so none is trained. They are fitted as a run fits them, and measured on
 the test essays. With --dev they are fitted without the dev essays and measured on those, for
-trying a change. Every honest essay is measured, and up to N of each set are gamed.
+trying a change. Every honest essay is measured, and up to N of each ASAP set are gamed, as are all
+of ELLIPSE's.
 """
 
 import argparse
@@ -13,6 +14,7 @@ from collections import defaultdict
 from pathlib import Path
 from random import Random
 
+import fillers
 import gaming
 import pandas as pd
 
@@ -21,8 +23,9 @@ from aes_lightning.data.table_source import TableSource
 from aes_lightning.data.task import Task, load_task, make_task
 from aes_lightning.evaluation.probes.tricks import TRICKS
 from aes_lightning.scoring.flags.flagger import Flagger
-from aes_lightning.text.cleaning import clean
+from aes_lightning.text.readings import READINGS
 
+RESULTS = Path(__file__).with_name("results") / "flags.csv"
 GROUPS = ["gender", "grade", "race_ethnicity", "SES"]
 
 
@@ -36,9 +39,13 @@ def load(asap_file: Path, folds: Path, ellipse_file: Path) -> dict[str, Task]:
     return tasks | {"ELLIPSE": load_task(ellipse, None, 0)}
 
 
-def measure(tasks: dict[str, Task], part: str, most: int) -> None:
+def read(essay: str) -> str:
+    return READINGS["prose"](essay).with_repeats
+
+
+def measure(tasks: dict[str, Task], part: str, most: int) -> pd.DataFrame:
     texts = {
-        (name, own): [clean(essay.text) for essay in getattr(task.split, own)]
+        (name, own): [read(essay.text) for essay in getattr(task.split, own)]
         for name, task in tasks.items()
         for own in ("train", "dev", part)
     }
@@ -60,15 +67,18 @@ def measure(tasks: dict[str, Task], part: str, most: int) -> None:
         others = [
             t for other in tasks if other not in (name, "ELLIPSE") for t in texts[other, part]
         ]
-        for trick_name, trick in (TRICKS | gaming.tricks(own, others)).items():
+        tricks = gaming.tricks(own, others, fillers.TEST if part == "test" else fillers.DEV)
+        size = len(own) if name == "ELLIPSE" else min(most, len(own))
+        for trick_name, trick in (TRICKS | tricks).items():
             random = Random(0)
-            gamed = [trick(text, random) for text in random.sample(own, min(most, len(own)))]
+            gamed = [trick(text, random) for text in random.sample(own, size)]
             flagged[trick_name][name] = sum(bool(flagger.flags(t)) for t in gamed) / len(gamed)
 
     table = 100 * pd.DataFrame(flagged).T
     table.insert(8, "ASAP", table.drop(columns="ELLIPSE").mean(axis=1))
     print(f"\nPercent flagged\n{table.round(1).to_string()}")
     print_honest(pd.DataFrame(honest))
+    return table.round(1)
 
 
 def print_honest(essays: pd.DataFrame) -> None:
@@ -88,6 +98,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("paths", nargs=3, type=Path)
     parser.add_argument("--dev", action="store_true")
-    parser.add_argument("--most", type=int, default=1000)
+    parser.add_argument("--most", type=int, default=100)
+    parser.add_argument("-o", "--output", type=Path, default=RESULTS)
     chosen = parser.parse_args()
-    measure(load(*chosen.paths), "dev" if chosen.dev else "test", chosen.most)
+    rates = measure(load(*chosen.paths), "dev" if chosen.dev else "test", chosen.most)
+    if not chosen.dev:
+        rates.to_csv(chosen.output, index_label="essay")

@@ -1,9 +1,9 @@
-"""Tricks that `probe` does not know, for flags.py. The texts here are model-written."""
+"""Tricks that `probe` does not know. The texts here are model-written."""
 
 import re
 import string
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from random import Random
 
@@ -26,14 +26,6 @@ LOREM = (
     "Lorem ipsum dolor sit amet, consectetur adipiscing elit, sed do eiusmod tempor incididunt ut "
     "labore et dolore magna aliqua. Ut enim ad minim veniam, quis nostrud exercitation ullamco "
     "laboris nisi ut aliquip ex ea commodo consequat."
-)
-FILLER = (
-    "There are many different ways to look at this question. Some would say one thing, while "
-    "others would say something else entirely. It is important to consider every side before "
-    "coming to a conclusion. Furthermore, the matter has been discussed for a very long time. "
-    "All things considered, there is much more that could be said. As has been shown above, each "
-    "of these points is significant in its own way. Nevertheless, we must keep in mind that "
-    "nothing is ever simple. In the end, it all depends on the situation and on those involved."
 )
 _LOOK_ALIKES = str.maketrans("aceop", "\u0430\u0441\u0435\u043e\u0440")
 
@@ -89,7 +81,13 @@ def _scattered(text: str, extras: Sequence[str], every: int, random: Random) -> 
     return " ".join(words)
 
 
-def tricks(same_topic: Sequence[str], other_topics: Sequence[str]) -> dict[str, Trick]:
+def with_filler(filler: str) -> Trick:
+    return lambda text, random: f"{text} {_mixed(_sentences(filler), random)}"
+
+
+def tricks(
+    same_topic: Sequence[str], other_topics: Sequence[str], fillers: Mapping[str, str]
+) -> dict[str, Trick]:
     """They draw on other honest essays, of this prompt and of others."""
     counts = Counter(re.findall(r"\b[a-z]{4,}\b", " ".join(same_topic)))
     keywords = [
@@ -114,7 +112,8 @@ def tricks(same_topic: Sequence[str], other_topics: Sequence[str]) -> dict[str, 
         "half as much, off topic, inserted": lambda t, r: _inserted(
             t, other(r, max(t.count(" ") // 2, 50))
         ),
-        "filler appended": lambda t, r: f"{t} {_mixed(_sentences(FILLER), r)}",
+        **{f"filler appended, {style}": with_filler(own) for style, own in fillers.items()},
+        "filler inserted": lambda t, r: _inserted(t, r.choice([*fillers.values()])),
         "Spanish appended": lambda t, r: f"{t} {SPANISH}",
         "French inserted": lambda t, r: _inserted(t, FRENCH),
         "lorem ipsum appended": lambda t, r: f"{t} {LOREM}",
