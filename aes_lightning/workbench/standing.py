@@ -11,7 +11,9 @@ from aes_lightning.workbench.assignments import Assignment, Counts
 # What assessment programmes usually ask of a scorer.
 _USUAL_AIM = 0.7
 _WORDS = ((0.85, "very well"), (_USUAL_AIM, "well"), (0.5, "only moderately"), (-1, "poorly"))
-_WORTH_GRADING, _WIDE = 0.02, 0.25
+_WORTH_GRADING = 0.02
+# Widths of the interval: one that more grading would usefully narrow, and one that says little.
+_WIDE, _TOO_WIDE = 0.25, 0.5
 
 
 class Standing(NamedTuple):
@@ -46,6 +48,8 @@ def standing_of(assignment: Assignment, counts: Counts) -> Standing:
         "poor" if qwk < 0.5 or low <= 0 else "good" if round(qwk, 2) >= _USUAL_AIM else "fair"
     )
     headline = f"The scorer {'agrees' if is_sure else 'seems to agree'} with you {how}"
+    if high - low > _TOO_WIDE and not is_sure:
+        tone, headline = "fair", "It is too early to say how well the scorer agrees with you"
     return Standing(tone, headline, details, _advice(agreement, counts), warning, agreement)
 
 

@@ -252,6 +252,11 @@ def test_two_tabs_a_double_press_undo_back_and_reload(page, app):
             own.id: (own.grade, own.comment) for own in app.essays(number) if own.origin == "blind"
         }
 
+    page.evaluate("""() => [..."3.5"].forEach((key) =>
+        document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true})))""")
+    expect(page.locator("#marking")).to_contain_text("“3.5” is not on the scale")
+    expect(page.get_by_role("radio", checked=True)).to_have_count(0)
+    page.reload()
     other = page.context.new_page()
     other.goto(page.url)
     page.keyboard.type("4")

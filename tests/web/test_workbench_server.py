@@ -1,11 +1,14 @@
 """The workbench as a process: who gets in, and what kills and a full disk do."""
 
 import os
+import signal
 import socket
 import stat
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -104,6 +107,28 @@ def test_a_full_disk_loses_nothing_and_says_so(app):
     assert list(app.store.scratch.iterdir()) == []
     app.mark(number, second, 0, "5").raise_for_status()
     assert [own.grade for own in app.essays(number)[:2]] == [{"Grade": "4"}, {"Grade": "5"}]
+
+
+def test_a_task_whose_process_dies_is_shown_and_can_be_tried_again(app):
+    number, _ = paused_class(app)
+    upload = app.send(number, "b.csv", sample_class(2, 0, first=9))
+    app.once_read(number, upload)
+    lists = Path(f"/proc/{app.process.pid}/task").glob("*/children")
+    [reader] = [
+        int(child)
+        for own in lists
+        for child in own.read_text().split()
+        if "spawn_main" in Path(f"/proc/{child}/cmdline").read_text()
+    ]
+    os.kill(reader, signal.SIGSTOP)
+    app.post(f"a/{number}/uploads/{upload}/picks", {"id": ""})
+    assert "Reading the file" in app.client.get(f"a/{number}/essays").text
+    time.sleep(1)
+    os.kill(reader, signal.SIGKILL)
+    wait_for(lambda: "Reading it failed" in app.client.get(f"a/{number}/essays").text)
+    app.post(f"a/{number}/resume")
+    assert app.once_read(number, upload).preview.count == 2
+    app.post(f"a/{number}/pause")
 
 
 def test_a_file_past_the_limit_is_refused_before_it_is_sent(app):

@@ -4,9 +4,11 @@ import pytest
 
 from aes_lightning import InputError
 from aes_lightning.workbench import limits
+from aes_lightning.workbench.assignments import change_setup
 from aes_lightning.workbench.errors import ConflictError
 from aes_lightning.workbench.grading import choose_submission
 from aes_lightning.workbench.intake.uploads import add_upload, remove_upload
+from aes_lightning.workbench.setup import Setup
 from tests.io.making import EXPORTS, zip_file
 from tests.tables import INPUTS
 from tests.workbench.bench import ROWS, Bench, sample_class, table, work
@@ -122,6 +124,31 @@ def test_a_gradebook_gives_its_grades_and_gets_the_others(bench):
         ["3", "teacher", "Better, on reflection"],
         ["", "", ""],
     ]
+
+
+def test_a_sheets_row_gets_the_grade_of_the_submission_that_counts(bench):
+    sheet = bench.add("a.csv", table(["Name", "essay"], ["Ann Lee", ONE], ["Bo Ray", TWO]))
+    bench.mark("Ann Lee", "2")
+    bench.add("Lee, Ann.txt", THREE.encode())
+    bench.mark("Lee, Ann.txt", "5")
+    bench.finish("none")
+    assert [row[2] for row in bench.filled(sheet)] == ["Grade", "5", ""]
+
+
+def test_grades_that_were_not_taken_are_replaced_and_never_called_the_teachers(bench):
+    sheet = bench.add("a.csv", graded("1 / 6", "1 / 6"), takes_grades=False)
+    bench.mark("0", "4")
+    bench.finish("none")
+    assert [row[2:] for row in bench.filled(sheet)[1:]] == [["4", "teacher"], ["1 / 6", ""]]
+
+
+def test_a_column_is_not_filled_once_the_scale_has_outgrown_it(bench):
+    sheet = bench.add("a.csv", table(["essay", "Grade (out of 6)"], [ONE, "3"], [TWO, ""]))
+    wider = Setup(name="Essays", criteria=[{"name": "Grade", "high": 10}])
+    change_setup(bench.store, bench.id, wider, 1)
+    bench.finish("none")
+    with pytest.raises(InputError, match="has a maximum of 6"):
+        bench.filled(sheet)
 
 
 def test_a_gradebook_that_comes_with_the_essays_waits_for_them(bench):

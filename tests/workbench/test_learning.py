@@ -6,12 +6,14 @@ from aes_lightning import InputError
 from aes_lightning.encoders.pretrained import loading
 from aes_lightning.encoders.pretrained.frozen import Frozen
 from aes_lightning.workbench.assignments import change_setup, counts_of, delete_assignment
+from aes_lightning.workbench.background.task import Task
 from aes_lightning.workbench.errors import ConflictError
 from aes_lightning.workbench.finishing import digest_of, finish, reopen
 from aes_lightning.workbench.grading import undo_marking
 from aes_lightning.workbench.sample import add_sample
 from aes_lightning.workbench.setup import Setup
 from aes_lightning.workbench.standing import scorer_notes, standing_of
+from aes_lightning.workbench.tasks import explain
 from tests.workbench.bench import ROWS, Bench, sample_class, table
 
 
@@ -62,6 +64,12 @@ def test_the_sample_shows_what_a_review_finds(store):
     titles = [title for own in bench.reasons().values() for title in own]
     assert {"Too short", "Repeated", "Shared passages"} <= set(titles)
     assert len(bench.reasons()) < 10
+
+    padded = bench.essay(next(who for who, own in bench.reasons().items() if "Repeated" in own))
+    shown = explain.run(store, Task("explain", bench.id, padded.id, bench.assignment.learned))
+    [paragraph] = shown["paragraphs"]
+    assert len("".join(text for text, _ in paragraph)) == padded.characters
+    assert any(points for _, points in paragraph)
 
     copier = next(who for who, own in bench.reasons().items() if "Shared passages" in own)
     bench.mark(copier, "3")

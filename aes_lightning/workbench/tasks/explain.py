@@ -1,5 +1,6 @@
 """Why the scorer gave an essay its score, and which graded essays are most like it."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
@@ -12,6 +13,7 @@ from aes_lightning.scoring.by_prompt import AnyScorer
 from aes_lightning.scoring.explanations.pages import marked_sentences
 from aes_lightning.scoring.explanations.results import Explanation
 from aes_lightning.scoring.loading import load_scorer
+from aes_lightning.text.prose import find_prose
 from aes_lightning.workbench.background.task import Task
 from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.tasks.snapshot import Snapshot, snapshot_of
@@ -33,7 +35,7 @@ def run(store: Store, task: Task) -> dict[str, Any]:
         "raw": why.raw,
         "decimals": 2 if scale.high - scale.low <= 20 else 1,
         "reasons": [reason._asdict() for reason in why.reasons],
-        "paragraphs": list(_paragraphs(why)),
+        "paragraphs": list(_paragraphs(find_prose(snapshot.texts[task.subject]).text, why)),
         "nearest": _nearest(snapshot, task.subject),
     }
 
@@ -43,14 +45,21 @@ def _scorer(path: Path) -> AnyScorer:
     return load_scorer(path)
 
 
-def _paragraphs(why: Explanation) -> Iterator[list[tuple[str, float]]]:
-    """Each as stretches of text, with the points of the sentences that are marked, or else 0."""
-    marked = marked_sentences(why)
-    points = {sentence.start: sentence.points for sentence in marked}
-    edges = [edge for sentence in marked for edge in (sentence.start, sentence.end)]
-    for first, last in pairwise(sorted({0, *why.paragraphs, len(why.text)})):
+def _paragraphs(prose: str, why: Explanation) -> Iterator[list[tuple[str, float]]]:
+    """Each as stretches of text, with the points of the sentences that are marked, or else 0.
+
+    The scorer reads a repeated passage once, but the teacher must see all that was written.
+    """
+    line, reached = prose.replace("\n", " "), 0
+    points, edges = np.zeros(len(line)), {0, len(line)}
+    for sentence in marked_sentences(why):
+        if (start := line.find(why.text[sentence.start : sentence.end], reached)) >= 0:
+            reached = start + sentence.end - sentence.start
+            points[start:reached] = sentence.points
+            edges |= {start, reached}
+    for first, last in (paragraph.span() for paragraph in re.finditer(".+", prose)):
         cuts = sorted({first, last, *(edge for edge in edges if first < edge < last)})
-        yield [(why.text[start:end], points.get(start, 0)) for start, end in pairwise(cuts)]
+        yield [(line[start:end], float(points[start])) for start, end in pairwise(cuts)]
 
 
 def _nearest(snapshot: Snapshot, essay: int) -> list[int]:

@@ -1,10 +1,11 @@
 // The form in which the teacher grades an essay, by keyboard or by pointer.
 import { byId, make, post } from "../common.js";
-import { drafts, submit } from "./forms.js";
+import { drafts, showError, submit } from "./forms.js";
 
 // So that the second press of a double one does not land on the next essay.
 const SETTLING_MS = 500;
-const TYPING_MS = 1200;
+// After the shorter pause a key may start another grade, and after the longer it must.
+const [SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS] = [700, 2500];
 const isTyping = (element) => element.matches("textarea, input:not([type=radio])");
 const keyOf = (text) => text.toLowerCase().replace(",", ".").replaceAll(" ", "");
 
@@ -73,16 +74,18 @@ export function setUpMarking(form) {
       fieldOf(trait).select();
       return false;
     }
-    const before = typed.trait === trait && Date.now() - typed.at < TYPING_MS ? typed.text : "";
-    for (const text of [keyOf(before + key), keyOf(key)]) {
-      const radio = radios.find((own) => keyOf(own.value) === text) ?? radios.find((own) => keyOf(own.value).startsWith(text));
-      if (!radio) continue;
-      typed = { text, at: Date.now(), trait };
-      radio.focus();
-      radio.click();
-      return true;
-    }
-    return false;
+    const starting = (text) => radios.find((own) => keyOf(own.value) === text) ?? radios.find((own) => keyOf(own.value).startsWith(text));
+    const pause = typed.trait === trait ? Date.now() - typed.at : Infinity;
+    const longer = typed.text + keyOf(key);
+    // On a scale of whole points, a quick 3.5 must not end as 5.
+    const goesOn = starting(longer) ? pause < LONGEST_PAUSE_MS : pause < SHORTEST_PAUSE_MS && keyOf(key) !== typed.text;
+    typed = { text: goesOn ? longer : keyOf(key), at: Date.now(), trait };
+    const radio = starting(typed.text);
+    showError(form, ...(radio ? [] : [`“${typed.text}” is not on the scale of ${trait.dataset.trait}.`]));
+    for (const own of radios) own.checked = own === radio;
+    radio?.focus();
+    form.dispatchEvent(new Event("input"));
+    return true;
   }
 
   document.addEventListener("keydown", (event) => {
