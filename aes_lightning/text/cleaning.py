@@ -1,7 +1,8 @@
 """From text as it was typed to text as a model reads it."""
 
 import re
-from itertools import pairwise
+import unicodedata
+from itertools import groupby, islice, pairwise
 
 import ftfy
 
@@ -11,6 +12,8 @@ from aes_lightning.normal_forms import with_marks_sorted
 _ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u205f]")
 _UNSEEN = re.compile("[\u00ad\u200b\u2060]")
 _PIECE = 1000
+# On one letter. It is Unicode's own bound for text in any language (UAX #15).
+_MOST_MARKS = 30
 _LONG_STRETCH = re.compile(rf"(?<![^ \n])[^ \n]{{{_PIECE},}}")
 _NESTED_AMPERSAND = re.compile("&(?:amp;){3,}", re.IGNORECASE)
 _ENDLESS_AMPERSAND = re.compile(f"&(?:amp;){{{_PIECE},}}", re.IGNORECASE)
@@ -40,7 +43,14 @@ def clean_in_pieces(text: str) -> str:
         for cut in range(stretch.start() + _PIECE, stretch.end(), _PIECE)
     ]
     pieces = (text[start:end] for start, end in pairwise([0, *cuts, len(text)]))
-    return "".join(map(_repair, pieces)).strip()
+    repaired = "".join(map(_repair, pieces)).strip()
+    return _without_heaps_of_marks(repaired) if cuts else repaired
+
+
+def _without_heaps_of_marks(text: str) -> str:
+    """A pretrained model would take minutes to read them, as each is two tokens or more."""
+    runs = groupby(text, key=lambda character: unicodedata.category(character)[0] == "M")
+    return "".join("".join(islice(run, _MOST_MARKS if is_mark else None)) for is_mark, run in runs)
 
 
 def _repair(text: str) -> str:

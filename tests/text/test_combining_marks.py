@@ -2,6 +2,7 @@
 
 import time
 import unicodedata
+from unittest.mock import ANY
 
 import ftfy
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 import aes_lightning
 from aes_lightning.normal_forms import normalized
 from aes_lightning.text.cleaning import clean
+from aes_lightning.text.prose import find_prose
 from tests.tables import INPUTS, graded, save, verb
 
 # The library sorts marks by insertion, so two kinds in turn are its worst case.
@@ -47,3 +49,8 @@ def test_reading_a_table_is_not_held_up(tmp_path):
     rows = graded([1, 2, 3])
     rows[1][1] = MARKS * 100_000
     assert seconds_of(verb, "check", save(tmp_path / "essays.csv", rows)) < 15
+
+
+def test_prose_passes_no_heap_of_marks_on_to_a_model():
+    assert find_prose(f"One x{MARKS * 99_000} word.").text.split() == ["One", ANY, "word."]
+    assert len(find_prose(f"x{MARKS * 99_000}").text) == 31
