@@ -26,12 +26,14 @@ from workbench_app import App
 from aes_lightning.workbench.limits import MAX_ESSAYS
 
 GRADES, REFITS, PATIENCE = 60, 5, 1800
-# From the press of Enter to the first paint of the page that follows, in milliseconds.
-NOTE_PRESS = "addEventListener('keydown', () => (sessionStorage.pressed = Date.now()), true)"
-SINCE_PRESS = """() => new Promise((resolve) => new PerformanceObserver((paints) => {
-    const [paint] = paints.getEntriesByName("first-contentful-paint");
-    if (paint) resolve(performance.timeOrigin + paint.startTime - sessionStorage.pressed);
-}).observe({type: "paint", buffered: true}))"""
+# `wait` is the milliseconds from the last key to the end of the frame that shows the next essay.
+TIMER = """
+addEventListener("keydown", ({ timeStamp }) => {
+    window.wait = new Promise((resolve) => document.addEventListener("turned", () =>
+        requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - timeStamp))),
+    { once: true }));
+}, true);
+"""
 
 
 def write_download(path: Path, texts: list[str]) -> Path:
@@ -86,7 +88,7 @@ def one_class(page: Page, app: App, essays: pd.DataFrame, options: argparse.Name
             app.catch_up(number, PATIENCE)
             print(f"  From the upload to the first scores: {time.perf_counter() - started:.0f} s")
         grade()
-        waits.append(page.evaluate(SINCE_PRESS))
+        waits.append(page.evaluate("wait"))
     middle, high = np.percentile(waits, [50, 95])
     print(f"  The next essay, while it learns: median {middle:.0f} ms, 95% within {high:.0f} ms")
     refits = []
@@ -149,7 +151,7 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page()
         page.set_default_timeout(1000 * PATIENCE)
-        page.add_init_script(NOTE_PRESS)
+        page.add_init_script(TIMER)
         if options.essays:
             with App(Path(scratch, "class")) as app:
                 one_class(page, app, sets["1"][: options.essays], options)

@@ -87,6 +87,9 @@ def test_a_table_that_does_not_fit_is_not_added(store, labels, content, cause):
 def test_the_limit_counts_every_upload(bench, monkeypatch):
     monkeypatch.setattr(limits, "MAX_ESSAYS", 5)
     assert "past the limit of 5" in bench.preview("a.csv", sample_class(6, 0)).preview.problem
+    many = zip_file({f"{number}.docx": b"Never opened" for number in range(6)})
+    refused = bench.preview("a.zip", many).preview
+    assert ("past the limit of 5" in refused.problem, refused.warnings) == (True, [])
     bench.add("a.csv", sample_class(3, 0))
     with pytest.raises(InputError, match="That makes 6 essays"):
         bench.add("b.csv", sample_class(3, 0, first=3))

@@ -8,6 +8,19 @@ import { linkToTable, setUpTable } from "./workbench/table.js";
 import { setUpDrop } from "./workbench/uploads.js";
 
 const parts = { marking: setUpMarking, undo: setUpUndo, setup: setUpSetup, search: setUpTable, drop: setUpDrop };
-for (const [id, setUp] of Object.entries(parts)) if (byId(id)) setUp(byId(id));
+let shown = new AbortController();
+
+/** Each part gets a signal, for the listeners that must end when the page turns. */
+function setUpParts() {
+  shown.abort();
+  shown = new AbortController();
+  for (const [id, setUp] of Object.entries(parts)) if (byId(id)) setUp(byId(id), shown.signal);
+}
+
+document.addEventListener("turned", () => {
+  byId("main").focus({ preventScroll: true });
+  setUpParts();
+});
+setUpParts();
 document.querySelectorAll("[data-table]").forEach(linkToTable);
 watch();

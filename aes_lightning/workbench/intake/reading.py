@@ -10,15 +10,20 @@ from aes_lightning.data.grades.roster import key_columns
 from aes_lightning.data.records import summaries_in
 from aes_lightning.errors import ChoiceError, InputError
 from aes_lightning.io.columns import distinct_names, has_essays, score_column
+from aes_lightning.io.documents import DOCUMENT_SUFFIXES
 from aes_lightning.io.entries import Entry, read_entries
 from aes_lightning.io.essay_files import Choices, is_table, read_essays
+from aes_lightning.io.folders.members import archive_members
+from aes_lightning.io.folders.submissions import senders
 from aes_lightning.io.input_file import InputFile
+from aes_lightning.io.limits import MAX_FILE_MB
 from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Table
 from aes_lightning.text.names import name_key
 from aes_lightning.text.phrases import counted, listed
+from aes_lightning.workbench import limits
 from aes_lightning.workbench.intake.editable import check_columns
-from aes_lightning.workbench.intake.file_grades import RowGrade, file_grades
+from aes_lightning.workbench.intake.file_grades import RowGrade, file_grades, is_total
 from aes_lightning.workbench.intake.outline import (
     Outline,
     doubt_about,
@@ -27,7 +32,6 @@ from aes_lightning.workbench.intake.outline import (
     open_table,
     shortened,
 )
-from aes_lightning.workbench.limits import check_size
 from aes_lightning.workbench.setup import Grade, Setup
 
 _LONGEST_KEY = 300
@@ -96,10 +100,11 @@ def read_upload(
             notes = table.notes
             found = _of_table(file, table, preview, setup, present)
         else:
+            limits.check_size(_students_in(file), 0)
             entries = read_essays([file], Choices(), notes)
             found = [_submission(entry, has_own_id=True) for entry in entries]
         if preview.kind != "gradebook":
-            check_size(len(found), sum(len(own.text) for own in found))
+            limits.check_size(len(found), sum(len(own.text) for own in found))
     except ChoiceError as error:
         preview.problem, found = error.worded(lambda role: "by adding that file by itself"), []
     except InputError as error:
@@ -120,6 +125,18 @@ def read_upload(
     return preview, found
 
 
+def _students_in(file: InputFile) -> int:
+    """By the names in a ZIP, so that one with far too many is refused before it is read."""
+    if file.suffix != ".zip":
+        return 1
+    members = archive_members(file, MAX_FILE_MB)
+    paths = [own.path for own in members if own.suffix in DOCUMENT_SUFFIXES]
+    if len(paths) <= limits.MAX_ESSAYS:
+        return len(paths)
+    sent = senders(paths)
+    return len({sent[path].student if path in sent else path for path in paths})
+
+
 def _of_table(
     file: InputFile, table: Table, preview: Preview, setup: Setup, present: Mapping[int, Entry]
 ) -> list[Submission]:
@@ -133,6 +150,8 @@ def _of_table(
         picks.id = (picks.text and outline.id) or ""
     text, ids = columns.get(picks.text), columns.get(picks.id)
     preview.kind = "gradebook" if text is None else "sheet"
+    if text is not None:
+        limits.check_size(sum(not is_total(row) for row in table.rows), 0)
     picks.grades = _grade_columns(table, picks, setup, [text, ids])
     graded_in = {trait: columns[name] for trait, name in picks.grades.items() if name}
     if len({text, *graded_in.values()}) <= len(graded_in):

@@ -167,7 +167,7 @@ export function explanationOf({ base, raw, reasons, text, sentences }, prompt) {
     reached = end;
   }
   essay.append(characters.slice(reached).join(""));
-  const legend = ["The sentences that ", make("mark", "up", "helped"), " or ", make("mark", "down", "hurt"), " most are marked."];
+  const legend = ["The essay as the scorer read it. The sentences that ", make("mark", "up", "helped"), " or ", make("mark", "down", "hurt"), " most are marked."];
   return [
     make("h3", "", "Why this score"),
     table("reasons", ["Reason", "Points"], [["A typical essay", base.toFixed(decimals)], ...rows, ["This essay", raw.toFixed(decimals)]]),

@@ -12,15 +12,18 @@ export function showError(place, ...parts) {
   notice.scrollIntoView({ block: "nearest" });
 }
 
-/** `send` gives an address to go to, or nothing to stay and bring the page up to date. */
-export async function submit(form, send, offer = () => null) {
+/**
+ * `send` gives an address to `open`, or nothing to stay and bring the page up to date.
+ * `offer` gives what to show beneath an error.
+ */
+export async function submit(form, send, { offer = () => null, open = (address) => location.assign(address) } = {}) {
   if (sending.has(form)) return;
   sending.add(form);
   showError(form);
   try {
     const address = await send();
     // The form stays shut while the next page loads.
-    if (address) return location.assign(address);
+    if (address) return open(address);
     await refresh().catch(() => {});
   } catch (error) {
     const text = error.isOffline ? "Not saved: the workbench is not running. Start it, and try again." : error.message;

@@ -3,12 +3,14 @@ import { byId, make } from "../common.js";
 
 const PULSE_MS = 500;
 const regionsOf = (page) => [...page.querySelectorAll("[data-live]")];
-const served = new Map(regionsOf(document).map((region) => [region.id, region.outerHTML]));
+const asServed = () => new Map(regionsOf(document).map((region) => [region.id, region.outerHTML]));
+let served = asServed();
 const announcer = document.body.appendChild(make("div", "unseen"));
 announcer.setAttribute("aria-live", "polite");
 let { pulse } = document.body.dataset;
 let latest = 0;
 let isStopped = false;
+let turnedTo = null;
 // A click needs its element to stay from the press to the release.
 let released = Promise.resolve();
 addEventListener("pointerdown", () => {
@@ -34,6 +36,22 @@ export async function refresh() {
   for (const region of regions) if (region.outerHTML !== served.get(region.id)) replace(region);
 }
 
+/** Open another page of the same step, which is several times as quick as loading it afresh. */
+export async function turnTo(address) {
+  const response = await fetch(address);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (!response.ok || page.body.dataset.shape !== document.body.dataset.shape) throw new Error("It is another kind of page.");
+  latest += 1;
+  pulse = page.body.dataset.pulse;
+  history.pushState(null, "", response.url);
+  byId("main").replaceWith(page.getElementById("main"));
+  served = asServed();
+  scrollTo(0, 0);
+  announcer.textContent = document.querySelector(".saved p")?.textContent ?? "";
+  turnedTo = location.pathname + location.search;
+  document.dispatchEvent(new Event("turned"));
+}
+
 function replace(region) {
   const old = byId(region.id);
   if (!old) return;
@@ -52,6 +70,7 @@ export function stopWatching() {
 export function watch() {
   // Back must show what is saved now, and not the page as it was left.
   addEventListener("pageshow", (event) => event.persisted && location.reload());
+  addEventListener("popstate", () => turnedTo && turnedTo !== location.pathname + location.search && location.reload());
   const beat = async () => {
     try {
       if (!document.hidden) {

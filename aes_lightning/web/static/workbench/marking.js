@@ -1,15 +1,17 @@
 // The form in which the teacher grades an essay, by keyboard or by pointer.
 import { byId, make, post } from "../common.js";
 import { drafts, showError, submit } from "./forms.js";
+import { turnTo } from "./live.js";
 
 // So that the second press of a double one does not land on the next essay.
 const SETTLING_MS = 500;
 // After the shorter pause a key may start another grade, and after the longer it must.
 const [SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS] = [700, 2500];
 const isTyping = (element) => element.matches("textarea, input:not([type=radio])");
+const onKey = (signal, listener) => document.addEventListener("keydown", listener, { signal });
 const keyOf = (text) => text.toLowerCase().replace(",", ".").replaceAll(" ", "");
 
-export function setUpMarking(form) {
+export function setUpMarking(form, signal) {
   const { address, place, then } = form.dataset;
   const traits = [...form.querySelectorAll("[data-trait]")];
   const buttons = [...form.querySelectorAll("button")];
@@ -49,7 +51,10 @@ export function setUpMarking(form) {
         drafts.drop(address);
         return then;
       },
-      (error) => (Number.isInteger(error.version) ? eitherWay(() => save(action, error.version)) : null),
+      {
+        offer: (error) => (Number.isInteger(error.version) ? eitherWay(() => save(action, error.version)) : null),
+        open: place === "blind" ? (next) => turnTo(next).catch(() => location.assign(next)) : undefined,
+      },
     );
   form.addEventListener("submit", (event) => save(event.submitter?.value ?? "grade", version));
 
@@ -88,7 +93,7 @@ export function setUpMarking(form) {
     return true;
   }
 
-  document.addEventListener("keydown", (event) => {
+  onKey(signal, (event) => {
     const { key, target } = event;
     const withControl = event.ctrlKey || event.metaKey;
     if (event.isComposing || event.altKey) return;
@@ -103,7 +108,7 @@ export function setUpMarking(form) {
   byId("essay").focus({ preventScroll: true });
 }
 
-export function setUpUndo(form) {
+export function setUpUndo(form, signal) {
   const { address, then } = form.dataset;
   const version = Number(form.dataset.version);
   form.addEventListener("submit", () =>
@@ -114,7 +119,7 @@ export function setUpUndo(form) {
       return then;
     }),
   );
-  document.addEventListener("keydown", (event) => {
+  onKey(signal, (event) => {
     if (event.key.toLowerCase() !== "z" || !(event.ctrlKey || event.metaKey) || event.shiftKey || isTyping(event.target)) return;
     event.preventDefault();
     if (!event.repeat) form.requestSubmit();
