@@ -11,7 +11,7 @@ from aes_lightning.files import expand_home
 def app(
     folder: Annotated[
         Path | None,
-        typer.Argument(metavar="[FOLDER]", help="Where it keeps its work: by default, your own."),
+        typer.Argument(metavar="FOLDER", help="For its work. By default, in your data folder."),
     ] = None,
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="By default the last, or a free one.")

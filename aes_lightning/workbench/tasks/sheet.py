@@ -128,7 +128,7 @@ class _Sheet:
         for index, (row, essay) in enumerate(self._rows):
             cell, final = row.get(column), essay and essay.final
             grade = final.grade.get(trait.name) if final else None
-            by = final.graded_by if final and grade else ""
+            by: str = final.graded_by if final and grade else ""
             who = essay.who if essay else student_of(self._table, index)
             is_scorers = is_the_scorers(self._table, row, self._graded_by)
             had = grade_in(trait, cell)
