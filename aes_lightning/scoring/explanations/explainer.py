@@ -4,7 +4,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from aes_lightning.encoders.omitting import Floats
+from aes_lightning.errors import InputError
 from aes_lightning.heads import HeadOutput
 from aes_lightning.heads.linear import LinearHead
 from aes_lightning.scale import Trait
@@ -50,6 +53,8 @@ class Explainer:
         self.reasoners = []
         if (named := self.named) is not None:
             means = named.of_average_essay.tolist()
+            if not np.isfinite([*self.bases, *means]).all():
+                raise InputError("This scorer's weights give no typical score. Train it again.")
             norms = norms or [
                 TraitNorms(base=base, means=means, levels=[], rewards=[]) for base in self.bases
             ]
