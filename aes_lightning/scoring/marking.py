@@ -13,12 +13,12 @@ from aes_lightning.errors import InputError
 from aes_lightning.io.entries import Entry
 from aes_lightning.io.kept_columns import kept_cell
 from aes_lightning.io.writing import Cell
-from aes_lightning.scoring.explanations.results import Explanation
 from aes_lightning.scoring.results import Result, TraitResult
 from aes_lightning.text.phrases import listed
 
 if TYPE_CHECKING:
     from aes_lightning.scoring.by_prompt import AnyScorer
+    from aes_lightning.scoring.explanations.results import Explanation
 
 FIELDS = ("score", "raw", "low", "high")
 # What is scored at a time: some 500 usual essays, and fewer of the longest.

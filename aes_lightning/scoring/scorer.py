@@ -21,7 +21,6 @@ from aes_lightning.heads import HeadOutput, HeadSettings
 from aes_lightning.scale import Trait
 from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR, PassRule
 from aes_lightning.scoring.decoding import Decoder
-from aes_lightning.scoring.explanations.explainer import Explainer
 from aes_lightning.scoring.explanations.norms import TraitNorms
 from aes_lightning.scoring.explanations.results import Explanation
 from aes_lightning.scoring.flags.flagger import Flagger
@@ -45,6 +44,8 @@ from aes_lightning.text.readings import READINGS, Read, ReadingName
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from aes_lightning.scoring.explanations.explainer import Explainer
 
 # Essays prepared at a time: enough to sort into even batches, few enough to bound memory.
 _CHUNK = 1024
@@ -256,7 +257,10 @@ class Scorer:
         return description, self.network.state_dict() | arrays
 
     @cached_property
-    def _explainer(self) -> Explainer:
+    def _explainer(self) -> "Explainer":
+        # It imports encoders that scoring may do without.
+        from aes_lightning.scoring.explanations.explainer import Explainer
+
         held_out, means = self.predictions, None
         if held_out is not None:
             human = [held_out.for_calibration(t.name, self.prompts)[1] for t in self.traits]

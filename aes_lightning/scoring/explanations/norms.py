@@ -1,14 +1,16 @@
 """What a scorer keeps of its graded essays to explain by: means, medians, and what it rewards."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from aes_lightning.encoders.omitting import Floats
 from aes_lightning.schema import Schema
 from aes_lightning.scoring.explanations.headings import MEASURES, OTHER, WORDING
-from aes_lightning.scoring.explanations.named_columns import NamedColumns
+
+if TYPE_CHECKING:
+    from aes_lightning.scoring.explanations.named_columns import NamedColumns
 
 # A median of fewer would say little, and could be one student's own count.
 _FEWEST_ESSAYS = 4
@@ -44,7 +46,7 @@ class TraitNorms(Schema):
 
     @classmethod
     def fit(
-        cls, named: NamedColumns, trait: int, values: Floats, human: Floats, raw: Floats
+        cls, named: "NamedColumns", trait: int, values: Floats, human: Floats, raw: Floats
     ) -> Self:
         is_held_out, is_graded = ~np.isnan(raw), ~np.isnan(human)
         rewards = _rewards(named, trait, values[is_held_out], raw[is_held_out])
@@ -66,7 +68,7 @@ class TraitNorms(Schema):
 
 
 def fit_norms(
-    named: NamedColumns, values: Floats, human: Floats, raw: Floats
+    named: "NamedColumns", values: Floats, human: Floats, raw: Floats
 ) -> list[TraitNorms] | None:
     """From the graded essays' named columns, their scores, and their held-out raw scores or NaN."""
     if np.isnan(human).all(0).any():
@@ -77,7 +79,7 @@ def fit_norms(
     ]
 
 
-def _rewards(named: NamedColumns, trait: int, values: Floats, raw: Floats) -> list[Reward]:
+def _rewards(named: "NamedColumns", trait: int, values: Floats, raw: Floats) -> list[Reward]:
     """A heading's share is its covariance with the score, so that the shares add up to one."""
     if len(raw) < _FEWEST_ESSAYS or np.ptp(raw) < 1e-6:
         return []
