@@ -9,7 +9,7 @@ only `hybrid`. Sets that the file already has are not run again.
 
 import argparse
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import astuple, replace
 from functools import cache
 from pathlib import Path
 from statistics import median_high
@@ -20,6 +20,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pools import asap_sets, pool_from
 
+from aes_lightning.data.corpora.asap import SCALES
 from aes_lightning.data.essays import Dataset, Essay, StatedScale
 from aes_lightning.data.task import make_task
 from aes_lightning.errors import InputError
@@ -33,9 +34,11 @@ from aes_lightning.training.fitting import fit
 from aes_lightning.training.holdout import fit_holdout
 
 RESULTS = Path(__file__).with_name("results") / "few-essays.csv"
+NOT_STATED = "hybrid, scale not stated"
 # Each method's overrides, and the numbers of graded essays that it is tried with.
 METHODS = {
     "hybrid": ("model=hybrid protocol=cv", (10, 20, 30, 50, 100, 200)),
+    NOT_STATED: ("model=hybrid protocol=cv", (30, 100)),
     "hybrid, no prior": ("model=hybrid protocol=cv prior=none", (30, 100)),
     "ridge": ("model=ridge protocol=cv", (30, 100)),
     "length": ("model=length protocol=cv", (30, 100)),
@@ -62,12 +65,23 @@ def pools(data: Path, dev: bool) -> Iterator[tuple[str, str, pd.DataFrame]]:
         yield "short answers", str(question), pool_from(answers)
 
 
-def dataset_of(pool: pd.DataFrame, graded: int, draw: int) -> tuple[Dataset, list[Essay]]:
+def scale_of(corpus: str, name: str, pool: pd.DataFrame) -> StatedScale:
+    """The rubric's, which whoever grades the essays knows."""
+    if corpus == "ASAP":
+        return StatedScale(*astuple(SCALES[name]))
+    if corpus == "ELLIPSE":
+        return StatedScale(1, 5, 0.5)
+    return StatedScale(float(pool["score"].min()), float(pool["score"].max()), 1)
+
+
+def dataset_of(
+    pool: pd.DataFrame, scale: StatedScale, graded: int, draw: int
+) -> tuple[Dataset, list[Essay]]:
     """A random few with their scores and the rest without; and the rest with theirs."""
     order = np.random.default_rng([graded, draw]).permutation(len(pool))
     essays = [Essay(str(n), pool["text"][n], (float(pool["score"][n]),)) for n in order]
     ungraded = [replace(essay, scores=()) for essay in essays[graded:]]
-    dataset = Dataset("the pool", essays[:graded], ("score",), {}, (StatedScale(),))
+    dataset = Dataset("the pool", essays[:graded], ("score",), {}, (scale,))
     return replace(dataset, ungraded=ungraded), essays[graded:]
 
 
@@ -126,15 +140,18 @@ def least_review(raw: NDArray, passed: NDArray, max_error: float) -> float:
     return 1 - decided[(decided <= len(raw)) & (wrong <= max_error * decided)].max() / len(raw)
 
 
-def trials(pool: pd.DataFrame, chosen: argparse.Namespace) -> Iterator[dict[str, Any]]:
+def trials(
+    pool: pd.DataFrame, scale: StatedScale, chosen: argparse.Namespace
+) -> Iterator[dict[str, Any]]:
     for method in ["hybrid"] if chosen.dev else METHODS:
         overrides, sizes = METHODS[method]
         settings = compose_settings([*overrides.split(), f"cache_dir={chosen.cache_dir}"])
         protocol = by_cv if settings.protocol == "cv" else by_holdout
+        stated = StatedScale() if method == NOT_STATED else scale
         for graded in sizes:
             for draw in range(chosen.draws):
                 try:
-                    figures = protocol(*dataset_of(pool, graded, draw), settings)
+                    figures = protocol(*dataset_of(pool, stated, graded, draw), settings)
                 except InputError:
                     figures = {}  # Too few different scores were drawn. The summary counts these.
                 yield {"method": method, "graded": graded, "draw": draw} | figures
@@ -144,7 +161,8 @@ def main(chosen: argparse.Namespace) -> None:
     done = pd.read_csv(chosen.output, dtype={"set": str}) if chosen.output.exists() else None
     for corpus, name, pool in pools(chosen.data, chosen.dev):
         if done is None or not ((done["corpus"] == corpus) & (done["set"] == name)).any():
-            rows = pd.DataFrame({"corpus": corpus, "set": name} | t for t in trials(pool, chosen))
+            own = trials(pool, scale_of(corpus, name, pool), chosen)
+            rows = pd.DataFrame({"corpus": corpus, "set": name} | trial for trial in own)
             done = pd.concat([done, rows])
             done.to_csv(chosen.output, index=False, float_format="%.4g")
             print(f"{corpus} {name}", flush=True)

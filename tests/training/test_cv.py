@@ -140,7 +140,7 @@ def prior_for(texts, *overrides):
     return find_prior(recipe, pool, np.arange(0), ["score"])
 
 
-def test_the_shipped_prior_is_only_for_english_and_its_own_encoder():
+def test_the_shipped_prior_is_only_for_english_essays_and_its_own_encoder():
     texts = list(ESSAYS[:20])
     prior = prior_for(texts)
     assert prior.name == "ASAP"
@@ -149,8 +149,15 @@ def test_the_shipped_prior_is_only_for_english_and_its_own_encoder():
     assert np.count_nonzero(prior_for(texts, "model=hybrid").weights) <= 35
     for other in ("reading=plain", "encoder.parts.features.weight=1", "model=length", "prior=none"):
         assert prior_for(texts, other) is None
+    assert prior_for([" ".join(text.split()[:40]) for text in texts]) is None
     assert (
-        prior_for([f"Die Stadt braucht {n} neue Bibliotheken für uns." for n in range(9)]) is None
+        prior_for(
+            [
+                " ".join(f"Die Stadt braucht {n}{m} Häuser für uns." for m in range(20))
+                for n in range(9)
+            ]
+        )
+        is None
     )
 
 

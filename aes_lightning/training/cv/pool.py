@@ -30,7 +30,7 @@ from aes_lightning.training.encoding import Reader
 from aes_lightning.training.ridge import require_fixed
 
 # Raise it with any change to a reading, an encoder or the flags, or old caches will be used.
-_RECIPE = 4
+_RECIPE = 5
 _LIBRARIES = ("aes_lightning", "ftfy", "lxml", "wordfreq")
 
 
@@ -43,6 +43,7 @@ class Pool:
     hashes: NDArray[np.int64]
     flags: list[tuple[str, ...]]
     flagger: Flagger | None
+    median_words: float
 
 
 def pool_of(
@@ -73,7 +74,8 @@ def _read_pool(essays: Sequence[str], recipe: Recipe, read: Reader, with_flags: 
     flagger, found = flag_pool(written) if with_flags else (None, [()] * len(written))
     coming = iter(found)
     flags = [next(coming) if text else ("empty",) for text in whole]
-    return Pool(encoder, vectors, text_hashes(whole), flags, flagger)
+    median_words = float(np.median([len(text.split()) for text in written] or [0]))
+    return Pool(encoder, vectors, text_hashes(whole), flags, flagger, median_words)
 
 
 def _save(pool: Pool, path: Path) -> None:
@@ -81,6 +83,7 @@ def _save(pool: Pool, path: Path) -> None:
     about = {
         "encoder": [config_of(pool.encoder), pool.encoder.fitted],
         "flags": pool.flags,
+        "median_words": pool.median_words,
         "flagger": flagger and flagger.model_dump(mode="json"),
     }
     arrays: dict[str, Any] = {
@@ -112,4 +115,5 @@ def _load(path: Path) -> Pool:
         arrays["hashes"],
         list(map(tuple, about["flags"])),
         about["flagger"] and rebuild_flagger(SavedFlagger(**about["flagger"]), under("flagger/")),
+        about["median_words"],
     )

@@ -27,6 +27,9 @@ from aes_lightning.training.cv.pool import Pool
 log = logging.getLogger(__name__)
 
 SHIPPED = Path(__file__).with_name("prior.safetensors")
+# As a median. The shortest essays that the shipped prior was fitted on have 87, and much shorter
+# answers are graded on their facts, of which it knows nothing.
+_FEWEST_WORDS = 60
 
 
 class Prior(NamedTuple):
@@ -49,7 +52,7 @@ def find_prior(
         return None
     if recipe.prior != "auto":
         return _of_scorer(expand_home(recipe.prior), recipe, pool, graded, traits)
-    if pool.flagger is None or pool.flagger.language != "en":
+    if pool.flagger is None or pool.flagger.language != "en" or pool.median_words < _FEWEST_WORDS:
         return None
     return _shipped(pool, recipe.reading, len(traits))
 
