@@ -62,6 +62,15 @@ def read_json(path):
     return json.loads(path.read_bytes())
 
 
+def what_was_learned(run):
+    """Its saved scorer, without the record of held-out essays, which has their grades."""
+    from safetensors.numpy import load_file
+
+    about = read_json(run / "scorer/scorer.json") | {"checksum": None, "held_out": None}
+    tensors = load_file(run / "scorer/weights.safetensors").items()
+    return about, {name: own.tobytes() for name, own in tensors if not name.startswith("held_out.")}
+
+
 def sample_rows():
     return read_rows(SAMPLE_FILE)
 

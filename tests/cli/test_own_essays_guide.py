@@ -18,7 +18,7 @@ def test_the_guides_commands_lead_from_a_spreadsheet_to_scores(tmp_path):
     for number, row in enumerate(graded[:100]):
         book.active.append([row["id"], row["essay"], int(row["overall"]) if number < 30 else None])
     book.active.append(["absent", "Not handed in.", "ABS"])
-    book.save(tmp_path / "graded.xlsx")
+    book.save(tmp_path / "class.xlsx")
     (new := tmp_path / "new-essays").mkdir()
     document = docx.Document()
     document.add_paragraph(in_word["essay"])

@@ -7,7 +7,15 @@ import pytest
 import aes_lightning
 from aes_lightning.experiments.combine.ensemble import dev_weights
 from aes_lightning.experiments.combine.run import combine_runs
-from tests.running import qwk_of, read_json, read_rows, sample_rows, train_tiny, write_asap
+from tests.running import (
+    qwk_of,
+    read_json,
+    read_rows,
+    sample_rows,
+    train_tiny,
+    what_was_learned,
+    write_asap,
+)
 from tests.tables import verb
 
 ROWS = sample_rows()
@@ -71,10 +79,7 @@ def test_an_ensemble_is_blind_to_test(members, tmp_path):
             )
     for name, runs in (("one", members), ("other", changed)):
         combine_runs(runs, tmp_path / name)
-    one, other = (
-        (tmp_path / name / "scorer/scorer.json").read_bytes() for name in ("one", "other")
-    )
-    assert one == other
+    assert what_was_learned(tmp_path / "one") == what_was_learned(tmp_path / "other")
 
 
 def test_weights_follow_what_each_member_adds():

@@ -5,7 +5,14 @@ import pytest
 import aes_lightning
 from aes_lightning.settings.composition import compose_settings
 from aes_lightning.settings.tasks import task_of
-from tests.running import read_json, read_rows, sample_rows, train_tiny, write_asap
+from tests.running import (
+    read_json,
+    read_rows,
+    sample_rows,
+    train_tiny,
+    what_was_learned,
+    write_asap,
+)
 from tests.tables import verb
 
 ROWS = sample_rows()
@@ -42,8 +49,7 @@ def test_the_targets_scores_change_nothing_and_need_not_exist(model, tmp_path):
             ("c", lambda s: ["", "NA"][s % 2]),
         )
     )
-    for name in ("scorer/scorer.json", "scorer/weights.safetensors"):
-        assert len({(run / name).read_bytes() for run in (graded, reversed_, ungraded)}) == 1
+    assert what_was_learned(graded) == what_was_learned(reversed_) == what_was_learned(ungraded)
     assert read_json(ungraded / "metrics.json")["test"]["qwk"] is None
     assert not (ungraded / "left-out.csv").exists()
 
