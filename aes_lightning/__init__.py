@@ -25,6 +25,7 @@ def fit(
     labels: Sequence[str] | None = None,
     protocol: str = "cv",
     prior: str | PathLike[str] | None = "auto",
+    language: str | None = None,
     seed: int = 0,
     cache_dir: str | PathLike[str] | None = None,
     overrides: Sequence[str] = (),
@@ -58,6 +59,8 @@ def fit(
     prior
         Where a `"cv"` fit starts: `"auto"`, from weights that were fitted on ASAP, if the essays
         are English; `"none"`; or the folder of an earlier scorer.
+    language
+        The essays' ISO 639 code, such as `"de"` or `"zh"`. By default it is detected.
     seed
         For the folds, and for a neural model's random numbers.
     cache_dir
@@ -89,7 +92,7 @@ def fit(
 
     arguments = {"model": model, "protocol": protocol, "prior": prior or "none", "seed": seed}
     columns = essays, scores, prompts, students
-    return fit_in_memory(columns, labels, arguments, cache_dir, overrides)
+    return fit_in_memory(columns, labels, arguments | {"language": language}, cache_dir, overrides)
 
 
 def load(path: str | PathLike[str]) -> AnyScorer:

@@ -29,7 +29,7 @@ class EssayScorer(RegressorMixin, BaseEstimator):
 
     Parameters
     ----------
-    model, labels, protocol, prior, seed, cache_dir, overrides
+    model, labels, protocol, prior, language, seed, cache_dir, overrides
         As in `aes_lightning.fit`.
 
     Attributes
@@ -52,6 +52,7 @@ class EssayScorer(RegressorMixin, BaseEstimator):
         labels: Sequence[str] | None = None,
         protocol: str = "cv",
         prior: str | PathLike[str] | None = "auto",
+        language: str | None = None,
         seed: int = 0,
         cache_dir: str | PathLike[str] | None = None,
         overrides: Sequence[str] = (),
@@ -60,6 +61,7 @@ class EssayScorer(RegressorMixin, BaseEstimator):
         self.labels = labels
         self.protocol = protocol
         self.prior = prior
+        self.language = language
         self.seed = seed
         self.cache_dir = cache_dir
         self.overrides = overrides

@@ -21,7 +21,7 @@ import httpx
 import numpy as np
 
 from aes_lightning.io.essay_files import Choices, read_ungraded
-from aes_lightning.text.cleaning import count_words
+from aes_lightning.text.words import count_words
 
 ESSAYS = 200
 

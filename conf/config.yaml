@@ -22,6 +22,7 @@ fold: 0
 seed: 0
 train_fraction: 1.0
 reading: plain  # the text as it is; or prose: without its markup, heading and references
+language: null  # an ISO 639 code, such as de; null to detect it (English under reading=plain)
 decode: null  # argmax, expected, rescale or thresholds; null for the head's own
 coverage: 0.9  # the share of human scores that the intervals are to hold
 score_test: true  # false while you choose settings

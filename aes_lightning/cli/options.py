@@ -43,6 +43,10 @@ Grades = Annotated[
 Labels = Annotated[
     str | None, typer.Option(metavar="LIST", help="The grades, lowest first, as in F,D,C,B,A.")
 ]
+Language = Annotated[
+    str | None,
+    typer.Option(metavar="CODE", help="The essays' language, such as de. By default, detected."),
+]
 Student = Annotated[str | None, column("The column of students.")]
 Split = Annotated[str | None, column("A column of train, dev and test.")]
 Rater1 = Annotated[

@@ -33,6 +33,8 @@ class Corpus:
     """Called only by encoders that need them, since they take time to make."""
     cache: Path | None = None
     """A folder for slow work that other runs can use again."""
+    language: str = "en"
+    """The ISO 639 code of the essays' language."""
     _prepared: dict[tuple["Encoder", str], Any] = field(default_factory=dict, init=False)
 
     def prepare(self, encoder: "Encoder", text: str) -> Any:

@@ -72,6 +72,7 @@ def _build(content: dict, weights: bytes) -> Scorer:
         hashes,
         {int(key): flags for key, flags in description.flagged.items()},
         norms=description.norms,
+        language=description.language,
     )
     check_soundness(scorer)
     return scorer

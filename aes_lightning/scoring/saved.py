@@ -35,7 +35,8 @@ FLAGS, HELD_OUT, TRAINED_ON = "flags.", "held_out.", "trained_on."
 
 
 def _versions() -> dict[str, str]:
-    return {name: version(name) for name in ("aes_lightning", "ftfy", "lxml", "nltk", "wordfreq")}
+    names = ("aes_lightning", "ftfy", "icu4py", "lxml", "nltk", "wordfreq")
+    return {name: version(name) for name in names}
 
 
 class Description(Schema):
@@ -57,6 +58,7 @@ class Description(Schema):
     packages: dict[str, str] = Field(default_factory=dict)
     """The outside package of each encoder or head that is not ours."""
     reading: ReadingName = "plain"
+    language: str | None = Field(default=None, pattern="^[a-z]{2,3}$")
     norms: list[TraitNorms] | None = None
     held_out: dict[str, list[str]] | None = None
     flagged: dict[str, tuple[str, ...]] = Field(default_factory=dict)

@@ -69,6 +69,8 @@ class Scorer:
     """By hash, the flags of essays that the flagger has since learned from, and might pass."""
     norms: Sequence[TraitNorms] | None = None
     """For each trait, what its explanations compare an essay with."""
+    language: str | None = None
+    """The ISO 639 code of its essays' language. None if it was trained with no regard to that."""
 
     def score(
         self,
@@ -248,6 +250,7 @@ class Scorer:
             flags=flags,
             held_out=held_out,
             reading=self.reading,
+            language=self.language,
             norms=None if self.norms is None else list(self.norms),
             flagged={str(key): flags for key, flags in self.flagged.items()},
         )
@@ -265,7 +268,7 @@ class Scorer:
         if held_out is not None:
             human = [held_out.for_calibration(t.name, self.prompts)[1] for t in self.traits]
             means = [float(own.mean()) for own in human] if all(map(len, human)) else None
-        return Explainer(self.network, self.decoder, self.traits, self.norms, means)
+        return Explainer(self.network, self.decoder, self.traits, self.norms, means, self.language)
 
     def _flags(self, text: str) -> tuple[str, ...]:
         if not text:

@@ -37,7 +37,7 @@ _COLUMNS = (
     *("sheet", "text", "score", "id", "prompt", "student", "split"),
     *("rater1", "rater2", "groups"),
 )
-_NAME_KEYS = ("prompt", *(f"dataset.{column}" for column in _COLUMNS))
+_NAME_KEYS = ("prompt", "language", *(f"dataset.{column}" for column in _COLUMNS))
 _HYDRA_SYNTAX = re.compile(r"null|['\"].*|(range|choice|glob|sort|shuffle)\(.*\)")
 
 

@@ -24,6 +24,7 @@ from aes_lightning.heads import HEADS, HeadSettings
 from aes_lightning.schema import Schema
 from aes_lightning.scoring.decoding import Decoding
 from aes_lightning.settings.embeddings import EmbeddingSettings
+from aes_lightning.text.languages.codes import ENGLISH, language_code
 from aes_lightning.text.readings import ReadingName
 
 
@@ -104,6 +105,8 @@ class Recipe(Schema):
     """The overrides that make this run differ from its preset."""
     seed: int = Field(ge=0, lt=2**32)
     reading: ReadingName = "plain"
+    language: Annotated[str, AfterValidator(language_code)] | None = None
+    """A fit detects one that is not set, except under `reading=plain`."""
     protocol: Literal["holdout", "cv"] = "holdout"
     prior: str = "auto"
     """`auto`, `none`, or the folder of a scorer."""
@@ -126,6 +129,11 @@ class Recipe(Schema):
         if isinstance(self.objective, RidgeObjective):
             return "rescale"
         return "argmax" if HEADS[self.head.name].has_probabilities else "expected"
+
+    @property
+    def corpus_language(self) -> str:
+        """What the encoders are told, once a fit has settled `language`."""
+        return self.language or ENGLISH
 
     @property
     def keeps_signs(self) -> bool:

@@ -2,10 +2,13 @@
 
 from nltk.tokenize import RegexpTokenizer
 
+from aes_lightning.text.languages.codes import ENGLISH
+from aes_lightning.text.words import with_spaces
+
 # ASAP's placeholders for names and numbers (@CAPS1), then words (don't), then single marks.
 _TOKENIZER = RegexpTokenizer(r"@[a-z]+[0-9]*|\w+(?:'\w+)*|\S")
 
 
-def tokenize(text: str) -> list[str]:
+def tokenize(text: str, language: str = ENGLISH) -> list[str]:
     """The lower-case tokens of cleaned text. Saved vocabularies depend on this staying as it is."""
-    return _TOKENIZER.tokenize(text.lower())
+    return _TOKENIZER.tokenize((text if language == ENGLISH else with_spaces(text)).lower())

@@ -44,6 +44,7 @@ class Encoded:
 
 def encode(task: Task, recipe: Recipe, read: Reader, essays: Sequence[Essay]) -> Encoded:
     """`essays` are those whose text the encoder is fitted on."""
+    language = recipe.corpus_language
 
     @functools.cache
     def vectors() -> WordVectors:
@@ -52,10 +53,11 @@ def encode(task: Task, recipe: Recipe, read: Reader, essays: Sequence[Essay]) ->
         whole = task.whole_split
         train = [read(essay.text).text for essay in whole.train]
         held_out = (read(essay.text).text for essay in whole.dev + whole.test)
-        return word_vectors(recipe.embedding, train, held_out, recipe.cache_dir)
+        return word_vectors(recipe.embedding, train, held_out, recipe.cache_dir, language)
 
     torch.manual_seed(recipe.seed)
-    corpus = Corpus([read(essay.text).text for essay in essays], vectors, recipe.cache_dir)
+    texts = [read(essay.text).text for essay in essays]
+    corpus = Corpus(texts, vectors, recipe.cache_dir, language)
     encoded = Encoded(recipe.encoder, recipe.head.name, task, corpus, read)
     asked = any(override.startswith("embedding") for override in recipe.variant.split())
     if asked and recipe.embedding is not None and not vectors.cache_info().misses:

@@ -23,6 +23,7 @@ from aes_lightning.training.cv.fitting import fit_cv
 from aes_lightning.training.encoding import Reader
 from aes_lightning.training.fitted import Fitted
 from aes_lightning.training.holdout import fit_holdout
+from aes_lightning.training.language import with_language
 from aes_lightning.training.pseudo_labels import pseudo_labelled
 
 if TYPE_CHECKING:
@@ -32,13 +33,16 @@ if TYPE_CHECKING:
 def fit(task: Task, recipe: Recipe, callbacks: Sequence["Callback"] = ()) -> Fitted:
     """`callbacks` join a fit by gradient descent, for its checkpoints, curves and progress."""
     read = functools.cache(lambda text: READINGS[recipe.reading](text))
+    recipe = with_language(recipe, task)
     with torch.random.fork_rng(range(torch.cuda.device_count()) if recipe.optimizer else []):
         if recipe.protocol == "cv":
             fitted = fit_cv(task, recipe, read)
         else:
             fitted = _fit_with_baselines(task, recipe, read, callbacks)
     held_out = HeldOut.nameless(fitted.predictions)
-    scorer = replace(fitted.scorer, predictions=held_out, reading=recipe.reading)
+    scorer = replace(
+        fitted.scorer, predictions=held_out, reading=recipe.reading, language=recipe.language
+    )
     return replace(fitted, scorer=scorer)
 
 

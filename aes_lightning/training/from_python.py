@@ -39,7 +39,7 @@ def _settings(
         is_of_a_file = group == "dataset" and inner not in _DATASET_KEYS
         if is_of_a_file or (group in _OF_THE_COMMAND and key != "hydra.searchpath"):
             raise InputError(f"{key} is a setting of the command line, and fit has no use for it.")
-    own = [f"{key}={value}" for key, value in arguments.items()]
+    own = [f"{key}={value}" for key, value in arguments.items() if value is not None]
     names = ",".join(f"trait{number}" for number in range(traits))
     settings = compose_settings([*own, "dataset=table", f"dataset.score=[{names}]", *overrides])
     if settings.trainer.devices != 1:

@@ -24,6 +24,7 @@ def train(
     model: Annotated[
         str, typer.Option(metavar="NAME", help="A preset. ridge is quicker, and needs no download.")
     ] = "hybrid",
+    language: options.Language = None,
     prior: Annotated[
         str,
         typer.Option(metavar="SCORER|none", help="An earlier scorer to start from, or nothing."),
@@ -65,6 +66,7 @@ def train(
     check_folder(output / "file")
     # A file's own split is a wish to be tested on just those essays.
     protocol = "protocol=cv" if split is None else "score_ungraded=true"
-    settings = compose_settings([f"model={model}", "dataset=table", protocol, f"prior={prior}"])
+    chosen = [f"model={model}", f"prior={prior}", *([f"language={language}"] if language else [])]
+    settings = compose_settings([*chosen, "dataset=table", protocol])
     settings = settings.model_copy(update={"dataset": source})
     print("\n".join(summary(*run.train(settings, expand_home(output), own_folder=False))))

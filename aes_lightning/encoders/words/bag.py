@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from aes_lightning.encoders.words.base import WordEncoder, end_to_end
 from aes_lightning.schema import Schema
+from aes_lightning.text.languages.codes import ENGLISH
 
 
 class Bag(WordEncoder):
@@ -17,8 +18,10 @@ class Bag(WordEncoder):
         """Whether a word counts once, however often it is used. The few words that are in every
         essay then weigh less in a longer one, so the mean shows length."""
 
-    def __init__(self, settings: Settings, words: list[str], vector_size: int) -> None:
-        super().__init__(settings, words, vector_size)
+    def __init__(
+        self, settings: Settings, words: list[str], vector_size: int, language: str = ENGLISH
+    ) -> None:
+        super().__init__(settings, words, vector_size, language)
         self.distinct = settings.distinct
         self.width = vector_size
 

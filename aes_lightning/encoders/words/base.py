@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from aes_lightning.encoders.base import Corpus, Encoder
 from aes_lightning.schema import Schema
+from aes_lightning.text.languages.codes import ENGLISH
 from aes_lightning.text.tokens import tokenize
 
 # The row of every word outside the vocabulary. It also pads: lengths say what is real.
@@ -15,15 +16,18 @@ UNKNOWN = 0
 
 
 class WordEncoder(Encoder):
-    def __init__(self, settings: Schema, words: list[str], vector_size: int) -> None:
+    def __init__(
+        self, settings: Schema, words: list[str], vector_size: int, language: str = ENGLISH
+    ) -> None:
         super().__init__(settings)
+        self.language = language
         self.rows = {word: row for row, word in enumerate(words, start=UNKNOWN + 1)}
         self.embedding = nn.Embedding(len(words) + 1, vector_size)
 
     @classmethod
     def fit(cls, settings: Schema, corpus: Corpus) -> Self:
         words, vectors, trainable = corpus.word_vectors()
-        encoder = cls(settings, words, vectors.shape[1])
+        encoder = cls(settings, words, vectors.shape[1], corpus.language)
         with torch.no_grad():
             encoder.embedding.weight[UNKNOWN] = 0
             encoder.embedding.weight[UNKNOWN + 1 :] = vectors
@@ -32,11 +36,12 @@ class WordEncoder(Encoder):
 
     @property
     def fitted(self) -> dict[str, Any]:
-        return {"words": list(self.rows), "vector_size": self.embedding.embedding_dim}
+        size = self.embedding.embedding_dim
+        return {"words": list(self.rows), "vector_size": size, "language": self.language}
 
     def prepare(self, text: str) -> Tensor:
         return torch.tensor(
-            [self.rows.get(token, UNKNOWN) for token in tokenize(text)] or [UNKNOWN]
+            [self.rows.get(token, UNKNOWN) for token in tokenize(text, self.language)] or [UNKNOWN]
         )
 
     def collate(self, prepared: Sequence[Tensor]) -> dict[str, Tensor]:

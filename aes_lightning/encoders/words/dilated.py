@@ -7,6 +7,7 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 from aes_lightning.encoders.words.recurrent import RecurrentEncoder, RecurrentSettings
+from aes_lightning.text.languages.codes import ENGLISH
 
 # Every batch is padded to a multiple of its longest skip.
 _LONGEST_SKIP = 10_000
@@ -19,8 +20,10 @@ class DilatedLSTM(RecurrentEncoder):
         skips: list[Annotated[PositiveInt, Field(le=_LONGEST_SKIP)]] = Field(min_length=1)
         """For each layer, how many tokens back its state comes from."""
 
-    def __init__(self, settings: Settings, words: list[str], vector_size: int) -> None:
-        super().__init__(settings, words, vector_size, settings.skips)
+    def __init__(
+        self, settings: Settings, words: list[str], vector_size: int, language: str = ENGLISH
+    ) -> None:
+        super().__init__(settings, words, vector_size, language, settings.skips)
         self.widest_skip = max(settings.skips)
 
     def collate(self, prepared: Sequence[Tensor]) -> dict[str, Tensor]:

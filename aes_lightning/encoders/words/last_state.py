@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from aes_lightning.encoders.words.base import WordEncoder
 from aes_lightning.encoders.words.recurrent import MOST_LAYERS, Flip, flip_order, in_autocast_type
 from aes_lightning.schema import Schema
+from aes_lightning.text.languages.codes import ENGLISH
 
 
 class LastState(WordEncoder):
@@ -17,8 +18,10 @@ class LastState(WordEncoder):
         layers: PositiveInt = Field(le=MOST_LAYERS)
         bidirectional: bool
 
-    def __init__(self, settings: Settings, words: list[str], vector_size: int) -> None:
-        super().__init__(settings, words, vector_size)
+    def __init__(
+        self, settings: Settings, words: list[str], vector_size: int, language: str = ENGLISH
+    ) -> None:
+        super().__init__(settings, words, vector_size, language)
         self.width = settings.hidden
         inputs = [vector_size] + [settings.hidden] * (settings.layers - 1)
         self.forwards = nn.ModuleList(nn.LSTM(size, settings.hidden) for size in inputs)

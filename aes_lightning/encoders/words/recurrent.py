@@ -32,9 +32,14 @@ class RecurrentEncoder(WordEncoder):
     """The essay vector is each layer's mean state over the real tokens, concatenated."""
 
     def __init__(
-        self, settings: RecurrentSettings, words: list[str], vector_size: int, skips: Sequence[int]
+        self,
+        settings: RecurrentSettings,
+        words: list[str],
+        vector_size: int,
+        language: str,
+        skips: Sequence[int],
     ) -> None:
-        super().__init__(settings, words, vector_size)
+        super().__init__(settings, words, vector_size, language)
         self.dropout = nn.Dropout(settings.dropout)
         self.layers = nn.ModuleList(
             BidirectionalLayer(2 * settings.hidden if depth else vector_size, settings.hidden, skip)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
 import torch
@@ -12,6 +13,7 @@ from aes_lightning.encoders.base import Corpus, Encoder
 from aes_lightning.encoders.words.base import end_to_end
 from aes_lightning.errors import InputError
 from aes_lightning.schema import Schema
+from aes_lightning.text.languages.codes import ENGLISH
 from aes_lightning.text.tokens import tokenize
 
 
@@ -25,8 +27,9 @@ class TfIdf(Encoder):
 
     idf: Tensor
 
-    def __init__(self, settings: Settings, words: list[str]) -> None:
+    def __init__(self, settings: Settings, words: list[str], language: str = ENGLISH) -> None:
         super().__init__(settings)
+        self.language = language
         self.rows = {word: row for row, word in enumerate(words)}
         self.width = settings.units
         self.register_buffer("idf", torch.zeros(len(words)))
@@ -39,22 +42,24 @@ class TfIdf(Encoder):
     def fit(cls, settings: Settings, corpus: Corpus) -> Self:
         from sklearn.feature_extraction.text import TfidfVectorizer  # Scoring does without it.
 
-        vectorizer = TfidfVectorizer(analyzer=tokenize, min_df=2, max_features=settings.most)
+        tokens_of = partial(tokenize, language=corpus.language)
+        vectorizer = TfidfVectorizer(analyzer=tokens_of, min_df=2, max_features=settings.most)
         try:
             vectorizer.fit(corpus.texts)
         except ValueError:
             raise InputError("The training essays have no word in common.") from None
-        encoder = cls(settings, vectorizer.get_feature_names_out().tolist())
+        encoder = cls(settings, vectorizer.get_feature_names_out().tolist(), corpus.language)
         encoder.idf.copy_(torch.from_numpy(vectorizer.idf_))
         return encoder
 
     @property
     def fitted(self) -> dict[str, Any]:
-        return {"words": list(self.rows)}
+        return {"words": list(self.rows), "language": self.language}
 
     def prepare(self, text: str) -> tuple[Tensor, Tensor]:
         """The essay's tf-idf vector, of length 1: its rows that are not zero, and their values."""
-        counts = Counter(self.rows[token] for token in tokenize(text) if token in self.rows)
+        tokens = tokenize(text, self.language)
+        counts = Counter(self.rows[token] for token in tokens if token in self.rows)
         rows = torch.tensor(list(counts), dtype=torch.long)
         values = torch.tensor(list(counts.values())) * self.idf.cpu()[rows]
         return rows, nn.functional.normalize(values, dim=0)

@@ -41,9 +41,11 @@ class Explainer:
         traits: Sequence[Trait],
         norms: Sequence[TraitNorms] | None,
         mean_scores: Sequence[float] | None,
+        language: str | None,
     ) -> None:
         """A scorer may have kept `norms`, or only its graded essays' `mean_scores`, or neither."""
         self.network, self.decoder, self.traits = network, decoder, traits
+        self.language = language
         self.judge = SentenceJudge(network, decoder, traits)
         self.named = NamedColumns.of(network, decoder, traits)
         self.is_typical = bool(norms or mean_scores or self.named)
@@ -105,6 +107,7 @@ class Explainer:
                 paragraphs=_paragraphs(essays[row], read[row].text, spans[row]),
                 shortfalls=tuple(shortfalls),
                 coverage=coverage,
+                language=self.language,
                 base_is_typical=self.is_typical,
                 by_omission=self.judge.by_omission,
             )

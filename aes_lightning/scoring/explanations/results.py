@@ -76,6 +76,7 @@ class Explanation(TraitExplanation):
     shortfalls: tuple[Shortfall, ...] = ()
     """Of the main score, the costliest first."""
     coverage: float | None = None
+    language: str | None = None
     base_is_typical: bool = True
     """False for an old scorer from which nothing can be told of its graded essays' scores."""
     by_omission: bool = False

@@ -17,6 +17,7 @@ from aes_lightning.scoring.flags.oddness import Reading
 from aes_lightning.scoring.flags.tally import Tally
 from aes_lightning.scoring.flags.usage import Usage
 from aes_lightning.scoring.flags.words import Words, language_of, read_words
+from aes_lightning.text.languages.word_lists import word_list_of
 
 _FOLDS = 5
 # Fewer essays have no quantiles to screen by.
@@ -31,9 +32,13 @@ _HONEST_SHARE, _HONEST_SHARE_OF_HABITS = 0.015, 0.035
 _HABITS = ("near_repeats", "refrain")
 
 
-def flag_pool(texts: Sequence[str]) -> tuple[Flagger, list[tuple[str, ...]]]:
+def flag_pool(
+    texts: Sequence[str], language: str | None = None
+) -> tuple[Flagger, list[tuple[str, ...]]]:
     """A flagger for new essays, and each of these essays' flags, found without its own share."""
-    language = language_of(texts[:: len(texts) // 200 + 1])
+    language = (
+        language_of(texts[:: len(texts) // 200 + 1]) if language is None else word_list_of(language)
+    )
     essays = [read_words(text, language) for text in texts]
     sample = np.sort(np.random.default_rng(0).permutation(len(essays))[:MOST_ESSAYS])
     honest = sample[~_suspects([essays[index] for index in sample])].tolist()

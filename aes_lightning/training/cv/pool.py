@@ -25,13 +25,14 @@ from aes_lightning.scoring.flags.saved import SavedFlagger, describe_flagger, re
 from aes_lightning.scoring.network import Network
 from aes_lightning.scoring.plugins import outside_packages
 from aes_lightning.settings.schema import Recipe
+from aes_lightning.text.words import count_words
 from aes_lightning.training.cv.flagging import flag_pool
 from aes_lightning.training.encoding import Reader
 from aes_lightning.training.ridge import require_fixed
 
 # Raise it with any change to a reading, an encoder or the flags, or old caches will be used.
-_RECIPE = 5
-_LIBRARIES = ("aes_lightning", "ftfy", "lxml", "wordfreq")
+_RECIPE = 6
+_LIBRARIES = ("aes_lightning", "ftfy", "icu4py", "lxml", "wordfreq")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,8 @@ def pool_of(
 ) -> Pool:
     if not cached or recipe.cache_dir is None:
         return _read_pool(essays, recipe, read, with_flags)
-    made_by = [_RECIPE, *map(version, _LIBRARIES), recipe.encoder, recipe.reading, with_flags]
+    method = [recipe.encoder, recipe.reading, recipe.language, with_flags]
+    made_by = [_RECIPE, *map(version, _LIBRARIES), *method]
     path = recipe.cache_dir / f"pool-{fingerprint([made_by, essays])}.npz"
     try:
         return _load(path)
@@ -65,16 +67,20 @@ def pool_of(
 
 def _read_pool(essays: Sequence[str], recipe: Recipe, read: Reader, with_flags: bool) -> Pool:
     texts, whole = [read(e).text for e in essays], [read(e).with_repeats for e in essays]
-    corpus = Corpus([text for text in texts if text], cache=recipe.cache_dir)
+    corpus = Corpus(
+        [text for text in texts if text], cache=recipe.cache_dir, language=recipe.corpus_language
+    )
     encoder = fit_encoder(recipe.encoder, corpus)
     require_fixed(encoder)
     network = Network(encoder, LinearHead(encoder.width, [2]))
     vectors = network.vectors([corpus.prepare(encoder, text) for text in texts])
     written = [text for text in whole if text]
-    flagger, found = flag_pool(written) if with_flags else (None, [()] * len(written))
+    flagger, found = (
+        flag_pool(written, recipe.language) if with_flags else (None, [()] * len(written))
+    )
     coming = iter(found)
     flags = [next(coming) if text else ("empty",) for text in whole]
-    median_words = float(np.median([len(text.split()) for text in written] or [0]))
+    median_words = float(np.median([count_words(text) for text in written] or [0]))
     return Pool(encoder, vectors, text_hashes(whole), flags, flagger, median_words)
 
 

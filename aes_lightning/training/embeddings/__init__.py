@@ -5,16 +5,24 @@ from pathlib import Path
 
 from aes_lightning.encoders.base import WordVectors
 from aes_lightning.settings import embeddings as options
+from aes_lightning.text.languages.codes import ENGLISH
+from aes_lightning.text.words import with_spaces
 
 
 def word_vectors(
-    settings: options.Embedding, train: Sequence[str], held_out: Iterable[str], cache: Path | None
+    settings: options.Embedding,
+    train: Sequence[str],
+    held_out: Iterable[str],
+    cache: Path | None,
+    language: str = ENGLISH,
 ) -> WordVectors:
     """From the cleaned essays of every prompt. Only `embedding.text=all` reads `held_out`."""
     # Imported here, since NLTK and gensim take seconds to import.
     from aes_lightning.training.embeddings.vocabulary import random_vectors, vectors_from
     from aes_lightning.training.embeddings.word2vec import word2vec
 
+    if language != ENGLISH:
+        train, held_out = list(map(with_spaces, train)), map(with_spaces, held_out)
     match settings:
         case options.Word2VecEmbedding():
             texts = [*train, *held_out] if settings.text == "all" else train

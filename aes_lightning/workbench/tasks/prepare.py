@@ -47,7 +47,9 @@ def _encode(snapshot: Snapshot, settings: Settings) -> Iterator[Progress]:
     for part in settings.encoder.get("parts", {}).values():
         if part["name"] != Frozen.name:
             continue
-        corpus = Corpus([read(texts[0]).text], cache=settings.cache_dir)
+        corpus = Corpus(
+            [read(texts[0]).text], cache=settings.cache_dir, language=settings.corpus_language
+        )
         encoder, last = fit_encoder(part, corpus), time.monotonic()
         for done, text in enumerate(texts, start=1):
             encoder.prepare_in_training(read(text).text, corpus)

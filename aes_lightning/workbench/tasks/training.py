@@ -11,6 +11,7 @@ from aes_lightning.data.whole_task import FEWEST_GRADED
 from aes_lightning.settings.composition import compose_settings
 from aes_lightning.settings.schema import Recipe, Settings
 from aes_lightning.settings.tasks import task_from
+from aes_lightning.text.languages.detection import detect_language
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.cv.pool import Pool, pool_of
 from aes_lightning.workbench.setup import Grade
@@ -32,7 +33,9 @@ def settings_of(snapshot: Snapshot, *, from_earlier: bool = False) -> Settings:
     store, assignment = snapshot.store, snapshot.assignment
     prior = str(store.prior_path(assignment.id)) if from_earlier else "auto"
     own = {"cache_dir": store.cache_path(assignment.id), "prior": prior}
-    return _preset(assignment.model).model_copy(update=own)
+    preset = _preset(assignment.model)
+    language = detect_language(snapshot.pool_texts, preset.reading).language
+    return preset.model_copy(update=own | {"language": language})
 
 
 def cached_pool(snapshot: Snapshot, settings: Recipe, *, with_flags: bool = True) -> Pool:
