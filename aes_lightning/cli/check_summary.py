@@ -16,9 +16,9 @@ from aes_lightning.data.whole_task import FEWEST_GRADED
 from aes_lightning.errors import InputError
 from aes_lightning.io.entries import Entry
 from aes_lightning.scale import Trait
-from aes_lightning.text.cleaning import count_words
 from aes_lightning.text.phrases import counted, listed
 from aes_lightning.text.prose import find_prose
+from aes_lightning.text.words import count_words
 
 _MOST_ROWS = 20
 

@@ -12,6 +12,7 @@ from aes_lightning.io.platforms import ANY_TABLE, matches
 from aes_lightning.io.rows import Row, Table
 from aes_lightning.text.names import name_key
 from aes_lightning.text.phrases import listed, quoted
+from aes_lightning.text.words import count_words
 
 TEXT_NAMES = {"essay", "essays", "text", "full text", "essay text", "response", "answer"}
 PROMPT_NAMES = {"prompt", "prompt id", "prompt name", "essay set", "task", "question", "topic"}
@@ -189,7 +190,7 @@ def no_scores(table: Table) -> InputError:
 
 def typical_words(rows: Sequence[Row], column: int) -> float:
     cells = [cell for row in rows[:200] if (cell := row.get(column))]
-    return median([len(cell[:5000].split()) for cell in cells] or [0])
+    return median([count_words(cell[:5000]) for cell in cells] or [0])
 
 
 def _points_column(table: Table, taken: Collection[int | None]) -> int | None:

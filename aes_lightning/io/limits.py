@@ -7,6 +7,7 @@ import zlib
 from contextlib import suppress
 
 from aes_lightning.errors import InputError
+from aes_lightning.text.words import count_words
 
 MAX_WORDS = 20_000
 MAX_CHARACTERS = 200_000
@@ -39,7 +40,7 @@ class LimitError(InputError):
 
 def check_essay_length(text: str, place: str) -> None:
     """`place` says which essay it is, as in "Essay 3" or "essays.csv, line 4"."""
-    if len(text.split(maxsplit=MAX_WORDS)) > MAX_WORDS:
+    if len(text) > MAX_WORDS and count_words(text[: MAX_CHARACTERS + 1]) > MAX_WORDS:
         raise LimitError(f"{place} is past the limit of {MAX_WORDS:,} words in an essay.")
     if len(text) > MAX_CHARACTERS:
         raise LimitError(f"{place} is past the limit of {MAX_CHARACTERS:,} characters in an essay.")

@@ -12,7 +12,7 @@ from aes_lightning.data.essays import PREDICTION_COLUMNS, Essay
 from aes_lightning.data.predictions import NUMBER_COLUMNS, Prediction
 from aes_lightning.scale import Trait
 from aes_lightning.scoring.results import Result, TraitResult
-from aes_lightning.text.cleaning import count_words
+from aes_lightning.text.words import count_words
 
 
 def predictions_of(

@@ -55,7 +55,3 @@ def _without_heaps_of_marks(text: str) -> str:
 
 def _repair(text: str) -> str:
     return _UNSEEN.sub("", _ODD_SPACE.sub(" ", ftfy.fix_text(text)))
-
-
-def count_words(text: str) -> int:
-    return len(text.split())

@@ -1,21 +1,34 @@
-"""Where a text's sentences start and end. No score depends on this, so it may be improved."""
+"""Where a text's sentences start and end, in any script.
+
+Scorers for every language but English read by this, so it must stay as it is.
+"""
 
 import re
 from itertools import pairwise
+
+from aes_lightning.text.words import UNSPACED
 
 Span = tuple[int, int]
 """A start and an end, in characters."""
 
 _CLOSERS = r"""["')\]\u00bb\u300d\u300f]*"""
+FULL_STOPS = "\u0589\u061f\u06d4\u0964\u104b\u1362\u17d4\u3002\uff01\uff1f"
+"""The marks of other scripts that do nothing but end a sentence."""
+# Those of Hebrew, Arabic, India, Korean and the scripts without spaces.
+_WITHOUT_CAPITALS = f"[\u05d0-\u05ea\u0621-\u065f\u066e-\u06d3\u0900-\u0dff\uac00-\ud7a3{UNSPACED}]"
+_THAI_OR_LAO = "[\u0e01-\u0e4e\u0e81-\u0ecd]"
 _BREAK = re.compile(
-    rf"(?<![.!?])(?P<mark>[.!?\u061f\u0964]++){_CLOSERS}\s+"
-    rf"|[\u3002\uff01\uff1f]+{_CLOSERS}\s*"
+    rf"(?<![.!?])(?P<mark>[.!?]++){_CLOSERS}\s+"
+    rf"|[{FULL_STOPS}][{FULL_STOPS}.!?]*+{_CLOSERS}\s*"
+    rf"|(?<![.!?])[.!?]++{_CLOSERS}(?={_WITHOUT_CAPITALS}{{2}})"
+    # These have no full stop, and put spaces only between sentences and clauses.
+    rf"|(?<={_THAI_OR_LAO})\s++(?={_THAI_OR_LAO})"
     # Learners often leave out the space.
     rf"|(?<=[a-z]{{2}}) ?[.!?]{_CLOSERS}(?=[A-Z][a-z ])"
     r"|\n\s*\n\s*"
 )
 _ABBREVIATION = re.compile(
-    r"(?<![\w'])(Mrs?|Ms|Dr|Prof|St|Jr|vs|pp?|(?:[A-Za-z]\.)+[A-Za-z]|[A-HJ-Z])\Z"
+    r"(?<![\w'])(Mrs?|Ms|Dra?|Sra?|Prof|Str?|Nr|Jr|vs|pp?|(?:[A-Za-z]\.)+[A-Za-z]|[A-HJ-Z])\Z"
 )
 _LONGEST_ABBREVIATION = 8
 

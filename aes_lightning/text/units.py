@@ -11,16 +11,16 @@ WORD = 2
 
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uf900-\ufaff"
-_JOINERS = "'\u200c\u200d"
+JOINERS = "'\u200c\u200d"
 # `\w` leaves out accents and the vowel signs of Indian scripts.
-_MARKS = "".join(c for c in map(chr, range(0x300, 0x3100)) if unicodedata.category(c)[0] == "M")
+MARKS = "".join(c for c in map(chr, range(0x300, 0x3100)) if unicodedata.category(c)[0] == "M")
 _LETTER = rf"[^\W_{_UNSPACED}]"
 UNIT = re.compile(
-    rf"{_LETTER}+(?:[{_JOINERS}{_MARKS}]+{_LETTER}+)*[{_MARKS}]*|[^\W_][{_MARKS}]*",
+    rf"{_LETTER}+(?:[{JOINERS}{MARKS}]+{_LETTER}+)*[{MARKS}]*|[^\W_][{MARKS}]*",
 )
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 # Cyrillic letters that look like Latin ones are a known way to hide a copy.
-_PLAIN = str.maketrans("\u0430\u0435\u043e\u0440\u0441\u0445\u0443\u0456", "aeopcxyi", _JOINERS)
+_PLAIN = str.maketrans("\u0430\u0435\u043e\u0440\u0441\u0445\u0443\u0456", "aeopcxyi", JOINERS)
 
 
 def size_of(unit: str) -> int:

@@ -23,14 +23,16 @@ def human_scores(essays: Sequence[Essay]) -> NDArray[np.float64]:
     return np.array([essay.scores for essay in essays], dtype=np.float64)
 
 
-def fit_flagger(task: Task, read: Reader) -> Flagger:
+def fit_flagger(task: Task, read: Reader, language: str | None = None) -> Flagger:
     # Beside other prompts' essays, every essay on an unseen prompt would be off topic.
     if task.unseen:
         train, dev = list(task.unseen.texts), []
     else:
         train, dev = ([essay.text for essay in part] for part in (task.split.train, task.split.dev))
-    parts = ([own.with_repeats for own in map(read, part) if own.text] for part in (train, dev))
-    return Flagger.fit(*parts)
+    learned, others = (
+        [own.with_repeats for own in map(read, part) if own.text] for part in (train, dev)
+    )
+    return Flagger.fit(learned, others, language)
 
 
 def fit_intervals(

@@ -49,7 +49,7 @@ def fit(task: Task, recipe: Recipe, callbacks: Sequence["Callback"] = ()) -> Fit
 def _fit_with_baselines(
     task: Task, recipe: Recipe, read: Reader, callbacks: Sequence["Callback"]
 ) -> Fitted:
-    stand_ins = pseudo_labelled(task, read) if task.unseen else []
+    stand_ins = pseudo_labelled(task, read, recipe.corpus_language) if task.unseen else []
     protocol = functools.partial(fit_holdout, read=read, pseudo_labelled=stand_ins)
 
     def by_length(own: Task) -> list[Prediction]:

@@ -98,7 +98,8 @@ def _judged(
             decoded, human = decoder.decode(outputs["dev"], task.traits), human_scores(parts["dev"])
             intervals = fit_intervals(decoded, human, task.traits, recipe.coverage)
             scorer = replace(scorer, norms=_norms(scorer, encoded, task, decoded.raw))
-        scorer = replace(scorer, intervals=intervals, flagger=fit_flagger(task, encoded.read))
+        flagger = fit_flagger(task, encoded.read, recipe.language)
+        scorer = replace(scorer, intervals=intervals, flagger=flagger)
 
     predictions: list[Prediction] = []
     for part, essays in parts.items():

@@ -6,7 +6,7 @@ from aes_lightning.data.task import Task
 from aes_lightning.settings.schema import Recipe
 from aes_lightning.text.languages.codes import ENGLISH, language_name
 from aes_lightning.text.languages.detection import are_alike, detect_language
-from aes_lightning.text.languages.word_lists import word_list_of
+from aes_lightning.text.languages.language import language_for
 
 log = logging.getLogger(__name__)
 
@@ -30,9 +30,6 @@ def with_language(recipe: Recipe, task: Task) -> Recipe:
     log.info(f"Language: {name} ({language}){'' if recipe.language else ', going by the essays'}.")
     if not are_alike(language, detected.language):
         log.warning(f"The language is set to {name}, but the essays look more like {seeming}.")
-    if word_list_of(language) is None:
-        log.warning(
-            f"There is no word list for {name}. So this scorer cannot measure spelling or how "
-            "rare a word is, and its flags catch less."
-        )
+    if lacks := (known := language_for(language)).lacks:
+        log.log(logging.INFO if known.word_list else logging.WARNING, lacks)
     return recipe.model_copy(update={"language": language})

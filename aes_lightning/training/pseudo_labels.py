@@ -24,16 +24,17 @@ _PENALTY = 0.1
 _FURTHEST = 3.5
 
 
-def pseudo_labelled(task: Task, read: Reader) -> list[Essay]:
+def pseudo_labelled(task: Task, read: Reader, language: str) -> list[Essay]:
     """The unseen prompt's essays, each with the scores that the other prompts suggest."""
     assert task.unseen is not None
     by_prompt = defaultdict(list)
     for essay in task.split.train:
         by_prompt[essay.prompt].append(essay)
     prompts = [essays for essays in by_prompt.values() if len(essays) > 1] or [task.split.train]
-    features = np.vstack([_features([read(e.text).text for e in own]) for own in prompts])
+    encoder = Features(Features.Settings(weight=1), language=language)
+    features = np.vstack([_features(encoder, [read(e.text).text for e in own]) for own in prompts])
     scores = np.vstack([_standard(np.array([e.scores for e in essays])) for essays in prompts])
-    target = _features([read(text).text for text in task.unseen.texts])
+    target = _features(encoder, [read(text).text for text in task.unseen.texts])
     columns = []
     for column in scores.T:
         known, given = features[~np.isnan(column)], column[~np.isnan(column)]
@@ -46,8 +47,7 @@ def pseudo_labelled(task: Task, read: Reader) -> list[Essay]:
     ]
 
 
-def _features(texts: Sequence[str]) -> NDArray:
-    encoder = Features(Features.Settings(weight=1))
+def _features(encoder: Features, texts: Sequence[str]) -> NDArray:
     values = torch.stack([encoder.prepare(text) for text in texts])
     return _standard(values.double().numpy()).clip(-_FURTHEST, _FURTHEST)
 

@@ -31,8 +31,8 @@ class Signs(NamedTuple):
         start = 0
         for part in side_by_side(encoder):
             if isinstance(part, Features):
-                # In another language, the words that count as misspelt are only foreign.
-                is_mistake = np.isin(part.measures, MISTAKES) & part.reads_english
+                # In essays that were wrongly taken for English, "misspelt" only means foreign.
+                is_mistake = np.isin(part.measures, MISTAKES) & part.suits_its_essays
                 return cls(start + np.arange(part.width), is_mistake)
             start += part.width
         return None

@@ -152,7 +152,7 @@ def test_another_language_gets_no_reason_that_needs_english():
 @given(st.lists(st.sampled_from(SENTENCES), min_size=2, max_size=8))
 def test_features_without_a_sentence_are_those_of_measuring_again(sentences):
     pieces = [f"{sentence.rstrip('.!?')}. " for sentence in sentences]
-    at_once = features_without(pieces)
+    at_once = features_without(pieces, FEATURES.language)
     for row in range(len(pieces) + 1):
         again = FEATURES.measure("".join(p for place, p in enumerate(pieces, 1) if place != row))
         # The pair of words that meet at the cut is not counted.

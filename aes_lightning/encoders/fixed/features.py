@@ -1,4 +1,4 @@
-"""Named features of English prose: length, vocabulary, spelling, sentences and connectives.
+"""Named features of prose: length, vocabulary, spelling, sentences and connectives.
 
 Saved weights depend on each feature staying as it is. To change one, add it under a new name.
 """
@@ -16,10 +16,13 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from aes_lightning.encoders.fixed import english
+from aes_lightning.encoders.fixed.by_language import left_out, marks_of, zipf_of
 from aes_lightning.encoders.fixed.features_without import features_without
 from aes_lightning.encoders.fixed.measures import MeasuringEncoder
 from aes_lightning.encoders.omitting import Floats
 from aes_lightning.schema import Schema
+from aes_lightning.text.languages.codes import ENGLISH
+from aes_lightning.text.languages.language import COMMON, MISSPELT, RARE, Language
 
 log = logging.getLogger(__name__)
 
@@ -41,9 +44,10 @@ def _length(text: str, words: Sequence[str]) -> dict[str, float]:
     }
 
 
-def _vocabulary(words: Sequence[str]) -> dict[str, float]:
+def _vocabulary(words: Sequence[str], language: Language) -> dict[str, float]:
     counts, total = Counter(words), max(len(words), 1)
-    spelt = {word: zipf for word in counts if (zipf := english.zipf(word)) >= english.MISSPELT}
+    zipfs, long = {word: zipf_of(word, language) for word in counts}, language.long_word
+    spelt = {word: zipf for word, zipf in zipfs.items() if zipf >= MISSPELT}
     misspelt = sum(count for word, count in counts.items() if word not in spelt)
     pairs = list(pairwise(words))
     return {
@@ -52,22 +56,18 @@ def _vocabulary(words: Sequence[str]) -> dict[str, float]:
         "used_once": sum(count == 1 for count in counts.values()) / total,
         "distinct_pairs": len(set(pairs)) / max(len(pairs), 1),
         "word_length": sum(map(len, words)) / total,
-        "long_words": sum(len(word) > 6 for word in words) / total,
-        "root_distinct_long_words": math.sqrt(sum(len(word) > 6 for word in spelt)),
-        "root_distinct_rare_words": math.sqrt(sum(zipf < english.RARE for zipf in spelt.values())),
+        "long_words": sum(len(word) >= long for word in words) / total,
+        "root_distinct_long_words": math.sqrt(sum(len(word) >= long for word in spelt)),
+        "root_distinct_rare_words": math.sqrt(sum(zipf < RARE for zipf in spelt.values())),
         "word_frequency": sum(spelt.values()) / max(len(spelt), 1),
-        "common_words": sum(counts[w] for w, zipf in spelt.items() if zipf >= english.COMMON)
-        / total,
+        "common_words": sum(counts[w] for w, zipf in spelt.items() if zipf >= COMMON) / total,
         "root_misspelt_share": math.sqrt(misspelt / total),
-        "root_unknown_share": math.sqrt(sum(english.zipf(word) == 0 for word in counts) / total),
+        "root_unknown_share": math.sqrt(sum(zipf == 0 for zipf in zipfs.values()) / total),
     }
 
 
-def _sentences(text: str, words: Sequence[str]) -> dict[str, float]:
-    sentences = [part.split() for part in english.SENTENCE_END.split(text) if part.strip()] or [
-        [""]
-    ]
-    lengths, total = np.log([len(sentence) for sentence in sentences]), max(len(words), 1)
+def _sentences(sentences: Sequence[Sequence[str]]) -> dict[str, float]:
+    lengths = np.log([len(sentence) for sentence in sentences])
     openings = [sentence[0] for sentence in sentences]
     return {
         "log_sentences": math.log(len(sentences)),
@@ -76,13 +76,20 @@ def _sentences(text: str, words: Sequence[str]) -> dict[str, float]:
         "sentence_length_spread": lengths.std(),
         "distinct_openings": len({word.lower() for word in openings}) / len(openings),
         "lower_case_openings": sum(word[:1].islower() for word in openings) / len(openings),
-        "root_lower_case_i": math.sqrt(len(english.LOWER_CASE_I.findall(text)) / total),
-        "root_commas": math.sqrt(text.count(",")),
-        "root_comma_share": math.sqrt(text.count(",") / total),
-        "root_quotes": math.sqrt(text.count('"')),
-        "root_questions_and_exclamations": math.sqrt(len(re.findall(r"[?!]+", text))),
-        "root_other_marks": math.sqrt(len(re.findall(r"[;:(]", text))),
-        "root_misplaced_spaces": math.sqrt(len(english.MISPLACED_SPACE.findall(text)) / total),
+    }
+
+
+def _marks(text: str, words: Sequence[str], language: Language) -> dict[str, float]:
+    counts = {name: len(mark.findall(text)) for name, mark in marks_of(language).items()}
+    total = max(len(words), 1)
+    return {
+        "root_lower_case_i": math.sqrt(counts["lower_case_i"] / total),
+        "root_commas": math.sqrt(counts["commas"]),
+        "root_comma_share": math.sqrt(counts["commas"] / total),
+        "root_quotes": math.sqrt(counts["quotes"]),
+        "root_questions_and_exclamations": math.sqrt(counts["questions"]),
+        "root_other_marks": math.sqrt(counts["others"]),
+        "root_misplaced_spaces": math.sqrt(counts["misplaced_spaces"] / total),
     }
 
 
@@ -105,8 +112,9 @@ class Features(MeasuringEncoder):
         settings: Settings,
         measures: Sequence[str] | None = None,
         wordfreq_version: str | None = None,
+        language: str = ENGLISH,
     ) -> None:
-        super().__init__(settings, measures)
+        super().__init__(settings, measures, language)
         self.factor = settings.weight / math.sqrt(self.width)
         self.wordfreq_version = wordfreq_version or version("wordfreq")
         if self.wordfreq_version != version("wordfreq"):
@@ -120,15 +128,20 @@ class Features(MeasuringEncoder):
         return super().fitted | {"wordfreq_version": self.wordfreq_version}
 
     @property
-    def reads_english(self) -> bool:
-        """Whether the training essays are English, so that the features mean what they say."""
+    def suits_its_essays(self) -> bool:
+        """False where another language was taken for English, so that many features mislead."""
+        if self.language.code != ENGLISH:
+            return True
         return bool(self.mean[self.measures.index("common_words")] > english.LEAST_COMMON_SHARE)
 
     def measure(self, text: str) -> dict[str, float]:
-        words = english.WORD.findall(text.lower())
-        counted = _length(text, words) | _vocabulary(words)
-        return counted | _sentences(text, words) | _connectives(words)
+        language = self.language
+        words, unsuited = language.words(text), left_out(language)
+        values = _length(text, words) | _vocabulary(words, language)
+        values |= _sentences(language.sentences(text) or [[""]])
+        values |= _marks(text, words, language) | _connectives(words)
+        return {name: value for name, value in values.items() if name not in unsuited}
 
     def measure_without(self, pieces: Sequence[str]) -> Floats:
-        values = features_without(pieces)
+        values = features_without(pieces, self.language)
         return np.stack([values[name] for name in self.measures], axis=1)

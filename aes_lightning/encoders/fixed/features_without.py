@@ -13,31 +13,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aes_lightning.encoders.fixed import english
+from aes_lightning.encoders.fixed.by_language import marks_of, zipf_of
 from aes_lightning.encoders.omitting import Floats
+from aes_lightning.text.languages.language import COMMON, MISSPELT, RARE, Language
 
 _Item = TypeVar("_Item", bound=Hashable)
-_MARKS = {
-    "paragraphs": re.compile(r"\n\s*(?:\S|\Z)"),
-    "lower_case_i": english.LOWER_CASE_I,
-    "misplaced_spaces": english.MISPLACED_SPACE,
-    "questions": re.compile(r"[?!]+"),
-    "others": re.compile(r"[;:(]"),
-    "commas": re.compile(","),
-    "quotes": re.compile('"'),
-}
+_PARAGRAPH = re.compile(r"\n\s*(?:\S|\Z)")
 
 
-def features_without(pieces: Sequence[str]) -> dict[str, Floats]:
+def features_without(pieces: Sequence[str], language: Language) -> dict[str, Floats]:
     """Each feature's value for the whole essay, and then without each piece in turn."""
     pieces = ["", *pieces]
-    words = [english.WORD.findall(piece.lower()) for piece in pieces]
+    words = list(map(language.words, pieces))
     different, counts = _left_without(words)
     total = np.maximum(counts.sum(1), 1)
     return (
-        _of_words(different, counts)
+        _of_words(different, counts, language)
         | _of_pairs(words)
-        | _of_sentences(pieces)
-        | _of_marks(pieces, total)
+        | _of_sentences(list(map(language.sentences, pieces)))
+        | _of_marks(pieces, total, language)
     )
 
 
@@ -51,10 +45,11 @@ def _left_without(items: Sequence[Sequence[_Item]]) -> tuple[list[_Item], Floats
     return list(codes), own.sum(0) - own
 
 
-def _of_words(words: Sequence[str], counts: Floats) -> dict[str, Floats]:
-    zipf, letters = np.array(list(map(english.zipf, words))), np.array(list(map(len, words)))
+def _of_words(words: Sequence[str], counts: Floats, language: Language) -> dict[str, Floats]:
+    zipf = np.array([zipf_of(word, language) for word in words])
+    letters = np.array(list(map(len, words)))
     kinds = np.array([english.KIND_OF.get(word, "") for word in words], dtype=str)
-    is_spelt, is_long, has = zipf >= english.MISSPELT, letters > 6, np.sign(counts)
+    is_spelt, is_long, has = zipf >= MISSPELT, letters >= language.long_word, np.sign(counts)
     count, total, spelt = counts.sum(1), np.maximum(counts.sum(1), 1), has @ is_spelt
     return {
         "log_words": np.log1p(count),
@@ -66,9 +61,9 @@ def _of_words(words: Sequence[str], counts: Floats) -> dict[str, Floats]:
         "word_length": counts @ letters / total,
         "long_words": counts @ is_long / total,
         "root_distinct_long_words": np.sqrt(has @ (is_spelt & is_long)),
-        "root_distinct_rare_words": np.sqrt(has @ (is_spelt & (zipf < english.RARE))),
+        "root_distinct_rare_words": np.sqrt(has @ (is_spelt & (zipf < RARE))),
         "word_frequency": has @ (zipf * is_spelt) / np.maximum(spelt, 1),
-        "common_words": counts @ (zipf >= english.COMMON) / total,
+        "common_words": counts @ (zipf >= COMMON) / total,
         "root_misspelt_share": np.sqrt(counts @ ~is_spelt / total),
         "root_unknown_share": np.sqrt(has @ (zipf == 0) / total),
         "root_distinct_connectives": np.sqrt(has @ (kinds != "")),
@@ -82,11 +77,8 @@ def _of_pairs(words: Sequence[Sequence[str]]) -> dict[str, Floats]:
     return {"distinct_pairs": np.sign(counts).sum(1) / np.maximum(counts.sum(1), 1)}
 
 
-def _of_sentences(pieces: Sequence[str]) -> dict[str, Floats]:
-    sentences = [
-        [words for part in english.SENTENCE_END.split(piece) if (words := part.split())]
-        for piece in pieces
-    ]
+def _of_sentences(sentences: Sequence[Sequence[Sequence[str]]]) -> dict[str, Floats]:
+    """From the words of each sentence of each piece."""
     lengths, counts = _left_without([list(map(len, own)) for own in sentences])
     _, openings = _left_without([[words[0].lower() for words in own] for own in sentences])
     lower = np.array([sum(words[0][0].islower() for words in own) for own in sentences])
@@ -102,9 +94,10 @@ def _of_sentences(pieces: Sequence[str]) -> dict[str, Floats]:
     }
 
 
-def _of_marks(pieces: Sequence[str], total: Floats) -> dict[str, Floats]:
-    own: NDArray = np.array([[len(mark.findall(p)) for p in pieces] for mark in _MARKS.values()])
-    left = dict(zip(_MARKS, own.sum(1, keepdims=True) - own, strict=True))
+def _of_marks(pieces: Sequence[str], total: Floats, language: Language) -> dict[str, Floats]:
+    marks = marks_of(language) | {"paragraphs": _PARAGRAPH}
+    own: NDArray = np.array([[len(mark.findall(p)) for p in pieces] for mark in marks.values()])
+    left = dict(zip(marks, own.sum(1, keepdims=True) - own, strict=True))
     return {
         # A piece that ends a paragraph seldom is one, so the paragraphs are taken to stay.
         "log_paragraphs": np.full(len(pieces), np.log1p(1 + left["paragraphs"][0])),

@@ -13,6 +13,8 @@ from aes_lightning.encoders.base import Corpus, Encoder
 from aes_lightning.encoders.omitting import Floats
 from aes_lightning.errors import InputError
 from aes_lightning.schema import Schema
+from aes_lightning.text.languages.codes import ENGLISH
+from aes_lightning.text.languages.language import language_for
 
 
 class MeasuringEncoder(Encoder):
@@ -27,9 +29,12 @@ class MeasuringEncoder(Encoder):
     spread: Tensor
     factor = 1.0
 
-    def __init__(self, settings: Schema, measures: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, settings: Schema, measures: Sequence[str] | None = None, language: str = ENGLISH
+    ) -> None:
         """A saved encoder names its measures, so later ones can be added without moving them."""
         super().__init__(settings)
+        self.language = language_for(language)
         self.measures = list(measures or self.measure(""))
         if unknown := set(self.measures) - set(self.measure("")):
             raise InputError(f"There is no measure {min(unknown)!r}.")
@@ -42,7 +47,7 @@ class MeasuringEncoder(Encoder):
 
     @classmethod
     def fit(cls, settings: Schema, corpus: Corpus) -> Self:
-        encoder = cls(settings)
+        encoder = cls(settings, language=corpus.language)
         values = torch.stack([corpus.prepare(encoder, text) for text in corpus.texts])
         encoder.lowest, encoder.highest = values.aminmax(dim=0)
         encoder.mean = values.mean(0)
@@ -52,7 +57,13 @@ class MeasuringEncoder(Encoder):
 
     @property
     def fitted(self) -> dict[str, Any]:
-        return {"measures": self.measures}
+        return {"measures": self.measures, "language": self.language.code}
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """English goes unnamed, as in the shipped prior."""
+        code = self.language.code
+        return super().identity | ({} if code == ENGLISH else {"language": code})
 
     def column_keys(self) -> Tensor:
         return torch.tensor([zlib.crc32(name.encode()) for name in self.measures])

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from importlib.resources import files
 from random import Random
 
+from aes_lightning.text.words import count_words, with_spaces
+
 Trick = Callable[[str, Random], str]
 
 _PASSAGES = (files(__package__) / "passages.txt").read_text(encoding="utf-8").splitlines()
@@ -42,21 +44,28 @@ def pad(text: str, random: Random) -> str:
 
 def shuffle(text: str, random: Random) -> str:
     """Its words in a random order."""
-    words = text.split()
-    return " ".join(random.sample(words, len(words)))
+    words, space = _words_and_space(text)
+    return space.join(random.sample(words, len(words)))
 
 
 def swap_topic(text: str, random: Random) -> str:
     """In its place, prose of the same length on other topics."""
-    return other_topic(len(text.split()), random)
+    return other_topic(count_words(text), random)
 
 
 def stuff_rare_words(text: str, random: Random) -> str:
     """A rare word put in for every ten of its own."""
-    words, rare = text.split(" "), _RARE_WORDS.split()
+    (words, space), rare = _words_and_space(text, " "), _RARE_WORDS.split()
     for place in random.sample(range(len(words)), -(-len(words) // 10)):
         words[place] = f"{random.choice(rare)} {words[place]}"
-    return " ".join(words)
+    return space.join(words)
+
+
+def _words_and_space(text: str, between: str | None = None) -> tuple[list[str], str]:
+    """And what joins them again, which in a script without spaces is nothing."""
+    if count_words(text) > 2 * len(text.split()):
+        return with_spaces(text).split(), ""
+    return text.split(between), " "
 
 
 TRICKS: dict[str, Trick] = {

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from aes_lightning.encoders.fixed import english
+from aes_lightning.encoders.fixed.by_language import marks_of
 from aes_lightning.scoring.explanations.headings import MEASURES, WORDING
 from aes_lightning.scoring.explanations.misspellings import likely_misspellings
 from aes_lightning.scoring.explanations.results import Explanation, Sentence, Shortfall
+from aes_lightning.text.languages.language import language_for
 from aes_lightning.text.sentences import sentence_spans
 
 _MOST, _FEWEST = 3, 2
@@ -142,7 +143,7 @@ def _capitalise_i(case: _Case) -> str | None:
 
 
 def _mend_spaces(case: _Case) -> str | None:
-    for found in english.MISPLACED_SPACE.finditer(case.text):
+    for found in marks_of(language_for("en"))["misplaced_spaces"].finditer(case.text):
         start = found.start()
         before = re.search(r"[^\W\d]+\Z", case.text[max(start - 20, 0) : start])
         place = re.match(r" [,.](?![.\d])|,[^\W\d]+", case.text[start : start + 20])

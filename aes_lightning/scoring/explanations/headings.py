@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aes_lightning.encoders.fixed.english import CONNECTIVES
+from aes_lightning.encoders.fixed.by_language import OF_ENGLISH, OF_FREQUENCY, SPELLING
+from aes_lightning.encoders.fixed.english import LINKING
 
 LENGTH, WORDING, OTHER, SCALE_END = "length", "wording and content", "other", "end of the scale"
 
-_LINKING = ("root_distinct_connectives", *(f"root_{kind}_share" for kind in CONNECTIVES))
 HEADINGS = {
     LENGTH: ("root_words", "log_words", "root_characters", "log_sentences", "log_paragraphs"),
     "vocabulary": (
@@ -17,12 +17,12 @@ HEADINGS = {
         *("long_words", "root_distinct_long_words", "root_distinct_rare_words"),
         *("word_frequency", "common_words"),
     ),
-    "spelling": ("root_misspelt_share", "root_unknown_share"),
+    "spelling": SPELLING,
     "sentences": (
         *("log_sentence_length", "log_longest_sentence", "sentence_length_spread"),
         "distinct_openings",
     ),
-    "linking words": _LINKING,
+    "linking words": LINKING,
     "punctuation": (
         *("root_commas", "root_comma_share", "root_quotes", "root_questions_and_exclamations"),
         "root_other_marks",
@@ -31,10 +31,10 @@ HEADINGS = {
 }
 HEADING_OF = {feature: heading for heading, features in HEADINGS.items() for feature in features}
 ONLY_IN_ENGLISH = {
-    *("root_distinct_words", "root_distinct_long_words", "root_distinct_rare_words"),
-    *("word_frequency", "common_words", "root_lower_case_i", *HEADINGS["spelling"], *_LINKING),
+    *("root_distinct_words", "root_distinct_long_words"),
+    *(*OF_FREQUENCY, *SPELLING, *OF_ENGLISH),
 }
-"""In another language these still bear on the score, but do not measure what they are named for."""
+"""Where another language was taken for English, these do not measure what they are named for."""
 
 
 class Measure(NamedTuple):

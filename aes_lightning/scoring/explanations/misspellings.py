@@ -9,6 +9,9 @@ from functools import lru_cache
 from string import ascii_lowercase
 
 from aes_lightning.encoders.fixed import english
+from aes_lightning.text import first_release
+from aes_lightning.text.languages.codes import ENGLISH
+from aes_lightning.text.languages.language import COMMON, MISSPELT, RARE, language_for
 from aes_lightning.text.sentences import Span, sentence_spans
 
 # On the Zipf scale, by how much commoner the word that was meant must be: a hundred times.
@@ -17,11 +20,12 @@ _COMMONER = 2
 _COMMONER_WITH_APOSTROPHE, _FAMILIAR = 1.2, 3.5
 _LONGEST_WORD = 30
 _ENDING = re.compile(r"(?:'s|'ll|'d|'ve|'re)\Z")
+_zipf = language_for(ENGLISH).zipf
 
 
 def likely_misspellings(text: str) -> list[Span]:
-    words = list(english.WORD.finditer(text))
-    common = sum(english.zipf(word[0].lower()) >= english.COMMON for word in words)
+    words = list(first_release.WORD.finditer(text))
+    common = sum(_zipf(word[0].lower()) >= COMMON for word in words)
     if common <= english.LEAST_COMMON_SHARE * len(words):
         return []
     openings = {start for start, _ in sentence_spans(text)}
@@ -37,18 +41,18 @@ def likely_misspellings(text: str) -> list[Span]:
 @lru_cache(maxsize=1 << 14)
 def _is_misspelt(written: str) -> bool:
     word = _ENDING.sub("", written.lower())
-    zipf = english.zipf(word)
-    with_apostrophe = max(english.zipf(f"{word[:-cut]}'{word[-cut:]}") for cut in (1, 2))
+    zipf = _zipf(word)
+    with_apostrophe = max(_zipf(f"{word[:-cut]}'{word[-cut:]}") for cut in (1, 2))
     if with_apostrophe >= max(zipf + _COMMONER_WITH_APOSTROPHE, _FAMILIAR):
         return True
-    if zipf >= english.MISSPELT or not word.isascii() or len(word) > _LONGEST_WORD:
+    if zipf >= MISSPELT or not word.isascii() or len(word) > _LONGEST_WORD:
         return False
     if not zipf and written.islower():
         return True
     # A plural or a past tense may be rare, though its word is not.
-    if zipf and any(english.zipf(stem) >= english.MISSPELT for stem in _stems(word)):
+    if zipf and any(_zipf(stem) >= MISSPELT for stem in _stems(word)):
         return False
-    return max(map(english.zipf, _one_slip_from(word))) >= max(zipf + _COMMONER, english.RARE)
+    return max(map(_zipf, _one_slip_from(word))) >= max(zipf + _COMMONER, RARE)
 
 
 def _stems(word: str) -> list[str]:

@@ -122,7 +122,7 @@ class NamedColumns:
     @staticmethod
     def _meaningful(features: Features | Length) -> set[str]:
         """The features that measure what they are named for, in the training essays' language."""
-        if isinstance(features, Length) or features.reads_english:
+        if isinstance(features, Length) or features.suits_its_essays:
             return set(features.measures)
         if features.mean[features.measures.index("word_length")] > _LONGEST_MEAN_WORD:
             return {"root_characters"}

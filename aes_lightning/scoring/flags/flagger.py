@@ -13,7 +13,7 @@ from aes_lightning.scoring.flags import REASONS
 from aes_lightning.scoring.flags.checks import CHECKS, FlagCheck, checks_for
 from aes_lightning.scoring.flags.oddness import Oddness, Reading, is_content, keyness
 from aes_lightning.scoring.flags.usage import Usage
-from aes_lightning.scoring.flags.words import Words, language_of, read_words
+from aes_lightning.scoring.flags.words import Lexicon, Words
 
 _FOLDS = 5
 # Enough to place a limit. More would only make a large run slower.
@@ -34,7 +34,7 @@ class Limit(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Flagger:
-    language: str | None
+    lexicon: Lexicon
     shortest: float
     longest: float
     """Both in characters other than spaces, since not every script parts its words."""
@@ -42,11 +42,11 @@ class Flagger:
     usage: Usage
 
     @classmethod
-    def fit(cls, train: Sequence[str], dev: Sequence[str]) -> Self:
+    def fit(cls, train: Sequence[str], dev: Sequence[str], language: str | None = None) -> Self:
         """From cleaned texts, taken to be honest. Dev only helps to set the limits."""
         train, dev = (texts[:: len(texts) // MOST_ESSAYS + 1] for texts in (train, dev))
-        language = language_of(train[:: len(train) // 200 + 1])
-        learned, others = ([read_words(text, language) for text in texts] for texts in (train, dev))
+        lexicon = Lexicon.of(language, train)
+        learned, others = (list(map(lexicon.read, texts)) for texts in (train, dev))
         usage = Usage.fit(learned)
         # An essay looks very usual to counts that include it, so each meets counts that do not.
         held_out = [Reading(essay, usage) for essay in others]
@@ -54,12 +54,12 @@ class Flagger:
             rest = [essay for number, essay in enumerate(learned) if number % _FOLDS != fold]
             without = Usage.fit(rest or learned)
             held_out += [Reading(essay, without) for essay in learned[fold::_FOLDS]]
-        return cls.of_oddness(language, learned + others, list(map(oddness_of, held_out)), usage)
+        return cls.of_oddness(lexicon, learned + others, list(map(oddness_of, held_out)), usage)
 
     @classmethod
     def of_oddness(
         cls,
-        language: str | None,
+        lexicon: Lexicon,
         essays: Sequence[Words],
         oddness: Sequence[Mapping[str, Oddness]],
         usage: Usage,
@@ -67,10 +67,14 @@ class Flagger:
         """With the limits that honest essays set, given each one's oddness by each check."""
         checks = checks_for(own_subjects=_have_own_subjects(essays, usage))
         limits = {name: _limit(c, [own[name] for own in oddness]) for name, c in checks.items()}
-        return cls(language, *_lengths(essays), limits, usage)
+        return cls(lexicon, *_lengths(essays), limits, usage)
+
+    @property
+    def language(self) -> str | None:
+        return self.lexicon.language
 
     def flags(self, text: str) -> tuple[str, ...]:
-        return self.flags_of(read_words(text, self.language))
+        return self.flags_of(self.lexicon.read(text))
 
     def flags_of(self, essay: Words) -> tuple[str, ...]:
         reading = Reading(essay, self.usage)

@@ -7,17 +7,25 @@ import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import wordfreq
 from numpy.typing import NDArray
 
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff])"
-# ASAP's placeholders (@CAPS1), words, numbers and marks. A word has an end, so that a page with no
-# spaces weighs as a page; in a script without spaces, each character is a token.
-_TOKEN = re.compile(rf"@[a-z]{{1,20}}|{_LETTER}{{1,20}}(?:'[a-z]{{1,2}}\b)?|0|\S")
+from aes_lightning.text import first_release
+from aes_lightning.text.languages.codes import ENGLISH
+from aes_lightning.text.languages.language import Language, language_for
+from aes_lightning.text.languages.word_lists import frequencies
+from aes_lightning.text.sentences import FULL_STOPS
+from aes_lightning.text.words import UNSPACED, WORD, with_spaces
+
+# ASAP's placeholders (@CAPS1), words, numbers and marks.
+_TOKEN = re.compile(rf"@[A-Za-z]{{1,20}}|{WORD}|\S")
+# A word has an end, so that a page with no spaces weighs as a page.
+_LONGEST_WORD = re.compile(r"\S{40}")
+_DIRECTION_MARK = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _PLACEHOLDER_NUMBER = re.compile(r"(@[a-z]+)\d+")
 _NUMBER = re.compile(r"\d{1,9}")
 _MARK_AGAIN = re.compile(r"([^\w\s])\1{1,19}")
@@ -45,19 +53,46 @@ class Words(NamedTuple):
     ends_sentence: NDArray[np.bool_]
 
 
-def tokens_of(text: str) -> list[str]:
-    plain = _NUMBER.sub("0", _PLACEHOLDER_NUMBER.sub(r"\1", text.casefold()))
-    return _TOKEN.findall(_MARK_AGAIN.sub(r"\1", plain))
+class Lexicon(NamedTuple):
+    """How a flagger splits words and looks them up."""
+
+    language: str | None
+    is_own_way: bool
+    """False for the first release's way, in which `language` only names a word list."""
+
+    @classmethod
+    def of(cls, language: str | None, texts: Sequence[str]) -> Self:
+        """With no `language`, it has the word list that suits the texts best."""
+        if language is None:
+            return cls(_best_word_list(texts[:: len(texts) // 200 + 1]), False)
+        return cls(language, language != ENGLISH)
+
+    def read(self, text: str) -> Words:
+        if self.language is not None and self.is_own_way:
+            language = language_for(self.language)
+            packed = [_facts(token, language) for token in _tokens(text)]
+        else:
+            packed = [_first_facts(token, self.language) for token in _first_tokens(text)]
+        facts = np.frombuffer(b"".join(packed), _FACTS)
+        return Words(len("".join(text.split())), *(facts[name] for name in Words._fields[1:]))
 
 
-def read_words(text: str, language: str | None) -> Words:
-    facts = np.frombuffer(b"".join([_facts(token, language) for token in tokens_of(text)]), _FACTS)
-    return Words(len("".join(text.split())), *(facts[name] for name in Words._fields[1:]))
+def _simplified(text: str) -> str:
+    return _MARK_AGAIN.sub(r"\1", _NUMBER.sub("0", _PLACEHOLDER_NUMBER.sub(r"\1", text)))
 
 
-def language_of(texts: Sequence[str]) -> str | None:
+def _tokens(text: str) -> list[str]:
+    spaced = with_spaces(_simplified(_DIRECTION_MARK.sub("", text)))
+    return _TOKEN.findall(_LONGEST_WORD.sub(r"\g<0> ", spaced))
+
+
+def _first_tokens(text: str) -> list[str]:
+    return first_release.TOKEN.findall(_simplified(text.casefold()))
+
+
+def _best_word_list(texts: Sequence[str]) -> str | None:
     """That of wordfreq's languages which knows most of the words, if any knows most of them."""
-    counts = Counter(token for text in texts for token in tokens_of(text) if token.isalpha())
+    counts = Counter(token for text in texts for token in _first_tokens(text) if token.isalpha())
 
     def share_known(language: str) -> float:
         known = wordfreq.get_frequency_dict(language, "small")
@@ -75,31 +110,48 @@ _FACTS = np.dtype(list(zip(Words._fields[1:], _TYPES, strict=True)))
 
 
 @lru_cache(maxsize=1 << 16)
-def _facts(token: str, language: str | None) -> bytes:
+def _facts(written: str, language: Language) -> bytes:
     """Packed, since bytes join into an array far faster than tuples do."""
-    frequencies = wordfreq.get_frequency_dict(language) if language else {}
-    is_word = token[0].isalpha()
-    zipf = _zipf(token, frequencies) if is_word else 0
-    # Every language's list has English words in it, from quotations and the web.
-    if language != "en" and _zipf(token, wordfreq.get_frequency_dict("en", "small")) > zipf + 1.2:
+    is_word = written[0].isalpha()
+    token = language.key(written) if is_word else written.casefold()
+    zipf = language.zipf(token) if is_word else 0
+    zipf = 0 if _is_rather_english(token, zipf) else zipf
+    listed = frequencies(language.word_list) if language.word_list else {}
+    showiness = _showiness(token, listed) if zipf and token in listed else 0
+    # Japanese mixes its scripts within a word.
+    is_disguised = not _IS_UNSPACED.match(token) and _is_disguised(token)
+    facts = _hash(token), _hash(token[-2:]), zipf, is_word, showiness, is_disguised
+    return np.array((*facts, token in f".!?{FULL_STOPS}"), _FACTS).tobytes()
+
+
+@lru_cache(maxsize=1 << 16)
+def _first_facts(token: str, word_list: str | None) -> bytes:
+    listed, is_word = frequencies(word_list) if word_list else {}, token[0].isalpha()
+    zipf = _zipf(token, listed) if is_word else 0
+    if word_list != ENGLISH and _is_rather_english(token, zipf):
         zipf = 0
-    showiness = _showiness(token, frequencies) if zipf and token.isalpha() else 0
+    showiness = _showiness(token, listed) if zipf and token.isalpha() else 0
     facts = _hash(token), _hash(token[-2:]), zipf, is_word, showiness, _is_disguised(token)
     return np.array((*facts, token in _SENTENCE_ENDS), _FACTS).tobytes()
 
 
-def _zipf(word: str, frequencies: Mapping[str, float]) -> float:
-    return math.log10(frequencies[word]) + 9 if word in frequencies else 0
+def _is_rather_english(word: str, zipf: float) -> bool:
+    """Every language's list has English words in it, from quotations and the web."""
+    return _zipf(word, wordfreq.get_frequency_dict(ENGLISH, "small")) > zipf + 1.2
 
 
-def _showiness(word: str, frequencies: Mapping[str, float]) -> float:
+def _zipf(word: str, listed: Mapping[str, float]) -> float:
+    return math.log10(listed[word]) + 9 if word in listed else 0
+
+
+def _showiness(word: str, listed: Mapping[str, float]) -> float:
     length = min((len(word) - 5) / 4, 1)
-    if length <= 0 or frequencies[word] > 1e-5:
+    if length <= 0 or listed[word] > 1e-5:
         return 0
     # "Frowned" is no rarer than "frown", nor "becuase" than "because".
     stems = [word[:-cut] + end for cut in (1, 2, 3) for end in ("", "e") if len(word) - cut > 3]
-    plainest = max([word, *stems, *_one_slip_from(word)], key=lambda w: frequencies.get(w, 0))
-    return length * min(max(4.3 - _zipf(plainest, frequencies), 0), 1)
+    plainest = max([word, *stems, *_one_slip_from(word)], key=lambda w: listed.get(w, 0))
+    return length * min(max(4.3 - _zipf(plainest, listed), 0), 1)
 
 
 def _hash(text: str) -> int:

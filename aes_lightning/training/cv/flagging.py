@@ -16,8 +16,7 @@ from aes_lightning.scoring.flags.flagger import MOST_ESSAYS, Flagger, oddness_of
 from aes_lightning.scoring.flags.oddness import Reading
 from aes_lightning.scoring.flags.tally import Tally
 from aes_lightning.scoring.flags.usage import Usage
-from aes_lightning.scoring.flags.words import Words, language_of, read_words
-from aes_lightning.text.languages.word_lists import word_list_of
+from aes_lightning.scoring.flags.words import Lexicon, Words
 
 _FOLDS = 5
 # Fewer essays have no quantiles to screen by.
@@ -36,10 +35,8 @@ def flag_pool(
     texts: Sequence[str], language: str | None = None
 ) -> tuple[Flagger, list[tuple[str, ...]]]:
     """A flagger for new essays, and each of these essays' flags, found without its own share."""
-    language = (
-        language_of(texts[:: len(texts) // 200 + 1]) if language is None else word_list_of(language)
-    )
-    essays = [read_words(text, language) for text in texts]
+    lexicon = Lexicon.of(language, texts)
+    essays = list(map(lexicon.read, texts))
     sample = np.sort(np.random.default_rng(0).permutation(len(essays))[:MOST_ESSAYS])
     honest = sample[~_suspects([essays[index] for index in sample])].tolist()
 
@@ -54,7 +51,7 @@ def flag_pool(
 
     def flagger_of(indices: Sequence[int], usage: Usage) -> Flagger:
         own = [essays[index] for index in indices]
-        return Flagger.of_oddness(language, own, [oddness[index] for index in indices], usage)
+        return Flagger.of_oddness(lexicon, own, [oddness[index] for index in indices], usage)
 
     whole = flagger_of(honest, Usage.fit([essays[index] for index in honest]))
     without: dict[int, Flagger] = {}

@@ -8,15 +8,17 @@ from pathlib import PurePath
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.ratings import Rated, Ratings, opening_of
 from aes_lightning.io.entries import Entry
-from aes_lightning.text.cleaning import count_words
 from aes_lightning.text.phrases import counted
+from aes_lightning.text.words import count_words
 
 
 def with_texts(ratings: Ratings, entries: Sequence[Entry]) -> Ratings:
     """By id and number of words, so that another file's essay 8 is not quoted as this one."""
     by_key = defaultdict(list)
     for entry in entries:
-        by_key[entry.id, count_words(entry.text)].append(entry)
+        # The first release counted by spaces, even in a script that has none.
+        for words in {count_words(entry.text), len(entry.text.split())}:
+            by_key[entry.id, words].append(entry)
 
     def found(essay: Rated) -> Rated:
         own = by_key.get((essay.id, int(essay.words)), [])

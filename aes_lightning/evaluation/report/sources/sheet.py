@@ -21,9 +21,9 @@ from aes_lightning.io.notes import Notes, logged
 from aes_lightning.io.rows import Row
 from aes_lightning.io.tables import read_table
 from aes_lightning.scale import Trait
-from aes_lightning.text.cleaning import count_words
 from aes_lightning.text.names import name_key
 from aes_lightning.text.phrases import counted, listed, quoted
+from aes_lightning.text.words import count_words
 
 _MOST_CAUSES = 10
 
