@@ -16,6 +16,8 @@ from aes_lightning.data.whole_task import FEWEST_GRADED
 from aes_lightning.errors import InputError
 from aes_lightning.io.entries import Entry
 from aes_lightning.scale import Trait
+from aes_lightning.text.languages.detection import detect_language
+from aes_lightning.text.languages.language import language_for
 from aes_lightning.text.phrases import counted, listed
 from aes_lightning.text.prose import find_prose
 from aes_lightning.text.words import count_words
@@ -96,7 +98,8 @@ def _graded_findings(
     for own in task.traits:
         yield f"Scale of {own.name}: {_in_words(own)}"
     yield "Split: " + ", ".join(f"{len(getattr(task.split, part)):,} {part}" for part in PARTS)
-    yield f"Length baseline: QWK {_length_qwk(task):.3f} on dev, from word counts alone"
+    qwk = _length_qwk(task, detect_language((essay.text for essay in essays), "prose").language)
+    yield f"Length baseline: QWK {qwk:.3f} on dev, from word counts alone"
 
 
 def _about_texts(essays: Sequence[Essay | Entry]) -> Iterator[str]:
@@ -105,10 +108,19 @@ def _about_texts(essays: Sequence[Essay | Entry]) -> Iterator[str]:
     yield f"Ids: {listed((essay.id for essay in essays), 6)}"
     words = [count_words(essay.text) for essay in essays]
     yield f"Words in an essay: {min(words):,} to {max(words):,}, median {median_low(words):,}"
+    yield from _about_language(essays)
     sets = duplicate_sets(essay.text for essay in essays)
     yield f"Duplicates: {counted(len(sets), 'text') + ' more than once' if sets else 'none'}"
     for members in sets[:_MOST_ROWS]:
         yield f"  {listed(essays[index].id for index in members)}"
+
+
+def _about_language(essays: Sequence[Essay | Entry]) -> Iterator[str]:
+    detected = detect_language((essay.text for essay in essays), "prose")
+    language = language_for(detected.language)
+    yield f"Language: {language.name} ({language.code})"
+    for note in filter(None, [*detected.doubts(language.code), language.lacks]):
+        yield f"  {note}"
 
 
 def _score_counts(dataset: Dataset, column: int) -> str:
@@ -153,13 +165,13 @@ def _scores(essays: Sequence[Essay], column: int) -> list[float]:
     return [essay.scores[column] for essay in essays if not math.isnan(essay.scores[column])]
 
 
-def _length_qwk(task: Task) -> float:
+def _length_qwk(task: Task, language: str) -> float:
     # Imported here so that a report with no baseline doesn't wait for torch.
     from aes_lightning.runs.figures import figures_of
     from aes_lightning.settings.composition import compose_settings
     from aes_lightning.text.readings import READINGS
     from aes_lightning.training.holdout import fit_holdout
 
-    recipe = compose_settings(["model=length", "score_test=false"])
+    recipe = compose_settings(["model=length", "score_test=false", f"language={language}"])
     fitted = fit_holdout(task, recipe, READINGS["plain"], is_baseline=True)
     return figures_of(fitted.predictions)["qwk"]

@@ -98,6 +98,12 @@ class ByPrompt:
         """The least that any prompt's intervals promise."""
         return min((m.coverage for m in self.members if m.coverage is not None), default=None)
 
+    @property
+    def language(self) -> str | None:
+        """That of the members, if they all have the same."""
+        languages = {member.language for member in self.members}
+        return languages.pop() if len(languages) == 1 else None
+
     def traits_of(self, prompt: str | None) -> Sequence[Trait]:
         return self._member(prompt).traits
 

@@ -18,7 +18,7 @@ _RUN = re.compile(f"[{UNSPACED}]+")
 WORD = rf"[^\W\d_]++(?:[{MARKS}]++[^\W\d_]*+|[{JOINERS}][^\W\d_]++)*+"
 """Letters with their accents, vowel signs and apostrophes, in text that is `with_spaces`."""
 # Not ASAP's @CAPS1 placeholders, nor codes such as B2.
-_WORD_ALONE = re.compile(rf"(?<![@\w]){WORD}(?!\w)")
+WORD_ALONE = re.compile(rf"(?<![@\w]){WORD}(?!\w)")
 
 
 def with_spaces(text: str) -> str:
@@ -43,7 +43,7 @@ def words_of(text: str) -> list[str]:
     >>> words_of("L'été à 5 h, 我喜欢读书。")
     ["L'été", 'à', 'h', '我', '喜欢', '读书']
     """
-    return _WORD_ALONE.findall(with_spaces(text))
+    return WORD_ALONE.findall(with_spaces(text))
 
 
 def counted_words(text: str) -> list[str]:

@@ -10,6 +10,8 @@ from starlette.responses import Response
 from starlette.types import Scope
 
 from aes_lightning.files import fingerprint
+from aes_lightning.text.direction import direction
+from aes_lightning.text.languages.codes import usual_languages
 from aes_lightning.text.phrases import counted
 
 _STATIC = Path(__file__).with_name("static")
@@ -26,8 +28,8 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.filters |= {"counted": counted, "number": "{:,}".format}
-TEMPLATES.globals["KEPT"] = _KEPT
+TEMPLATES.filters |= {"counted": counted, "direction": direction, "number": "{:,}".format}
+TEMPLATES.globals |= {"KEPT": _KEPT, "usual_languages": usual_languages}
 
 
 class _Kept(StaticFiles):

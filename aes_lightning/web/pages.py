@@ -22,6 +22,7 @@ def about_scorer(scorer: AnyScorer) -> dict[str, Any]:
         "traits": traits,
         "prompts": list(prompts) if scorer.needs_prompt else [],
         "coverage": scorer.coverage,
+        "language": scorer.language,
         "reasons": REASONS,
         "mostMegabytes": limits.MAX_BODY_MB,
     }

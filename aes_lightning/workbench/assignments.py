@@ -46,6 +46,11 @@ class Assignment:
         return "ridge" if self.fallback else self.setup.model
 
     @property
+    def language(self) -> str | None:
+        """As it was set, or else as the scorer found it."""
+        return self.setup.language or (self.learning or {}).get("language")
+
+    @property
     def is_up_to_date(self) -> bool:
         return (self.learned, self.compared) == (self.revision, self.essays_revision)
 
@@ -138,9 +143,9 @@ def change_setup(store: Store, assignment: int, setup: Setup, version: int) -> N
             "WHERE id = ?",
             [setup.model_dump_json(), assignment],
         )
-        rereads = (setup.model, setup.task) != (old.model, old.setup.task)
-        note_change(db, assignment, of_essays=rereads)
-        if setup.traits != old.setup.traits or setup.model != old.model:
+        reads_anew = (setup.model, setup.language) != (old.model, old.setup.language)
+        note_change(db, assignment, of_essays=reads_anew or setup.task != old.setup.task)
+        if setup.traits != old.setup.traits or reads_anew:
             forget_scores(db, assignment)
         if setup.traits != old.setup.traits:
             db.execute("UPDATE essays SET before = NULL WHERE assignment = ?", [assignment])

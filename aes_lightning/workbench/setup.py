@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field, FiniteFloat
 
 from aes_lightning.errors import InputError
 from aes_lightning.scale import ScoreScale, Trait, label_key
+from aes_lightning.text.languages.codes import language_code
 from aes_lightning.text.names import name_key
 from aes_lightning.text.phrases import quoted
 from aes_lightning.workbench.limits import MAX_NAME, MAX_TASK, MAX_TRAITS
@@ -59,6 +60,8 @@ class Setup(BaseModel):
     """The main grade first."""
     pass_mark: Name = ""
     model: Literal["hybrid", "ridge"] = "hybrid"
+    language: Annotated[str, AfterValidator(lambda tag: tag and language_code(tag))] = ""
+    """Empty where it is to be detected."""
 
     @cached_property
     def traits(self) -> list[Trait]:

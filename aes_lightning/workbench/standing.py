@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from aes_lightning.data.whole_task import FEWEST_GRADED
 from aes_lightning.runs.agreement import warning_of
+from aes_lightning.text.languages.codes import language_name
 from aes_lightning.text.phrases import counted, listed
 from aes_lightning.workbench.assignments import Assignment, Counts
 
@@ -90,6 +91,8 @@ def scorer_notes(assignment: Assignment) -> list[str]:
             "This is the quick scorer (ridge), which is less accurate. The language model is not "
             f"used, as {assignment.fallback}. Saving the settings tries it again."
         )
+    if language := learning.get("language"):
+        notes += [f"It reads the essays as {language_name(language)}.", *learning["language_notes"]]
     if untaught := learning.get("untaught"):
         notes.append(
             f"{listed(untaught, 12)}: not scored until it has {FEWEST_GRADED} varied grades."

@@ -141,10 +141,11 @@ def test_a_reward_for_mistakes_is_never_given_as_a_reason():
     assert misspelt["other"] > clean["other"]
 
 
-def test_another_language_gets_no_reason_that_needs_english():
+def test_another_language_that_is_read_as_english_gets_no_reason_that_needs_english():
     shifted = str.maketrans("aeiouth", "eiouakz")
     essays = [essay.translate(shifted) for essay in GRADED["essay"][:30]]
-    [why] = aes_lightning.fit(essays, GRADED["overall"][:30]).explain([NEW[0].translate(shifted)])
+    scorer = aes_lightning.fit(essays, GRADED["overall"][:30], language="en")
+    [why] = scorer.explain([NEW[0].translate(shifted)])
     assert {"length", "other"} <= set(points_by_name(why))
     assert not {"spelling", "linking words"} & set(points_by_name(why))
 

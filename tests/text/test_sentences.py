@@ -15,7 +15,10 @@ from aes_lightning.text.sentences import sentence_spans
         ["we stayed.", "Then it rained .", 'I said "no."', "We left"],
         ["A title\n\n", "A line that is\nwrapped."],
         ["我们去公园。", "他说：「好！」", "然后"],
-        ["هل أنت بخير؟ ", "نعم."],
+        ["هل أنت بخير؟ ", "نعم.", "شكرا لك"],
+        ["为什么?", "因为3.5太少了!", "好吧。"],
+        ["ฉันชอบโรงเรียน ", "มันสนุกมาก"],
+        ["यह घर है। ", "वह बड़ा है।"],
     ],
 )
 def test_sentences_end_where_a_reader_would_end_them(sentences):

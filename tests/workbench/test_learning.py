@@ -14,6 +14,7 @@ from aes_lightning.workbench.sample import add_sample
 from aes_lightning.workbench.setup import Setup
 from aes_lightning.workbench.standing import scorer_notes, standing_of
 from aes_lightning.workbench.tasks import explain
+from tests.in_languages import graded_in
 from tests.workbench.bench import ROWS, Bench, sample_class, table
 
 
@@ -160,3 +161,15 @@ def test_an_earlier_scorer_is_the_start_unless_it_has_seen_these_essays(bench):
     again.add("a.csv", sample_class(12, 10))
     assert (later.learn()["from_earlier"], again.learn()["from_earlier"]) == (True, False)
     assert "could not start from the scorer of Essays" in scorer_notes(again.assignment)[0]
+
+
+def test_the_language_is_detected_and_can_be_set(store):
+    bench, (essays, grades) = Bench(store), graded_in("sw")
+    bench.add("class.csv", table(["essay", "Grade"], *zip(essays, grades, strict=True)))
+    bench.learn()
+    assert "There is no word list for Swahili" in " ".join(scorer_notes(bench.assignment))
+
+    setup = bench.assignment.setup.model_copy(update={"language": "fi"})
+    change_setup(store, bench.id, setup, bench.assignment.setup_version)
+    assert bench.learn()["language"] == "fi"
+    assert "look more like Swahili" in " ".join(scorer_notes(bench.assignment))

@@ -13,6 +13,7 @@ from aes_lightning.evaluation.copies.common import CommonPassage
 from aes_lightning.evaluation.copies.finding import Overlap, Pair
 from aes_lightning.evaluation.copies.pairs import Side, compare
 from aes_lightning.io.entries import Entry
+from aes_lightning.text.direction import direction
 from aes_lightning.text.phrases import counted, listed
 from aes_lightning.text.units import UNIT
 
@@ -44,7 +45,8 @@ def copies_page(overlap: Overlap, entries: Sequence[Entry], sources: Sequence[st
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"counted": counted, "listed": listed, "percent": "{:.0%}".format}
+    environment.filters |= {own.__name__: own for own in (counted, direction, listed)}
+    environment.filters["percent"] = "{:.0%}".format
     return environment.get_template("copies.html").render(
         overlap=overlap,
         entries=entries,

@@ -22,6 +22,7 @@ from aes_lightning.evaluation.report.verdict.headline import Headline, headline
 from aes_lightning.files import together, write_text
 from aes_lightning.io.writing import write_table
 from aes_lightning.scoring.flags import REASONS
+from aes_lightning.text.direction import direction
 from aes_lightning.text.phrases import counted, listed
 
 PAGE, SUMMARY = "report.html", "summary.csv"
@@ -79,6 +80,7 @@ def _environment() -> Environment:
         own.__name__: own
         for own in (wording.figure, wording.signed, wording.percent, wording.label, counted, listed)
     }
+    environment.filters["direction"] = direction
     environment.tests["known"] = lambda number: not math.isnan(number)
     environment.globals |= {
         "details": details,

@@ -8,8 +8,11 @@ from aes_lightning.encoders.fixed.by_language import marks_of
 from aes_lightning.scoring.explanations.headings import MEASURES, WORDING
 from aes_lightning.scoring.explanations.misspellings import likely_misspellings
 from aes_lightning.scoring.explanations.results import Explanation, Sentence, Shortfall
+from aes_lightning.text.direction import isolated
+from aes_lightning.text.languages.codes import ENGLISH
 from aes_lightning.text.languages.language import language_for
 from aes_lightning.text.sentences import sentence_spans
+from aes_lightning.text.words import count_words, counted_words
 
 _MOST, _FEWEST = 3, 2
 # A shortfall is worth a mention from this share of the scale, and where the numbers clearly differ.
@@ -28,6 +31,7 @@ class _Case(NamedTuple):
     """One shortfall of one essay."""
 
     text: str
+    language: str | None
     own: float
     theirs: float
     length: float
@@ -78,7 +82,9 @@ def _steps(explanation: Explanation) -> Iterator[tuple[Shortfall, str]]:
     length = next((own.own / own.theirs for own in shortfalls if own.measure == "words"), 1)
     for own in shortfalls:
         if own.measure in _STEPS and own.points >= _LEAST_SHARE_OF_SCALE * (scale.high - scale.low):
-            case = _Case(explanation.text, own.own, own.theirs, min(length, 1))
+            case = _Case(
+                explanation.text, explanation.language, own.own, own.theirs, min(length, 1)
+            )
             if step := _STEPS[own.measure](case):
                 yield own, step
 
@@ -97,22 +103,22 @@ def _exact_words(case: _Case) -> str | None:
 
 
 def _check_spelling(case: _Case) -> str | None:
-    words = [case.text[start:end] for start, end in likely_misspellings(case.text)]
+    words = [case.text[a:b] for a, b in likely_misspellings(case.text, case.language)]
     if not case.has_more or not words:
         return None
     return f"Check your spelling, starting with {_some(words)}."
 
 
 def _split_sentences(case: _Case) -> str | None:
-    longest = max(case.sentences, key=lambda sentence: len(sentence.split()))
-    if not case.has_more or len(longest.split()) < max(_LONG_SENTENCE, _CLEARLY_LESS * case.own):
+    longest = max(case.sentences, key=count_words)
+    if not case.has_more or count_words(longest) < max(_LONG_SENTENCE, _CLEARLY_LESS * case.own):
         return None
     return f"Split very long sentences, such as the one that starts {_opening(longest)}."
 
 
 def _vary_openings(case: _Case) -> str | None:
-    firsts = [sentence.split()[0] for sentence in case.sentences]
-    commonest = max(firsts, key=firsts.count)
+    firsts = [word for sentence in case.sentences for word in counted_words(sentence)[:1]]
+    commonest = max(firsts, key=firsts.count, default="")
     if not case.has_less or (count := firsts.count(commonest)) < max(4, len(firsts) / 5):
         return None
     return f"Start your sentences in more ways: {count} of them start with {_some([commonest])}."
@@ -126,7 +132,7 @@ def _link_ideas(case: _Case) -> str | None:
 
 
 def _add_commas(case: _Case) -> str | None:
-    is_sparse = case.own < 0.6 * case.theirs and len(case.text.split()) * case.theirs > 200
+    is_sparse = case.own < 0.6 * case.theirs and count_words(case.text) * case.theirs > 200
     return "Read your sentences aloud, and see where a comma would help." if is_sparse else None
 
 
@@ -143,10 +149,11 @@ def _capitalise_i(case: _Case) -> str | None:
 
 
 def _mend_spaces(case: _Case) -> str | None:
-    for found in marks_of(language_for("en"))["misplaced_spaces"].finditer(case.text):
+    misplaced = marks_of(language_for(case.language or ENGLISH))["misplaced_spaces"]
+    for found in misplaced.finditer(case.text):
         start = found.start()
         before = re.search(r"[^\W\d]+\Z", case.text[max(start - 20, 0) : start])
-        place = re.match(r" [,.](?![.\d])|,[^\W\d]+", case.text[start : start + 20])
+        place = re.match(r" [,.\u060c](?![.\d])|[,\u060c][^\W\d]+", case.text[start : start + 20])
         if case.has_more and before and place:
             example = _some([before[0] + place[0]])
             return f"Put a space after a comma or full stop, and none before it. See {example}."
@@ -154,12 +161,15 @@ def _mend_spaces(case: _Case) -> str | None:
 
 
 def _some(examples: Sequence[str]) -> str:
-    *first, last = (f"\u201c{own[:60]}\u201d" for own in list(dict.fromkeys(examples))[:3])
+    shown = (isolated(own[:60]) for own in list(dict.fromkeys(examples))[:3])
+    *first, last = (f"\u201c{own}\u201d" for own in shown)
     return f"{', '.join(first)} and {last}" if first else last
 
 
 def _opening(sentence: str) -> str:
     opening = " ".join(sentence.split()[:6])[:55]
+    if len(words := counted_words(opening)) > 6:  # The script has no spaces.
+        opening = opening[: len("".join(words[:6]))]
     return _some([opening + "\u2026" * (len(opening) < len(sentence))])
 
 

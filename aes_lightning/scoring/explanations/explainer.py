@@ -27,8 +27,10 @@ from aes_lightning.scoring.network import Network
 from aes_lightning.scoring.results import Result, TraitResult
 from aes_lightning.text.readings import Read
 from aes_lightning.text.sentences import Span
+from aes_lightning.text.words import UNSPACED
 
-_OPENING = re.compile(r"\W*(\w+)\W*(\w*)\W*(\w*)")
+# Three words, or three characters of a script without spaces.
+_OPENING = re.compile(rf"\W*([{UNSPACED}]|\w+)" + rf"\W*([{UNSPACED}]|\w*)" * 2)
 # Lines that are wrapped to fit a page are never this long.
 _LONGEST_WRAPPED_LINE = 150
 

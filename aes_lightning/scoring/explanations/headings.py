@@ -7,6 +7,8 @@ import numpy as np
 
 from aes_lightning.encoders.fixed.by_language import OF_ENGLISH, OF_FREQUENCY, SPELLING
 from aes_lightning.encoders.fixed.english import LINKING
+from aes_lightning.text.languages.codes import ENGLISH
+from aes_lightning.text.languages.language import Language
 
 LENGTH, WORDING, OTHER, SCALE_END = "length", "wording and content", "other", "end of the scale"
 
@@ -200,3 +202,18 @@ MEASURES = {
         "fewer misplaced spaces",
     ),
 }
+
+
+def measures_in(language: Language) -> dict[str, Measure]:
+    """In words that are true of that language."""
+    if language.code == ENGLISH:
+        return MEASURES
+    long, common = MEASURES["long words"], MEASURES["common words"]
+    return MEASURES | {
+        "long words": _counted(
+            f"different word{{s}} of {language.long_word} characters or more", *long.features
+        ),
+        "common words": common._replace(
+            wording=f"{{n}} word{{s}} in 100 among the commonest in {language.name}"
+        ),
+    }

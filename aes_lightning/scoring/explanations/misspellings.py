@@ -1,39 +1,50 @@
-"""The words of an English essay that are likely to be misspelt.
+"""The words of an essay that are likely to be misspelt.
 
 The scorer counts every very rare word. A student is shown no names and no rare word that is well
 formed, but also words that lack their apostrophe.
 """
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import islice
 from string import ascii_lowercase
 
 from aes_lightning.encoders.fixed import english
 from aes_lightning.text import first_release
 from aes_lightning.text.languages.codes import ENGLISH
-from aes_lightning.text.languages.language import COMMON, MISSPELT, RARE, language_for
+from aes_lightning.text.languages.language import COMMON, MISSPELT, RARE, Language, language_for
+from aes_lightning.text.languages.word_lists import frequencies
 from aes_lightning.text.sentences import Span, sentence_spans
+from aes_lightning.text.words import WORD_ALONE
 
 # On the Zipf scale, by how much commoner the word that was meant must be: a hundred times.
 _COMMONER = 2
 # "Don't" is far commoner than "dont", but "I'll" is not than "ill".
 _COMMONER_WITH_APOSTROPHE, _FAMILIAR = 1.2, 3.5
 _LONGEST_WORD = 30
+# In letters at each end of a word, where another letter may only make another form of it.
+_AFFIX = 2
 _ENDING = re.compile(r"(?:'s|'ll|'d|'ve|'re)\Z")
 _zipf = language_for(ENGLISH).zipf
 
 
-def likely_misspellings(text: str) -> list[Span]:
-    words = list(first_release.WORD.finditer(text))
-    common = sum(_zipf(word[0].lower()) >= COMMON for word in words)
-    if common <= english.LEAST_COMMON_SHARE * len(words):
-        return []
+def likely_misspellings(text: str, code: str | None = None) -> list[Span]:
+    """`code` is that of the scorer's language. One that has none takes essays for English."""
+    language = language_for(code or ENGLISH)
+    if language.code == ENGLISH:
+        words, is_misspelt = list(first_release.WORD.finditer(text)), _is_misspelt
+        common = sum(_zipf(word[0].lower()) >= COMMON for word in words)
+        if common <= english.LEAST_COMMON_SHARE * len(words):
+            return []
+    else:
+        words, is_misspelt = list(WORD_ALONE.finditer(text)), lambda word: _is_slip(word, language)
     openings = {start for start, _ in sentence_spans(text)}
     found = []
     for word in words:
-        may_be_name = not word[0].islower() and not (word.start() in openings and word[0].istitle())
+        has_capital = word[0] != word[0].lower()
+        may_be_name = has_capital and not (word.start() in openings and word[0].istitle())
         is_in_address = re.search(r"[/@_-]|\w\.\w", text[max(word.start() - 2, 0) : word.end() + 2])
-        if not may_be_name and not is_in_address and _is_misspelt(word[0]):
+        if not may_be_name and not is_in_address and is_misspelt(word[0]):
             found.append(word.span())
     return found
 
@@ -61,10 +72,27 @@ def _stems(word: str) -> list[str]:
     return [stem for stem in found.groups() if stem] if found else []
 
 
-def _one_slip_from(word: str) -> list[str]:
+@lru_cache(maxsize=1 << 14)
+def _is_slip(written: str, language: Language) -> bool:
+    """Any rare form of a word may be right, so this is only for a slip inside a familiar one."""
+    word = language.key(written)
+    if not language.knows_spelling or language.zipf(word) or len(word) > _LONGEST_WORD:
+        return False
+    start, inside, end = word[:_AFFIX], word[_AFFIX:-_AFFIX], word[_AFFIX:][-_AFFIX:]
+    listed = frequencies(str(language.word_list))
+    near = (start + own + end for own in _one_slip_from(inside, _alphabet(str(language.word_list))))
+    return bool(inside) and any(language.zipf(own) >= RARE for own in near if own in listed)
+
+
+@cache
+def _alphabet(word_list: str) -> str:
+    return "".join({*"".join(islice(frequencies(word_list), 1000))})
+
+
+def _one_slip_from(word: str, alphabet: str = ascii_lowercase) -> list[str]:
     near = []
     for cut in range(len(word) + 1):
         start, rest = word[:cut], word[cut:]
         near += [start + rest[1:], start + rest[1:2] + rest[:1] + rest[2:]]
-        near += [start + letter + end for letter in ascii_lowercase for end in (rest, rest[1:])]
+        near += [start + letter + end for letter in alphabet for end in (rest, rest[1:])]
     return near

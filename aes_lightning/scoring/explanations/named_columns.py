@@ -59,6 +59,7 @@ class NamedColumns:
         )
         """For each trait, about what all the columns give a typical training essay."""
 
+        self.wordings = headings.measures_in(features.language)
         named = self._meaningful(features)
         self.heading_of = np.array([self._headings(own, named) for own in self.weights.T]).T
         """`[columns, traits]`"""

@@ -1,13 +1,13 @@
 """What a scorer keeps of its graded essays to explain by: means, medians, and what it rewards."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from aes_lightning.encoders.omitting import Floats
 from aes_lightning.schema import Schema
-from aes_lightning.scoring.explanations.headings import MEASURES, OTHER, WORDING
+from aes_lightning.scoring.explanations.headings import OTHER, WORDING, Measure
 
 if TYPE_CHECKING:
     from aes_lightning.scoring.explanations.named_columns import NamedColumns
@@ -89,13 +89,15 @@ def _rewards(named: "NamedColumns", trait: int, values: Floats, raw: Floats) -> 
         shares[named.rest] = shares.get(named.rest, 0) + 1 - sum(shares.values())
     slopes = named.slopes(trait)
     return [
-        Reward(heading=name, share=round(share, 4), direction=_direction(name, slopes))
+        Reward(
+            heading=name, share=round(share, 4), direction=_direction(name, slopes, named.wordings)
+        )
         for name, share in shares.items()
     ]
 
 
-def _direction(heading: str, slopes: dict[str, float]) -> str:
-    own = {MEASURES[n]: slope for n, slope in slopes.items() if MEASURES[n].heading == heading}
+def _direction(heading: str, slopes: dict[str, float], wordings: Mapping[str, Measure]) -> str:
+    own = {wordings[n]: slope for n, slope in slopes.items() if wordings[n].heading == heading}
     strongest = sorted(own, key=lambda measure: -abs(own[measure]))[:2]
     phrases = [
         measure.more if own[measure] > 0 else measure.less

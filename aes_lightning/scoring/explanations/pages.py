@@ -14,6 +14,7 @@ from aes_lightning.scoring.explanations.headings import SCALE_END
 from aes_lightning.scoring.explanations.misspellings import likely_misspellings
 from aes_lightning.scoring.explanations.results import Explanation, Sentence
 from aes_lightning.scoring.flags import REASONS
+from aes_lightning.text.direction import direction
 from aes_lightning.text.sentences import Span
 
 _MOST_MARKED = 3
@@ -36,7 +37,7 @@ def student_page(explanation: Explanation, title: str) -> str:
 def explanation_html(explanation: Explanation, title: str | None = None) -> str:
     """An `<article>` for `stylesheet`, with no script or inline style. Its text is escaped."""
     marked = marked_sentences(explanation)
-    misspelt = likely_misspellings(explanation.text)
+    misspelt = likely_misspellings(explanation.text, explanation.language)
     words = list(dict.fromkeys(explanation.text[start:end].lower() for start, end in misspelt))
     template = environment().get_template("explanation.html")
     return template.render(
@@ -106,6 +107,7 @@ def environment() -> Environment:
         lstrip_blocks=True,
     )
     own.filters |= {
+        "direction": direction,
         "number": _number,
         "signed": lambda points, trait: _number(points, trait, "+"),
         "grade": lambda score, trait: trait.label_of(score) or f"{score:g}",

@@ -7,7 +7,7 @@ import numpy as np
 
 from aes_lightning.encoders.omitting import Floats
 from aes_lightning.scale import Trait
-from aes_lightning.scoring.explanations.headings import MEASURES, OTHER, SCALE_END, WORDING
+from aes_lightning.scoring.explanations.headings import OTHER, SCALE_END, WORDING
 from aes_lightning.scoring.explanations.named_columns import NamedColumns
 from aes_lightning.scoring.explanations.norms import TraitNorms
 from aes_lightning.scoring.explanations.results import Reason, Shortfall
@@ -26,7 +26,7 @@ class Reasoner:
         self._first = {name: named.measures[name][0] for name in self._slopes}
         self._under = defaultdict(list)
         for name in self._slopes:
-            self._under[MEASURES[name].heading].append(name)
+            self._under[self.named.wordings[name].heading].append(name)
         self._usual = self._counted(norms.means)
         self._of_level = {level.score: self._counted(level.medians) for level in norms.levels}
 
@@ -62,7 +62,7 @@ class Reasoner:
         others = self._graded(level.score) if level else _TYPICAL
         found = []
         for name, column in self._first.items():
-            measure, pair = MEASURES[name], (measured[column], theirs[column])
+            measure, pair = self.named.wordings[name], (measured[column], theirs[column])
             if (gain := self._slopes[name] * (aims[column] - values[column])) > 0:
                 own, aim = map(measure.number, pair)
                 found.append(Shortfall(name, gain, own, aim, measure.compared(*pair, others)))
@@ -79,7 +79,7 @@ class Reasoner:
 
         def shows(name: str) -> bool:
             column = self._first[name]
-            return MEASURES[name].tells_apart(measured[column], self._usual[column])
+            return self.named.wordings[name].tells_apart(measured[column], self._usual[column])
 
         agreeing = [name for name in self._under[heading] if pull(name) >= 0]
         if not agreeing:
@@ -91,7 +91,7 @@ class Reasoner:
             theirs, others = self._of_level[level.score], self._graded(level.score)
         else:
             theirs, others = self._usual, _TYPICAL
-        return MEASURES[name].compared(measured[column], theirs[column], others)
+        return self.named.wordings[name].compared(measured[column], theirs[column], others)
 
     def _of_wording(self, points: float) -> str:
         higher = "higher" if points > 0 else "lower"

@@ -23,10 +23,21 @@ def language_code(tag: str) -> str:
     raise ValueError(f"{tag!r} is not the ISO 639 code of a language, as en, de and zh are")
 
 
-@cache
 def language_name(code: str) -> str:
     """In English."""
-    for entry in parse_registry():
-        if entry.get("Type") == "language" and entry["Subtag"] == code:
-            return str(re.sub(r"^Modern | \(.*", "", entry["Description"][0]))
-    return code
+    return _names().get(code, code)
+
+
+def usual_languages() -> dict[str, str]:
+    """The names of those to choose from, by their codes, in the order of the names."""
+    codes = {language_code(code) for code in _names() if len(code) == 2}
+    return {code: language_name(code) for code in sorted(codes, key=language_name)}
+
+
+@cache
+def _names() -> dict[str, str]:
+    return {
+        entry["Subtag"]: re.sub(r"^Modern | \(.*", "", entry["Description"][0])
+        for entry in parse_registry()
+        if entry.get("Type") == "language"
+    }

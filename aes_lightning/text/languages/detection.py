@@ -31,13 +31,19 @@ class Detected(NamedTuple):
     others: dict[str, float]
     """Each further language that many of the essays are in, with their share."""
 
-    @property
-    def mixture(self) -> str | None:
-        """A sentence on the further languages, if there are any."""
-        if not self.others:
-            return None
-        shares = (f"{share:.0%} in {language_name(code)}" for code, share in self.others.items())
-        return f"The essays seem to be in several languages, with about {' and '.join(shares)}."
+    def doubts(self, chosen: str) -> Iterator[str]:
+        """What speaks against reading all these essays in the `chosen` language."""
+        if self.others:
+            shares = (f"{own:.0%} in {language_name(code)}" for code, own in self.others.items())
+            yield (
+                f"The essays seem to be in several languages, with about {' and '.join(shares)}. "
+                "A scorer is made for one, so keep each apart if you can."
+            )
+        if not _are_alike(chosen, self.language):
+            yield (
+                f"The essays are read as {language_name(chosen)}, but look more like "
+                f"{language_name(self.language)} ({self.language})."
+            )
 
 
 def detect_language(essays: Iterable[str], reading: ReadingName) -> Detected:
@@ -57,11 +63,11 @@ def _detected(sample: tuple[str, ...], reading: ReadingName) -> Detected:
         return Detected(ENGLISH, {})
     votes = Counter({ENGLISH: len(passages) - len(doubtful)}) + Counter(_classified(doubtful))
     main, *rest = [code for code, _ in votes.most_common()] or [ENGLISH]
-    shares = {code: votes[code] / len(passages) for code in rest if not are_alike(code, main)}
+    shares = {code: votes[code] / len(passages) for code in rest if not _are_alike(code, main)}
     return Detected(main, {code: share for code, share in shares.items() if share > _MIXED})
 
 
-def are_alike(language: str, other: str) -> bool:
+def _are_alike(language: str, other: str) -> bool:
     return language == other or any({language, other} <= group for group in _NEIGHBOURS)
 
 

@@ -26,7 +26,6 @@ MISSPELT, RARE, COMMON = 2.3, 4.0, 6.0
 _WITH_CAPITALS = {"Armn", "Cyrl", "Grek", "Latn"}
 _WITHOUT_SPACES = {"Hans", "Hant", "Jpan", "Khmr", "Laoo", "Mymr", "Thai"}
 _OF_SYLLABLES = {"Hans", "Hant", "Jpan", "Kore"}
-_RIGHT_TO_LEFT = {"Arab", "Hebr", "Nkoo", "Syrc", "Thaa"}
 
 
 class Language:
@@ -35,7 +34,6 @@ class Language:
         self.code, self.word_list = code, word_list_of(code)
         self.has_capitals = script in _WITH_CAPITALS
         self.has_spaces = script not in _WITHOUT_SPACES
-        self.is_right_to_left = script in _RIGHT_TO_LEFT
         self.long_word = 3 if script in _OF_SYLLABLES else 7
         """The fewest characters that a long word has."""
         # These scripts' lists were split by other dictionaries than ours, and into smaller parts.
@@ -68,7 +66,7 @@ class Language:
 
     def words(self, text: str) -> list[str]:
         """As `zipf` takes them."""
-        return [_key(word, self.word_list) for word in words_of(text)]
+        return list(map(self.key, words_of(text)))
 
     def key(self, word: str) -> str:
         """One word as `zipf` takes it."""

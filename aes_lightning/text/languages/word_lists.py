@@ -3,6 +3,7 @@
 import gzip
 from functools import cache
 
+import langcodes
 import msgpack
 import wordfreq
 from wordfreq.preprocess import preprocess_text
@@ -32,7 +33,7 @@ def frequencies(word_list: str) -> dict[str, float]:
 
 def as_listed(word: str, word_list: str) -> str:
     """In small letters, and as the list spells it: without Arabic's vowel signs, for one."""
-    listed = preprocess_text(word, word_list) or word
+    listed = preprocess_text(word, langcodes.Language.get(word_list)) or word
     return listed.translate(_simplified_chinese()) if word_list == "zh" else listed
 
 

@@ -6,6 +6,12 @@ export function make(tag, className, ...children) {
   return element;
 }
 
+/** The way that most of its letters run. dir="auto" goes by the first alone, which may be a name's. */
+export function direction(text) {
+  const letters = text.slice(0, 2000).match(/\p{L}/gu) ?? [];
+  return 2 * letters.filter((letter) => /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/.test(letter)).length > letters.length ? "rtl" : "ltr";
+}
+
 export const byId = (id) => document.getElementById(id);
 
 /** The server's answer, or an error with its message and whatever else the answer had. */

@@ -1,4 +1,4 @@
-import { byId, make, post } from "./common.js";
+import { byId, direction, make, post } from "./common.js";
 import { packed, withPaths } from "./files.js";
 import { explanationOf, ofFile, oneEssay, useScorer } from "./grader/results.js";
 
@@ -165,7 +165,10 @@ byId("file").addEventListener("change", ({ target }) => {
 });
 
 // A score must not stay beside an essay or a prompt that it is not of.
-byId("essay").addEventListener("input", () => showsFile || clear(WAITING));
+byId("essay").addEventListener("input", ({ target }) => {
+  target.dir = direction(target.value);
+  if (!showsFile) clear(WAITING);
+});
 chooser.addEventListener("input", () => {
   if (!showsFile || !upload) return clear(WAITING);
   // The latest choice counts, so this one takes the place of the file's column.

@@ -10,6 +10,9 @@ from aes_lightning.errors import InputError, WriteError
 from aes_lightning.files import fingerprint
 from aes_lightning.scale import TOLERANCE
 from aes_lightning.scoring.results import Result
+from aes_lightning.scoring.scorer import Scorer
+from aes_lightning.text.languages.detection import detect_language
+from aes_lightning.text.languages.language import language_for
 from aes_lightning.training.fitted import Fitted
 from aes_lightning.training.fitting import fit
 from aes_lightning.workbench.assignments import find_assignment, forget_scores
@@ -31,6 +34,7 @@ def run(store: Store, task: Task) -> None:
             fitted.scorer.save(store.scorer_path(assignment.id, assignment.revision))
             scored = _scored(fitted, training, assignment.setup)
             learning = {"graded": len(grades), "untaught": training.untaught}
+            learning |= _about_language(snapshot, fitted.scorer)
             learning |= {"from_earlier": from_earlier} | _estimate(snapshot, fitted, from_earlier)
         except WriteError:
             raise
@@ -57,6 +61,13 @@ def _fit(snapshot: Snapshot, training: Training) -> tuple[Fitted, bool]:
         with suppress(InputError):
             return fit(training.task, settings_of(snapshot, from_earlier=True)), True
     return fit(training.task, settings_of(snapshot)), False
+
+
+def _about_language(snapshot: Snapshot, scorer: Scorer) -> dict[str, Any]:
+    assert scorer.language is not None
+    detected = detect_language(snapshot.pool_texts, scorer.reading)
+    notes = [*detected.doubts(scorer.language), language_for(scorer.language).lacks]
+    return {"language": scorer.language, "language_notes": list(filter(None, notes))}
 
 
 def _estimate(snapshot: Snapshot, fitted: Fitted, from_earlier: bool) -> dict[str, Any]:

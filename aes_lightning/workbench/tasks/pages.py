@@ -13,10 +13,11 @@ from aes_lightning.scoring.explanations.folder import page_name
 from aes_lightning.scoring.explanations.pages import environment, explanation_html
 from aes_lightning.scoring.explanations.results import Explanation
 from aes_lightning.scoring.loading import load_scorer
+from aes_lightning.text.direction import direction
 from aes_lightning.text.prose import find_prose
+from aes_lightning.workbench.assignments import Assignment
 from aes_lightning.workbench.background.task import STEP_SECONDS, Progress, Task
 from aes_lightning.workbench.essays import StoredEssay
-from aes_lightning.workbench.setup import Setup
 from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.tasks.keeping import keep
 from aes_lightning.workbench.tasks.snapshot import snapshot_of
@@ -24,6 +25,7 @@ from aes_lightning.workbench.tasks.snapshot import snapshot_of
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
 )
+_TEMPLATES.filters["direction"] = direction
 
 
 def run(store: Store, task: Task) -> Iterator[Progress]:
@@ -36,7 +38,7 @@ def run(store: Store, task: Task) -> Iterator[Progress]:
             text, why = snapshot.texts[essay.id], None
             if essay.final and essay.final.graded_by == "scorer" and essay.result:
                 why = replace(scorer().explain([text])[0], flags=tuple(essay.result.flags))
-            page = _page(essay, text, why, assignment.setup)
+            page = _page(essay, text, why, assignment)
             archive.writestr(page_name(number, essay.who), page.encode(errors="replace"))
             if time.monotonic() - last > STEP_SECONDS:
                 yield Progress(number, len(essays))
@@ -50,10 +52,11 @@ def _has_page(essay: StoredEssay) -> bool:
     return bool(essay.final and (essay.final.grade or essay.comment))
 
 
-def _page(essay: StoredEssay, text: str, why: Explanation | None, setup: Setup) -> str:
+def _page(essay: StoredEssay, text: str, why: Explanation | None, assignment: Assignment) -> str:
     content = _TEMPLATES.get_template("student.html").render(
         essay=essay,
-        setup=setup,
+        setup=assignment.setup,
+        language=assignment.language,
         explanation=why and explanation_html(why, essay.who),
         paragraphs=[] if why else find_prose(text).text.splitlines(),
     )

@@ -34,7 +34,9 @@ def settings_of(snapshot: Snapshot, *, from_earlier: bool = False) -> Settings:
     prior = str(store.prior_path(assignment.id)) if from_earlier else "auto"
     own = {"cache_dir": store.cache_path(assignment.id), "prior": prior}
     preset = _preset(assignment.model)
-    language = detect_language(snapshot.pool_texts, preset.reading).language
+    language = (
+        assignment.setup.language or detect_language(snapshot.pool_texts, preset.reading).language
+    )
     return preset.model_copy(update=own | {"language": language})
 
 

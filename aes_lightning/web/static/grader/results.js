@@ -1,5 +1,5 @@
 // What the grader's page shows of an answer.
-import { make } from "../common.js";
+import { direction, make } from "../common.js";
 import { workbook } from "./workbook.js";
 
 let about;
@@ -159,7 +159,8 @@ export function explanationOf({ base, raw, reasons, text, sentences }, prompt) {
   // The server counts characters, where a string's own indexes count some of them twice.
   const characters = [...text];
   const essay = make("p", "essay");
-  essay.dir = "auto";
+  essay.dir = direction(text);
+  if (about.language) essay.lang = about.language;
   let reached = 0;
   for (const { start, end, points } of marked.sort((one, other) => one.start - other.start)) {
     const verdict = make("span", "unseen", points > 0 ? " (helped)" : " (hurt)");

@@ -9,7 +9,7 @@ export function setUpSetup(form) {
   const key = `${address} ${version} ${startFrom}`;
   const rows = byId("criteria");
   const fieldsOf = (row) => Object.fromEntries([...row.querySelectorAll("[data-field]")].map((own) => [own.dataset.field, own]));
-  const plain = ["name", "task", "pass_mark", "model"];
+  const plain = ["name", "task", "language", "pass_mark", "model"];
 
   function criterionOf(row) {
     const fields = fieldsOf(row);
@@ -54,7 +54,7 @@ export function setUpSetup(form) {
 
   const setup = drafts.get(key) ?? JSON.parse(form.dataset.setup);
   // Whatever was typed before this script ran stays.
-  for (const name of plain) form.elements[name].value ||= setup[name];
+  for (const name of plain) form.elements[name].value ||= setup[name] ?? "";
   setup.criteria.forEach(addRow);
   byId("add-trait").onclick = () => addRow({ ...criterionOf(rows.lastElementChild), name: "" }).name.focus();
   form.addEventListener("input", remember);
