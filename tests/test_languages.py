@@ -93,6 +93,7 @@ def test_an_explanation_counts_the_words_and_is_laid_out_for_the_language(traine
     assert len(why.sentences) == 3
     reasons = {reason.name: reason.evidence for reason in why.reasons}
     assert not {"other", "linking words"} & set(reasons)
+    assert ("capitals and spacing" in reasons) == (code == "sw")
     assert reasons["length"].startswith((f"{count_words(essay)} words", "3 sentences"))
     [shown] = html.fromstring(explanation_html(why)).find_class("essay")
     assert (shown.get("lang"), shown.get("dir")) == (code, "rtl" if code == "ar" else "ltr")

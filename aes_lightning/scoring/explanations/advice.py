@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from aes_lightning.encoders.fixed.by_language import marks_of
-from aes_lightning.scoring.explanations.headings import MEASURES, WORDING
+from aes_lightning.scoring.explanations.headings import WORDING, measures_in
 from aes_lightning.scoring.explanations.misspellings import likely_misspellings
 from aes_lightning.scoring.explanations.results import Explanation, Sentence, Shortfall
 from aes_lightning.text.direction import isolated
@@ -59,9 +59,10 @@ def advice_for(explanation: Explanation, marked: Sequence[Sentence]) -> list[Adv
     if {"other_language", "scrambled"} & set(explanation.flags):
         return []
     costs = {reason.name: max(-reason.points, 0) for reason in explanation.reasons}
+    measures = measures_in(language_for(explanation.language or ENGLISH))
     by_heading: dict[str, tuple[float, Advice]] = {}
     for shortfall, step in _steps(explanation):
-        heading, evidence = MEASURES[shortfall.measure].heading, shortfall.evidence
+        heading, evidence = measures[shortfall.measure].heading, shortfall.evidence
         at_stake = max(shortfall.points, costs.get(heading, 0))
         by_heading.setdefault(heading, (at_stake, Advice(step, f"This essay has {evidence}.")))
     weakest = sorted((own for own in marked if own.points < 0), key=lambda own: own.points)

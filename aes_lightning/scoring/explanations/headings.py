@@ -50,10 +50,12 @@ class Measure(NamedTuple):
     less: str
     """What it is for the first feature to be higher, and to be lower."""
     unit: str = ""
+    under: str = ""
+    """Its heading, where that is not its features' usual one."""
 
     @property
     def heading(self) -> str:
-        return HEADING_OF[self.features[0]]
+        return self.under or HEADING_OF[self.features[0]]
 
     def tells_apart(self, own: float, theirs: float) -> bool:
         """Whether two values of the first feature still differ once they are rounded."""
@@ -210,6 +212,7 @@ def measures_in(language: Language) -> dict[str, Measure]:
         return MEASURES
     long, common = MEASURES["long words"], MEASURES["common words"]
     return MEASURES | {
+        "spaces": MEASURES["spaces"]._replace(under="" if language.has_capitals else "punctuation"),
         "long words": _counted(
             f"different word{{s}} of {language.long_word} characters or more", *long.features
         ),

@@ -114,10 +114,13 @@ class NamedColumns:
 
     def _headings(self, weights: Floats, named: set[str]) -> list[str]:
         """A scorer fitted without signs may reward a mistake, which is no reason to give."""
+        heading_of = headings.HEADING_OF | {
+            name: measure.heading for measure in self.wordings.values() for name in measure.features
+        }
         own = []
         for name, weight in zip(self.features.measures, weights, strict=False):
             is_absurd = name in MISTAKES and weight > _NOISE
-            own.append(headings.HEADING_OF[name] if name in named and not is_absurd else OTHER)
+            own.append(heading_of[name] if name in named and not is_absurd else OTHER)
         return own + [LENGTH] * (len(weights) - len(own))
 
     @staticmethod

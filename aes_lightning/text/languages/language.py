@@ -58,7 +58,7 @@ class Language:
         if self.word_list is None:
             return (
                 f"There is no word list for {self.name}. So the scorer does not measure spelling "
-                "or how rare words are, and its flags miss most essays that are off topic."
+                "or how rare words are, and cannot flag an essay as off topic."
             )
         if not self.knows_spelling:
             return f"The word list for {self.name} cannot show misspellings, so none are counted."
