@@ -91,8 +91,6 @@ def scorer_notes(assignment: Assignment) -> list[str]:
             "This is the quick scorer (ridge), which is less accurate. The language model is not "
             f"used, as {assignment.fallback}. Saving the settings tries it again."
         )
-    if language := learning.get("language"):
-        notes += [f"It reads the essays as {language_name(language)}.", *learning["language_notes"]]
     if untaught := learning.get("untaught"):
         notes.append(
             f"{listed(untaught, 12)}: not scored until it has {FEWEST_GRADED} varied grades."
@@ -109,4 +107,6 @@ def scorer_notes(assignment: Assignment) -> list[str]:
         notes.append(
             f"It also learns from {picked} given in Review, which its agreement leaves out."
         )
+    if language := learning.get("language"):
+        notes += [f"It reads the essays as {language_name(language)}.", *learning["language_notes"]]
     return notes

@@ -198,7 +198,7 @@ def test_a_port_in_use(sample_run):
 class ByPrompt:
     """Real scorers, chosen by prompt, with only the members that `score` and `serve` may use."""
 
-    needs_prompt, coverage = True, None
+    needs_prompt, coverage, language = True, None, None
 
     def __init__(self, **members):
         self._members, self.prompts = members, list(members)

@@ -32,25 +32,27 @@ def likely_misspellings(text: str, code: str | None = None) -> list[Span]:
     """`code` is that of the scorer's language. One that has none takes essays for English."""
     language = language_for(code or ENGLISH)
     if language.code == ENGLISH:
-        words, is_misspelt = list(first_release.WORD.finditer(text)), _is_misspelt
+        words = list(first_release.WORD.finditer(text))
         common = sum(_zipf(word[0].lower()) >= COMMON for word in words)
         if common <= english.LEAST_COMMON_SHARE * len(words):
             return []
     else:
-        words, is_misspelt = list(WORD_ALONE.finditer(text)), lambda word: _is_slip(word, language)
+        words = list(WORD_ALONE.finditer(text))
     openings = {start for start, _ in sentence_spans(text)}
     found = []
     for word in words:
         has_capital = word[0] != word[0].lower()
         may_be_name = has_capital and not (word.start() in openings and word[0].istitle())
         is_in_address = re.search(r"[/@_-]|\w\.\w", text[max(word.start() - 2, 0) : word.end() + 2])
-        if not may_be_name and not is_in_address and is_misspelt(word[0]):
+        if not may_be_name and not is_in_address and _is_misspelt(word[0], language):
             found.append(word.span())
     return found
 
 
 @lru_cache(maxsize=1 << 14)
-def _is_misspelt(written: str) -> bool:
+def _is_misspelt(written: str, language: Language) -> bool:
+    if language.code != ENGLISH:
+        return _is_slip(written, language)
     word = _ENDING.sub("", written.lower())
     zipf = _zipf(word)
     with_apostrophe = max(_zipf(f"{word[:-cut]}'{word[-cut:]}") for cut in (1, 2))
@@ -72,7 +74,6 @@ def _stems(word: str) -> list[str]:
     return [stem for stem in found.groups() if stem] if found else []
 
 
-@lru_cache(maxsize=1 << 14)
 def _is_slip(written: str, language: Language) -> bool:
     """Any rare form of a word may be right, so this is only for a slip inside a familiar one."""
     word = language.key(written)
