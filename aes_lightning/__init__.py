@@ -95,13 +95,16 @@ def fit(
     return fit_in_memory(columns, labels, arguments | {"language": language}, cache_dir, overrides)
 
 
-def load(path: str | PathLike[str]) -> AnyScorer:
-    """Open a saved scorer, on the CPU.
+def load(path: str | PathLike[str], *, device: str = "auto") -> AnyScorer:
+    """Open a saved scorer.
 
     Parameters
     ----------
     path
         A run folder, its `scorer/`, or a folder that `scorer.save` wrote.
+    device
+        Where a frozen model in fp32 reads essays: `"cpu"`, `"gpu"`, or `"auto"` for a CUDA GPU if
+        there is one. Everything else runs on the CPU, a model in int8 too.
 
     Returns
     -------
@@ -120,6 +123,8 @@ def load(path: str | PathLike[str]) -> AnyScorer:
     True
     """
     from aes_lightning.files import expand_home
-    from aes_lightning.scoring.loading import load_scorer
+    from aes_lightning.scoring.loading import load_scorer, read_on
 
-    return load_scorer(expand_home(path))
+    scorer = load_scorer(expand_home(path))
+    read_on(scorer, device)
+    return scorer

@@ -24,7 +24,7 @@ def trained_on(run):
 def check_against_the_cpu(run):
     """The run's predictions were made where it trained, and a saved scorer works on the CPU."""
     rows = read_rows(run / "predictions.csv")
-    results = aes_lightning.load(run).score(TEXTS[row["id"]] for row in rows)
+    results = aes_lightning.load(run, device="cpu").score(TEXTS[row["id"]] for row in rows)
     assert len({row["raw"] for row in rows}) > 10
     assert [r.raw for r in results] == pytest.approx([float(row["raw"]) for row in rows], abs=5e-3)
     # A prediction may lie right on the edge between two scores.
@@ -63,3 +63,17 @@ def test_two_cards_learn_what_the_cpu_does(on_the_cpu, tmp_path):
     assert (trained_on(run)["device"], trained_on(run)["devices"]) == ("cuda", 2)
     assert supervised_losses(run) == pytest.approx(on_the_cpu, rel=0.02)
     check_against_the_cpu(run)
+
+
+def test_a_frozen_model_in_floats_reads_on_the_card_as_on_the_cpu(tmp_path):
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.max_memory_allocated()
+    in_floats = ["encoder.parts.frozen.precision=fp32", "encoder.parts.frozen.window=32"]
+    run = train_tiny(tmp_path / "run", "+model=hybrid", "trainer=gpu", *in_floats)
+    assert torch.cuda.max_memory_allocated() > before
+    check_against_the_cpu(run)
+    on_card, on_cpu = (
+        [result.raw for result in aes_lightning.load(run, device=device).score(TEXTS.values())]
+        for device in ("gpu", "cpu")
+    )
+    assert on_card == pytest.approx(on_cpu, abs=1e-3)

@@ -26,6 +26,7 @@ from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.sklearn import EssayScorer
 from aes_lightning.text import cleaning
 from tests.running import TINY
+from tests.tiny_hub import watch_reading
 
 FRAME = pd.read_csv(SAMPLE_FILE)
 FEW = FRAME[:90]
@@ -136,7 +137,9 @@ def test_each_essay_is_cleaned_and_encoded_once(model, encoder, overrides, proto
     monkeypatch.setattr(
         ENCODERS[encoder], "prepare", lambda own, t: prepared.update([t]) or real_prepare(own, t)
     )
+    by_the_frozen_model = watch_reading(monkeypatch)
     fit(model=model, protocol=protocol, overrides=overrides)
+    prepared.update(by_the_frozen_model if encoder == "frozen" else [])
     assert list(cleaned.values()) == list(prepared.values()) == [1] * len(ESSAYS)
 
 

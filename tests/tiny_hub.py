@@ -10,17 +10,21 @@ import yaml
 from safetensors.torch import save_file
 
 from aes_lightning.data.corpora.sample import SAMPLE_FILE
+from aes_lightning.encoders.pretrained.reader import Reader
 from aes_lightning.settings import CONF
 
 COMMIT = "0" * 40
-MODELS = [
-    yaml.safe_load((CONF / f"encoder/{name}.yaml").read_bytes())["model"]
+_FROZEN, _TUNED = (
+    yaml.safe_load((CONF / f"encoder/{name}.yaml").read_bytes())
     for name in ("frozen", "transformer")
-]
+)
+MULTILINGUAL = _FROZEN["multilingual"]["model"]
+MODELS = [_FROZEN["model"], _TUNED["model"]]
+_LAYERS = dict.fromkeys(MODELS, 4) | {MULTILINGUAL: 12, "FacebookAI/roberta-base": 12}
 
 
-def write_model(folder, seed=0):
-    """A BERT of four narrow layers. Importing transformers for it would take seconds."""
+def write_model(folder, seed=0, layers=4):
+    """A BERT of narrow layers. Importing transformers for it would take seconds."""
     with SAMPLE_FILE.open(encoding="utf-8") as file:
         words = sorted({w for row in csv.DictReader(file) for w in row["essay"].lower().split()})
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ".", ",", *filter(str.isalpha, words)]
@@ -28,7 +32,7 @@ def write_model(folder, seed=0):
     for name, rows in (("word", len(words)), ("position", 512), ("token_type", 2)):
         shapes[f"embeddings.{name}_embeddings.weight"] = (rows, width)
     norms = ["embeddings.LayerNorm"]
-    for layer in (f"encoder.layer.{number}" for number in range(4)):
+    for layer in (f"encoder.layer.{number}" for number in range(layers)):
         norms += [f"{layer}.attention.output.LayerNorm", f"{layer}.output.LayerNorm"]
         linears = [f"attention.self.{part}" for part in ("query", "key", "value")]
         for name in [*linears, "attention.output.dense", "intermediate.dense", "output.dense"]:
@@ -40,7 +44,7 @@ def write_model(folder, seed=0):
     folder.mkdir(parents=True)
     save_file(weights, folder / "model.safetensors", {"format": "pt"})
     (folder / "vocab.txt").write_text("\n".join(words), encoding="utf-8")
-    config = {"model_type": "bert", "vocab_size": len(words), "num_hidden_layers": 4}
+    config = {"model_type": "bert", "vocab_size": len(words), "num_hidden_layers": layers}
     config |= {"hidden_size": width, "intermediate_size": width, "num_attention_heads": 1}
     (folder / "config.json").write_text(json.dumps(config))
     return folder
@@ -49,9 +53,16 @@ def write_model(folder, seed=0):
 def use_tiny_hub(cache):
     """From here on, this process and its children find the tiny models and reach no Hub."""
     assert "huggingface_hub.constants" not in sys.modules, "It has read the environment already."
-    for name in MODELS:
+    for name, layers in _LAYERS.items():
         repository = cache / f"models--{name.replace('/', '--')}"
-        write_model(repository / "snapshots" / COMMIT)
+        write_model(repository / "snapshots" / COMMIT, layers=layers)
         (repository / "refs").mkdir()
         (repository / "refs/main").write_text(COMMIT)
     os.environ |= {"HF_HUB_CACHE": str(cache), "HF_HUB_OFFLINE": "1"}
+
+
+def watch_reading(monkeypatch):
+    """A list that gains each text that a frozen model reads."""
+    read, real = [], Reader.means
+    monkeypatch.setattr(Reader, "means", lambda own, texts: read.extend(texts) or real(own, texts))
+    return read

@@ -13,12 +13,16 @@ from aes_lightning.text.phrases import listed
 
 
 def marker_and_entries(
-    scorer: Path, files: Sequence[Path], choices: Choices, prompt_name: str | None
+    scorer: Path,
+    files: Sequence[Path],
+    choices: Choices,
+    prompt_name: str | None,
+    device: str = "auto",
 ) -> tuple[Marker, list[Entry]]:
     if choices.prompt is not None and prompt_name is not None:
         raise InputError("--prompt names a column and --prompt-name a prompt. Give one of them.")
     entries = read_ungraded(files, choices)
-    marker = Marker(aes_lightning.load(scorer))
+    marker = Marker(aes_lightning.load(scorer, device=device))
     if prompt_name is not None:
         entries = [entry._replace(prompt=prompt_name) for entry in entries]
     elif choices.prompt is None and marker.scorer.needs_prompt:

@@ -1,6 +1,6 @@
 """From an essay's text to a vector."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from aes_lightning.encoders.base import Corpus, Encoder
@@ -41,6 +41,15 @@ def checked_config(config: Config) -> dict[str, Any]:
 def config_of(encoder: Encoder) -> dict[str, Any]:
     """With every key, so that a saved encoder does not depend on the schema's defaults."""
     return {"name": encoder.name} | encoder.settings.model_dump(mode="json")
+
+
+def configs_named(name: str, config: Any) -> Iterator[dict[str, Any]]:
+    """The encoders of this name in a config, however deep among its parts."""
+    if isinstance(config, dict):
+        if config.get("name") == name:
+            yield config
+        for inner in config.values():
+            yield from configs_named(name, inner)
 
 
 def fit_encoder(config: Config, corpus: Corpus) -> Encoder:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, NoReturn, Self
 
 from torch import Tensor, nn
 
+from aes_lightning.devices import Wish
 from aes_lightning.errors import InputError
 from aes_lightning.schema import Schema
 
@@ -35,6 +36,8 @@ class Corpus:
     """A folder for slow work that other runs can use again."""
     language: str = "en"
     """The ISO 639 code of the essays' language."""
+    device: Wish = "cpu"
+    """Where a pretrained model is to read the essays."""
     _prepared: dict[tuple["Encoder", str], Any] = field(default_factory=dict, init=False)
 
     def prepare(self, encoder: "Encoder", text: str) -> Any:
@@ -42,9 +45,14 @@ class Corpus:
 
         An encoder whose `fit` needs the prepared essays gets them here.
         """
-        if (encoder, text) not in self._prepared:
-            self._prepared[encoder, text] = encoder.prepare_in_training(text, self)
-        return self._prepared[encoder, text]
+        return self.prepare_all(encoder, [text])[0]
+
+    def prepare_all(self, encoder: "Encoder", texts: Sequence[str]) -> list[Any]:
+        """The same for many essays, which some encoders read faster together."""
+        if new := [text for text in dict.fromkeys(texts) if (encoder, text) not in self._prepared]:
+            for text, prepared in zip(new, encoder.prepare_many(new, self), strict=True):
+                self._prepared[encoder, text] = prepared
+        return [self._prepared[encoder, text] for text in texts]
 
 
 class Encoder(nn.Module, ABC):
@@ -112,9 +120,12 @@ class Encoder(nn.Module, ABC):
     def prepare(self, text: str) -> Any:
         """Do the work on one cleaned essay that is the same in every epoch, such as tokenising."""
 
-    def prepare_in_training(self, text: str, corpus: Corpus) -> Any:
-        """Give what `prepare` gives. An encoder can override this to use the corpus's cache."""
-        return self.prepare(text)
+    def prepare_many(self, texts: Sequence[str], corpus: Corpus) -> list[Any]:
+        """Give what `prepare` gives for each. Override it to work in batches, or to use the cache.
+
+        In scoring, the corpus is empty and has no cache.
+        """
+        return [self.prepare(text) for text in texts]
 
     @abstractmethod
     def collate(self, prepared: Sequence[Any]) -> dict[str, Tensor]:

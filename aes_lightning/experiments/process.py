@@ -29,7 +29,7 @@ def train_apart(settings: Settings, folder: Path, log_prefix: str) -> None:
         environment["TTY_COMPATIBLE"] = "0"  # Bars of jobs side by side would garble each other.
     with ExitStack() as held:
         if (
-            settings.optimizer is not None
+            hardware.can_use_gpu(settings)
             and hardware.choose_accelerator(settings.trainer) == "cuda"
         ):
             count = hardware.count_devices(settings.trainer)

@@ -7,7 +7,7 @@ from typing import Any
 
 from aes_lightning.data.splits import PARTS
 from aes_lightning.data.task import Task
-from aes_lightning.errors import InputError
+from aes_lightning.experiments.first_release import as_first_released
 from aes_lightning.experiments.folder import begin, drop_checkpoint, is_finished, locked
 from aes_lightning.experiments.identity import describe_run, folder_name
 from aes_lightning.experiments.process import train_apart
@@ -17,7 +17,7 @@ from aes_lightning.experiments.ungraded import write_ungraded
 from aes_lightning.files import together
 from aes_lightning.io.writing import write_table
 from aes_lightning.runs.curves import write_curves
-from aes_lightning.runs.description import read_description, write_config
+from aes_lightning.runs.description import write_config
 from aes_lightning.runs.figures import figures_by_part
 from aes_lightning.runs.metrics import read_metrics, write_metrics
 from aes_lightning.runs.names import (
@@ -48,7 +48,7 @@ def train(
     `job_prefix` for its messages.
     """
     task = task_of(settings)
-    settings = _as_first_released(settings, task, place, own_folder) or settings
+    settings = as_first_released(settings, task, place, own_folder) or settings
     run = describe_run(settings, task)
     folder = place / folder_name(run) if own_folder else place
     if not is_finished(folder, run):
@@ -67,30 +67,6 @@ def train(
                     fit_and_record(settings, task, folder)
     drop_checkpoint(folder)
     return folder, read_metrics(folder)
-
-
-def _as_first_released(
-    settings: Settings, task: Task, place: Path, own_folder: bool
-) -> Settings | None:
-    """The settings of the run that the first release made for this command, if it is there."""
-    is_new = settings.protocol == "cv" or settings.score_ungraded or "reading=" in settings.variant
-    if settings.reading == "plain" or is_new:
-        return None
-    released = settings.model_copy(update={"reading": "plain"})
-    run = describe_run(released, task)
-    folder = place / folder_name(run) if own_folder else place
-    try:
-        earlier = read_description(folder)
-    except InputError:
-        return None
-    if earlier.id != run.id or "reading=" in earlier.variant:
-        return None
-    log.warning(
-        f"{folder} is this command's run from an earlier release, which read essays with their "
-        "markup, headings and line breaks. For a new run without those, add reading=prose"
-        + ("." if own_folder else " and name another folder.")
-    )
-    return released
 
 
 def fit_and_record(settings: Settings, task: Task, folder: Path) -> None:

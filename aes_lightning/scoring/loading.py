@@ -1,11 +1,14 @@
 """Opening a saved scorer."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, cast, get_args
 
 import safetensors.torch
 
+from aes_lightning.devices import Wish, choose_device
 from aes_lightning.encoders import rebuild_encoder
 from aes_lightning.errors import InputError, NotInstalledError
 from aes_lightning.heads import HEADS
@@ -17,6 +20,8 @@ from aes_lightning.scoring.network import Network
 from aes_lightning.scoring.plugins import require_packages
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.scoring.soundness import check_soundness
+
+log = logging.getLogger(__name__)
 
 _NEWER = "It may have been saved by a newer release; upgrade aes_lightning."
 
@@ -30,6 +35,22 @@ def load_scorer(path: Path) -> AnyScorer:
             return _build(content, weights)
         checksums = saved.Members(**content).members
     return ByPrompt([_member(saved.member_folder(folder, n), c) for n, c in enumerate(checksums)])
+
+
+def read_on(scorer: AnyScorer, device: str) -> None:
+    """Let its frozen models that run in floats read essays there. All else stays on the CPU."""
+    if device not in get_args(Wish):
+        raise InputError(f"The device is auto, cpu or gpu, and not {device!r}.")
+    members = scorer.members if isinstance(scorer, ByPrompt) else [scorer]
+    parts = (part for member in members for part in member.network.modules())
+    frozen: list[Any] = [part for part in parts if getattr(part, "name", None) == "frozen"]
+    in_floats = [part for part in frozen if part.source.precision == "fp32"]
+    for part in in_floats:
+        choose_device(cast(Wish, device), key="device")  # A GPU that is missing is told of at once.
+        part.reads_on = device
+    if device == "gpu" and not in_floats:
+        cause = "was trained in int8, and" if frozen else "has no frozen model, so it"
+        log.warning(f"This scorer {cause} runs on the CPU, though a GPU was asked for.")
 
 
 def _member(folder: Path, checksum: str) -> Scorer:

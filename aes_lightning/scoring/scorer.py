@@ -14,7 +14,7 @@ from torch import Tensor
 from aes_lightning.data.essays import ONLY_PROMPT
 from aes_lightning.data.in_memory import essay_texts, is_one_prompt, prompt_names
 from aes_lightning.data.related import text_hashes
-from aes_lightning.encoders import config_of
+from aes_lightning.encoders import Corpus, config_of
 from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home
 from aes_lightning.heads import HeadOutput, HeadSettings
@@ -116,7 +116,7 @@ class Scorer:
         results = []
         for start in range(0, len(texts), _CHUNK):
             essays_read = list(map(READINGS[self.reading], texts[start : start + _CHUNK]))
-            prepared = [self.network.encoder.prepare(read.text) for read in essays_read]
+            prepared = Corpus(()).prepare_all(self.network.encoder, [r.text for r in essays_read])
             own = self.results(essays_read, self.network.predict(prepared))
             for result, read in zip(own, essays_read, strict=True):
                 results.append(_decided(replace(result, notes=read.notes), rule))

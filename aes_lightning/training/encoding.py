@@ -39,7 +39,7 @@ class Encoded:
         return [self.read(essay.text).text for essay in essays]
 
     def prepared(self, essays: Sequence[Essay]) -> list[Any]:
-        return [self.corpus.prepare(self.network.encoder, text) for text in self.texts(essays)]
+        return self.corpus.prepare_all(self.network.encoder, self.texts(essays))
 
 
 def encode(task: Task, recipe: Recipe, read: Reader, essays: Sequence[Essay]) -> Encoded:
@@ -57,7 +57,7 @@ def encode(task: Task, recipe: Recipe, read: Reader, essays: Sequence[Essay]) ->
 
     torch.manual_seed(recipe.seed)
     texts = [read(essay.text).text for essay in essays]
-    corpus = Corpus(texts, vectors, recipe.cache_dir, language)
+    corpus = Corpus(texts, vectors, recipe.cache_dir, language, recipe.trainer.accelerator)
     encoded = Encoded(recipe.encoder, recipe.head.name, task, corpus, read)
     asked = any(override.startswith("embedding") for override in recipe.variant.split())
     if asked and recipe.embedding is not None and not vectors.cache_info().misses:

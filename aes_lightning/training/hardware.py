@@ -1,15 +1,15 @@
 """What the machine in hand can do quickly."""
 
 import ctypes
-import functools
 import logging
 import os
 import platform
-import re
 from typing import Literal
 
 import torch
 
+from aes_lightning.devices import choose_device
+from aes_lightning.encoders import configs_named
 from aes_lightning.errors import InputError
 from aes_lightning.settings.schema import Recipe, TrainerSettings
 
@@ -21,53 +21,22 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def choose_accelerator(settings: TrainerSettings) -> Literal["cpu", "cuda", "mps"]:
-    if settings.accelerator == "cpu":
-        return "cpu"
-    if torch.cuda.is_available():
-        if (misfit := _card_without_kernels(settings)) is None:
-            return "cuda"
-        if settings.accelerator == "gpu":
-            raise InputError(f"{misfit}, or use trainer=cpu.")
-        _warn_once(f"{misfit}. The CPU is used instead.")
-    # MPS compiles an LSTM anew for each length of input, so it is used only when asked for.
-    if settings.accelerator == "auto":
-        return "cpu"
-    if torch.backends.mps.is_available() and settings.devices == 1:
-        return "mps"
-    raise InputError("trainer=gpu was asked for, but PyTorch finds no GPU. Use trainer=cpu.")
+    return choose_device(settings.accelerator, settings.devices)
 
 
-def _card_without_kernels(settings: TrainerSettings) -> str | None:
-    """PyTorch calls any card available, also one that is too old or too new for its build."""
-    built = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
-    cards = range(torch.cuda.device_count())
-    for card in cards if settings.devices == "auto" else cards[: settings.devices]:
-        own = torch.cuda.get_device_capability(card)
-        # Machine code (sm) runs within its generation, and PTX (compute) on every later card too.
-        fits = (
-            (int(major), int(minor)) <= own and (kind == "compute" or int(major) == own[0])
-            for kind, major, minor in built
-        )
-        # AMD's builds name their cards in another way.
-        if built and not any(fits):
-            return (
-                f"PyTorch {torch.__version__} was not built for GPU {card}, "
-                f"{torch.cuda.get_device_name(card)}. To use it, install a build for compute "
-                f"capability {own[0]}.{own[1]} from https://pytorch.org/get-started"
-            )
-    return None
-
-
-@functools.cache
-def _warn_once(message: str) -> None:
-    log.warning(message)
+def can_use_gpu(recipe: Recipe) -> bool:
+    """For gradient descent, or to read essays with a frozen model that runs in floats."""
+    frozen = configs_named("frozen", recipe.encoder)
+    return recipe.optimizer is not None or any(own.get("precision") != "int8" for own in frozen)
 
 
 def warn_of_unused_gpu(recipe: Recipe) -> None:
-    if recipe.trainer.accelerator == "gpu" and recipe.optimizer is None:
+    if recipe.trainer.accelerator == "gpu" and not can_use_gpu(recipe):
+        has_int8 = any(configs_named("frozen", recipe.encoder))
         log.warning(
             "This model uses no GPU, even with trainer=gpu: its essays are read, and its weights "
             "are fitted, on the CPU."
+            + (" To read them on the GPU, set the frozen model's precision=fp32." * has_int8)
         )
 
 

@@ -1,6 +1,4 @@
-import os
 import shutil
-import subprocess
 import sys
 
 import pytest
@@ -10,16 +8,15 @@ from safetensors.torch import load_file, save
 import aes_lightning
 from aes_lightning.encoders import fit_encoder
 from aes_lightning.encoders.base import Corpus, no_word_vectors
-from aes_lightning.encoders.pretrained.frozen import Frozen
 from aes_lightning.encoders.pretrained.loading import (
     PretrainedSettings,
     exact_revision,
     load_pretrained,
-    windows,
 )
+from aes_lightning.encoders.pretrained.windows import windows
 from aes_lightning.settings.composition import compose_settings
 from tests.running import read_json, read_rows, sample_rows, train_tiny
-from tests.tiny_hub import COMMIT, MODELS, write_model
+from tests.tiny_hub import COMMIT, MODELS, MULTILINGUAL, watch_reading, write_model
 
 TEXTS = [row["essay"] for row in sample_rows()]
 FROZEN = "encoder.parts.frozen"
@@ -70,8 +67,9 @@ def test_cached_vectors_with_no_checksum_are_still_used(tmp_path, monkeypatch):
     first = frozen(tmp_path)
     for entry in tmp_path.glob("*/*.safetensors"):
         entry.write_bytes(as_first_released(entry))
-    monkeypatch.delattr(Frozen, "_read")
+    read = watch_reading(monkeypatch)
     assert frozen(tmp_path).mean.equal(first.mean)
+    assert read == []
 
 
 @pytest.mark.parametrize(
@@ -86,11 +84,11 @@ def test_vectors_are_cached_by_text_and_model(tmp_path, monkeypatch, damage):
     first = frozen(tmp_path)
     damaged = next(tmp_path.glob("*/*.safetensors"))
     damaged.write_bytes(damage(damaged))
-    read, real = [], Frozen._read
-    monkeypatch.setattr(Frozen, "_read", lambda self, text: read.append(text) or real(self, text))
+    read = watch_reading(monkeypatch)
     assert frozen(tmp_path).mean.equal(first.mean)
     assert len(read) == 1
-    for other in ({"layers": 2}, {"window": 16}, {"model": str(write_model(tmp_path / "m", 1))}):
+    another = str(write_model(tmp_path / "m", 1))
+    for other in ({"layers": 2}, {"window": 16}, {"model": another}, {"precision": "int8"}):
         assert not frozen(tmp_path, **other).mean.equal(first.mean)
 
 
@@ -174,30 +172,35 @@ def test_models_with_settings_for_each_layer_can_be_cut(tmp_path, kind, own):
         ({"window": 513}, "reads 512 tokens at most"),
     ],
 )
-def test_a_model_that_cannot_serve_gets_a_message(changes, message):
+@pytest.mark.parametrize("precision", ["fp32", "int8"])
+def test_a_model_that_cannot_serve_gets_a_message(changes, message, precision):
     with pytest.raises(aes_lightning.InputError, match=message):
-        frozen(**changes)
+        frozen(**changes, precision=precision)
 
 
-def test_without_the_extra_the_message_says_what_to_install(monkeypatch):
-    monkeypatch.setitem(sys.modules, "transformers", None)
+@pytest.mark.parametrize("package", ["transformers", "onnxruntime"])
+def test_without_the_extra_the_message_says_what_to_install(monkeypatch, package):
+    monkeypatch.setitem(sys.modules, package, None)
     with pytest.raises(aes_lightning.InputError, match=r"\[pretrained\].*\+model=ridge"):
-        frozen()
+        frozen(precision="int8")
 
 
-def test_the_real_default_model_tells_prose_from_shuffled_words(real_hub_environment):
-    script = (
-        "import sys, yaml; from aes_lightning.settings import CONF;"
-        "from aes_lightning.encoders import fit_encoder;"
-        "from aes_lightning.encoders.base import Corpus;"
-        "config = yaml.safe_load((CONF / 'encoder/frozen.yaml').read_bytes());"
-        "encoder = fit_encoder(config, Corpus(sys.argv[1:], None));"
-        "a, b, c = (encoder.prepare(text)[0] for text in sys.argv[1:]);"
-        "print(len(a), bool((a - b).norm() < (a - c).norm()))"
-    )
-    texts = ["The town should build a new library.", "The city should build a new library."]
-    command = [sys.executable, "-c", script, *texts, "new should The a. build library town"]
-    done = subprocess.run(command, env=real_hub_environment, capture_output=True, text=True)
-    if "Cannot load the pretrained model" in done.stderr and not os.environ.get("CI"):
-        pytest.skip("The Hugging Face Hub cannot be reached.")
-    assert done.stdout.split() == ["768", "True"], done.stderr
+@pytest.mark.parametrize(
+    ("language", "overrides", "expected"),
+    [
+        ("en", [], (MODELS[0], 4)),
+        ("de", [], (MULTILINGUAL, 7)),
+        ("de", [f"{FROZEN}.model={MODELS[1]}"], (MODELS[1], 4)),
+        ("de", [f"{FROZEN}.revision={COMMIT}"], (MODELS[0], 4)),
+    ],
+)
+def test_the_language_chooses_the_model_unless_the_user_did(
+    language, overrides, expected, tmp_path
+):
+    essays, scores = TEXTS[:15], [int(row["overall"]) for row in sample_rows()[:15]]
+    own = {"model": "hybrid", "language": language, "overrides": overrides}
+    scorer = aes_lightning.fit(essays, scores, **own)
+    scorer.save(tmp_path)
+    chosen = read_json(tmp_path / "scorer.json")["fitted"]["frozen"]["chosen"]
+    assert (chosen["model"], chosen["layers"], chosen["precision"]) == (*expected, "int8")
+    assert aes_lightning.load(tmp_path).score(TEXTS[20:23]) == scorer.score(TEXTS[20:23])

@@ -1,13 +1,22 @@
 """Which device is taken, on machines whose answers to PyTorch's questions are made up here."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 import torch
 
+import aes_lightning
 from aes_lightning import InputError
+from aes_lightning.data.corpora.sample import SAMPLE_FILE
+from aes_lightning.encoders.pretrained.in_floats import FloatModel
 from aes_lightning.settings.composition import compose_settings
 from aes_lightning.training import hardware
 from tests.running import train_tiny
 
+IN_FLOATS = Path(__file__).parents[1] / "stored/format-2/hybrid"
 BUILD = ["sm_75", "sm_80", "sm_90a", "sm_100"]
 
 
@@ -62,12 +71,49 @@ def test_only_the_cards_of_the_run_count(machine):
 
 
 def test_a_closed_form_model_says_that_it_uses_no_gpu(machine, tmp_path, caplog):
-    for overrides in (["+model=rl_dilated", "trainer=gpu"], ["+model=hybrid"]):
+    in_floats = ["+model=hybrid", "trainer=gpu", "encoder.parts.frozen.precision=fp32"]
+    for overrides in (["+model=rl_dilated", "trainer=gpu"], ["+model=hybrid"], in_floats):
         hardware.warn_of_unused_gpu(compose_settings(overrides))
     assert not caplog.text
     machine((8, 9))
     train_tiny(tmp_path / "run", "+model=hybrid", "trainer=gpu", "train_fraction=0.1")
     assert caplog.text.count("its essays are read, and its weights are fitted, on the CPU") == 1
+    assert "precision=fp32" in caplog.text
+
+    aes_lightning.load(tmp_path / "run")
+    assert "though a GPU was asked for" not in caplog.text
+    assert aes_lightning.load(tmp_path / "run", device="gpu").score(["An essay."])[0].score
+    assert "trained in int8, and runs on the CPU, though a GPU was asked for" in caplog.text
+
+
+def test_a_scorer_in_floats_is_sent_to_the_gpu_where_there_is_one(machine, monkeypatch):
+    """The model stays where it is, and only the device that was named for it is seen."""
+    named, real = [], FloatModel.__init__
+    monkeypatch.setattr(
+        FloatModel, "__init__", lambda *given: named.append(given[-1]) or real(*given[:-1], "cpu")
+    )
+    for cards, device in (([], "auto"), ([(8, 9)], "auto"), ([(8, 9)], "cpu"), ([(8, 9)], "gpu")):
+        machine(*cards)
+        aes_lightning.load(IN_FLOATS, device=device).score(["An essay."])
+    assert named == ["cpu", "cuda", "cpu", "cuda"]
+    machine()
+    with pytest.raises(InputError, match=r"finds no GPU\. Use device=cpu"):
+        aes_lightning.load(IN_FLOATS, device="gpu")
+    with pytest.raises(InputError, match="auto, cpu or gpu"):
+        aes_lightning.load(IN_FLOATS, device="cuda")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It asks GNU's OpenMP.")
+@pytest.mark.parametrize(("own", "spins"), [({}, "300"), ({"OMP_WAIT_POLICY": "passive"}, "0")])
+def test_the_commands_threads_spin_briefly_unless_the_user_says(own, spins):
+    others = {key: value for key, value in os.environ.items() if key != "GOMP_SPINCOUNT"}
+    done = subprocess.run(
+        [sys.executable, "-m", "aes_lightning", "score", "nowhere", SAMPLE_FILE],
+        env=others | own | {"OMP_DISPLAY_ENV": "verbose"},
+        capture_output=True,
+        text=True,
+    )
+    assert f"GOMP_SPINCOUNT = '{spins}'" in done.stderr
 
 
 @pytest.mark.parametrize(

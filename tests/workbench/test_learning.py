@@ -4,7 +4,6 @@ import pytest
 
 from aes_lightning import InputError
 from aes_lightning.encoders.pretrained import loading
-from aes_lightning.encoders.pretrained.frozen import Frozen
 from aes_lightning.workbench.assignments import change_setup, counts_of, delete_assignment
 from aes_lightning.workbench.background.task import Task
 from aes_lightning.workbench.errors import ConflictError
@@ -15,6 +14,7 @@ from aes_lightning.workbench.setup import Setup
 from aes_lightning.workbench.standing import scorer_notes, standing_of
 from aes_lightning.workbench.tasks import explain
 from tests.in_languages import graded_in
+from tests.tiny_hub import watch_reading
 from tests.workbench.bench import ROWS, Bench, sample_class, table
 
 
@@ -117,10 +117,7 @@ def test_a_scale_may_change_only_so_that_its_grades_keep_their_meaning(store):
 
 
 def test_each_essay_is_encoded_once_and_deleting_leaves_nothing(store, monkeypatch):
-    read, original = [], Frozen._read
-    monkeypatch.setattr(
-        Frozen, "_read", lambda self, text: read.append(text) or original(self, text)
-    )
+    read = watch_reading(monkeypatch)
     kept, bench = Bench(store), Bench(store, model="hybrid", name="To be forgotten")
     kept.add("a.txt", ROWS[100]["essay"].encode())
     bench.add("a.csv", sample_class(12, 10))

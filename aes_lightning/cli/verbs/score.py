@@ -56,6 +56,9 @@ def score(
         typer.Option(metavar="GRADEBOOK", help="Write a filled copy of this CSV or XLSX instead."),
     ] = None,
     column: Annotated[str | None, options.column("The gradebook's column to fill.")] = None,
+    device: Annotated[
+        str, typer.Option(metavar="auto|cpu|gpu", help="Where a model in fp32 reads the essays.")
+    ] = "auto",
     output: Annotated[
         Path | None,
         typer.Option("-o", "--output", help="A .csv, .tsv, .xlsx or .jsonl file to write."),
@@ -74,7 +77,7 @@ def score(
     elif output is not None:
         check_output(output, files)
     choices = Choices(text, id_column, prompt, sheet)
-    marker, entries = marker_and_entries(scorer, files, choices, prompt_name)
+    marker, entries = marker_and_entries(scorer, files, choices, prompt_name, device)
     with logged(Notes()) as said:
         kept = kept_columns(entries, None if keep_all else keep or [], said)
     marker = marker.with_extras(Extras(kept, notes, pass_mark, max_error))

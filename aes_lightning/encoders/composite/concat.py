@@ -43,8 +43,9 @@ class Concat(Encoder):
     def prepare(self, text: str) -> dict[str, Any]:
         return {key: encoder.prepare(text) for key, encoder in self.encoders.items()}
 
-    def prepare_in_training(self, text: str, corpus: Corpus) -> dict[str, Any]:
-        return {key: corpus.prepare(encoder, text) for key, encoder in self.encoders.items()}
+    def prepare_many(self, texts: Sequence[str], corpus: Corpus) -> list[dict[str, Any]]:
+        by_part = [corpus.prepare_all(encoder, texts) for encoder in self.encoders.values()]
+        return [dict(zip(self.encoders, own, strict=True)) for own in zip(*by_part, strict=True)]
 
     def prepare_omitting(
         self, pieces: Sequence[str], weights: Floats

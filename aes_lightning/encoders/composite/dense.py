@@ -39,8 +39,8 @@ class Dense(Encoder):
     def prepare(self, text: str) -> Any:
         return self.inner.prepare(text)
 
-    def prepare_in_training(self, text: str, corpus: Corpus) -> Any:
-        return corpus.prepare(self.inner, text)
+    def prepare_many(self, texts: Sequence[str], corpus: Corpus) -> list[Any]:
+        return corpus.prepare_all(self.inner, texts)
 
     def collate(self, prepared: Sequence[Any]) -> dict[str, Tensor]:
         return self.inner.collate(prepared)

@@ -46,7 +46,10 @@ class EnsembleMember(Encoder):
         return {"inner": self.encoder.fitted, "categories": self.head.categories}
 
     def prepare(self, text: str) -> Any:
-        return self.encoder.prepare(READINGS[self.reading](text).text if self.reading else text)
+        return self.encoder.prepare(self._read(text))
+
+    def prepare_many(self, texts: Sequence[str], corpus: Corpus) -> list[Any]:
+        return corpus.prepare_all(self.encoder, list(map(self._read, texts)))
 
     def collate(self, prepared: Sequence[Any]) -> dict[str, Tensor]:
         return self.encoder.collate(prepared)
@@ -56,3 +59,6 @@ class EnsembleMember(Encoder):
 
     def forward(self, **inputs: Tensor) -> Tensor:
         return (self.head(self.encoder(**inputs)).position * self.slope + self.shift).clamp(0, 1)
+
+    def _read(self, text: str) -> str:
+        return READINGS[self.reading](text).text if self.reading else text

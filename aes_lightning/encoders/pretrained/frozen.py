@@ -5,50 +5,51 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
 import torch
-from pydantic import PositiveFloat
 from rich.console import Console
 from rich.progress import track
-from torch import Tensor, nn
+from torch import Tensor
 
+from aes_lightning.devices import Wish
 from aes_lightning.encoders.base import Corpus, Encoder
 from aes_lightning.encoders.cache import read_entry, write_entry
 from aes_lightning.encoders.omitting import Floats, owners_of
+from aes_lightning.encoders.pretrained.choice import CHOSEN, FrozenSettings, settled, with_choice
+from aes_lightning.encoders.pretrained.in_floats import freeze
 from aes_lightning.encoders.pretrained.length_bands import BANDS, LengthBands, size_of
 from aes_lightning.encoders.pretrained.loading import (
-    PretrainedSettings,
     blueprint_of,
-    exact_revision,
+    folder_of,
     from_blueprint,
     load_pretrained,
-    window_encodings,
+    load_tokenizer,
 )
+from aes_lightning.encoders.pretrained.reader import Reader, mean_of
 from aes_lightning.files import fingerprint
 
 log = logging.getLogger(__name__)
 
-# Raise it with any change to `_read`, or old caches will be used.
+# Raise it with any change to the vectors that a `Reader` gives, or old caches will be used.
 _RECIPE = 1
 
 
 class Frozen(Encoder):
     name = "frozen"
-
-    class Settings(PretrainedSettings):
-        weight: PositiveFloat
-        """The length of a typical essay's vector. An n-gram vector's is 1."""
-        by_length: bool = False
-        """Whether essays of different lengths get different weights."""
-        copy_in: bool = False
-        """Whether the scorer holds the model itself, and not only its name and revision."""
+    Settings = FrozenSettings
 
     mean: Tensor
     factor: Tensor
 
     def __init__(
-        self, settings: Settings, revision: str, size: int, blueprint: dict[str, Any] | None = None
+        self,
+        settings: FrozenSettings,
+        revision: str,
+        size: int,
+        blueprint: dict[str, Any] | None = None,
+        chosen: dict[str, Any] | None = None,
     ) -> None:
+        """`chosen` has what its fit took in place of the settings' model, layers and precision."""
+        settings = with_choice(settings, chosen or {})
         super().__init__(settings)
         self.source = settings
         self.revision = revision
@@ -57,21 +58,23 @@ class Frozen(Encoder):
         self.register_buffer("factor", torch.zeros(size))
         self.width = self._width_for(size)
         self.blueprint = blueprint
+        self.reads_on: Wish = "cpu"
+        """To be set before the first essay is read."""
         if blueprint is not None:
-            self._reader = from_blueprint(blueprint)
-            self.model = _frozen(self._reader[0])
+            model, self.tokenizer = from_blueprint(blueprint)
+            self.model = freeze(model)
 
     def _width_for(self, size: int) -> int:
         return size if self.bands is None else BANDS * (size + 1)
 
     @classmethod
-    def fit(cls, settings: Settings, corpus: Corpus) -> Self:
-        encoder = cls(settings, exact_revision(settings), 0)
+    def fit(cls, settings: FrozenSettings, corpus: Corpus) -> Self:
+        settings, revision = settled(settings, corpus.language)
+        encoder = cls(settings, revision, 0)
+        encoder.reads_on = corpus.device
         if settings.copy_in:
-            encoder.model, encoder.blueprint = encoder._reader[0], blueprint_of(*encoder._reader)
-        console = Console(stderr=True)
-        texts = track(corpus.texts, "Reading", console=console, disable=not console.is_terminal)
-        states, sizes = encoder.collate([corpus.prepare(encoder, t) for t in texts]).values()
+            encoder._copy_in()
+        states, sizes = encoder.collate(corpus.prepare_all(encoder, corpus.texts)).values()
         spread = states.std(0, correction=0).clamp(min=1e-4)
         encoder.width, encoder.mean = encoder._width_for(states.shape[1]), states.mean(0)
         encoder.factor = settings.weight / len(spread) ** 0.5 / spread
@@ -79,9 +82,21 @@ class Frozen(Encoder):
             encoder.bands.fit(sizes)
         return encoder
 
+    def _copy_in(self) -> None:
+        model, self.tokenizer = load_pretrained(self.source, self.revision)
+        if self.source.precision == "int8":
+            # The one that it has without a copy, since the two share their cached vectors.
+            self.tokenizer = load_tokenizer(folder_of(self.source, self.revision))
+        self.model, self.blueprint = freeze(model), blueprint_of(model, self.tokenizer)
+
     @property
     def fitted(self) -> dict[str, Any]:
-        return {"revision": self.revision, "size": len(self.mean), "blueprint": self.blueprint}
+        return {
+            "revision": self.revision,
+            "size": len(self.mean),
+            "blueprint": self.blueprint,
+            "chosen": {key: getattr(self.source, key) for key in CHOSEN},
+        }
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -94,35 +109,38 @@ class Frozen(Encoder):
         return torch.arange(self.width // bands).repeat(bands)
 
     def prepare(self, text: str) -> tuple[Tensor, float]:
-        return self._read(text), size_of(text)
+        return self.prepare_many([text], Corpus(()))[0]
 
-    def prepare_in_training(self, text: str, corpus: Corpus) -> tuple[Tensor, float]:
-        if corpus.cache is None:
-            return self.prepare(text)
-        key = fingerprint([_RECIPE, self.revision, self.source.layers, self.source.window])
-        path = corpus.cache / f"frozen-{key}" / f"{fingerprint(text)}.safetensors"
-        if "states" in (entry := read_entry(path) or {}):
-            return torch.tensor(entry["states"]), size_of(text)
-        if "_reader" not in vars(self):
-            log.info(f"Reading the essays with {self.source.model}. The vectors are cached.")
-        states = self._read(text)
-        write_entry(path, {"states": states.numpy()})
-        return states, size_of(text)
+    def prepare_many(self, texts: Sequence[str], corpus: Corpus) -> list[tuple[Tensor, float]]:
+        folder = corpus.cache and corpus.cache / f"frozen-{self._cache_key}"
+        paths = {text: folder / f"{fingerprint(text)}.safetensors" for text in texts if folder}
+        entries = {text: read_entry(path) or {} for text, path in paths.items()}
+        states = {text: entry["states"] for text, entry in entries.items() if "states" in entry}
+        if unread := [text for text in texts if text not in states]:
+            if paths and "_reader" not in vars(self):
+                log.info(f"Reading the essays with {self.source.model}. The vectors are cached.")
+            console, means = Console(stderr=True), self._reader.means(unread)
+            # Scoring has a bar of its own.
+            if corpus.texts and console.is_terminal:
+                means = iter(track(means, "Reading", len(unread), console=console))
+            for text, mean in zip(unread, means, strict=True):
+                states[text] = mean
+                if paths:
+                    write_entry(paths[text], {"states": mean})
+        return [(torch.tensor(states[text]), size_of(text)) for text in texts]
 
     def prepare_omitting(
         self, pieces: Sequence[str], weights: Floats
     ) -> tuple[tuple[Tensor, float], Floats]:
         """The other tokens keep the states that they have in the whole essay."""
         text = "".join(pieces)
-        windows = window_encodings(self._reader[1], text, self.source.window)
-        states = self._states(windows)
-        # Special tokens end at 0, and go to a row that is no piece's.
-        ends = np.array([end for window in windows for _, end in window.offsets or [(0, 0)]])
+        states, ends = self._reader.tokens(text)
+        # Special tokens go to a row that is no piece's.
         rows = torch.from_numpy(owners_of(ends, [1, *map(len, pieces)]))
-        tokens = torch.cat(states).cpu()
+        tokens = torch.cat(list(map(torch.from_numpy, states)))
         own = torch.zeros(len(pieces) + 1, tokens.shape[1]).index_add(0, rows, tokens)[1:]
         left = len(tokens) - torch.bincount(rows, minlength=len(pieces) + 1)[1:, None]
-        whole, size = _mean(states), size_of(text)
+        whole, size = torch.from_numpy(mean_of(states)), size_of(text)
         means = torch.cat([whole[None], (tokens.sum(0) - own) / left.clamp(min=1)])
         sizes = [size, *(max(size**2 - size_of(piece) ** 2, 0) ** 0.5 for piece in pieces)]
         products = self(means, torch.tensor(sizes)).numpy() @ weights
@@ -137,43 +155,17 @@ class Frozen(Encoder):
         return vectors if self.bands is None else self.bands(vectors, sizes)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle or a copy leaves out a model that can be loaded again by its name."""
-        state = super().__getstate__()
-        return state if self.blueprint else {k: x for k, x in state.items() if k != "_reader"}
+        """A pickle or a copy leaves out the reader, which is made again when it is needed."""
+        return {key: own for key, own in super().__getstate__().items() if key != "_reader"}
+
+    @property
+    def _cache_key(self) -> str:
+        """In fp32 it is the first release's, so that its caches still serve."""
+        how = [] if self.source.precision == "fp32" else [self.source.precision]
+        return fingerprint([_RECIPE, self.revision, self.source.layers, self.source.window, *how])
 
     @cached_property
-    def _reader(self) -> tuple[Any, Any]:
+    def _reader(self) -> Reader:
         """Loaded only for an essay that is not cached, and kept out of the state dict."""
-        model, tokenizer = load_pretrained(self.source, self.revision)
-        return _frozen(model), tokenizer
-
-    def _read(self, text: str) -> Tensor:
-        return _mean(self._states(window_encodings(self._reader[1], text, self.source.window)))
-
-    def _states(self, windows: Sequence[Any]) -> list[Tensor]:
-        """One window at a time, so that an essay's vector depends on no other essay."""
-        model = self._reader[0].eval()
-        ids = (torch.tensor([window.ids or [0]], device=model.device) for window in windows)
-        with torch.autocast(model.device.type, enabled=False):
-            return [model(own).last_hidden_state[0] for own in ids]
-
-
-def _mean(states: Sequence[Tensor]) -> Tensor:
-    return torch.stack([own.sum(0) for own in states]).sum(0).cpu() / sum(map(len, states))
-
-
-def _frozen(model: nn.Module) -> nn.Module:
-    """Its linear layers run in oneDNN, which on an AMD processor nearly halves their time."""
-    if torch.backends.mkldnn.is_available():
-        for layer in (module for module in model.modules() if isinstance(module, nn.Linear)):
-            layer.register_forward_pre_hook(_to_onednn)
-            layer.register_forward_hook(_from_onednn)
-    return model.requires_grad_(False)
-
-
-def _to_onednn(_: nn.Module, inputs: tuple[Tensor]) -> Tensor:
-    return inputs[0].to_mkldnn() if inputs[0].is_cpu else inputs[0]
-
-
-def _from_onednn(_: nn.Module, __: tuple[Tensor], output: Tensor) -> Tensor:
-    return output.to_dense()
+        held = None if self.blueprint is None else (self.model, self.tokenizer)
+        return Reader(self.source, self.revision, self.source.precision, self.reads_on, held)

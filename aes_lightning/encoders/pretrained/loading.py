@@ -1,4 +1,4 @@
-"""A pretrained transformer from the Hugging Face Hub or a folder, and its reading of long text."""
+"""A pretrained transformer from the Hugging Face Hub or a folder."""
 
 import hashlib
 import json
@@ -12,7 +12,6 @@ from typing import Any
 import torch
 from pydantic import Field, PositiveInt, model_validator
 from safetensors import SafetensorError
-from torch import Tensor
 
 from aes_lightning.encoders.pretrained.hub import hub_folder
 from aes_lightning.errors import InputError, NotInstalledError
@@ -21,6 +20,7 @@ from aes_lightning.schema import Schema
 
 _OTHERWISE = "To train without a pretrained model, use --model ridge (under Hydra, +model=ridge)."
 _MODEL_FILES = ("*.safetensors", "config.json", "tokenizer.json", "vocab.txt")
+_ONLY_FILES: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
 
 
 class PretrainedSettings(Schema):
@@ -59,46 +59,71 @@ def exact_revision(settings: PretrainedSettings) -> str:
         return hub_folder(settings.model, settings.revision).name
 
 
+def folder_of(settings: PretrainedSettings, revision: str) -> Path:
+    if not (folder := expand_home(settings.model)).is_dir():
+        with _finding(settings):
+            return hub_folder(settings.model, revision)
+    if exact_revision(settings) != revision:
+        raise InputError(f"The model in {folder} is not the one this scorer was trained with.")
+    return folder
+
+
 def load_pretrained(settings: PretrainedSettings, revision: str) -> tuple[Any, Any]:
     """The model and its tokenizer. Only safetensors are read, and no code of the model's is run."""
-    name = settings.model
-    source: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
-    if (folder := expand_home(name)).is_dir():
-        if exact_revision(settings) != revision:
-            raise InputError(f"The model in {folder} is not the one this scorer was trained with.")
-    else:
-        with _finding(settings):
-            folder = hub_folder(name, revision)
+    name, folder = settings.model, folder_of(settings, revision)
     with _loading(folder):
         from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-        config = AutoConfig.from_pretrained(folder, **source)
-        if (settings.layers or 0) > config.num_hidden_layers:
-            raise InputError(
-                f"{name} has {config.num_hidden_layers} layers, not {settings.layers}."
-            )
-        _keep_layers(config, settings.layers or config.num_hidden_layers)
+        config = AutoConfig.from_pretrained(folder, **_ONLY_FILES)
+        _keep_layers(config, layers_to_use(settings, config.num_hidden_layers))
         model, found = AutoModel.from_pretrained(
             folder,
             config=config,
             dtype=torch.float32,
             use_safetensors=True,
             output_loading_info=True,
-            **source,
+            **_ONLY_FILES,
         )
-        tokenizer = AutoTokenizer.from_pretrained(folder, **source)
+        tokenizer = AutoTokenizer.from_pretrained(folder, **_ONLY_FILES)
     # Weights that a file lacks would be drawn at random, and differently at each loading.
     if lacking := [key for key in found["missing_keys"] if "pooler" not in key]:
         raise InputError(f"The pretrained model {name} has no weights for {min(lacking)}.")
     if config.is_encoder_decoder or not tokenizer.is_fast:
         raise InputError(f"{name} is not a text encoder such as BERT or RoBERTa.")
     longest = min(tokenizer.model_max_length, getattr(config, "max_position_embeddings", math.inf))
-    if settings.window > longest:
-        raise InputError(f"{name} reads {longest} tokens at most; the window is {settings.window}.")
+    check_window(settings, longest)
     model.pooler = None
-    tokenizer.backend_tokenizer.no_padding()
-    tokenizer.backend_tokenizer.no_truncation()
-    return model, tokenizer.backend_tokenizer
+    return model, _unlimited(tokenizer.backend_tokenizer)
+
+
+def load_tokenizer(folder: Path) -> Any:
+    """From its own file where there is one, which saves the seconds that transformers takes."""
+    if (file := folder / "tokenizer.json").exists():
+        from tokenizers import Tokenizer
+
+        return _unlimited(Tokenizer.from_buffer(file.read_bytes()))
+    from transformers import AutoTokenizer
+
+    return _unlimited(AutoTokenizer.from_pretrained(folder, **_ONLY_FILES).backend_tokenizer)
+
+
+def _unlimited(tokenizer: Any) -> Any:
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
+
+
+def layers_to_use(settings: PretrainedSettings, present: int) -> int:
+    if (settings.layers or 0) > present:
+        raise InputError(f"{settings.model} has {present} layers, not {settings.layers}.")
+    return settings.layers or present
+
+
+def check_window(settings: PretrainedSettings, longest: float) -> None:
+    if settings.window > longest:
+        raise InputError(
+            f"{settings.model} reads {longest} tokens at most; the window is {settings.window}."
+        )
 
 
 def _keep_layers(config: Any, count: int) -> None:
@@ -118,7 +143,7 @@ def blueprint_of(model: Any, tokenizer: Any) -> dict[str, Any]:
 
 def from_blueprint(blueprint: dict[str, Any]) -> tuple[Any, Any]:
     """A model that is ready for its weights, and its tokenizer. Nothing is fetched."""
-    require_transformers()
+    require_extra("transformers")
     from tokenizers import Tokenizer
     from transformers import AutoConfig, AutoModel
 
@@ -129,8 +154,8 @@ def from_blueprint(blueprint: dict[str, Any]) -> tuple[Any, Any]:
     return model, Tokenizer.from_str(blueprint["tokenizer"])
 
 
-def require_transformers() -> None:
-    if find_spec("transformers") is None:
+def require_extra(*packages: str) -> None:
+    if not all(map(find_spec, packages)):
         raise NotInstalledError(
             "A pretrained encoder needs the extra `pretrained`: in a clone, "
             f'pip install ".[pretrained]". {_OTHERWISE}'
@@ -139,7 +164,7 @@ def require_transformers() -> None:
 
 @contextmanager
 def _finding(settings: PretrainedSettings) -> Iterator[None]:
-    require_transformers()
+    require_extra("transformers")
     try:
         yield
     except (OSError, ValueError) as error:
@@ -152,7 +177,7 @@ def _finding(settings: PretrainedSettings) -> Iterator[None]:
 
 @contextmanager
 def _loading(folder: Path) -> Iterator[None]:
-    require_transformers()
+    require_extra("transformers")
     from transformers.utils import logging
 
     # Its report lists every unused weight, such as those of the layers that are left off.
@@ -160,35 +185,26 @@ def _loading(folder: Path) -> Iterator[None]:
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        yield
-    except InputError:
-        raise
-    except (OSError, ValueError, SafetensorError) as error:
-        raise InputError(
-            f"Cannot load the pretrained model in {folder} ({_briefly(error)}). If its download is "
-            "damaged, delete that model's folder in the cache, and it is fetched again."
-        ) from error
+        with reading_files(folder):
+            yield
     finally:
         logging.set_verbosity(verbosity)
         if had_bar:
             logging.enable_progress_bar()
 
 
+@contextmanager
+def reading_files(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, SafetensorError) as error:
+        raise InputError(
+            f"Cannot load the pretrained model in {folder} ({_briefly(error)}). If its download is "
+            "damaged, delete that model's folder in the cache, and it is fetched again."
+        ) from error
+
+
 def _briefly(error: Exception) -> str:
     return " ".join(str(error).split()[:30]).rstrip(".")
-
-
-def windows(tokenizer: Any, text: str, size: int) -> list[Tensor]:
-    """The whole text's tokens in windows of like length, each with the model's special tokens."""
-    return [torch.tensor(part.ids or [0]) for part in window_encodings(tokenizer, text, size)]
-
-
-def window_encodings(tokenizer: Any, text: str, size: int) -> list[Any]:
-    """The same as the tokenizer's own objects, which also have each token's place in the text."""
-    # Half of a surrogate pair is no character, and the tokenizer refuses it.
-    encoding = tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False)
-    room = size - tokenizer.num_special_tokens_to_add(False)
-    if (tokens := len(encoding)) > room:
-        encoding.truncate(math.ceil(tokens / math.ceil(tokens / room)))
-    whole = tokenizer.post_process(encoding)
-    return [whole, *whole.overflowing]

@@ -68,12 +68,15 @@ def pool_of(
 def _read_pool(essays: Sequence[str], recipe: Recipe, read: Reader, with_flags: bool) -> Pool:
     texts, whole = [read(e).text for e in essays], [read(e).with_repeats for e in essays]
     corpus = Corpus(
-        [text for text in texts if text], cache=recipe.cache_dir, language=recipe.corpus_language
+        [text for text in texts if text],
+        cache=recipe.cache_dir,
+        language=recipe.corpus_language,
+        device=recipe.trainer.accelerator,
     )
     encoder = fit_encoder(recipe.encoder, corpus)
     require_fixed(encoder)
     network = Network(encoder, LinearHead(encoder.width, [2]))
-    vectors = network.vectors([corpus.prepare(encoder, text) for text in texts])
+    vectors = network.vectors(corpus.prepare_all(encoder, texts))
     written = [text for text in whole if text]
     flagger, found = (
         flag_pool(written, recipe.language) if with_flags else (None, [()] * len(written))

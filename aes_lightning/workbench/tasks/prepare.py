@@ -17,6 +17,9 @@ from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.tasks.snapshot import Snapshot, snapshot_of
 from aes_lightning.workbench.tasks.training import cached_pool, settings_of
 
+# Enough to keep several cores busy, and few enough to make way for a more pressing task.
+_AT_ONCE = 4
+
 
 def run(store: Store, task: Task) -> Iterator[Progress]:
     snapshot = snapshot_of(store, task.assignment)
@@ -51,10 +54,11 @@ def _encode(snapshot: Snapshot, settings: Settings) -> Iterator[Progress]:
             [read(texts[0]).text], cache=settings.cache_dir, language=settings.corpus_language
         )
         encoder, last = fit_encoder(part, corpus), time.monotonic()
-        for done, text in enumerate(texts, start=1):
-            encoder.prepare_in_training(read(text).text, corpus)
+        for start in range(0, len(texts), _AT_ONCE):
+            some = [read(text).text for text in texts[start : start + _AT_ONCE]]
+            encoder.prepare_many(some, corpus)
             if time.monotonic() - last > STEP_SECONDS:
-                yield Progress(done, len(texts))
+                yield Progress(start + len(some), len(texts))
                 last = time.monotonic()
     yield Progress()
 

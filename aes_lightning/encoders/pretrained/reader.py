@@ -1,0 +1,90 @@
+"""A frozen model's states for essays, whichever way the model is run."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any, Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aes_lightning.devices import Wish, choose_device
+from aes_lightning.encoders.pretrained.in_floats import FloatModel, freeze
+from aes_lightning.encoders.pretrained.int8.files import read_config, read_weights
+from aes_lightning.encoders.pretrained.loading import (
+    PretrainedSettings,
+    folder_of,
+    load_pretrained,
+    load_tokenizer,
+    reading_files,
+    require_extra,
+)
+from aes_lightning.encoders.pretrained.windows import window_encodings
+
+Precision = Literal["fp32", "int8"]
+States = NDArray[np.float32]
+
+# Essays in hand at a time: enough to keep every thread or a GPU busy, few enough to bound memory.
+_AT_ONCE = 128
+
+
+class Model(Protocol):
+    tokenizer: Any
+
+    def states(self, windows: Sequence[list[int]]) -> Iterator[States]: ...
+
+
+class Reader:
+    def __init__(
+        self,
+        settings: PretrainedSettings,
+        revision: str,
+        precision: Precision,
+        device: Wish,
+        held: tuple[Any, Any] | None,
+    ) -> None:
+        """`held` is the model and the tokenizer of a scorer that has its own."""
+        self._window = settings.window
+        self._model: Model
+        if precision == "int8":
+            self._model = _in_int8(settings, revision, held)
+        elif held is not None:
+            self._model = FloatModel(*held, choose_device(device))
+        else:
+            model, tokenizer = load_pretrained(settings, revision)
+            self._model = FloatModel(freeze(model), tokenizer, choose_device(device))
+
+    def means(self, texts: Sequence[str]) -> Iterator[States]:
+        """Each essay's mean state, as soon as it is known."""
+        for start in range(0, len(texts), _AT_ONCE):
+            essays = [self._windows(text) for text in texts[start : start + _AT_ONCE]]
+            states = self._model.states([w.ids or [0] for windows in essays for w in windows])
+            for windows in essays:
+                yield mean_of(list(islice(states, len(windows))))
+
+    def tokens(self, text: str) -> tuple[list[States], NDArray[np.intp]]:
+        """Each window's states, and where in the text each token ends. Special tokens end at 0."""
+        windows = self._windows(text)
+        ends = [end for window in windows for _, end in window.offsets or [(0, 0)]]
+        return list(self._model.states([w.ids or [0] for w in windows])), np.array(ends)
+
+    def _windows(self, text: str) -> list[Any]:
+        return window_encodings(self._model.tokenizer, text, self._window)
+
+
+def mean_of(windows: Sequence[States]) -> States:
+    sums = np.sum([own.sum(0, dtype=np.float64) for own in windows], axis=0)
+    return (sums / sum(map(len, windows))).astype(np.float32)
+
+
+def _in_int8(settings: PretrainedSettings, revision: str, held: tuple[Any, Any] | None) -> Model:
+    require_extra("onnx", "onnxruntime")
+    from aes_lightning.encoders.pretrained.int8.model import Int8Model
+
+    if held is not None:
+        model, tokenizer = held
+        return Int8Model(settings, model.config.to_dict(), model.state_dict(), tokenizer)
+    folder = folder_of(settings, revision)
+    with reading_files(folder):
+        return Int8Model(
+            settings, read_config(folder), read_weights(folder), load_tokenizer(folder)
+        )

@@ -1,0 +1,49 @@
+"""Finding the run that the first release made for a command whose preset has since changed."""
+
+import copy
+import logging
+from pathlib import Path
+
+from aes_lightning.data.task import Task
+from aes_lightning.encoders import configs_named
+from aes_lightning.errors import InputError
+from aes_lightning.experiments.identity import describe_run, folder_name
+from aes_lightning.runs.description import read_description
+from aes_lightning.settings.schema import Settings
+
+log = logging.getLogger(__name__)
+
+_NEW_TO_FROZEN = ("precision", "multilingual")
+_NEW_KEYS = ("reading=", "language=", "frozen.precision=", "encoder.precision=", ".multilingual")
+
+
+def as_first_released(
+    settings: Settings, task: Task, place: Path, own_folder: bool
+) -> Settings | None:
+    """That run's settings, if it is there."""
+    encoder = copy.deepcopy(settings.encoder)
+    for frozen in configs_named("frozen", encoder):
+        for key in _NEW_TO_FROZEN:
+            frozen.pop(key, None)
+    released = settings.model_copy(update={"reading": "plain", "encoder": encoder})
+    is_new = settings.protocol == "cv" or settings.score_ungraded or _has_new_key(settings.variant)
+    if released == settings or is_new:
+        return None
+    run = describe_run(released, task)
+    folder = place / folder_name(run) if own_folder else place
+    try:
+        earlier = read_description(folder)
+    except InputError:
+        return None
+    if earlier.id != run.id or _has_new_key(earlier.variant):
+        return None
+    log.warning(
+        f"{folder} is this command's run from an earlier release, which read essays with their "
+        "markup, headings and line breaks. For a new run without those, add reading=prose"
+        + ("." if own_folder else " and name another folder.")
+    )
+    return released
+
+
+def _has_new_key(variant: str) -> bool:
+    return any(key in variant for key in _NEW_KEYS)
