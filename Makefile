@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install app run test lint bench prior wang
+.PHONY: install app run test lint bench bench-hybrid bench-lstm prior wang
 
 install: $(INSTALLED)
 
@@ -27,7 +27,12 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(INSTALLED)
+bench: bench-hybrid bench-lstm
+
+bench-hybrid: $(INSTALLED)
+	$(BIN)/python benchmarks/hybrid_speed.py
+
+bench-lstm: $(INSTALLED)
 	$(BIN)/python benchmarks/training_speed.py $(ARGS)
 
 # The weights from which a fit on few essays starts: make prior ASAP=training_set_rel3.tsv

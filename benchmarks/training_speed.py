@@ -1,6 +1,6 @@
 """Speed and memory of `rl_dilated`, beside the same model in plain PyTorch.
 
-    make bench ARGS="dataset=asap dataset.path=FILE prompt=1"
+    make bench-lstm ARGS="dataset=asap dataset.path=FILE prompt=1"
 
 The arguments are a training run's. With none, it takes set 1 of the ASAP file under
 `$AES_TEST_DATA` if that is there, and otherwise the built-in sample. Only real tokens count, never
