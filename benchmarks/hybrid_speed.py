@@ -71,7 +71,7 @@ def report_scoring(first: Path, ours: Path) -> None:
         return (SCORED - 1) / (many[0] - one[0])
 
     def of_the_model(what: str, *arguments: object) -> str:
-        command = [sys.executable, HERE / "frozen_model.py", what, f"{SCORED}.csv"]
+        command = [sys.executable, str(HERE / "frozen_model.py"), what, f"{SCORED}.csv"]
         return subprocess.check_output([*command, *map(str, arguments)], text=True).strip()
 
     for cores in (1, 2):

@@ -24,32 +24,33 @@ from aes_lightning.settings.composition import compose_settings
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.cv.prior import SHIPPED, part_name
 
-# The first that suits an encoder is used. Each has parts of `hybrid`'s encoder, with penalties.
-MODELS = {"hybrid": {"features": 40, "frozen": 130}, "ridge": {"features": 10}}
-RECIPE = compose_settings(["model=hybrid"])
+# The first that suits an encoder is used. Each has parts of its preset's encoder, with penalties.
+_WITH_FROZEN = {"features": 40, "frozen": 290}
+MODELS = {"hybrid": _WITH_FROZEN, "hybrid_large": _WITH_FROZEN, "ridge": {"features": 10}}
+READING = compose_settings(["model=hybrid"]).reading
 
 
-def encoded(texts: list[str], part: str, cache: Path) -> tuple[str, NDArray, NDArray]:
+def encoded(texts: list[str], model: str, part: str, cache: Path) -> tuple[str, NDArray, NDArray]:
     """The part's name, its keys, and `[essays, keys]` sums of the columns that share a key."""
     corpus = Corpus(texts, cache=cache)
-    encoder = fit_encoder(RECIPE.encoder["parts"][part], corpus)
-    vectors = encoder(**encoder.collate([corpus.prepare(encoder, text) for text in texts]))
+    encoder = fit_encoder(compose_settings([f"model={model}"]).encoder["parts"][part], corpus)
+    vectors = encoder(**encoder.collate(corpus.prepare_all(encoder, texts)))
     columns = encoder.column_keys()
     assert columns is not None
     keys, places = columns.unique(return_inverse=True)
     sums = torch.zeros(len(texts), len(keys)).index_add(1, places, vectors).double()
-    return part_name(encoder, RECIPE.reading), keys.numpy(), (sums - sums.mean(0)).numpy()
+    return part_name(encoder, READING), keys.numpy(), (sums - sums.mean(0)).numpy()
 
 
 def main(pools: list[pd.DataFrame], cache: Path) -> None:
-    essays = [list(map(READINGS[RECIPE.reading], pool["text"])) for pool in pools]
+    essays = [list(map(READINGS[READING], pool["text"])) for pool in pools]
     texts = [[read.text for read in own] for own in essays]
     scores = [(pool["score"] - pool["score"].mean()) / pool["score"].std() for pool in pools]
-    sets_of = {part: [encoded(own, part, cache) for own in texts] for part in MODELS["hybrid"]}
     hashes = [text_hashes(read.with_repeats for read in own) for own in essays]
     tensors = {"essays": np.stack(hashes).astype(np.int32)}
     names = {}
     for model, parts in MODELS.items():
+        sets_of = {part: [encoded(own, model, part, cache) for own in texts] for part in parts}
         vectors = [np.hstack([sets_of[part][n][2] for part in parts]) for n in range(len(pools))]
         penalties = [penalty for part, penalty in parts.items() for _ in sets_of[part][0][1]]
         rows = []

@@ -10,6 +10,7 @@ from fastapi.testclient import TestClient
 
 import aes_lightning
 from aes_lightning.cli.verbs import app
+from aes_lightning.experiments.first_release import as_first_released, released_form
 from aes_lightning.experiments.identity import describe_run, folder_name
 from aes_lightning.experiments.run import train
 from aes_lightning.metrics import QuadraticWeightedKappa, qwk
@@ -113,7 +114,7 @@ def test_a_command_still_knows_its_run(command):
     write_asap(Path("asap"), sample_rows())
     settings = compose_settings(command.split())
     task, released = task_of(settings), INTERFACE["runs"][command]
-    run = describe_run(settings.model_copy(update={"reading": "plain"}), task)
+    run = describe_run(released_form(settings), task)
     assert {"id": run.id, "row": run.row, "folder": folder_name(run)} == released
 
     # Any whole scorer and predictions will do. Without them the run would be made again.
@@ -122,6 +123,15 @@ def test_a_command_still_knows_its_run(command):
     write_metrics(folder, {})
     assert train(settings, folder.parent, own_folder=True) == (folder, {})
     assert train(settings, folder, own_folder=False) == (folder, {})
+
+
+@pytest.mark.parametrize("own", ["weight=1.2", "precision=int8", "multilingual.layers=2"])
+def test_a_frozen_models_own_setting_is_not_taken_for_the_released_run(own):
+    command = INTERFACE["commands"]["hybrid"]
+    for more, is_found in (([], True), ([f"encoder.parts.frozen.{own}"], False)):
+        settings = compose_settings([*command, *more])
+        found = as_first_released(settings, task_of(settings), Path("outputs"), True)
+        assert (found is not None) == is_found
 
 
 def test_a_changed_method_is_a_new_run_beside_the_released_one():

@@ -2,6 +2,7 @@
 
 import copy
 import logging
+import re
 from pathlib import Path
 
 from aes_lightning.data.task import Task
@@ -14,6 +15,8 @@ from aes_lightning.settings.schema import Settings
 log = logging.getLogger(__name__)
 
 _NEW_TO_FROZEN = ("precision", "multilingual")
+_WEIGHT_THEN, _WEIGHT_NOW = 0.8, 1.2
+_OWN_WEIGHT = re.compile(r"(frozen|encoder)\.weight=")
 _NEW_KEYS = ("reading=", "language=", "frozen.precision=", "encoder.precision=", ".multilingual")
 
 
@@ -21,11 +24,7 @@ def as_first_released(
     settings: Settings, task: Task, place: Path, own_folder: bool
 ) -> Settings | None:
     """That run's settings, if it is there."""
-    encoder = copy.deepcopy(settings.encoder)
-    for frozen in configs_named("frozen", encoder):
-        for key in _NEW_TO_FROZEN:
-            frozen.pop(key, None)
-    released = settings.model_copy(update={"reading": "plain", "encoder": encoder})
+    released = released_form(settings)
     is_new = settings.protocol == "cv" or settings.score_ungraded or _has_new_key(settings.variant)
     if released == settings or is_new:
         return None
@@ -43,6 +42,17 @@ def as_first_released(
         + ("." if own_folder else " and name another folder.")
     )
     return released
+
+
+def released_form(settings: Settings) -> Settings:
+    """What the same command came to in the first release."""
+    encoder = copy.deepcopy(settings.encoder)
+    for frozen in configs_named("frozen", encoder):
+        for key in _NEW_TO_FROZEN:
+            frozen.pop(key, None)
+        if frozen["weight"] == _WEIGHT_NOW and not _OWN_WEIGHT.search(settings.variant):
+            frozen["weight"] = _WEIGHT_THEN
+    return settings.model_copy(update={"reading": "plain", "encoder": encoder})
 
 
 def _has_new_key(variant: str) -> bool:

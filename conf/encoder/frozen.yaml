@@ -3,7 +3,7 @@ model: distilbert/distilroberta-base  # a name on the Hugging Face Hub, or a fol
 revision: null  # a branch, tag or commit on the Hub; null for the latest
 layers: 4  # how many of the lowest layers to use; null for all
 window: 256  # tokens read at a time; a longer essay is read in several windows
-weight: 0.8  # the length of a typical essay's vector; an n-gram vector's is 1
+weight: 1.2  # the length of a typical essay's vector; an n-gram vector's is 1
 by_length: true  # essays of different lengths get different weights
 copy_in: false  # true puts the model itself in the scorer, which then needs no Hub
 precision: int8  # on the CPU; or fp32, which is slower there, and uses a GPU if there is one

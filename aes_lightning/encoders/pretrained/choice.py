@@ -40,7 +40,7 @@ class FrozenSettings(PretrainedSettings):
 
 
 def with_choice(settings: FrozenSettings, chosen: dict[str, Any]) -> FrozenSettings:
-    return FrozenSettings(**settings.model_dump() | {"multilingual": None} | chosen)
+    return FrozenSettings.model_validate(settings.model_dump() | {"multilingual": None} | chosen)
 
 
 def settled(settings: FrozenSettings, language: str) -> tuple[FrozenSettings, str]:

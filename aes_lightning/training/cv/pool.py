@@ -31,7 +31,7 @@ from aes_lightning.training.encoding import Reader
 from aes_lightning.training.ridge import require_fixed
 
 # Raise it with any change to a reading, an encoder or the flags, or old caches will be used.
-_RECIPE = 6
+_RECIPE = 7
 _LIBRARIES = ("aes_lightning", "ftfy", "icu4py", "lxml", "wordfreq")
 
 

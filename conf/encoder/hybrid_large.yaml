@@ -1,0 +1,10 @@
+defaults:
+  - hybrid
+  - _self_
+
+parts:
+  frozen:
+    model: FacebookAI/roberta-base
+    layers: 8
+    multilingual:
+      replaces: FacebookAI/roberta-base
