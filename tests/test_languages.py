@@ -11,6 +11,7 @@ import aes_lightning
 from aes_lightning.encoders import Corpus, config_of, fit_encoder, rebuild_encoder
 from aes_lightning.encoders.composite.concat import side_by_side
 from aes_lightning.evaluation.probes.tricks import shuffle
+from aes_lightning.io.writing import write_table
 from aes_lightning.scoring.explanations.misspellings import likely_misspellings
 from aes_lightning.scoring.explanations.pages import explanation_html
 from aes_lightning.settings.embeddings import Embedding
@@ -20,7 +21,7 @@ from aes_lightning.text.readings import READINGS
 from aes_lightning.text.words import count_words
 from aes_lightning.training.embeddings import word_vectors
 from tests.in_languages import SENTENCES, graded_in
-from tests.running import read_json, read_rows, sample_rows
+from tests.running import read_json, read_rows, sample_rows, train_tiny
 from tests.tables import verb
 from tests.workbench.bench import table
 
@@ -121,6 +122,17 @@ def test_a_language_can_be_set_and_the_first_method_takes_all_for_english(caplog
     assert "unless you set language" in caplog.text
     with pytest.raises(aes_lightning.InputError, match="ISO 639"):
         aes_lightning.fit(essays, grades, language="Swahili, Kenya")
+
+
+def test_an_unseen_prompt_has_its_own_language_and_a_warning(tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("aes_lightning"), "propagate", True)
+    rows = [("old", row["essay"], min(int(row["overall"]), 4)) for row in sample_rows()[:40]]
+    rows += [("new", *pair) for pair in zip(*graded_in("zh"), strict=True)]
+    write_table(tmp_path / "mixed.csv", ["task", "essay", "score"], rows)
+    own = ["dataset=table", f"dataset.path={tmp_path / 'mixed.csv'}", "dataset.prompt=task"]
+    own += ["split=cross_prompt", "prompt=new", "dataset.scale={low:1,high:4,step:1}"]
+    assert aes_lightning.load(train_tiny(tmp_path / "run", "+model=ridge", *own)).language == "zh"
+    assert "are in Chinese, and those that it learns from in English" in caplog.text
 
 
 def test_weak_and_short_english_is_english_and_a_mixture_is_told_of():

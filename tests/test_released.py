@@ -16,6 +16,7 @@ from aes_lightning.experiments.run import train
 from aes_lightning.metrics import QuadraticWeightedKappa, qwk
 from aes_lightning.runs.description import write_description
 from aes_lightning.runs.metrics import write_metrics
+from aes_lightning.runs.predictions import read_predictions, write_predictions
 from aes_lightning.settings import CONF
 from aes_lightning.settings.composition import compose_settings
 from aes_lightning.settings.tasks import task_of
@@ -146,6 +147,9 @@ def test_a_changed_method_is_a_new_run_beside_the_released_one():
     rows = read_rows(Path("both.csv"))
     assert len({row["variant"] for row in rows if row["model"] == "ridge"}) == 2
 
+    # As if the essays had Chinese in them, which the first release counted by its spaces.
+    recounted = [row._replace(words=1) for row in read_predictions(folder / "predictions.csv")]
+    write_predictions(folder / "predictions.csv", recounted)
     verb("combine", folder, run_of("rl_dilated"), "-o", "mixed")
     essays = {row["id"]: row["essay"] for row in read_rows(Path("graded.csv"))}
     rows = read_rows(Path("mixed/predictions.csv"))[::2]

@@ -32,6 +32,9 @@ Id = Annotated[
 ]
 Prompt = Annotated[str | None, column("The column of prompts.")]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of an XLSX file.")]
+Device = Annotated[
+    str, typer.Option(metavar="auto|cpu|gpu", help="Where a model in fp32 reads the essays.")
+]
 PromptName = Annotated[str | None, typer.Option(metavar="NAME", help="The prompt of every essay.")]
 
 # Those of `check` and `train`, which `table_source` takes.

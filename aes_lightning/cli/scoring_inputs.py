@@ -17,7 +17,7 @@ def marker_and_entries(
     files: Sequence[Path],
     choices: Choices,
     prompt_name: str | None,
-    device: str = "auto",
+    device: str,
 ) -> tuple[Marker, list[Entry]]:
     if choices.prompt is not None and prompt_name is not None:
         raise InputError("--prompt names a column and --prompt-name a prompt. Give one of them.")

@@ -3,7 +3,7 @@
 import logging
 import re
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import entry_points
 from importlib.util import find_spec
@@ -125,6 +125,7 @@ def settings_from(config: DictConfig, hydra: Any) -> Settings:
     overrides = {o.lstrip("+").partition("=")[0]: o.lstrip("+") for o in hydra.overrides.task}
     if labels := overrides.keys() & {"variant", "pretrained_model"}:
         raise InputError(f"{min(labels)} labels a run's results, and follows from its settings.")
+    _hold_for_any_language(content, overrides.keys())
     try:
         settings = Settings(**{"model": hydra.runtime.choices.model} | content)
     except ValidationError as error:
@@ -140,3 +141,17 @@ def settings_from(config: DictConfig, hydra: Any) -> Settings:
         o for key, o in overrides.items() if has_bearing(key, settings) and key not in _PATH_KEYS
     )
     return settings.model_copy(update={"variant": " ".join(sorted(bearing))})
+
+
+def _hold_for_any_language(content: dict[str, Any], overridden: Collection[str]) -> None:
+    """A frozen model that the user names stays, and their layers are the multilingual one's too."""
+    for path, _, key in (dotted.rpartition(".") for dotted in overridden):
+        node: Any = content
+        for name in path.split("."):
+            node = node.get(name) if isinstance(node, dict) else None
+        is_set = any(other.startswith(f"{path}.multilingual") for other in overridden)
+        if isinstance(node, dict) and node.get("multilingual") and not is_set:
+            if key == "layers":
+                node["multilingual"]["layers"] = node.get("layers")
+            elif key == "model" or (key == "revision" and node.get("revision")):
+                node["multilingual"] = None

@@ -4,8 +4,8 @@ import logging
 
 from aes_lightning.data.task import Task
 from aes_lightning.settings.schema import Recipe
-from aes_lightning.text.languages.codes import ENGLISH
-from aes_lightning.text.languages.detection import detect_language
+from aes_lightning.text.languages.codes import ENGLISH, language_name
+from aes_lightning.text.languages.detection import are_alike, detect_language
 from aes_lightning.text.languages.language import language_for
 
 log = logging.getLogger(__name__)
@@ -15,6 +15,13 @@ def with_language(recipe: Recipe, task: Task) -> Recipe:
     """With the essays' language, unless one is set, or the method is the first release's."""
     essays = (*task.split.train, *(task.ungraded if recipe.protocol == "cv" else ()))
     detected = detect_language((essay.text for essay in essays), recipe.reading)
+    if task.unseen:
+        others, detected = detected, detect_language(task.unseen.texts, recipe.reading)
+        if not are_alike(others.language, detected.language):
+            log.warning(
+                f"The unseen prompt's essays are in {language_name(detected.language)}, and those "
+                f"that it learns from in {language_name(others.language)}. Do not trust its scores."
+            )
     if recipe.language is None and recipe.reading == "plain":
         for doubt in detected.doubts(ENGLISH):
             log.warning(f"{doubt} reading=plain takes all for English, unless you set language.")

@@ -191,6 +191,8 @@ def test_without_the_extra_the_message_says_what_to_install(monkeypatch, package
         ("en", [], (MODELS[0], 4)),
         ("de", [], (MULTILINGUAL, 7)),
         ("de", [f"{FROZEN}.model={MODELS[1]}"], (MODELS[1], 4)),
+        ("de", [f"{FROZEN}.model={MODELS[0]}"], (MODELS[0], 4)),
+        ("de", [f"{FROZEN}.layers=2"], (MULTILINGUAL, 2)),
         ("de", [f"{FROZEN}.revision={COMMIT}"], (MODELS[0], 4)),
     ],
 )

@@ -56,7 +56,7 @@ def test_everyday_words_are_found_in_the_list_however_they_are_written(code, tex
 
 def test_a_language_has_one_code():
     assert list(map(language_code, ["pt-BR", "ZH", "deu", "iw"])) == ["pt", "zh", "de", "he"]
-    for wrong in ("German", "xx", "und", ""):
+    for wrong in ("German", "xx", "und", "", "x-foo"):
         with pytest.raises(ValueError, match="ISO 639"):
             language_code(wrong)
     assert {"el": "Greek", "sw": "Swahili"}.items() <= usual_languages().items()

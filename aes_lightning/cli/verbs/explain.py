@@ -31,6 +31,7 @@ def explain(
     prompt: options.Prompt = None,
     prompt_name: options.PromptName = None,
     sheet: options.Sheet = None,
+    device: options.Device = "auto",
 ) -> None:
     """Say why each essay got its score, on a page for each student."""
     # Imported here so that the other verbs don't wait for it.
@@ -45,7 +46,7 @@ def explain(
     if lines.exists() and any(file.exists() and lines.samefile(file) for file in files):
         raise InputError(f"{lines} is one of the files to explain. Name another folder.")
     choices = Choices(text, id_column, prompt, sheet)
-    marker, entries = marker_and_entries(scorer, files, choices, prompt_name)
+    marker, entries = marker_and_entries(scorer, files, choices, prompt_name, device)
 
     coming = zip(entries, marker.explanations(entries, _AT_ONCE), strict=True)
     console = Console(stderr=True)

@@ -29,6 +29,7 @@ def probe(
     prompt: options.Prompt = None,
     prompt_name: options.PromptName = None,
     sheet: options.Sheet = None,
+    device: options.Device = "auto",
     output: Annotated[
         Path | None, typer.Option("-o", "--output", help="A file to write, as for score.")
     ] = None,
@@ -37,7 +38,7 @@ def probe(
     if output is not None:
         check_output(output, [file])
     choices = Choices(text, id_column, prompt, sheet)
-    marker, entries = marker_and_entries(scorer, [file], choices, prompt_name)
+    marker, entries = marker_and_entries(scorer, [file], choices, prompt_name, device)
     loaded = marker.scorer
 
     # Where scales differ by prompt, a mean over prompts would mean nothing.

@@ -56,9 +56,7 @@ def score(
         typer.Option(metavar="GRADEBOOK", help="Write a filled copy of this CSV or XLSX instead."),
     ] = None,
     column: Annotated[str | None, options.column("The gradebook's column to fill.")] = None,
-    device: Annotated[
-        str, typer.Option(metavar="auto|cpu|gpu", help="Where a model in fp32 reads the essays.")
-    ] = "auto",
+    device: options.Device = "auto",
     output: Annotated[
         Path | None,
         typer.Option("-o", "--output", help="A .csv, .tsv, .xlsx or .jsonl file to write."),

@@ -16,6 +16,7 @@ def serve(
         list[str] | None,
         typer.Option(metavar="NAME", help="A name by which a proxy reaches it. Repeatable."),
     ] = None,
+    device: options.Device = "auto",
 ) -> None:
     """Serve a page that scores essays, and POST /score."""
     from aes_lightning.web.server import address_of, listen
@@ -25,4 +26,5 @@ def serve(
         from aes_lightning.web.grader import run
 
         ready = f"The grader is at {address_of(listener)} (Ctrl+C stops it)."
-        run(aes_lightning.load(scorer), listener, [host, *(allow_host or [])], ready)
+        loaded = aes_lightning.load(scorer, device=device)
+        run(loaded, listener, [host, *(allow_host or [])], ready)

@@ -3,29 +3,27 @@
 import logging
 from typing import Any
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import PositiveFloat
 
 from aes_lightning.encoders.pretrained.int8.files import read_config, runs_in_int8
 from aes_lightning.encoders.pretrained.loading import (
+    ModelSource,
     PretrainedSettings,
     exact_revision,
     folder_of,
     reading_files,
 )
 from aes_lightning.encoders.pretrained.reader import Precision
-from aes_lightning.schema import Schema
-from aes_lightning.text.languages.codes import ENGLISH
+from aes_lightning.text.languages.codes import ENGLISH, language_name
 
 log = logging.getLogger(__name__)
 
-CHOSEN = ("model", "layers", "precision")
+CHOSEN = ("model", "revision", "layers", "precision")
 
 
-class Multilingual(Schema):
+class Multilingual(ModelSource):
     replaces: str
     """The English model that it stands in for. Any other was the user's own choice, and stays."""
-    model: str
-    layers: PositiveInt | None = None
 
 
 class FrozenSettings(PretrainedSettings):
@@ -46,8 +44,11 @@ def with_choice(settings: FrozenSettings, chosen: dict[str, Any]) -> FrozenSetti
 def settled(settings: FrozenSettings, language: str) -> tuple[FrozenSettings, str]:
     """With nothing left to choose; and the model's exact revision."""
     other = settings.multilingual
-    if language != ENGLISH and other and other.replaces == settings.model and not settings.revision:
-        settings = with_choice(settings, {"model": other.model, "layers": other.layers})
+    if language != ENGLISH and other and other.replaces == settings.model:
+        log.info(
+            f"For {language_name(language)}, {other.model} takes the place of {settings.model}."
+        )
+        settings = with_choice(settings, other.model_dump(exclude={"replaces"}))
     revision = exact_revision(settings)
     if settings.precision == "int8":
         with reading_files(folder := folder_of(settings, revision)):

@@ -48,7 +48,7 @@ class Frozen(Encoder):
         blueprint: dict[str, Any] | None = None,
         chosen: dict[str, Any] | None = None,
     ) -> None:
-        """`chosen` has what its fit took in place of the settings' model, layers and precision."""
+        """`chosen` has what its fit took in place of the settings' model and precision."""
         settings = with_choice(settings, chosen or {})
         super().__init__(settings)
         self.source = settings
@@ -69,9 +69,10 @@ class Frozen(Encoder):
 
     @classmethod
     def fit(cls, settings: FrozenSettings, corpus: Corpus) -> Self:
-        settings, revision = settled(settings, corpus.language)
-        encoder = cls(settings, revision, 0)
-        encoder.reads_on = corpus.device
+        encoder = cls(*settled(settings, corpus.language), 0)
+        # By what was asked for, since a sweep's job claims a GPU before it knows of any fallback.
+        if settings.precision == "fp32":
+            encoder.reads_on = corpus.device
         if settings.copy_in:
             encoder._copy_in()
         states, sizes = encoder.collate(corpus.prepare_all(encoder, corpus.texts)).values()

@@ -23,15 +23,13 @@ _MODEL_FILES = ("*.safetensors", "config.json", "tokenizer.json", "vocab.txt")
 _ONLY_FILES: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
 
 
-class PretrainedSettings(Schema):
+class ModelSource(Schema):
     model: str
     """A name on the Hub, or a folder."""
     revision: str | None = None
     """A branch, tag or commit on the Hub. For a folder, its hash is filled in."""
     layers: PositiveInt | None = None
     """How many of the lowest layers to use. None is all."""
-    window: int = Field(ge=8)
-    """Tokens read at a time."""
 
     @model_validator(mode="before")
     @classmethod
@@ -41,6 +39,11 @@ class PretrainedSettings(Schema):
         if keys.get("revision") is None and folder.is_dir():
             return keys | {"model": str(folder.resolve()), "revision": _hash_of(folder)}
         return keys
+
+
+class PretrainedSettings(ModelSource):
+    window: int = Field(ge=8)
+    """Tokens read at a time."""
 
 
 def _hash_of(folder: Path) -> str:

@@ -17,7 +17,7 @@ from aes_lightning.scoring.loading import load_scorer
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.text.names import name_key
 
-_SAME_ESSAYS = ("id", "prompt", "split", "trait", "human", "words")
+_SAME_ESSAYS = ("id", "prompt", "split", "trait", "human")
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +106,11 @@ def _check_same_essays(first: MemberRun, member: MemberRun) -> None:
         raise InputError(
             "An ensemble is weighted on its prompt's dev essays; cross_prompt has none."
         )
+    # The first release, whose scorers kept no predictions, counted words only by their spaces.
+    count_alike = (first.scorer.predictions is None) == (member.scorer.predictions is None)
+    columns = (*_SAME_ESSAYS, "words") if count_alike else _SAME_ESSAYS
     ours, theirs = (
-        [[str(getattr(row, c)) for c in _SAME_ESSAYS] for row in m.rows] for m in (first, member)
+        [[str(getattr(row, c)) for c in columns] for row in m.rows] for m in (first, member)
     )
     if ours != theirs:
         raise _differing(*runs, "they have other dev or test essays for the same prompt")

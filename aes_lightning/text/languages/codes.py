@@ -18,7 +18,7 @@ def language_code(tag: str) -> str:
     """
     if langcodes.tag_is_valid(tag):
         code = langcodes.Language.get(tag).prefer_macrolanguage().language
-        if code is not None and code not in _NO_LANGUAGE:
+        if code is not None and code.isalpha() and len(code) <= 3 and code not in _NO_LANGUAGE:
             return code
     raise ValueError(f"{tag!r} is not the ISO 639 code of a language, as en, de and zh are")
 

@@ -39,7 +39,7 @@ class Detected(NamedTuple):
                 f"The essays seem to be in several languages, with about {' and '.join(shares)}. "
                 "A scorer is made for one, so keep each apart if you can."
             )
-        if not _are_alike(chosen, self.language):
+        if not are_alike(chosen, self.language):
             yield (
                 f"The essays are read as {language_name(chosen)}, but look more like "
                 f"{language_name(self.language)} ({self.language})."
@@ -63,11 +63,11 @@ def _detected(sample: tuple[str, ...], reading: ReadingName) -> Detected:
         return Detected(ENGLISH, {})
     votes = Counter({ENGLISH: len(passages) - len(doubtful)}) + Counter(_classified(doubtful))
     main, *rest = [code for code, _ in votes.most_common()] or [ENGLISH]
-    shares = {code: votes[code] / len(passages) for code in rest if not _are_alike(code, main)}
+    shares = {code: votes[code] / len(passages) for code in rest if not are_alike(code, main)}
     return Detected(main, {code: share for code, share in shares.items() if share > _MIXED})
 
 
-def _are_alike(language: str, other: str) -> bool:
+def are_alike(language: str, other: str) -> bool:
     return language == other or any({language, other} <= group for group in _NEIGHBOURS)
 
 
