@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pytest
 import torch
+from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 import aes_lightning
@@ -15,6 +16,7 @@ from aes_lightning.encoders import Corpus, fit_encoder
 from aes_lightning.encoders.pretrained import in_floats
 from aes_lightning.encoders.pretrained.int8.files import read_config, read_weights
 from aes_lightning.encoders.pretrained.int8.graph import Graph
+from aes_lightning.training.cv.prior import SHIPPED
 from tests.running import sample_rows, train_tiny
 from tests.tiny_hub import write_model
 
@@ -134,24 +136,26 @@ def test_scoring_loads_no_transformers_and_leaves_no_telemetry(roberta, tmp_path
 
 
 WITH_THE_REAL_MODEL = """
-import sys, torch, yaml
+import sys, torch
 from aes_lightning.encoders import Corpus, fit_encoder
-from aes_lightning.settings import CONF
+from aes_lightning.settings.composition import compose_settings
+from aes_lightning.training.cv.prior import part_name
 
-def states(precision):
-    config = yaml.safe_load((CONF / "encoder/frozen.yaml").read_bytes()) | {"precision": precision}
-    corpus = Corpus(sys.argv[1:])
-    prepared = corpus.prepare_all(fit_encoder(config, corpus), corpus.texts)
-    return torch.stack([own for own, _ in prepared])
-
-rounded, exact = states("int8"), states("fp32")
+settings, corpus = compose_settings(["model=hybrid"]), Corpus(sys.argv[1:])
+config = settings.encoder["parts"]["frozen"]
+default, in_floats = (fit_encoder(own, corpus) for own in (config, config | {"precision": "fp32"}))
+rounded, exact = (
+    torch.stack([own for own, _ in corpus.prepare_all(encoder, corpus.texts)])
+    for encoder in (default, in_floats)
+)
 town, city, shuffled = rounded[:3]
 print(len(town), bool((town - city).norm() < (town - shuffled).norm()))
 print(float((rounded - exact)[3:].std(0).mean() / exact[3:].std(0).mean()))
+print(part_name(default, settings.reading))
 """
 
 
-def test_the_real_default_model_reads_as_in_floats(real_hub_environment):
+def test_the_real_default_model_reads_as_in_floats_and_has_a_prior(real_hub_environment):
     texts = ["The town should build a new library.", "The city should build a new library."]
     texts += ["new should The a. build library town", *TEXTS[:6]]
     command = [sys.executable, "-c", WITH_THE_REAL_MODEL, *texts]
@@ -160,3 +164,5 @@ def test_the_real_default_model_reads_as_in_floats(real_hub_environment):
         pytest.skip("The Hugging Face Hub cannot be reached.")
     assert done.stdout.split()[:2] == ["768", "True"], done.stderr
     assert 0 < float(done.stdout.split()[2]) < 0.15
+    parts = json.loads(safe_open(SHIPPED, "numpy").metadata()["parts"])
+    assert done.stdout.split()[3] in parts["hybrid"], "Run `make prior`."
