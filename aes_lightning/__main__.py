@@ -1,5 +1,7 @@
 """`python -m aes_lightning`: a verb goes to its command, and anything else to Hydra."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -17,6 +19,12 @@ def share_the_cores() -> None:
         os.environ.setdefault("KMP_BLOCKTIME", "0")  # On macOS and Windows.
 
 
+def collect_less() -> None:
+    """Importing torch makes many lasting objects, which each full collection would walk."""
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
+
+
 def main() -> None:
     share_the_cores()
     show_log()
@@ -24,6 +32,7 @@ def main() -> None:
     try:
         # Each is imported only when it is wanted, so that scoring starts without Hydra.
         if first == "--help" or first == "-h" or not (first.startswith(("-", "~")) or "=" in first):
+            collect_less()
             from aes_lightning.cli.verbs import app
 
             app(prog_name="aes-lightning")
