@@ -72,7 +72,7 @@ def report_scoring(first: Path, ours: Path) -> None:
 
     def of_the_model(what: str, *arguments: object) -> str:
         command = [sys.executable, str(HERE / "frozen_model.py"), what, f"{SCORED}.csv"]
-        return subprocess.check_output([*command, *map(str, arguments)], text=True).strip()
+        return subprocess.check_output([*command, *map(str, arguments)], text=True).rstrip()
 
     for cores in (1, 2):
         before, now = rate(first, cores), rate(ours, cores)
