@@ -20,6 +20,7 @@ from aes_lightning.text.languages.detection import detect_language
 from aes_lightning.text.languages.language import language_for
 from aes_lightning.text.phrases import counted, listed
 from aes_lightning.text.prose import find_prose
+from aes_lightning.text.readings import READINGS
 from aes_lightning.text.words import count_words
 
 _MOST_ROWS = 20
@@ -98,7 +99,8 @@ def _graded_findings(
     for own in task.traits:
         yield f"Scale of {own.name}: {_in_words(own)}"
     yield "Split: " + ", ".join(f"{len(getattr(task.split, part)):,} {part}" for part in PARTS)
-    qwk = _length_qwk(task, detect_language((essay.text for essay in essays), "prose").language)
+    detected = detect_language((essay.text for essay in essays), READINGS["prose"])
+    qwk = _length_qwk(task, detected.language)
     yield f"Length baseline: QWK {qwk:.3f} on dev, from word counts alone"
 
 
@@ -116,7 +118,7 @@ def _about_texts(essays: Sequence[Essay | Entry]) -> Iterator[str]:
 
 
 def _about_language(essays: Sequence[Essay | Entry]) -> Iterator[str]:
-    detected = detect_language((essay.text for essay in essays), "prose")
+    detected = detect_language((essay.text for essay in essays), READINGS["prose"])
     language = language_for(detected.language)
     yield f"Language: {language.name} ({language.code})"
     for note in filter(None, [*detected.doubts(language.code), language.lacks]):

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 def fit(task: Task, recipe: Recipe, callbacks: Sequence["Callback"] = ()) -> Fitted:
     """`callbacks` join a fit by gradient descent, for its checkpoints, curves and progress."""
     read = functools.cache(lambda text: READINGS[recipe.reading](text))
-    recipe = with_language(recipe, task)
+    recipe = with_language(recipe, task, read)
     with torch.random.fork_rng(range(torch.cuda.device_count()) if recipe.optimizer else []):
         if recipe.protocol == "cv":
             fitted = fit_cv(task, recipe, read)

@@ -7,16 +7,17 @@ from aes_lightning.settings.schema import Recipe
 from aes_lightning.text.languages.codes import ENGLISH, language_name
 from aes_lightning.text.languages.detection import are_alike, detect_language
 from aes_lightning.text.languages.language import language_for
+from aes_lightning.training.encoding import Reader
 
 log = logging.getLogger(__name__)
 
 
-def with_language(recipe: Recipe, task: Task) -> Recipe:
+def with_language(recipe: Recipe, task: Task, read: Reader) -> Recipe:
     """With the essays' language, unless one is set, or the method is the first release's."""
     essays = (*task.split.train, *(task.ungraded if recipe.protocol == "cv" else ()))
-    detected = detect_language((essay.text for essay in essays), recipe.reading)
+    detected = detect_language((essay.text for essay in essays), read)
     if task.unseen:
-        others, detected = detected, detect_language(task.unseen.texts, recipe.reading)
+        others, detected = detected, detect_language(task.unseen.texts, read)
         if not are_alike(others.language, detected.language):
             log.warning(
                 f"The unseen prompt's essays are in {language_name(detected.language)}, and those "

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 import wordfreq
 
 from aes_lightning.text.languages.codes import ENGLISH, language_code, language_name
-from aes_lightning.text.readings import READINGS, ReadingName
+from aes_lightning.text.readings import Read
 
 _MOST_ESSAYS = 60
 # In characters. Shorter answers are joined, since a few words could be of many languages.
@@ -46,17 +46,17 @@ class Detected(NamedTuple):
             )
 
 
-def detect_language(essays: Iterable[str], reading: ReadingName) -> Detected:
+def detect_language(essays: Iterable[str], read: Callable[[str], Read]) -> Detected:
     """From essays as they were given, in any order. Those in no language count as English."""
     different = sorted(set(essays))
     count = min(len(different), _MOST_ESSAYS)
-    return _detected(tuple(different[n * len(different) // count] for n in range(count)), reading)
+    sample = (different[n * len(different) // count] for n in range(count))
+    return _detected(tuple(_passages(read(essay).text for essay in sample)))
 
 
 @lru_cache(maxsize=2)
-def _detected(sample: tuple[str, ...], reading: ReadingName) -> Detected:
+def _detected(passages: tuple[str, ...]) -> Detected:
     """Cached, since the workbench fits again after every few grades."""
-    passages = list(_passages(READINGS[reading](essay).text for essay in sample))
     doubtful = [passage for passage in passages if not _is_plainly_english(passage)]
     # The detector takes over a second to load, which English essays need not wait for.
     if len(doubtful) <= _MIXED * len(passages):
