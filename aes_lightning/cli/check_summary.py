@@ -171,7 +171,6 @@ def _length_qwk(task: Task, language: str) -> float:
     # Imported here so that a report with no baseline doesn't wait for torch.
     from aes_lightning.runs.figures import figures_of
     from aes_lightning.settings.composition import compose_settings
-    from aes_lightning.text.readings import READINGS
     from aes_lightning.training.holdout import fit_holdout
 
     recipe = compose_settings(["model=length", "score_test=false", f"language={language}"])

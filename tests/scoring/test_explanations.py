@@ -16,6 +16,8 @@ from aes_lightning.data.corpora.sample import SAMPLE_FILE
 from aes_lightning.encoders.composite.concat import side_by_side
 from aes_lightning.encoders.fixed.features import MISTAKES, Features
 from aes_lightning.encoders.fixed.features_without import features_without
+from aes_lightning.encoders.pretrained import reader
+from aes_lightning.encoders.pretrained.int8.files import read_weights
 from aes_lightning.scoring.explanations.headings import HEADING_OF, MEASURES
 from aes_lightning.text.sentences import sentence_spans
 from tests.running import read_json
@@ -162,14 +164,17 @@ def test_features_without_a_sentence_are_those_of_measuring_again(sentences):
 
 
 @pytest.mark.parametrize("model", ["ridge", "hybrid"])
-def test_sentences_get_the_points_of_scoring_again_without_each(model, request):
+def test_sentences_get_the_points_of_scoring_again_without_each(model, request, monkeypatch):
     scorer = request.getfixturevalue(model)
     quick = replace(scorer, network=deepcopy(scorer.network))
     if model == "hybrid":
         # So that a token's state depends on no other, and the two ways must agree.
-        for name, weights in side_by_side(quick.network.encoder)[1]._reader[0].named_parameters():
-            if "position" in name or "attention.output.dense" in name:
-                weights.zero_()
+        def without_context(folder):
+            mixing = ("position", "attention.output.dense")
+            tensors = read_weights(folder).items()
+            return {name: own * all(part not in name for part in mixing) for name, own in tensors}
+
+        monkeypatch.setattr(reader, "read_weights", without_context)
     slow = replace(quick)
     slow._explainer.judge._weights = None
     ours, theirs = (

@@ -64,7 +64,7 @@ def test_a_pasted_essay_by_keyboard(page, grader, tmp_path):
     expect(page.locator(".reasons tbody tr").last).to_have_text(
         f"This essay{float(expected['raw']):.2f}"
     )
-    expect(page.locator(".why .essay")).to_have_attribute("dir", "auto")
+    expect(page.locator(".why .essay")).to_have_attribute("dir", "ltr")
     check_screen(page)
 
     page.get_by_label("Paste an essay").fill(" ")

@@ -219,7 +219,7 @@ def test_a_scorer_that_differs_by_prompt(tmp_path, monkeypatch):
         for name, s in (("a", "[overall,ideas]"), ("b", "[ideas,conventions]"))
     }
     scorer, text = ByPrompt(**members), ESSAYS[0]["text"]
-    monkeypatch.setattr(aes_lightning, "load", lambda path: scorer)
+    monkeypatch.setattr(aes_lightning, "load", lambda path, device: scorer)
     path = save(tmp_path / "a.csv", [["essay", "set"], [text, "b"], ["", "z"], [text, "a"]])
     printed = verb("score", "any", path, "--prompt", "set")
     [a], [b] = (member.score([text]) for member in members.values())
