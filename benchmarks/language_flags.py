@@ -57,7 +57,7 @@ def percent_flagged(path: Path, as_first_release: bool) -> dict[str, float]:
         [READINGS["prose"](essay.text).with_repeats for essay in part]
         for part in (split.train, split.dev)
     )
-    language = None if as_first_release else detect_language(train, READINGS["plain"]).language
+    language = None if as_first_release else detect_language(train, "plain").language
     flagger, sets = Flagger.fit(train, [], language), {"honest": dev}
     for name, trick in tricks(dev).items():
         random = Random(0)

@@ -138,8 +138,8 @@ def test_an_unseen_prompt_has_its_own_language_and_a_warning(tmp_path, caplog, m
 def test_weak_and_short_english_is_english_and_a_mixture_is_told_of():
     weak = [essay.lower().replace("th", "f").replace("ea", "ee") for essay in ENGLISH[:20]]
     short = [f"@CAPS{n} {essay[:12]} @LOCATION1" for n, essay in enumerate(ENGLISH[:20])]
-    assert detect_language(weak + short, READINGS["prose"]) == ("en", {})
-    mixed = detect_language(ENGLISH[:30] + graded_in("ar")[0][:16], READINGS["prose"])
+    assert detect_language(weak + short, "prose") == ("en", {})
+    mixed = detect_language(ENGLISH[:30] + graded_in("ar")[0][:16], "prose")
     assert (mixed.language, list(mixed.others)) == ("en", ["ar"])
     assert "in Arabic" in next(mixed.doubts("en"))
 

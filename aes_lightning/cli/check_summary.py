@@ -20,7 +20,6 @@ from aes_lightning.text.languages.detection import detect_language
 from aes_lightning.text.languages.language import language_for
 from aes_lightning.text.phrases import counted, listed
 from aes_lightning.text.prose import find_prose
-from aes_lightning.text.readings import READINGS
 from aes_lightning.text.words import count_words
 
 _MOST_ROWS = 20
@@ -99,8 +98,7 @@ def _graded_findings(
     for own in task.traits:
         yield f"Scale of {own.name}: {_in_words(own)}"
     yield "Split: " + ", ".join(f"{len(getattr(task.split, part)):,} {part}" for part in PARTS)
-    detected = detect_language((essay.text for essay in essays), READINGS["prose"])
-    qwk = _length_qwk(task, detected.language)
+    qwk = _length_qwk(task, detect_language((essay.text for essay in essays), "prose").language)
     yield f"Length baseline: QWK {qwk:.3f} on dev, from word counts alone"
 
 
@@ -118,7 +116,7 @@ def _about_texts(essays: Sequence[Essay | Entry]) -> Iterator[str]:
 
 
 def _about_language(essays: Sequence[Essay | Entry]) -> Iterator[str]:
-    detected = detect_language((essay.text for essay in essays), READINGS["prose"])
+    detected = detect_language((essay.text for essay in essays), "prose")
     language = language_for(detected.language)
     yield f"Language: {language.name} ({language.code})"
     for note in filter(None, [*detected.doubts(language.code), language.lacks]):
@@ -171,6 +169,7 @@ def _length_qwk(task: Task, language: str) -> float:
     # Imported here so that a report with no baseline doesn't wait for torch.
     from aes_lightning.runs.figures import figures_of
     from aes_lightning.settings.composition import compose_settings
+    from aes_lightning.text.readings import READINGS
     from aes_lightning.training.holdout import fit_holdout
 
     recipe = compose_settings(["model=length", "score_test=false", f"language={language}"])

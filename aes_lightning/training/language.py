@@ -15,9 +15,9 @@ log = logging.getLogger(__name__)
 def with_language(recipe: Recipe, task: Task, read: Reader) -> Recipe:
     """With the essays' language, unless one is set, or the method is the first release's."""
     essays = (*task.split.train, *(task.ungraded if recipe.protocol == "cv" else ()))
-    detected = detect_language((essay.text for essay in essays), read)
+    detected = detect_language((essay.text for essay in essays), recipe.reading, read)
     if task.unseen:
-        others, detected = detected, detect_language(task.unseen.texts, read)
+        others, detected = detected, detect_language(task.unseen.texts, recipe.reading, read)
         if not are_alike(others.language, detected.language):
             log.warning(
                 f"The unseen prompt's essays are in {language_name(detected.language)}, and those "

@@ -3,13 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 import wordfreq
 
 from aes_lightning.text.languages.codes import ENGLISH, language_code, language_name
-from aes_lightning.text.readings import Read
+from aes_lightning.text.readings import READINGS, Read, ReadingName
 
 _MOST_ESSAYS = 60
 # In characters. Shorter answers are joined, since a few words could be of many languages.
@@ -46,17 +45,29 @@ class Detected(NamedTuple):
             )
 
 
-def detect_language(essays: Iterable[str], read: Callable[[str], Read]) -> Detected:
-    """From essays as they were given, in any order. Those in no language count as English."""
+# Kept, since the workbench fits again after every few grades.
+_latest: dict[tuple[ReadingName, tuple[str, ...]], Detected] = {}
+
+
+def detect_language(
+    essays: Iterable[str], reading: ReadingName, read: Callable[[str], Read] | None = None
+) -> Detected:
+    """From essays as they were given, in any order. Those in no language count as English.
+
+    A fit gives its own cached `read` for that reading, so that no essay is read twice.
+    """
     different = sorted(set(essays))
     count = min(len(different), _MOST_ESSAYS)
-    sample = (different[n * len(different) // count] for n in range(count))
-    return _detected(tuple(_passages(read(essay).text for essay in sample)))
+    sample = tuple(different[n * len(different) // count] for n in range(count))
+    if (detected := _latest.get((reading, sample))) is None:
+        detected = _detected(own.text for own in map(read or READINGS[reading], sample))
+        _latest.clear()
+        _latest[reading, sample] = detected
+    return detected
 
 
-@lru_cache(maxsize=2)
-def _detected(passages: tuple[str, ...]) -> Detected:
-    """Cached, since the workbench fits again after every few grades."""
+def _detected(texts: Iterable[str]) -> Detected:
+    passages = list(_passages(texts))
     doubtful = [passage for passage in passages if not _is_plainly_english(passage)]
     # The detector takes over a second to load, which English essays need not wait for.
     if len(doubtful) <= _MIXED * len(passages):

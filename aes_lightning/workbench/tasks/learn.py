@@ -13,7 +13,6 @@ from aes_lightning.scoring.results import Result
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.text.languages.detection import detect_language
 from aes_lightning.text.languages.language import language_for
-from aes_lightning.text.readings import READINGS
 from aes_lightning.training.fitted import Fitted
 from aes_lightning.training.fitting import fit
 from aes_lightning.workbench.assignments import find_assignment, forget_scores
@@ -66,7 +65,7 @@ def _fit(snapshot: Snapshot, training: Training) -> tuple[Fitted, bool]:
 
 def _about_language(snapshot: Snapshot, scorer: Scorer) -> dict[str, Any]:
     assert scorer.language is not None
-    detected = detect_language(snapshot.pool_texts, READINGS[scorer.reading])
+    detected = detect_language(snapshot.pool_texts, scorer.reading)
     notes = [*detected.doubts(scorer.language), language_for(scorer.language).lacks]
     return {"language": scorer.language, "language_notes": list(filter(None, notes))}
 

@@ -35,8 +35,7 @@ def settings_of(snapshot: Snapshot, *, from_earlier: bool = False) -> Settings:
     own = {"cache_dir": store.cache_path(assignment.id), "prior": prior}
     preset = _preset(assignment.model)
     language = (
-        assignment.setup.language
-        or detect_language(snapshot.pool_texts, READINGS[preset.reading]).language
+        assignment.setup.language or detect_language(snapshot.pool_texts, preset.reading).language
     )
     return preset.model_copy(update=own | {"language": language})
 
