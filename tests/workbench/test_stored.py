@@ -1,0 +1,164 @@
+"""A workbench whose store is of version 1 opens whole, and the work goes on.
+
+Never remake `stored/workbench-1-two-assignments` or its `expected.json`: they are the record of
+what that version held. When the workbench's code changes, change `shown` alone.
+"""
+
+import csv
+import hashlib
+import io
+import shutil
+import zipfile
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+import aes_lightning
+from tests.running import read_json, read_rows
+
+STORED = Path(__file__).parents[1] / "stored/workbench-1-two-assignments"
+
+
+def shown(folder, *, goes_on=False):
+    """Open a workbench and describe its assignments, in the plain values of `expected.json`.
+
+    With `goes_on`, first finish Essay 1 again, and in Essay 2 undo a grade and add the late file.
+    """
+    from aes_lightning.workbench.essays import texts_of
+    from aes_lightning.workbench.finishing import reopen
+    from aes_lightning.workbench.grading import undo_marking
+    from aes_lightning.workbench.intake.uploads import add_upload, uploads_of
+    from aes_lightning.workbench.store import Store
+    from tests.workbench.bench import Bench, work
+
+    def of_essay(line, text):
+        essay = line.essay
+        return {
+            "id": essay.given_id,
+            "name": essay.name,
+            "text_sha256": hashlib.sha256(text.encode()).hexdigest(),
+            "is_superseded": bool(essay.is_superseded),
+            "code": essay.code,
+            "teachers_grade": essay.grade,
+            "blind_grade": essay.blind_grade,
+            "origin": essay.origin,
+            "comment": essay.comment,
+            "is_read": bool(essay.is_checked),
+            "can_undo": bool(essay.can_undo),
+            "scorers_result": essay.result and essay.result._asdict(),
+            "final_grade": line.grade,
+            "graded_by": line.graded_by,
+            "unread_when_finished": essay.final and essay.final.unread,
+            "reasons_to_read": [reason.title for reason in line.reasons],
+            "shares_words_with": {other.given_id: words for other, words in line.copies},
+            "submissions_of_student": len(line.submissions) or 1,
+        }
+
+    def of_assignment(bench):
+        assignment = bench.assignment
+        with store.reading() as db:
+            texts, uploads = texts_of(db, bench.id), uploads_of(db, bench.id)
+        downloads = store.files_of(bench.id).glob("downloads/*")
+        return {
+            "setup": assignment.setup.model_dump(),
+            "is_finished": bool(assignment.finished),
+            "is_up_to_date": assignment.is_up_to_date,
+            "learned_from": assignment.learning["graded"],
+            "agreement": {key: assignment.learning["agreement"][key] for key in ("qwk", "same")},
+            "uploads": [[file.name, file.preview.kind, file.state == "added"] for file in uploads],
+            "essays": [of_essay(line, texts[line.essay.id]) for line in bench.lines],
+            "downloads": dict(sorted(read_download(path) for path in downloads)),
+        }
+
+    with Store(folder).opened() as store:
+        first, second = Bench(store, 1), Bench(store, 2)
+        if goes_on:
+            reopen(store, first.id)
+            first.finish("all")
+            work(store, ["grades", "sheet", "pages", "report", "scorer"])
+            undo_marking(store, second.id, second.essay("s1").id, second.essay("s1").version)
+            with store.reading() as db:
+                late = uploads_of(db, second.id)[-1]
+            add_upload(store, second.id, late.id, late.version)
+        return {bench.assignment.setup.name: of_assignment(bench) for bench in (first, second)}
+
+
+def read_download(path):
+    """Tell a download's kind by its content, and give that kind with what is pinned of it."""
+    content = path.read_bytes()
+    if not zipfile.is_zipfile(path):
+        text = content.decode("utf-8-sig")
+        if "<html" in text:
+            return "report", "Essay 1" in text
+        return "gradebook", list(csv.reader(io.StringIO(text)))
+    with zipfile.ZipFile(path) as archive:
+        names = sorted(archive.namelist())
+    if "xl/workbook.xml" in names:
+        sheet = openpyxl.load_workbook(io.BytesIO(content)).active
+        return "grades", [list(row) for row in sheet.values]
+    return "pages" if names[0].endswith(".html") else "scorer", names
+
+
+@pytest.fixture
+def expected():
+    return read_json(STORED / "expected.json")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(STORED / "workbench", tmp_path / "workbench")
+
+
+def assert_same(found, expected):
+    """Compare part by part, so that a failure names the essay or the download."""
+    assert list(found) == list(expected)
+    for name, assignment in expected.items():
+        for essay, stored in zip(found[name]["essays"], assignment["essays"], strict=True):
+            assert essay == stored, name
+        for part, stored in assignment.items():
+            assert found[name][part] == stored, f"{name}: {part}"
+
+
+def test_it_shows_what_it_showed_each_time_it_is_opened(folder, expected):
+    for _ in range(2):
+        assert_same(shown(folder), expected["as_stored"])
+
+
+def take_smiths_row(assignments):
+    """Remove and give the gradebook's row for the student whom the download calls Bob Smith."""
+    rows = assignments["Essay 1"]["downloads"]["gradebook"]
+    return rows.pop([row[0] for row in rows].index("Smith, Robert"))
+
+
+def test_the_work_goes_on(folder, expected):
+    found, after = shown(folder, goes_on=True), expected["after_going_on"]
+    # Version 1 left his row blank, which was a fault. The next test says what it should hold.
+    for assignments in (found, after):
+        take_smiths_row(assignments)
+    assert_same(found, after)
+
+
+@pytest.mark.xfail(strict=True, reason="The workbench does not match Bob to Robert by his id.")
+def test_finishing_again_fills_the_row_of_a_student_with_two_names(folder):
+    row = take_smiths_row(shown(folder, goes_on=True))
+    assert row[4:] == ["4", "teacher", "Good work, Bob."]
+
+
+def test_the_uploaded_files_are_kept(folder):
+    uploads = {path.read_bytes() for path in folder.glob("assignments/*/uploads/*")}
+    assert len(uploads) == 5
+    shown(folder)
+    assert uploads <= {path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_the_scorer_gives_the_result_that_was_stored(folder, expected):
+    texts = {row["id"]: row["essay"] for row in read_rows(folder / "assignments/2/uploads/4")}
+    [saved] = folder.glob("assignments/2/scorer-*")
+    essays = expected["as_stored"]["Essay 2"]["essays"]
+    scored = [essay for essay in essays if essay["graded_by"] == "scorer"]
+    assert scored
+    results = aes_lightning.load(saved).score([texts[essay["id"]] for essay in scored])
+    for result, essay in zip(results, scored, strict=True):
+        assert result.raw == pytest.approx(essay["scorers_result"]["raw"], abs=2e-3)
+        assert result.label == essay["final_grade"]["Grade"]
