@@ -33,11 +33,11 @@ def main() -> None:
         # Each is imported only when it is wanted, so that scoring starts without Hydra.
         if first == "--help" or first == "-h" or not (first.startswith(("-", "~")) or "=" in first):
             collect_less()
-            from aes_lightning.cli.verbs import app
+            from aes_lightning.cli.app import app
 
             app(prog_name="aes-lightning")
         else:
-            from aes_lightning.cli.train import run_hydra
+            from aes_lightning.cli.hydra_command import run_hydra
 
             run_hydra()
     except (InputError, OSError) as error:

@@ -13,7 +13,7 @@ from itertools import cycle
 from multiprocessing import get_context
 from pathlib import Path
 
-from aes_lightning.io.essay_files import Choices, read_essays
+from aes_lightning.intake.reader import Choices, read_essays
 from aes_lightning.io.notes import Notes
 
 SAMPLES = Path(__file__).parents[1] / "tests/inputs/exports"

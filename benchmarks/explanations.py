@@ -20,9 +20,9 @@ from wordfreq import zipf_frequency
 
 from aes_lightning.scoring.explanations.results import Explanation, Sentence
 from aes_lightning.scoring.scorer import Scorer
-from aes_lightning.settings.composition import compose_settings
-from aes_lightning.settings.tasks import task_of
 from aes_lightning.training.fitting import fit
+from aes_lightning.training.settings.composition import compose_settings
+from aes_lightning.training.tasks import task_of
 
 RESULTS = Path(__file__).with_name("results") / "explanations.csv"
 TRAITS = "[Overall,Cohesion,Syntax,Vocabulary,Phraseology,Grammar,Conventions]"

@@ -20,18 +20,20 @@ import pandas as pd
 from numpy.typing import NDArray
 from pools import asap_sets, pool_from
 
-from aes_lightning.data.corpora.asap import SCALES
-from aes_lightning.data.essays import Dataset, Essay, StatedScale
-from aes_lightning.data.task import make_task
+from aes_lightning.core.essay import Essay
 from aes_lightning.errors import InputError
+from aes_lightning.intake.corpora.asap import SCALES
+from aes_lightning.intake.dataset import Dataset
+from aes_lightning.intake.grades import StatedScale
 from aes_lightning.metrics import qwk
-from aes_lightning.settings.composition import compose_settings
-from aes_lightning.settings.schema import Settings
-from aes_lightning.settings.tasks import task_from
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.fitted import Fitted
 from aes_lightning.training.fitting import fit
 from aes_lightning.training.holdout import fit_holdout
+from aes_lightning.training.settings.composition import compose_settings
+from aes_lightning.training.settings.schema import Settings
+from aes_lightning.training.task import make_task
+from aes_lightning.training.tasks import task_from
 
 RESULTS = Path(__file__).with_name("results") / "few-essays.csv"
 NOT_STATED = "hybrid, scale not stated"

@@ -18,12 +18,12 @@ import fillers
 import gaming
 import pandas as pd
 
-from aes_lightning.data.corpora.asap import AsapSource
-from aes_lightning.data.table_source import TableSource
-from aes_lightning.data.task import Task, load_task, make_task
 from aes_lightning.evaluation.probes.tricks import TRICKS
+from aes_lightning.intake.corpora.asap import AsapSource
+from aes_lightning.intake.sources import TableSource
 from aes_lightning.scoring.flags.flagger import Flagger
 from aes_lightning.text.readings import READINGS
+from aes_lightning.training.task import Task, load_task, make_task
 
 RESULTS = Path(__file__).with_name("results") / "flags.csv"
 GROUPS = ["gender", "grade", "race_ethnicity", "SES"]

@@ -16,13 +16,18 @@ import numpy as np
 import pandas as pd
 from onnx import TensorProto, helper, numpy_helper
 
-from aes_lightning.encoders.pretrained.choice import FrozenSettings
-from aes_lightning.encoders.pretrained.int8.files import read_config, read_weights
-from aes_lightning.encoders.pretrained.int8.graph import INPUT, Graph
-from aes_lightning.encoders.pretrained.loading import exact_revision, folder_of, load_tokenizer
-from aes_lightning.encoders.pretrained.windows import window_encodings
-from aes_lightning.settings.composition import compose_settings
+from aes_lightning.encoders.pretrained.frozen import FrozenSettings
+from aes_lightning.encoders.pretrained.int8 import INPUT, Graph
+from aes_lightning.encoders.pretrained.loading import (
+    exact_revision,
+    folder_of,
+    load_tokenizer,
+    read_config,
+    read_weights,
+    window_encodings,
+)
 from aes_lightning.text.readings import READINGS
+from aes_lightning.training.settings.composition import compose_settings
 
 _KEYS = dict(compose_settings(["model=hybrid"]).encoder["parts"]["frozen"])
 SETTINGS = FrozenSettings(**{key: value for key, value in _KEYS.items() if key != "name"})

@@ -19,8 +19,8 @@ from statistics import median
 import pandas as pd
 from ridge_and_scoring import OURS, measure
 
-from aes_lightning.data.corpora.asap import read_asap
-from aes_lightning.data.corpora.sample import SAMPLE_FILE
+from aes_lightning.intake.corpora.asap import read_asap
+from aes_lightning.intake.corpora.sample import SAMPLE_FILE
 
 HERE = Path(__file__).resolve().parent
 FIRST_RELEASE = "d68d4c0"

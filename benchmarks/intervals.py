@@ -11,8 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from aes_lightning.runs.names import PREDICTIONS, RUN_FILE
-from aes_lightning.runs.run import read_run
+from aes_lightning.experiments.run_folder import PREDICTIONS, RUN_FILE, read_run
 from aes_lightning.text.phrases import listed
 
 MODEL = ["dataset", "split", "model", "variant", "trait"]

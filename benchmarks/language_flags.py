@@ -13,14 +13,13 @@ from random import Random
 
 import pandas as pd
 
-from aes_lightning.data.table_source import TableSource
-from aes_lightning.data.task import load_task
 from aes_lightning.evaluation.probes.tricks import Trick, pad, repeat, shuffle
+from aes_lightning.intake.sources import TableSource
 from aes_lightning.scoring.flags.flagger import Flagger
-from aes_lightning.text.languages.detection import detect_language
+from aes_lightning.text.detection import detect_language
 from aes_lightning.text.readings import READINGS
-from aes_lightning.text.sentences import sentence_spans
-from aes_lightning.text.words import count_words, words_of
+from aes_lightning.text.words import count_words, sentence_spans, words_of
+from aes_lightning.training.task import load_task
 
 MOST_GAMED = 100
 

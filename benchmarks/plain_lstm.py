@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from aes_lightning.settings.schema import Settings
+from aes_lightning.training.settings.schema import Settings
 
 
 class PlainDilatedLSTM(nn.Module):

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from aes_lightning.data.corpora.asap import read_asap
+from aes_lightning.intake.corpora.asap import read_asap
 
 POOL = 400
 

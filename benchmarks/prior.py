@@ -18,11 +18,11 @@ from numpy.typing import NDArray
 from pools import asap_sets, pool_from
 from safetensors.numpy import save_file
 
-from aes_lightning.data.related import text_hashes
 from aes_lightning.encoders import Corpus, fit_encoder
-from aes_lightning.settings.composition import compose_settings
+from aes_lightning.text.duplicates import text_hashes
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.cv.prior import SHIPPED, part_name
+from aes_lightning.training.settings.composition import compose_settings
 
 # The first that suits an encoder is used. Each has parts of its preset's encoder, with penalties.
 _WITH_FROZEN = {"features": 40, "frozen": 290}

@@ -22,16 +22,16 @@ import pandas as pd
 from prose_savings import SAVINGS, as_pdfs
 
 import aes_lightning
-from aes_lightning.data.corpora.asap import AsapSource
-from aes_lightning.data.table_source import TableSource
-from aes_lightning.data.task import Task, load_task, make_task
-from aes_lightning.io.essay_files import Choices, read_ungraded
-from aes_lightning.runs.figures import figures_of
-from aes_lightning.settings.composition import compose_settings
+from aes_lightning.experiments.figures import figures_of
+from aes_lightning.intake.corpora.asap import AsapSource
+from aes_lightning.intake.reader import Choices, read_ungraded
+from aes_lightning.intake.sources import TableSource
 from aes_lightning.text.cleaning import clean
 from aes_lightning.text.prose import find_prose
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.fitting import fit
+from aes_lightning.training.settings.composition import compose_settings
+from aes_lightning.training.task import Task, load_task, make_task
 
 SAVED_ESSAYS = 300
 

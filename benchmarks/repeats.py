@@ -20,13 +20,13 @@ import numpy as np
 import pandas as pd
 from flags import load
 
-from aes_lightning.data.task import Task
 from aes_lightning.evaluation.probes.tricks import TRICKS, Trick
 from aes_lightning.metrics import qwk
-from aes_lightning.settings.composition import compose_settings
-from aes_lightning.settings.schema import Settings
 from aes_lightning.text import readings
 from aes_lightning.training.fitting import fit
+from aes_lightning.training.settings.composition import compose_settings
+from aes_lightning.training.settings.schema import Settings
+from aes_lightning.training.task import Task
 
 RESULTS = Path(__file__).with_name("results") / "repeats.csv"
 OF_GAMING = [

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from aes_lightning.data.corpora.asap import SCALES, read_asap
+from aes_lightning.intake.corpora.asap import SCALES, read_asap
 from aes_lightning.io.writing import write_table
 
 OURS = ["-m", "aes_lightning"]

@@ -20,7 +20,7 @@ from typing import Any
 import httpx
 import numpy as np
 
-from aes_lightning.io.essay_files import Choices, read_ungraded
+from aes_lightning.intake.reader import Choices, read_ungraded
 from aes_lightning.text.words import count_words
 
 ESSAYS = 200

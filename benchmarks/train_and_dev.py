@@ -13,10 +13,10 @@ import numpy as np
 
 from aes_lightning.encoders import Corpus
 from aes_lightning.metrics import qwk
-from aes_lightning.settings.composition import compose_settings
-from aes_lightning.settings.tasks import task_of
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.fitting import fit
+from aes_lightning.training.settings.composition import compose_settings
+from aes_lightning.training.tasks import task_of
 
 
 def tested(arguments: list[str], prompt: int, fold: int) -> float:

@@ -26,15 +26,15 @@ from ridge_and_scoring import OURS, measure
 from torch import nn
 
 import aes_lightning
-from aes_lightning.settings.composition import compose_settings
-from aes_lightning.settings.schema import Settings
-from aes_lightning.settings.tasks import task_of
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.encoding import encode
 from aes_lightning.training.fitting import fit
 from aes_lightning.training.hardware import choose_accelerator, choose_precision, tune_allocator
 from aes_lightning.training.neural.datamodule import Batch
 from aes_lightning.training.neural.fitting import build_module
+from aes_lightning.training.settings.composition import compose_settings
+from aes_lightning.training.settings.schema import Settings
+from aes_lightning.training.tasks import task_of
 
 # Random batches are all alike, so these give the rate. Buckets differ, and get a whole epoch.
 BASELINE_ESSAYS = 384

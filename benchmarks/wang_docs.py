@@ -17,11 +17,11 @@ from typing import NamedTuple
 import numpy as np
 from wang_record import CELL, OTHER_DECODINGS, OWN, PRESETS, RECORDS, RESULTS, SCORES, read
 
-from aes_lightning.data.corpora.asap import read_asap
-from aes_lightning.data.splits import read_fold
 from aes_lightning.evaluation.significance import Pair, paired_test
 from aes_lightning.evaluation.table.published import PROMPTS, published_rows
 from aes_lightning.evaluation.table.scored import Scored
+from aes_lightning.intake.corpora.asap import read_asap
+from aes_lightning.training.splits import read_fold
 
 PAGE = Path(__file__).parents[1] / "docs" / "wang.md"
 FOLDS = 5

@@ -19,15 +19,14 @@ import pandas as pd
 import torch
 import yaml
 
-from aes_lightning.data.corpora.asap import SCALES
+from aes_lightning.core.scale import Trait
 from aes_lightning.evaluation.table.grouping import rows_of_runs
 from aes_lightning.evaluation.table.inputs import find_inputs
 from aes_lightning.evaluation.table.records import COLUMNS, record_lines
 from aes_lightning.evaluation.table.rows import ModelRow
+from aes_lightning.experiments.run_folder import CONFIG, METRICS, Run, read_run
 from aes_lightning.heads.base import HeadOutput
-from aes_lightning.runs.names import CONFIG, METRICS
-from aes_lightning.runs.run import Run, read_run
-from aes_lightning.scale import Trait
+from aes_lightning.intake.corpora.asap import SCALES
 from aes_lightning.scoring.decoding import Decoder, Decoding
 
 RESULTS = Path(__file__).with_name("results")

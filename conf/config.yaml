@@ -51,7 +51,7 @@ hydra:
   output_subdir: null
   callbacks:
     early_check:
-      _target_: aes_lightning.cli.sweep_check.EarlyCheck
+      _target_: aes_lightning.cli.sweep.EarlyCheck
     failed_jobs:
       _target_: aes_lightning.cli.sweep.FailedJobs
   job:

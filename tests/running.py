@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 
-from aes_lightning.data.corpora.sample import SAMPLE_FILE
+from aes_lightning.intake.corpora.sample import SAMPLE_FILE
 from aes_lightning.text.readings import READINGS
 
 COMMAND = [sys.executable, "-m", "aes_lightning"]
@@ -26,7 +26,7 @@ def cli(*arguments, cwd=None):
 
 def tiny_settings(folder, *overrides):
     """Settings with each of TINY that the chosen model has a key for."""
-    from aes_lightning.settings.composition import compose_settings
+    from aes_lightning.training.settings.composition import compose_settings
 
     chosen = compose_settings(overrides).model_dump()
     fitting = [t for t in TINY if re.split("[.=]", t)[1] in (chosen[t.split(".")[0]] or {})]
@@ -115,9 +115,9 @@ def stop_at(words, sent, arguments, cwd):
 
 def untrained(settings):
     """The LightningModule of a run, and its data."""
-    from aes_lightning.settings.tasks import task_of
     from aes_lightning.training.encoding import encode
     from aes_lightning.training.neural.fitting import build_module
+    from aes_lightning.training.tasks import task_of
 
     task = task_of(settings)
     return build_module(encode(task, settings, READINGS["plain"], task.split.train), task, settings)

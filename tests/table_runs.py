@@ -8,7 +8,7 @@ import numpy as np
 import typer
 from typer.testing import CliRunner
 
-from aes_lightning.cli.verbs.table import table
+from aes_lightning.cli.evaluation import table
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint, write_json
 from aes_lightning.io.writing import write_table

@@ -7,9 +7,9 @@ from pathlib import Path
 import openpyxl
 from typer.testing import CliRunner
 
-from aes_lightning.cli.verbs import app
-from aes_lightning.data.table_source import TableSource
-from aes_lightning.data.task import load_task
+from aes_lightning.cli.app import app
+from aes_lightning.intake.sources import TableSource
+from aes_lightning.training.task import load_task
 
 INPUTS = Path(__file__).with_name("inputs")
 HEADER = ["id", "essay", "score"]

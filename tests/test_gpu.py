@@ -4,7 +4,7 @@ import pytest
 import torch
 
 import aes_lightning
-from aes_lightning.settings import CONF
+from aes_lightning.training.settings import CONF
 from tests.running import qwk_of, read_json, read_rows, sample_rows, train_tiny
 
 pytestmark = [

@@ -9,17 +9,17 @@ from lxml import html
 
 import aes_lightning
 from aes_lightning.encoders import Corpus, config_of, fit_encoder, rebuild_encoder
-from aes_lightning.encoders.composite.concat import side_by_side
+from aes_lightning.encoders.composite import side_by_side
 from aes_lightning.evaluation.probes.tricks import shuffle
 from aes_lightning.io.writing import write_table
-from aes_lightning.scoring.explanations.misspellings import likely_misspellings
+from aes_lightning.scoring.explanations.advice import likely_misspellings
 from aes_lightning.scoring.explanations.pages import explanation_html
-from aes_lightning.settings.embeddings import Embedding
 from aes_lightning.sklearn import EssayScorer
-from aes_lightning.text.languages.detection import detect_language
+from aes_lightning.text.detection import detect_language
 from aes_lightning.text.readings import READINGS
 from aes_lightning.text.words import count_words
 from aes_lightning.training.embeddings import word_vectors
+from aes_lightning.training.settings.schema import Embedding
 from tests.in_languages import SENTENCES, graded_in
 from tests.running import read_json, read_rows, sample_rows, train_tiny
 from tests.tables import verb

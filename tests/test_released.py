@@ -9,17 +9,20 @@ import yaml
 from fastapi.testclient import TestClient
 
 import aes_lightning
-from aes_lightning.cli.verbs import app
+from aes_lightning.cli.app import app
 from aes_lightning.experiments.first_release import as_first_released, released_form
-from aes_lightning.experiments.identity import describe_run, folder_name
+from aes_lightning.experiments.resuming import describe_run, folder_name
 from aes_lightning.experiments.run import train
+from aes_lightning.experiments.run_folder import (
+    read_predictions,
+    write_description,
+    write_metrics,
+    write_predictions,
+)
 from aes_lightning.metrics import QuadraticWeightedKappa, qwk
-from aes_lightning.runs.description import write_description
-from aes_lightning.runs.metrics import write_metrics
-from aes_lightning.runs.predictions import read_predictions, write_predictions
-from aes_lightning.settings import CONF
-from aes_lightning.settings.composition import compose_settings
-from aes_lightning.settings.tasks import task_of
+from aes_lightning.training.settings import CONF
+from aes_lightning.training.settings.composition import compose_settings
+from aes_lightning.training.tasks import task_of
 from aes_lightning.web.app import create_app
 from tests.running import cli, read_json, read_rows, sample_rows, write_asap
 from tests.tables import verb

@@ -9,9 +9,9 @@ import torch
 import yaml
 from safetensors.torch import save_file
 
-from aes_lightning.data.corpora.sample import SAMPLE_FILE
 from aes_lightning.encoders.pretrained.reader import Reader
-from aes_lightning.settings import CONF
+from aes_lightning.intake.corpora.sample import SAMPLE_FILE
+from aes_lightning.training.settings import CONF
 
 COMMIT = "0" * 40
 _FROZEN, _TUNED = (

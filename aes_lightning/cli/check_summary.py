@@ -6,21 +6,21 @@ from collections.abc import Iterator, Sequence
 from statistics import median_low
 
 from aes_lightning.console import quiet_log
-from aes_lightning.data.essays import Dataset, Essay, Notation, StatedScale
-from aes_lightning.data.related import duplicate_sets
-from aes_lightning.data.scale_inference import find_traits, infer_scale
-from aes_lightning.data.splits import PARTS, Split
-from aes_lightning.data.table_source import TableSource
-from aes_lightning.data.task import Task, count_causes, make_task
-from aes_lightning.data.whole_task import FEWEST_GRADED
+from aes_lightning.core.essay import Entry, Essay
+from aes_lightning.core.scale import Trait
 from aes_lightning.errors import InputError
-from aes_lightning.io.entries import Entry
-from aes_lightning.scale import Trait
-from aes_lightning.text.languages.detection import detect_language
-from aes_lightning.text.languages.language import language_for
+from aes_lightning.intake.dataset import Dataset
+from aes_lightning.intake.grades import Notation, StatedScale
+from aes_lightning.intake.scales import infer_scale
+from aes_lightning.intake.sources import TableSource
+from aes_lightning.text.detection import detect_language
+from aes_lightning.text.duplicates import duplicate_sets
+from aes_lightning.text.languages import language_for
 from aes_lightning.text.phrases import counted, listed
 from aes_lightning.text.prose import find_prose
 from aes_lightning.text.words import count_words
+from aes_lightning.training.splits import PARTS, Split
+from aes_lightning.training.task import FEWEST_GRADED, Task, count_causes, find_traits, make_task
 
 _MOST_ROWS = 20
 
@@ -167,10 +167,10 @@ def _scores(essays: Sequence[Essay], column: int) -> list[float]:
 
 def _length_qwk(task: Task, language: str) -> float:
     # Imported here so that a report with no baseline doesn't wait for torch.
-    from aes_lightning.runs.figures import figures_of
-    from aes_lightning.settings.composition import compose_settings
+    from aes_lightning.experiments.figures import figures_of
     from aes_lightning.text.readings import READINGS
     from aes_lightning.training.holdout import fit_holdout
+    from aes_lightning.training.settings.composition import compose_settings
 
     recipe = compose_settings(["model=length", "score_test=false", f"language={language}"])
     fitted = fit_holdout(task, recipe, READINGS["plain"], is_baseline=True)

@@ -5,16 +5,16 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from aes_lightning.data.grades.filling import Gradebook
+from aes_lightning.core.essay import Entry
+from aes_lightning.core.results import Result
+from aes_lightning.core.scale import Trait
 from aes_lightning.errors import InputError
 from aes_lightning.files import replacing
-from aes_lightning.io.entries import Entry
-from aes_lightning.io.essay_files import Choices, is_table
+from aes_lightning.intake.gradebook import Gradebook
+from aes_lightning.intake.reader import Choices, is_table
 from aes_lightning.io.notes import Notes, logged
 from aes_lightning.io.writing import check_folder
-from aes_lightning.scale import Trait
 from aes_lightning.scoring.marking import Marker
-from aes_lightning.scoring.results import Result
 from aes_lightning.text.phrases import counted
 
 log = logging.getLogger(__name__)

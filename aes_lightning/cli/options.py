@@ -9,7 +9,7 @@ import typer
 from aes_lightning.errors import InputError
 
 if TYPE_CHECKING:
-    from aes_lightning.data.table_source import TableSource
+    from aes_lightning.intake.sources import TableSource
 
 
 def column(about: str) -> Any:
@@ -85,7 +85,7 @@ def table_source(
     # Imported here so that the other verbs don't wait for them.
     from pydantic import ValidationError
 
-    from aes_lightning.data.table_source import TableSource
+    from aes_lightning.intake.sources import TableSource
 
     scale = {"low": low, "high": high, "step": step}
     keys = {

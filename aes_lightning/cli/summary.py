@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from aes_lightning.runs.agreement import sentences_of, warning_of
-from aes_lightning.runs.names import SCORES, TO_GRADE
+from aes_lightning.experiments.agreement import sentences_of, warning_of
+from aes_lightning.experiments.run_folder import SCORES, TO_GRADE
 from aes_lightning.text.phrases import counted
 
 _BESIDE = {

@@ -1,16 +1,25 @@
-"""What every encoder does."""
+"""What every encoder does, and the batches in which it reads essays."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, NoReturn, Self
+from typing import Any, ClassVar, NamedTuple, NoReturn, Protocol, Self, runtime_checkable
 
+import numpy as np
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from aes_lightning.devices import Wish
 from aes_lightning.errors import InputError
 from aes_lightning.schema import Schema
+
+Floats = NDArray[np.float64]
+
+# Padded tokens in one batch. It bounds memory: long essays go in smaller batches, never cut short.
+BATCH_TOKENS = 16_384
+# Essays in one batch, where nothing is being learned.
+PREDICTION_BATCH = 32
 
 
 class WordVectors(NamedTuple):
@@ -146,3 +155,47 @@ class Encoder(nn.Module, ABC):
         With them, weights that were learned on other essays can serve as a prior.
         """
         return None
+
+
+@runtime_checkable
+class Omitting(Protocol):
+    def prepare_omitting(self, pieces: Sequence[str], weights: Floats) -> tuple[Any, Floats]:
+        """What `prepare` gives for the pieces joined, and `[pieces, traits]` losses.
+
+        A piece's loss is how far the vector's product with `weights`, which are `[width, traits]`,
+        falls without that piece. It need not allow for how its neighbours are then read.
+        """
+
+
+def owners_of(places: NDArray, lengths: Sequence[int]) -> NDArray[np.intp]:
+    """For each place in a text, which of its pieces it is in, given the pieces' lengths."""
+    return np.cumsum(lengths)[:-1].searchsorted(places, side="right")
+
+
+def length_batches(
+    lengths: Sequence[int],
+    batch_size: int,
+    rng: np.random.Generator | None = None,
+    noise: float = 0,
+    batch_tokens: int = BATCH_TOKENS,
+) -> list[list[int]]:
+    """Every index of `lengths` once, in batches: shortest first, or with `rng` in random order.
+
+    Length predicts score, so strict sorting would give the same one-sided batches in every epoch.
+    With `rng`, each length is first moved by up to `noise` times itself.
+    """
+    keys = np.asarray(lengths, dtype=np.float64)
+    if rng is not None:
+        keys = keys * rng.uniform(1 - noise, 1 + noise, len(keys))
+    batches: list[list[int]] = []
+    longest = 0
+    for index in np.argsort(keys, kind="stable").tolist():
+        longest = max(longest, lengths[index])
+        size = len(batches[-1]) + 1 if batches else batch_size + 1
+        if size > batch_size or size * longest > batch_tokens:
+            batches.append([])
+            longest = lengths[index]
+        batches[-1].append(index)
+    if rng is not None:
+        rng.shuffle(batches)
+    return batches

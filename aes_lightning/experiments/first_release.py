@@ -5,12 +5,12 @@ import logging
 import re
 from pathlib import Path
 
-from aes_lightning.data.task import Task
 from aes_lightning.encoders import configs_named
 from aes_lightning.errors import InputError
-from aes_lightning.experiments.identity import describe_run, folder_name
-from aes_lightning.runs.description import read_description
-from aes_lightning.settings.schema import Settings
+from aes_lightning.experiments.resuming import describe_run, folder_name
+from aes_lightning.experiments.run_folder import read_description
+from aes_lightning.training.settings.schema import Settings
+from aes_lightning.training.task import Task
 
 log = logging.getLogger(__name__)
 

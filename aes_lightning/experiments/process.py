@@ -1,25 +1,35 @@
-"""Training in a process of its own, which knows nothing of Hydra.
+"""Training in a process of its own, which knows nothing of Hydra, on GPUs that it has claimed."""
 
-DDP starts each further rank by running its process's command again; under `--multirun` that would
-be the whole sweep, and ranks would train different configs. A sweep's jobs run here too, so that
-each gets its own GPU and memory, and a crash ends only that job.
-"""
-
+import getpass
+import logging
 import os
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import torch
+from filelock import FileLock, Timeout
+
 from aes_lightning.errors import InputError
-from aes_lightning.experiments import gpus
-from aes_lightning.runs.names import METRICS
-from aes_lightning.settings.schema import Settings
+from aes_lightning.experiments.run_folder import METRICS
+from aes_lightning.files import fingerprint
 from aes_lightning.training import hardware
+from aes_lightning.training.settings.schema import Settings
 
 # Marks the worker's last words among whatever libraries print.
 FAILED = "aes_lightning failed: "
+
+log = logging.getLogger(__name__)
+
+
+# Training in a process of its own, which knows nothing of Hydra.
+# DDP starts each further rank by running its process's command again; under `--multirun` that would
+# be the whole sweep, and ranks would train different configs. A sweep's jobs run here too, so that
+# each gets its own GPU and memory, and a crash ends only that job.
 
 
 def train_apart(settings: Settings, folder: Path, log_prefix: str) -> None:
@@ -33,7 +43,7 @@ def train_apart(settings: Settings, folder: Path, log_prefix: str) -> None:
             and hardware.choose_accelerator(settings.trainer) == "cuda"
         ):
             count = hardware.count_devices(settings.trainer)
-            taken = held.enter_context(gpus.claimed(gpus.visible_gpus(), count))
+            taken = held.enter_context(claimed(visible_gpus(), count))
             environment["CUDA_VISIBLE_DEVICES"] = ",".join(taken)
         command = [
             sys.executable,
@@ -55,3 +65,39 @@ def train_apart(settings: Settings, folder: Path, log_prefix: str) -> None:
         causes = [line.removeprefix(FAILED) for line in printed if line.startswith(FAILED)]
         ending = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
         raise InputError(causes[0] if causes else f"The process training {folder} {ending}.")
+
+
+def visible_gpus() -> list[str]:
+    """Each GPU of this process, by the name that CUDA_VISIBLE_DEVICES knows it by."""
+    count = torch.cuda.device_count()
+    named = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return (
+        [name.strip() for name in named.split(",")][:count] if named else [*map(str, range(count))]
+    )
+
+
+@contextmanager
+def claimed(gpus: Sequence[str], count: int) -> Iterator[list[str]]:
+    """Hold `count` of `gpus` that no other job holds, waiting until that many are free.
+
+    Jobs finish out of order, so a job's number cannot say which GPU is free.
+    """
+    folder = Path(tempfile.gettempdir(), f"aes_lightning-{getpass.getuser()}")
+    # Slurm gives each job GPUs of its own, and may call the first of each "0".
+    allocation = os.environ.get("SLURM_JOB_ID")
+    waited = False
+    while True:
+        with ExitStack() as held:
+            taken: list[str] = []
+            for gpu in gpus:
+                with suppress(Timeout):
+                    held.enter_context(FileLock(folder / fingerprint([allocation, gpu]), timeout=0))
+                    taken.append(gpu)
+                if len(taken) == count:
+                    yield taken
+                    return
+        # Holding none meanwhile, so that two jobs cannot each wait for the other's.
+        if not waited:
+            log.info("Waiting for a free GPU.")
+            waited = True
+        time.sleep(1)

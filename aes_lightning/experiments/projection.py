@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from aes_lightning.data.task import Task
 from aes_lightning.io.writing import write_table
 from aes_lightning.training.fitted import Fitted
+from aes_lightning.training.task import Task
 
 # `x, y` are from a PCA of all these essays, and `prompt_x, prompt_y` from one of each prompt's.
 COLUMNS = ("id", "prompt", "split", "human", "x", "y", "prompt_x", "prompt_y")

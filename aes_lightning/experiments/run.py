@@ -5,36 +5,43 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from aes_lightning.data.splits import PARTS
-from aes_lightning.data.task import Task
+from aes_lightning.experiments.figures import figures_by_part
 from aes_lightning.experiments.first_release import as_first_released
-from aes_lightning.experiments.folder import begin, drop_checkpoint, is_finished, locked
-from aes_lightning.experiments.identity import describe_run, folder_name
 from aes_lightning.experiments.process import train_apart
 from aes_lightning.experiments.projection import write_projection
-from aes_lightning.experiments.tracking import Tracker, require_login, tracking
-from aes_lightning.experiments.ungraded import write_ungraded
-from aes_lightning.files import together
-from aes_lightning.io.writing import write_table
-from aes_lightning.runs.curves import write_curves
-from aes_lightning.runs.description import write_config
-from aes_lightning.runs.figures import figures_by_part
-from aes_lightning.runs.metrics import read_metrics, write_metrics
-from aes_lightning.runs.names import (
+from aes_lightning.experiments.resuming import (
+    begin,
+    describe_run,
+    drop_checkpoint,
+    folder_name,
+    is_finished,
+    locked,
+)
+from aes_lightning.experiments.run_folder import (
     BESIDE,
     CHECKPOINT,
     LEFT_OUT,
     PREDICTIONS,
     PROJECTION,
     SCORER,
+    read_metrics,
+    write_config,
+    write_curves,
+    write_metrics,
+    write_predictions,
 )
-from aes_lightning.runs.predictions import write_predictions
-from aes_lightning.settings.schema import GradientObjective, Settings, WandbLogger
-from aes_lightning.settings.tasks import task_of
+from aes_lightning.experiments.tracking import Tracker, require_login, tracking
+from aes_lightning.experiments.ungraded import write_ungraded
+from aes_lightning.files import together
+from aes_lightning.io.writing import write_table
 from aes_lightning.training import hardware
 from aes_lightning.training.fitted import Fitted
 from aes_lightning.training.fitting import fit
 from aes_lightning.training.holdout import held_out_parts
+from aes_lightning.training.settings.schema import GradientObjective, Settings, WandbLogger
+from aes_lightning.training.splits import PARTS
+from aes_lightning.training.task import Task
+from aes_lightning.training.tasks import task_of
 
 log = logging.getLogger(__name__)
 
@@ -84,8 +91,7 @@ def fit_in(folder: Path, settings: Settings, task: Task, tracker: Tracker) -> Fi
     if not isinstance(settings.objective, GradientObjective):
         return fit(task, settings)
     # These import Lightning, which takes seconds.
-    from aes_lightning.experiments.curves import Curves
-    from aes_lightning.experiments.progress import ProgressBar
+    from aes_lightning.experiments.callbacks import Curves, ProgressBar
     from aes_lightning.training.neural.checkpointing import EveryEpoch
 
     callbacks = [Curves(folder, tracker.log_epoch), ProgressBar(), EveryEpoch(folder / CHECKPOINT)]

@@ -11,12 +11,12 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import TYPE_CHECKING, Any
 
-from aes_lightning.data.predictions import Prediction
-from aes_lightning.data.task import Task
+from aes_lightning.core.results import Prediction
 from aes_lightning.errors import InputError
-from aes_lightning.experiments.identity import describe_run
+from aes_lightning.experiments.resuming import describe_run
 from aes_lightning.files import write_text
-from aes_lightning.settings.schema import Settings, WandbLogger
+from aes_lightning.training.settings.schema import Settings, WandbLogger
+from aes_lightning.training.task import Task
 
 if TYPE_CHECKING:
     import wandb

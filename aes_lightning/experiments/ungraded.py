@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from aes_lightning.data.task import Task
+from aes_lightning.core.essay import Entry
+from aes_lightning.experiments.run_folder import SCORES, TO_GRADE
 from aes_lightning.files import fingerprint
-from aes_lightning.io.entries import Entry
 from aes_lightning.io.writing import write_table
-from aes_lightning.runs.names import SCORES, TO_GRADE
 from aes_lightning.scoring.marking import Marker
 from aes_lightning.training.fitted import Fitted
+from aes_lightning.training.task import Task
 
 
 def write_ungraded(folder: Path, fitted: Fitted, task: Task, seed: int) -> None:

@@ -10,14 +10,13 @@ from pathlib import Path
 
 from aes_lightning.console import quiet_log, show_log
 from aes_lightning.errors import InputError, message_of
-from aes_lightning.experiments.folder import note_code
-from aes_lightning.experiments.identity import describe_run
 from aes_lightning.experiments.process import FAILED
+from aes_lightning.experiments.resuming import describe_run, note_code
 from aes_lightning.experiments.run import fit_and_record, fit_in
+from aes_lightning.experiments.run_folder import read_config, read_description
 from aes_lightning.experiments.tracking import Tracker
-from aes_lightning.runs.description import read_config, read_description
-from aes_lightning.settings.schema import Settings
-from aes_lightning.settings.tasks import task_of
+from aes_lightning.training.settings.schema import Settings
+from aes_lightning.training.tasks import task_of
 
 
 def live_as_long_as_the_parent() -> None:

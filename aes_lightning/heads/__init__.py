@@ -12,11 +12,11 @@ HEADS = Registry(
     "head",
     Head,
     {
-        "classification": "classification:ClassificationHead",
-        "linear": "linear:LinearHead",
-        "mixed": "mixed:MixedHead",
-        "ordinal": "ordinal:OrdinalHead",
-        "regression": "regression:RegressionHead",
+        "classification": "layers:ClassificationHead",
+        "linear": "layers:LinearHead",
+        "mixed": "layers:MixedHead",
+        "ordinal": "layers:OrdinalHead",
+        "regression": "layers:RegressionHead",
     },
 )
 

@@ -1,15 +1,24 @@
-"""Finding a table's separator and header row."""
+"""Finding a table's separator and header row, by the names that columns usually have."""
 
 from collections.abc import Mapping, Sequence
 from statistics import median_low
 from typing import NamedTuple
 
 from aes_lightning.errors import InputError
-from aes_lightning.io.cells import is_number
-from aes_lightning.io.columns import USUAL_NAMES, is_letter
 from aes_lightning.io.platforms import ANY_TABLE, export_of
-from aes_lightning.io.rows import Row
-from aes_lightning.text.names import name_key
+from aes_lightning.io.rows import Row, is_letter, is_number
+from aes_lightning.text.phrases import name_key
+
+TEXT_NAMES = {"essay", "essays", "text", "full text", "essay text", "response", "answer"}
+PROMPT_NAMES = {"prompt", "prompt id", "prompt name", "essay set", "task", "question", "topic"}
+SURE_SCORE_WORDS = {"score", "scores", "mark", "marks", "overall", "rating", "band"}
+SCORE_WORDS = SURE_SCORE_WORDS | {"points", "total"}
+ID_NAMES = ({"id"}, {"essay id", "text id", "response id", "submission id"})
+FULL_NAMES = ("full name", "student name", "name", "student", "pupil", "candidate")
+WRITER_NAMES = {*FULL_NAMES, "file"}
+USUAL_NAMES = TEXT_NAMES.union(SCORE_WORDS, *ID_NAMES, WRITER_NAMES, {"grade", "prompt"})
+# A column whose typical cell has this many words is prose, and not a name or a title.
+PROSE_WORDS = 8
 
 SEPARATORS = "\t,;|"
 # How many of a table's first rows are looked at, blank ones aside.

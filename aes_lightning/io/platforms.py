@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aes_lightning.text.names import name_key
+from aes_lightning.text.phrases import name_key
 
 _NOTHING = "(?!)"
 

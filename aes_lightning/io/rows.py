@@ -1,16 +1,86 @@
-"""A table as every format's reader gives it: named columns, and rows of text."""
+"""A table as every format's reader gives it: named columns, rows of text, and what a cell says."""
 
-from collections.abc import Iterable
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import median
 from typing import NamedTuple
 
+from ftfy.fixes import fix_surrogates
+
 from aes_lightning.errors import InputError
-from aes_lightning.io.limits import MAX_ESSAYS, check_cell_count, check_essay_count
+from aes_lightning.io.limits import (
+    MAX_ESSAYS,
+    check_cell_count,
+    check_essay_count,
+)
 from aes_lightning.io.notes import Notes
-from aes_lightning.io.platforms import NOT_A_STUDENT, SUBHEADING, Export, export_of, matches
-from aes_lightning.text.names import name_key
-from aes_lightning.text.phrases import listed, quoted
+from aes_lightning.io.platforms import (
+    NOT_A_STUDENT,
+    SUBHEADING,
+    Export,
+    export_of,
+    matches,
+)
+from aes_lightning.text.phrases import listed, name_key, quoted
+from aes_lightning.text.words import count_words
+
+# Unseen marks that pasting and joining files leave: zero-width spaces, a BOM, DOS's end of file.
+_PADDING = "\u200b\u200e\u200f\u2060\ufeff\x1a"
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,2})?")
+_THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_ESCAPED_RETURN = re.compile(r"_x000[dD]_(\r?\n|_x000[aA]_)?|_x000[aA]_")
+_PLAIN_SIGNS = str.maketrans("\u2212\u2013\uff0e", "--.")
+# As `name_key` gives them: what people and programs write for a score that was never given.
+NO_SCORE = ("", "na", "n/a", "nan")
+
+
+def cell_text(value: object) -> str:
+    """The same text for a value in CSV, XLSX and JSON, with no padding and with LF line ends."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else f"{value:.15g}"
+    text = str(value).replace("\r\n", "\n").replace("\r", "\n")
+    return (text if text.isascii() else fix_surrogates(text)).strip().strip(_PADDING).strip()
+
+
+def unescaped(cell: str) -> str:
+    """A workbook writes a carriage return as `_x000D_`, and exporters let that into other files."""
+    return _ESCAPED_RETURN.sub("\n", cell)
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(_plain(cell)) is not None
+
+
+def read_score(cell: str, place: str) -> float | None:
+    """None for an empty cell, or for a code such as `OT`. `80%` is 80."""
+    if cell.endswith("%") and is_number(cell[:-1].rstrip()):
+        cell = cell[:-1].rstrip()
+    plain = _plain(cell)
+    if _THOUSANDS_OR_DECIMALS.fullmatch(plain):
+        raise InputError(
+            f"{place} is {cell}, which may mean {plain.replace(',', '.')} or "
+            f"{plain.replace(',', '')}. Write it in one of those ways."
+        )
+    if is_number(cell) and math.isfinite(score := float(plain.replace(",", "."))):
+        # A spreadsheet's sums are off in the sixteenth digit, and its CSV files are not.
+        return round(score, 9) + 0.0
+    # 4/5, 3+, or a date that was once 3.5: leaving these out would lose real scores.
+    if re.match(r"[+\-.,(]?\s*[\d¼½¾]|=", plain):
+        raise InputError(f"{place} is {quoted(cell)}. Write a score as a plain number, like 3.5.")
+    return None
+
+
+def _plain(cell: str) -> str:
+    # The apostrophe is how a spreadsheet is told to keep a number as text.
+    return cell.removeprefix("'").translate(_PLAIN_SIGNS) if len(cell) < 40 else cell[:40] + "…"
 
 
 class Nested(str):
@@ -140,3 +210,51 @@ def _platforms_rows(rows: list[Row], export: Export) -> dict[int, Row]:
     nobody = f"{NOT_A_STUDENT}|{export.not_a_student}"
     others = [row for row in rows if len(first := row.get(0)) < 40 and matches(nobody, first)]
     return {row.number: row for row in heading + others}
+
+
+def is_letter(name: str) -> bool:
+    return re.fullmatch("[A-Z]{1,2}", name.strip()) is not None and name.strip() != "ID"
+
+
+def column_letter(column: int) -> str:
+    """As a spreadsheet heads it: A, B, and after Z, AA."""
+    before, last = divmod(column, 26)
+    return (column_letter(before - 1) if before else "") + chr(ord("A") + last)
+
+
+def distinct_names(table: Table) -> dict[str, int]:
+    """Each column that has a name. Where two share one, each gets its letter: `Points (C)`."""
+    counts = Counter(table.columns)
+    return {
+        name if counts[name] == 1 else f"{name} ({column_letter(column)})": column
+        for column, name in enumerate(table.columns)
+        if name
+    }
+
+
+def typical_words(rows: Sequence[Row], column: int) -> float:
+    cells = [cell for row in rows[:200] if (cell := row.get(column))]
+    return median([count_words(cell[:5000]) for cell in cells] or [0])
+
+
+class RowCells(Mapping[str, str]):
+    """A row's cells by their columns' names. A view, since a dict for each row costs memory."""
+
+    def __init__(self, columns: Mapping[str, int], row: Row) -> None:
+        self.columns, self._row = columns, row
+
+    def __getitem__(self, name: str) -> str:
+        return self._row.get(self.columns[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.columns)
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    @property
+    def spills(self) -> bool:
+        """Whether the row has a cell under no heading, which may be the rest of its essay."""
+        named = set(self.columns.values())
+        after_first = range(min(named, default=0), len(self._row.cells))
+        return any(self._row.cells[column] for column in after_first if column not in named)

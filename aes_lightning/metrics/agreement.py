@@ -1,11 +1,20 @@
-"""Agreement functions over plain arrays."""
+"""Measures of agreement between two sets of scores: QWK, correlation, SMD and PRMSE."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from aes_lightning.errors import InputError
+
+Floats = NDArray[np.float64]
+
+# The transform is infinite at 1, so the competition capped every kappa here.
+_CAP = 0.999
+
+# A variance below this is the rounding error of one that is zero.
+_NO_VARIANCE = 1e-12
 
 
 def qwk(a: ArrayLike, b: ArrayLike, *, counts: ArrayLike | None = None) -> float:
@@ -50,3 +59,116 @@ def qwk(a: ArrayLike, b: ArrayLike, *, counts: ArrayLike | None = None) -> float
     from_a, from_b = from_a - weights @ from_a, from_b - weights @ from_b
     by_chance = weights @ from_a**2 + weights @ from_b**2 + (weights @ (a - b)) ** 2
     return float(2 * (weights @ (from_a * from_b)) / by_chance)
+
+
+# Agreement between unrounded scores, as RSMTool defines it.
+# Scores are `[..., essays]`, so that one call serves a sample or a thousand resamples of it. A
+# figure is NaN where it is undefined.
+
+
+def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
+    """NaN unless `bottom` is positive."""
+    return np.divide(top, np.where(np.greater(bottom, 0), bottom, np.nan))
+
+
+def deviation(scores: Floats, ddof: int = 1) -> Floats:
+    """The standard deviation."""
+    return np.sqrt(ratio(np.sum(_centred(scores) ** 2, axis=-1), scores.shape[-1] - ddof))
+
+
+def kappa(human: Floats, system: Floats) -> Floats:
+    """QWK. Unlike `qwk`, NaN wherever `human` never varies: no system could get above 0 there."""
+    a, b = _centred(human), _centred(system)
+    spread = _mean(a**2)
+    by_chance = spread + _mean(b**2) + _mean(human - system) ** 2
+    return ratio(2 * _mean(a * b), np.where(spread > 0, by_chance, 0))
+
+
+def pearson(human: Floats, system: Floats) -> Floats:
+    a, b = _centred(human), _centred(system)
+    return ratio(_mean(a * b), np.sqrt(_mean(a**2) * _mean(b**2)))
+
+
+def rmse(human: Floats, system: Floats) -> Floats:
+    return np.sqrt(_mean((system - human) ** 2))
+
+
+def r2(human: Floats, system: Floats) -> Floats:
+    return 1 - ratio(_mean((system - human) ** 2), _mean(_centred(human) ** 2))
+
+
+def smd(
+    human: Floats,
+    system: Floats,
+    *,
+    human_sd: float | None = None,
+    pooled: bool = False,
+    ddof: int = 1,
+) -> Floats:
+    """The standardised mean difference, positive where the system is the more generous.
+
+    It is in standard deviations of these human scores; or of everyone's, `human_sd`, for a group;
+    or `pooled` over both sides, for two raters.
+    """
+    spread = deviation(human, ddof) if human_sd is None else np.asarray(human_sd)
+    if pooled:
+        spread = np.sqrt((spread**2 + deviation(system, ddof) ** 2) / 2)
+    return ratio(_mean(system - human), spread)
+
+
+def dsm(
+    human: Floats, system: Floats, human_norm: tuple[float, float], system_norm: tuple[float, float]
+) -> Floats:
+    """A group's difference of standardised means. A norm is everyone's mean and deviation."""
+    human_z, system_z = (
+        ratio(_mean(scores) - mean, sd)
+        for scores, (mean, sd) in ((human, human_norm), (system, system_norm))
+    )
+    return system_z - human_z
+
+
+def _mean(values: Floats) -> Floats:
+    return values.mean(axis=-1)
+
+
+def _centred(scores: Floats) -> Floats:
+    # From the first score, so that scores that never vary have a spread of exactly zero.
+    shifted = scores - scores[..., :1]
+    return shifted - shifted.mean(axis=-1, keepdims=True)
+
+
+def fisher_mean(kappas: ArrayLike, weights: ArrayLike | None = None) -> float:
+    """The mean after Fisher's z transform, transformed back. NaN if any kappa is."""
+    z = np.arctanh(np.clip(np.asarray(kappas, dtype=np.float64), -_CAP, _CAP))
+    return float(np.tanh(np.average(z, weights=None if weights is None else np.asarray(weights))))
+
+
+class TrueScore(NamedTuple):
+    error_variance: Floats
+    """Of one rater's score around the true one."""
+    true_variance: Floats
+    mse: Floats
+    prmse: Floats
+    """The proportional reduction in mean squared error: 1 is perfect, and 0 is the mean's."""
+
+
+def true_score(system: Floats, raters: Floats, error_variance: float | None = None) -> TrueScore:
+    """RSMTool's estimates, from `[..., essays]` and `[raters, ..., essays]` scores.
+
+    A rating that is missing is NaN, and every essay has at least one. Unless `error_variance` is
+    given, some essay needs two, or the estimates are NaN.
+    """
+    counts = np.sum(~np.isnan(raters), axis=0)
+    means = np.nansum(raters, axis=0) / counts
+    essays, ratings = system.shape[-1], counts.sum(axis=-1)
+    if error_variance is None:
+        error = ratio(np.nansum((raters - means) ** 2, axis=(0, -1)), ratings - essays)
+    else:
+        error = np.asarray(error_variance)
+
+    overall = np.average(means, axis=-1, weights=counts, keepdims=True)
+    between = np.sum(counts * (means - overall) ** 2, axis=-1) - (essays - 1) * error
+    variance = ratio(between, ratings - np.sum(counts**2, axis=-1) / ratings)
+    mse = (np.sum(counts * (means - system) ** 2, axis=-1) - essays * error) / ratings
+    prmse = 1 - ratio(mse, np.where(variance > _NO_VARIANCE, variance, 0))
+    return TrueScore(error, variance, mse, prmse)

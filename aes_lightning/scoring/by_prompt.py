@@ -6,17 +6,16 @@ from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, TypeVar
 
-from aes_lightning.data.in_memory import essay_texts, is_one_prompt, prompt_names
+from aes_lightning.core.results import Result
+from aes_lightning.core.scale import Trait
 from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home
-from aes_lightning.scale import Trait
+from aes_lightning.intake.memory import essay_texts, is_one_prompt, prompt_names
 from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR
 from aes_lightning.scoring.explanations.results import Explanation
-from aes_lightning.scoring.results import Result
 from aes_lightning.scoring.saved import Members, member_folder, write_scorer
 from aes_lightning.scoring.scorer import Scorer
-from aes_lightning.text.names import name_key
-from aes_lightning.text.phrases import listed
+from aes_lightning.text.phrases import listed, name_key
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 
+from aes_lightning.core.scale import TOLERANCE, ScoreScale
 from aes_lightning.errors import InputError
-from aes_lightning.scale import TOLERANCE, ScoreScale
 
 Decision = Literal["pass", "fail", "review"]
 Floats = NDArray[np.float64]

@@ -8,10 +8,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from aes_lightning.data.essays import PREDICTION_COLUMNS, Essay
-from aes_lightning.data.predictions import NUMBER_COLUMNS, Prediction
-from aes_lightning.scale import Trait
-from aes_lightning.scoring.results import Result, TraitResult
+from aes_lightning.core.essay import Essay
+from aes_lightning.core.results import (
+    NUMBER_COLUMNS,
+    PREDICTION_COLUMNS,
+    Prediction,
+    Result,
+    TraitResult,
+)
+from aes_lightning.core.scale import Trait
 from aes_lightning.text.words import count_words
 
 

@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from aes_lightning.core.essay import Entry
+from aes_lightning.core.results import Result, TraitResult
 from aes_lightning.errors import InputError
-from aes_lightning.io.entries import Entry
-from aes_lightning.io.kept_columns import kept_cell
+from aes_lightning.intake.kept_columns import kept_cell
 from aes_lightning.io.writing import Cell
-from aes_lightning.scoring.results import Result, TraitResult
 from aes_lightning.text.phrases import listed
 
 if TYPE_CHECKING:

@@ -9,8 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from aes_lightning.encoders.base import Encoder
-from aes_lightning.encoders.batches import PREDICTION_BATCH, length_batches
+from aes_lightning.encoders.base import PREDICTION_BATCH, Encoder, length_batches
 from aes_lightning.heads.base import Head, HeadOutput
 
 if TYPE_CHECKING:

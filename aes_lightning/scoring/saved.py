@@ -5,7 +5,7 @@ One that differs by prompt has a `scorer.json` that lists its members, and a fol
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -14,16 +14,17 @@ import safetensors.torch
 import torch
 from numpy.typing import NDArray
 from pydantic import Field
-from torch import Tensor
+from torch import Tensor, nn
 
-from aes_lightning.errors import DamageError, InputError, message_of
+from aes_lightning.core.scale import Trait
+from aes_lightning.encoders import ENCODERS
+from aes_lightning.errors import DamageError, InputError, NotInstalledError, message_of
 from aes_lightning.files import fingerprint, remove, replacing, together, write_json
-from aes_lightning.heads import HeadSettings
-from aes_lightning.scale import Trait
+from aes_lightning.heads import HEADS, HeadSettings
 from aes_lightning.schema import Schema
 from aes_lightning.scoring.decoding import Decoder
 from aes_lightning.scoring.explanations.norms import TraitNorms
-from aes_lightning.scoring.flags.saved import SavedFlagger
+from aes_lightning.scoring.flags.flagger import SavedFlagger
 from aes_lightning.scoring.intervals import Intervals
 from aes_lightning.text.readings import ReadingName
 
@@ -32,6 +33,8 @@ DESCRIPTION = "scorer.json"
 WEIGHTS = "weights.safetensors"
 # Before the names of the tensors that do not belong to the network.
 FLAGS, HELD_OUT, TRAINED_ON = "flags.", "held_out.", "trained_on."
+
+_REGISTRIES = {registry.kind: registry for registry in (ENCODERS, HEADS)}
 
 
 def _versions() -> dict[str, str]:
@@ -153,3 +156,27 @@ def read_scorer(folder: Path, expected: str | None = None) -> tuple[dict[str, An
 def _checksum(description: dict[str, Any], weights: bytes) -> str:
     """Damage to a weight or to the vocabulary would otherwise just give other scores."""
     return fingerprint([description, hashlib.sha256(weights).hexdigest()])
+
+
+def outside_packages(network: nn.Module) -> dict[str, str]:
+    """For each outside part, as in `encoder commas`, the name of its package."""
+    return dict(_outside_parts(network))
+
+
+def require_packages(packages: Mapping[str, str]) -> None:
+    """Another package's part of the same name would give other scores, so it will not do."""
+    for part, package in packages.items():
+        kind, _, name = part.partition(" ")
+        if _REGISTRIES[kind].package_of(name) != package:
+            raise NotInstalledError(
+                f"This scorer uses the {kind} {name!r} of the package {package}, which is not "
+                f"installed. Install {package}, from a source that you trust."
+            )
+
+
+def _outside_parts(network: nn.Module) -> Iterator[tuple[str, str]]:
+    for module in network.modules():
+        for kind, registry in _REGISTRIES.items():
+            name = getattr(module, "name", "")
+            if isinstance(module, registry.base) and (package := registry.package_of(name)):
+                yield f"{kind} {name}", package

@@ -11,35 +11,33 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from aes_lightning.data.essays import ONLY_PROMPT
-from aes_lightning.data.in_memory import essay_texts, is_one_prompt, prompt_names
-from aes_lightning.data.related import text_hashes
+from aes_lightning.core.essay import ONLY_PROMPT
+from aes_lightning.core.results import Result, TraitResult
+from aes_lightning.core.scale import Trait
 from aes_lightning.encoders import Corpus, config_of
 from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home
 from aes_lightning.heads import HeadOutput, HeadSettings
-from aes_lightning.scale import Trait
+from aes_lightning.intake.memory import essay_texts, is_one_prompt, prompt_names
 from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR, PassRule
 from aes_lightning.scoring.decoding import Decoder
 from aes_lightning.scoring.explanations.norms import TraitNorms
 from aes_lightning.scoring.explanations.results import Explanation
-from aes_lightning.scoring.flags.flagger import Flagger
-from aes_lightning.scoring.flags.saved import describe_flagger
+from aes_lightning.scoring.flags.flagger import Flagger, describe_flagger
 from aes_lightning.scoring.held_out import HeldOut
 from aes_lightning.scoring.intervals import Intervals
 from aes_lightning.scoring.network import Network
-from aes_lightning.scoring.plugins import outside_packages
-from aes_lightning.scoring.results import Result, TraitResult
 from aes_lightning.scoring.saved import (
     FLAGS,
     HELD_OUT,
     TRAINED_ON,
     Description,
     as_tensors,
+    outside_packages,
     write_scorer,
 )
-from aes_lightning.text.names import name_key
-from aes_lightning.text.phrases import listed
+from aes_lightning.text.duplicates import text_hashes
+from aes_lightning.text.phrases import listed, name_key
 from aes_lightning.text.readings import READINGS, Read, ReadingName
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from nltk.tokenize import RegexpTokenizer
 
-from aes_lightning.text.languages.codes import ENGLISH
+from aes_lightning.text.languages import ENGLISH
 from aes_lightning.text.words import with_spaces
 
 # ASAP's placeholders for names and numbers (@CAPS1), then words (don't), then single marks.

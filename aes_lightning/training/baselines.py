@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import yaml
 
-from aes_lightning.data.predictions import Prediction
-from aes_lightning.data.task import Task
+from aes_lightning.core.results import Prediction
 from aes_lightning.heads import HeadSettings
-from aes_lightning.settings import CONF
-from aes_lightning.settings.schema import Recipe, RidgeObjective
+from aes_lightning.training.settings import CONF
+from aes_lightning.training.settings.schema import Recipe, RidgeObjective
+from aes_lightning.training.task import Task
 
 Predict = Callable[[Task], list[Prediction]]
 

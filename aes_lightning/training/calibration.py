@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from aes_lightning.data.essays import Essay
-from aes_lightning.data.task import Task
-from aes_lightning.scale import Trait
+from aes_lightning.core.essay import Essay
+from aes_lightning.core.scale import Trait
 from aes_lightning.scoring.decoding import Decoded
 from aes_lightning.scoring.flags.flagger import Flagger
 from aes_lightning.scoring.intervals import Intervals, essays_needed
 from aes_lightning.text.phrases import listed
 from aes_lightning.training.encoding import Reader
+from aes_lightning.training.task import Task
 
 log = logging.getLogger(__name__)
 

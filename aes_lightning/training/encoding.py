@@ -7,15 +7,15 @@ from typing import Any
 
 import torch
 
-from aes_lightning.data.essays import Essay
-from aes_lightning.data.task import Task
+from aes_lightning.core.essay import Essay
 from aes_lightning.encoders import Config, fit_encoder
 from aes_lightning.encoders.base import Corpus, WordVectors, no_word_vectors
 from aes_lightning.heads import HEADS
 from aes_lightning.scoring.network import Network
-from aes_lightning.settings.schema import Recipe
 from aes_lightning.text.readings import Read
 from aes_lightning.training.embeddings import word_vectors
+from aes_lightning.training.settings.schema import Recipe
+from aes_lightning.training.task import Task
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from aes_lightning.data.predictions import Prediction
-from aes_lightning.scoring.results import Result
+from aes_lightning.core.results import Prediction, Result
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.training.encoding import Encoded
 from aes_lightning.training.ridge import Trial

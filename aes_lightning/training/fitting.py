@@ -12,11 +12,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 
-from aes_lightning.data.predictions import Prediction
-from aes_lightning.data.related import text_hashes
-from aes_lightning.data.task import Task
+from aes_lightning.core.results import Prediction
 from aes_lightning.scoring.held_out import HeldOut
-from aes_lightning.settings.schema import Recipe
+from aes_lightning.text.duplicates import text_hashes
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.baselines import baselines, length_recipe
 from aes_lightning.training.cv.fitting import fit_cv
@@ -25,6 +23,8 @@ from aes_lightning.training.fitted import Fitted
 from aes_lightning.training.holdout import fit_holdout
 from aes_lightning.training.language import with_language
 from aes_lightning.training.pseudo_labels import pseudo_labelled
+from aes_lightning.training.settings.schema import Recipe
+from aes_lightning.training.task import Task
 
 if TYPE_CHECKING:
     from pytorch_lightning import Callback

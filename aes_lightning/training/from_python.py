@@ -5,17 +5,17 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from aes_lightning.data import in_memory
-from aes_lightning.data.table_source import TableSource
 from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home
+from aes_lightning.intake import memory
+from aes_lightning.intake.sources import TableSource
 from aes_lightning.scoring.held_out import HeldOut
 from aes_lightning.scoring.scorer import Scorer
-from aes_lightning.settings.composition import compose_settings
-from aes_lightning.settings.schema import Settings
-from aes_lightning.settings.tasks import task_from
 from aes_lightning.training.fitting import fit
 from aes_lightning.training.hardware import warn_of_unused_gpu
+from aes_lightning.training.settings.composition import compose_settings
+from aes_lightning.training.settings.schema import Settings
+from aes_lightning.training.tasks import task_from
 
 # The keys of `dataset` that do not say where essays are, which the arguments do.
 _DATASET_KEYS = ("scale", "dev_fraction", "test_fraction", "split_seed")
@@ -61,15 +61,15 @@ def fit_in_memory(
 
     They are read as a file's rows would be, so that both give the same scorer.
     """
-    table, traits = in_memory.table_of(*columns)
+    table, traits = memory.table_of(*columns)
     settings = _settings(arguments, len(traits), cache_dir, overrides)
     names = {
-        "id": in_memory.NUMBER,
-        "text": in_memory.TEXT,
+        "id": memory.NUMBER,
+        "text": memory.TEXT,
         "score": traits,
         "labels": None if labels is None else list(map(str, labels)),
-        "prompt": in_memory.PROMPT if in_memory.PROMPT in table.columns else None,
-        "student": in_memory.STUDENT if in_memory.STUDENT in table.columns else None,
+        "prompt": memory.PROMPT if memory.PROMPT in table.columns else None,
+        "student": memory.STUDENT if memory.STUDENT in table.columns else None,
     }
     source = TableSource.model_validate(settings.dataset.model_dump() | names)
     task = task_from(source.read_graded(table), settings.model_copy(update={"dataset": source}))

@@ -11,7 +11,7 @@ import torch
 from aes_lightning.devices import choose_device
 from aes_lightning.encoders import configs_named
 from aes_lightning.errors import InputError
-from aes_lightning.settings.schema import Recipe, TrainerSettings
+from aes_lightning.training.settings.schema import Recipe, TrainerSettings
 
 log = logging.getLogger(__name__)
 

@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from aes_lightning.data.essays import Essay
-from aes_lightning.data.predictions import Prediction
-from aes_lightning.data.task import Task
+from aes_lightning.core.essay import Essay
+from aes_lightning.core.results import Prediction
 from aes_lightning.scoring.decoding import FITTED, Decoder
 from aes_lightning.scoring.explanations.named_columns import NamedColumns
 from aes_lightning.scoring.explanations.norms import TraitNorms, fit_norms
 from aes_lightning.scoring.held_out import predictions_of
 from aes_lightning.scoring.network import Network
 from aes_lightning.scoring.scorer import Scorer
-from aes_lightning.settings.schema import Recipe, RidgeObjective
 from aes_lightning.training.calibration import fit_flagger, fit_intervals, human_scores
 from aes_lightning.training.encoding import Encoded, Reader, encode
 from aes_lightning.training.fitted import Fitted
 from aes_lightning.training.ridge import fit_ridge
+from aes_lightning.training.settings.schema import Recipe, RidgeObjective
 from aes_lightning.training.signs import Signs
+from aes_lightning.training.task import Task
 
 if TYPE_CHECKING:
     from pytorch_lightning import Callback

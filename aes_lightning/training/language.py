@@ -2,12 +2,11 @@
 
 import logging
 
-from aes_lightning.data.task import Task
-from aes_lightning.settings.schema import Recipe
-from aes_lightning.text.languages.codes import ENGLISH, language_name
-from aes_lightning.text.languages.detection import are_alike, detect_language
-from aes_lightning.text.languages.language import language_for
+from aes_lightning.text.detection import are_alike, detect_language
+from aes_lightning.text.languages import ENGLISH, language_for, language_name
 from aes_lightning.training.encoding import Reader
+from aes_lightning.training.settings.schema import Recipe
+from aes_lightning.training.task import Task
 
 log = logging.getLogger(__name__)
 

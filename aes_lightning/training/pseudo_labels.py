@@ -13,10 +13,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from aes_lightning.data.essays import Essay
-from aes_lightning.data.task import Task
-from aes_lightning.encoders.fixed.features import Features
+from aes_lightning.core.essay import Essay
+from aes_lightning.encoders.features import Features
 from aes_lightning.training.encoding import Reader
+from aes_lightning.training.task import Task
 
 # On correlations. A tenth and five times as much give the same QWK.
 _PENALTY = 0.1

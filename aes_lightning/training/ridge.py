@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
-from aes_lightning.data.essays import Essay
+from aes_lightning.core.essay import Essay
+from aes_lightning.core.scale import Trait
 from aes_lightning.encoders import Encoder
 from aes_lightning.errors import InputError
-from aes_lightning.heads.linear import LinearHead
-from aes_lightning.scale import Trait
+from aes_lightning.heads.layers import LinearHead
 from aes_lightning.training.encoding import Encoded
 from aes_lightning.training.signs import Mask, Signs, leave_out_wrong_signs
 

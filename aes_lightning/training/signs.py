@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aes_lightning.encoders import Encoder
-from aes_lightning.encoders.composite.concat import side_by_side
-from aes_lightning.encoders.fixed.features import MISTAKES, Features
+from aes_lightning.encoders.composite import side_by_side
+from aes_lightning.encoders.features import MISTAKES, Features
 
 Mask = NDArray[np.bool_]
 

@@ -11,16 +11,17 @@ from fastapi import Depends, FastAPI, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse
 from starlette.requests import ClientDisconnect
 
-from aes_lightning.io.cells import cell_text
-from aes_lightning.io.entries import Entry
-from aes_lightning.io.essay_files import Choices
+from aes_lightning.core.essay import Entry
+from aes_lightning.core.results import Result, TraitResult
+from aes_lightning.intake.outline import Outline, doubt_about
+from aes_lightning.intake.reader import Choices
 from aes_lightning.io.limits import MAX_CHARACTERS, MAX_WORDS, check_essay_length
+from aes_lightning.io.rows import cell_text
 from aes_lightning.io.writing import csv_for_excel
 from aes_lightning.scoring.by_prompt import AnyScorer
 from aes_lightning.scoring.explanations.results import Explanation
 from aes_lightning.scoring.marking import FIELDS, Extras, Marker, cells
-from aes_lightning.scoring.results import Result, TraitResult
-from aes_lightning.text.names import name_key
+from aes_lightning.text.phrases import name_key
 from aes_lightning.web import limits, pages
 from aes_lightning.web.assets import mount_static
 from aes_lightning.web.guard import Guard
@@ -36,7 +37,6 @@ from aes_lightning.web.messages import (
 )
 from aes_lightning.web.refusals import DOCUMENTED, add_refusals
 from aes_lightning.web.uploads import columns_with_names, outline_of, read_upload, unused_prompts
-from aes_lightning.workbench.intake.outline import Outline, doubt_about
 
 _ABOUT = (
     f"Essays are neither stored nor logged. A request may have {limits.MAX_BODY_MB} MB and "

@@ -10,9 +10,9 @@ from starlette.responses import Response
 from starlette.types import Scope
 
 from aes_lightning.files import fingerprint
-from aes_lightning.text.direction import direction
-from aes_lightning.text.languages.codes import usual_languages
+from aes_lightning.text.languages import usual_languages
 from aes_lightning.text.phrases import counted
+from aes_lightning.text.words import direction
 
 _STATIC = Path(__file__).with_name("static")
 # Here a browser may keep them, so that the next essay waits for none. It changes when they do.

@@ -5,18 +5,17 @@ import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
 
-from aes_lightning.io.columns import name_columns
-from aes_lightning.io.entries import Entry
-from aes_lightning.io.essay_files import Choices, is_table, read_essays
+from aes_lightning.core.essay import Entry
+from aes_lightning.intake.columns import name_columns
+from aes_lightning.intake.outline import Outline, open_table, prompt_column
+from aes_lightning.intake.reader import Choices, is_table, read_essays
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.limits import LimitError
 from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Row, Table
-from aes_lightning.text.names import name_key
-from aes_lightning.text.phrases import listed, quoted
+from aes_lightning.text.phrases import listed, name_key, quoted
 from aes_lightning.web.limits import MAX_UNPACKED_MB
 from aes_lightning.web.refusals import in_field
-from aes_lightning.workbench.intake.outline import Outline, open_table, prompt_column
 
 
 def read_upload(name: str, content: bytes, choices: Choices) -> tuple[list[Entry], list[str]]:

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
-from aes_lightning.io.entries import Entry
+from aes_lightning.core.essay import Entry
 from aes_lightning.workbench.errors import GoneError
 from aes_lightning.workbench.setup import Grade
 from aes_lightning.workbench.store import Db, unpacked

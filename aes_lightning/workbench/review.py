@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from aes_lightning.scoring.flags import REASONS
-from aes_lightning.text.names import natural_order
-from aes_lightning.text.phrases import listed
+from aes_lightning.text.phrases import listed, natural_order
 from aes_lightning.workbench.assignments import Assignment
 from aes_lightning.workbench.essays import Final, StoredEssay, essays_of
 from aes_lightning.workbench.setup import Grade, Setup

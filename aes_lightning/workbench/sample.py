@@ -2,7 +2,7 @@
 
 import csv
 
-from aes_lightning.data.corpora.sample import SAMPLE_FILE, SCALES
+from aes_lightning.intake.corpora.sample import SAMPLE_FILE, SCALES
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.writing import csv_for_excel
 from aes_lightning.workbench.assignments import create_assignment

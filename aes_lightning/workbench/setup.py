@@ -6,11 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, FiniteFloat
 
+from aes_lightning.core.scale import ScoreScale, Trait, label_key
 from aes_lightning.errors import InputError
-from aes_lightning.scale import ScoreScale, Trait, label_key
-from aes_lightning.text.languages.codes import language_code
-from aes_lightning.text.names import name_key
-from aes_lightning.text.phrases import quoted
+from aes_lightning.text.languages import language_code
+from aes_lightning.text.phrases import name_key, quoted
 from aes_lightning.workbench.limits import MAX_NAME, MAX_TASK, MAX_TRAITS
 
 Grade = dict[str, str]

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from aes_lightning.data.whole_task import FEWEST_GRADED
-from aes_lightning.runs.agreement import warning_of
-from aes_lightning.text.languages.codes import language_name
+from aes_lightning.experiments.agreement import warning_of
+from aes_lightning.text.languages import language_name
 from aes_lightning.text.phrases import counted, listed
+from aes_lightning.training.task import FEWEST_GRADED
 from aes_lightning.workbench.assignments import Assignment, Counts
 
 # What assessment programmes usually ask of a scorer.

@@ -10,9 +10,8 @@ from lxml import html
 
 import aes_lightning
 from aes_lightning import InputError
-from aes_lightning.data.corpora.sample import SAMPLE_FILE
-from aes_lightning.scoring.explanations.advice import advice_for
-from aes_lightning.scoring.explanations.misspellings import likely_misspellings
+from aes_lightning.intake.corpora.sample import SAMPLE_FILE
+from aes_lightning.scoring.explanations.advice import advice_for, likely_misspellings
 from aes_lightning.scoring.explanations.pages import explanation_html
 from aes_lightning.scoring.explanations.results import Shortfall
 from tests.evaluation.test_report_in_browser import CUT_OFF

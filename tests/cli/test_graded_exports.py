@@ -10,11 +10,11 @@ import openpyxl
 import pytest
 
 import aes_lightning
-from aes_lightning.data.grades.filling import Gradebook
+from aes_lightning.core.essay import Entry
+from aes_lightning.core.scale import ScoreScale, Trait
 from aes_lightning.errors import InputError
-from aes_lightning.io.entries import Entry
+from aes_lightning.intake.gradebook import Gradebook
 from aes_lightning.io.notes import Notes
-from aes_lightning.scale import ScoreScale, Trait
 from tests.running import read_rows
 from tests.tables import INPUTS, read, save, task, verb
 

@@ -11,11 +11,11 @@ import pytest
 from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
 
-from aes_lightning.data.grades.filling import Gradebook
+from aes_lightning.core.essay import Entry
+from aes_lightning.core.scale import ScoreScale, Trait
 from aes_lightning.errors import InputError
-from aes_lightning.io.entries import Entry
+from aes_lightning.intake.gradebook import Gradebook
 from aes_lightning.io.notes import Notes
-from aes_lightning.scale import ScoreScale, Trait
 from tests.running import read_rows, sample_rows
 from tests.tables import save, typed, verb
 

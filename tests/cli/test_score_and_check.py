@@ -14,7 +14,7 @@ from docx.oxml.ns import nsdecls
 
 import aes_lightning
 from aes_lightning import InputError
-from aes_lightning.io.essay_files import Choices, read_ungraded
+from aes_lightning.intake.reader import Choices, read_ungraded
 from aes_lightning.io.writing import write_table
 from tests.running import read_rows
 from tests.tables import INPUTS, graded, save, triples, typed, verb
@@ -46,7 +46,7 @@ def test_every_row_has_an_output_row_whatever_the_batches(score, monkeypatch):
     rows = score(INPUTS / "score-codes.csv")
     assert [row["id"] for row in rows] == list("123456")
     assert [(r["id"], r["flags"]) for r in rows if not r["score"]] == [("3", "empty")]
-    monkeypatch.setattr("aes_lightning.cli.verbs.score.BATCH_ESSAYS", 1)
+    monkeypatch.setattr("aes_lightning.cli.scoring.BATCH_ESSAYS", 1)
     assert [r["score"] for r in score(INPUTS / "score-codes.csv")] == [r["score"] for r in rows]
     assert len(score(INPUTS / "open-quote.tsv")) == 4
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 import aes_lightning
+from aes_lightning.core.essay import Entry
 from aes_lightning.errors import InputError
-from aes_lightning.io.entries import Entry
 from aes_lightning.io.writing import write_table
 from aes_lightning.scoring.marking import Extras, Marker
 from tests.lettered import HEADING, LETTER_OF, lettered_scorer

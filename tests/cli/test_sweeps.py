@@ -10,7 +10,7 @@ from hydra.core.utils import JobReturn, JobStatus
 from omegaconf import OmegaConf
 
 from aes_lightning.cli.sweep import FailedJobs
-from aes_lightning.experiments import gpus
+from aes_lightning.experiments import process
 from tests.running import (
     TINY,
     cli,
@@ -125,12 +125,12 @@ def test_a_job_gets_whichever_gpu_is_free_and_waits_when_none_is(tmp_path):
     got = []
 
     def job():
-        with gpus.claimed(names, 1) as taken:
+        with process.claimed(names, 1) as taken:
             got.extend(taken)
 
     waiting = threading.Thread(target=job)
-    with gpus.claimed(names, 1) as first:
-        with gpus.claimed(names, 1) as second:
+    with process.claimed(names, 1) as first:
+        with process.claimed(names, 1) as second:
             assert first + second == names
             waiting.start()
             waiting.join(0.3)

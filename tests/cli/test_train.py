@@ -10,7 +10,7 @@ from aes_lightning import InputError
 from aes_lightning.encoders.pretrained import loading
 from aes_lightning.experiments.run import train
 from aes_lightning.metrics import qwk
-from aes_lightning.settings.composition import compose_settings
+from aes_lightning.training.settings.composition import compose_settings
 from tests.running import TINY, qwk_of, read_json, read_rows, sample_rows
 from tests.tables import save, verb
 

@@ -3,9 +3,9 @@ from collections import Counter
 import pytest
 
 from aes_lightning import InputError
-from aes_lightning.data.corpora.asap import AsapSource, read_asap
-from aes_lightning.data.task import load_task
+from aes_lightning.intake.corpora.asap import AsapSource, read_asap
 from aes_lightning.text.cleaning import clean
+from aes_lightning.training.task import load_task
 
 HEADER = "essay_id\tessay_set\tessay\tdomain1_score"
 ROWS = [

@@ -3,8 +3,8 @@ import math
 import pytest
 
 import aes_lightning
-from aes_lightning.settings.composition import compose_settings
-from aes_lightning.settings.tasks import task_of
+from aes_lightning.training.settings.composition import compose_settings
+from aes_lightning.training.tasks import task_of
 from tests.running import read_json, read_rows, sample_rows, train_tiny, write_asap
 
 ROWS = sample_rows()

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from aes_lightning.data.grades.matching import match_students
+from aes_lightning.core.essay import Entry
 from aes_lightning.errors import InputError
-from aes_lightning.io.entries import Entry
+from aes_lightning.intake.students import match_students
 from aes_lightning.io.rows import Row, Table
 from tests.tables import read, save, verb
 

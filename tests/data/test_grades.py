@@ -6,15 +6,14 @@ import re
 
 import pytest
 
-from aes_lightning.data import in_memory
-from aes_lightning.data.cross_prompt import cross_prompt_task
-from aes_lightning.data.grades.ladders import LADDERS
-from aes_lightning.data.grades.reading import GradeCells, read_cells
-from aes_lightning.data.scale_inference import find_traits
-from aes_lightning.data.splits import Split
-from aes_lightning.data.table_source import TableSource
+from aes_lightning.core.scale import ScoreScale
 from aes_lightning.errors import InputError
-from aes_lightning.scale import ScoreScale
+from aes_lightning.intake import memory
+from aes_lightning.intake.grades import LADDERS, GradeCells, read_cells
+from aes_lightning.intake.sources import TableSource
+from aes_lightning.training.cross_prompt import cross_prompt_task
+from aes_lightning.training.splits import Split
+from aes_lightning.training.task import find_traits
 from tests.tables import graded, read, save, task, verb
 
 
@@ -158,8 +157,8 @@ def test_many_zeros_in_a_quiz_get_a_warning(tmp_path, caplog):
 
 
 def test_grades_in_memory_are_read_as_in_a_file():
-    table, traits = in_memory.table_of(["One.", "Two.", "Three."], ["B1", "a2", None], None, None)
-    source = TableSource(name="table", id=in_memory.NUMBER, text=in_memory.TEXT, score=traits)
+    table, traits = memory.table_of(["One.", "Two.", "Three."], ["B1", "a2", None], None, None)
+    source = TableSource(name="table", id=memory.NUMBER, text=memory.TEXT, score=traits)
     dataset = source.read_graded(table)
     assert trait_of(dataset).labels == ("A2", "B1")
     assert [(essay.id, essay.prompt) for essay in dataset.ungraded] == [("3", "all")]

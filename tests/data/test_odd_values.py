@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from aes_lightning.data.essays import StatedScale
-from aes_lightning.data.odd_values import Oddity, odd_scores, summary_rows
+from aes_lightning.intake.grades import StatedScale
+from aes_lightning.intake.outliers import Oddity, odd_scores, summary_rows
 
 USUAL = [1, 2, 3, 3, 4, 4, 5, 6] * 10
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from aes_lightning import InputError
-from aes_lightning.data.cross_prompt import cross_prompt_task
-from aes_lightning.data.table_source import TableSource
-from aes_lightning.scale import ScoreScale
+from aes_lightning.core.scale import ScoreScale
+from aes_lightning.intake.sources import TableSource
+from aes_lightning.training.cross_prompt import cross_prompt_task
 from tests.io.making import ONE, TWO
 from tests.tables import graded, read, save, task, verb
 

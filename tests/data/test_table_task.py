@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from aes_lightning import InputError
-from aes_lightning.data.essays import Essay, StatedScale
-from aes_lightning.data.scale_inference import infer_scale
-from aes_lightning.data.splits import PARTS, stratified_fold
-from aes_lightning.data.table_source import TableSource
-from aes_lightning.scale import ScoreScale
+from aes_lightning.core.essay import Essay
+from aes_lightning.core.scale import ScoreScale
+from aes_lightning.intake.grades import StatedScale
+from aes_lightning.intake.scales import infer_scale
+from aes_lightning.intake.sources import TableSource
+from aes_lightning.training.splits import PARTS, stratified_fold
 from tests.tables import INPUTS, graded, save, task
 
 SCORES = [1, 2, 3, 4] * 10

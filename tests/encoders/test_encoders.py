@@ -7,7 +7,7 @@ import torch
 
 from aes_lightning.encoders import fit_encoder, rebuild_encoder
 from aes_lightning.encoders.base import Corpus, WordVectors
-from aes_lightning.settings import CONF
+from aes_lightning.training.settings import CONF
 from tests.running import sample_rows, tiny_settings
 
 TEXTS = [row["essay"] for row in sample_rows()[:30]]

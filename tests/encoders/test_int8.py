@@ -13,9 +13,9 @@ from safetensors.torch import load_file, save_file
 
 import aes_lightning
 from aes_lightning.encoders import Corpus, fit_encoder
-from aes_lightning.encoders.pretrained import in_floats
-from aes_lightning.encoders.pretrained.int8.files import read_config, read_weights
-from aes_lightning.encoders.pretrained.int8.graph import Graph
+from aes_lightning.encoders.pretrained import reader
+from aes_lightning.encoders.pretrained.int8 import Graph
+from aes_lightning.encoders.pretrained.loading import read_config, read_weights
 from aes_lightning.training.cv.prior import SHIPPED
 from tests.running import sample_rows, train_tiny
 from tests.tiny_hub import write_model
@@ -80,7 +80,7 @@ def test_no_weight_can_saturate_a_processor_without_vnni(roberta):
 def test_floats_in_padded_batches_agree_with_one_window_at_a_time(roberta, monkeypatch):
     """This is how a GPU reads."""
     alone = states(roberta, "fp32")
-    monkeypatch.setitem(in_floats.WINDOWS_AT_ONCE, "cpu", 7)
+    monkeypatch.setitem(reader.WINDOWS_AT_ONCE, "cpu", 7)
     assert states(roberta, "fp32").allclose(alone, atol=1e-5)
 
 

@@ -12,9 +12,9 @@ from aes_lightning.encoders.pretrained.loading import (
     PretrainedSettings,
     exact_revision,
     load_pretrained,
+    windows,
 )
-from aes_lightning.encoders.pretrained.windows import windows
-from aes_lightning.settings.composition import compose_settings
+from aes_lightning.training.settings.composition import compose_settings
 from tests.running import read_json, read_rows, sample_rows, train_tiny
 from tests.tiny_hub import COMMIT, MODELS, MULTILINGUAL, watch_reading, write_model
 

@@ -3,7 +3,7 @@ import torch
 
 from aes_lightning.encoders import fit_encoder
 from aes_lightning.encoders.base import Corpus, WordVectors
-from aes_lightning.settings.composition import compose_settings
+from aes_lightning.training.settings.composition import compose_settings
 
 LENGTHS = [1, 2, 7, 8, 19]
 

@@ -4,11 +4,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aes_lightning.encoders.batches import BATCH_TOKENS, length_batches
-from aes_lightning.settings.embeddings import Word2VecEmbedding
+from aes_lightning.encoders.base import BATCH_TOKENS, length_batches
 from aes_lightning.text.cleaning import clean
 from aes_lightning.text.tokens import tokenize
 from aes_lightning.training.embeddings.word2vec import word2vec
+from aes_lightning.training.settings.schema import Word2VecEmbedding
 from tests.running import sample_rows
 
 WORD2VEC = Word2VecEmbedding(

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from aes_lightning.runs.agreement import sentences_of, warning_of
-from aes_lightning.scale import ScoreScale
+from aes_lightning.core.scale import ScoreScale
+from aes_lightning.experiments.agreement import sentences_of, warning_of
 from aes_lightning.scoring.decisions import PassRule
 from tests.reports import report
 from tests.running import read_json, read_rows, sample_rows

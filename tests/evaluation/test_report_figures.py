@@ -8,8 +8,7 @@ from scipy import stats
 from aes_lightning.evaluation.report.figures.bootstrap import estimate
 from aes_lightning.evaluation.report.figures.details import share
 from aes_lightning.metrics import qwk
-from aes_lightning.metrics.continuous import dsm, kappa, smd
-from aes_lightning.metrics.true_score import true_score
+from aes_lightning.metrics.agreement import dsm, kappa, smd, true_score
 from tests.reports import report
 from tests.running import read_json
 

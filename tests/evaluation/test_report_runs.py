@@ -12,7 +12,7 @@ import pytest
 import aes_lightning
 from aes_lightning import InputError
 from aes_lightning.metrics import qwk
-from aes_lightning.metrics.true_score import true_score
+from aes_lightning.metrics.agreement import true_score
 from aes_lightning.scoring.flags import REASONS
 from tests.reports import report
 from tests.running import read_json, read_rows, sample_rows, train_tiny

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from aes_lightning.metrics.fisher import fisher_mean
+from aes_lightning.metrics.agreement import fisher_mean
 from tests.running import read_json
 from tests.table_runs import HUMAN, grid, grids, refusal, run_table, sheet, write_run
 

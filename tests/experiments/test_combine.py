@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 import aes_lightning
-from aes_lightning.experiments.combine.ensemble import dev_weights
-from aes_lightning.experiments.combine.run import combine_runs
+from aes_lightning.experiments.combine import combine_runs, dev_weights
 from tests.running import (
     qwk_of,
     read_json,

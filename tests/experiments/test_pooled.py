@@ -11,12 +11,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import aes_lightning
 from aes_lightning.cli.summary import summary
+from aes_lightning.core.scale import ScoreScale
 from aes_lightning.encoders import fit_encoder
 from aes_lightning.encoders.base import Corpus, WordVectors
-from aes_lightning.scale import ScoreScale
-from aes_lightning.settings.composition import compose_settings
-from aes_lightning.settings.tasks import task_of
 from aes_lightning.text.tokens import tokenize
+from aes_lightning.training.settings.composition import compose_settings
+from aes_lightning.training.tasks import task_of
 from tests.encoders.test_encoders import TEXTS, encode
 from tests.running import qwk_of, read_json, read_rows, sample_rows, train_tiny
 from tests.table_runs import grid, run_table, sheet

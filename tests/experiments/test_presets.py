@@ -6,7 +6,7 @@ import pytest
 from safetensors.numpy import load_file
 
 import aes_lightning
-from aes_lightning.settings import CONF
+from aes_lightning.training.settings import CONF
 from tests.running import (
     qwk_of,
     read_json,

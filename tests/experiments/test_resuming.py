@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from aes_lightning import InputError
-from aes_lightning.experiments.folder import locked
+from aes_lightning.experiments.resuming import locked
 from aes_lightning.experiments.run import train
 from aes_lightning.files import replacing, write_json
 from tests.running import (

@@ -6,7 +6,7 @@ import zlib
 
 import docx
 
-from aes_lightning.io.essay_files import Choices, read_essays
+from aes_lightning.intake.reader import Choices, read_essays
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.notes import Notes
 from tests.running import read_rows

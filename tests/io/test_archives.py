@@ -10,7 +10,7 @@ import zipfile
 import pytest
 
 from aes_lightning import InputError
-from aes_lightning.io.essay_files import Choices, read_ungraded
+from aes_lightning.intake.reader import Choices, read_ungraded
 from aes_lightning.io.limits import LimitError
 from aes_lightning.web.uploads import read_upload
 from tests.io.making import ONE, PAGE_PICTURE, TWO, line, pdf_file, reading, zip_file

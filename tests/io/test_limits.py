@@ -6,8 +6,8 @@ import openpyxl
 import pytest
 
 from aes_lightning import InputError
+from aes_lightning.intake.reader import Choices, read_ungraded
 from aes_lightning.io import limits
-from aes_lightning.io.essay_files import Choices, read_ungraded
 from tests.io.making import pdf_file, reading
 from tests.tables import HEADER, graded, read, save, task, triples, typed
 

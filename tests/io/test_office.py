@@ -8,7 +8,7 @@ import subprocess
 import openpyxl
 import pytest
 
-from aes_lightning.io.essay_files import Choices, read_ungraded
+from aes_lightning.intake.reader import Choices, read_ungraded
 from aes_lightning.io.tables import read_table
 from aes_lightning.io.writing import write_table
 from aes_lightning.text.prose import find_prose

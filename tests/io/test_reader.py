@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aes_lightning import InputError
-from aes_lightning.io.essay_files import Choices, read_ungraded
+from aes_lightning.intake.reader import Choices, read_ungraded
 from aes_lightning.text.cleaning import clean
 from tests.tables import HEADER, INPUTS, read, save, triples, typed
 

@@ -2,8 +2,8 @@ import math
 
 import pytest
 
+from aes_lightning.core.scale import ScoreScale, Trait
 from aes_lightning.errors import InputError
-from aes_lightning.scale import ScoreScale, Trait
 
 LETTERS = Trait("Grade", ScoreScale(8, 10), ("B-", "B", "B+"))
 LEVELS = Trait("Level", ScoreScale(1, 3), ("1 - Emerging", "2 (Developing)", "Proficient (3)"))

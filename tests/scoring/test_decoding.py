@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import aes_lightning
+from aes_lightning.core.scale import ScoreScale
 from aes_lightning.heads.base import MISSING
-from aes_lightning.heads.ordinal import OrdinalHead
+from aes_lightning.heads.layers import OrdinalHead
 from aes_lightning.metrics import qwk
-from aes_lightning.scale import ScoreScale
-from aes_lightning.scoring.thresholds import best_cuts
+from aes_lightning.scoring.decoding import best_cuts
 from tests.running import read_json, read_rows, sample_rows, train_tiny
 
 SCALES = [ScoreScale(0, 1), ScoreScale(0, 3), ScoreScale(1, 5, 0.5), ScoreScale(-10, 30)]

@@ -12,14 +12,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import aes_lightning
-from aes_lightning.data.corpora.sample import SAMPLE_FILE
-from aes_lightning.encoders.composite.concat import side_by_side
-from aes_lightning.encoders.fixed.features import MISTAKES, Features
-from aes_lightning.encoders.fixed.features_without import features_without
+from aes_lightning.encoders.composite import side_by_side
+from aes_lightning.encoders.features import MISTAKES, Features, features_without
 from aes_lightning.encoders.pretrained import reader
-from aes_lightning.encoders.pretrained.int8.files import read_weights
+from aes_lightning.encoders.pretrained.loading import read_weights
+from aes_lightning.intake.corpora.sample import SAMPLE_FILE
 from aes_lightning.scoring.explanations.headings import HEADING_OF, MEASURES
-from aes_lightning.text.sentences import sentence_spans
+from aes_lightning.text.words import sentence_spans
 from tests.running import read_json
 
 FRAME = pd.read_csv(SAMPLE_FILE)

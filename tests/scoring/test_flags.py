@@ -9,14 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import aes_lightning
-from aes_lightning.data.task import Unseen
 from aes_lightning.evaluation.probes.tricks import other_topic, shuffle, stuff_rare_words
 from aes_lightning.scoring.flags import REASONS
-from aes_lightning.scoring.flags.flagger import Flagger
-from aes_lightning.scoring.flags.saved import describe_flagger, rebuild_flagger
-from aes_lightning.settings.tasks import task_of
+from aes_lightning.scoring.flags.flagger import Flagger, describe_flagger, rebuild_flagger
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.calibration import fit_flagger
+from aes_lightning.training.task import Unseen
+from aes_lightning.training.tasks import task_of
 from tests.running import sample_rows, tiny_settings
 
 TEXTS = [row["essay"] for row in sample_rows()]

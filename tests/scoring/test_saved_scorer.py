@@ -129,7 +129,7 @@ def test_scoring_loads_no_training_library_and_no_other_encoder(sample_run):
         "print(json.dumps(list(sys.modules)))"
     )
     loaded = set(json.loads(subprocess.check_output([sys.executable, "-c", program, sample_run])))
-    assert "aes_lightning.encoders.words.dilated" in loaded
+    assert "aes_lightning.encoders.recurrent" in loaded
     unwanted = {"pytorch_lightning", "hydra", "torchmetrics", "gensim", "wandb"}
-    unwanted |= {"aes_lightning.encoders.fixed.features", "aes_lightning.encoders.fixed.ngrams"}
+    unwanted |= {"aes_lightning.encoders.features", "aes_lightning.encoders.ngrams"}
     assert not loaded & unwanted

@@ -4,12 +4,12 @@ import shlex
 import pytest
 
 from aes_lightning import InputError
-from aes_lightning.experiments.identity import describe_run
+from aes_lightning.experiments.resuming import describe_run
 from aes_lightning.experiments.run import train
-from aes_lightning.settings.composition import compose_settings
-from aes_lightning.settings.tasks import task_of
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.encoding import encode
+from aes_lightning.training.settings.composition import compose_settings
+from aes_lightning.training.tasks import task_of
 from tests.running import cli
 
 RL = "+model=rl_dilated"

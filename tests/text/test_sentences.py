@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aes_lightning.text.sentences import sentence_spans
+from aes_lightning.text.words import sentence_spans
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aes_lightning.io.limits import MAX_WORDS, LimitError, check_essay_length
-from aes_lightning.text.direction import direction
-from aes_lightning.text.languages.codes import language_code, usual_languages
-from aes_lightning.text.languages.language import RARE, language_for
-from aes_lightning.text.words import count_words, with_spaces, words_of
+from aes_lightning.text.languages import RARE, language_code, language_for, usual_languages
+from aes_lightning.text.words import count_words, direction, with_spaces, words_of
 
 
 @pytest.mark.parametrize(

@@ -10,17 +10,17 @@ from sklearn.linear_model import Ridge as TheirRidge
 
 import aes_lightning
 from aes_lightning import InputError
-from aes_lightning.data.corpora.asap import read_asap
-from aes_lightning.data.corpora.sample import SAMPLE_FILE
 from aes_lightning.evaluation.probes.tricks import TRICKS
+from aes_lightning.intake.corpora.asap import read_asap
+from aes_lightning.intake.corpora.sample import SAMPLE_FILE
 from aes_lightning.metrics import qwk
-from aes_lightning.settings.composition import compose_settings
+from aes_lightning.scoring.flags.screening import flag_pool
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.cv import ridge
-from aes_lightning.training.cv.flagging import flag_pool
 from aes_lightning.training.cv.pool import pool_of
 from aes_lightning.training.cv.prior import find_prior
 from aes_lightning.training.cv.validation import deal_folds
+from aes_lightning.training.settings.composition import compose_settings
 
 FRAME = pd.read_csv(SAMPLE_FILE)[:150]
 ESSAYS, SCORES = FRAME["essay"], FRAME["overall"]

@@ -10,10 +10,10 @@ import torch
 
 import aes_lightning
 from aes_lightning import InputError
-from aes_lightning.data.corpora.sample import SAMPLE_FILE
-from aes_lightning.encoders.pretrained.in_floats import FloatModel
-from aes_lightning.settings.composition import compose_settings
+from aes_lightning.encoders.pretrained.reader import FloatModel
+from aes_lightning.intake.corpora.sample import SAMPLE_FILE
 from aes_lightning.training import hardware
+from aes_lightning.training.settings.composition import compose_settings
 from tests.running import train_tiny
 
 IN_FLOATS = Path(__file__).parents[1] / "stored/format-2/hybrid"

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from aes_lightning.heads.base import MISSING
 from aes_lightning.metrics import qwk
-from aes_lightning.settings.composition import compose_settings
 from aes_lightning.training.neural.reinforce import NOBODY, action_rewards, draw_packs, reinforce
+from aes_lightning.training.settings.composition import compose_settings
 from tests.running import qwk_of, read_json, read_rows, train_tiny
 
 RL = compose_settings(["+model=rl_dilated"]).objective.rl

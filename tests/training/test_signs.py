@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.linear_model import Ridge as TheirRidge
 
 import aes_lightning
-from aes_lightning.data.corpora.sample import SAMPLE_FILE
+from aes_lightning.intake.corpora.sample import SAMPLE_FILE
 from aes_lightning.training.cv.ridge import Coordinates, Ridge
 from aes_lightning.training.ridge import kernel_of, ridge_path, ridge_with_signs
 from aes_lightning.training.signs import Signs

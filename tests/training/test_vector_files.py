@@ -14,13 +14,13 @@ from gensim.models import KeyedVectors
 
 import aes_lightning
 from aes_lightning import InputError
-from aes_lightning.experiments.identity import describe_run
-from aes_lightning.settings.composition import compose_settings
-from aes_lightning.settings.schema import Settings
-from aes_lightning.settings.tasks import task_of
+from aes_lightning.experiments.resuming import describe_run
 from aes_lightning.training.embeddings import word_vectors
 from aes_lightning.training.embeddings.downloads import downloaded
 from aes_lightning.training.embeddings.vector_file import read_vectors
+from aes_lightning.training.settings.composition import compose_settings
+from aes_lightning.training.settings.schema import Settings
+from aes_lightning.training.tasks import task_of
 from tests.running import train_tiny, untrained
 
 INPUTS = Path(__file__).parents[1] / "inputs"

@@ -1,36 +1,133 @@
-"""A pretrained transformer that is not trained: one layer's mean state over the whole essay."""
+"""A pretrained transformer that is not trained: one layer's mean state over the essay."""
 
 import logging
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
+from pydantic import PositiveFloat
 from rich.console import Console
 from rich.progress import track
-from torch import Tensor
+from torch import Tensor, nn
 
+from aes_lightning.cache import read_entry, write_entry
 from aes_lightning.devices import Wish
-from aes_lightning.encoders.base import Corpus, Encoder
-from aes_lightning.encoders.cache import read_entry, write_entry
-from aes_lightning.encoders.omitting import Floats, owners_of
-from aes_lightning.encoders.pretrained.choice import CHOSEN, FrozenSettings, settled, with_choice
-from aes_lightning.encoders.pretrained.in_floats import freeze
-from aes_lightning.encoders.pretrained.length_bands import BANDS, LengthBands, size_of
+from aes_lightning.encoders.base import Corpus, Encoder, Floats, owners_of
 from aes_lightning.encoders.pretrained.loading import (
+    ModelSource,
+    PretrainedSettings,
     blueprint_of,
+    exact_revision,
     folder_of,
     from_blueprint,
     load_pretrained,
     load_tokenizer,
+    read_config,
+    reading_files,
+    runs_in_int8,
 )
-from aes_lightning.encoders.pretrained.reader import Reader, mean_of
+from aes_lightning.encoders.pretrained.reader import Precision, Reader, freeze, mean_of
 from aes_lightning.files import fingerprint
+from aes_lightning.text.languages import ENGLISH, language_name
 
 log = logging.getLogger(__name__)
 
+CHOSEN = ("model", "revision", "layers", "precision")
+
+BANDS = 5
+# In standard deviations of the training essays' sizes: the outermost centres, and a band's reach.
+_FURTHEST, _REACH = 3.0, 1.84
+
 # Raise it with any change to the vectors that a `Reader` gives, or old caches will be used.
 _RECIPE = 1
+
+
+class Multilingual(ModelSource):
+    replaces: str
+    """The English model that it stands in for. Any other was the user's own choice, and stays."""
+
+
+class FrozenSettings(PretrainedSettings):
+    weight: PositiveFloat
+    """The length of a typical essay's vector. An n-gram vector's is 1."""
+    by_length: bool = False
+    """Whether essays of different lengths get different weights."""
+    copy_in: bool = False
+    """Whether the scorer holds the model itself, and not only its name and revision."""
+    precision: Precision = "fp32"
+    multilingual: Multilingual | None = None
+
+
+def with_choice(settings: FrozenSettings, chosen: dict[str, Any]) -> FrozenSettings:
+    return FrozenSettings.model_validate(settings.model_dump() | {"multilingual": None} | chosen)
+
+
+def settled(settings: FrozenSettings, language: str) -> tuple[FrozenSettings, str]:
+    """With nothing left to choose; and the model's exact revision."""
+    other = settings.multilingual
+    if language != ENGLISH and other and other.replaces == settings.model:
+        log.info(
+            f"For {language_name(language)}, {other.model} takes the place of {settings.model}."
+        )
+        settings = with_choice(settings, other.model_dump(exclude={"replaces"}))
+    revision = exact_revision(settings)
+    if settings.precision == "int8":
+        with reading_files(folder := folder_of(settings, revision)):
+            config = read_config(folder)
+        if not runs_in_int8(config):
+            log.warning(f"{settings.model} is no plain BERT or RoBERTa, so it runs in fp32.")
+            settings = with_choice(settings, {"precision": "fp32"})
+    return settings, revision
+
+
+# A vector spread over overlapping bands of essay length, so that each has its own weights.
+# What sets a short essay apart from its like is not what does so for a long one, and the score does
+# not rise evenly with length. Saved weights depend on these bands staying as they are.
+
+
+def size_of(text: str) -> float:
+    """The root of its characters other than spaces, which is near to normally distributed."""
+    return math.sqrt(len("".join(text.split())))
+
+
+class LengthBands(nn.Module):
+    sizes: Tensor
+    """The training essays' lowest, highest, mean and spread."""
+
+    def __init__(self, constant: float) -> None:
+        """`constant` is each band's own feature, by which it learns its level."""
+        super().__init__()
+        self.constant = constant
+        self.register_buffer("sizes", torch.ones(4))
+
+    def fit(self, sizes: Tensor) -> None:
+        spread = sizes.std(correction=0).clamp(min=1)
+        self.sizes = torch.stack([sizes.min(), sizes.max(), sizes.mean().clamp(min=1), spread])
+
+    @property
+    def mean_size(self) -> Tensor:
+        return self.sizes[2:3]
+
+    @staticmethod
+    def level_columns(width: int) -> NDArray[np.intp]:
+        """Where the bands' own features are, in an output of this width."""
+        return np.arange(1, BANDS + 1) * (width // BANDS) - 1
+
+    def forward(self, vectors: Tensor, sizes: Tensor) -> Tensor:
+        """From `[essays, width]` and `[essays]` to `[essays, BANDS * (width + 1)]`."""
+        lowest, highest, mean, spread = self.sizes
+        # Beyond the training essays' range, more text earns nothing.
+        sizes = sizes.clamp(lowest, highest)[:, None]
+        place = ((sizes - mean) / spread).clamp(-_FURTHEST, _FURTHEST)
+        centres = torch.linspace(-_FURTHEST, _FURTHEST, BANDS, device=sizes.device)
+        shares = nn.functional.normalize(torch.exp(-(((place - centres) / _REACH) ** 2)))
+        # A mean over few tokens strays further by chance. This evens that out.
+        steadied = nn.functional.pad(vectors * sizes / mean, (0, 1), value=self.constant)
+        return (shares[:, :, None] * steadied[:, None]).flatten(1)
 
 
 class Frozen(Encoder):

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,7 +13,10 @@ from typing import Any
 import torch
 from pydantic import Field, PositiveInt, model_validator
 from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor
 
+from aes_lightning.encoders.pretrained.fetching import INDEX, WEIGHTS, shards_in
 from aes_lightning.encoders.pretrained.hub import hub_folder
 from aes_lightning.errors import InputError, NotInstalledError
 from aes_lightning.files import expand_home, fingerprint
@@ -21,6 +25,10 @@ from aes_lightning.schema import Schema
 _OTHERWISE = "To train without a pretrained model, use --model ridge (under Hydra, +model=ridge)."
 _MODEL_FILES = ("*.safetensors", "config.json", "tokenizer.json", "vocab.txt")
 _ONLY_FILES: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
+
+# For each kind of model that the graph is for, whether positions count on from its padding token.
+COUNTS_FROM_PADDING = {"bert": False, "camembert": True, "roberta": True, "xlm-roberta": True}
+_TASK_PREFIX = re.compile(r"^(bert|roberta)\.")
 
 
 class ModelSource(Schema):
@@ -211,3 +219,42 @@ def reading_files(folder: Path) -> Iterator[None]:
 
 def _briefly(error: Exception) -> str:
     return " ".join(str(error).split()[:30]).rstrip(".")
+
+
+def windows(tokenizer: Any, text: str, size: int) -> list[Tensor]:
+    """The whole text's tokens in windows of like length, each with the model's special tokens."""
+    return [torch.tensor(part.ids or [0]) for part in window_encodings(tokenizer, text, size)]
+
+
+def window_encodings(tokenizer: Any, text: str, size: int) -> list[Any]:
+    """The same as the tokenizer's own objects, which also have each token's place in the text."""
+    # Half of a surrogate pair is no character, and the tokenizer refuses it.
+    encoding = tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False)
+    room = size - tokenizer.num_special_tokens_to_add(False)
+    if (tokens := len(encoding)) > room:
+        encoding.truncate(math.ceil(tokens / math.ceil(tokens / room)))
+    whole = tokenizer.post_process(encoding)
+    return [whole, *whole.overflowing]
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    return dict(json.loads((folder / "config.json").read_bytes()))
+
+
+def runs_in_int8(config: Mapping[str, Any]) -> bool:
+    return (
+        config.get("model_type") in COUNTS_FROM_PADDING
+        and config.get("hidden_act", "gelu") == "gelu"
+        and config.get("position_embedding_type", "absolute") == "absolute"
+        and not config.get("is_decoder")
+    )
+
+
+def read_weights(folder: Path) -> dict[str, Tensor]:
+    """By the names that transformers gives them. They are mapped, so unused ones take no memory."""
+    files = shards_in(folder / INDEX) if (folder / INDEX).exists() else [WEIGHTS]
+    return {
+        _TASK_PREFIX.sub("", name).replace(".gamma", ".weight").replace(".beta", ".bias"): tensor
+        for file in files
+        for name, tensor in load_file(folder / file).items()
+    }

@@ -13,8 +13,8 @@ from aes_lightning.encoders.pretrained.loading import (
     exact_revision,
     from_blueprint,
     load_pretrained,
+    windows,
 )
-from aes_lightning.encoders.pretrained.windows import windows
 
 
 class Transformer(Encoder):

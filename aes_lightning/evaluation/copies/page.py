@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from aes_lightning.core.essay import Entry
 from aes_lightning.evaluation.copies import finding
 from aes_lightning.evaluation.copies.common import CommonPassage
 from aes_lightning.evaluation.copies.finding import Overlap, Pair
 from aes_lightning.evaluation.copies.pairs import Side, compare
-from aes_lightning.io.entries import Entry
-from aes_lightning.text.direction import direction
 from aes_lightning.text.phrases import counted, listed
 from aes_lightning.text.units import UNIT
+from aes_lightning.text.words import direction
 
 MOST_PAIRS = 200
 MOST_PASSAGES = 200

@@ -9,7 +9,7 @@ from scipy import sparse
 from aes_lightning.evaluation.copies.ngrams import Ngrams
 from aes_lightning.evaluation.copies.words import Units
 from aes_lightning.io.limits import LimitError
-from aes_lightning.text.alignment import shared_passages
+from aes_lightning.text.repeats import shared_passages
 from aes_lightning.text.units import WORD
 
 SHORTEST_PASSAGE = 8

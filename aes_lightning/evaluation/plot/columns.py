@@ -5,13 +5,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from aes_lightning.data.essays import ONLY_PROMPT
-from aes_lightning.data.predictions import Prediction
+from aes_lightning.core.essay import ONLY_PROMPT
+from aes_lightning.core.results import Prediction
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.table.rows import CROSS_VALIDATED, split_of
-from aes_lightning.runs.own_csv import as_number, as_text, read_columns
-from aes_lightning.runs.predictions import read_predictions
-from aes_lightning.runs.run import Run
+from aes_lightning.experiments.run_folder import (
+    Run,
+    as_number,
+    as_text,
+    read_columns,
+    read_predictions,
+)
 
 
 def read_frame(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.DataFrame:

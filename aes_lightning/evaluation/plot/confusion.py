@@ -9,10 +9,9 @@ from matplotlib.figure import Figure
 
 from aes_lightning.evaluation.plot import style
 from aes_lightning.evaluation.plot.columns import main_scores, title_of
+from aes_lightning.experiments.run_folder import PREDICTIONS, Run
 from aes_lightning.metrics import qwk
-from aes_lightning.runs.names import PREDICTIONS
-from aes_lightning.runs.run import Run
-from aes_lightning.text.names import natural_order
+from aes_lightning.text.phrases import natural_order
 
 _MOST_PANELS = 9
 _MOST_LABELS = 13

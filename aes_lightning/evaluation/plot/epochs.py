@@ -5,9 +5,7 @@ from matplotlib.ticker import MaxNLocator
 
 from aes_lightning.evaluation.plot import style
 from aes_lightning.evaluation.plot.columns import read_frame, title_of
-from aes_lightning.runs.names import CURVES
-from aes_lightning.runs.own_csv import read_header
-from aes_lightning.runs.run import Run
+from aes_lightning.experiments.run_folder import CURVES, Run, read_header
 
 
 def by_epoch(run: Run) -> Figure | None:

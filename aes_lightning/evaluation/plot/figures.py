@@ -10,7 +10,7 @@ from aes_lightning.evaluation.plot.epochs import by_epoch
 from aes_lightning.evaluation.plot.pca import essay_vectors
 from aes_lightning.evaluation.plot.series import FRACTION, SIZE, series_of
 from aes_lightning.evaluation.plot.trends import against
-from aes_lightning.runs.run import Run
+from aes_lightning.experiments.run_folder import Run
 
 
 def figures_of(runs: Sequence[Run], prompt: str | None) -> Iterator[tuple[str, Figure]]:

@@ -7,13 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from aes_lightning.core.scale import ScoreScale
 from aes_lightning.evaluation.plot import style
 from aes_lightning.evaluation.plot.columns import read_frame, title_of
-from aes_lightning.runs.names import PROJECTION
-from aes_lightning.runs.run import Run
-from aes_lightning.scale import ScoreScale
-from aes_lightning.text.names import natural_order
-from aes_lightning.text.phrases import listed
+from aes_lightning.experiments.run_folder import PROJECTION, Run
+from aes_lightning.text.phrases import listed, natural_order
 
 _MOST_OF_EACH = 100
 

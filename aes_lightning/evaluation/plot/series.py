@@ -9,8 +9,8 @@ from typing import Any
 
 from aes_lightning.evaluation.table.labels import Named, joined, telling_apart
 from aes_lightning.evaluation.table.rows import split_of
+from aes_lightning.experiments.run_folder import Run
 from aes_lightning.files import fingerprint
-from aes_lightning.runs.run import Run
 
 _Place = tuple[tuple[str, ...], int, int]
 

@@ -12,9 +12,14 @@ from matplotlib.figure import Figure
 from aes_lightning.evaluation.plot import style
 from aes_lightning.evaluation.plot.columns import main_scores, on_prompts
 from aes_lightning.evaluation.plot.series import Series, Varied
+from aes_lightning.experiments.run_folder import (
+    LENGTH,
+    LENGTH_BY_PROMPT,
+    NO_TEXT_PREDICTIONS,
+    PREDICTIONS,
+    Run,
+)
 from aes_lightning.metrics import qwk
-from aes_lightning.runs.names import LENGTH, LENGTH_BY_PROMPT, NO_TEXT_PREDICTIONS, PREDICTIONS
-from aes_lightning.runs.run import Run
 
 _Measure = Callable[[pd.DataFrame], float]
 

@@ -9,14 +9,14 @@ from random import Random
 from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
+from aes_lightning.core.essay import Entry
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.probes.tricks import TRICKS
-from aes_lightning.io.entries import Entry
 from aes_lightning.io.limits import check_essay_length
 from aes_lightning.text.phrases import counted
 
 if TYPE_CHECKING:
-    from aes_lightning.scoring.results import Result
+    from aes_lightning.core.results import Result
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from aes_lightning.data.essays import ONLY_PROMPT
+from aes_lightning.core.essay import ONLY_PROMPT
 from aes_lightning.evaluation.report import wording
 from aes_lightning.evaluation.report.figures import details
 from aes_lightning.evaluation.report.figures.agreement import Agreement
@@ -22,8 +22,8 @@ from aes_lightning.evaluation.report.verdict.headline import Headline, headline
 from aes_lightning.files import together, write_text
 from aes_lightning.io.writing import write_table
 from aes_lightning.scoring.flags import REASONS
-from aes_lightning.text.direction import direction
 from aes_lightning.text.phrases import counted, listed
+from aes_lightning.text.words import direction
 
 PAGE, SUMMARY = "report.html", "summary.csv"
 # Beyond these the page says what it leaves to summary.csv, which has everything.

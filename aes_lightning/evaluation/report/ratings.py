@@ -11,13 +11,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from aes_lightning.data.essays import ONLY_PROMPT
+from aes_lightning.core.essay import ONLY_PROMPT
+from aes_lightning.core.scale import ScoreScale, Trait
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.wording import label
-from aes_lightning.metrics.continuous import Floats
-from aes_lightning.scale import ScoreScale, Trait
+from aes_lightning.metrics.agreement import Floats
 from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR, check_pass_mark
-from aes_lightning.text.names import natural_order
+from aes_lightning.text.phrases import natural_order
 
 # Fewer essays than this get no verdict and no bootstrap interval.
 ENOUGH = 30

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import Literal
 
-from aes_lightning.data.corpora.conventions import conventions_of
 from aes_lightning.evaluation.table.published import PROMPTS, published_rows
 from aes_lightning.evaluation.table.rows import POOLED, ModelRow, Place, RunResult
 from aes_lightning.evaluation.table.traits import over_traits, prompts_with
-from aes_lightning.metrics.fisher import fisher_mean
-from aes_lightning.text.names import natural_order
+from aes_lightning.intake.corpora import conventions_of
+from aes_lightning.metrics.agreement import fisher_mean
+from aes_lightning.text.phrases import natural_order
 
 Status = Literal["", "partial", "missing", "undefined", "reported"]
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from aes_lightning.data.corpora.conventions import conventions_of
 from aes_lightning.evaluation.table.labels import Named, joined, telling_apart
 from aes_lightning.evaluation.table.rows import (
     BASELINE,
@@ -20,15 +19,16 @@ from aes_lightning.evaluation.table.rows import (
     split_of,
 )
 from aes_lightning.evaluation.table.scored import pooled, read_test_scores
-from aes_lightning.files import fingerprint
-from aes_lightning.runs.names import (
+from aes_lightning.experiments.run_folder import (
     LENGTH,
     LENGTH_BY_PROMPT,
     NO_TEXT_PREDICTIONS,
     PREDICTIONS,
     PRETRAINED,
+    Run,
 )
-from aes_lightning.runs.run import Run
+from aes_lightning.files import fingerprint
+from aes_lightning.intake.corpora import conventions_of
 
 _SPLIT_SETTINGS = ("dev_fraction", "test_fraction", "split_seed")
 _LONGEST_PROMPT_LIST = 30

@@ -8,12 +8,7 @@ from typing import NoReturn
 
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.table.records import has_record_columns
-from aes_lightning.runs.names import (
-    BESIDE,
-    METRICS,
-    PREDICTIONS,
-    RUN_FILE,
-)
+from aes_lightning.experiments.run_folder import BESIDE, METRICS, PREDICTIONS, RUN_FILE
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from aes_lightning.runs.own_csv import read_columns, read_header
+from aes_lightning.experiments.run_folder import read_columns, read_header
 
 _FILE = Path(__file__).with_name("published.csv")
 _FIRST_COLUMNS = ("dataset", "split", "trait", "model", "mean", "pooled")

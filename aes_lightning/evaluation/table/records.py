@@ -7,8 +7,8 @@ from pathlib import Path
 
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.table.rows import PLAIN_READING, ModelRow, Place, RunResult
+from aes_lightning.experiments.run_folder import as_number, as_text, read_columns, read_header
 from aes_lightning.io.writing import Cell
-from aes_lightning.runs.own_csv import as_number, as_text, read_columns, read_header
 
 COLUMNS = ("dataset", "split", "model", "variant", *Place._fields, "qwk", "commit")
 _UNDEFINED = "nan"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aes_lightning.evaluation.table.scored import Scored
-from aes_lightning.runs.run import Run
+from aes_lightning.experiments.run_folder import Run
 
 BASELINE = "length"
 NO_TEXT = "no_text"

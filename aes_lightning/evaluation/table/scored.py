@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aes_lightning.errors import InputError
+from aes_lightning.experiments.run_folder import read_predictions
 from aes_lightning.metrics import qwk
-from aes_lightning.runs.predictions import read_predictions
 
 
 @dataclass(frozen=True, eq=False)

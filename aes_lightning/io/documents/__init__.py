@@ -3,11 +3,10 @@
 from importlib import import_module
 
 from aes_lightning.errors import InputError
-from aes_lightning.io.cells import cell_text
-from aes_lightning.io.decoding import read_text
 from aes_lightning.io.documents.document import Document, only_pictures
-from aes_lightning.io.input_file import InputFile, refusing_damage
+from aes_lightning.io.input_file import InputFile, read_text, refusing_damage
 from aes_lightning.io.limits import check_essay_length
+from aes_lightning.io.rows import cell_text
 
 # Each format's module, which is imported only when a file needs it.
 _READERS = {

@@ -3,9 +3,8 @@
 import re
 
 from aes_lightning.errors import InputError
-from aes_lightning.io.decoding import read_text
 from aes_lightning.io.documents.document import HIDDEN_NOTE, Document
-from aes_lightning.io.input_file import InputFile
+from aes_lightning.io.input_file import InputFile, read_text
 from aes_lightning.io.limits import check_markup_size
 from aes_lightning.text.prose.markup import read_html
 

@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aes_lightning.encoders.fixed.by_language import OF_ENGLISH, OF_FREQUENCY, SPELLING
-from aes_lightning.encoders.fixed.english import LINKING
-from aes_lightning.text.languages.codes import ENGLISH
-from aes_lightning.text.languages.language import Language
+from aes_lightning.encoders.features import LINKING, OF_ENGLISH, OF_FREQUENCY, SPELLING
+from aes_lightning.text.languages import ENGLISH, Language
 
 LENGTH, WORDING, OTHER, SCALE_END = "length", "wording and content", "other", "end of the scale"
 

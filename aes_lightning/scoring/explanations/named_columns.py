@@ -6,15 +6,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from aes_lightning.core.scale import Trait
 from aes_lightning.encoders import Encoder
-from aes_lightning.encoders.composite.concat import prepared_side_by_side, side_by_side
-from aes_lightning.encoders.fixed.features import MISTAKES, Features
-from aes_lightning.encoders.fixed.length import Length
-from aes_lightning.encoders.fixed.ngrams import CharacterNgrams
-from aes_lightning.encoders.omitting import Floats
+from aes_lightning.encoders.base import Floats
+from aes_lightning.encoders.composite import prepared_side_by_side, side_by_side
+from aes_lightning.encoders.features import MISTAKES, Features
+from aes_lightning.encoders.measures import Length
+from aes_lightning.encoders.ngrams import CharacterNgrams
 from aes_lightning.encoders.pretrained.frozen import Frozen
-from aes_lightning.heads.linear import LinearHead
-from aes_lightning.scale import Trait
+from aes_lightning.heads.layers import LinearHead
 from aes_lightning.scoring.decoding import Decoder
 from aes_lightning.scoring.explanations import headings
 from aes_lightning.scoring.explanations.headings import LENGTH, OTHER, WORDING

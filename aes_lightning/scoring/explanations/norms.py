@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from aes_lightning.encoders.omitting import Floats
+from aes_lightning.encoders.base import Floats
 from aes_lightning.schema import Schema
 from aes_lightning.scoring.explanations.headings import OTHER, WORDING, Measure
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from aes_lightning.scale import Trait
+from aes_lightning.core.results import TraitResult
+from aes_lightning.core.scale import Trait
 from aes_lightning.scoring.explanations.headings import OTHER, SCALE_END
-from aes_lightning.scoring.results import TraitResult
 
 
 class Reason(NamedTuple):

@@ -1,4 +1,4 @@
-"""Limits set by honest essays, and the flags of an essay that passes them."""
+"""Limits set by honest essays, the flags of an essay that passes them, and their saved form."""
 
 import math
 from collections import Counter
@@ -7,13 +7,23 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+import wordfreq
 from numpy.typing import NDArray
 
+from aes_lightning.schema import Schema
 from aes_lightning.scoring.flags import REASONS
-from aes_lightning.scoring.flags.checks import CHECKS, FlagCheck, checks_for
-from aes_lightning.scoring.flags.oddness import Oddness, Reading, is_content, keyness
-from aes_lightning.scoring.flags.usage import Usage
+from aes_lightning.scoring.flags.checks import (
+    CHECKS,
+    FlagCheck,
+    Oddness,
+    Reading,
+    checks_for,
+    is_content,
+    keyness,
+)
+from aes_lightning.scoring.flags.usage import Placing, Tally, Usage
 from aes_lightning.scoring.flags.words import Lexicon, Words
+from aes_lightning.text.languages import language_code
 
 _FOLDS = 5
 # Enough to place a limit. More would only make a large run slower.
@@ -24,6 +34,8 @@ _ENOUGH_TO_DOUBT = 100
 _MOST_OF_THEM, _KEYWORD = 0.65, 10
 # In tokens. Shorter essays repeat too few words to show a subject of their own.
 _LONG_ENOUGH = 200
+
+_TALLIES = ("words", "pairs", "commonest", "endings")
 
 
 class Limit(NamedTuple):
@@ -135,3 +147,49 @@ def _rare_value(values: NDArray[np.float64], share: float) -> float:
 def _lengths(essays: Sequence[Words]) -> tuple[float, float]:
     short, middle, long = np.quantile([essay.characters for essay in essays], [0.02, 0.5, 0.98])
     return float(min(0.5 * short, 0.25 * middle)), float(max(1.25 * long, 1.75 * middle))
+
+
+class SavedFlagger(Schema):
+    language: str | None
+    shortest: float
+    longest: float
+    limits: dict[str, Limit]
+    own_way: bool = False
+    """Whether words are split and looked up in the language's own way. From format 3 on."""
+
+
+def describe_flagger(flagger: Flagger) -> tuple[SavedFlagger, dict[str, NDArray[np.int32]]]:
+    arrays = {"class_pairs": flagger.usage.class_pairs}
+    arrays |= {name: _packed(getattr(flagger.usage, name)) for name in _TALLIES}
+    if placing := flagger.usage.placing:
+        arrays |= {"cues": _packed(placing.cues), "cue_places": placing.counts}
+    saved = SavedFlagger(
+        language=flagger.language,
+        shortest=flagger.shortest,
+        longest=flagger.longest,
+        limits=flagger.limits,
+        own_way=flagger.lexicon.is_own_way,
+    )
+    return saved, arrays
+
+
+def rebuild_flagger(saved: SavedFlagger, arrays: Mapping[str, NDArray[np.int32]]) -> Flagger:
+    if unknown := set(saved.limits) - set(CHECKS):
+        raise ValueError(f"there is no check {min(unknown)!r}")
+    if saved.own_way:
+        language_code(str(saved.language))
+    elif saved.language not in (None, *wordfreq.available_languages()):
+        raise ValueError(f"there is no word list for {saved.language!r}")
+    tallies = {name: _unpacked(arrays[name]) for name in _TALLIES}
+    placing = Placing(_unpacked(arrays["cues"]), arrays["cue_places"]) if "cues" in arrays else None
+    usage = Usage(**tallies, class_pairs=arrays["class_pairs"], placing=placing)
+    lexicon = Lexicon(saved.language, saved.own_way)
+    return Flagger(lexicon, saved.shortest, saved.longest, saved.limits, usage)
+
+
+def _packed(tally: Tally) -> NDArray[np.int32]:
+    return np.stack([tally.keys.view(np.int32), tally.counts])
+
+
+def _unpacked(array: NDArray[np.int32]) -> Tally:
+    return Tally(array[0].view(np.uint32), array[1])

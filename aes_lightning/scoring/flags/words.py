@@ -13,12 +13,9 @@ import numpy as np
 import wordfreq
 from numpy.typing import NDArray
 
-from aes_lightning.text import first_release
-from aes_lightning.text.languages.codes import ENGLISH
-from aes_lightning.text.languages.language import Language, language_for
-from aes_lightning.text.languages.word_lists import frequencies
-from aes_lightning.text.sentences import FULL_STOPS
-from aes_lightning.text.words import UNSPACED, WORD, with_spaces
+from aes_lightning.text import english
+from aes_lightning.text.languages import ENGLISH, Language, frequencies, language_for
+from aes_lightning.text.words import FULL_STOPS, UNSPACED, WORD, with_spaces
 
 # ASAP's placeholders (@CAPS1), words, numbers and marks.
 _TOKEN = re.compile(rf"@[A-Za-z]{{1,20}}|{WORD}|\S")
@@ -87,7 +84,7 @@ def _tokens(text: str) -> list[str]:
 
 
 def _first_tokens(text: str) -> list[str]:
-    return first_release.TOKEN.findall(_simplified(text.casefold()))
+    return english.TOKEN.findall(_simplified(text.casefold()))
 
 
 def _best_word_list(texts: Sequence[str]) -> str | None:

@@ -1,5 +1,82 @@
-"""The essay, apart from its packaging."""
+"""Finding an essay's prose: without markup, headings, references and wrapped lines."""
 
-from aes_lightning.text.prose.finding import Prose, find_prose
+from dataclasses import dataclass
+
+from aes_lightning.text.phrases import counted
+from aes_lightning.text.prose.heading import split_heading
+from aes_lightning.text.prose.lines import lines_of, paragraphs_of
+from aes_lightning.text.prose.markup import unpack
+from aes_lightning.text.prose.pages import split_page_marks, split_word_count
+from aes_lightning.text.prose.references import split_references
+
+# Taking one thing off may uncover another, so the steps repeat until they change nothing. A text
+# that still changes in the last pass is not an essay in packaging, and all of it is kept.
+_MOST_PASSES = 3
 
 __all__ = ["Prose", "find_prose"]
+
+
+@dataclass(frozen=True)
+class Prose:
+    """What the student wrote, and what came with it.
+
+    Attributes:
+        text: The paragraphs, parted by one line break, with single spaces.
+        set_aside: Each line or passage that was left out, as it was written.
+        notes: A sentence for each kind of thing left out. None quotes the text.
+    """
+
+    text: str
+    set_aside: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def find_prose(text: str) -> Prose:
+    """Clean one essay and find its prose, however it was saved.
+
+    >>> find_prose("<p>Name: Jo Avery</p><p>Libraries matter.</p>").text
+    'Libraries matter.'
+    """
+    text, hidden = unpack(text)
+    prose = _settled(text)
+    if prose is None:
+        # What is returned must read as itself, so the joined lines have their turn first.
+        joined = "\n".join(paragraphs_of(lines_of(text)))
+        prose = _settled(joined) or Prose(joined)
+    if not hidden:
+        return prose
+    return Prose(
+        prose.text, (*hidden, *prose.set_aside), ("Hidden text was not read.", *prose.notes)
+    )
+
+
+def _settled(text: str) -> Prose | None:
+    """The prose once a pass changes nothing, or None if the last pass still does."""
+    heading: list[str] = []
+    page_marks: list[str] = []
+    references: list[str] = []
+    word_counts: list[str] = []
+    for _ in range(_MOST_PASSES):
+        lines, marks = split_page_marks(lines_of(text))
+        lines, above = split_heading(lines)
+        lines, last = split_word_count(lines)
+        lines, below = split_references(lines)
+        lines, above_references = split_word_count(lines)
+        word_counts += above_references + last
+        heading, page_marks, references = heading + above, page_marks + marks, references + below
+        before, text = text, "\n".join(paragraphs_of(lines))
+        if text == before:
+            break
+    else:
+        return None
+    notes = [
+        (heading, f"A heading of {counted(len(heading), 'line')} was set aside."),
+        (page_marks, "Page numbers or running heads were set aside."),
+        (references, "A list of references was set aside."),
+        (word_counts, "A word count was set aside."),
+    ]
+    return Prose(
+        text,
+        set_aside=(*heading, *page_marks, *references, *word_counts),
+        notes=tuple(note for passages, note in notes if passages),
+    )

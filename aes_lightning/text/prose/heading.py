@@ -1,18 +1,87 @@
-"""The heading above an essay: the student's name, the teacher, the class, the date and a title."""
+"""The heading above an essay: the student's name, the teacher, the class and the question."""
 
 import re
 
-from aes_lightning.text.prose.fields import LONGEST_FIELD, is_greeting, kinds_of_field
-from aes_lightning.text.prose.lines import Line, ends_sentence
-from aes_lightning.text.prose.paragraphs import paragraphs_of
-from aes_lightning.text.prose.prompt import is_called_prompt, prompt_length
-from aes_lightning.text.prose.wording import (
+from aes_lightning.text.prose.lines import (
+    Line,
     could_be_name,
+    ends_sentence,
     has_sentence_words,
     is_personal,
     is_title_case,
+    join_wrapped,
+    paragraphs_of,
+    speaks_of_self,
+    uncapitalised,
     words_of,
+    wrap_width,
 )
+from aes_lightning.text.prose.pages import WORD_COUNT
+
+LONGEST_FIELD = 120
+_MOST_OTHER_WORDS = 8
+
+_NAME_LABELS = (
+    r"(?:(?:student|pupil|candidate|full|first|last)(?:'s)? )?name|student|pupil|candidate|author|"
+    r"(?:submitted|written|prepared) by|by|from|nome|alun[oa]|nombre|nom|vorname|姓名|الاسم"
+)
+_OTHER_LABELS = (
+    r"(?:due )?date|due|class|course|period|block|section|grade|year|form|group|subject|school|"
+    r"teacher|instructor|professor|tutor|submitted to|(?:student |candidate )?(?:id|number|no\.)|"
+    r"e-?mail|word count|words|data|turma|s[ée]rie|escola|disciplina|professora|datum|klasse|kurs|"
+    r"fach|lehrer(?:in)?|fecha|clase|curso|classe|班级|学号|日期|学校|التاريخ|الصف"
+)
+_MONTH = (
+    r"(?:jan(?:uary?|eiro)?|feb(?:ruary?|rero)?|mar(?:ch|ço|zo)?|apr(?:il)?|ma(?:y|i|io|yo)|"
+    r"jun(?:e|i|ho|io)?|jul(?:y|i|ho|io)?|aug(?:ust)?|sept?(?:ember|iembre)?|o[ck]t(?:ober|ubre)?|"
+    r"nov(?:ember|embro|iembre)?|de[cz](?:ember|embro)?|märz|fevereiro|abril|agosto|setembro|"
+    r"outubro|enero|diciembre)\b\.?"
+)
+_DAY = r"\d{1,2}(?:st|nd|rd|th|º)?\.?"
+_YEAR = r"(?:19|20)\d\d"
+_COURSES = (
+    r"period|per\.?|pd\.?|block|hour|section|grade|year|class|form|room|english|ela|esl|history|"
+    r"literature|composition|writing|science|biology|studies|arts|essay|assignment|klasse|turma"
+)
+_FIELDS = {
+    kind: re.compile(pattern, re.IGNORECASE)
+    for kind, pattern in {
+        "name": rf"(?<!\w)(?:{_NAME_LABELS}) ?:|^name ?[-\u2013_]|^(?:written )?by (?=(?-i:[A-Z]))",
+        "label": rf"(?<!\w)(?:{_OTHER_LABELS}) ?[:#]",
+        "date": rf"\b{_DAY} (?:of |de )?{_MONTH}(?:,? (?:de )?{_YEAR})?"
+        rf"|\b{_MONTH}[ ,]{{1,2}}(?:{_DAY}(?:[ ,]{{1,2}}{_YEAR})?|{_YEAR})(?!\d)"
+        r"|\b\d{1,4}([-/.])\d{1,2}\1\d{1,4}\b|\d{4}年\d{1,2}月(?:\d{1,2}日)?",
+        "teacher": r"\b(?:mrs?|ms|mx|miss|dr|prof|professora?|herr|frau|sra?)\b[. ]{1,2}\w+"
+        r"(?:'s(?: class)?)?",
+        "class": rf"\b(?:{_COURSES}) #?(?:\d{{1,3}}[a-z]?|(?-i:[IV]{{1,3}}$))\b"
+        rf"|\b\d{{1,2}}(?:st|nd|rd|th) (?:{_COURSES})\b|\b(?-i:[A-Z]{{2,4}})[ -]?\d{{3,4}}[a-z]?\b",
+        "address": r"\b\d{5} (?-i:[A-Z])\w+|\b\w*(?:stra(?:ß|ss)e|str\.?|gasse|platz|weg) \d+\w?"
+        r"|^\d{1,5} \w+(?: \w+)? (?:street|st|road|rd|avenue|ave|lane)\b|\b(?-i:[A-Z]{2}) \d{5}\b",
+        "id": r"\b[\w.]+@\w+\.[\w.]+|\b[a-z]?\d{6,10}\b",
+    }.items()
+}
+_GREETING = re.compile(
+    r"(?:dear|hi|hello|hey|greetings|good (?:morning|afternoon|evening|day)|to whom|to the|"
+    r"lieber?s?|sehr (?:ge\w+|damen)|hallo|guten|prezad[oa]s?|car[oa]s?(?=.*[,:!]$)|"
+    r"querid[oa]s?|olá|estimad[oa]s?|hola|ch[eè]re?s?|bonjour)\b|亲爱的|尊敬的|عزيز",
+    re.IGNORECASE,
+)
+
+_MOST_PROMPT_WORDS = 80
+_MOST_PROMPT_LINES = 16
+_LABEL = re.compile(
+    r"(?:(?:essay|writing|research|discussion) )?(?:(?P<prompt>prompt)|question|topic|task|"
+    r"assignment|title|thema|aufgabe|tema|proposta|sujet|题目)(?: #?\d{1,2}| [A-D])?"
+    r"(?: ?:| [-\u2013\u2014] ) ?",
+    re.IGNORECASE,
+)
+_INSTRUCTION = re.compile(
+    r"(?:write|explain|discuss|describe|support|use|give|include|provide|cite|compare|argue|"
+    r"analy[sz]e|evaluate|justify|take a|be sure|make sure|"
+    r"(?:in )?your (?:essay|response|answer))\b",
+    re.IGNORECASE,
+)
+_BETWEEN_SENTENCES = re.compile(r'(?<=\w{3}[.!?]) |(?<=[.!?]") |(?<=\u3002)(?=.)')
 
 _MOST_LINES = 12
 _MOST_WORDS = 70
@@ -22,6 +91,70 @@ _MOST_TITLE_WORDS = 16
 _SHORTEST_ESSAY = 100
 _TITLE_LABEL = re.compile(r"^(?:assignment|title|topic|essay title|subject) ?: ?", re.IGNORECASE)
 _ANSWER = re.compile(r"(?:yes|no|well|because|of course|maybe|th(?:at|is) (?:is|question))\b", re.I)
+
+
+def is_greeting(text: str) -> bool:
+    return bool(_GREETING.match(text))
+
+
+def kinds_of_field(line: str) -> set[str]:
+    """Which of a name, a date, a class and so on the line gives, if it says little else."""
+    if len(line) > LONGEST_FIELD or line[-1] in ",;!?":
+        return set()
+    if WORD_COUNT.fullmatch(line):
+        return {"label"}
+    kinds, rest = set(), line
+    for kind, pattern in _FIELDS.items():
+        rest, found = pattern.subn(" ", rest)
+        if found:
+            kinds.add(kind)
+    is_labelled = bool(kinds & {"name", "label"})
+    is_sentence = (
+        has_sentence_words(rest.removesuffix(" I"))
+        or len(words_of(rest)) > _MOST_OTHER_WORDS
+        or len(uncapitalised(rest))
+        > (4 if is_labelled and line[-1] != "." else 2 * (len(kinds) > 1))
+    )
+    # "Mr. Smith:" opens a letter.
+    return set() if is_sentence or (line[-1] == ":" and not is_labelled) else kinds
+
+
+def is_called_prompt(text: str) -> bool:
+    """Other labels, such as `Question:`, may also open the student's own text."""
+    label = _LABEL.match(text)
+    return bool(label and label["prompt"])
+
+
+def prompt_length(lines: list[Line], start: int) -> int:
+    """How many lines a labelled prompt takes from here on, or 0 if there is none."""
+    if not _LABEL.match(lines[start].text):
+        return 0
+    width = wrap_width(lines)
+    is_label_alone = bool(_LABEL.fullmatch(lines[start].text))
+    first = start + is_label_alone
+    length = 0
+    for end in range(first + 1, min(len(lines), first + _MOST_PROMPT_LINES) + 1):
+        text, *further = join_wrapped(lines[first:end], width)
+        if further:
+            break
+        runs_on = end < len(lines) and len(join_wrapped(lines[end - 1 : end + 1], width)) == 1
+        is_whole = not runs_on or (ends_sentence(text) and not lines[end].text[0].islower())
+        if is_whole and _is_prompt(_LABEL.sub("", text, count=1), is_label_alone):
+            length = end - start
+    return length
+
+
+def _is_prompt(text: str, is_below_label: bool) -> bool:
+    """It ends by asking for something, unless it is one sentence beside its label."""
+    if (
+        len(text) > 10 * _MOST_PROMPT_WORDS
+        or len(words_of(text)) > _MOST_PROMPT_WORDS
+        or speaks_of_self(text)
+    ):
+        return False
+    *earlier, last = _BETWEEN_SENTENCES.split(text)
+    asks = last.rstrip('"').endswith("?") or bool(_INSTRUCTION.match(last))
+    return asks or not (earlier or is_below_label)
 
 
 def split_heading(lines: list[Line]) -> tuple[list[Line], list[str]]:

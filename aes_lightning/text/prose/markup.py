@@ -1,12 +1,23 @@
-"""The text that a browser shows of some HTML."""
+"""The text that a reader sees of HTML, escapes and other markup."""
 
+import json
 import re
 from collections.abc import Mapping
 from itertools import chain
+from typing import NamedTuple
 
 from lxml import etree
 
-from aes_lightning.text.prose.styles import ElementStyle, StyleSheet
+from aes_lightning.text.cleaning import clean_in_pieces
+
+_USED = frozenset(
+    {"background", "background-color", "color", "display", "font-size", "opacity", "visibility"}
+    | {"white-space"}
+)
+_COMMENT = re.compile(r"/\*.*?(?:\*/|$)|<!--|-->", re.DOTALL)
+_TINY = re.compile(r"(?:0+\.?0*|\.0+)[a-z%]*|(?:0?\.\d+|1)p[tx]")
+_WHITE = re.compile(r"white|#fff|#ffffff|rgba?\(255,255,255(?:,1)?\)")
+_NO_COLOUR = ("transparent", "none", "inherit", "initial")
 
 _BLOCKS = (
     "address|article|aside|blockquote|body|caption|center|dd|div|dl|dt|figcaption|figure|footer|"
@@ -31,6 +42,85 @@ _SPACES = re.compile(r"[ \t\r\n\f]+")
 # closed and it starts afresh, so that the time stays in proportion.
 _DEEPEST = 500
 _PIECE = re.compile(r".{1,2000}[^<]*", re.DOTALL)
+
+# HTML in a JSON cell is two layers, and an export may have escaped either once more.
+_MOST_LAYERS = 4
+# A workbook's XML writes a control character so, and an underscore before it as _x005F_.
+_ESCAPED_CONTROL = re.compile("_(?:x005F_)?x(00[01][0-9A-F])_", re.IGNORECASE)
+# Cleaning would drop these marks, and with them the sign that a word goes on or a line ends.
+_SOFT_HYPHEN_AT_LINE_END = re.compile("\u00ad[ \t]*\r?\n[ \t]*")
+_WORD_LINE_BREAK = "\v"
+_TEXT_KEYS = ("parts", "text", "answer", "response", "essay", "content", "body")
+
+
+class StyleSheet:
+    """The rules whose selector is one tag, class or id. Others hide nothing."""
+
+    def __init__(self) -> None:
+        self._rules: dict[str, dict[str, str]] = {}
+
+    def add(self, css: str) -> None:
+        depth = 0
+        for rule in _COMMENT.sub("", css).split("}"):
+            selectors, _, body = rule.partition("{")
+            # A rule inside another, as in `@media print`, may not hold on a screen.
+            if depth == 0 and "{" not in body:
+                declared = _declarations(body)
+                for selector in selectors.split(","):
+                    self._rules.setdefault(selector.strip(), {}).update(declared)
+            depth = max(0, depth + rule.count("{") - 1)
+
+    def style_of(self, tag: str, attributes: Mapping[str, str]) -> dict[str, str]:
+        classes = [f".{name}" for name in attributes.get("class", "").split()]
+        selectors = [tag, *classes, *(tag + name for name in classes), f"#{attributes.get('id')}"]
+        style = _declarations(
+            f"color:{attributes.get('color', '')};background:{attributes.get('bgcolor', '')}"
+        )
+        for selector in selectors:
+            style |= self._rules.get(selector, {})
+        return style | _declarations(attributes.get("style", ""))
+
+
+class ElementStyle(NamedTuple):
+    """What an element passes on to those inside it."""
+
+    removed: bool = False
+    invisible: bool = False
+    tiny: bool = False
+    colour: str = "black"
+    background: str = "white"
+    keeps_lines: bool = False
+
+    @property
+    def is_hidden(self) -> bool:
+        white_on_white = bool(_WHITE.fullmatch(self.colour) and _WHITE.fullmatch(self.background))
+        unseen = self.removed or self.invisible or self.tiny
+        return unseen or white_on_white or self.colour == "transparent"
+
+    def within(self, tag: str, attributes: Mapping[str, str], sheet: StyleSheet) -> "ElementStyle":
+        """The look of an element inside this one."""
+        style = sheet.style_of(tag, attributes)
+        visibility, size = style.get("visibility"), style.get("font-size")
+        background = style.get("background-color", style.get("background", "none"))
+        return ElementStyle(
+            removed=self.removed
+            or "hidden" in attributes
+            or style.get("display") == "none"
+            or bool(_TINY.fullmatch(style.get("opacity", ""))),
+            invisible=visibility in ("hidden", "collapse") if visibility else self.invisible,
+            tiny=bool(_TINY.fullmatch(size)) if size else self.tiny,
+            colour=style.get("color", self.colour),
+            background=self.background if background in _NO_COLOUR else background,
+            keeps_lines=self.keeps_lines
+            or tag == "pre"
+            or style.get("white-space", "").startswith("pre"),
+        )
+
+
+def _declarations(css: str) -> dict[str, str]:
+    css = "".join(css.lower().split()).replace("!important", "")
+    pairs = (declaration.partition(":") for declaration in css.split(";"))
+    return {name: value[:40] for name, _, value in pairs if name in _USED and value}
 
 
 def is_html(text: str) -> bool:
@@ -106,3 +196,48 @@ class _Reader:
         elif self.hidden[-1]:
             self.hidden.append([])
         self.shown.append(text)
+
+
+def unpack(text: str) -> tuple[str, list[str]]:
+    """The cleaned text that a reader would see, and the passages that were hidden."""
+    hidden: list[str] = []
+    for _ in range(_MOST_LAYERS):
+        # Both are parsed before cleaning, which straightens quotes and reads entities.
+        if (inner := _json_text(text)) is not None:
+            text = inner
+            continue
+        text = _ESCAPED_CONTROL.sub(lambda escape: chr(int(escape[1], 16)), text)
+        if is_html(text):
+            text, passages = read_html(text)
+            hidden += passages
+        text = _clean(text)
+        if not is_html(text) and _json_text(text) is None:
+            return text, hidden
+    return _clean(text), hidden
+
+
+def _clean(text: str) -> str:
+    return clean_in_pieces(_SOFT_HYPHEN_AT_LINE_END.sub("", text).replace(_WORD_LINE_BREAK, "\n"))
+
+
+def _json_text(cell: str) -> str | None:
+    """The answer in a JSON cell, or None: `[1, 2]` and `"No"` are answers as they stand."""
+    if not cell.lstrip().startswith(("{", "[")):
+        return None
+    try:
+        value = json.loads(cell, strict=False)
+        is_record = isinstance(value, dict) or (value and all(isinstance(v, dict) for v in value))
+        return _answer(value) if is_record else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def _answer(value: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, dict):
+        value = [part for key, part in value.items() if key.casefold() in _TEXT_KEYS] or False
+    if not isinstance(value, list):
+        return None
+    parts = [text for part in value if (text := _answer(part)) is not None]
+    return "\n\n".join(parts) if len(parts) == len(value) else None

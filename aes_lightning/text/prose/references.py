@@ -3,14 +3,16 @@
 import re
 from itertools import groupby, pairwise
 
-from aes_lightning.text.prose.lines import Line, ends_sentence
-from aes_lightning.text.prose.paragraphs import join_wrapped, wrap_width
-from aes_lightning.text.prose.wording import (
+from aes_lightning.text.prose.lines import (
+    Line,
+    ends_sentence,
     has_sentence_words,
     is_personal,
     is_title_case,
+    join_wrapped,
     uncapitalised,
     words_of,
+    wrap_width,
 )
 
 # In characters: a list may be as long as its essay, within these bounds.

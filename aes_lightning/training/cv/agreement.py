@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from aes_lightning.metrics.continuous import kappa
+from aes_lightning.metrics.agreement import kappa
 from aes_lightning.scoring.decoding import Decoded
 from aes_lightning.training.cv.ridge import Floats
 from aes_lightning.training.cv.validation import Learner, Rows

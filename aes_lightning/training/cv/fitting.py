@@ -7,22 +7,18 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from aes_lightning.data.essays import Essay
-from aes_lightning.data.related import related_sets
-from aes_lightning.data.task import Task
-from aes_lightning.data.whole_task import FEWEST_GRADED
+from aes_lightning.core.essay import Essay
+from aes_lightning.core.results import Result
 from aes_lightning.errors import InputError
 from aes_lightning.heads.base import HeadOutput
-from aes_lightning.heads.linear import LinearHead
+from aes_lightning.heads.layers import LinearHead
 from aes_lightning.scoring.decoding import Decoded
 from aes_lightning.scoring.explanations.named_columns import NamedColumns
 from aes_lightning.scoring.explanations.norms import fit_norms
 from aes_lightning.scoring.held_out import predictions_of
 from aes_lightning.scoring.intervals import Intervals
 from aes_lightning.scoring.network import Network
-from aes_lightning.scoring.results import Result
 from aes_lightning.scoring.scorer import Scorer
-from aes_lightning.settings.schema import Recipe, RidgeObjective
 from aes_lightning.text.phrases import counted, listed
 from aes_lightning.training.baselines import length_recipe
 from aes_lightning.training.calibration import fit_intervals, human_scores
@@ -33,7 +29,10 @@ from aes_lightning.training.cv.ridge import Coordinates, Floats
 from aes_lightning.training.cv.validation import Learner, Rows, deal_folds
 from aes_lightning.training.encoding import Reader
 from aes_lightning.training.fitted import Fitted
+from aes_lightning.training.settings.schema import Recipe, RidgeObjective
 from aes_lightning.training.signs import Signs
+from aes_lightning.training.splits import related_sets
+from aes_lightning.training.task import FEWEST_GRADED, Task
 
 log = logging.getLogger(__name__)
 

@@ -16,19 +16,23 @@ import torch
 from numpy.typing import NDArray
 from scipy import sparse
 
-from aes_lightning.data.related import text_hashes
 from aes_lightning.encoders import Corpus, Encoder, config_of, fit_encoder, rebuild_encoder
 from aes_lightning.files import fingerprint, replacing
-from aes_lightning.heads.linear import LinearHead
-from aes_lightning.scoring.flags.flagger import Flagger
-from aes_lightning.scoring.flags.saved import SavedFlagger, describe_flagger, rebuild_flagger
+from aes_lightning.heads.layers import LinearHead
+from aes_lightning.scoring.flags.flagger import (
+    Flagger,
+    SavedFlagger,
+    describe_flagger,
+    rebuild_flagger,
+)
+from aes_lightning.scoring.flags.screening import flag_pool
 from aes_lightning.scoring.network import Network
-from aes_lightning.scoring.plugins import outside_packages
-from aes_lightning.settings.schema import Recipe
+from aes_lightning.scoring.saved import outside_packages
+from aes_lightning.text.duplicates import text_hashes
 from aes_lightning.text.words import count_words
-from aes_lightning.training.cv.flagging import flag_pool
 from aes_lightning.training.encoding import Reader
 from aes_lightning.training.ridge import require_fixed
+from aes_lightning.training.settings.schema import Recipe
 
 # Raise it with any change to a reading, an encoder or the flags, or old caches will be used.
 _RECIPE = 7

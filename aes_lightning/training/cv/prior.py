@@ -14,15 +14,15 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 
 from aes_lightning.encoders import Encoder
-from aes_lightning.encoders.composite.concat import side_by_side
+from aes_lightning.encoders.composite import side_by_side
 from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home, fingerprint
-from aes_lightning.heads.linear import LinearHead
+from aes_lightning.heads.layers import LinearHead
 from aes_lightning.scoring.loading import load_scorer
 from aes_lightning.scoring.scorer import Scorer
-from aes_lightning.settings.schema import Recipe
 from aes_lightning.text.phrases import counted
 from aes_lightning.training.cv.pool import Pool
+from aes_lightning.training.settings.schema import Recipe
 
 log = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from aes_lightning.core.scale import Trait
 from aes_lightning.heads.base import HeadOutput
-from aes_lightning.scale import Trait
 from aes_lightning.scoring.decoding import Decoded, Decoder, Decoding
 from aes_lightning.training.cv.ridge import Floats, LinearFit, Ridge
 from aes_lightning.training.signs import Signs

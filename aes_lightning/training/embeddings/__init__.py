@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from aes_lightning.encoders.base import WordVectors
-from aes_lightning.settings import embeddings as options
-from aes_lightning.text.languages.codes import ENGLISH
+from aes_lightning.text.languages import ENGLISH
 from aes_lightning.text.words import with_spaces
+from aes_lightning.training.settings import schema
 
 
 def word_vectors(
-    settings: options.Embedding,
+    settings: schema.Embedding,
     train: Sequence[str],
     held_out: Iterable[str],
     cache: Path | None,
@@ -24,12 +24,12 @@ def word_vectors(
     if language != ENGLISH:
         train, held_out = list(map(with_spaces, train)), map(with_spaces, held_out)
     match settings:
-        case options.Word2VecEmbedding():
+        case schema.Word2VecEmbedding():
             texts = [*train, *held_out] if settings.text == "all" else train
             return word2vec(texts, settings, cache)
-        case options.FileEmbedding():
+        case schema.FileEmbedding():
             return vectors_from(settings.path, train, settings)
-        case options.GensimEmbedding():
+        case schema.GensimEmbedding():
             from aes_lightning.training.embeddings.downloads import downloaded
 
             return vectors_from(downloaded(settings.model), train, settings)

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aes_lightning.errors import InputError
-from aes_lightning.io.cells import is_number
+from aes_lightning.io.rows import is_number
 from aes_lightning.text.phrases import counted, quoted
 
 log = logging.getLogger(__name__)

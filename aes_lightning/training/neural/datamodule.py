@@ -10,12 +10,12 @@ from pytorch_lightning import LightningDataModule, Trainer
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from aes_lightning.data.essays import Essay
-from aes_lightning.data.task import Task
-from aes_lightning.encoders.batches import PREDICTION_BATCH, length_batches
+from aes_lightning.core.essay import Essay
+from aes_lightning.encoders.base import PREDICTION_BATCH, length_batches
 from aes_lightning.heads.base import MISSING
-from aes_lightning.settings.schema import OptimizerSettings
 from aes_lightning.training.encoding import Encoded
+from aes_lightning.training.settings.schema import OptimizerSettings
+from aes_lightning.training.task import Task
 
 # An index that fills out one process's share of a batch: an essay with no labels.
 FILLER = -1

@@ -9,14 +9,14 @@ from pytorch_lightning import LightningModule
 from torch import Tensor, nn
 from torchmetrics import MeanMetric
 
-from aes_lightning.data.task import Task
 from aes_lightning.heads.base import MISSING, Head, HeadOutput
 from aes_lightning.metrics import QuadraticWeightedKappa
 from aes_lightning.scoring.decoding import Decoder
 from aes_lightning.scoring.network import Network
-from aes_lightning.settings.schema import Recipe
 from aes_lightning.training.neural import losses
 from aes_lightning.training.neural.datamodule import Batch, Examples
+from aes_lightning.training.settings.schema import Recipe
+from aes_lightning.training.task import Task
 
 Terms = dict[str, Tensor]
 """Named `[essays, traits]` values. All are logged, and those with a weight make up the loss."""

@@ -15,10 +15,10 @@ from torch import Tensor
 from torch.distributions import Categorical
 
 from aes_lightning.heads.base import MISSING, HeadOutput
-from aes_lightning.settings.schema import ReinforceSettings
 from aes_lightning.training.neural.datamodule import FILLER, Batch, Examples
 from aes_lightning.training.neural.modules import ScoringModule, Terms
 from aes_lightning.training.neural.phases import BestEpoch, Phase
+from aes_lightning.training.settings.schema import ReinforceSettings
 
 RL = "rl"
 NOBODY = -1

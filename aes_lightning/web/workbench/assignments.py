@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 from pydantic import BaseModel
 
-from aes_lightning.data.grades.ladders import LADDERS
+from aes_lightning.intake.grades import LADDERS
 from aes_lightning.web.workbench.frame import frame_of
 from aes_lightning.web.workbench.visit import Visit
 from aes_lightning.workbench.assignments import (

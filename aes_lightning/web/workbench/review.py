@@ -8,6 +8,7 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 from pydantic import BaseModel
 
+from aes_lightning.intake.outline import shortened
 from aes_lightning.text.prose import find_prose
 from aes_lightning.web.workbench.frame import frame_of
 from aes_lightning.web.workbench.standalone import standalone
@@ -15,7 +16,6 @@ from aes_lightning.web.workbench.visit import Visit
 from aes_lightning.workbench.assignments import find_assignment
 from aes_lightning.workbench.essays import find_essay, text_of
 from aes_lightning.workbench.grading import choose_submission
-from aes_lightning.workbench.intake.outline import shortened
 from aes_lightning.workbench.review import (
     FILTERS,
     ORDERS,

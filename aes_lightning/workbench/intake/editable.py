@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import PurePath
 
-from aes_lightning.data.grades.filling import GradeColumn
 from aes_lightning.errors import InputError
+from aes_lightning.intake.gradebook import GradeColumn
 from aes_lightning.io.editing import editor_of
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.rows import Table

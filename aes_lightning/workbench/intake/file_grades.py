@@ -5,16 +5,13 @@ from collections.abc import Mapping
 from functools import cache, partial
 from typing import NamedTuple
 
-from aes_lightning.data.grades.ladders import NOT_YET_GRADED, USUAL_CODES
-from aes_lightning.data.grades.matching import find_column
-from aes_lightning.data.grades.numbered import read_numbered
-from aes_lightning.data.odd_values import is_summary_label
+from aes_lightning.core.scale import Trait, label_key
 from aes_lightning.errors import InputError
-from aes_lightning.io.cells import NO_SCORE
-from aes_lightning.io.rows import Row, Table
-from aes_lightning.scale import Trait, label_key
-from aes_lightning.text.names import name_key
-from aes_lightning.text.phrases import counted, listed, quoted
+from aes_lightning.intake.columns import find_column
+from aes_lightning.intake.grades import NOT_YET_GRADED, USUAL_CODES, read_numbered
+from aes_lightning.intake.outliers import is_summary_label
+from aes_lightning.io.rows import NO_SCORE, Row, Table
+from aes_lightning.text.phrases import counted, listed, name_key, quoted
 from aes_lightning.workbench.setup import Grade, Setup, read_grade, written
 
 GRADED_BY = "Graded by"

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aes_lightning.data.grades.matching import match_students
+from aes_lightning.core.essay import Entry
 from aes_lightning.files import fingerprint
-from aes_lightning.io.entries import Entry
-from aes_lightning.io.folders.submissions import sender
+from aes_lightning.intake.students import match_students
+from aes_lightning.intake.submissions import sender
 from aes_lightning.io.rows import Row, Table
-from aes_lightning.text.names import name_key
-from aes_lightning.text.phrases import counted
+from aes_lightning.text.phrases import counted, name_key
 from aes_lightning.workbench.intake.reading import Submission
 from aes_lightning.workbench.store import Db
 

@@ -5,33 +5,25 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from aes_lightning.data.grades.matching import match_students
-from aes_lightning.data.grades.roster import key_columns
-from aes_lightning.data.records import summaries_in
+from aes_lightning.core.essay import Entry
 from aes_lightning.errors import ChoiceError, InputError
-from aes_lightning.io.columns import distinct_names, has_essays, score_column
+from aes_lightning.intake.columns import has_essays, score_column
+from aes_lightning.intake.outline import Outline, doubt_about, guess, name_of, open_table, shortened
+from aes_lightning.intake.reader import Choices, is_table, read_essays
+from aes_lightning.intake.records import summaries_in
+from aes_lightning.intake.students import key_columns, match_students
+from aes_lightning.intake.submissions import senders
+from aes_lightning.intake.tables import read_entries
+from aes_lightning.io.archives import archive_members
 from aes_lightning.io.documents import DOCUMENT_SUFFIXES
-from aes_lightning.io.entries import Entry, read_entries
-from aes_lightning.io.essay_files import Choices, is_table, read_essays
-from aes_lightning.io.folders.members import archive_members
-from aes_lightning.io.folders.submissions import senders
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.limits import MAX_FILE_MB
 from aes_lightning.io.notes import Notes
-from aes_lightning.io.rows import Table
-from aes_lightning.text.names import name_key
-from aes_lightning.text.phrases import counted, listed
+from aes_lightning.io.rows import Table, distinct_names
+from aes_lightning.text.phrases import counted, listed, name_key
 from aes_lightning.workbench import limits
 from aes_lightning.workbench.intake.editable import check_columns
 from aes_lightning.workbench.intake.file_grades import RowGrade, file_grades, is_total
-from aes_lightning.workbench.intake.outline import (
-    Outline,
-    doubt_about,
-    guess,
-    name_of,
-    open_table,
-    shortened,
-)
 from aes_lightning.workbench.setup import Grade, Setup
 
 _LONGEST_KEY = 300

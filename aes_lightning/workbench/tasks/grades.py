@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from aes_lightning.core.scale import Trait
 from aes_lightning.io.writing import Cell, write_table
-from aes_lightning.scale import Trait
 from aes_lightning.workbench.assignments import find_assignment
 from aes_lightning.workbench.background.task import Task
 from aes_lightning.workbench.essays import StoredEssay, essays_of

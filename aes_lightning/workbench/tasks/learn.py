@@ -5,16 +5,16 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
-from aes_lightning.data.whole_task import FEWEST_GRADED
+from aes_lightning.core.results import Result
+from aes_lightning.core.scale import TOLERANCE
 from aes_lightning.errors import InputError, WriteError
 from aes_lightning.files import fingerprint
-from aes_lightning.scale import TOLERANCE
-from aes_lightning.scoring.results import Result
 from aes_lightning.scoring.scorer import Scorer
-from aes_lightning.text.languages.detection import detect_language
-from aes_lightning.text.languages.language import language_for
+from aes_lightning.text.detection import detect_language
+from aes_lightning.text.languages import language_for
 from aes_lightning.training.fitted import Fitted
 from aes_lightning.training.fitting import fit
+from aes_lightning.training.task import FEWEST_GRADED
 from aes_lightning.workbench.assignments import find_assignment, forget_scores
 from aes_lightning.workbench.background.task import Task
 from aes_lightning.workbench.essays import Scored

@@ -9,12 +9,11 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from aes_lightning.scoring.explanations.folder import page_name
-from aes_lightning.scoring.explanations.pages import environment, explanation_html
+from aes_lightning.scoring.explanations.pages import environment, explanation_html, page_name
 from aes_lightning.scoring.explanations.results import Explanation
 from aes_lightning.scoring.loading import load_scorer
-from aes_lightning.text.direction import direction
 from aes_lightning.text.prose import find_prose
+from aes_lightning.text.words import direction
 from aes_lightning.workbench.assignments import Assignment
 from aes_lightning.workbench.background.task import STEP_SECONDS, Progress, Task
 from aes_lightning.workbench.essays import StoredEssay

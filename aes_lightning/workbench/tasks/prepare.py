@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from aes_lightning.data.whole_task import FEWEST_GRADED
 from aes_lightning.encoders import Corpus, fit_encoder
 from aes_lightning.encoders.pretrained.frozen import Frozen
 from aes_lightning.errors import InputError, NotInstalledError, WriteError
-from aes_lightning.settings.schema import Settings
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.baselines import length_recipe
+from aes_lightning.training.settings.schema import Settings
+from aes_lightning.training.task import FEWEST_GRADED
 from aes_lightning.workbench.background.task import STEP_SECONDS, Progress, Task
 from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.tasks.snapshot import Snapshot, snapshot_of

@@ -8,9 +8,9 @@ from aes_lightning.evaluation.report.page import PAGE, write_report
 from aes_lightning.evaluation.report.ratings import PassMark
 from aes_lightning.evaluation.report.sources.essay_texts import with_texts
 from aes_lightning.evaluation.report.sources.from_run import read_run_ratings, tested_run
-from aes_lightning.experiments.identity import describe_run
+from aes_lightning.experiments.resuming import describe_run
 from aes_lightning.experiments.run import fit_and_record
-from aes_lightning.runs.description import write_description
+from aes_lightning.experiments.run_folder import write_description
 from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR
 from aes_lightning.workbench.background.task import Task
 from aes_lightning.workbench.store import Store

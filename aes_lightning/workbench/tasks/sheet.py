@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import PurePath
 
-from aes_lightning.data.grades.filling import GradeColumn
-from aes_lightning.data.grades.matching import find_column, match_students, student_of
-from aes_lightning.io.columns import distinct_names
+from aes_lightning.core.scale import Trait
+from aes_lightning.intake.columns import find_column
+from aes_lightning.intake.gradebook import GradeColumn
+from aes_lightning.intake.students import match_students, student_of
 from aes_lightning.io.editing import editor_of
 from aes_lightning.io.input_file import InputFile
-from aes_lightning.io.rows import Row, Table
+from aes_lightning.io.rows import Row, Table, distinct_names
 from aes_lightning.io.tables import read_table
-from aes_lightning.scale import Trait
 from aes_lightning.workbench.assignments import find_assignment
 from aes_lightning.workbench.background.task import Task
 from aes_lightning.workbench.essays import StoredEssay, entries_of, essays_of

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from aes_lightning.io.entries import Entry
+from aes_lightning.core.essay import Entry
 from aes_lightning.workbench.assignments import Assignment, find_assignment
 from aes_lightning.workbench.essays import StoredEssay, essays_of, texts_of
 from aes_lightning.workbench.store import Store

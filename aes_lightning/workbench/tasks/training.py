@@ -5,15 +5,16 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from aes_lightning.data.essays import ONLY_PROMPT, Dataset, Essay, Notation
-from aes_lightning.data.task import Task
-from aes_lightning.data.whole_task import FEWEST_GRADED
-from aes_lightning.settings.composition import compose_settings
-from aes_lightning.settings.schema import Recipe, Settings
-from aes_lightning.settings.tasks import task_from
-from aes_lightning.text.languages.detection import detect_language
+from aes_lightning.core.essay import ONLY_PROMPT, Essay
+from aes_lightning.intake.dataset import Dataset
+from aes_lightning.intake.grades import Notation
+from aes_lightning.text.detection import detect_language
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.cv.pool import Pool, pool_of
+from aes_lightning.training.settings.composition import compose_settings
+from aes_lightning.training.settings.schema import Recipe, Settings
+from aes_lightning.training.task import FEWEST_GRADED, Task
+from aes_lightning.training.tasks import task_from
 from aes_lightning.workbench.setup import Grade
 from aes_lightning.workbench.tasks.snapshot import Snapshot
 

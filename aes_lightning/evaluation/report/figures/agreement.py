@@ -7,11 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from aes_lightning.core.scale import TOLERANCE
 from aes_lightning.evaluation.report.figures.bootstrap import Estimate, estimate
 from aes_lightning.evaluation.report.ratings import ENOUGH, Section
-from aes_lightning.metrics.continuous import Floats, deviation, dsm, kappa, pearson, r2, rmse, smd
-from aes_lightning.metrics.true_score import true_score
-from aes_lightning.scale import TOLERANCE
+from aes_lightning.metrics.agreement import (
+    Floats,
+    deviation,
+    dsm,
+    kappa,
+    pearson,
+    r2,
+    rmse,
+    smd,
+    true_score,
+)
 
 FIGURES = (
     *("qwk", "exact", "adjacent", "qwk_raw", "pearson", "smd", "dsm"),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aes_lightning.evaluation.report.ratings import ENOUGH
-from aes_lightning.metrics.continuous import Floats
+from aes_lightning.metrics.agreement import Floats
 
 RESAMPLES = 1_000
 # The size of a resample at most, which bounds the time and memory of a large file.

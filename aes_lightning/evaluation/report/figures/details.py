@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import binomtest
 
+from aes_lightning.core.scale import TOLERANCE
 from aes_lightning.evaluation.report.figures.bootstrap import Estimate
 from aes_lightning.evaluation.report.ratings import Rated, Section
-from aes_lightning.metrics.continuous import pearson
-from aes_lightning.scale import TOLERANCE
+from aes_lightning.metrics.agreement import pearson
 
 # A matrix with more rows than this does not fit a page, so scores are put in bands.
 _MOST_BANDS = 13

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from aes_lightning.metrics.continuous import Floats
+from aes_lightning.metrics.agreement import Floats
 
 # The chance of any false alarm, which is shared out among the tests.
 FALSE_ALARMS = 0.05

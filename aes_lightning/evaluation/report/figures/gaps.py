@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from aes_lightning.evaluation.report.ratings import Ratings
-from aes_lightning.text.names import natural_order
+from aes_lightning.text.phrases import natural_order
 
 EVERYONE = ("", "")
 

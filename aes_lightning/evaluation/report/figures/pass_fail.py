@@ -8,9 +8,9 @@ import numpy as np
 from aes_lightning.evaluation.report.figures.bootstrap import Estimate
 from aes_lightning.evaluation.report.figures.details import share
 from aes_lightning.evaluation.report.ratings import PassMark, Ratings, Section
-from aes_lightning.metrics.continuous import Floats
+from aes_lightning.metrics.agreement import Floats
 from aes_lightning.scoring.decisions import passes
-from aes_lightning.text.names import natural_order
+from aes_lightning.text.phrases import natural_order
 
 # An error rate among fewer essays than this only jumps about.
 _FEWEST_LEFT = 5

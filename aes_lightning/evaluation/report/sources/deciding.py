@@ -7,9 +7,9 @@ from itertools import islice
 
 import numpy as np
 
-from aes_lightning.data.predictions import Prediction
+from aes_lightning.core.results import Prediction
+from aes_lightning.core.scale import ScoreScale
 from aes_lightning.evaluation.report.ratings import PassMark, Rated, Ratings, Section
-from aes_lightning.scale import ScoreScale
 from aes_lightning.scoring.decisions import PassRule
 
 _MOST_FOLDS = 50

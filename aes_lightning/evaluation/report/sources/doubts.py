@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from aes_lightning.data.essays import StatedScale
 from aes_lightning.evaluation.report.ratings import Section
-from aes_lightning.metrics.continuous import Floats
+from aes_lightning.intake.grades import StatedScale
+from aes_lightning.metrics.agreement import Floats
 from aes_lightning.text.phrases import listed
 
 # Fewer essays than this may all lie to one side by chance.

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
+from aes_lightning.core.essay import Entry
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.ratings import Rated, Ratings, opening_of
-from aes_lightning.io.entries import Entry
 from aes_lightning.text.phrases import counted
 from aes_lightning.text.words import count_words
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from aes_lightning.data.essays import Notation, StatedScale
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.ratings import PassMark, Ratings, Section, parted, shown_name
 from aes_lightning.evaluation.report.sources.doubts import column_doubts, on_another_scale
@@ -12,6 +11,7 @@ from aes_lightning.evaluation.report.sources.raters import NAME_BOTH, with_rater
 from aes_lightning.evaluation.report.sources.rounding import rounded_sections
 from aes_lightning.evaluation.report.sources.sheet import RatingsSheet
 from aes_lightning.evaluation.report.sources.sifting import Sieve
+from aes_lightning.intake.grades import Notation, StatedScale
 from aes_lightning.text.phrases import counted
 
 

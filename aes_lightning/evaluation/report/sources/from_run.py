@@ -10,10 +10,8 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from aes_lightning.data.corpora.conventions import conventions_of
-from aes_lightning.data.essays import StatedScale, extra_name
-from aes_lightning.data.predictions import NUMBER_COLUMNS, Prediction
-from aes_lightning.data.scale_inference import infer_scale
+from aes_lightning.core.results import NUMBER_COLUMNS, Prediction
+from aes_lightning.core.scale import TOLERANCE, ScoreScale, Trait
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.ratings import (
     PassMark,
@@ -30,15 +28,21 @@ from aes_lightning.evaluation.report.sources.doubts import column_doubts
 from aes_lightning.evaluation.report.sources.raters import NAME_BOTH, with_raters
 from aes_lightning.evaluation.report.sources.rewards import rewards_in
 from aes_lightning.evaluation.report.sources.sifting import Sieve
-from aes_lightning.io.cells import read_score
-from aes_lightning.runs.agreement import sentences_of, warning_of
-from aes_lightning.runs.description import read_json
-from aes_lightning.runs.names import PREDICTIONS, SCORER
-from aes_lightning.runs.predictions import read_predictions
-from aes_lightning.runs.run import Run, finished_run
-from aes_lightning.scale import TOLERANCE, ScoreScale, Trait
-from aes_lightning.text.names import natural_order
-from aes_lightning.text.phrases import counted
+from aes_lightning.experiments.agreement import sentences_of, warning_of
+from aes_lightning.experiments.run_folder import (
+    PREDICTIONS,
+    SCORER,
+    Run,
+    finished_run,
+    read_json,
+    read_predictions,
+)
+from aes_lightning.intake.corpora import conventions_of
+from aes_lightning.intake.dataset import extra_name
+from aes_lightning.intake.grades import StatedScale
+from aes_lightning.intake.scales import infer_scale
+from aes_lightning.io.rows import read_score
+from aes_lightning.text.phrases import counted, natural_order
 
 _NAME_BOTH = f"{NAME_BOTH} Give those to train (under Hydra, dataset.rater1 and dataset.rater2)."
 # The keys of `dataset` that name the raters, by their field in `Rated`.

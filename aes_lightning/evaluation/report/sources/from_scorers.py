@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from aes_lightning.data.essays import StatedScale
+from aes_lightning.core.scale import Trait
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.ratings import (
     PassMark,
@@ -24,14 +24,13 @@ from aes_lightning.evaluation.report.sources.rewards import rewards_in
 from aes_lightning.evaluation.report.sources.sheet import RatingsSheet
 from aes_lightning.evaluation.report.sources.sifting import Sieve
 from aes_lightning.evaluation.report.sources.upkeep import of_difference, of_drift
-from aes_lightning.runs.names import SCORER
-from aes_lightning.scale import Trait
+from aes_lightning.experiments.run_folder import SCORER
+from aes_lightning.intake.grades import StatedScale
 from aes_lightning.scoring.by_prompt import AnyScorer
 from aes_lightning.scoring.held_out import numbers_of
 from aes_lightning.scoring.loading import load_scorer
 from aes_lightning.scoring.saved import scorer_folder
-from aes_lightning.text.names import name_key, natural_order
-from aes_lightning.text.phrases import counted, listed
+from aes_lightning.text.phrases import counted, listed, name_key, natural_order
 
 _Essays = Mapping[str, Sequence[Rated]]
 

@@ -3,10 +3,9 @@
 import math
 from collections.abc import Collection, Sequence
 
-from aes_lightning.data.grades.ladders import LADDERS
-from aes_lightning.data.grades.reading import GradeCells, Grades, read_cells
+from aes_lightning.core.scale import Trait, label_key
 from aes_lightning.errors import InputError
-from aes_lightning.scale import Trait, label_key
+from aes_lightning.intake.grades import LADDERS, GradeCells, Grades, read_cells
 from aes_lightning.text.phrases import listed
 
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 from scipy.stats import binomtest
 
-from aes_lightning.data.odd_values import Mask
+from aes_lightning.core.scale import TOLERANCE
 from aes_lightning.evaluation.report.ratings import ScoreColumns, Section
-from aes_lightning.metrics.continuous import Floats
-from aes_lightning.scale import TOLERANCE
+from aes_lightning.intake.outliers import Mask
+from aes_lightning.metrics.agreement import Floats
 from aes_lightning.text.phrases import listed
 
 NAME_BOTH = "If it was made from two raters' scores, name both, with --rater1 and --rater2."

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from aes_lightning.core.scale import Trait
 from aes_lightning.evaluation.report.ratings import Reward, Rewards
-from aes_lightning.runs.description import read_json
-from aes_lightning.scale import Trait
+from aes_lightning.experiments.run_folder import read_json
 
 
 class _Norms(BaseModel):

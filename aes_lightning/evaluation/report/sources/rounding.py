@@ -5,14 +5,13 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from aes_lightning.data.essays import StatedScale
-from aes_lightning.data.scale_inference import UnusualStepError, infer_scale
+from aes_lightning.core.scale import TOLERANCE, ScoreScale
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.ratings import ENOUGH, Rated, Section
-from aes_lightning.metrics.continuous import Floats
-from aes_lightning.scale import TOLERANCE, ScoreScale
-from aes_lightning.text.names import natural_order
-from aes_lightning.text.phrases import counted, listed
+from aes_lightning.intake.grades import StatedScale
+from aes_lightning.intake.scales import UnusualStepError, infer_scale
+from aes_lightning.metrics.agreement import Floats
+from aes_lightning.text.phrases import counted, listed, natural_order
 
 # On half points, one set of so many scores in a thousand has whole ones only.
 _SHOW_A_SCALE = 10

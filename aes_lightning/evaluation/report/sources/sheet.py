@@ -9,20 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aes_lightning.data.essays import ONLY_PROMPT, PREDICTION_COLUMNS, Notation, StatedScale
-from aes_lightning.data.grades.reading import GradeCells
-from aes_lightning.data.odd_values import summary_rows
+from aes_lightning.core.essay import ONLY_PROMPT
+from aes_lightning.core.results import PREDICTION_COLUMNS
+from aes_lightning.core.scale import Trait
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.ratings import Rated, check_prompt_count, opening_of
 from aes_lightning.evaluation.report.sources.grade_columns import read_alike
-from aes_lightning.io.cells import is_number
-from aes_lightning.io.columns import PROMPT_NAMES, id_column, named_column, text_column
+from aes_lightning.intake.columns import id_column, named_column, text_column
+from aes_lightning.intake.grades import GradeCells, Notation, StatedScale
+from aes_lightning.intake.outliers import summary_rows
+from aes_lightning.io.headers import PROMPT_NAMES
 from aes_lightning.io.notes import Notes, logged
-from aes_lightning.io.rows import Row
+from aes_lightning.io.rows import Row, is_number
 from aes_lightning.io.tables import read_table
-from aes_lightning.scale import Trait
-from aes_lightning.text.names import name_key
-from aes_lightning.text.phrases import counted, listed, quoted
+from aes_lightning.text.phrases import counted, listed, name_key, quoted
 from aes_lightning.text.words import count_words
 
 _MOST_CAUSES = 10

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from aes_lightning.data.essays import StatedScale
-from aes_lightning.data.odd_values import Mask, Oddity, odd_scores, off_first_raters
 from aes_lightning.evaluation.report.ratings import Rated
-from aes_lightning.metrics.continuous import Floats
+from aes_lightning.intake.grades import StatedScale
+from aes_lightning.intake.outliers import Mask, Oddity, odd_scores, off_first_raters
+from aes_lightning.metrics.agreement import Floats
 from aes_lightning.text.phrases import counted, listed
 
 _MOST_DOUBTS = 5

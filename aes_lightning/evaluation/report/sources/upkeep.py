@@ -13,8 +13,7 @@ from aes_lightning.evaluation.report.ratings import ENOUGH, Section, Statement
 from aes_lightning.evaluation.report.wording import figure, label, percent, signed
 from aes_lightning.evaluation.significance import Pair, paired_test
 from aes_lightning.metrics import qwk
-from aes_lightning.text.names import name_key
-from aes_lightning.text.phrases import counted, listed
+from aes_lightning.text.phrases import counted, listed, name_key
 
 if TYPE_CHECKING:
     import pandas as pd

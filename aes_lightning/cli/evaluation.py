@@ -1,0 +1,428 @@
+"""The verbs that judge results and essays: `report`, `table`, `plot` and `copies`."""
+
+import logging
+import math
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from aes_lightning.cli import options
+from aes_lightning.core.essay import Entry
+from aes_lightning.errors import InputError
+from aes_lightning.files import together, write_text
+from aes_lightning.intake.reader import Choices, read_ungraded
+from aes_lightning.io.writing import OUTPUT_SUFFIXES, Cell, check_folder, write_table
+from aes_lightning.text.phrases import counted, listed
+
+if TYPE_CHECKING:
+    from aes_lightning.evaluation.copies.finding import Overlap
+    from aes_lightning.evaluation.report.ratings import PassMark, Ratings
+    from aes_lightning.evaluation.report.verdict.headline import Headline
+
+log = logging.getLogger(__name__)
+
+_MOST_NAMED = 20
+_MOST_PASSAGES = 10
+
+
+def report(
+    source: Annotated[
+        Path,
+        typer.Argument(metavar="RUN|FILE", help="A run folder, or a table of scores or essays."),
+    ],
+    output: Annotated[
+        Path,
+        typer.Option("-o", "--output", metavar="DIR", help="For report.html and summary.csv."),
+    ],
+    human: Annotated[str | None, options.column("The column of human scores.")] = None,
+    system: Annotated[str | None, options.column("The column of the system's scores.")] = None,
+    scorer: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DIR", help="A saved scorer to judge. Repeat it to compare two."),
+    ] = None,
+    rater1: Annotated[
+        str | None, options.column("The first rater, where --human was made from two raters.")
+    ] = None,
+    rater2: Annotated[
+        str | None,
+        typer.Option("--rater2", "--human2", metavar="COL", help="A second rater's scores."),
+    ] = None,
+    prompt: options.Prompt = None,
+    group: Annotated[list[str] | None, options.column("A column of groups. Repeatable.")] = None,
+    text: Annotated[str | None, options.column("The column of essays.")] = None,
+    id_column: options.Id = None,
+    sheet: options.Sheet = None,
+    labels: options.Labels = None,
+    low: Annotated[float | None, typer.Option(help="The scale's lowest score.")] = None,
+    high: Annotated[float | None, typer.Option(help="The scale's highest score.")] = None,
+    step: Annotated[float | None, typer.Option(help="The scale's step.")] = None,
+    pass_mark: Annotated[
+        str | None, typer.Option(metavar="SCORE", help="The lowest score or label that passes.")
+    ] = None,
+    max_error: Annotated[
+        float | None,
+        typer.Option(help="The share of passes and fails that may be wrong. By default, 0.05."),
+    ] = None,
+    essays: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A run's essays, to quote them and give their rows."),
+    ] = None,
+) -> None:
+    """Judge a scorer against human raters: on a run, on a file of scores, or on new essays."""
+    from aes_lightning.evaluation.report.page import PAGE, SUMMARY, write_report
+    from aes_lightning.evaluation.report.sources.from_file import read_file_ratings
+    from aes_lightning.evaluation.report.sources.sheet import Columns, RatingsSheet
+    from aes_lightning.intake.grades import StatedScale
+
+    if not source.exists():
+        raise InputError(f"There is no file or run folder {source}.")
+    for path in (output / PAGE, output / SUMMARY):
+        check_folder(path)
+        inputs = (own for own in (source, *(essays or ())) if own.exists())
+        if path.is_dir() or (path.exists() and any(map(path.samefile, inputs))):
+            raise InputError(f"Cannot write {path}: it is the input or a folder. Give another -o.")
+    mark = _pass_mark(pass_mark, max_error, can_decide=system is None)
+
+    if source.is_dir():
+        of_tables = (human, system, scorer, rater1, rater2, prompt, group, labels, low, high, step)
+        given = (*of_tables, *(() if essays else (text, id_column, sheet)))
+        if any(option not in (None, []) for option in given):
+            raise InputError(
+                f"{source} is a folder, and takes no option but -o, --pass-mark, --max-error and "
+                "--essays. A run's groups and raters are named in training."
+            )
+        ratings = _of_run(
+            source, mark, essays or [], {"text": text, "id": id_column, "sheet": sheet}
+        )
+    else:
+        if human is None or (system is None) == (not scorer):
+            raise InputError(
+                f"Name the columns of scores in {source}, with --human and --system. To judge a "
+                "saved scorer on its essays, give --scorer in place of --system."
+            )
+        if essays:
+            raise InputError("--essays is for a run. Name a table's column of essays with --text.")
+        if rater1 is not None and rater2 is None:
+            raise InputError("--rater1 needs --rater2: they name the two raters behind --human.")
+        if len(scorer or ()) > 2:
+            raise InputError("Give --scorer once, or twice to compare two scorers.")
+        _check_scale(low, high, step)
+        stated = StatedScale(low, high, step)
+        ladder = options.table_source([source], labels=labels).labels if labels else None
+        columns = Columns(human, system, rater1, rater2, prompt, text, id_column, group or ())
+        table = RatingsSheet(source, sheet, columns, ladder)
+        if scorer:
+            # Imported here so that the other reports don't wait for torch.
+            from aes_lightning.evaluation.report.sources.from_scorers import read_scorer_ratings
+
+            ratings = read_scorer_ratings(table, scorer, stated, mark)
+        else:
+            ratings = read_file_ratings(table, stated, mark)
+
+    for warning in ratings.warnings:
+        log.warning(warning)
+    _print(write_report(ratings, output))
+    log.info(f"Wrote {output / PAGE} and {output / SUMMARY}.")
+
+
+def _pass_mark(
+    grade: str | None, max_error: float | None, *, can_decide: bool
+) -> "PassMark | None":
+    from aes_lightning.evaluation.report.ratings import PassMark
+    from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR
+
+    if max_error is not None and (grade is None or not can_decide):
+        raise InputError("--max-error needs --pass-mark, and a run or --scorer to decide with.")
+    if grade is None:
+        return None
+    return PassMark(
+        grade, (DEFAULT_MAX_ERROR if max_error is None else max_error) if can_decide else None
+    )
+
+
+def _of_run(
+    folder: Path, mark: "PassMark | None", essays: list[Path], named: dict[str, str | None]
+) -> "Ratings":
+    from aes_lightning.evaluation.report.sources.essay_texts import with_texts
+    from aes_lightning.evaluation.report.sources.from_run import read_run_ratings, tested_run
+    from aes_lightning.intake.reader import Choices, read_ungraded
+
+    run = tested_run(folder)
+    ratings = read_run_ratings(run, mark)
+    if not essays:
+        return ratings
+    in_training = run.settings.get("dataset", {})
+    choices = Choices(**{role: name or in_training.get(role) for role, name in named.items()})
+    return with_texts(ratings, read_ungraded(essays, choices))
+
+
+def _print(top: "Headline") -> None:
+    typer.echo(" ".join([top.sentence, *top.remarks]))
+    for doubt in top.doubts:
+        typer.echo(f"! {doubt}")
+    for statement in top.statements:
+        typer.echo(f"- {statement.title}: {statement.text}")
+    for finding in top.findings:
+        typer.echo(f"- {finding.rule}: {finding.outcome.value.lower()}. {finding.text}")
+
+
+def _check_scale(low: float | None, high: float | None, step: float | None) -> None:
+    if not all(math.isfinite(number) for number in (low, high, step) if number is not None):
+        raise InputError("--low, --high and --step must be finite numbers.")
+    if (step is not None and step <= 0) or (low is not None and high is not None and low >= high):
+        raise InputError("A scale needs --low below --high, and a positive --step.")
+
+
+class Format(StrEnum):
+    MARKDOWN = "markdown"
+    CSV = "csv"
+    LATEX = "latex"
+    RECORDS = "records"
+
+
+_BY_EXTENSION = {".md": Format.MARKDOWN, ".csv": Format.CSV, ".tex": Format.LATEX}
+
+
+def table(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="DIR...", help="Folders to search, or files of results of record."),
+    ],
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", help="A .md, .csv or .tex file to write.")
+    ] = None,
+    form: Annotated[
+        Format | None,
+        typer.Option("--format", help="Else by the extension. records: one line for each result."),
+    ] = None,
+    fisher: Annotated[
+        bool, typer.Option("--fisher", help="Average over prompts with Kaggle's Fisher mean.")
+    ] = False,
+    compare: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="ROW ROW", help="Test these two rows, in place of the usual pairs."),
+    ] = None,
+) -> None:
+    """Tabulate test QWK, models by prompts, with baselines and paired tests."""
+    from aes_lightning.evaluation.table import markup, notes, page, records, sheet
+    from aes_lightning.evaluation.table.averaging import build_tables
+    from aes_lightning.evaluation.table.comparisons import named_comparisons, usual_comparisons
+    from aes_lightning.evaluation.table.grouping import rows_of_runs
+    from aes_lightning.evaluation.table.inputs import find_inputs
+    from aes_lightning.experiments.run_folder import read_run
+
+    form = form or _format_of(output)
+    if form is Format.RECORDS and (fisher or compare):
+        raise InputError("Records hold single results, so --fisher and --compare do not apply.")
+    inputs = find_inputs(paths)
+    if output and output.is_dir():
+        raise InputError(f"{output} is a folder. Name a file to write.")
+    if output and inputs.include(output):
+        raise InputError(f"{output} is one of the files that the table reads. Name another output.")
+
+    runs = [read_run(folder) for folder in inputs.runs]
+    if dev_only := [str(run.folder) for run in runs if not run.scores_test]:
+        typer.echo(f"Left out, as made with score_test=false: {listed(dev_only, 3)}", err=True)
+    if ungraded := [str(run.folder) for run in runs if run.test_essays == 0]:
+        typer.echo(
+            f"Left out, as their prompt has no graded essay: {listed(ungraded, 3)}", err=True
+        )
+    runs = [run for run in runs if run.scores_test and run.test_essays != 0]
+    finished = {run.id for run in runs if run.finished}
+    for run in {run.id: run for run in runs if run.id not in finished}.values():
+        typer.echo(f"Unfinished, and so missing: {run.folder}", err=True)
+    if not finished and not inputs.records:
+        raise InputError(f"No run in {', '.join(map(str, paths))} has finished and scored test.")
+    rows = records.beside(rows_of_runs(runs), records.read_records(inputs.records))
+    tables = build_tables(rows, fisher)
+    if form is Format.RECORDS:
+        # The file has no place for a note, and must not hide one.
+        for remark in (remark for table in tables for remark in notes.on_rows(table)):
+            typer.echo(remark, err=True)
+        write_table(output, *records.record_table(rows))
+        return
+
+    tests = named_comparisons(tables, *compare) if compare else map(usual_comparisons, tables)
+    sections = list(zip(tables, tests, strict=True))
+    if form is Format.CSV:
+        write_table(
+            output, sheet.COLUMNS, [line for s in sections for line in sheet.sheet_lines(*s)]
+        )
+        return
+    style = markup.LATEX if form is Format.LATEX else markup.MARKDOWN
+    text = "\n\n".join(block for section in sections for block in page.blocks(*section, style))
+    if output:
+        write_text(output, text + "\n")
+    else:
+        typer.echo(text)
+
+
+def _format_of(output: Path | None) -> Format:
+    if output is None:
+        return Format.MARKDOWN
+    if output.suffix.lower() not in _BY_EXTENSION:
+        raise InputError(f"{output} does not end in .md, .csv or .tex. Rename it, or add --format.")
+    return _BY_EXTENSION[output.suffix.lower()]
+
+
+def plot(
+    paths: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Folders to search.")],
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="DIR", help="For the PNG and SVG files.")
+    ],
+    prompt: Annotated[
+        str | None,
+        typer.Option(
+            "--prompt-name",
+            metavar="NAME",
+            help="The prompt whose essay vectors are drawn by score.",
+        ),
+    ] = None,
+) -> None:
+    """Draw learning curves, confusion matrices, essay vectors, and QWK against settings."""
+    from aes_lightning.evaluation.plot import style
+    from aes_lightning.evaluation.plot.figures import figures_of
+    from aes_lightning.evaluation.table.inputs import find_inputs
+    from aes_lightning.experiments.run_folder import read_run
+
+    check_folder(output / "figure.png")
+    found = sorted(map(read_run, find_inputs(paths).runs), key=lambda run: run.finished)
+    runs = list({run.id: run for run in found}.values())
+    named = ", ".join(map(str, paths))
+    if not runs:
+        raise InputError(f"There is no run in {named}. Figures need run folders, not records.")
+    prompts = {name: None for run in runs for name in run.prompts}
+    if prompt is not None and prompt not in prompts:
+        raise InputError(f"No run has the prompt {prompt!r}. They have: {listed(prompts, 10)}.")
+    if unfinished := [str(run.folder) for run in runs if not run.finished]:
+        typer.echo(f"Unfinished, so only their epochs are drawn: {listed(unfinished, 3)}", err=True)
+
+    written = 0
+    with style.styled():
+        for name, figure in figures_of(runs, prompt):
+            for path in style.save(figure, output, name):
+                typer.echo(path)
+                written += 1
+    if not written:
+        raise InputError(f"No run in {named} has anything to draw yet.")
+
+
+def copies(
+    files: options.Files,
+    text: options.Text = None,
+    id_column: options.Id = None,
+    sheet: options.Sheet = None,
+    source: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="The prompt, or a text that may be quoted. Repeatable."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "-o",
+            "--output",
+            help="A .csv, .tsv, .xlsx or .jsonl file to write, with a page of the same name that "
+            "shows the pairs side by side. Or an .html file, for the page alone.",
+        ),
+    ] = None,
+) -> None:
+    """Find pairs of essays that share passages, in spite of small edits."""
+    # Imported here so that the other verbs don't wait for them.
+    from aes_lightning.evaluation.copies.finding import find_overlap
+    from aes_lightning.evaluation.copies.page import copies_page
+
+    sources = source or []
+    page = None if output is None else _checked_page(output, [*files, *sources])
+    source_texts = [own for path in sources for own in _source_texts(path)]
+    entries = read_ungraded(files, Choices(text, id_column, sheet=sheet))
+    if len(entries) < 2:
+        raise InputError(
+            f"It takes two essays or more to compare, and there is only one in "
+            f"{listed(map(str, files))}."
+        )
+    overlap = find_overlap([entry.text for entry in entries], source_texts)
+
+    rows: list[list[Cell]] = [
+        [entries[pair.essay].id, entries[pair.other].id, pair.share, pair.words]
+        for pair in overlap.pairs
+    ]
+    with together():
+        if output is None or output != page:
+            write_table(output, ["id", "other_id", "share", "words"], rows, for_excel=True)
+        if page is not None:
+            write_text(page, copies_page(overlap, entries, [path.name for path in sources]))
+    _sum_up(overlap, entries)
+    if page is None:
+        log.info("Add -o pairs.csv for a page, pairs.html, that shows the passages.")
+    else:
+        log.info(f"Wrote {page}." if output == page else f"Wrote {output} and {page}.")
+
+
+def _checked_page(output: Path, inputs: Sequence[Path]) -> Path:
+    """Where the page goes. The checks come first, so that no work is lost to a wrong name."""
+    from aes_lightning.evaluation.copies.page import is_our_page
+
+    suffixes = (*OUTPUT_SUFFIXES, ".html")
+    if output.suffix.lower() not in suffixes:
+        raise InputError(
+            f"Cannot write {output}: name a file that ends in one of {', '.join(suffixes)}."
+        )
+    page = output if output.suffix.lower() == ".html" else output.with_suffix(".html")
+    for path in (output, page):
+        if path.is_dir():
+            raise InputError(f"Cannot write {path}: it is a folder. Name another output.")
+        for given in filter(Path.exists, inputs):
+            if path.exists() and path.samefile(given):
+                raise InputError(f"{path} is one of the files to read. Name another output.")
+            if path.resolve().is_relative_to(given.resolve()):
+                raise InputError(
+                    f"{page} would later be read as one of the texts in {given}. Name an output "
+                    "outside that folder."
+                )
+    if page != output and page.exists() and not is_our_page(page):
+        raise InputError(f"The page would replace {page}, another file. Name another output.")
+    check_folder(output)
+    return page
+
+
+def _source_texts(path: Path) -> list[str]:
+    entries = read_ungraded([path], Choices())
+    if unread := [entry.id for entry in entries if entry.unreadable]:
+        raise InputError(f"Cannot read all of the source {path}: {listed(unread)}.")
+    if not any(entry.text.strip() for entry in entries):
+        raise InputError(f"There is no text in the source {path}.")
+    return [entry.text for entry in entries]
+
+
+def _sum_up(overlap: "Overlap", entries: Sequence[Entry]) -> None:
+    """It names essays, and quotes none."""
+    from aes_lightning.evaluation.copies.finding import ENOUGH_WORDS
+    from aes_lightning.evaluation.copies.page import not_compared
+
+    def named(essays: Sequence[int]) -> str:
+        ids = listed((entries[essay].id for essay in essays), _MOST_NAMED)
+        return f"{counted(len(essays), 'essay')}: {ids}"
+
+    left_out = not_compared(overlap, entries)
+    for reason, essays in left_out.items():
+        log.warning(f"Not compared ({reason}), {named(essays)}.")
+    compared = len(entries) - sum(map(len, left_out.values()))
+    log.info(
+        f"Found {counted(len(overlap.pairs), 'pair')} among {counted(compared, 'essay')}. "
+        "A pair shows that words are shared, not why."
+    )
+    if overlap.common:
+        log.info(f"Did not count {counted(len(overlap.common), 'passage')} that many essays share.")
+    for passage in overlap.common[:_MOST_PASSAGES]:
+        if passage.words >= ENOUGH_WORDS:
+            log.info(f"  One of {passage.words:,} words is in {named(passage.holders)}.")
+    if overlap.mostly_common:
+        log.warning(
+            "Made mostly of those passages, so they may be alike and yet in no pair, "
+            f"{named(overlap.mostly_common)}."
+        )
+    if overlap.mostly_source:
+        log.info(f"Made mostly of passages from the sources, {named(overlap.mostly_source)}.")

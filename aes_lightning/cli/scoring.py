@@ -1,0 +1,240 @@
+"""The verbs that put a scorer to essays: `score`, `explain` and `probe`."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, track
+
+import aes_lightning
+from aes_lightning.cli import options
+from aes_lightning.core.essay import Entry
+from aes_lightning.core.results import Result
+from aes_lightning.errors import InputError
+from aes_lightning.evaluation.probes.effects import Effect, try_tricks
+from aes_lightning.intake.kept_columns import kept_columns
+from aes_lightning.intake.reader import Choices, read_ungraded
+from aes_lightning.io.notes import Notes, logged
+from aes_lightning.io.writing import OUTPUT_SUFFIXES, Cell, check_folder, write_table
+from aes_lightning.scoring.marking import BATCH_ESSAYS, Extras, Marker
+from aes_lightning.text.phrases import counted, listed, name_key
+
+log = logging.getLogger(__name__)
+
+_AT_ONCE = 64
+
+
+def score(
+    scorer: options.Scorer,
+    files: options.Files,
+    text: options.Text = None,
+    id_column: options.Id = None,
+    prompt: options.Prompt = None,
+    prompt_name: options.PromptName = None,
+    sheet: options.Sheet = None,
+    keep: Annotated[
+        list[str] | None, options.column("A column to keep in the results. Repeatable.")
+    ] = None,
+    keep_all: Annotated[bool, typer.Option("--keep-all", help="Keep every column.")] = False,
+    notes: Annotated[
+        bool, typer.Option("--notes", help="Add what was set aside or went wrong for each essay.")
+    ] = False,
+    pass_mark: Annotated[
+        str | None,
+        typer.Option(metavar="SCORE", help="The lowest score or label that passes."),
+    ] = None,
+    max_error: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE",
+            help="The share of passes and fails that may be wrong: 0.05 if not given.",
+        ),
+    ] = None,
+    into: Annotated[
+        Path | None,
+        typer.Option(metavar="GRADEBOOK", help="Write a filled copy of this CSV or XLSX instead."),
+    ] = None,
+    column: Annotated[str | None, options.column("The gradebook's column to fill.")] = None,
+    device: options.Device = "auto",
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", help="A .csv, .tsv, .xlsx or .jsonl file to write."),
+    ] = None,
+) -> None:
+    """Score essays: one row for each, in the order given."""
+    # Imported here so that the other verbs don't wait for it.
+    from aes_lightning.cli import into_gradebook
+
+    if (into is None) != (column is None):
+        raise InputError("--into names a gradebook, and --column its column to fill. Give both.")
+    if into is not None:
+        if keep or keep_all or notes:
+            raise InputError("--into adds no column, so leave out --keep, --keep-all and --notes.")
+        into_gradebook.check_copy(output, into, files)
+    elif output is not None:
+        check_output(output, files)
+    choices = Choices(text, id_column, prompt, sheet)
+    marker, entries = marker_and_entries(scorer, files, choices, prompt_name, device)
+    with logged(Notes()) as said:
+        kept = kept_columns(entries, None if keep_all else keep or [], said)
+    marker = marker.with_extras(Extras(kept, notes, pass_mark, max_error))
+    coming = marker.results(entries, BATCH_ESSAYS)
+
+    if into is not None and column is not None:
+        book = into_gradebook.open_gradebook(into, column, marker, entries, files, choices)
+        into_gradebook.write_copy(book, marker, _with_progress(entries, coming), output)
+        return
+    scored = _with_progress(entries, coming)
+    write_table(output, marker.columns, [marker.row(*pair) for pair in scored], for_excel=True)
+    _sum_up(scored, marker)
+    if output is not None:
+        log.info(f"Wrote {counted(len(scored), 'row')} to {output}.")
+
+
+def _with_progress(
+    entries: Sequence[Entry], coming: Iterable[Result]
+) -> list[tuple[Entry, Result]]:
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
+        results = list(progress.track(coming, len(entries), description="Scoring"))
+    return list(zip(entries, results, strict=True))
+
+
+def _sum_up(scored: Sequence[tuple[Entry, Result]], marker: Marker) -> None:
+    results = [result for _, result in scored]
+    if empty := sum("empty" in result.flags for result in results):
+        log.warning(f"No score for {counted(empty, 'empty essay')}.")
+    if unread := [entry.id for entry, _ in scored if entry.unreadable]:
+        log.warning(
+            f"No score for {counted(len(unread), 'unreadable file')}: {listed(unread, 20)}."
+        )
+    if not marker.extras.notes and (noted := sum(bool(result.notes) for result in results)):
+        log.info(
+            f"Something was set aside or not read for {counted(noted, 'essay')}. --notes says what."
+        )
+    if marker.extras.pass_mark is not None:
+        counts = Counter(result.decision for result in results)
+        log.info(
+            f"{counts['pass']:,} pass, {counts['fail']:,} fail, {counts['review']:,} to review."
+        )
+
+
+def explain(
+    scorer: options.Scorer,
+    files: options.Files,
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="DIR", help="The folder for the pages.")
+    ],
+    text: options.Text = None,
+    id_column: options.Id = None,
+    prompt: options.Prompt = None,
+    prompt_name: options.PromptName = None,
+    sheet: options.Sheet = None,
+    device: options.Device = "auto",
+) -> None:
+    """Say why each essay got its score, on a page for each student."""
+    # Imported here so that the other verbs don't wait for it.
+    from aes_lightning.scoring.explanations import pages
+
+    index, lines = output / pages.INDEX, output / pages.LINES
+    check_folder(index)
+    if any(output.resolve().is_relative_to(file.resolve()) for file in files if file.is_dir()):
+        raise InputError(f"In {output}, the pages would later be read as essays. Name another.")
+    if index.exists() and not pages.is_our_page(index):
+        raise InputError(f"{index} was not written by explain. Name another folder.")
+    if lines.exists() and any(file.exists() and lines.samefile(file) for file in files):
+        raise InputError(f"{lines} is one of the files to explain. Name another folder.")
+    choices = Choices(text, id_column, prompt, sheet)
+    marker, entries = marker_and_entries(scorer, files, choices, prompt_name, device)
+
+    coming = zip(entries, marker.explanations(entries, _AT_ONCE), strict=True)
+    console = Console(stderr=True)
+    shown = track(
+        coming, "Explaining", len(entries), console=console, disable=not console.is_terminal
+    )
+    pages.write_explanations(output, shown)
+    if unscored := sum(not entry.text for entry in entries):
+        log.warning(f"No score for {counted(unscored, 'essay')} with no text that could be read.")
+    log.info(f"Wrote a page for each of {counted(len(entries), 'essay')}. Open {index}.")
+
+
+def probe(
+    scorer: options.Scorer,
+    file: Annotated[
+        Path, typer.Argument(help="Honest essays: any file or folder that score reads.")
+    ],
+    text: options.Text = None,
+    id_column: options.Id = None,
+    prompt: options.Prompt = None,
+    prompt_name: options.PromptName = None,
+    sheet: options.Sheet = None,
+    device: options.Device = "auto",
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", help="A file to write, as for score.")
+    ] = None,
+) -> None:
+    """Game essays in five ways, and show how far the score moves and how many are flagged."""
+    if output is not None:
+        check_output(output, [file])
+    choices = Choices(text, id_column, prompt, sheet)
+    marker, entries = marker_and_entries(scorer, [file], choices, prompt_name, device)
+    loaded = marker.scorer
+
+    # Where scales differ by prompt, a mean over prompts would mean nothing.
+    names = {name_key(name): name for name in loaded.prompts}
+    groups = defaultdict(list)
+    for entry, result in zip(entries, marker.results(entries), strict=True):
+        if result.score is not None:
+            own = names.get(name_key(entry.prompt or "")) if loaded.needs_prompt else None
+            groups[own].append((entry, result))
+    written = sum(map(len, groups.values()))
+    if not written:
+        raise InputError(f"There is no essay with any text in {file}.")
+    if empty := len(entries) - written:
+        log.warning(f"Left out {counted(empty, 'empty essay')}.")
+
+    log.info(f"Gaming {counted(written, 'essay')}.")
+    rows: list[list[Cell]] = [
+        [*effect, str(loaded.traits_of(own)[0].scale), own]
+        for own, scored in groups.items()
+        for effect in try_tricks(scored, marker.results)
+    ]
+    write_table(output, [*Effect._fields, "scale", "prompt"], rows, for_excel=True)
+
+
+def marker_and_entries(
+    scorer: Path,
+    files: Sequence[Path],
+    choices: Choices,
+    prompt_name: str | None,
+    device: str,
+) -> tuple[Marker, list[Entry]]:
+    if choices.prompt is not None and prompt_name is not None:
+        raise InputError("--prompt names a column and --prompt-name a prompt. Give one of them.")
+    entries = read_ungraded(files, choices)
+    marker = Marker(aes_lightning.load(scorer, device=device))
+    if prompt_name is not None:
+        entries = [entry._replace(prompt=prompt_name) for entry in entries]
+    elif choices.prompt is None and marker.scorer.needs_prompt:
+        known = listed(marker.scorer.prompts, 10)
+        raise InputError(
+            "This scorer differs by prompt. Name the column of prompts with --prompt, or the "
+            f"prompt of every essay with --prompt-name. It has: {known}."
+        )
+    return marker, entries
+
+
+def check_output(output: Path, files: Sequence[Path]) -> None:
+    """Before any essay is scored, so that no work is lost to a wrong name."""
+    if output.exists() and any(file.exists() and output.samefile(file) for file in files):
+        raise InputError(f"{output} is one of the files to score. Name another output.")
+    if output.is_dir() or output.suffix.lower() not in OUTPUT_SUFFIXES:
+        raise InputError(
+            f"Cannot write {output}: name a file that ends in one of {', '.join(OUTPUT_SUFFIXES)}."
+        )
+    check_folder(output)

@@ -1,0 +1,154 @@
+"""The verbs around training: `train`, `check`, `combine` and `dashboard`."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aes_lightning.cli import options
+from aes_lightning.cli.summary import summary
+from aes_lightning.errors import InputError
+from aes_lightning.files import expand_home
+from aes_lightning.io.writing import check_folder
+
+
+def train(
+    files: options.Files,
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to keep it all in.")
+    ],
+    text: options.Text = None,
+    score: options.Score = None,
+    id_column: options.Id = None,
+    grades: options.Grades = None,
+    labels: options.Labels = None,
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="A preset. ridge is quicker, and needs no download.")
+    ] = "hybrid",
+    language: options.Language = None,
+    prior: Annotated[
+        str,
+        typer.Option(metavar="SCORER|none", help="An earlier scorer to start from, or nothing."),
+    ] = "auto",
+    prompt: options.Prompt = None,
+    student: options.Student = None,
+    split: options.Split = None,
+    rater1: options.Rater1 = None,
+    rater2: options.Rater2 = None,
+    group: options.Group = None,
+    sheet: options.Sheet = None,
+    low: options.Low = None,
+    high: options.High = None,
+    step: options.Step = None,
+) -> None:
+    """Learn from the graded essays, ten or more, and score the others."""
+    # Imported here so that the other verbs don't wait for them.
+    from aes_lightning.experiments import run
+    from aes_lightning.training.settings.composition import compose_settings
+
+    source = options.table_source(
+        files,
+        text=text,
+        score=score,
+        id_column=id_column,
+        grades=grades,
+        labels=labels,
+        prompt=prompt,
+        student=student,
+        split=split,
+        rater1=rater1,
+        rater2=rater2,
+        group=group,
+        sheet=sheet,
+        low=low,
+        high=high,
+        step=step,
+    )
+    check_folder(output / "file")
+    # A file's own split is a wish to be tested on just those essays.
+    protocol = "protocol=cv" if split is None else "score_ungraded=true"
+    chosen = [f"model={model}", f"prior={prior}", *([f"language={language}"] if language else [])]
+    settings = compose_settings([*chosen, "dataset=table", protocol])
+    settings = settings.model_copy(update={"dataset": source})
+    print("\n".join(summary(*run.train(settings, expand_home(output), own_folder=False))))
+
+
+def check(
+    files: options.Files,
+    text: options.Text = None,
+    score: options.Score = None,
+    id_column: options.Id = None,
+    grades: options.Grades = None,
+    labels: options.Labels = None,
+    prompt: options.Prompt = None,
+    student: options.Student = None,
+    split: options.Split = None,
+    rater1: options.Rater1 = None,
+    rater2: options.Rater2 = None,
+    group: options.Group = None,
+    sheet: options.Sheet = None,
+    low: options.Low = None,
+    high: options.High = None,
+    step: options.Step = None,
+) -> None:
+    """Show how files are read, and whether a model can be trained on them."""
+    # Imported here so that the other verbs don't wait for it.
+    from aes_lightning.cli.check_summary import findings
+
+    source = options.table_source(
+        files,
+        text=text,
+        score=score,
+        id_column=id_column,
+        grades=grades,
+        labels=labels,
+        prompt=prompt,
+        student=student,
+        split=split,
+        rater1=rater1,
+        rater2=rater2,
+        group=group,
+        sheet=sheet,
+        low=low,
+        high=high,
+        step=step,
+    )
+    for line in findings(source):
+        print(line, flush=True)
+
+
+def combine(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Finished run folders.")],
+    output: Annotated[Path, typer.Option("-o", "--output", help="The run folder to write.")],
+) -> None:
+    """Make one scorer of several runs: an ensemble for each prompt, chosen by prompt."""
+    from aes_lightning.experiments.combine import combine_runs
+    from aes_lightning.experiments.run_folder import read_run
+
+    combine_runs(runs, output)
+    run = read_run(output)
+    for member in run.metrics["members"]:
+        print(f"Weight {next(iter(member['weight'].values())):.2f}: {member['run']}")
+    print("\n".join(summary(output, run.metrics, by_prompt=run.settings["by_prompt"])))
+
+
+def dashboard(
+    project: Annotated[str, typer.Option(help="As in logger.project.")] = "aes_lightning",
+    entity: Annotated[str | None, typer.Option(help="A team; by default your own.")] = None,
+) -> None:
+    """Save a W&B workspace that compares models by prompt."""
+    if find_spec("wandb_workspaces") is None:
+        raise InputError('This needs the extra `dashboard`: pip install ".[dashboard]" in a clone.')
+    import wandb
+
+    from aes_lightning.experiments.dashboard import build_workspace
+    from aes_lightning.experiments.tracking import require_login
+
+    if wandb.setup().settings.mode != "online":
+        raise InputError("A workspace lives in W&B's service, and W&B is set to work offline.")
+    require_login()
+    try:
+        print(build_workspace(entity or wandb.Api().default_entity or "", project).save().url)
+    except wandb.Error as error:
+        raise InputError(f"W&B did not save the workspace: {error}") from error

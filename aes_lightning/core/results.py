@@ -1,0 +1,67 @@
+"""What a scorer gives for an essay, and its predictions beside the raters' scores."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+NUMBER_COLUMNS = ("human", "raw", "score", "low", "high", "words")
+# The columns of predictions.csv, which an essay's `extras` follow.
+PREDICTION_COLUMNS = (
+    *("id", "prompt", "split", "trait", "human"),
+    *("raw", "score", "low", "high", "flags", "words"),
+)
+
+
+@dataclass(frozen=True)
+class TraitResult:
+    """`score` lies on the scale and `raw` is continuous. An empty essay has neither."""
+
+    score: float | None = None
+    raw: float | None = None
+    low: float | None = None
+    high: float | None = None
+    label: str | None = field(default=None, kw_only=True)
+    """The score as graders write it, where they use labels such as letters."""
+
+    @property
+    def raw_for_files(self) -> float | None:
+        """Further digits are rounding noise, which differs from batch to batch."""
+        return None if self.raw is None else round(self.raw, 4) + 0.0
+
+
+@dataclass(frozen=True)
+class Result(TraitResult):
+    """An essay's main score, with each further trait's under its name in `traits`."""
+
+    flags: tuple[str, ...] = ()
+    traits: dict[str, TraitResult] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    """What was set aside as no part of the essay, such as a heading."""
+    p_pass: float | None = None
+    """With a pass mark: the chance that a rater would give that score or more."""
+    decision: str | None = None
+    """With a pass mark: `pass`, `fail`, or `review` for an essay that a person must read."""
+
+    @property
+    def by_trait(self) -> list[TraitResult]:
+        """The main score, then the further traits."""
+        return [self, *self.traits.values()]
+
+
+class Prediction(NamedTuple):
+    """A row of `predictions.csv`. A missing number is NaN."""
+
+    id: str
+    prompt: str
+    split: str
+    trait: str
+    human: float
+    raw: float
+    score: float
+    low: float
+    high: float
+    flags: str
+    """Their names, joined by spaces."""
+    words: float
+    extras: Mapping[str, str]
+    """The raters' and groups' columns."""

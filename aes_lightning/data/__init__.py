@@ -1,1 +1,0 @@
-"""Graded essays, their scales, and their division into training, dev and test."""

@@ -1,1 +1,0 @@
-"""The public essay sets that the package knows by name, and its own sample."""

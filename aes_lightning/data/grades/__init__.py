@@ -1,1 +1,0 @@
-"""Grades as people give them, and the gradebooks that hold them."""

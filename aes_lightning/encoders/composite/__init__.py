@@ -1,1 +1,0 @@
-"""Encoders that are made of other encoders."""

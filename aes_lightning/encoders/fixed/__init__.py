@@ -1,1 +1,0 @@
-"""Encoders with no weights to train: measurements and n-grams."""

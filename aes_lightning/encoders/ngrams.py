@@ -1,0 +1,136 @@
+"""Character n-grams, weighted by tf-idf. They carry content, word forms and spelling at once.
+
+N-grams are known by a hash, so a saved scorer lists none as text, and an essay takes a few
+array operations instead of a Python step for each of its thousands of n-grams.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pydantic import Field, PositiveInt
+from torch import Tensor, nn
+
+from aes_lightning.encoders.base import Corpus, Encoder, Floats, owners_of
+from aes_lightning.errors import InputError
+from aes_lightning.schema import Schema
+
+_HASH_BITS = 24
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class CharacterNgrams(Encoder):
+    name = "ngrams"
+
+    class Settings(Schema):
+        sizes: list[PositiveInt] = Field(min_length=1)
+        most: PositiveInt
+        """How many to keep: those in the most training essays, and in two at least."""
+
+    hashes: Tensor
+    idf: Tensor
+
+    def __init__(self, settings: Settings, width: int) -> None:
+        super().__init__(settings)
+        self.sizes = settings.sizes
+        self.width = width
+        self.register_buffer("hashes", torch.zeros(width, dtype=torch.int32))
+        self.register_buffer("idf", torch.zeros(width))
+
+    @classmethod
+    def fit(cls, settings: Settings, corpus: Corpus) -> Self:
+        essays_with = np.zeros(1 << _HASH_BITS, dtype=np.int32)
+        for text in corpus.texts:
+            # An index that repeats is still raised only once.
+            essays_with[_hashes(text, settings.sizes)] += 1
+        shared = np.flatnonzero(essays_with > 1)
+        if not shared.size:
+            raise InputError("The training essays have no run of characters in common.")
+        kept = np.sort(shared[np.argsort(-essays_with[shared], kind="stable")[: settings.most]])
+        encoder = cls(settings, len(kept))
+        encoder.hashes.copy_(torch.from_numpy(kept))
+        encoder.idf.copy_(torch.from_numpy(1 + np.log(len(corpus.texts) / essays_with[kept])))
+        return encoder
+
+    @property
+    def fitted(self) -> dict[str, Any]:
+        return {"width": self.width}
+
+    def column_keys(self) -> Tensor:
+        return self.hashes.long()
+
+    def prepare(self, text: str) -> tuple[Tensor, Tensor]:
+        """The columns of the essay's known n-grams, and how often it has each."""
+        hashes, counts = np.unique(_hashes(text, self.sizes), return_counts=True)
+        columns, found = self._columns(hashes)
+        return torch.from_numpy(columns[found]).int(), torch.from_numpy(counts[found]).float()
+
+    def prepare_omitting(
+        self, pieces: Sequence[str], weights: Floats
+    ) -> tuple[tuple[Tensor, Tensor], Floats]:
+        """An n-gram goes with the piece in which it starts."""
+        text, count = "".join(pieces), len(pieces)
+        spaced = [len(" ".join(piece.lower().split())) + piece[-1:].isspace() for piece in pieces]
+        owner_at = owners_of(np.arange(len(_spaced(text))), spaced)
+        owners = [owner_at[: max(len(owner_at) - n + 1, 0)] for n in sorted(set(self.sizes))]
+        # Each n-gram that a piece has, with how often it is in that piece and in the essay.
+        keys = _hashes(text, self.sizes).astype(np.int64) * count + np.concatenate(owners)
+        keys, in_piece = np.unique(keys, return_counts=True)
+        is_first = np.diff(keys // count, prepend=-1) > 0
+        columns, found = self._columns((keys[is_first] // count).astype(np.int32))
+        which = is_first.cumsum() - 1
+        counts = np.bincount(which, in_piece)
+
+        idf = self.idf.numpy()[columns] * found
+        whole, left = (1 + np.log(counts)) * idf, counts[which] - in_piece
+        without = (np.sign(left) + np.log(left.clip(min=1))) * idf[which]
+        cut, own_weights = np.zeros((count, len(whole))), weights[columns]
+        cut[keys % count, which] = whole[which] - without
+        lost_squares = np.bincount(keys % count, whole[which] ** 2 - without**2, count)
+        lengths = np.sqrt((whole @ whole - np.append(0, lost_squares)).clip(min=1e-6))
+        product = whole @ own_weights
+        losses = product / lengths[0] - (product - cut @ own_weights) / lengths[1:, None]
+        prepared = torch.from_numpy(columns[found]).int(), torch.from_numpy(counts[found]).float()
+        return prepared, losses
+
+    def typical_vector(self) -> Floats:
+        """The training essays' mean vector, estimated from the share of them with each n-gram."""
+        idf = self.idf.numpy().astype(np.float64)
+        shares = np.exp(1 - idf).clip(max=0.999)
+        # An essay that has an n-gram at all has it about as often as a Poisson count would.
+        values = (1 + np.log(-np.log1p(-shares) / shares)) * idf
+        return shares * values / np.sqrt(shares @ values**2)
+
+    def _columns(self, hashes: NDArray[np.int32]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """Each hash's column, and whether it has one."""
+        known = self.hashes.cpu().numpy()
+        columns = known.searchsorted(hashes).clip(max=self.width - 1)
+        return columns, known[columns] == hashes
+
+    def collate(self, prepared: Sequence[tuple[Tensor, Tensor]]) -> dict[str, Tensor]:
+        counts = torch.zeros(len(prepared), self.width)
+        for row, (columns, its_counts) in zip(counts, prepared, strict=True):
+            row[columns] = 1 + its_counts.log()
+        return {"log_counts": counts}
+
+    def forward(self, log_counts: Tensor) -> Tensor:
+        return nn.functional.normalize(log_counts * self.idf)
+
+
+def _spaced(text: str) -> str:
+    return f" {' '.join(text.lower().split())} "
+
+
+def _hashes(text: str, sizes: Sequence[int]) -> NDArray[np.int32]:
+    """One for each n-gram: those of the smallest size in their order, and so on."""
+    spaced = _spaced(text)
+    characters = np.frombuffer(spaced.encode("utf-32-le", "replace"), "<u4").astype(np.uint64)
+    rolling, found = np.ones(len(characters), dtype=np.uint64), []
+    for size in range(1, max(sizes) + 1):
+        last = characters[size - 1 :]
+        rolling = ((rolling[: len(last)] ^ (rolling[: len(last)] >> 32)) + last) * _MULTIPLIER
+        if size in sizes:
+            found.append(rolling >> (64 - _HASH_BITS))
+    return np.concatenate(found).astype(np.int32)

@@ -1,1 +1,0 @@
-"""Encoders that read words, and whose weights are trained."""

@@ -1,1 +1,0 @@
-"""The verb `combine`: one scorer from several runs."""

@@ -1,0 +1,221 @@
+"""Knowing a run again: its identity, whether its folder is finished or damaged, and its lock."""
+
+import io
+import logging
+import re
+import subprocess
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from yaml import YAMLError
+
+from aes_lightning.core.essay import ONLY_PROMPT
+from aes_lightning.errors import DamageError, InputError
+from aes_lightning.experiments.run_folder import (
+    BESIDE,
+    CHECKPOINT,
+    CONFIG,
+    CURVES,
+    LEFT_OUT,
+    METRICS,
+    PREDICTIONS,
+    PROJECTION,
+    RUN_FILE,
+    SCORER,
+    SCORES,
+    TO_GRADE,
+    Code,
+    RunDescription,
+    read_config,
+    read_description,
+    read_metrics,
+    read_predictions,
+    write_description,
+)
+from aes_lightning.files import check_replaceable, fingerprint, writing
+from aes_lightning.scoring.saved import check_scorer
+from aes_lightning.training.settings.schema import Settings, bearing_settings
+from aes_lightning.training.task import Task
+
+log = logging.getLogger(__name__)
+
+_OURS = (CONFIG, CHECKPOINT, PREDICTIONS, METRICS, CURVES, LEFT_OUT, SCORES, TO_GRADE, SCORER)
+# What a run must write at its end, and someone may have open.
+_TABLES = (PREDICTIONS, *BESIDE.values(), PROJECTION, LEFT_OUT, SCORES, TO_GRADE)
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def is_finished(folder: Path, run: RunDescription) -> bool:
+    """Whether `run` has finished in `folder`. It is an error if the folder is another run's."""
+    earlier = _earlier_run(folder, run)
+    if earlier is None or not (folder / METRICS).exists() or damage_to_results(folder):
+        return False
+    log.info(f"Skipping {folder}, which is finished.")
+    _warn_of_other_code(folder, earlier, run)
+    return True
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """The system frees the lock when its process ends, however it ends."""
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(folder / ".lock", timeout=0).acquire()
+        except Timeout:
+            raise InputError(f"Another process is training in {folder}.") from None
+    with lock:
+        yield
+
+
+def begin(folder: Path, run: RunDescription) -> None:
+    """Record `run` as the owner of a locked folder, and say whether it starts or resumes."""
+    earlier = _earlier_run(folder, run)
+    for name in _TABLES:
+        check_replaceable(folder / name)
+    if earlier is not None:
+        _clear_damage(folder)
+    if earlier is None or not (folder / CHECKPOINT).exists():
+        (folder / LEFT_OUT).unlink(missing_ok=True)
+        log.info(f"Starting {folder}" + (" again: it has no checkpoint." if earlier else "."))
+        write_description(folder, run)
+        return
+    log.info(f"Resuming {folder} from its last whole epoch.")
+    note_code(folder, run)
+
+
+def _clear_damage(folder: Path) -> None:
+    if (folder / METRICS).exists():
+        log.warning(f"{damage_to_results(folder)} The run's results are made again.")
+        (folder / METRICS).unlink()
+    if (checkpoint := folder / CHECKPOINT).exists() and not is_whole_checkpoint(checkpoint):
+        log.warning(f"{checkpoint} is damaged, so the run cannot go on from it.")
+        checkpoint.unlink()
+    # Half-written files, from a kill in the middle of a write.
+    for scratch in [*folder.glob(".*.partial"), *folder.glob("scorer/.*.partial")]:
+        if scratch.is_file():
+            scratch.unlink()
+
+
+def drop_checkpoint(folder: Path) -> None:
+    """A finished run's, unless the command that trained it said to keep it."""
+    if (folder / CHECKPOINT).exists():
+        # In a folder that is read-only or has lost its config, the results are still good.
+        with suppress(OSError, YAMLError, LookupError, TypeError, ValueError):
+            if not read_config(folder)["trainer"]["keep_checkpoint"]:
+                (folder / CHECKPOINT).unlink()
+
+
+def note_code(folder: Path, run: RunDescription) -> None:
+    """Record that this code goes on with a run that has begun."""
+    earlier = read_description(folder)
+    if not (folder / CHECKPOINT).exists():
+        write_description(folder, run)
+    elif _warn_of_other_code(folder, earlier, run):
+        earlier_code = [*earlier.earlier_code, earlier.code]
+        write_description(folder, run.model_copy(update={"earlier_code": earlier_code}))
+
+
+def _earlier_run(folder: Path, run: RunDescription) -> RunDescription | None:
+    advice = "Name another folder, or empty this one."
+    if not (folder / RUN_FILE).exists():
+        if taken := [name for name in _OURS if (folder / name).exists()]:
+            raise InputError(f"{folder} has a {taken[0]} that no run of ours wrote. {advice}")
+        return None
+    try:
+        earlier = read_description(folder)
+    except InputError:
+        raise InputError(f"{folder / RUN_FILE} does not describe a run. {advice}") from None
+    if earlier.id != run.id:
+        # A run that stopped before any result, as for want of a model, has nothing to lose.
+        if not any((folder / name).exists() for name in (CHECKPOINT, METRICS, PREDICTIONS, SCORER)):
+            return None
+        keys = ("model", "prompts", "fold", "seed", "data")
+        cause = next((k for k in keys if getattr(earlier, k) != getattr(run, k)), "settings")
+        raise InputError(f"{folder} holds another run, which differs in its {cause}. {advice}")
+    return earlier
+
+
+def _warn_of_other_code(folder: Path, earlier: RunDescription, run: RunDescription) -> bool:
+    if earlier.code.source == run.code.source:
+        return False
+    then, now = (" ".join(filter(None, dict(own.code).values())) for own in (earlier, run))
+    log.warning(
+        f"{folder} was made by other code ({then}; this is {now}). Delete it to train it afresh."
+    )
+    return True
+
+
+def damage_to_results(folder: Path) -> str | None:
+    """What is wrong with a finished run's files, if anything."""
+    try:
+        metrics = read_metrics(folder)
+        check_scorer(folder / SCORER)
+    except DamageError as error:
+        return str(error)
+    try:
+        for name in [PREDICTIONS, *(name for key, name in BESIDE.items() if key in metrics)]:
+            read_predictions(folder / name)
+    except InputError as error:
+        return str(error)
+    promised = (SCORES, TO_GRADE) if metrics.get("essays", {}).get("ungraded") else ()
+    absent = [name for name in promised if not (folder / name).exists()]
+    return f"{folder / absent[0]} is missing." if absent else None
+
+
+def is_whole_checkpoint(path: Path) -> bool:
+    """It is an archive with checksums, which torch does not look at."""
+    content = path.read_bytes()
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            return archive.testzip() is None
+    except Exception:  # zipfile has an error of another kind for each field of a header.
+        return False
+
+
+def describe_run(settings: Settings, task: Task) -> RunDescription:
+    bearing = bearing_settings(settings)
+    row = fingerprint([bearing, task.data_hash])
+    return RunDescription(
+        id=fingerprint([row, task.prompts, settings.fold, settings.seed]),
+        row=row,
+        data=task.data_hash,
+        dataset=settings.dataset.label,
+        split=settings.split,
+        model=settings.model,
+        variant=settings.variant,
+        pretrained_model=settings.pretrained_model,
+        prompts=task.prompts,
+        fold=settings.fold,
+        seed=settings.seed,
+        settings=bearing,
+        code=code_version(),
+    )
+
+
+def folder_name(run: RunDescription) -> str:
+    """Readable and repeatable, such as `asap-rl_dilated-prompt3-fold0-seed0-1a2b3c4d`."""
+    prompts = re.sub(r"[^\w+]+", "_", "+".join(run.prompts))[:30]
+    prompt = "" if prompts == ONLY_PROMPT else f"-prompt{prompts}"
+    place = f"{prompt}-fold{run.fold}-seed{run.seed}"
+    return f"{run.dataset.replace(' ', '-')}-{run.model}{place}-{run.id[:8]}"
+
+
+@cache
+def code_version() -> Code:
+    """The release, a hash of the source, and the commit where the source is a git checkout."""
+    sources = [path.read_text(encoding="utf-8") for path in sorted(_PACKAGE.rglob("*.py"))]
+    commit = ""
+    if (_PACKAGE.parent / ".git").exists():
+        describe = ["git", "describe", "--always", "--dirty", "--exclude=*"]
+        try:
+            commit = subprocess.check_output(describe, cwd=_PACKAGE, text=True).strip()
+        except (OSError, subprocess.CalledProcessError):
+            commit = ""
+    return Code(version=version("aes_lightning"), source=fingerprint(sources), commit=commit)

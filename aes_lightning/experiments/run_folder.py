@@ -1,0 +1,267 @@
+"""The files of a run folder, each with one reader and one writer."""
+
+import csv
+import json
+import logging
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from aes_lightning.core.results import NUMBER_COLUMNS, PREDICTION_COLUMNS, Prediction
+from aes_lightning.core.scale import ScoreScale
+from aes_lightning.errors import DamageError, InputError, WriteError
+from aes_lightning.files import check_replaceable, write_json, write_text
+from aes_lightning.io.writing import Cell, write_table
+
+RUN_FILE = "run.json"
+CONFIG = "config.yaml"
+CHECKPOINT = "last.ckpt"
+PREDICTIONS = "predictions.csv"
+PRETRAINED = "pretrained-predictions.csv"
+LENGTH = "length-predictions.csv"
+# A run over several prompts has these baselines too.
+NO_TEXT_PREDICTIONS = "no-text-predictions.csv"
+LENGTH_BY_PROMPT = "length-by-prompt-predictions.csv"
+CURVES = "curves.csv"
+LEFT_OUT = "left-out.csv"
+SCORES = "scores.csv"
+TO_GRADE = "to-grade.csv"
+SCORER = "scorer"
+PROJECTION = "pca.csv"
+# Written last: it is what says that a run is finished.
+METRICS = "metrics.json"
+
+# The file of each model whose predictions stand beside the run's own, by its key in the metrics.
+BESIDE = {
+    "pretrained": PRETRAINED,
+    "length": LENGTH,
+    "no_text": NO_TEXT_PREDICTIONS,
+    "length_by_prompt": LENGTH_BY_PROMPT,
+}
+
+_Content = TypeVar("_Content", bound=BaseModel)
+
+log = logging.getLogger(__name__)
+
+
+class Code(BaseModel):
+    version: str = ""
+    source: str
+    """A hash of the package's source files."""
+    commit: str
+
+
+class RunDescription(BaseModel):
+    """The content of `run.json`."""
+
+    format: Literal[1] = 1
+    id: str
+    row: str
+    """Equal for runs that differ only in prompt, fold and seed."""
+    data: str
+    dataset: str
+    split: str
+    model: str
+    variant: str
+    pretrained_model: str | None
+    prompts: list[str]
+    fold: int
+    seed: int
+    settings: dict[str, Any]
+    code: Code
+    earlier_code: list[Code] = []
+    """The code that began the run, if other code resumed it."""
+
+
+def write_description(folder: Path, run: RunDescription) -> None:
+    unused = set() if run.earlier_code else {"earlier_code"}
+    write_json(folder / RUN_FILE, run.model_dump(mode="json", exclude=unused))
+
+
+def read_description(folder: Path) -> RunDescription:
+    return read_json(folder / RUN_FILE, RunDescription)
+
+
+def write_config(folder: Path, config: dict[str, Any]) -> None:
+    write_text(folder / CONFIG, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    return dict(yaml.safe_load((folder / CONFIG).read_bytes()))
+
+
+def read_json(path: Path, schema: type[_Content]) -> _Content:
+    try:
+        return schema.model_validate({**json.loads(path.read_bytes())})
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg'].lower()}"
+        raise InputError(f"{path} is not from a run of this release ({cause}).") from error
+    except (ValueError, TypeError) as error:
+        raise DamageError(f"Cannot read {path}: it is not a JSON object.") from error
+
+
+class _Metrics(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    essays: dict[str, int] = {}
+    scales: dict[str, Any] = {}
+
+
+def write_metrics(folder: Path, metrics: dict[str, Any]) -> None:
+    write_json(folder / METRICS, metrics)
+
+
+def read_metrics(folder: Path) -> dict[str, Any]:
+    return read_json(folder / METRICS, _Metrics).model_dump(exclude_unset=True)
+
+
+class Run(RunDescription):
+    folder: Path
+    finished: bool
+    metrics: dict[str, Any]
+    """Empty until it has finished."""
+
+    @property
+    def test_essays(self) -> int | None:
+        return self.metrics.get("essays", {}).get("test")
+
+    @property
+    def scale(self) -> ScoreScale | None:
+        """The main score's, where a finished run has one for all its prompts."""
+        try:
+            return ScoreScale(**next(iter(self.metrics.get("scales", {}).values())))
+        except (StopIteration, TypeError):
+            return None
+
+    @property
+    def sources(self) -> str:
+        """The hashes of all the code that trained it: several, if other code resumed it."""
+        return "+".join(code.source for code in (*self.earlier_code, self.code))
+
+    @property
+    def has_results(self) -> bool:
+        """A run for a prompt with no graded essays finishes with none."""
+        part = "test" if self.scores_test else "dev"
+        return self.finished and self.metrics.get("essays", {}).get(part) != 0
+
+    @property
+    def scores_test(self) -> bool:
+        return bool(self.settings.get("score_test", True))
+
+
+def read_run(folder: Path) -> Run:
+    finished = (folder / METRICS).exists()
+    metrics = read_metrics(folder) if finished else {}
+    return Run(**dict(read_description(folder)), folder=folder, finished=finished, metrics=metrics)
+
+
+def finished_run(folder: Path) -> Run:
+    """The run that a user named, by its folder or by its `scorer/`."""
+    if folder.name == SCORER and not (folder / RUN_FILE).exists():
+        folder = folder.parent
+    if not (folder / RUN_FILE).is_file():
+        raise InputError(f"{folder} is not a run folder: it has no {RUN_FILE}. Name one run.")
+    if not (run := read_run(folder)).finished:
+        raise InputError(f"The run in {folder} has not finished. Its command resumes it.")
+    return run
+
+
+def write_predictions(path: Path, predictions: Sequence[Prediction]) -> None:
+    extras = list({name: None for row in predictions for name in row.extras})
+
+    def cells(row: Prediction) -> list[Cell]:
+        own = [None if isinstance(x, float) and math.isnan(x) else x for x in row[:-1]]
+        return [*own, *map(row.extras.get, extras)]
+
+    write_table(path, [*PREDICTION_COLUMNS, *extras], map(cells, predictions))
+
+
+def read_predictions(path: Path) -> list[Prediction]:
+    extras = [name for name in read_header(path) if name not in PREDICTION_COLUMNS]
+    names, predictions = [*PREDICTION_COLUMNS, *map(as_text, extras)], []
+    for line, cells in read_columns(path, [*PREDICTION_COLUMNS, *extras]):
+        row: dict[str, Any] = {
+            name: as_number(cell, name, path, line) if name in NUMBER_COLUMNS else as_text(cell)
+            for name, cell in zip(names, cells, strict=True)
+        }
+        own = [row.pop(name) for name in PREDICTION_COLUMNS]
+        predictions.append(Prediction._make([*own, row]))
+    return predictions
+
+
+def write_curves(
+    folder: Path,
+    rows: Sequence[Mapping[str, Cell]],
+    first: Sequence[str] = (),
+    *,
+    is_final: bool = True,
+) -> None:
+    """The columns are `first`, and then any others that a row has.
+
+    People watch this file in Excel, which on Windows locks it. That must not end the training.
+    """
+    columns = list(dict.fromkeys([*first, *(name for row in rows for name in row)]))
+    try:
+        check_replaceable(folder / CURVES)
+        write_table(folder / CURVES, columns, ([row.get(name) for name in columns] for row in rows))
+    except WriteError as error:
+        if not isinstance(error.__cause__, PermissionError):
+            raise
+        if is_final:
+            log.warning(f"{folder / CURVES} is open in another program, so it is out of date.")
+
+
+def read_columns(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """Each row's line number, and its cells in the order of `columns`."""
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            reader = csv.reader(file, strict=True)
+            header = next(reader, [])
+            if absent := [name for name in columns if name not in header]:
+                raise InputError(f"{path} has no column {absent[0]!r}.")
+            wanted = itemgetter(*map(header.index, columns))
+            for row in filter(any, reader):
+                if len(row) != len(header):
+                    raise csv.Error("its fields do not match the header")
+                yield reader.line_num, wanted(row)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeError as error:
+        raise InputError(f"Cannot read {path}: it is not UTF-8 text.") from error
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}.") from error
+
+
+def read_header(path: Path) -> list[str]:
+    """The file's columns. It has none if it cannot be read, which `read_columns` then explains."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+            return next(csv.reader(file), [])
+    except (OSError, csv.Error):
+        return []
+
+
+def as_text(cell: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running the cell as a formula."""
+    is_guarded = cell.startswith("'") and cell[1:].lstrip().startswith(("=", "+", "-", "@"))
+    return cell[1:] if is_guarded else cell
+
+
+def as_number(cell: str, column: str, path: Path, line: int) -> float:
+    """NaN for an empty cell."""
+    if not cell:
+        return math.nan
+    try:
+        if math.isfinite(number := float(cell)):
+            return number
+    except ValueError:
+        pass
+    raise InputError(f"{path}, line {line}: {column} is {cell[:40]!r}, not a number.")

@@ -1,0 +1,132 @@
+"""The built-in heads: linear, regression, classification, mixed and ordinal."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from aes_lightning.heads.base import MISSING, Head, HeadOutput
+
+# A probability of exactly zero, but finite, so that zero times it is not NaN.
+IMPOSSIBLE = -1e4
+
+# A sigmoid's slope at its middle, so that the learning rate of the other heads suits this one.
+_SLOPE = 0.25
+# In steps of the scale. Any narrower, and one surprising score would swamp a batch's loss.
+_NARROWEST = 0.25
+
+
+class LinearHead(Head):
+    """Its positions can fall outside 0 to 1; decoding brings them back to the scale."""
+
+    name = "linear"
+    has_probabilities = False
+
+    def __init__(self, width: int, categories: Sequence[int]) -> None:
+        super().__init__(width, categories)
+        self.linear = nn.Linear(width, len(categories))
+
+    @torch.no_grad()
+    def start_from(self, labels: Tensor) -> None:
+        for trait, (column, count) in enumerate(zip(labels.T, self.categories, strict=True)):
+            self.linear.bias[trait] = column[column != MISSING].float().mean() / (count - 1)
+
+    def forward(self, vectors: Tensor) -> HeadOutput:
+        position = self.linear(vectors)
+        return HeadOutput(position, regression=position)
+
+
+class RegressionHead(LinearHead):
+    name = "regression"
+
+    @torch.no_grad()
+    def start_from(self, labels: Tensor) -> None:
+        super().start_from(labels)
+        self.linear.bias.logit_(eps=1e-3)
+
+    def forward(self, vectors: Tensor) -> HeadOutput:
+        position = self.linear(vectors).sigmoid()
+        return HeadOutput(position, regression=position)
+
+
+def category_positions(categories: Sequence[int]) -> Tensor:
+    """`[traits, categories]`; above 1 where a trait has fewer categories than the widest."""
+    return torch.arange(max(categories)) / (torch.tensor(categories)[:, None] - 1)
+
+
+class ClassificationHead(Head):
+    name = "classification"
+    has_probabilities = True
+    has_regression = False
+
+    positions: Tensor
+
+    def __init__(self, width: int, categories: Sequence[int]) -> None:
+        super().__init__(width, categories)
+        self.linear = nn.Linear(width, len(categories) * max(categories))
+        self.register_buffer("positions", category_positions(categories), persistent=False)
+
+    @torch.no_grad()
+    def start_from(self, labels: Tensor) -> None:
+        widest = max(self.categories)
+        for bias, column in zip(self.linear.bias.view(-1, widest), labels.T, strict=True):
+            # Smoothed, so that a score that no training essay has stays possible.
+            counts = column[column != MISSING].bincount(minlength=widest) + 0.5
+            bias.copy_((counts / counts.sum()).log())
+
+    def forward(self, vectors: Tensor) -> HeadOutput:
+        logits = self.linear(vectors).unflatten(1, self.positions.shape)
+        log_probs = logits.masked_fill(self.positions > 1, IMPOSSIBLE).log_softmax(-1)
+        return HeadOutput((log_probs.exp() * self.positions).sum(-1), log_probs)
+
+
+class MixedHead(Head):
+    name = "mixed"
+    has_probabilities = True
+
+    def __init__(self, width: int, categories: Sequence[int]) -> None:
+        super().__init__(width, categories)
+        self.classification = ClassificationHead(width, categories)
+        self.regression = RegressionHead(width, categories)
+
+    def start_from(self, labels: Tensor) -> None:
+        self.classification.start_from(labels)
+        self.regression.start_from(labels)
+
+    def forward(self, vectors: Tensor) -> HeadOutput:
+        return self.classification(vectors)._replace(regression=self.regression(vectors).position)
+
+
+# A policy that knows that scores are ordered: a discretised bell curve around a predicted score.
+# A classifier learns each score apart, from the few essays that have it. Here every essay moves one
+# centre, and the scores near a likely one are likely too, so sampled actions stay close to it.
+
+
+class OrdinalHead(Head):
+    name = "ordinal"
+    has_probabilities = True
+
+    positions: Tensor
+
+    def __init__(self, width: int, categories: Sequence[int]) -> None:
+        super().__init__(width, categories)
+        self.centre = nn.Linear(width, len(categories))
+        self.log_spread = nn.Linear(width, len(categories))
+        self.register_buffer("positions", category_positions(categories), persistent=False)
+
+    @torch.no_grad()
+    def start_from(self, labels: Tensor) -> None:
+        for trait, column in enumerate(labels.T):
+            positions = self.positions[trait, column[column != MISSING]]
+            self.centre.bias[trait] = positions.mean() / _SLOPE
+            self.log_spread.bias[trait] = positions.std(correction=0).clamp(min=0.01).log() / _SLOPE
+
+    def forward(self, vectors: Tensor) -> HeadOutput:
+        centre = self.centre(vectors) * _SLOPE
+        spread = (self.log_spread(vectors) * _SLOPE).clamp(max=2).exp()
+        spread = spread + _NARROWEST * self.positions[:, 1]
+        logits = -0.5 * ((self.positions - centre[..., None]) / spread[..., None]) ** 2
+        logits = logits.masked_fill(self.positions > 1, -torch.inf)
+        log_probs = logits.log_softmax(-1).masked_fill(self.positions > 1, IMPOSSIBLE)
+        position = (log_probs.exp() * self.positions).sum(-1)
+        return HeadOutput(position, log_probs, regression=position)

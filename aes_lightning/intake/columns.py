@@ -1,0 +1,249 @@
+"""Which column is which: the one that was named, or the only one that can be meant."""
+
+import re
+from collections.abc import Collection
+
+from aes_lightning.errors import Choice, ChoiceError, InputError
+from aes_lightning.io.headers import (
+    FULL_NAMES,
+    ID_NAMES,
+    PROSE_WORDS,
+    SCORE_WORDS,
+    SURE_SCORE_WORDS,
+    TEXT_NAMES,
+    USUAL_NAMES,
+    WRITER_NAMES,
+)
+from aes_lightning.io.notes import Note
+from aes_lightning.io.platforms import ANY_TABLE, matches
+from aes_lightning.io.rows import (
+    Table,
+    column_letter,
+    distinct_names,
+    is_letter,
+    is_number,
+    typical_words,
+)
+from aes_lightning.text.phrases import listed, name_key, quoted
+
+# What the other numbers beside an essay tend to be, as in "Total words" or "essay_set".
+_OTHER_WORDS = {"words", "count", "length", "possible", "prompt", "set", "age", "year", "id"}
+_FIRST_NAMES = (
+    "first name",
+    "firstname",
+    "recipientfirstname",
+    "given name",
+    "forename",
+    "vorname",
+)
+_LAST_NAMES = ("last name", "lastname", "family name", "surname", "recipientlastname", "nachname")
+_DATE_OR_ADDRESS = re.compile(r"\d{1,4}[-./]\d\d?[-./]\d{1,4}|\S+@\S+$")
+
+
+def named_column(table: Table, name: str) -> int:
+    """By its name, its letter, or a beginning that no other's name has."""
+    meant = _meant(table, name)
+    if not meant:
+        raise InputError(f"{table.name} has no column {name!r}. It has: {_names(table)}.")
+    if len(meant) > 1:
+        raise InputError(
+            f"{table.name} has {len(meant)} columns that {name!r} may mean: "
+            f"{listed((f'{column_letter(c)} is {quoted(table.columns[c])}' for c in meant), 20)}. "
+            "Name one by its letter."
+        )
+    said = f"{table.name}: taking {name!r} for the column {_shown(table, meant[0])}."
+    if name_key(table.columns[meant[0]]) != name_key(name) and Note(said) not in table.notes:
+        table.notes.tell(said)
+    return meant[0]
+
+
+def _meant(table: Table, name: str) -> list[int]:
+    """The columns that fit best."""
+    key, name = name_key(name), name.strip()
+    keys = {column: name_key(own) for column, own in enumerate(table.columns) if own}
+    lettered = [column for column in keys if column_letter(column) == name.upper()]
+    # "Rater 1" is no beginning of "Rater 12".
+    beginning = re.compile(re.escape(key) + (r"(?!\d)" if key[-1:].isdigit() else ""))
+    tiers = (
+        [column for column in keys if table.columns[column] == name],
+        [column for column in keys if keys[column] == key],
+        [column for own, column in distinct_names(table).items() if name_key(own) == key],
+        lettered if is_letter(name) else [],
+        sorted({c for c in keys if key and beginning.match(keys[c])} | set(lettered)),
+    )
+    return next(filter(None, tiers), [])
+
+
+def text_column(table: Table, name: str | None, taken: Collection[int | None]) -> int:
+    if name is not None:
+        return named_column(table, name)
+    words = {column: typical_words(table.rows, column) for column in _free(table, taken)}
+    prose = [column for column in words if words[column] >= PROSE_WORDS]
+    usual = [column for column in words if name_key(table.columns[column]) in TEXT_NAMES]
+    if len(usual) == 1:
+        # "Essay" may hold a number or a title, with the writing beside it.
+        likely = usual + [c for c in prose if words[c] > 5 * words[usual[0]] > 0]
+    else:
+        # A quiz may repeat its question in every row.
+        varied = [c for c in prose if len({row.get(c) for row in table.rows[:200]} - {""}) > 1]
+        likely = usual or (varied if len(table.rows) > 3 else []) or prose or list(words)
+    if len(likely) != 1:
+        raise _which(table, "essays", "text")
+    header = table.columns[likely[0]]
+    if len(header.split()) >= PROSE_WORDS and not _is_surely_a_header(table, likely[0]):
+        raise ChoiceError(
+            f"{table.name} seems to have no header: it begins {quoted(header)}. Add a row that "
+            "names the columns or, if that is a column's name, give it",
+            _choice(table, "text"),
+        )
+    return _taking(table, likely[0], "essays")
+
+
+def has_essays(table: Table, name: str | None, *, by_name_only: bool) -> bool:
+    """Whether it is more than a gradebook. `name` is the column of essays, if one was named."""
+    if name is not None:
+        return bool(_meant(table, name))
+    free = _free(table, [])
+    if any(name_key(table.columns[c]) in TEXT_NAMES and not _is_numeric(table, c) for c in free):
+        return True
+    return not by_name_only and any(typical_words(table.rows, c) >= PROSE_WORDS for c in free)
+
+
+def score_column(table: Table, taken: Collection[int | None]) -> int | None:
+    """The main score's column where none was named, or None if the essays have no scores."""
+    if (points := _points_column(table, taken)) is not None:
+        return _taking(table, points, "scores") if _is_filled(table, points) else None
+    free = [c for c in _free(table, taken) if _is_filled(table, c)]
+    words = {column: set(re.findall("[a-z]+", name_key(table.columns[column]))) for column in free}
+    numeric = [column for column in free if _is_numeric(table, column)]
+    usual = [column for column in free if words[column] & {*SCORE_WORDS, "grade"}]
+    others = {c for c in free if words[c] & _OTHER_WORDS and not words[c] & SURE_SCORE_WORDS}
+    if others.issuperset(usual + numeric):
+        return None
+    # A grade may be a school year, so it is taken only if no other column has numbers.
+    is_clear = len(usual) == 1 and (words[usual[0]] & SCORE_WORDS or set(numeric) <= set(usual))
+    if len(free) > 1 and (not is_clear or usual[0] in others):
+        raise _which(table, "scores", "score")
+    return _taking(table, (usual or free)[0], "scores")
+
+
+def id_column(table: Table, name: str | None, taken: Collection[int | None]) -> int | None:
+    if name is not None:
+        return named_column(table, name)
+    keys = {column: name_key(table.columns[column]) for column in _free(table, taken)}
+    tiers = [[column for column in keys if keys[column] in names] for names in ID_NAMES]
+    # A class or a prompt has an id too, but many essays share it.
+    varied = [c for c in keys if len({row.get(c) for row in table.rows}) > len(table.rows) / 2]
+    tiers.append([c for c in varied if re.search(r"\bid\b|(student|essay) ?(id|n[ou])", keys[c])])
+    tiers.append([column for column in keys if keys[column] in WRITER_NAMES])
+    filled = [c for c in keys if keys[c] in table.export.ids and _is_filled(table, c)]
+    tiers += [[column for column in filled if keys[column] == own] for own in table.export.ids]
+    likely = next(filter(None, tiers), [])
+    if len(likely) > 1:
+        raise _which(table, "ids", "id")
+    if not likely:
+        table.notes.tell(
+            f"{table.name}: numbering the essays from 1. For ids of your own, name a column",
+            _choice(table, "id"),
+        )
+        return None
+    return _taking(table, likely[0], "ids")
+
+
+def name_columns(table: Table) -> list[int]:
+    """The columns that together give the student's name, or none."""
+    column_of = {name_key(name): column for column, name in enumerate(table.columns)}
+    full, first, last = (
+        [column_of[name] for name in names if name in column_of][:1]
+        for names in (FULL_NAMES, _FIRST_NAMES, _LAST_NAMES)
+    )
+    if first and last:
+        return first + last
+    # Beside "Surname" or "Vorname", "Name" may be only the other half.
+    half = first or last
+    top = table.rows[:20] if full and half else []
+    lacking = sum(name_key(row.get(half[0])) not in name_key(row.get(full[0])) for row in top)
+    return first + full + last if lacking > len(top) / 2 else full
+
+
+def no_scores(table: Table) -> InputError:
+    return InputError(f"{table.name} has no column with scores in it. It has: {_names(table)}.")
+
+
+def _points_column(table: Table, taken: Collection[int | None]) -> int | None:
+    """In a quiz, the column of the essay's own points."""
+    chosen = [column for column in taken if column is not None]
+    essays = max(chosen, key=lambda column: typical_words(table.rows, column), default=None)
+    if essays is None or typical_words(table.rows, essays) < PROSE_WORDS:
+        return None
+    # Any further column is another question's.
+    following = [column for column in _free(table, []) if column > essays][:1]
+    points = (c for c in following if matches(table.export.points, name_key(table.columns[c])))
+    return next((column for column in points if column not in taken), None)
+
+
+def _is_surely_a_header(table: Table, long_name: int) -> bool:
+    """Whether a column's long name is a form's question, and not the first essay."""
+    if table.export is not ANY_TABLE:
+        return True
+    asks = "?" in table.columns[long_name][-200:]
+    for column in _free(table, [long_name]):
+        name, cells = table.columns[column], [row.get(column) for row in table.rows[:200]]
+        if name_key(name) in {*USUAL_NAMES, *_FIRST_NAMES, *_LAST_NAMES} - {"mark"}:
+            return True
+        # A word at the top of a column of times or addresses is its name.
+        is_stamped = all(map(_DATE_OR_ADDRESS.match, cells)) or (
+            asks and all(map(is_number, cells))
+        )
+        if is_stamped and len(name) > 3 and not re.search(r"[\d@]", name):
+            return True
+    return False
+
+
+def _is_filled(table: Table, column: int) -> bool:
+    return any(row.get(column) for row in table.rows)
+
+
+def _is_numeric(table: Table, column: int) -> bool:
+    cells = [cell for row in table.rows if (cell := row.get(column))]
+    return sum(map(is_number, cells)) > len(cells) / 2
+
+
+def _free(table: Table, taken: Collection[int | None]) -> list[int]:
+    own = table.export.own_columns
+    named = ((column, name) for column, name in enumerate(table.columns) if name)
+    return [
+        column for column, name in named if column not in taken and not matches(own, name_key(name))
+    ]
+
+
+def _taking(table: Table, column: int, content: str) -> int:
+    table.notes.tell(f"{table.name}: taking the {content} from the column {_shown(table, column)}.")
+    return column
+
+
+def _shown(table: Table, column: int) -> str:
+    name = table.columns[column]
+    letter = f" ({column_letter(column)})" if table.columns.count(name) > 1 else ""
+    return (repr(name) if len(name) <= 80 else quoted(name)) + letter
+
+
+def _which(table: Table, content: str, role: str) -> ChoiceError:
+    return ChoiceError(
+        f"Which column of {table.name} holds the {content}? It has: {_names(table)}. Name one",
+        _choice(table, role),
+    )
+
+
+def _choice(table: Table, role: str) -> Choice:
+    return Choice(role, tuple(distinct_names(table)))
+
+
+def _names(table: Table) -> str:
+    return listed(map(quoted, distinct_names(table)), 40)
+
+
+def find_column(table: Table, name: str | None) -> int | None:
+    """By its whole name only. A letter or a beginning may have been meant for another table."""
+    has_it = name is not None and name_key(name) in map(name_key, table.columns)
+    return named_column(table, name) if name and has_it else None

@@ -1,0 +1,21 @@
+"""The public essay sets that the package knows by name, and its own sample."""
+
+from typing import NamedTuple
+
+from aes_lightning.intake.corpora import asap
+
+
+class Conventions(NamedTuple):
+    raters: tuple[str, ...] = ()
+    """The columns of the two raters whose scores stand behind the essay's score."""
+    together: tuple[str, ...] = ()
+    """The prompts that are usually trained as one model."""
+
+
+_ASAP = Conventions(asap.RATERS)
+_BY_NAME = {"asap": _ASAP, "asap_pooled": _ASAP._replace(together=asap.POOLED_PROMPTS)}
+
+
+def conventions_of(dataset: str) -> Conventions:
+    """`dataset` is a run's label for its data, in which words after the name tell splits apart."""
+    return _BY_NAME.get(dataset.partition(" ")[0], Conventions())

@@ -1,0 +1,306 @@
+"""What a column of grades means: numbers, `4 / 5`, `80%`, letters, levels and codes."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from aes_lightning.core.scale import label_key
+from aes_lightning.errors import InputError
+from aes_lightning.io.rows import read_score
+from aes_lightning.text.phrases import listed, quoted
+
+_SIGNED = "D- D D+ C- C C+ B- B B+ A- A A+"
+_CEFR = "A1 A2 B1 B2 C1 C2"
+_CEFR_PLUS = "A1 A1+ A2 A2+ B1 B1+ B2 B2+ C1 C1+ C2"
+# Each from its lowest grade up. The first that has all of a column's grades is taken.
+LADDERS = [
+    tuple(ladder.split())
+    for ladder in (
+        *("F D C B A", "E D C B A", "F E D C B A", "U E D C B A A*"),
+        *(f"{bottom} {_SIGNED}" for bottom in ("F", "E", "F E", "E- E E+", "F E- E E+")),
+        *(f"{below} {levels}" for levels in (_CEFR, _CEFR_PLUS) for below in ("", "Pre-A1", "A0")),
+        "Fail Pass Merit Distinction",
+    )
+]
+RUNGS = {label_key(grade) for ladder in LADDERS for grade in ladder}
+# As `label_key` gives them: what markers write where there is nothing to grade.
+USUAL_CODES = {
+    *("abs", "absent", "blank", "dns", "ex", "exc", "excused", "exempt", "i", "inc", "incomplete"),
+    *("late", "missing", "n/a", "na", "nan", "ng", "nograde", "none", "notgraded", "notsubmitted"),
+    *("nr", "ns", "null", "offtopic", "off-topic", "ot", "needsgrading", "ungraded", "w", "x"),
+}
+
+_LONGEST = 500
+_N = r"(?P<number>-?\d+(?:[.,]\d+)?)"
+_NAME = r"(?P<name>[^\W\d_]\D*?)"
+_FRACTION = re.compile(rf"{_N} ?(?:/|(?:out )?of) ?(?P<most>\d+(?:[.,]\d+)?)", re.IGNORECASE)
+_PERCENT = re.compile(rf"{_N} ?%")
+_NUMBER_FIRST = re.compile(rf"\(?{_N}(?: ?[-\u2013\u2014:=.)(] ?| ){_NAME}\)?")
+_NAME_FIRST = re.compile(rf"{_NAME}(?: ?[-\u2013\u2014:=(] ?| ){_N}\)?")
+# A spreadsheet turns 3/5 into 3-May or 03. Mai, and "3 plus" is not 3.
+_NO_NAME = re.compile(
+    r"(jan|ene|gen|janv|feb|fev|févr|mar|mär|mrz|mrt|mars|apr|abr|avr|may|mai|mag|mei|jun|giu|juin"
+    r"|jul|lug|juil|aug|ago|août|sep|set|sept|oct|okt|ott|out|nov|dec|dez|dic|déc|plus|minus"
+    r"|january|february|march|april|june|july|august|(septem|octo|novem|decem)ber"
+    r"|[a-z] ?[+-]?|and a half)\.?",
+    re.IGNORECASE,
+)
+
+_LIST_THEM = "list the grades, lowest first, with --labels (in training, dataset.labels)"
+# Codes are exceptions. What fills more of a column than this is a way of grading.
+_MOST_CODES = 0.2
+
+
+class StatedScale(NamedTuple):
+    """As much of a trait's scale as the user gave. The rest is inferred."""
+
+    low: float | None = None
+    high: float | None = None
+    step: float | None = None
+
+
+class Notation(NamedTuple):
+    """How raters write a trait's scores, where that is not as plain numbers."""
+
+    names: Mapping[float, str]
+    """Such as `B+` or `3 - Proficient`, by score."""
+    suffix: str = ""
+    """What follows the number of a score that has no name, such as `%`."""
+
+    def label(self, score: float) -> str:
+        return self.names.get(score, f"{score:g}{self.suffix}")
+
+
+def ladder_of(keys: Collection[str]) -> tuple[str, ...] | None:
+    """`keys` are grades, as `label_key` gives them."""
+    # Alone, these may stand for "excellent", "fair" and "unsatisfactory".
+    if set(keys) <= {"e", "f", "u"}:
+        return None
+    return next((own for own in LADDERS if set(keys) <= set(map(label_key, own))), None)
+
+
+# What platforms write in place of a grade that is still to be given.
+NOT_YET_GRADED = (
+    "-",
+    "--",
+    "needs grading",
+    "needs marking",
+    "requires grading",
+    "not yet graded",
+    "ungraded",
+)
+
+
+class Numbered(NamedTuple):
+    score: float
+    form: Literal["plain", "out of", "number first", "name first"] = "plain"
+    beside: str = ""
+    """What stands with the number: its name, or `%` or ` / 5`."""
+    most: float | None = None
+
+
+def read_numbered(cell: str, place: str) -> Numbered | None:
+    """None for a word or a sign. What begins like a number and is none of these is refused."""
+    text = " ".join(unicodedata.normalize("NFKC", cell[:_LONGEST]).removeprefix("'").split())
+
+    def number(match: re.Match[str], group: str = "number") -> float:
+        return read_score(match[group], place) or 0.0
+
+    # Once normalised, 3½ would pass for a fraction.
+    if len(cell) < _LONGEST and "\u2044" not in text:
+        if (found := _FRACTION.fullmatch(text)) and (most := number(found, "most")):
+            return Numbered(number(found), "out of", f" / {most:g}", most)
+        if found := _PERCENT.fullmatch(text):
+            return Numbered(number(found), "out of", "%", 100)
+        if (found := _NUMBER_FIRST.fullmatch(text)) and not _NO_NAME.fullmatch(found["name"]):
+            return Numbered(number(found), "number first", found["name"])
+        if (found := _NAME_FIRST.fullmatch(text)) and not _NO_NAME.fullmatch(found["name"]):
+            return Numbered(number(found), "name first", found["name"])
+    if re.fullmatch(r"\d+[^\W\d]?[+-]?(?<=\D)", text):
+        raise InputError(
+            f"{place} is {quoted(cell)}. Write a score as a plain number, like 3.5, or list all "
+            "the grades, lowest first, with --labels (in training, dataset.labels)."
+        )
+    score = read_score(cell, place)
+    return None if score is None else Numbered(score)
+
+
+class Grades(NamedTuple):
+    """One column's."""
+
+    scores: list[float]
+    """One for each row of the table. NaN for an empty cell, and for a code such as `ABS`."""
+    notation: Notation | None = None
+    """None for plain numbers."""
+    stated: StatedScale = StatedScale()
+    """What the grades themselves say of their scale, as `4 / 5` does of its top."""
+    ladder: tuple[str, ...] = ()
+    """Where a score is a grade's place among them, from 1: the grades, lowest first."""
+
+
+class GradeCells(NamedTuple):
+    """A column of grades, which may be gathered from several files."""
+
+    source: str
+    name: str
+    cells: Sequence[str]
+    places: Sequence[str]
+
+
+class _Column:
+    """The different things that a column says, and where each first stands."""
+
+    def __init__(self, column: GradeCells) -> None:
+        self.name, self.cells = f"{column.source}: {column.name}", column.cells
+        self.counts = Counter(filter(None, self.cells))
+        first = dict(zip(reversed(self.cells), reversed(column.places), strict=True))
+        self.places = {cell: f"{first[cell]}: {column.name}" for cell in self.counts}
+        self.keys = {cell: label_key(cell.removeprefix("'")) for cell in self.counts}
+
+    def count(self, cells: Sequence[str] | Mapping[str, object]) -> int:
+        return sum(self.counts[cell] for cell in cells)
+
+    def scores(self, score_of: Mapping[str, float]) -> list[float]:
+        return [score_of.get(cell, math.nan) for cell in self.cells]
+
+    def is_usual_code(self, cell: str) -> bool:
+        return self.keys[cell] in USUAL_CODES or not any(map(str.isalnum, cell))
+
+    def mixture(self, one: str, other: str) -> InputError:
+        rare, usual = sorted((one, other), key=self.counts.__getitem__)
+        return InputError(
+            f"{self.places[rare]} is {quoted(rare)}, and elsewhere {quoted(usual)}. Write all the "
+            "grades in one way, and empty the cells that hold none."
+        )
+
+
+def read_cells(columns: Sequence[GradeCells], labels: Sequence[str] | None) -> list[Grades]:
+    """The grades in columns that share a scale, such as one score's, or two raters'.
+
+    Numbers, `4 / 5`, `80%` and `3 - Proficient` give their number. Letters and CEFR levels give
+    their place on one ladder for all the columns, from 1. `labels`, lowest first, are the ladder
+    of every column that has one of them. An ambiguous column is an `InputError`.
+    """
+    read = list(map(_Column, columns))
+    listed_keys = set(map(label_key, labels or ()))
+    grades: dict[_Column, Grades] = {}
+    for own in read:
+        if labels and any(_listed_key(own, cell, listed_keys) for cell in own.counts):
+            grades[own] = _of_labels(own, labels)
+        elif numbered := _numbered(own):
+            grades[own] = _of_numbers(own, numbered)
+        elif all(map(own.is_usual_code, own.counts)):
+            grades[own] = Grades(own.scores({}))
+    if worded := [own for own in read if own not in grades]:
+        if labels:
+            raise _unlisted(worded[0], next(iter(worded[0].counts)), labels)
+        ladder = _ladder(worded)
+        grades |= {own: _on_ladder(own, ladder, StatedScale(step=1)) for own in worded}
+    return [grades[own] for own in read]
+
+
+def _numbered(column: _Column) -> dict[str, Numbered]:
+    found = {c: own for c, place in column.places.items() if (own := read_numbered(c, place))}
+    # "Level 3" is a grade among its like. Among numbers or letters it is a code, as "Code 9" is.
+    named = [cell for cell in found if found[cell].form == "name first"]
+    is_stray = column.count(named) <= _MOST_CODES * column.counts.total()
+    if is_stray or any(own.form == "plain" for own in found.values()):
+        return {cell: own for cell, own in found.items() if own.form != "name first"}
+    return found
+
+
+def _of_numbers(column: _Column, numbered: Mapping[str, Numbered]) -> Grades:
+    _check_words_are_codes(column, numbered)
+    scores = column.scores({cell: own.score for cell, own in numbered.items()})
+    if out_of := next((cell for cell in numbered if numbered[cell].form == "out of"), None):
+        _, _, suffix, most = numbered[out_of]
+        # Beside 80%, 0.8 may be the same; beside whole numbers, 3/4 may lie between two of them.
+        for cell, own in numbered.items():
+            if own.beside != suffix and own != Numbered(0):
+                raise column.mixture(cell, out_of)
+        has_extra_credit = most is not None and any(score > most for score in scores)
+        return Grades(
+            scores, Notation({}, suffix), StatedScale(high=None if has_extra_credit else most)
+        )
+    names: dict[float, str] = {}
+    for cell, _ in column.counts.most_common():
+        if cell in numbered and (own := numbered[cell]).beside:
+            usual = names.setdefault(own.score, cell)
+            if label_key(numbered[usual].beside) != label_key(own.beside):
+                raise InputError(
+                    f"{column.places[cell]} is {quoted(cell)}, and elsewhere {quoted(usual)}. Give "
+                    f"each number one name, or {_LIST_THEM}."
+                )
+    # Among plain numbers, "3 (late)" is a remark on one essay and no name for every 3.
+    named = [cell for cell, own in numbered.items() if own.beside]
+    return Grades(
+        scores, Notation(names) if 2 * column.count(named) > column.count(numbered) else None
+    )
+
+
+def _check_words_are_codes(column: _Column, numbered: Mapping[str, Numbered]) -> None:
+    """`A` among numbers is "absent". `B+` is a grade, and so are many letters of several kinds."""
+    rungs = [cell for cell in column.counts if column.keys[cell] in RUNGS]
+    signed = [cell for cell in rungs if re.fullmatch(r".[+*-]", column.keys[cell])]
+    are_many = column.count(rungs) > _MOST_CODES * column.counts.total()
+    if signed or (are_many and len({column.keys[cell] for cell in rungs}) > 1):
+        raise column.mixture((signed or rungs)[0], max(numbered, key=column.counts.__getitem__))
+    # "Proficient" beside "3 - Proficient" is a grade that has lost its number.
+    named = {label_key(own.beside): cell for cell, own in numbered.items()}
+    for cell in column.counts:
+        if cell not in numbered and column.keys[cell] and column.keys[cell] in named:
+            raise column.mixture(cell, named[column.keys[cell]])
+
+
+def _ladder(columns: Sequence[_Column]) -> tuple[str, ...]:
+    keys = set()
+    for column in columns:
+        words = [cell for cell in column.counts if not column.is_usual_code(cell)]
+        others = [cell for cell in words if column.keys[cell] not in RUNGS]
+        # With HD or P beside them, D and C are "distinction" and "credit", in that order.
+        is_initial = any(re.fullmatch(r"..?[+-]*|[a-f][12]?\W.*", column.keys[c]) for c in others)
+        keys |= {column.keys[cell] for cell in words} & RUNGS
+        are_many = column.count(others) > _MOST_CODES * column.count(words)
+        if is_initial or are_many or (ladder := ladder_of(keys)) is None:
+            shown = listed(map(quoted, {column.keys[cell]: cell for cell in words}.values()), 15)
+            raise InputError(
+                f"{column.name} has grades whose order is not known: {shown}. Empty the cells "
+                f"that hold no grade, or {_LIST_THEM}."
+            )
+    assert ladder is not None
+    return ladder
+
+
+def _on_ladder(column: _Column, ladder: Sequence[str], stated: StatedScale) -> Grades:
+    names = {float(place): label for place, label in enumerate(ladder, start=1)}
+    places = {label_key(label): place for place, label in names.items()}
+    keys = {cell: key for cell in column.counts if (key := _listed_key(column, cell, set(places)))}
+    scores = column.scores({cell: places[key] for cell, key in keys.items()})
+    return Grades(scores, Notation(names), stated, tuple(ladder))
+
+
+def _of_labels(column: _Column, labels: Sequence[str]) -> Grades:
+    keys = set(map(label_key, labels))
+    for cell in column.counts:
+        # Any other word is a slip, or a grade that was forgotten in the list.
+        looks_like_code = re.fullmatch("[A-Z]{2,4}", cell) and column.keys[cell] not in RUNGS
+        if not (_listed_key(column, cell, keys) or column.is_usual_code(cell) or looks_like_code):
+            raise _unlisted(column, cell, labels)
+    return _on_ladder(column, labels, StatedScale(1, len(labels), 1))
+
+
+def _listed_key(column: _Column, cell: str, keys: set[str]) -> str | None:
+    """The label `Proficient` also covers `3 - Proficient`, and the label `3` covers `3.0`."""
+    key = column.keys[cell]
+    spellings = (key, re.sub(r"(?<=\d)[.,]0+$", "", key), re.sub(r"^\d+[-:=.)]+", "", key))
+    return next((own for own in spellings if own in keys), None)
+
+
+def _unlisted(column: _Column, cell: str, labels: Sequence[str]) -> InputError:
+    return InputError(
+        f"{column.places[cell]} is {quoted(cell)}, which is not among the labels "
+        f"({listed(labels, 15)}). Add it to them in its place, or correct or empty the cell."
+    )

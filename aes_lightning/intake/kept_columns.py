@@ -1,0 +1,43 @@
+"""The user's own columns, which `--keep` and `--keep-all` carry into the results."""
+
+from collections.abc import Sequence
+
+from aes_lightning.core.essay import Entry
+from aes_lightning.errors import InputError
+from aes_lightning.intake.columns import named_column
+from aes_lightning.io.notes import Notes
+from aes_lightning.io.rows import RowCells, Table
+from aes_lightning.text.phrases import name_key
+
+
+def kept_columns(entries: Sequence[Entry], names: Sequence[str] | None, notes: Notes) -> list[str]:
+    """As the inputs spell them. With no `names`, all of them but an `id` that is the essay's id."""
+    if names is not None and not names:
+        return []
+    every = _all_columns(entries)
+    if names is None:
+        repeats_id = all(entry.cells.get("id", entry.id) == entry.id for entry in entries)
+        return [name for name in every if name and (name != "id" or not repeats_id)]
+    if not every:
+        raise InputError("These essays are not in a table, so they have no column to keep.")
+    table = Table("The input", "row", every, [], notes)
+    return list(dict.fromkeys(every[named_column(table, name)] for name in names))
+
+
+def kept_cell(entry: Entry, name: str) -> str | None:
+    """Its file may spell the column in another way than the first file does, or lack it."""
+    if name in entry.cells:
+        return entry.cells[name]
+    return next((entry.cells[own] for own in entry.cells if name_key(own) == name_key(name)), None)
+
+
+def _all_columns(entries: Sequence[Entry]) -> list[str]:
+    """The first table's in their places, so that each has its letter; then those of the others."""
+    first = next((entry.cells for entry in entries if entry.cells), {})
+    places = first.columns if isinstance(first, RowCells) else {}
+    name_at = {column: name for name, column in places.items()}
+    every = [name_at.get(column, "") for column in range(max(name_at, default=-1) + 1)]
+    for layout in dict.fromkeys(tuple(entry.cells) for entry in entries):
+        earlier = set(map(name_key, every))
+        every += [name for name in layout if name_key(name) not in earlier]
+    return every

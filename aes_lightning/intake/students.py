@@ -1,0 +1,419 @@
+"""Matching essays to a gradebook's students. Keys match exactly, and a doubt is no match."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import permutations
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from aes_lightning.core.essay import Entry
+from aes_lightning.intake.columns import name_columns
+from aes_lightning.intake.submissions import SUBMISSION_COLUMNS, sender
+from aes_lightning.io.platforms import export_of
+from aes_lightning.io.rows import RowCells, Table, distinct_names
+from aes_lightning.text.phrases import listed, name_key
+
+_MOST_WORDS = 8
+
+_ID_COLUMN = re.compile(
+    r"(?!.*(section|course|class|group|prompt|school|teacher|rater|marker|assignment|question|quiz"
+    r"|collector|survey|parent|guardian|tutor|instructor|partner))"
+    r"(.*\b(id|identifier|username|login|e-?mail)\b.*|(student|user|essay|orgdefined)id"
+    r"|(student|candidate|pupil|roll) ?(no\.?|nr\.?|number|#)|file ?(name)?)"
+)
+EXTENSION = re.compile(r"\.(docx?|txt|md|pdf|odt|rtf|html?|pages|jpe?g|png)$", re.IGNORECASE)
+# What more rows than this share, such as "Anonymous", tells no student from another.
+_MOST_ALIKE = 50
+
+_OF_A_STUDENT = re.compile("student|pupil|candidate|roll|user")
+
+# What people add to their name or number when they name a file.
+_FILLER = re.compile(r"(essay|assignment|paper|final|draft|submission|homework|task)\d*|v\d")
+_TITLE_WORDS = frozenset({"and", "are", "how", "is", "of", "our", "should", "the", "what", "why"})
+_DASH = re.compile(" [-\u2013\u2014] ")
+_LAST = -1
+
+
+def name_words(name: str) -> list[str]:
+    """Without case or accents, which names of files often lose."""
+    plain = re.sub("[\u0300-\u036f'\u2019]", "", unicodedata.normalize("NFKD", name[:300]))
+    return "".join(
+        c if unicodedata.category(c)[0] in "LMN" else " " for c in plain.casefold()
+    ).split()
+
+
+def spellings(name: str) -> set[str]:
+    """`Mary Ann Smith` is also `Smith, Mary Ann`, and in a file's name `smithmaryann`."""
+    words = name_words(name)
+    return {"".join(words[n:] + words[:n]) for n in range(min(len(words), _MOST_WORDS))}
+
+
+def may_be_one(name: str, other: str) -> bool:
+    """Every word of the shorter name is in the longer, whole or cut short, and one is whole.
+
+    So Sam Lee may be Samuel J. Lee, and is not Ann Lee.
+    """
+    words, others = sorted((name_words(own)[:_MOST_WORDS] for own in (name, other)), key=len)
+    if not words:
+        return True
+    if len(words) == 1:  # Canvas runs a name's words together.
+        (joined,) = words
+        return joined in others or any(
+            joined.startswith(one) and _begin_alike(joined.removeprefix(one), two)
+            for one, two in permutations(others, 2)
+        )
+    unshared = [word for word in others if word not in words]
+    return len(unshared) < len(others) and all(
+        word in others or any(_begin_alike(word, own) for own in unshared) for word in words
+    )
+
+
+def share_a_word(name: str, other: str) -> bool:
+    words, others = name_words(name), name_words(other)
+    if len(words) == 1 and any(own in words[0] for own in others if len(own) > 1):
+        return True
+    return may_be_one(name, other) or not set(words).isdisjoint(others)
+
+
+def _begin_alike(word: str, other: str) -> bool:
+    return word.startswith(other) or other.startswith(word)
+
+
+class Found(NamedTuple):
+    rows: set[int]
+    """The rows that may be an essay's."""
+    cause: str = "no match"
+    """Why there is none, if so."""
+
+
+def is_id_column(heading: str) -> bool:
+    return bool(_ID_COLUMN.fullmatch(name_key(heading)))
+
+
+def key_columns(book: Table, named: int | None = None) -> list[int]:
+    """The columns that tell its students apart: ids first, and then names."""
+    ids = [
+        column
+        for column, heading in enumerate(book.columns)
+        if is_id_column(heading) and name_key(heading) != book.export.row_counter
+    ]
+    return list(dict.fromkeys([*(ids if named is None else [named]), *name_columns(book)])) or [0]
+
+
+class Roster:
+    """`named` is the column of ids, if the user chose one, and `essays` counts those to match."""
+
+    def __init__(self, book: Table, named: int | None, essays: int) -> None:
+        self.book, self.named, naming = book, named, name_columns(book)
+        self._most_rows = max(99, 2 * essays, 2 * len(book.rows))
+        if not naming and _holds_names(book, first := key_columns(book, named)[0]):
+            naming = [first]
+        self.names = [" ".join(map(row.get, naming)).strip() for row in book.rows]
+        self.has_names = any(self.names)
+        self._by_id: dict[str, dict[int, set[int]]] = defaultdict(dict)
+        self._by_name: dict[str, set[int]] = defaultdict(set)
+        self._by_word: dict[str, set[int]] = defaultdict(set)
+        for column in key_columns(book, named):
+            if column not in naming:
+                self._add_ids(column)
+        for index, name in enumerate(self.names):
+            for spelling in spellings(name):
+                self._by_name[spelling].add(index)
+            for word in name_words(name):
+                self._by_word[word].add(index)
+
+    def _add_ids(self, column: int) -> None:
+        heading = self.book.columns[column]
+        is_known = is_id_column(heading) and name_key(heading) != self.book.export.row_counter
+        for index, row in enumerate(self.book.rows):
+            key = _id_key(row.get(column))
+            if is_known or column == self.named or not self.may_count_rows(key):
+                # An address stands for its user's name too, and a file's name for its stem.
+                for own in {key, key.partition("@")[0], EXTENSION.sub("", key)} - {""}:
+                    self._by_id[own].setdefault(index, set()).add(column)
+
+    def may_count_rows(self, text: str) -> bool:
+        """Any two lists that are numbered from 1 share such numbers, whoever is on them."""
+        number = re.fullmatch(r"(0|[1-9]\d{0,6})(\.0)?", text)
+        return number is not None and int(number[1]) <= self._most_rows
+
+    def with_id(self, text: str) -> dict[int, set[int]]:
+        """The rows that have it, each with the columns in which it does."""
+        rows = self._by_id.get(_id_key(text), {})
+        return rows if len(rows) <= _MOST_ALIKE else {}
+
+    def with_name(self, text: str) -> set[int]:
+        rows = self._by_name.get("".join(name_words(text)), set())
+        return self.with_namesakes(rows, text) if len(rows) <= _MOST_ALIKE else set()
+
+    def with_namesakes(self, rows: set[int], text: str) -> set[int]:
+        """One row may be called just `Sam`, or have sam@school.org. Any other Sam fits as well."""
+        words = name_words(text)
+        is_one_word = len(words) == 1 and words[0].isalpha()
+        return rows | self._by_word.get(words[0], set()) if rows and is_one_word else rows
+
+
+def _holds_names(book: Table, column: int) -> bool:
+    """Under a heading that is not known, such as one in another language."""
+    cells = [row.get(column) for row in book.rows]
+    return sum(" " in cell and not re.search(r"[\d.]\w*$", cell) for cell in cells) > len(cells) / 2
+
+
+def _id_key(cell: str) -> str:
+    """Moodle's worksheet calls 501 "Participant 501", Brightspace "#501", and pandas 501.0."""
+    key = re.sub(r"^(participant |#)(?=\w+$)", "", name_key(cell[:300]).removeprefix("'"))
+    return re.sub(r"^(\d+)\.0$", r"\1", key)
+
+
+class Matches(NamedTuple):
+    rows: dict[int, int]
+    """The row of each essay that has one, both by their place in the lists."""
+    causes: dict[int, str]
+    """Why each other essay has none."""
+    spare: list[int]
+    """The rows that no essay was given."""
+
+
+def student_of(book: Table, index: int, named: int | None = None) -> str:
+    """What messages call a row's student."""
+    row = book.rows[index]
+    name = " ".join(map(row.get, name_columns(book))).strip()
+    return name or next(filter(None, map(row.get, key_columns(book, named))), "")
+
+
+def match_students(entries: Sequence[Entry], book: Table, named: int | None = None) -> Matches:
+    """`named` is the gradebook's column of ids, if the user chose one."""
+    roster = Roster(book, named, len(entries))
+    columns = listed(repr(book.columns[column]) for column in key_columns(book, named))
+    book.notes.tell(f"{book.name}: finding each essay's student by {columns}.")
+    by_cells = iter(rows_by_cells([entry for entry in entries if entry.cells], roster))
+    by_path = iter(rows_by_path([entry.id for entry in entries if not entry.cells], roster))
+    causes, claims = {}, defaultdict(list)
+    for index, entry in enumerate(entries):
+        rows, cause = next(by_cells if entry.cells else by_path)
+        if len(rows) == 1:
+            claims[min(rows)].append(index)
+        elif rows:
+            numbers = listed(str(book.rows[row].number) for row in sorted(rows))
+            causes[index] = f"more than one match, at {book.unit} {numbers}"
+        else:
+            causes[index] = cause
+    for row, claimants in claims.items():
+        if len(claimants) > 1:
+            place = f"{book.unit} {book.rows[row].number}"
+            causes |= dict.fromkeys(claimants, f"one of {len(claimants)} essays that match {place}")
+    matched = {own[0]: row for row, own in claims.items() if len(own) == 1}
+    spare = sorted(set(range(len(book.rows))) - set(matched.values()))
+    return Matches(matched, dict(sorted(causes.items())), spare)
+
+
+def rows_by_cells(entries: Sequence[Entry], roster: Roster) -> list[Found]:
+    book = roster.book
+    columns = distinct_names(book)
+    rows_at = {book.place(row): index for index, row in enumerate(book.rows)}
+    by_id = [_with_ids(entry, roster) for entry in entries]
+    # Once a column's ids are seen to be the essays' own, another id in it is another student.
+    shared = {column for rows in by_id for _, column in rows}
+    found = []
+    for entry, rows in zip(entries, by_id, strict=True):
+        own = rows_at.get(entry.place)
+        if own is not None and entry.cells == RowCells(columns, book.rows[own]):
+            found.append(Found({own}))  # The gradebook is the table of essays.
+        else:
+            found.append(_rows_of(entry, {row for row, _ in rows}, shared, roster))
+    return found
+
+
+def _rows_of(entry: Entry, by_id: set[int], shared: set[int], roster: Roster) -> Found:
+    by_name = roster.with_name(entry.name) | roster.with_name(entry.id if entry.id_column else "")
+    if by_id and by_name:
+        return Found(by_id & by_name, "the id of one student and the name of another")
+    if by_id:
+        # Two systems may give one number to two students.
+        agree = share_a_word if _is_from_its_platform(entry, roster) else may_be_one
+        alike = {row for row in by_id if agree(entry.name, roster.names[row])}
+        return Found(alike, "the id of a student with another name")
+    ids = _ids_of(entry, roster).values()
+    has_own_id = entry.name and any(own != entry.name and not EXTENSION.search(own) for own in ids)
+    if len(by_name) == 1 and has_own_id and any(map(roster.book.rows[min(by_name)].get, shared)):
+        return Found(set(), "the name of a student with another id")
+    if entry.id_column and roster.may_count_rows(entry.id) and roster.with_id(entry.id):
+        return Found(by_name, "only a number that may just count rows")
+    return Found(by_name)
+
+
+def _is_from_its_platform(entry: Entry, roster: Roster) -> bool:
+    """Then the gradebook's number is the download's own, and Bob Smith may be Robert Smith."""
+    sent = sender(entry.cells["file"]) if tuple(entry.cells) == SUBMISSION_COLUMNS else None
+    return sent is not None and sent.download.platform == roster.book.export.platform
+
+
+def _with_ids(entry: Entry, roster: Roster) -> set[tuple[int, int]]:
+    """The rows that have one of its ids, each with the column in which it does."""
+    # A platform's number is its student's, however small.
+    is_trusted = roster.named is not None or tuple(entry.cells) == SUBMISSION_COLUMNS
+    return {
+        (row, column)
+        for heading, cell in _ids_of(entry, roster).items()
+        for row, columns in roster.with_id(cell).items()
+        for column in columns
+        if is_trusted
+        or not roster.may_count_rows(cell)
+        or _are_one_numbering(heading, roster.book.columns[column], roster.has_names)
+    }
+
+
+def _ids_of(entry: Entry, roster: Roster) -> dict[str, str]:
+    """By their headings. A number that we or a form gave to its row is none."""
+    headings = [entry.id_column] if entry.id_column else []
+    if roster.named is None:
+        counter = _row_counter(tuple(entry.cells))
+        headings += filter(is_id_column, entry.cells)
+        headings = [heading for heading in headings if name_key(heading) != counter]
+    return {heading: entry.cells[heading] for heading in headings if entry.cells[heading]}
+
+
+@lru_cache(maxsize=8)
+def _row_counter(headings: tuple[str, ...]) -> str | None:
+    return export_of(headings).row_counter
+
+
+def _are_one_numbering(heading: str, other: str, book_has_names: bool) -> bool:
+    """A plain `ID` beside names may be the place on a class's list."""
+    heading, other = name_key(heading), name_key(other)
+    if heading == other:
+        return heading != "id" or not book_has_names
+    return bool(_OF_A_STUDENT.search(heading) and _OF_A_STUDENT.search(other))
+
+
+# Whose essay a file is, going by its name and its folders.
+# A folder may be a class's, and a part of a file's name a title. So such a part counts where most
+# files name a student in that same place, or where nothing beside it could be a name.
+
+
+def rows_by_path(paths: Sequence[str], roster: Roster) -> list[Found]:
+    files = _Files([PurePosixPath(path) for path in paths], roster)
+    return list(map(files.rows_of, files.paths))
+
+
+class _Files:
+    def __init__(self, paths: list[PurePosixPath], roster: Roster) -> None:
+        self.paths, self._roster = paths, roster
+        self._parts = {path: self._rows_of_parts(_stem(path)) for path in paths}
+        places = {place for parts in self._parts.values() for place in parts}
+        self._usual_places = {
+            place
+            for place in places
+            if _name_students(parts[place] for parts in self._parts.values() if place in parts)
+        }
+        self._inside: dict[PurePosixPath, list[PurePosixPath]] = defaultdict(list)
+        for path in paths:
+            for folder in path.parents[:-1]:
+                self._inside[folder].append(path)
+        self._owners = {folder: self._owner_of(folder) for folder in self._inside}
+        by_depth = defaultdict(list)
+        for folder, rows in self._owners.items():
+            by_depth[len(folder.parts)].append(rows)
+        self._usual_depths = {depth for depth in by_depth if _name_students(by_depth[depth])}
+
+    def rows_of(self, path: PurePosixPath) -> Found:
+        # A gradebook may list the files themselves.
+        if listed := self._roster.with_id(str(path)) or self._roster.with_id(path.name):
+            return Found(set(listed))
+        stem, folders = _stem(path), path.parents[:-1]
+        is_blank = not _without_filler(stem)
+        own = [
+            folder
+            for folder in folders
+            if len(folder.parts) in self._usual_depths
+            or (is_blank and self._owners[folder] and not folder.name.isdigit())
+        ]
+        for folder in own:
+            if self._owners[folder] and (count := len(self._inside[folder])) > 1:
+                return Found(set(), f"one of {count} essays in a student's folder")
+        sure = [self._owners[folder] for folder in own] if own else self._by_file_name(path)
+        # Any part may cast doubt, but a student's files and a school's classes are often numbered.
+        mentioned = [
+            *([] if own and self._roster.may_count_rows(stem) else [self._called(stem)]),
+            *self._parts[path].values(),
+            *(self._owners[folder] for folder in folders if not folder.name.isdigit()),
+        ]
+        if not any(sure):
+            doubt = "a student's name or id that may be a title or a class"
+            return Found(set(), doubt) if any(mentioned) else Found(set())
+        agreed = set.intersection(*filter(None, [*sure, *mentioned]))
+        return Found(agreed, "a path that names two students")
+
+    def _by_file_name(self, path: PurePosixPath) -> list[set[int]]:
+        stem, parts = _stem(path), self._parts[path]
+        if whole := self._called(stem):
+            return [whole]
+        if usual := self._usual_places & parts.keys():
+            return [parts[place] for place in usual]
+        is_before_title = parts and all(map(_is_no_name, _DASH.split(stem)[1:]))
+        return [parts[0]] if is_before_title else []
+
+    def _rows_of_parts(self, stem: str) -> Mapping[int, set[int]]:
+        """By their place among those that ` - ` sets apart. A small number may be a chapter's."""
+        *parts, last = _DASH.split(stem)
+        placed = {**dict(enumerate(parts)), _LAST: last} if parts else {}
+        return {
+            place: set() if self._roster.may_count_rows(part) else self._called(part)
+            for place, part in placed.items()
+        }
+
+    def _owner_of(self, folder: PurePosixPath) -> set[int]:
+        """Nobody's if it may be a class's, going by the names of its files."""
+        rows = self._called(folder.name)
+        stems = [_stem(path) for path in self._inside[folder]] if rows else []
+        parts = [own for stem in stems if not stem.isdigit() for own in _DASH.split(stem)]
+        if self._roster.may_count_rows(folder.name) and not all(map(_is_no_name, parts)):
+            return set()
+        others = {min(own) for own in map(self._called, parts) if own} - rows
+        # A student's folder may hold a piece about one classmate.
+        return set() if len(others) > (not folder.name.isdigit()) else rows
+
+    def _called(self, text: str) -> set[int]:
+        """The rows whose id or name it is, or whose id and name it joins."""
+        roster, bare = self._roster, _without_filler(text)
+        rows = roster.with_name(text) | roster.with_namesakes(set(roster.with_id(text)), text)
+        # In "Essay 2" and "Essay 2025", the number may be the assignment's.
+        if len(bare) > 2 and not re.fullmatch(r"20[1-4]\d", bare):
+            rows |= roster.with_namesakes(set(roster.with_id(bare)), bare)
+        if not bare.isdigit():
+            rows |= roster.with_name(bare)
+        numbers = [word for word in bare.split() if word.isdigit()]
+        if len(numbers) == 1 and not roster.may_count_rows(numbers[0]):
+            named = roster.with_name(bare.replace(numbers[0], ""))
+            rows |= named & roster.with_id(numbers[0]).keys()
+        return rows
+
+
+def _name_students(found: Iterable[set[int]]) -> bool:
+    """Whether most of these name a student, and not all the same one."""
+    rows = list(found)
+    students = set(map(frozenset, filter(None, rows)))
+    return len(students) > 1 and sum(map(bool, rows)) > len(rows) / 2
+
+
+def _stem(path: PurePosixPath) -> str:
+    return EXTENSION.sub("", path.name)
+
+
+def _is_no_name(text: str) -> bool:
+    words = _without_filler(text).split()
+    return not words or not _TITLE_WORDS.isdisjoint(words)
+
+
+def _without_filler(name: str) -> str:
+    words = name_words(name)
+    kept = [
+        word
+        for before, word in zip(["", *words], words, strict=False)
+        if not _FILLER.fullmatch(word)
+        and not (_FILLER.fullmatch(before) and word.isdigit() and len(word) <= 2)
+    ]
+    return " ".join(kept)

@@ -1,0 +1,163 @@
+"""From the files of a folder to its essays: one for each student, where a platform named them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from aes_lightning.core.essay import Entry
+from aes_lightning.io.platforms import DOWNLOADS, Download, matches
+from aes_lightning.text.phrases import counted, listed
+
+SUBMISSION_COLUMNS = ("student id", "name", "file")
+_FLAGS = re.IGNORECASE | re.DOTALL
+# Beside a file that cannot be read, less than this is a message such as "See my photo".
+_SHORTEST_ESSAY = 300
+_LONGEST_PATH = 1000
+# On average. With more, what looks like a student is more likely a class.
+_MOST_FILES_EACH = 3
+_MONTH, _DAY = r"(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"
+_DATE = re.compile(
+    rf"20[1-4]\d|(20)?[23]\d{_MONTH}{_DAY}(\d{{4}}|\d{{6}})?"
+    rf"|({_MONTH}{_DAY}|{_DAY}{_MONTH})(20)?[23]\d"
+)
+
+
+class Sent(NamedTuple):
+    """What a file's path says of it."""
+
+    download: Download
+    folder: str
+    task: str
+    id: str
+    name: str
+    attempt: str
+    serial: str
+
+    @property
+    def student(self) -> tuple[str, ...]:
+        return self.download.platform, self.folder, self.task, self.id or self.name
+
+
+def senders(paths: Sequence[str]) -> dict[str, Sent]:
+    """For each of the paths that a platform made."""
+    found = {path: sent for path in paths if (sent := sender(path))}
+    in_folder: dict[str, int] = defaultdict(int)
+    for path in paths:
+        in_folder[path[: path.rfind("/") + 1]] += 1
+    alike: dict[tuple[str, str], dict[str, Sent]] = defaultdict(dict)
+    for path, sent in found.items():
+        alike[sent.download.platform, sent.folder][path] = sent
+    for (_, folder), files in alike.items():
+        doubtful = {path: s for path, s in files.items() if not matches(s.download.sure_path, path)}
+        if doubtful and not _is_a_download(doubtful, in_folder[folder]):
+            for path in doubtful:
+                del found[path]
+    return found
+
+
+def sender(path: str) -> Sent | None:
+    """Of a download inside another, the outer one counts."""
+    starts = [0, *(slash.end() for slash in re.finditer("/", path))]
+    for start in starts if len(path) <= _LONGEST_PATH else ():
+        for download in DOWNLOADS:
+            if found := re.fullmatch(download.path, path[start:], _FLAGS):
+                fields = (found.groupdict().get(field) or "" for field in Sent._fields[2:])
+                return Sent(download, path[:start], *fields)
+    return None
+
+
+def _is_a_download(files: dict[str, Sent], in_folder: int) -> bool:
+    """Files such as `essay_1_2025_ann.docx` must not be taken for one student's."""
+    if any(sent.attempt for sent in files.values()):
+        return _has_receipts(files)
+    # A student's own ZIP gives several paths with one serial number.
+    uploads = {path[len(s.folder) :].partition("/")[0]: s for path, s in files.items()}.values()
+    serials = [sent.serial for sent in uploads if sent.serial]
+    students = {(sent.id, sent.name) for sent in uploads}
+    ids, names = ({student[part] for student in students} for part in (0, 1))
+    are_named = len(ids) == len(students) and (len(names) > len(ids) / 2 or names == {""})
+    are_dates = bool(serials) and all(map(_DATE.fullmatch, serials))
+    are_written_so = all(name == name.lower() for name in names) and not are_dates
+    # Classes, tasks and years have short numbers. Only longer ones may cost a file its row.
+    has_long_numbers = all(len(own) > 2 and not _DATE.fullmatch(own) for own in ids) and all(
+        len(serial) > 4 for serial in serials
+    )
+    is_a_class = len(ids) > 1 or (has_long_numbers and len(serials) < len(uploads))
+    may_be_joined = has_long_numbers and len(files) <= _MOST_FILES_EACH * len(students)
+    keeps_rows = len(files) == len(students) or may_be_joined
+    fits = len(set(serials)) == len(serials) and len(uploads) >= in_folder / 2
+    return are_named and are_written_so and is_a_class and keeps_rows and fits
+
+
+def _has_receipts(files: dict[str, Sent]) -> bool:
+    """Whether a file that was sent lies beside the receipt for its attempt."""
+    receipts = {sent for path, sent in files.items() if matches(sent.download.typed_path, path)}
+    return any(
+        sent in receipts and not matches(sent.download.typed_path, path)
+        for path, sent in files.items()
+    )
+
+
+def by_student(files: Sequence[Entry], sent: dict[str, Sent]) -> Iterator[Entry]:
+    """`files` have their paths for ids. Those that no platform named stay as they are."""
+    students: dict[object, list[Entry]] = defaultdict(list)
+    for number, file in enumerate(files):
+        students[sent[file.id].student if file.id in sent else number].append(file)
+    for own in students.values():
+        yield _submission(own, sent) if own[0].id in sent else own[0]
+
+
+def _submission(files: list[Entry], sent: dict[str, Sent]) -> Entry:
+    attempts = sorted({sent[file.id].attempt for file in files})
+    files = [file for file in files if sent[file.id].attempt == attempts[-1]]
+    first = sent[files[0].id]
+    student = {"id": first.id or first.name, "name": first.name}
+    files = [_unwrapped(file, sent[file.id], student) for file in files]
+    parts = [file for file in files if file.text or file.unreadable] or files[:1]
+
+    chosen = max(parts, key=lambda file: len(file.text))
+    if len(chosen.text) < _SHORTEST_ESSAY:
+        chosen = next((file for file in parts if file.unreadable), chosen)
+    notes = list(chosen.notes)
+    if len(attempts) > 1:
+        notes.append(f"This is the last of {len(attempts)} attempts.")
+    if others := [_short(file) for file in parts if file is not chosen]:
+        outcome = "" if chosen.unreadable else f" Only the longest, {_short(chosen)}, was read."
+        notes.append(
+            f"The student sent {counted(len(parts), 'file')}.{outcome} Left out: {listed(others)}."
+        )
+    cells = dict(zip(SUBMISSION_COLUMNS, (student["id"], student["name"], chosen.id), strict=True))
+    return chosen._replace(
+        id=student["id"],
+        name=student["name"],
+        notes=tuple(notes),
+        cells=cells,
+        id_column=SUBMISSION_COLUMNS[0],
+        # One essay is often sent both as a document and as its PDF.
+        is_guess=len({"".join(file.text.split()) for file in parts}) > 1,
+    )
+
+
+def _unwrapped(file: Entry, sent: Sent, student: dict[str, str]) -> Entry:
+    """Without the platform's own words. What those say of the student goes into `student`."""
+    download = sent.download
+    if sent.serial or file.unreadable:
+        return file
+    if matches(download.link_path, file.id):
+        return _unreadable(file, "it is a link. Ask for the document itself")
+    if not matches(download.typed_path, file.id):
+        return file
+    if not (found := re.fullmatch(download.typed, file.text, _FLAGS)):
+        return _unreadable(file, f"{download.platform}'s words in it are not those that we know")
+    student |= {key: value for key, value in found.groupdict().items() if value and key in student}
+    text = found["text"].strip()
+    return file._replace(text="" if matches(download.nothing_typed, text) else text)
+
+
+def _unreadable(file: Entry, cause: str) -> Entry:
+    return file._replace(text="", unreadable=True, notes=(f"Cannot read {file.id}: {cause}.",))
+
+
+def _short(file: Entry) -> str:
+    return file.id.rpartition("/")[2]

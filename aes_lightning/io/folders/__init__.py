@@ -1,1 +1,0 @@
-"""Folders and ZIP files of essays, and which file is whose."""

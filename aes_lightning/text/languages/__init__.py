@@ -1,1 +1,0 @@
-"""Which language essays are in, what it is called, and how common its words are."""

@@ -1,0 +1,179 @@
+"""`split=cross_prompt`: learn from the other prompts, for a prompt whose scores are never seen."""
+
+import logging
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from aes_lightning.core.essay import Essay
+from aes_lightning.core.scale import ScoreScale, Trait
+from aes_lightning.errors import InputError
+from aes_lightning.files import fingerprint
+from aes_lightning.intake.dataset import Dataset
+from aes_lightning.intake.grades import StatedScale
+from aes_lightning.intake.records import LeftOut
+from aes_lightning.intake.scales import infer_scale
+from aes_lightning.intake.sources import Source
+from aes_lightning.text.phrases import counted, name_key
+from aes_lightning.training.splits import Split, related_sets
+from aes_lightning.training.task import (
+    Task,
+    Unseen,
+    chosen_prompts,
+    count_causes,
+    data_hash,
+    warn_of_test_scores,
+    whole_split,
+    with_traits_of,
+)
+
+log = logging.getLogger(__name__)
+
+# Fewer give no fair picture of how long and how varied the prompt's essays are.
+FEWEST_UNSEEN = 20
+
+
+class _Graded(NamedTuple):
+    """One of the other prompts, for one trait."""
+
+    scale: ScoreScale
+    scores: list[float]
+
+
+def cross_prompt_task(
+    source: Source, prompts: Sequence[str] | None, fold: int, train_fraction: float
+) -> Task:
+    """Training and dev are the other prompts' essays, with their scores on the target's scale."""
+    if prompts is None or len(prompts) != 1:
+        raise InputError("split=cross_prompt needs one prompt to test on, as in prompt=3.")
+    read = source.read()
+    # These go into the data's hash, so they are the same ones as in the first release.
+    read = replace(read, ungraded=[e for e in read.ungraded if e.prompt and e.text and not e.mark])
+    (target,) = chosen_prompts(replace(read, essays=[*read.essays, *read.ungraded]), prompts)
+    dataset = with_traits_of(read, [target])
+    others = replace(dataset, essays=[e for e in dataset.essays if e.prompt != target])
+    if not others.essays:
+        raise InputError(f"{read.source} has graded essays for no prompt but {target}.")
+    test = [essay for essay in dataset.essays if essay.prompt == target]
+    ungraded = [essay for essay in read.ungraded if name_key(essay.prompt) == name_key(target)]
+    if len(texts := sorted(essay.text for essay in test + ungraded)) < FEWEST_UNSEEN:
+        raise InputError(
+            f"{read.source} has {len(texts)} essays for prompt {target}. It takes {FEWEST_UNSEEN} "
+            "or more, graded or not, to see what is usual for a prompt."
+        )
+    used = {essay.place for essay in ungraded}
+    left_out = [row for row in read.left_out if row.place not in used]
+
+    traits = [others.trait(c, _target_scale(others, target, c)) for c in range(len(others.traits))]
+    graded = [_other_prompts(others, column, trait) for column, trait in enumerate(traits)]
+    warn_of_test_scores(test, traits)
+    # The folds only say which of the other prompts' essays are dev. Seeded ones go by the scores,
+    # so they are made without the target; given ones would miss its ids.
+    folded = others if source.folds is None else dataset
+    in_dev = {(e.id, e.place) for e in whole_split(source, folded, others.prompts, fold).dev}
+    split = Split([], [], test)
+    for essay in others.essays:
+        part = split.dev if (essay.id, essay.place) in in_dev else split.train
+        if essay.prompt in graded[0]:
+            part.append(_moved(essay, traits, graded))
+        else:
+            left_out.append(LeftOut(essay.place, essay.id, "a prompt whose scale is unknown"))
+    if left_out:
+        log.warning(f"Left out of {read.source}: {count_causes(left_out)}.")
+    if not split.dev:
+        raise InputError(f"The other prompts of {read.source} have too few essays to learn from.")
+    _warn_if_related(split.train + split.dev, test, target)
+    split = split.with_train_fraction(train_fraction, source.split_seed)
+    means, spreads = zip(*map(_expected, traits, graded), strict=True)
+    content = data_hash(source, read)
+    if read.ungraded:
+        content = fingerprint([content, [[e.prompt, e.text] for e in read.ungraded]])
+    return Task([target], traits, split, split, content, left_out, Unseen(texts, means, spreads))
+
+
+def _warn_if_related(others: Sequence[Essay], test: Sequence[Essay], target: str) -> None:
+    """A model is flattered by a test essay whose copy, or whose writer, it has learned from."""
+    essays = [*others, *test]
+    shared = [own for own in related_sets(essays) if own[0] < len(others) <= own[-1]]
+    if count := sum(index >= len(others) for own in shared for index in own):
+        log.warning(
+            f"Other prompts have a duplicate, or the same student, for {counted(count, 'essay')} "
+            f"of prompt {target}, such as {essays[shared[0][-1]].id} and "
+            f"{essays[shared[0][0]].id}. They stay in training, and QWK may be too high."
+        )
+
+
+def _target_scale(others: Dataset, target: str, column: int) -> ScoreScale:
+    if others.scales:
+        scale = others.scales[target][column]
+    elif (stated := others.stated[column]).low is None or stated.high is None:
+        scale = None
+    else:
+        scores = [essay.scores[column] for essay in others.essays]
+        scale = infer_scale([s for s in scores if stated.low <= s <= stated.high], stated)
+    if scale is None:
+        raise InputError(
+            f"split=cross_prompt reads no score of prompt {target}, so its scale for "
+            f"{others.traits[column]} must be stated, as in "
+            "'dataset.scale={low:1,high:5,step:1}'."
+        )
+    return scale
+
+
+def _other_prompts(others: Dataset, column: int, trait: Trait) -> dict[str, _Graded]:
+    scores_of = defaultdict(list)
+    for essay in others.essays:
+        if not math.isnan(essay.scores[column]):
+            scores_of[essay.prompt].append(essay.scores[column])
+    varied = {prompt: scores for prompt, scores in scores_of.items() if len(set(scores)) > 1}
+    if not varied:
+        raise InputError(f"No other prompt of {others.source} has varied scores for {trait.name}.")
+    every = [score for scores in scores_of.values() for score in scores]
+    if others.scales:
+        scales = {prompt: others.scales[prompt][column] for prompt in scores_of}
+    elif _fill(trait.scale, every):
+        log.info(f"The other prompts are taken to score {trait.name} {trait.scale} too.")
+        scales = dict.fromkeys(scores_of, trait.scale)
+    else:
+        log.warning(
+            f"The other prompts do not seem to score {trait.name} {trait.scale}. Each one's lowest "
+            "and highest scores are taken as the ends of its scale."
+        )
+        scales = {prompt: infer_scale(scores, StatedScale()) for prompt, scores in varied.items()}
+    return {prompt: _Graded(scale, scores_of[prompt]) for prompt, scale in scales.items() if scale}
+
+
+def _fill(scale: ScoreScale, scores: Sequence[float]) -> bool:
+    """Whether they come near both ends. Scores of 1 to 6 also lie on a scale of 0 to 10."""
+    gap = max(min(scores) - scale.low, scale.high - max(scores))
+    return bool(scale.holds(scores).all()) and gap <= max(scale.step, (scale.high - scale.low) / 5)
+
+
+def _moved(essay: Essay, traits: Sequence[Trait], graded: Sequence[dict[str, _Graded]]) -> Essay:
+    """To the same place on the target's scale. The raters' own columns would not follow."""
+    scores = []
+    for score, trait, of_prompt in zip(essay.scores, traits, graded, strict=True):
+        own = of_prompt.get(essay.prompt)
+        scores.append(float(trait.scale.from_unit(own.scale.to_unit(score))) if own else math.nan)
+    return replace(essay, scores=tuple(scores), extras={})
+
+
+def _expected(trait: Trait, graded: dict[str, _Graded]) -> tuple[float, float]:
+    """The mean and spread that the target's scores are likely to have.
+
+    Raters use more of a coarse scale than of a fine one, so where the other prompts' scales differ,
+    the spread is read off a line through their steps.
+    """
+    varied = [prompt for prompt in graded.values() if len(set(prompt.scores)) > 1]
+    units = [prompt.scale.to_unit(prompt.scores) for prompt in varied]
+    steps = [1 / (prompt.scale.categories - 1) for prompt in varied]
+    spreads, weights = np.array([unit.std() for unit in units]), np.sqrt(list(map(len, units)))
+    line = np.polyfit(steps, np.log(spreads), int(len(set(steps)) > 2), w=weights)
+    spread = np.exp(np.polyval(line, 1 / (trait.scale.categories - 1)))
+    mean = np.average([unit.mean() for unit in units], weights=weights)
+    width = trait.scale.high - trait.scale.low
+    return float(trait.scale.from_unit(mean)), float(width * spread.clip(0.05, 0.4))

@@ -1,0 +1,394 @@
+"""What one run learns: the chosen prompts' essays, split, with the scale of each trait."""
+
+import logging
+import math
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from statistics import mode
+from typing import Any
+
+import numpy as np
+
+from aes_lightning.core.essay import Essay
+from aes_lightning.core.scale import ScoreScale, Trait
+from aes_lightning.errors import InputError
+from aes_lightning.files import fingerprint
+from aes_lightning.intake.dataset import Dataset
+from aes_lightning.intake.grades import StatedScale
+from aes_lightning.intake.records import LeftOut
+from aes_lightning.intake.scales import infer_scale, on_steps
+from aes_lightning.intake.sources import Source
+from aes_lightning.io.input_file import read_text
+from aes_lightning.text.phrases import counted, listed, name_key
+from aes_lightning.training.splits import (
+    FOLD_FILES,
+    PARTS,
+    Split,
+    read_fold,
+    split_by_column,
+    stratified_fold,
+    warn_if_parted,
+)
+
+log = logging.getLogger(__name__)
+
+_NEEDED = "That takes about 15 graded essays at the least, and a useful model a few hundred."
+
+FEWEST_GRADED = 10
+_FEWEST_FOR_A_TRAIT = 10
+
+
+@dataclass(frozen=True)
+class Unseen:
+    """A prompt whose scores are never seen."""
+
+    texts: Sequence[str]
+    means: Sequence[float]
+    """For each trait, the mean that its scores are likely to have, going by the other prompts."""
+    spreads: Sequence[float]
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    prompts: list[str]
+    traits: list[Trait]
+    split: Split
+    whole_split: Split
+    """The same fold over every prompt in the file, for word vectors to learn from."""
+    data_hash: str
+    """Of every essay in the file and any given folds. It is the same for all prompts and folds."""
+    left_out: Sequence[LeftOut] = ()
+    """The file's rows that are in no part of the split, whatever their prompt."""
+    unseen: Unseen | None = None
+    """Under `split=cross_prompt`, where training and dev essays are of other prompts."""
+    ungraded: Sequence[Essay] = ()
+    """The prompts' essays that have no score, where they are to be given one."""
+
+    @property
+    def pools_prompts(self) -> bool:
+        """Whether one model learns several prompts on one scale, and is tested on the same ones."""
+        return len(self.prompts) > 1 and not self.unseen and bool(self.split.dev)
+
+
+def load_task(
+    source: Source, prompts: Sequence[str] | None, fold: int, train_fraction: float = 1
+) -> Task:
+    dataset = source.read()
+    warn_of_left_out(dataset.source, dataset.left_out)
+    return make_task(source, dataset, prompts, fold, train_fraction)
+
+
+def warn_of_left_out(source: str, left_out: Sequence[LeftOut]) -> None:
+    if left_out:
+        log.warning(f"Left out of {source}: {count_causes(left_out)}.")
+
+
+def make_task(
+    source: Source,
+    dataset: Dataset,
+    prompts: Sequence[str] | None,
+    fold: int,
+    train_fraction: float = 1,
+) -> Task:
+    """`dataset` is what `source` read."""
+    prompts = chosen_prompts(dataset, prompts)
+    content, dataset = data_hash(source, dataset), with_traits_of(dataset, prompts)
+    whole = whole_split(source, dataset, prompts, fold)
+    smaller = whole.with_train_fraction(train_fraction, source.split_seed)
+    split = smaller.of_prompts(prompts)
+    _check_enough(split, dataset)
+    # From all the training essays, so that the scale is the same for every `train_fraction`.
+    traits = find_traits(dataset, prompts, whole.of_prompts(prompts))
+    used = {essay.id for part in PARTS for essay in getattr(whole, part)}
+    left_out = list(dataset.left_out) + [
+        LeftOut(essay.place or dataset.source, essay.id, "no place in the folds")
+        for essay in dataset.essays
+        if essay.id not in used
+    ]
+    return Task(prompts, traits, split, smaller, content, left_out)
+
+
+def with_traits_of(dataset: Dataset, prompts: Sequence[str]) -> Dataset:
+    """Without the traits that none of these prompts is scored on."""
+    if not dataset.scales:
+        return dataset
+    kept = [any(scales) for scales in zip(*(dataset.scales[p] for p in prompts), strict=True)]
+    return replace(
+        dataset,
+        essays=[replace(e, scores=tuple(compress(e.scores, kept))) for e in dataset.essays],
+        traits=tuple(compress(dataset.traits, kept)),
+        scales={prompt: tuple(compress(own, kept)) for prompt, own in dataset.scales.items()},
+    )
+
+
+def count_causes(left_out: Sequence[LeftOut]) -> str:
+    causes = Counter(row.cause for row in left_out).most_common()
+    by_cause = listed((f"{count:,} with {cause}" for cause, count in causes), 8)
+    return f"{counted(len(left_out), 'row')} ({by_cause})"
+
+
+def chosen_prompts(dataset: Dataset, wanted: Sequence[str] | None) -> list[str]:
+    present = dataset.prompts
+    if not present:
+        raise InputError(
+            f"There are no essays in {dataset.source}"
+            + (" with both text and a score that is a number." if dataset.left_out else ".")
+        )
+    if wanted is None:
+        return present
+    for prompt in wanted:
+        if name_key(prompt) not in map(name_key, present):
+            raise InputError(
+                f"There is no prompt {prompt} in {dataset.source}. It has: {listed(present, 10)}."
+            )
+    return [prompt for prompt in present if name_key(prompt) in map(name_key, wanted)]
+
+
+def whole_split(source: Source, dataset: Dataset, prompts: list[str], fold: int) -> Split:
+    shares = (source.dev_fraction, source.test_fraction, source.split_seed)
+    if source.folds is not None:
+        split = read_fold(dataset.essays, source.folds, fold)
+        warn_if_parted(split.of_prompts(prompts), f"Fold {fold} of {source.folds}")
+    elif dataset.essays[0].part:
+        if fold:
+            raise InputError(
+                f"There is no fold {fold}: the split column of {dataset.source} gives one split, "
+                "which is fold 0. For several folds, leave out dataset.split."
+            )
+        if not any(essay.part == "train" for essay in dataset.essays):
+            raise InputError(f"The split column of {dataset.source} marks no essay as train.")
+        split = split_by_column(dataset.essays, *shares)
+        warn_if_parted(split.of_prompts(prompts), f"The split column of {dataset.source}")
+    else:
+        split = stratified_fold(dataset.essays, fold, *shares)
+    return split
+
+
+def data_hash(source: Source, dataset: Dataset) -> str:
+    content: list[Any] = [[e.id, e.prompt, e.text, e.scores, e.extras] for e in dataset.essays]
+    if any(essay.student or essay.part for essay in dataset.essays):
+        content.append([[essay.student, essay.part] for essay in dataset.essays])
+    if any(dataset.notations):
+        content.append(
+            [own and [sorted(own.names.items()), own.suffix] for own in dataset.notations]
+        )
+    if source.folds is not None:
+        content += [sorted(read_text(f).split()) for f in sorted(source.folds.glob(FOLD_FILES))]
+    return fingerprint(content)
+
+
+def _check_enough(split: Split, dataset: Dataset) -> None:
+    source = dataset.source
+    essays = split.train + split.dev + split.test
+    if len(essays) > 1 and len({essay.scores[0] for essay in essays}) == 1:
+        raise InputError(
+            f"The essays of {source} all have one score, {essays[0].scores[0]:g}. "
+            "At least two different scores are needed to learn from."
+        )
+    sizes = ", ".join(f"{len(getattr(split, part)):,} {part}" for part in PARTS)
+    if len(essays) < 15:
+        advice = _NEEDED
+    else:
+        advice = "Add essays, from more students and with other scores, or change the split."
+    for part in PARTS:
+        if not getattr(split, part):
+            raise InputError(
+                f"This split of {source} leaves no {part} essays ({sizes}), and each part needs "
+                f"some. {advice}"
+            )
+    for part, purpose in (("train", "learn from"), ("dev", "choose a model by")):
+        scores = {(essay.prompt, essay.scores[0]) for essay in getattr(split, part)}
+        if len(scores) == len({prompt for prompt, _ in scores}):
+            raise InputError(
+                f"In this split of {source} ({sizes}), a prompt's {part} essays all have one "
+                f"score. At least two different scores are needed to {purpose}. {advice}"
+            )
+    for column, trait in enumerate(dataset.traits):
+        labels = {e.scores[column] for e in split.train if not math.isnan(e.scores[column])}
+        if len(labels) < 2:
+            raise InputError(
+                f"The training essays of {source} have {'one score' if labels else 'no scores'} "
+                f"for {trait}, and at least two different ones are needed to learn from. "
+                "Add scores, or leave it out of dataset.score."
+            )
+
+
+def whole_task(
+    source: Source, dataset: Dataset, prompts: Sequence[str] | None, train_fraction: float = 1
+) -> Task:
+    """Every graded essay of the prompts is a training essay."""
+    if not dataset.essays and dataset.ungraded:
+        raise _too_few(dataset, 0)
+    prompts = chosen_prompts(dataset, prompts)
+    content, dataset = data_hash(source, dataset), with_traits_of(dataset, prompts)
+    whole = Split(list(dataset.essays), [], [])
+    split = whole.with_train_fraction(train_fraction, source.split_seed).of_prompts(prompts)
+    if len(split.train) < FEWEST_GRADED:
+        raise _too_few(dataset, len(split.train))
+    for column, trait in enumerate(dataset.traits):
+        scores = {e.scores[column] for e in split.train if not math.isnan(e.scores[column])}
+        if len(scores) < 2:
+            raise InputError(
+                f"The graded essays of {dataset.source} {'all have one' if scores else 'have no'} "
+                f"score for {trait}. A scorer learns from how they differ, so grade some weaker "
+                "and stronger essays too."
+            )
+    traits = find_traits(dataset, prompts, whole.of_prompts(prompts))
+    return Task(prompts, traits, split, split, content, dataset.left_out)
+
+
+def with_ungraded(task: Task, dataset: Dataset) -> Task:
+    """One that another row has graded stays left out, and so does one of a prompt not learned."""
+    prompts = set(map(name_key, task.prompts))
+    graded = {(essay.id, essay.text) for essay in dataset.essays}
+    ungraded, causes = [], {}
+    for essay in dataset.ungraded:
+        if (essay.id, essay.text) in graded:
+            causes[essay.place] = "its grade in another row"
+        elif name_key(essay.prompt) in prompts:
+            ungraded.append(essay)
+        elif essay.text:
+            causes[essay.place] = "no score, and a prompt that is not learned"
+    scored = {essay.place for essay in ungraded}
+    left_out = [
+        row._replace(cause=causes.get(row.place, row.cause))
+        for row in task.left_out
+        if row.place not in scored
+    ]
+    if not ungraded:
+        return replace(task, left_out=left_out)
+    content = fingerprint([task.data_hash, [[e.id, e.prompt, e.text] for e in dataset.ungraded]])
+    return replace(task, ungraded=ungraded, left_out=left_out, data_hash=content)
+
+
+def _too_few(dataset: Dataset, graded: int) -> InputError:
+    others = f" It leaves out {count_causes(dataset.left_out)}." if dataset.left_out else ""
+    return InputError(
+        f"{dataset.source} has {counted(graded, 'graded essay')} to learn from, and it takes at "
+        f"least {FEWEST_GRADED}. About 30 give a useful scorer.{others}"
+    )
+
+
+def find_traits(dataset: Dataset, prompts: Sequence[str], split: Split) -> list[Trait]:
+    """`split` holds the essays of `prompts`, which must share each trait's scale."""
+    traits = []
+    for column, name in enumerate(dataset.traits):
+        scales: Mapping[str, ScoreScale | None]
+        if dataset.scales:
+            scales = {prompt: dataset.scales[prompt][column] for prompt in prompts}
+        else:
+            scales = _inferred(dataset, column, prompts, split)
+        scale = scales[prompts[0]]
+        if len(set(scales.values())) > 1:
+            raise _differing(dataset, column, split, scales)
+        if scale is None:
+            raise InputError(
+                f"The scale of {name} in {dataset.source} cannot be inferred, as no prompt has two "
+                "different scores among its training and dev essays. State it, as in "
+                f"{_as_stated(ScoreScale(1, 5, 0.5))}."
+            )
+        _warn_if_sparse(split, column, name)
+        traits.append(dataset.trait(column, scale))
+    warn_of_test_scores(split.test, traits)
+    return traits
+
+
+def _inferred(
+    dataset: Dataset, column: int, prompts: Sequence[str], split: Split
+) -> dict[str, ScoreScale | None]:
+    name, stated = dataset.traits[column], dataset.stated[column]
+    _check_stated(_scored(split.train + split.dev + split.test, column), column, name, stated)
+    seen = _scored(split.train + split.dev, column)
+    try:
+        if stated.low is not None and stated.high is not None:
+            # The prompts are said to share a scale, so all their scores show its step.
+            return dict.fromkeys(prompts, infer_scale([e.scores[column] for e in seen], stated))
+        scores = defaultdict(list)
+        for essay in seen:
+            scores[essay.prompt].append(essay.scores[column])
+        return {prompt: infer_scale(scores[prompt], stated) for prompt in prompts}
+    except InputError as error:
+        raise InputError(f"{dataset.source}, column {name}: {error}") from None
+
+
+def _check_stated(essays: Sequence[Essay], column: int, name: str, stated: StatedScale) -> None:
+    scores = np.array([essay.scores[column] for essay in essays])
+    low, high, step = stated
+    faults = {}
+    if low is not None:
+        faults[f"below the scale's low of {low:g}"] = scores < low
+    if high is not None:
+        faults[f"above the scale's high of {high:g}"] = scores > high
+    if step is not None and essays:
+        origin = next(score for score in (low, high, mode(scores)) if score is not None)
+        faults[f"off the scale's steps of {step:g}"] = ~on_steps(scores, origin, step)
+    for fault, wrong in faults.items():
+        if wrong.any():
+            first = int(wrong.argmax())
+            more = f", as in {counted(wrong.sum() - 1, 'more row')}" if wrong.sum() > 1 else ""
+            raise InputError(f"{essays[first].place}: {name} is {scores[first]:g}, {fault}{more}.")
+
+
+def _differing(
+    dataset: Dataset, column: int, split: Split, scales: Mapping[str, ScoreScale | None]
+) -> InputError:
+    prompts = list(scales)
+    examples = {scales[prompt]: prompt for prompt in reversed(prompts)}
+    shown = (f"{p}: {scales[p] or 'too few scores'}" for p in prompts if examples[scales[p]] == p)
+    sweep = ",".join(prompts) if len(",".join(prompts)) <= 40 else "FIRST,SECOND"
+    message = (
+        f"One model has one scale, and these prompts differ in {dataset.traits[column]} "
+        f"({listed(shown, 3)}). Give each prompt a file of its own or, under Hydra, "
+        f"choose one, as in {shlex.quote(f'prompt={prompts[0]}')}, or train a model for each with "
+        f"-m {shlex.quote(f'prompt={sweep}')}."
+    )
+    scores = [essay.scores[column] for essay in _scored(split.train + split.dev, column)]
+    if not dataset.scales and (whole := infer_scale(scores, dataset.stated[column])):
+        message += f" If they share one scale, state it: {_as_stated(whole)}."
+    return InputError(message)
+
+
+def _as_stated(scale: ScoreScale) -> str:
+    parts = {"low": scale.low, "high": scale.high, "step": scale.step}.items()
+    options = " ".join(f"--{name} {value:g}" for name, value in parts)
+    keys = ",".join(f"{name}:{value:g}" for name, value in parts)
+    return f'{options} (under Hydra, "dataset.scale={{{keys}}}")'
+
+
+def _warn_if_sparse(split: Split, column: int, name: str) -> None:
+    """Of a further trait, which may be missing for most essays."""
+    train, dev = (len(_scored(essays, column)) for essays in (split.train, split.dev))
+    if train < min(_FEWEST_FOR_A_TRAIT, len(split.train)):
+        log.warning(
+            f"Only {train} of the {len(split.train):,} training essays have a score for {name}, so "
+            "it may get one score for all. Grade more essays on it, or leave it out."
+        )
+    if split.dev and not dev:
+        log.warning(
+            f"No dev essay has a score for {name}, so its fit is neither tuned nor checked. Grade "
+            "more essays on it, or leave it out."
+        )
+
+
+def warn_of_test_scores(test: Sequence[Essay], traits: Sequence[Trait]) -> None:
+    for column, trait in enumerate(traits):
+        _warn_if_off_scale(_scored(test, column), column, trait)
+
+
+def _warn_if_off_scale(essays: Sequence[Essay], column: int, trait: Trait) -> None:
+    on_scale = trait.scale.holds([essay.scores[column] for essay in essays])
+    if not on_scale.all():
+        essay = essays[int(on_scale.argmin())]
+        log.warning(
+            f"{trait.name} is off its scale, {trait.scale}, in "
+            f"{counted((~on_scale).sum(), 'test essay')} ({essay.place} has "
+            f"{essay.scores[column]:g}). Such a score is kept, but the model cannot give it. "
+            "To widen the scale, give --low, --high or --step (under Hydra, dataset.scale)."
+        )
+
+
+def _scored(essays: Sequence[Essay], column: int) -> list[Essay]:
+    return [essay for essay in essays if not math.isnan(essay.scores[column])]
