@@ -1,4 +1,4 @@
-"""Print the tables of docs/few-essays.md from the record, and draw its curve.
+"""Print the few-essay tables of benchmarks/README.md from the record, and draw its curve.
 
 python benchmarks/few_essays_docs.py
 """

@@ -88,7 +88,7 @@ def values(path):
 
 @pytest.mark.parametrize("language", ["en_US", "de_DE"])
 def test_our_csv_opens_with_its_text_and_numbers(convert, ours, language):
-    # What docs/files.md says to choose: commas, UTF-8, the ids as text, and English numbers.
+    # What docs/scoring.md says to choose: commas, UTF-8, the ids as text, and English numbers.
     choices = "--infilter=CSV:44,34,76,1,1/2,1033"
     assert values(convert([ours / "csv.csv"], "xlsx", choices, language=language) / "csv.xlsx") == [
         ["007", 3.5, "'=1+1"],
