@@ -1,9 +1,9 @@
 """How many honest and gamed essays are flagged in each of several languages.
 
-    python benchmarks/language_flags.py FILE... [--first-release]
+    python benchmarks/language_flags.py FILE...
 
 Each file has the columns id, text and score. The flags are fitted on fold 0's training essays, and
-measured on its dev essays. --first-release splits words as if the language were unknown.
+measured on its dev essays.
 """
 
 import argparse
@@ -49,14 +49,14 @@ def tricks(essays: Sequence[str]) -> dict[str, Trick]:
     }
 
 
-def percent_flagged(path: Path, as_first_release: bool) -> dict[str, float]:
+def percent_flagged(path: Path) -> dict[str, float]:
     source = TableSource(name="table", path=path, id="id", text="text", score=["score"])
     split = load_task(source, None, 0).split
     train, dev = (
         [READINGS["prose"](essay.text).with_repeats for essay in part]
         for part in (split.train, split.dev)
     )
-    language = None if as_first_release else detect_language(train, "plain").language
+    language = detect_language(train, "plain").language
     flagger, sets = Flagger.fit(train, [], language), {"honest": dev}
     for name, trick in tricks(dev).items():
         random = Random(0)
@@ -70,7 +70,6 @@ def percent_flagged(path: Path, as_first_release: bool) -> dict[str, float]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("files", nargs="+", type=Path)
-    parser.add_argument("--first-release", action="store_true")
     chosen = parser.parse_args()
-    rates = {path.stem: percent_flagged(path, chosen.first_release) for path in chosen.files}
+    rates = {path.stem: percent_flagged(path) for path in chosen.files}
     print(pd.DataFrame(rates).round(1).to_string())
