@@ -11,11 +11,11 @@ from aes_lightning.errors import InputError
 
 log = logging.getLogger(__name__)
 
-Wish = Literal["auto", "cpu", "gpu"]
+DeviceChoice = Literal["auto", "cpu", "gpu"]
 
 
 def choose_device(
-    wish: Wish, cards: int | Literal["auto"] = 1, key: str = "trainer"
+    wish: DeviceChoice, cards: int | Literal["auto"] = 1, key: str = "trainer"
 ) -> Literal["cpu", "cuda", "mps"]:
     """`key` is what the user made the wish with."""
     if wish == "cpu":

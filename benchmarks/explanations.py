@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 from wordfreq import zipf_frequency
 
-from aes_lightning.scoring.explanations.results import Explanation, Sentence
+from aes_lightning.scoring.explanations import Explanation, Sentence
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.training.fitting import fit
 from aes_lightning.training.settings.composition import compose_settings

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 from few_essays import MAX_ERRORS, RESULTS
 
-from aes_lightning.evaluation.plot import style
+from aes_lightning.evaluation.plot import figures
 
 PICTURE = Path(__file__).parents[1] / "docs/images/few-essays.png"
 
@@ -19,17 +19,22 @@ def mean_over_sets(rows: pd.DataFrame, by: list[str], column: str) -> pd.Series:
 
 def draw(kappas: pd.Series) -> None:
     corpora = kappas.index.unique("corpus")
-    with style.styled():
-        figure, panels = style.panels("QWK on the ungraded essays of a pool of 400", len(corpora))
+    with figures.styled():
+        figure, panels = figures.figure_with_panels(
+            "QWK on the ungraded essays of a pool of 400", len(corpora)
+        )
         for axes, corpus in zip(panels, corpora, strict=True):
             for number, (method, own) in enumerate(kappas.xs(corpus).groupby("method", sort=False)):
                 axes.plot(
-                    own.index.get_level_values("graded"), own, label=method, **style.line(number)
+                    own.index.get_level_values("graded"),
+                    own,
+                    label=method,
+                    **figures.line_style(number),
                 )
             axes.set(title=corpus, xlabel="Graded essays", xscale="log")
             axes.set_xticks([10, 30, 100, 200], ["10", "30", "100", "200"])
             axes.minorticks_off()
-        style.legend_below(figure)
+        figures.legend_below(figure)
         figure.savefig(PICTURE, dpi=130)
 
 

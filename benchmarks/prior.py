@@ -19,8 +19,8 @@ from pools import asap_sets, pool_from
 from safetensors.numpy import save_file
 
 from aes_lightning.encoders import Corpus, fit_encoder
-from aes_lightning.text.duplicates import text_hashes
 from aes_lightning.text.readings import READINGS
+from aes_lightning.text.repeats import text_hashes
 from aes_lightning.training.cv.prior import SHIPPED, part_name
 from aes_lightning.training.settings.composition import compose_settings
 

@@ -18,8 +18,8 @@ import numpy as np
 from wang_record import CELL, OTHER_DECODINGS, OWN, PRESETS, RECORDS, RESULTS, SCORES, read
 
 from aes_lightning.evaluation.significance import Pair, paired_test
-from aes_lightning.evaluation.table.published import PROMPTS, published_rows
-from aes_lightning.evaluation.table.scored import Scored
+from aes_lightning.evaluation.table.averaging import PROMPTS, published_rows
+from aes_lightning.evaluation.table.rows import Scored
 from aes_lightning.intake.corpora.asap import read_asap
 from aes_lightning.training.splits import read_fold
 

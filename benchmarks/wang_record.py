@@ -21,11 +21,10 @@ import yaml
 
 from aes_lightning.core.scale import Trait
 from aes_lightning.evaluation.table.grouping import rows_of_runs
-from aes_lightning.evaluation.table.inputs import find_inputs
-from aes_lightning.evaluation.table.records import COLUMNS, record_lines
+from aes_lightning.evaluation.table.records import COLUMNS, find_inputs, record_lines
 from aes_lightning.evaluation.table.rows import ModelRow
 from aes_lightning.experiments.run_folder import CONFIG, METRICS, Run, read_run
-from aes_lightning.heads.base import HeadOutput
+from aes_lightning.heads import HeadOutput
 from aes_lightning.intake.corpora.asap import SCALES
 from aes_lightning.scoring.decoding import Decoder, Decoding
 

@@ -14,10 +14,10 @@ from aes_lightning.intake.grades import Notation, StatedScale
 from aes_lightning.intake.scales import infer_scale
 from aes_lightning.intake.sources import TableSource
 from aes_lightning.text.detection import detect_language
-from aes_lightning.text.duplicates import duplicate_sets
 from aes_lightning.text.languages import language_for
 from aes_lightning.text.phrases import counted, listed
 from aes_lightning.text.prose import find_prose
+from aes_lightning.text.repeats import duplicate_sets
 from aes_lightning.text.words import count_words
 from aes_lightning.training.splits import PARTS, Split
 from aes_lightning.training.task import FEWEST_GRADED, Task, count_causes, find_traits, make_task

@@ -207,11 +207,16 @@ def table(
     ] = None,
 ) -> None:
     """Tabulate test QWK, models by prompts, with baselines and paired tests."""
-    from aes_lightning.evaluation.table import markup, notes, page, records, sheet
+    from aes_lightning.evaluation.table import layout
     from aes_lightning.evaluation.table.averaging import build_tables
     from aes_lightning.evaluation.table.comparisons import named_comparisons, usual_comparisons
     from aes_lightning.evaluation.table.grouping import rows_of_runs
-    from aes_lightning.evaluation.table.inputs import find_inputs
+    from aes_lightning.evaluation.table.records import (
+        find_inputs,
+        merge_records,
+        read_records,
+        record_table,
+    )
     from aes_lightning.experiments.run_folder import read_run
 
     form = form or _format_of(output)
@@ -236,24 +241,28 @@ def table(
         typer.echo(f"Unfinished, and so missing: {run.folder}", err=True)
     if not finished and not inputs.records:
         raise InputError(f"No run in {', '.join(map(str, paths))} has finished and scored test.")
-    rows = records.beside(rows_of_runs(runs), records.read_records(inputs.records))
+    rows = merge_records(rows_of_runs(runs), read_records(inputs.records))
     tables = build_tables(rows, fisher)
     if form is Format.RECORDS:
         # The file has no place for a note, and must not hide one.
-        for remark in (remark for table in tables for remark in notes.on_rows(table)):
+        for remark in (remark for table in tables for remark in layout.notes_on_rows(table)):
             typer.echo(remark, err=True)
-        write_table(output, *records.record_table(rows))
+        write_table(output, *record_table(rows))
         return
 
     tests = named_comparisons(tables, *compare) if compare else map(usual_comparisons, tables)
     sections = list(zip(tables, tests, strict=True))
     if form is Format.CSV:
         write_table(
-            output, sheet.COLUMNS, [line for s in sections for line in sheet.sheet_lines(*s)]
+            output,
+            layout.SHEET_COLUMNS,
+            [line for s in sections for line in layout.sheet_lines(*s)],
         )
         return
-    style = markup.LATEX if form is Format.LATEX else markup.MARKDOWN
-    text = "\n\n".join(block for section in sections for block in page.blocks(*section, style))
+    style = layout.LATEX if form is Format.LATEX else layout.MARKDOWN
+    text = "\n\n".join(
+        block for section in sections for block in layout.page_blocks(*section, style)
+    )
     if output:
         write_text(output, text + "\n")
     else:
@@ -283,9 +292,9 @@ def plot(
     ] = None,
 ) -> None:
     """Draw learning curves, confusion matrices, essay vectors, and QWK against settings."""
-    from aes_lightning.evaluation.plot import style
-    from aes_lightning.evaluation.plot.figures import figures_of
-    from aes_lightning.evaluation.table.inputs import find_inputs
+    from aes_lightning.evaluation.plot import figures_of
+    from aes_lightning.evaluation.plot.figures import save_figure, styled
+    from aes_lightning.evaluation.table.records import find_inputs
     from aes_lightning.experiments.run_folder import read_run
 
     check_folder(output / "figure.png")
@@ -301,9 +310,9 @@ def plot(
         typer.echo(f"Unfinished, so only their epochs are drawn: {listed(unfinished, 3)}", err=True)
 
     written = 0
-    with style.styled():
+    with styled():
         for name, figure in figures_of(runs, prompt):
-            for path in style.save(figure, output, name):
+            for path in save_figure(figure, output, name):
                 typer.echo(path)
                 written += 1
     if not written:

@@ -19,7 +19,7 @@ ENCODERS = Registry(
         "features": "features:Features",
         "frozen": "pretrained.frozen:Frozen",
         "last_state": "recurrent:LastState",
-        "length": "measures:Length",
+        "length": "features:Length",
         "lstm": "recurrent:LSTM",
         "member": "composite:EnsembleMember",
         "ngrams": "ngrams:CharacterNgrams",

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from aes_lightning.devices import Wish
+from aes_lightning.devices import DeviceChoice
 from aes_lightning.errors import InputError
 from aes_lightning.schema import Schema
 
@@ -45,7 +45,7 @@ class Corpus:
     """A folder for slow work that other runs can use again."""
     language: str = "en"
     """The ISO 639 code of the essays' language."""
-    device: Wish = "cpu"
+    device: DeviceChoice = "cpu"
     """Where a pretrained model is to read the essays."""
     _prepared: dict[tuple["Encoder", str], Any] = field(default_factory=dict, init=False)
 

@@ -1,4 +1,4 @@
-"""Encoders that read an essay's words: their base, the mean of word vectors, and tf-idf."""
+"""Words and punctuation marks, by an NLTK tokenizer that needs no downloaded data."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Self
 
 import torch
+from nltk.tokenize import RegexpTokenizer
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
@@ -13,10 +14,18 @@ from aes_lightning.encoders.base import Corpus, Encoder
 from aes_lightning.errors import InputError
 from aes_lightning.schema import Schema
 from aes_lightning.text.languages import ENGLISH
-from aes_lightning.text.tokens import tokenize
+from aes_lightning.text.words import with_spaces
+
+# ASAP's placeholders for names and numbers (@CAPS1), then words (don't), then single marks.
+_TOKENIZER = RegexpTokenizer(r"@[a-z]+[0-9]*|\w+(?:'\w+)*|\S")
 
 # The row of every word outside the vocabulary. It also pads: lengths say what is real.
 UNKNOWN = 0
+
+
+def tokenize(text: str, language: str = ENGLISH) -> list[str]:
+    """The lower-case tokens of cleaned text. Saved vocabularies depend on this staying as it is."""
+    return _TOKENIZER.tokenize((text if language == ENGLISH else with_spaces(text)).lower())
 
 
 class WordEncoder(Encoder):

@@ -32,7 +32,7 @@ from aes_lightning.experiments.run_folder import (
     write_predictions,
 )
 from aes_lightning.files import fingerprint
-from aes_lightning.heads.base import HeadOutput
+from aes_lightning.heads import HeadOutput
 from aes_lightning.heads.layers import LinearHead
 from aes_lightning.scoring.by_prompt import ByPrompt
 from aes_lightning.scoring.decoding import Decoded, Decoder

@@ -1,12 +1,50 @@
-"""From an essay's vector to its scores."""
+"""What every head takes and gives."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
 
 from pydantic import field_validator
+from torch import Tensor, nn
 
-from aes_lightning.heads.base import Head, HeadOutput
 from aes_lightning.registry import Registry
 from aes_lightning.schema import Schema
 
-__all__ = ["HEADS", "Head", "HeadOutput", "HeadSettings"]
+# In `[essays, traits]` labels, which are zero-based categories.
+MISSING = -1
+
+
+class HeadOutput(NamedTuple):
+    position: Tensor
+    """`[essays, traits]`: the continuous score, from 0 (the scale's lowest) to 1 (its highest)."""
+    log_probs: Tensor | None = None
+    """`[essays, traits, categories]`. Past a trait's own categories, the probability is zero."""
+    regression: Tensor | None = None
+    """`[essays, traits]`: a regression layer's own estimate of `position`."""
+
+
+class Head(nn.Module, ABC):
+    """Turns essays' vectors into scores. What it outputs decides which losses train it."""
+
+    name: ClassVar[str]
+    has_probabilities: ClassVar[bool]
+    """Whether its output has `log_probs`."""
+    has_regression: ClassVar[bool] = True
+    """Whether its output has `regression`."""
+
+    def __init__(self, width: int, categories: Sequence[int]) -> None:
+        """`width` is the essay vector's, and `categories` has each trait's number of scores."""
+        super().__init__()
+        self.categories = list(categories)
+
+    @abstractmethod
+    def start_from(self, labels: Tensor) -> None:
+        """Set the biases so that an untrained head predicts the training labels' distribution."""
+
+    @abstractmethod
+    def forward(self, vectors: Tensor) -> HeadOutput:
+        """Score `[essays, width]` vectors."""
+
 
 HEADS = Registry(
     "head",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from aes_lightning.heads.base import MISSING, Head, HeadOutput
+from aes_lightning.heads import MISSING, Head, HeadOutput
 
 # A probability of exactly zero, but finite, so that zero times it is not NaN.
 IMPOSSIBLE = -1e4

@@ -22,8 +22,8 @@ from aes_lightning.intake.records import ColumnNames, LeftOut, Record, Records
 from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import NO_SCORE
 from aes_lightning.text.cleaning import clean
-from aes_lightning.text.duplicates import duplicate_sets
 from aes_lightning.text.phrases import counted, listed, name_key, quoted
+from aes_lightning.text.repeats import duplicate_sets
 
 # Some students copy, and short answers are often alike.
 _MOST_COPIES = 0.2

@@ -14,7 +14,7 @@ from openpyxl.utils.cell import coordinate_to_tuple
 from aes_lightning.io.headers import TOP_ROWS
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.rows import Table, cell_text, column_letter
-from aes_lightning.io.tables.sheets import is_percent_format
+from aes_lightning.io.tables.workbooks import is_percent_format
 
 
 class WorkbookEditor:

@@ -12,7 +12,7 @@ from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home
 from aes_lightning.intake.memory import essay_texts, is_one_prompt, prompt_names
 from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR
-from aes_lightning.scoring.explanations.results import Explanation
+from aes_lightning.scoring.explanations import Explanation
 from aes_lightning.scoring.saved import Members, member_folder, write_scorer
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.text.phrases import listed, name_key

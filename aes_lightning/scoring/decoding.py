@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from aes_lightning.core.scale import ScoreScale, Trait
 from aes_lightning.errors import InputError
-from aes_lightning.heads.base import HeadOutput
+from aes_lightning.heads import HeadOutput
 
 Decoding = Literal["argmax", "expected", "rescale", "thresholds"]
 """The most probable score; the nearest to the continuous one; that, at the raters' spread; or that,

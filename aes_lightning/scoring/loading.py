@@ -13,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 
 from aes_lightning.core.results import NUMBER_COLUMNS
-from aes_lightning.devices import Wish, choose_device
+from aes_lightning.devices import DeviceChoice, choose_device
 from aes_lightning.encoders import rebuild_encoder
 from aes_lightning.errors import InputError, NotInstalledError
 from aes_lightning.heads import HEADS
@@ -46,14 +46,16 @@ def load_scorer(path: Path) -> AnyScorer:
 
 def read_on(scorer: AnyScorer, device: str) -> None:
     """Let its frozen models that run in floats read essays there. All else stays on the CPU."""
-    if device not in get_args(Wish):
+    if device not in get_args(DeviceChoice):
         raise InputError(f"The device is auto, cpu or gpu, and not {device!r}.")
     members = scorer.members if isinstance(scorer, ByPrompt) else [scorer]
     parts = (part for member in members for part in member.network.modules())
     frozen: list[Any] = [part for part in parts if getattr(part, "name", None) == "frozen"]
     in_floats = [part for part in frozen if part.source.precision == "fp32"]
     for part in in_floats:
-        choose_device(cast(Wish, device), key="device")  # A GPU that is missing is told of at once.
+        choose_device(
+            cast(DeviceChoice, device), key="device"
+        )  # A GPU that is missing is told of at once.
         part.reads_on = device
     if device == "gpu" and not in_floats:
         cause = "was trained in int8, and" if frozen else "has no frozen model, so it"

@@ -18,7 +18,7 @@ from aes_lightning.text.phrases import listed
 
 if TYPE_CHECKING:
     from aes_lightning.scoring.by_prompt import AnyScorer
-    from aes_lightning.scoring.explanations.results import Explanation
+    from aes_lightning.scoring.explanations import Explanation
 
 FIELDS = ("score", "raw", "low", "high")
 # What is scored at a time: some 500 usual essays, and fewer of the longest.

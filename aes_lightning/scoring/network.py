@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from aes_lightning.encoders.base import PREDICTION_BATCH, Encoder, length_batches
-from aes_lightning.heads.base import Head, HeadOutput
+from aes_lightning.heads import Head, HeadOutput
 
 if TYPE_CHECKING:
     from scipy import sparse

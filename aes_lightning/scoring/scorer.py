@@ -21,8 +21,8 @@ from aes_lightning.heads import HeadOutput, HeadSettings
 from aes_lightning.intake.memory import essay_texts, is_one_prompt, prompt_names
 from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR, PassRule
 from aes_lightning.scoring.decoding import Decoder
+from aes_lightning.scoring.explanations import Explanation
 from aes_lightning.scoring.explanations.norms import TraitNorms
-from aes_lightning.scoring.explanations.results import Explanation
 from aes_lightning.scoring.flags.flagger import Flagger, describe_flagger
 from aes_lightning.scoring.held_out import HeldOut
 from aes_lightning.scoring.intervals import Intervals
@@ -36,9 +36,9 @@ from aes_lightning.scoring.saved import (
     outside_packages,
     write_scorer,
 )
-from aes_lightning.text.duplicates import text_hashes
 from aes_lightning.text.phrases import listed, name_key
 from aes_lightning.text.readings import READINGS, Read, ReadingName
+from aes_lightning.text.repeats import text_hashes
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,12 +1,35 @@
-"""Passages that two essays share or one repeats, and an essay without its repeats."""
+"""The units in which passages are compared: words, or characters in a script without spaces.
 
+The reading `prose` finds repeated passages by these, so saved scorers depend on them as they are.
+"""
+
+import hashlib
 import re
+import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from aes_lightning.text.units import UNIT, WORD, key_of, size_of
+import numpy as np
+from ftfy.fixes import uncurl_quotes
+from numpy.typing import NDArray
+
+from aes_lightning.normal_forms import normalized
+from aes_lightning.text.words import JOINERS, MARKS
+
+# Sizes are counted in half words, since two characters of a script without spaces count as a word.
+WORD_SIZE = 2
+
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uf900-\ufaff"
+_LETTER = rf"[^\W_{_UNSPACED}]"
+UNIT = re.compile(
+    rf"{_LETTER}+(?:[{JOINERS}{MARKS}]+{_LETTER}+)*[{MARKS}]*|[^\W_][{MARKS}]*",
+)
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+# Cyrillic letters that look like Latin ones are a known way to hide a copy.
+_PLAIN = str.maketrans("\u0430\u0435\u043e\u0440\u0441\u0445\u0443\u0456", "aeopcxyi", JOINERS)
 
 _SHORTEST_RUN = 3
 _LONGEST_EDIT = 6
@@ -24,6 +47,42 @@ _MUCH = 0.2
 # Of a passage's words. With fewer the same, it is a new thought in an old pattern.
 _LEAST_SAME = 2 / 3
 _SENTENCE_END = re.compile("[.!?\u3002\uff01\uff1f]")
+
+
+def unit_size(unit: str) -> int:
+    return 1 if _IS_UNSPACED.match(unit) else WORD_SIZE
+
+
+def unit_key(unit: str) -> str:
+    """Equal for units that differ only in capitals, accents and apostrophes."""
+    if unit.isascii():
+        return unit.lower().replace("'", "")
+    # Letter by letter, since normalising a long run of accents at once takes quadratic time.
+    parts = "".join(unicodedata.normalize("NFKD", letter) for letter in unit)
+    bare = "".join(part for part in parts if not unicodedata.combining(part))
+    return bare.casefold().translate(_PLAIN)
+
+
+def duplicate_sets(texts: Iterable[str]) -> list[list[int]]:
+    """The indices of each text that is there more than once, whatever its case or spacing."""
+    return [members for members in indices_by_key(map(_text_key, texts)) if len(members) > 1]
+
+
+def text_hashes(texts: Iterable[str]) -> NDArray[np.int64]:
+    """Equal for duplicates. Saved scorers hold these, so they must stay as they are."""
+    return np.frombuffer(b"".join(_text_key(text)[:8] for text in texts), "<i8").copy()
+
+
+def _text_key(text: str) -> bytes:
+    plain = text if text.isascii() else normalized("NFKC", uncurl_quotes(text))
+    return hashlib.sha256("".join(plain.casefold().split()).encode(errors="replace")).digest()
+
+
+def indices_by_key(keys: Iterable[Hashable]) -> list[list[int]]:
+    members = defaultdict(list)
+    for index, key in enumerate(keys):
+        members[key].append(index)
+    return list(members.values())
 
 
 # The passages that two essays share or one repeats, in spite of small edits, in linear time.
@@ -128,20 +187,20 @@ def without_repeats(text: str) -> str:
 def _repeats(text: str) -> tuple[list[_Repeat], float]:
     """The repeats in their order, and the number of words in the text."""
     units = list(UNIT.finditer(text))
-    keys, sizes = [key_of(unit[0]) for unit in units], [size_of(unit[0]) for unit in units]
+    keys, sizes = [unit_key(unit[0]) for unit in units], [unit_size(unit[0]) for unit in units]
     repeats = []
     for runs in repeated_passages(keys):
         (first, original, _), last = runs[0], runs[-1].start + runs[-1].length
         same = sum(sum(sizes[run.start : run.start + run.length]) for run in runs)
-        if same >= max(_SHORT * WORD, _LEAST_SAME * sum(sizes[first:last])):
+        if same >= max(_SHORT * WORD_SIZE, _LEAST_SAME * sum(sizes[first:last])):
             # Its first words may have gone to a chance match just before it.
             earliest = max(original - _LONG, 0)
             while original > earliest and keys[first - 1] == keys[original - 1]:
                 first, original = first - 1, original - 1
             # With the spaces and marks on both sides, up to the words that stay.
             end = units[last].start() if last < len(units) else len(text)
-            repeats.append(_Repeat(units[first - 1].end(), end, same / WORD))
-    return sorted(repeats), sum(sizes) / WORD
+            repeats.append(_Repeat(units[first - 1].end(), end, same / WORD_SIZE))
+    return sorted(repeats), sum(sizes) / WORD_SIZE
 
 
 def _without(text: str, repeats: Sequence[_Repeat]) -> str:

@@ -1,9 +1,15 @@
-"""Where a text's words and sentences start and end, and which way it runs, in any script."""
+"""The units in which passages are compared: words, or characters in a script without spaces.
+
+The reading `prose` finds repeated passages by these, so saved scorers depend on them as they are.
+"""
 
 import re
+import unicodedata
 from itertools import pairwise
 
-from aes_lightning.text.units import JOINERS, MARKS
+JOINERS = "'\u200c\u200d"
+# `\w` leaves out accents and the vowel signs of Indian scripts.
+MARKS = "".join(c for c in map(chr, range(0x300, 0x3100)) if unicodedata.category(c)[0] == "M")
 
 # The letters of Thai, Lao, Burmese, Khmer, Japanese and Chinese, which put no spaces between words.
 UNSPACED = (

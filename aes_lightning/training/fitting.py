@@ -14,8 +14,8 @@ import torch
 
 from aes_lightning.core.results import Prediction
 from aes_lightning.scoring.held_out import HeldOut
-from aes_lightning.text.duplicates import text_hashes
 from aes_lightning.text.readings import READINGS
+from aes_lightning.text.repeats import text_hashes
 from aes_lightning.training.baselines import baselines, length_recipe
 from aes_lightning.training.cv.fitting import fit_cv
 from aes_lightning.training.encoding import Reader

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from aes_lightning.core.essay import Essay
 from aes_lightning.errors import InputError
 from aes_lightning.io.input_file import read_text
-from aes_lightning.text.duplicates import duplicate_sets, indices_by_key
 from aes_lightning.text.phrases import counted
+from aes_lightning.text.repeats import duplicate_sets, indices_by_key
 
 log = logging.getLogger(__name__)
 

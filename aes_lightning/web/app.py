@@ -19,7 +19,7 @@ from aes_lightning.io.limits import MAX_CHARACTERS, MAX_WORDS, check_essay_lengt
 from aes_lightning.io.rows import cell_text
 from aes_lightning.io.writing import csv_for_excel
 from aes_lightning.scoring.by_prompt import AnyScorer
-from aes_lightning.scoring.explanations.results import Explanation
+from aes_lightning.scoring.explanations import Explanation
 from aes_lightning.scoring.marking import FIELDS, Extras, Marker, cells
 from aes_lightning.text.phrases import name_key
 from aes_lightning.web import limits, pages

@@ -11,9 +11,9 @@ from lxml import html
 import aes_lightning
 from aes_lightning import InputError
 from aes_lightning.intake.corpora.sample import SAMPLE_FILE
+from aes_lightning.scoring.explanations import Shortfall
 from aes_lightning.scoring.explanations.advice import advice_for, likely_misspellings
 from aes_lightning.scoring.explanations.pages import explanation_html
-from aes_lightning.scoring.explanations.results import Shortfall
 from tests.evaluation.test_report_in_browser import CUT_OFF
 from tests.running import read_rows
 from tests.tables import verb

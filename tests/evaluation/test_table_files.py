@@ -145,7 +145,7 @@ def test_the_extension_picks_the_format_and_names_stay_text(tmp_path):
 
 def test_a_table_loads_no_training_library(tmp_path):
     script = (
-        "import sys; from pathlib import Path; from aes_lightning.cli.verbs.table import table;"
+        "import sys; from pathlib import Path; from aes_lightning.cli.evaluation import table;"
         "assert 'scipy' not in sys.modules; table([Path(sys.argv[1])]);"
         "assert not {'torch', 'hydra', 'pandas'} & set(sys.modules)"
     )

@@ -14,7 +14,7 @@ from aes_lightning.cli.summary import summary
 from aes_lightning.core.scale import ScoreScale
 from aes_lightning.encoders import fit_encoder
 from aes_lightning.encoders.base import Corpus, WordVectors
-from aes_lightning.text.tokens import tokenize
+from aes_lightning.encoders.words import tokenize
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.tasks import task_of
 from tests.encoders.test_encoders import TEXTS, encode

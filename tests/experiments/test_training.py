@@ -7,8 +7,7 @@ import pytest
 import torch
 
 import aes_lightning
-from aes_lightning.heads import HEADS
-from aes_lightning.heads.base import MISSING
+from aes_lightning.heads import HEADS, MISSING
 from aes_lightning.training.neural import losses
 from tests.running import (
     TINY,

@@ -126,8 +126,8 @@ import resource, sys
 from pathlib import Path
 from aes_lightning.errors import InputError
 from aes_lightning.io.documents import pdf, rtf, word
-from aes_lightning.io.essay_files import Choices, Notes, read_essays
-from aes_lightning.io.table_formats import ods
+from aes_lightning.intake.reader import Choices, Notes, read_essays
+from aes_lightning.io.tables import workbooks
 
 held = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (held + 250_000_000,) * 2)

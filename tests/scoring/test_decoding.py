@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import aes_lightning
 from aes_lightning.core.scale import ScoreScale
-from aes_lightning.heads.base import MISSING
+from aes_lightning.heads import MISSING
 from aes_lightning.heads.layers import OrdinalHead
 from aes_lightning.metrics import qwk
 from aes_lightning.scoring.decoding import best_cuts

@@ -14,7 +14,7 @@ from aes_lightning.evaluation.probes.tricks import TRICKS
 from aes_lightning.intake.corpora.asap import read_asap
 from aes_lightning.intake.corpora.sample import SAMPLE_FILE
 from aes_lightning.metrics import qwk
-from aes_lightning.scoring.flags.screening import flag_pool
+from aes_lightning.scoring.flags.flagger import flag_pool
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.cv import ridge
 from aes_lightning.training.cv.pool import pool_of

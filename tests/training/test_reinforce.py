@@ -7,7 +7,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aes_lightning.heads.base import MISSING
+from aes_lightning.heads import MISSING
 from aes_lightning.metrics import qwk
 from aes_lightning.training.neural.reinforce import NOBODY, action_rewards, draw_packs, reinforce
 from aes_lightning.training.settings.composition import compose_settings

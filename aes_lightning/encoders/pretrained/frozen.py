@@ -15,7 +15,7 @@ from rich.progress import track
 from torch import Tensor, nn
 
 from aes_lightning.cache import read_entry, write_entry
-from aes_lightning.devices import Wish
+from aes_lightning.devices import DeviceChoice
 from aes_lightning.encoders.base import Corpus, Encoder, Floats, owners_of
 from aes_lightning.encoders.pretrained.loading import (
     ModelSource,
@@ -155,7 +155,7 @@ class Frozen(Encoder):
         self.register_buffer("factor", torch.zeros(size))
         self.width = self._width_for(size)
         self.blueprint = blueprint
-        self.reads_on: Wish = "cpu"
+        self.reads_on: DeviceChoice = "cpu"
         """To be set before the first essay is read."""
         if blueprint is not None:
             model, self.tokenizer = from_blueprint(blueprint)

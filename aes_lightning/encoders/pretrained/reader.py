@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from aes_lightning.devices import Wish, choose_device
+from aes_lightning.devices import DeviceChoice, choose_device
 from aes_lightning.encoders.pretrained.loading import (
     PretrainedSettings,
     folder_of,
@@ -45,7 +45,7 @@ class Reader:
         settings: PretrainedSettings,
         revision: str,
         precision: Precision,
-        device: Wish,
+        device: DeviceChoice,
         held: tuple[Any, Any] | None,
     ) -> None:
         """`held` is the model and the tokenizer of a scorer that has its own."""

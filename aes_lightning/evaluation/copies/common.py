@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aes_lightning.evaluation.copies.ngrams import Ngrams
-from aes_lightning.text.units import WORD
+from aes_lightning.text.repeats import WORD_SIZE
 
 _SHARP_CHANGE = 1.5
 
@@ -58,7 +58,7 @@ def common_passages(seeds: Ngrams, among: np.ndarray, spans: np.ndarray) -> list
         essays, held = np.unique(table[:, own].indices, return_counts=True)
         holders = essays[2 * held >= len(own)].tolist()
         essay = int(units.owners[start])
-        offset, words = int(units.bounds[essay]), int(units.sizes[start:end].sum()) // WORD
+        offset, words = int(units.bounds[essay]), int(units.sizes[start:end].sum()) // WORD_SIZE
         passages.append(
             CommonPassage(
                 essay, start - offset, end - offset, words, holders, len(essays) - len(holders)

@@ -15,7 +15,7 @@ from aes_lightning.evaluation.copies.pairs import candidates, compare
 from aes_lightning.evaluation.copies.words import Units, units_of
 from aes_lightning.io.limits import LimitError
 from aes_lightning.text.prose import find_prose
-from aes_lightning.text.units import UNIT
+from aes_lightning.text.repeats import UNIT
 
 MAX_WORDS_IN_ALL = 10_000_000
 

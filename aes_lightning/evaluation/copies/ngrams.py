@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from aes_lightning.evaluation.copies.words import Units
-from aes_lightning.text.units import WORD
+from aes_lightning.text.repeats import WORD_SIZE
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 # A slip in a quotation does not end it.
@@ -16,7 +16,7 @@ class Ngrams:
 
     def __init__(self, units: Units, words: int) -> None:
         reached = np.concatenate([[0], np.cumsum(units.sizes)]).astype(np.int32)
-        ends = np.searchsorted(reached, reached[:-1] + words * WORD)
+        ends = np.searchsorted(reached, reached[:-1] + words * WORD_SIZE)
         self.units = units
         self.starts = np.flatnonzero(ends <= units.bounds[1:][units.owners]).astype(np.int32)
         self.ends = ends[self.starts].astype(np.int32)

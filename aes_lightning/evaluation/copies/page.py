@@ -14,7 +14,7 @@ from aes_lightning.evaluation.copies.common import CommonPassage
 from aes_lightning.evaluation.copies.finding import Overlap, Pair
 from aes_lightning.evaluation.copies.pairs import Side, compare
 from aes_lightning.text.phrases import counted, listed
-from aes_lightning.text.units import UNIT
+from aes_lightning.text.repeats import UNIT
 from aes_lightning.text.words import direction
 
 MOST_PAIRS = 200

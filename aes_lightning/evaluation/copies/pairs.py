@@ -9,8 +9,7 @@ from scipy import sparse
 from aes_lightning.evaluation.copies.ngrams import Ngrams
 from aes_lightning.evaluation.copies.words import Units
 from aes_lightning.io.limits import LimitError
-from aes_lightning.text.repeats import shared_passages
-from aes_lightning.text.units import WORD
+from aes_lightning.text.repeats import WORD_SIZE, shared_passages
 
 SHORTEST_PASSAGE = 8
 _ESSAYS_AT_ONCE = 500
@@ -44,7 +43,7 @@ def compare(units: Units, ignored: np.ndarray, essay: int, other: int) -> tuple[
         places = np.concatenate([np.arange(run.length) + run.start for run in runs])
         other_places = np.concatenate([np.arange(run.length) + run.other_start for run in runs])
         both = counts[places] & other_counts[other_places]
-        if sizes[places[both]].sum() < SHORTEST_PASSAGE * WORD:
+        if sizes[places[both]].sum() < SHORTEST_PASSAGE * WORD_SIZE:
             continue
         number += 1
         numbers[places[0] : places[-1] + 1] = number
@@ -59,7 +58,7 @@ def compare(units: Units, ignored: np.ndarray, essay: int, other: int) -> tuple[
 
 def _side(passages: np.ndarray, is_same: np.ndarray, sizes: np.ndarray) -> Side:
     is_same &= passages > 0
-    words, same_words = (int(sizes[among].sum()) / WORD for among in (passages > 0, is_same))
+    words, same_words = (int(sizes[among].sum()) / WORD_SIZE for among in (passages > 0, is_same))
     return Side(passages, is_same, words, same_words)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aes_lightning.text.units import UNIT, WORD, key_of, size_of
+from aes_lightning.text.repeats import UNIT, WORD_SIZE, unit_key, unit_size
 
 
 class Units(NamedTuple):
@@ -27,10 +27,10 @@ class Units(NamedTuple):
         return slice(self.bounds[text], self.bounds[text + 1])
 
     def words_in(self, text: int) -> float:
-        return int(self.sizes[self.of(text)].sum()) / WORD
+        return int(self.sizes[self.of(text)].sum()) / WORD_SIZE
 
     def words_in_each(self, among: np.ndarray | bool = True) -> np.ndarray:
-        return np.bincount(self.owners, self.sizes * among, self.texts) / WORD
+        return np.bincount(self.owners, self.sizes * among, self.texts) / WORD_SIZE
 
 
 def units_of(texts: Iterable[str]) -> Units:
@@ -40,8 +40,8 @@ def units_of(texts: Iterable[str]) -> Units:
         for text in texts
     ]
     keys: dict[str, int] = {}
-    codes = np.array([keys.setdefault(key_of(unit), len(keys)) for unit in spellings], np.int32)
-    sizes = np.array(list(map(size_of, spellings)), np.int8)
+    codes = np.array([keys.setdefault(unit_key(unit), len(keys)) for unit in spellings], np.int32)
+    sizes = np.array(list(map(unit_size, spellings)), np.int8)
     spelled, lengths = np.concatenate(each), list(map(len, each))
     owners = np.repeat(np.arange(len(each), dtype=np.int32), lengths)
     return Units(codes[spelled], sizes[spelled], np.cumsum([0, *lengths]), owners)

@@ -1,28 +1,274 @@
-"""Every figure that some runs allow, by name."""
+"""How every figure looks, and how it is written."""
 
-from collections import Counter
+import math
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
+import matplotlib.style
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
-from aes_lightning.evaluation.plot.confusion import confusion
-from aes_lightning.evaluation.plot.epochs import by_epoch
-from aes_lightning.evaluation.plot.pca import essay_vectors
-from aes_lightning.evaluation.plot.series import FRACTION, SIZE, series_of
-from aes_lightning.evaluation.plot.trends import against
-from aes_lightning.experiments.run_folder import Run
+from aes_lightning.core.essay import ONLY_PROMPT
+from aes_lightning.core.results import Prediction
+from aes_lightning.core.scale import ScoreScale
+from aes_lightning.errors import InputError
+from aes_lightning.evaluation.table.rows import CROSS_VALIDATED, split_of
+from aes_lightning.experiments.run_folder import (
+    CURVES,
+    PREDICTIONS,
+    PROJECTION,
+    Run,
+    as_number,
+    as_text,
+    read_columns,
+    read_header,
+    read_predictions,
+)
+from aes_lightning.files import replacing
+from aes_lightning.metrics import qwk
+from aes_lightning.text.phrases import listed, natural_order
+
+GREY = "#666666"
+# Okabe and Ito's, which the colour-blind can tell apart.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#000000", "#cc79a7")
+_MARKERS = "os^Dv<>P"
+_DASHES = ("-", "--", "-.")
+_STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "figure.titlesize": 10,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "lines.markersize": 4,
+    "lines.linewidth": 1.2,
+    "savefig.dpi": 200,
+    # A prompt's name may have dollar signs.
+    "text.parse_math": False,
+    # With no random ids and no date, the same runs give the same file.
+    "svg.hashsalt": "plot",
+}
+_METADATA: dict[str, dict[str, Any]] = {"png": {}, "svg": {"Date": None}}
+
+_MOST_PANELS = 9
+_MOST_LABELS = 13
+
+_MOST_OF_EACH = 100
 
 
-def figures_of(runs: Sequence[Run], prompt: str | None) -> Iterator[tuple[str, Figure]]:
-    for varied in (FRACTION, SIZE):
-        groups = series_of([run for run in runs if run.has_results], varied)
-        for number, lines in enumerate(groups, start=1):
-            yield varied.name + f"-{number}" * (len(groups) > 1), against(varied, lines)
-    folders = Counter(run.folder.resolve().name for run in runs)
-    for run in runs:
-        name = run.folder.resolve().name
-        name += f"-{run.id[:8]}" * (folders[name] > 1)
-        own = {"epochs": by_epoch(run)}
-        if run.has_results:
-            own |= {"confusion": confusion(run), "pca": essay_vectors(run, prompt)}
-        yield from ((f"{name}-{kind}", figure) for kind, figure in own.items() if figure)
+@contextmanager
+def styled() -> Iterator[None]:
+    with matplotlib.style.context(["default", _STYLE]):
+        yield
+
+
+def figure_with_panels(
+    title: str, columns: int, rows: int = 1, height: float = 2.9
+) -> tuple[Figure, list[Axes]]:
+    """As wide as a page's text, or a column's for one panel. `height` is each row's, in inches."""
+    figure = Figure(figsize=(7 if columns > 1 else 4.2, 0.3 + height * rows), layout="constrained")
+    figure.suptitle(title, wrap=True)
+    return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
+
+
+def line_style(number: int) -> dict[str, Any]:
+    """The keywords of `plot` for one of several series."""
+    return {
+        "color": _COLOURS[number % len(_COLOURS)],
+        "marker": _MARKERS[number % len(_MARKERS)],
+        "linestyle": _DASHES[number % len(_DASHES)],
+    }
+
+
+def legend_below(figure: Figure) -> None:
+    """One entry for each label, whichever panels have it."""
+    entries = {
+        label: handle
+        for axes in figure.axes
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    columns = max(1, min(4, int(14 * figure.get_figwidth()) // (8 + max(map(len, entries)))))
+    figure.legend(
+        entries.values(), entries, loc="outside lower center", ncols=columns, handlelength=3
+    )
+    figure.set_figheight(figure.get_figheight() + 0.18 * (len(entries) // columns))
+
+
+def save_figure(figure: Figure, folder: Path, name: str) -> Iterator[Path]:
+    for form, metadata in _METADATA.items():
+        with replacing(path := folder / f"{name}.{form}") as scratch:
+            figure.savefig(scratch, format=form, metadata=metadata)
+        yield path
+
+
+def read_frame(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.DataFrame:
+    rows = [
+        [
+            as_number(cell, column, path, line) if column in numbers else as_text(cell)
+            for column, cell in zip([*texts, *numbers], cells, strict=True)
+        ]
+        for line, cells in read_columns(path, [*texts, *numbers])
+    ]
+    if not rows:
+        raise InputError(f"{path} has a header and no rows.")
+    return pd.DataFrame(rows, columns=[*texts, *numbers])
+
+
+def main_scores(path: Path, part: str) -> pd.DataFrame:
+    """`prompt`, `human`, `raw` and `score` of the scored essays in one part of the split."""
+    rows = pd.DataFrame(read_predictions(path), columns=Prediction._fields)
+    rows = rows[["split", "trait", "prompt", "human", "raw", "score"]]
+    main = rows.groupby("prompt")["trait"].transform("first")
+    rows = rows[(rows["trait"] == main) & (rows["split"] == part)].dropna()
+    if rows.empty:
+        raise InputError(f"{path} has no scored {part} essays.")
+    return rows
+
+
+def on_prompts(prompts: Sequence[str]) -> str:
+    if list(prompts) == [ONLY_PROMPT]:
+        return ""
+    return f", prompt {prompts[0]}" if len(prompts) == 1 else f", {len(prompts)} prompts"
+
+
+def title_of(run: Run) -> str:
+    model = f"{run.model} {run.variant}".strip()
+    tested = "cross-validated" if split_of(run) == CROSS_VALIDATED else f"fold {run.fold}"
+    return f"{model} on {run.dataset}{on_prompts(run.prompts)}, {tested}"
+
+
+def by_epoch(run: Run) -> Figure | None:
+    if "epoch" not in read_header(run.folder / CURVES):
+        return None
+    curves = read_frame(
+        run.folder / CURVES, ["phase"], ["epoch", "train/loss", "dev/loss", "dev/qwk"]
+    )
+    figure, (loss, kappa) = figure_with_panels(title_of(run), columns=2)
+    # Each phase has a loss of its own, and starts from the best weights: no line joins the two.
+    for phase, rows in curves.groupby("phase", sort=False):
+        loss.plot(rows["epoch"], rows["train/loss"], label="Training", **line_style(0))
+        loss.plot(rows["epoch"], rows["dev/loss"], label="Dev", **line_style(1))
+        kappa.plot(rows["epoch"], rows["dev/qwk"], **line_style(1))
+        best = rows.dropna().sort_values(["dev/qwk", "dev/loss"], ascending=[False, True])[:1]
+        kappa.plot(best["epoch"], best["dev/qwk"], "ko", ms=11, mfc="none", label="Best on dev")
+        for axes in (loss, kappa) if phase == "rl" else ():
+            start = rows["epoch"].min() - 0.5
+            axes.axvline(start, color=GREY, linestyle=":", label="Switch to RL")
+    loss.set_ylabel("Loss")
+    kappa.set_ylabel("Dev QWK" + ", mean over prompts" * (len(run.prompts) > 1))
+    for axes in (loss, kappa):
+        axes.set_xlabel("Epoch")
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    legend_below(figure)
+    return figure
+
+
+def confusion(run: Run) -> Figure:
+    part = "test" if run.scores_test else "dev"
+    rows = main_scores(run.folder / PREDICTIONS, part)
+    prompts = sorted(set(rows["prompt"]), key=natural_order)
+    if len(prompts) > _MOST_PANELS:
+        groups = {f"{len(prompts)} prompts, pooled ": rows}
+    else:
+        groups = {
+            f"Prompt {p[:16]}, " * (len(prompts) > 1): rows[rows["prompt"] == p] for p in prompts
+        }
+    columns = 2 if len(groups) == 4 else min(len(groups), 3)
+    figure, panels = figure_with_panels(
+        f"{title_of(run)}: {part} essays",
+        columns,
+        math.ceil(len(groups) / columns),
+        height=min(3.8, 7 / columns),
+    )
+    for axes, (name, its_rows) in zip(panels, groups.items(), strict=False):
+        _matrix(axes, its_rows, run.scale.step if run.scale else _least_gap(rows))
+        kappa = qwk(its_rows["human"].to_numpy(), its_rows["score"].to_numpy())
+        axes.set_title(f"{name}QWK {'undefined' if math.isnan(kappa) else f'{kappa:.3f}'}")
+    for axes in panels[len(groups) :]:
+        axes.remove()
+    return figure
+
+
+def _least_gap(rows: pd.DataFrame) -> float:
+    return float(min(np.diff(np.unique(rows[["human", "score"]])), default=1))
+
+
+def _matrix(axes: Axes, rows: pd.DataFrame, step: float) -> None:
+    both = rows[["human", "score"]].to_numpy().T
+    places = np.round((both - both.min()) / step).astype(int)
+    size = places.max() + 1
+    counts = np.zeros((size, size), dtype=int)
+    np.add.at(counts, tuple(places), 1)
+    image = axes.imshow(counts, cmap="Blues", origin="lower", vmin=0)
+    if size <= _MOST_LABELS:
+        for human, system in np.argwhere(counts):
+            count = counts[human, system]
+            ink = "white" if count > 0.6 * counts.max() else "black"
+            axes.text(system, human, str(count), color=ink, ha="center", va="center", size=7)
+    else:
+        axes.figure.colorbar(image, ax=axes, label="Essays", shrink=0.8)
+    ticks = range(0, size, math.ceil(size / _MOST_LABELS))
+    labels = [f"{both.min() + tick * step:g}" for tick in ticks]
+    axes.set_xticks(ticks, labels, size=7)
+    axes.set_yticks(ticks, labels, size=7)
+    axes.set(xlabel="Model's score", ylabel="Human score")
+    axes.spines[:].set_visible(True)
+
+
+def essay_vectors(run: Run, prompt: str | None) -> Figure | None:
+    """With no `prompt`, or one that the run lacks, that with the most different scores."""
+    if not (run.folder / PROJECTION).exists() or run.scale is None:
+        return None
+    rows = read_frame(
+        run.folder / PROJECTION, ["prompt"], ["human", "x", "y", "prompt_x", "prompt_y"]
+    )
+    variety = rows.groupby("prompt", sort=False)["human"].nunique()
+    chosen = prompt if prompt in variety else variety.idxmax()
+    figure, (left, right) = figure_with_panels(title_of(run), columns=2, height=3.3)
+    _best_and_worst(left, rows, run.scale)
+    _by_score(right, rows[rows["prompt"] == chosen])
+    right.set_title(f"Prompt {chosen}, by score" if len(variety) > 1 else "By score")
+    for axes in (left, right):
+        axes.set(xlabel="First component", ylabel="Second component")
+    return figure
+
+
+def _best_and_worst(axes: Axes, rows: pd.DataFrame, scale: ScoreScale) -> None:
+    """Nguyen and Dery's Figure 2: above 8 and below 1 of 12, or those shares of another scale."""
+    high, low = scale.from_unit([8 / 12, 1 / 12]).round(6)
+    groups = {f"Above {high:.3g}": rows["human"] > high, f"Below {low:.3g}": rows["human"] < low}
+    for number, (name, members) in enumerate(groups.items()):
+        drawn = rows[members].sample(min(members.sum(), _MOST_OF_EACH), random_state=0)
+        # Where the two groups are of different prompts, that is what the picture separates.
+        prompts = sorted(set(drawn["prompt"]), key=natural_order)
+        source = f" of prompt{'s' * (len(prompts) > 1)} {listed((p[:10] for p in prompts), 4)}"
+        says_source = prompts and rows["prompt"].nunique() > 1
+        label = f"{name}: {len(drawn)}{source if says_source else ''}"
+        marks: dict[str, Any] = line_style(number) | {
+            "linestyle": "none",
+            "mfc": "none" if number else None,
+        }
+        axes.plot(drawn["x"], drawn["y"], label=label, **marks)
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2))
+    axes.set_title("The highest and lowest scores")
+
+
+def _by_score(axes: Axes, rows: pd.DataFrame) -> None:
+    # Viridis changes evenly in lightness, so it keeps its order in grey.
+    points = axes.scatter(
+        rows["prompt_x"],
+        rows["prompt_y"],
+        14,
+        rows["human"],
+        cmap="viridis_r",
+        edgecolors="black",
+        linewidths=0.2,
+    )
+    ticks = MaxNLocator(6, integer=bool((rows["human"] % 1 == 0).all()))
+    axes.figure.colorbar(points, ax=axes, label="Human score", ticks=ticks)

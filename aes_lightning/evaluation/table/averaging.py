@@ -2,18 +2,24 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from statistics import fmean, stdev
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from aes_lightning.evaluation.table.published import PROMPTS, published_rows
 from aes_lightning.evaluation.table.rows import POOLED, ModelRow, Place, RunResult
-from aes_lightning.evaluation.table.traits import over_traits, prompts_with
+from aes_lightning.experiments.run_folder import read_columns, read_header
 from aes_lightning.intake.corpora import conventions_of
 from aes_lightning.metrics.agreement import fisher_mean
 from aes_lightning.text.phrases import natural_order
 
 Status = Literal["", "partial", "missing", "undefined", "reported"]
+
+OVER_TRAITS = "mean over traits"
+
+_PUBLISHED = Path(__file__).with_name("published.csv")
+_PUBLISHED_COLUMNS = ("dataset", "split", "trait", "model", "mean", "pooled")
+PROMPTS = [name for name in read_header(_PUBLISHED) if name.isdigit()]
 
 
 @dataclass(frozen=True)
@@ -151,3 +157,64 @@ def _published_lines(table: ResultsTable) -> Iterator[TableLine]:
             yield TableLine(label, cells, Figure(mean, "reported"))
         elif by_prompt:
             yield TableLine(label, cells, _mean([cells[p] for p in table.averaged], table.fisher))
+
+
+def prompts_with(trait: str, rows: Sequence[ModelRow]) -> set[str]:
+    """An unfinished run's traits are a guess, which any finished run of its prompt overrules."""
+    results = [(place, result) for row in rows for place, result in row.results.items()]
+    finished = {(place.prompt, place.trait) for place, result in results if result.qwk is not None}
+    known = {prompt for prompt, _ in finished}
+    return {
+        place.prompt
+        for place, _ in results
+        if place.trait == trait and (place.prompt not in known or (place.prompt, trait) in finished)
+    }
+
+
+def over_traits(rows: Sequence[ModelRow]) -> Iterator[ModelRow]:
+    """The rows that have several traits, with one result for each prompt, fold and seed.
+
+    All rows are averaged over the same traits: those of the prompt on which any has a defined QWK.
+    """
+    rows = [row for row in rows if len({place.trait for place in row.results}) > 1]
+    traits_of = defaultdict(set)
+    for row in rows:
+        for place, result in row.results.items():
+            if result.figure is not None:
+                traits_of[place.prompt].add(place.trait)
+    for row in rows:
+        runs: dict[Place, dict[str, RunResult]] = defaultdict(dict)
+        for place, result in row.results.items():
+            runs[place._replace(trait=OVER_TRAITS)][place.trait] = result
+        means = {
+            place: _mean_of_traits(run, traits_of[place.prompt]) for place, run in runs.items()
+        }
+        yield ModelRow(
+            row.dataset, row.split, row.model, row.variant, row.reading, row.recorded, results=means
+        )
+
+
+def _mean_of_traits(run: dict[str, RunResult], traits: set[str]) -> RunResult:
+    kappas = [run[trait].qwk if trait in run else None for trait in traits or run]
+    known = [kappa for kappa in kappas if kappa is not None]
+    mean = fmean(known) if len(known) == len(kappas) else None
+    return replace(next(iter(run.values())), qwk=mean, scored=None)
+
+
+class Published(NamedTuple):
+    model: str
+    by_prompt: dict[str, float]
+    mean: float | None
+    """Over all of `PROMPTS`."""
+    pooled: float | None
+    """Over all the prompts of its data set."""
+
+
+def published_rows(dataset: str, split: str, trait: str) -> Iterator[Published]:
+    # Words after a data set's name tell its splits apart.
+    wanted = (dataset.partition(" ")[0], split, trait)
+    for _, cells in read_columns(_PUBLISHED, [*_PUBLISHED_COLUMNS, *PROMPTS]):
+        if cells[:3] == wanted:
+            mean, pooled, *kappas = (float(cell) if cell else None for cell in cells[4:])
+            by_prompt = {p: k for p, k in zip(PROMPTS, kappas, strict=True) if k is not None}
+            yield Published(cells[3], by_prompt, mean, pooled)

@@ -1,12 +1,11 @@
 """Which runs make one row, and what the row is called."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from aes_lightning.evaluation.table.labels import Named, joined, telling_apart
 from aes_lightning.evaluation.table.rows import (
     BASELINE,
     BY_PROMPT,
@@ -16,9 +15,10 @@ from aes_lightning.evaluation.table.rows import (
     ModelRow,
     Place,
     RunResult,
+    pooled,
+    read_test_scores,
     split_of,
 )
-from aes_lightning.evaluation.table.scored import pooled, read_test_scores
 from aes_lightning.experiments.run_folder import (
     LENGTH,
     LENGTH_BY_PROMPT,
@@ -32,6 +32,8 @@ from aes_lightning.intake.corpora import conventions_of
 
 _SPLIT_SETTINGS = ("dev_fraction", "test_fraction", "split_seed")
 _LONGEST_PROMPT_LIST = 30
+
+_MOST_SETTINGS = 3
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def rows_of_runs(runs: Sequence[Run]) -> list[ModelRow]:
     for run in runs:
         by_data[split_of(run), run.data, fingerprint(_data_settings(run))].append(run)
     firsts = [members[0] for members in by_data.values()]
-    additions = telling_apart(
+    additions = distinguishing_suffixes(
         [
             Named(f"{split_of(r)} {_data_name(r)}", _data_settings(r), f"data={r.data[:8]}")
             for r in firsts
@@ -69,7 +71,7 @@ def rows_of_runs(runs: Sequence[Run]) -> list[ModelRow]:
     return [
         row
         for members, more in zip(by_data.values(), additions, strict=True)
-        for row in _rows(joined(_data_name(members[0]), more), members)
+        for row in _rows(join_words(_data_name(members[0]), more), members)
     ]
 
 
@@ -80,14 +82,16 @@ def _data_settings(run: Run) -> dict[str, Any]:
 def _data_name(run: Run) -> str:
     """With any unusual split, even where no other is in sight: records keep nothing but names."""
     settings = _data_settings(run)
-    return joined(run.dataset, *(f"{k}={settings[k]}" for k in _SPLIT_SETTINGS if k in settings))
+    return join_words(
+        run.dataset, *(f"{k}={settings[k]}" for k in _SPLIT_SETTINGS if k in settings)
+    )
 
 
 def _rows(dataset: str, runs: Sequence[Run]) -> list[ModelRow]:
     """The rows of runs that share their data and split."""
     groups = _grouped(runs)
     rows = {key: _named_row(dataset, models) for key, models in groups.items()}
-    additions = telling_apart(
+    additions = distinguishing_suffixes(
         [
             Named(rows[key].label, models[0].settings, f"row={key[:8]}")
             for key, models in groups.items()
@@ -96,7 +100,7 @@ def _rows(dataset: str, runs: Sequence[Run]) -> list[ModelRow]:
     row_of = {(m.run.folder, m.file): rows[key] for key, models in groups.items() for m in models}
     for (key, models), more in zip(groups.items(), additions, strict=True):
         row = rows[key]
-        row.variant = joined(row.variant, more)
+        row.variant = join_words(row.variant, more)
         for model in models:
             if model.file == PRETRAINED:
                 row_of[model.run.folder, PREDICTIONS].pretrained = row
@@ -142,7 +146,7 @@ def _kept_models(run: Run) -> Iterator[_Model]:
             "model": run.pretrained_model or run.model,
             "objective": objective,
         }
-        variant = joined(*re.sub(r"(?<!\S)objective\.rl\b\S*", "", run.variant).split(" "))
+        variant = join_words(*re.sub(r"(?<!\S)objective\.rl\b\S*", "", run.variant).split(" "))
         name = run.pretrained_model or f"{run.model} (pretrained)"
         yield _Model(run, PRETRAINED, name, variant, settings)
 
@@ -163,7 +167,7 @@ def _baseline(run: Run, file: str) -> _Model:
 def _named_row(dataset: str, models: Sequence[_Model]) -> ModelRow:
     # An override that repeats the preset's value gives another variant and the same row.
     model = min(models, key=lambda m: (m.file != PREDICTIONS, len(m.variant), m.variant))
-    variant = joined(model.variant, _on_prompts(model))
+    variant = join_words(model.variant, _on_prompts(model))
     reading = model.settings.get("reading", PLAIN_READING)
     return ModelRow(dataset, split_of(model.run), model.name, variant, reading)
 
@@ -203,3 +207,44 @@ def _add_unfinished(unfinished: Sequence[tuple[ModelRow, Run]], rows: dict[str, 
 
 def _place(row: ModelRow, run: Run, prompt: str, trait: str) -> Place:
     return Place(prompt, trait, run.fold, 0 if row.is_seedless else run.seed)
+
+
+class Named(NamedTuple):
+    name: str
+    settings: dict[str, Any]
+    mark: str
+    """A last resort, such as a hash. It differs wherever the settings do not."""
+
+
+def distinguishing_suffixes(things: Sequence[Named]) -> list[str]:
+    """For each, what to put after its name: nothing, the settings that differ, or its mark."""
+    flat = [dict(_dotted(thing.settings, "")) for thing in things]
+    additions = []
+    for thing, own in zip(things, flat, strict=True):
+        alike = [its for other, its in zip(things, flat, strict=True) if other.name == thing.name]
+        differing = [
+            f"{key}={value}"
+            for key, value in own.items()
+            if any(a.get(key) != value for a in alike)
+        ]
+        additions.append(" ".join(differing) if len(differing) <= _MOST_SETTINGS else thing.mark)
+    labels = [join_words(thing.name, more) for thing, more in zip(things, additions, strict=True)]
+    counts = Counter(labels)
+    return [
+        join_words(more, thing.mark) if counts[label] > 1 else more
+        for thing, more, label in zip(things, additions, labels, strict=True)
+    ]
+
+
+def join_words(*words: str) -> str:
+    return " ".join(filter(None, words))
+
+
+def _dotted(settings: dict[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
+    for key, value in sorted(settings.items()):
+        if isinstance(value, dict):
+            yield from _dotted(value, f"{prefix}{key}.")
+        elif isinstance(value, list):
+            yield prefix + key, f"[{','.join(map(str, value))}]"
+        else:
+            yield prefix + key, str(value)

@@ -1,17 +1,76 @@
-"""The results of record: one QWK to a line, with no essays."""
+"""Searching folders for runs and for results of record."""
 
 import math
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.table.rows import PLAIN_READING, ModelRow, Place, RunResult
-from aes_lightning.experiments.run_folder import as_number, as_text, read_columns, read_header
+from aes_lightning.experiments.run_folder import (
+    BESIDE,
+    METRICS,
+    PREDICTIONS,
+    RUN_FILE,
+    as_number,
+    as_text,
+    read_columns,
+    read_header,
+)
 from aes_lightning.io.writing import Cell
 
 COLUMNS = ("dataset", "split", "model", "variant", *Place._fields, "qwk", "commit")
 _UNDEFINED = "nan"
+
+
+@dataclass(frozen=True)
+class Inputs:
+    runs: list[Path]
+    records: list[Path]
+
+    def include(self, path: Path) -> bool:
+        names = (RUN_FILE, METRICS, PREDICTIONS, *BESIDE.values())
+        files = [*self.records, *(folder / name for folder in self.runs for name in names)]
+        return path.exists() and any(file.exists() and file.samefile(path) for file in files)
+
+
+def find_inputs(paths: Sequence[Path]) -> Inputs:
+    runs: list[Path] = []
+    records: list[Path] = []
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"There is no folder or file {path}.")
+        if not path.is_dir():
+            records.append(path)
+            continue
+        files = list(_files_under(path))
+        its_runs = [file.parent for file in files if file.name == RUN_FILE]
+        its_records = [f for f in files if f.suffix.lower() == ".csv" and has_record_columns(f)]
+        if not its_runs and not its_records:
+            raise InputError(f"{path} holds no run (no {RUN_FILE}) and no results of record.")
+        runs += its_runs
+        records += its_records
+    return Inputs(runs, records)
+
+
+def _files_under(top: Path) -> Iterator[Path]:
+    seen = set()
+    # People gather runs with links, and a link may lead back to where it is.
+    for folder, inner, names in os.walk(top, onerror=_refuse, followlinks=True):
+        if (real := Path(folder).resolve()) in seen:
+            inner.clear()
+            continue
+        seen.add(real)
+        inner[:] = sorted(name for name in inner if not name.startswith("."))
+        yield from (Path(folder, name) for name in sorted(names))
+
+
+def _refuse(error: OSError) -> NoReturn:
+    """Left to itself, `os.walk` would pass over the runs in a folder that it cannot open."""
+    raise InputError(f"Cannot read {error.filename}: {error.strerror}.")
 
 
 def has_record_columns(path: Path) -> bool:
@@ -92,7 +151,7 @@ def _qwk(cell: str, path: Path, line: int) -> float | None:
     return kappa
 
 
-def beside(of_runs: Sequence[ModelRow], recorded: Sequence[ModelRow]) -> list[ModelRow]:
+def merge_records(of_runs: Sequence[ModelRow], recorded: Sequence[ModelRow]) -> list[ModelRow]:
     """Both kinds of row. A record has no settings to check, so it never joins a row of runs."""
     by_label = {(row.dataset, row.split, row.label): row for row in of_runs}
     rows = list(of_runs)

@@ -1,26 +1,48 @@
-"""Files that hold one essay."""
+"""What every reader of documents gives, and the one rule for which text is hidden."""
 
+import re
+from collections.abc import Iterable
 from importlib import import_module
+from typing import NamedTuple
 
 from aes_lightning.errors import InputError
-from aes_lightning.io.documents.document import Document, only_pictures
 from aes_lightning.io.input_file import InputFile, read_text, refusing_damage
-from aes_lightning.io.limits import check_essay_length
+from aes_lightning.io.limits import check_essay_length, check_markup_size
 from aes_lightning.io.rows import cell_text
 
+HIDDEN_NOTE = "Hidden text was not read."
+# In points. Smaller letters look like a line or a speck.
+_SMALLEST_LEGIBLE = 2.5
+_NEARLY_WHITE = re.compile("#?(f[0-9a-f]){3}|white", re.IGNORECASE)
+_EMBEDDED_PICTURE = re.compile(r";base64,[\w+/=\s]*")
+
 # Each format's module, which is imported only when a file needs it.
-_READERS = {
-    ".docx": "word",
-    ".odt": "odt",
-    ".rtf": "rtf",
-    ".pdf": "pdf",
-    ".html": "html",
-    ".htm": "html",
-}
+_READERS = {".docx": "word", ".odt": "odt", ".rtf": "rtf", ".pdf": "pdf"}
+_HTML = (".html", ".htm")
 _PICTURES = (".jpg", ".jpeg", ".png", ".heic", ".heif", ".gif", ".bmp", ".tif", ".tiff", ".webp")
 _OTHER_DOCUMENTS = (".doc", ".docm", ".dotx", ".pages", ".wps", ".wpd", ".gdoc", ".xps", ".one")
 # Those that cannot be read are among them, since each is still somebody's essay.
-DOCUMENT_SUFFIXES = (".txt", *_READERS, *_PICTURES, *_OTHER_DOCUMENTS)
+DOCUMENT_SUFFIXES = (".txt", *_READERS, *_HTML, *_PICTURES, *_OTHER_DOCUMENTS)
+
+
+class Document(NamedTuple):
+    text: str
+    notes: tuple[str, ...] = ()
+    has_pictures: bool = False
+
+
+class Look(NamedTuple):
+    """As much of a passage's format as says whether a reader sees it."""
+
+    is_marked_hidden: bool = False
+    size: float = 12
+    is_white: bool = False
+    is_on_colour: bool = False
+
+    @property
+    def is_hidden(self) -> bool:
+        is_blank = self.is_white and not self.is_on_colour
+        return self.is_marked_hidden or self.size < _SMALLEST_LEGIBLE or is_blank
 
 
 def read_document(file: InputFile) -> Document:
@@ -28,6 +50,9 @@ def read_document(file: InputFile) -> Document:
         raise only_pictures(file.name)
     if file.suffix == ".txt":
         document = Document(read_text(file))
+    elif file.suffix in _HTML:
+        with refusing_damage(file):
+            document = _read_html_file(file)
     elif file.suffix in _READERS:
         reader = import_module(f"{__name__}.{_READERS[file.suffix]}")
         with refusing_damage(file):
@@ -39,3 +64,56 @@ def read_document(file: InputFile) -> Document:
         raise only_pictures(file.name)
     check_essay_length(text, file.name)
     return document._replace(text=text)
+
+
+def is_white(colour: str) -> bool:
+    """`colour` is in hexadecimal, such as `FFFFFF`."""
+    return _NEARLY_WHITE.fullmatch(colour) is not None
+
+
+def is_colour(fill: str | None) -> bool:
+    """Whether white text would show on it."""
+    return (
+        fill is not None and fill not in ("", "auto", "none", "transparent") and not is_white(fill)
+    )
+
+
+def shown_document(passages: Iterable[tuple[str, Look]], has_pictures: bool) -> Document:
+    shown, has_hidden = [], False
+    for text, look in passages:
+        # Between two shown words, even a white space is a space.
+        if not look.is_hidden or not text.strip():
+            shown.append(text)
+        else:
+            has_hidden = True
+            shown.append("" if look.is_marked_hidden else " ")
+    return Document("".join(shown), (HIDDEN_NOTE,) * has_hidden, has_pictures)
+
+
+def only_pictures(name: str) -> InputError:
+    return InputError(
+        f"Cannot read {name}: it is a scan or a photo, with no text in it. Ask for the file that "
+        "was typed, or have it transcribed."
+    )
+
+
+def _read_html_file(file: InputFile) -> Document:
+    """Read the text that a browser would show, and refuse a page that is one large table."""
+    from aes_lightning.text.prose.markup import read_html  # Other files do without lxml.
+
+    markup = _EMBEDDED_PICTURE.sub("", read_text(file))
+    check_markup_size(len(markup), file.name)
+    text, hidden = read_html(markup)
+    if (table := _table_markup(markup)) and len(read_html(table)[0]) > 0.9 * len(text):
+        raise InputError(f"Cannot read {file.name}: it is a table. Save it as XLSX or CSV.")
+    has_pictures = bool(re.search(r"<img\b", markup, re.I))
+    return Document(text, (HIDDEN_NOTE,) if hidden else (), has_pictures)
+
+
+def _table_markup(markup: str) -> str:
+    """Return the part of a page that is rows and columns, as a class's answers would be, or ""."""
+    rows = [row.start() for row in re.finditer(r"<tr\b", markup, re.I)]
+    if len(rows) < 3 or len(re.findall(r"<t[dh]\b", markup, re.I)) < 2 * len(rows):
+        return ""
+    end = max((table.end() for table in re.finditer("</table", markup, re.I)), default=len(markup))
+    return markup[rows[0] : end]

@@ -8,10 +8,9 @@ from typing import Any
 
 from lxml import etree
 
-from aes_lightning.io.documents.document import Document, Look, is_colour, is_white, shown_document
+from aes_lightning.io.documents import Document, Look, is_colour, is_white, shown_document
 from aes_lightning.io.input_file import InputFile
-from aes_lightning.io.limits import check_unpacked_size
-from aes_lightning.io.open_document import PARAGRAPHS, UNSEEN, attributes_of, spacing_of, tag_of
+from aes_lightning.io.limits import MAX_CHARACTERS, check_unpacked_size
 
 _FAMILIES = {"p": "paragraph", "h": "paragraph", "span": "text", "a": "text"}
 _POINTS = re.compile(r"(\d+\.?\d*)pt")
@@ -19,6 +18,10 @@ _LONGEST_STYLE_CHAIN = 20
 
 # A style's properties, by its family and its name.
 Styles = dict[tuple[str, str], dict[str, str]]
+
+# Comments, footnotes, deleted text, a list's own numbers, and a picture's description.
+UNSEEN = {"annotation", "note", "tracked-changes", "number", "title", "desc", "binary-data"}
+PARAGRAPHS = ("p", "h")
 
 
 def read(file: InputFile) -> Document:
@@ -90,3 +93,19 @@ def _look_within(element: Any, tag: str, look: Look, styles: Styles) -> Look:
     if "is-on-colour" in style or tag in ("text-box", "custom-shape"):
         look = look._replace(is_on_colour=True)
     return look
+
+
+def tag_of(element: Any) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def attributes_of(element: Any) -> dict[str, str]:
+    """By their names without a namespace. Of two with one name, the standard's comes first."""
+    return {name.rpartition("}")[2]: value for name, value in reversed(element.items())}
+
+
+def spacing_of(element: Any) -> str:
+    """The white space that an element stands for, if any."""
+    if (tag := tag_of(element)) == "s":
+        return " " * min(int(attributes_of(element).get("c", 1)), MAX_CHARACTERS // 1000)
+    return {"tab": "\t", "line-break": "\n"}.get(tag, "")

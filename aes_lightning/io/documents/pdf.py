@@ -11,7 +11,7 @@ import pypdfium2
 from pypdfium2 import raw
 
 from aes_lightning.errors import InputError
-from aes_lightning.io.documents.document import HIDDEN_NOTE, Document, Look, is_white, only_pictures
+from aes_lightning.io.documents import HIDDEN_NOTE, Document, Look, is_white, only_pictures
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.limits import (
     MAX_PDF_OBJECTS,

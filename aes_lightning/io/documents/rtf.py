@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from striprtf.striprtf import destinations, rtf_to_text
 
-from aes_lightning.io.documents.document import HIDDEN_NOTE, Document, Look, is_white
+from aes_lightning.io.documents import HIDDEN_NOTE, Document, Look, is_white
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.limits import check_markup_size
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from docx.oxml import parse_xml
 
-from aes_lightning.io.documents.document import Document, Look, is_colour, is_white, shown_document
+from aes_lightning.io.documents import Document, Look, is_colour, is_white, shown_document
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.limits import check_unpacked_size
 

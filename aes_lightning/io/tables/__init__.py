@@ -1,19 +1,17 @@
 """The one way in to a table, whatever its format."""
 
 from collections.abc import Iterable, Sequence
-from importlib import import_module
 from pathlib import Path
 
 from aes_lightning.errors import InputError
 from aes_lightning.io.archives import lone_member
 from aes_lightning.io.documents import DOCUMENT_SUFFIXES
-from aes_lightning.io.input_file import InputFile, load_file, refusing_damage
+from aes_lightning.io.input_file import InputFile, load_file
 from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Table
 from aes_lightning.io.tables.text import read_delimited, read_jsonl
 
-# Each format's module, which is imported only when a file needs it.
-_WORKBOOKS = {".xlsx": "xlsx", ".xlsm": "xlsx", ".xls": "xls", ".ods": "ods"}
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _JSON = (".jsonl", ".ndjson", ".json")
 TABLE_SUFFIXES = (".csv", ".tsv", *_WORKBOOKS, *_JSON)
 _OTHER_TABLES = (".xlsb", ".numbers", ".parquet", ".xml", ".gsheet")
@@ -56,9 +54,9 @@ def _read(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes
     if suffix in _OTHER_ARCHIVES:
         raise InputError(f"Cannot read {file.name}: unpack it first.")
     if suffix in _WORKBOOKS:
-        reader = import_module(f"{__name__}.{_WORKBOOKS[suffix]}")
-        with refusing_damage(file):
-            return reader.read(file, sheet, names, notes)
+        from aes_lightning.io.tables.workbooks import read_workbook  # Text does without it.
+
+        return read_workbook(file, sheet, names, notes)
     if suffix in _JSON:
         return read_jsonl(file, notes)
     table = read_delimited(file, names, notes)

@@ -1,1 +1,95 @@
 """Why an essay got its score: reasons that add up to it, its sentences, and a page of both."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from aes_lightning.core.results import TraitResult
+from aes_lightning.core.scale import Trait
+
+# The headings of reasons that are not only a sum of named features.
+LENGTH, WORDING, OTHER, SCALE_END = "length", "wording and content", "other", "end of the scale"
+
+
+class Reason(NamedTuple):
+    name: str
+    points: float
+    """What the essay gains or loses by it, on the scale of its score."""
+    evidence: str
+
+
+class Sentence(NamedTuple):
+    start: int
+    end: int
+    """Both count the characters of the explanation's `text`."""
+    points: float
+    """What it adds beyond an average stretch of the same length in its essay."""
+
+
+class Shortfall(NamedTuple):
+    """A measure by which the essay loses points against essays with higher grades."""
+
+    measure: str
+    points: float
+    own: float
+    theirs: float
+    evidence: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class TraitExplanation(TraitResult):
+    """`base` and the reasons' points add up to `raw`. An empty essay has none of them."""
+
+    trait: Trait
+    base: float | None = None
+    reasons: tuple[Reason, ...] = ()
+    sentences: tuple[Sentence, ...] = ()
+
+    @property
+    def helped_and_cost_most(self) -> tuple[Reason | None, Reason | None]:
+        """Of the reasons that say something about the essay."""
+        named = (reason for reason in self.reasons if reason.name not in (OTHER, SCALE_END))
+        ranked = sorted(named, key=lambda reason: reason.points)
+        best = next((reason for reason in reversed(ranked) if reason.points > 0), None)
+        return best, next((reason for reason in ranked if reason.points < 0), None)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "score": self.score,
+            "raw": self.raw_for_files,
+            "base": None if self.base is None else _rounded(self.base),
+            "reasons": [own._asdict() | {"points": _rounded(own.points)} for own in self.reasons],
+            "sentences": [s._asdict() | {"points": _rounded(s.points)} for s in self.sentences],
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation(TraitExplanation):
+    """An essay's main score explained, with each further trait's under its name in `traits`."""
+
+    text: str = ""
+    """The essay as the scorer read it."""
+    traits: dict[str, TraitExplanation] = field(default_factory=dict)
+    flags: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    # The rest is for the student's page.
+    paragraphs: tuple[int, ...] = ()
+    """Where in `text` the sentences start that opened a paragraph of the essay as it was given."""
+    shortfalls: tuple[Shortfall, ...] = ()
+    """Of the main score, the costliest first."""
+    coverage: float | None = None
+    language: str | None = None
+    base_is_typical: bool = True
+    """False for an old scorer from which nothing can be told of its graded essays' scores."""
+    by_omission: bool = False
+    """Whether the sentences' points come from scoring the essay again without each."""
+
+    def as_json(self) -> dict[str, Any]:
+        """A line of `explanations.jsonl`, without its `id`."""
+        own = super().as_json()
+        first = {"score": own["score"], "raw": own["raw"], "text": self.text}
+        return first | own | {"traits": {name: t.as_json() for name, t in self.traits.items()}}
+
+
+def _rounded(points: float) -> float:
+    return round(points, 5) + 0.0

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from aes_lightning.encoders import features
 from aes_lightning.encoders.features import marks_of
-from aes_lightning.scoring.explanations.headings import WORDING, measures_in
-from aes_lightning.scoring.explanations.results import Explanation, Sentence, Shortfall
+from aes_lightning.scoring.explanations import WORDING, Explanation, Sentence, Shortfall
+from aes_lightning.scoring.explanations.headings import measures_in
 from aes_lightning.text import english
 from aes_lightning.text.languages import (
     COMMON,

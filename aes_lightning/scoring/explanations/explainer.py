@@ -17,16 +17,18 @@ from aes_lightning.errors import InputError
 from aes_lightning.heads import HeadOutput
 from aes_lightning.heads.layers import LinearHead
 from aes_lightning.scoring.decoding import Decoder
-from aes_lightning.scoring.explanations.headings import OTHER, SCALE_END, WORDING
-from aes_lightning.scoring.explanations.named_columns import NamedColumns, points_per_unit
-from aes_lightning.scoring.explanations.norms import TraitNorms
-from aes_lightning.scoring.explanations.results import (
+from aes_lightning.scoring.explanations import (
+    OTHER,
+    SCALE_END,
+    WORDING,
     Explanation,
     Reason,
     Sentence,
     Shortfall,
     TraitExplanation,
 )
+from aes_lightning.scoring.explanations.named_columns import NamedColumns, points_per_unit
+from aes_lightning.scoring.explanations.norms import TraitNorms
 from aes_lightning.scoring.network import Network
 from aes_lightning.text.readings import Read
 from aes_lightning.text.words import UNSPACED, Span, sentence_spans

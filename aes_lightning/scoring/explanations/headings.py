@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from aes_lightning.encoders.features import LINKING, OF_ENGLISH, OF_FREQUENCY, SPELLING
+from aes_lightning.scoring.explanations import LENGTH
 from aes_lightning.text.languages import ENGLISH, Language
-
-LENGTH, WORDING, OTHER, SCALE_END = "length", "wording and content", "other", "end of the scale"
 
 HEADINGS = {
     LENGTH: ("root_words", "log_words", "root_characters", "log_sentences", "log_paragraphs"),

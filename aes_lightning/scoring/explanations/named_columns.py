@@ -10,14 +10,12 @@ from aes_lightning.core.scale import Trait
 from aes_lightning.encoders import Encoder
 from aes_lightning.encoders.base import Floats
 from aes_lightning.encoders.composite import prepared_side_by_side, side_by_side
-from aes_lightning.encoders.features import MISTAKES, Features
-from aes_lightning.encoders.measures import Length
+from aes_lightning.encoders.features import MISTAKES, Features, Length
 from aes_lightning.encoders.ngrams import CharacterNgrams
 from aes_lightning.encoders.pretrained.frozen import Frozen
 from aes_lightning.heads.layers import LinearHead
 from aes_lightning.scoring.decoding import Decoder
-from aes_lightning.scoring.explanations import headings
-from aes_lightning.scoring.explanations.headings import LENGTH, OTHER, WORDING
+from aes_lightning.scoring.explanations import LENGTH, OTHER, WORDING, headings
 from aes_lightning.scoring.network import Network
 
 # In letters. Where words are not parted by spaces, a whole clause counts as one.

@@ -7,9 +7,11 @@ import numpy as np
 
 from aes_lightning.encoders.base import Floats
 from aes_lightning.schema import Schema
-from aes_lightning.scoring.explanations.headings import OTHER, WORDING, Measure
+from aes_lightning.scoring.explanations import OTHER, WORDING
 
+# Every scorer loads this module, and most need none of the encoders that these import.
 if TYPE_CHECKING:
+    from aes_lightning.scoring.explanations.headings import Measure
     from aes_lightning.scoring.explanations.named_columns import NamedColumns
 
 # A median of fewer would say little, and could be one student's own count.
@@ -96,7 +98,7 @@ def _rewards(named: "NamedColumns", trait: int, values: Floats, raw: Floats) -> 
     ]
 
 
-def _direction(heading: str, slopes: dict[str, float], wordings: Mapping[str, Measure]) -> str:
+def _direction(heading: str, slopes: dict[str, float], wordings: Mapping[str, "Measure"]) -> str:
     own = {wordings[n]: slope for n, slope in slopes.items() if wordings[n].heading == heading}
     strongest = sorted(own, key=lambda measure: -abs(own[measure]))[:2]
     phrases = [

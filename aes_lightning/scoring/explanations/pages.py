@@ -14,9 +14,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from aes_lightning.core.essay import Entry
 from aes_lightning.core.scale import Trait
 from aes_lightning.files import remove, replacing, write_text, writing
+from aes_lightning.scoring.explanations import SCALE_END, Explanation, Sentence
 from aes_lightning.scoring.explanations.advice import advice_for, likely_misspellings
-from aes_lightning.scoring.explanations.headings import SCALE_END
-from aes_lightning.scoring.explanations.results import Explanation, Sentence
 from aes_lightning.scoring.flags import REASONS
 from aes_lightning.text.phrases import counted
 from aes_lightning.text.words import Span, direction

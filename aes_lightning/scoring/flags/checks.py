@@ -71,7 +71,7 @@ def stretches_of(essay: Words, usage: Usage) -> Stretches:
 # Saved limits depend on these staying as they are. To change one, add it as a new check.
 
 
-class Reading:
+class Profile:
     """One essay, beside the training essays' usage."""
 
     def __init__(self, words: Words, usage: Usage) -> None:
@@ -240,7 +240,7 @@ def _greatest(odd: Oddness, usual: float) -> float:
 
 class FlagCheck(NamedTuple):
     flag: str
-    oddness: Callable[[Reading], Oddness]
+    oddness: Callable[[Profile], Oddness]
     measure: Callable[[Oddness, float], float]
     """From an essay's oddness, and the mean of honest essays' tokens, to one number."""
     floor: float
@@ -250,27 +250,27 @@ class FlagCheck(NamedTuple):
 
 
 CHECKS = {
-    "keywords": FlagCheck("off_topic", Reading.no_keyword, _whole, 0.04, 0.008),
-    "topic": FlagCheck("off_topic", Reading.no_keyword, Digression(0), 2, 0.012),
+    "keywords": FlagCheck("off_topic", Profile.no_keyword, _whole, 0.04, 0.008),
+    "topic": FlagCheck("off_topic", Profile.no_keyword, Digression(0), 2, 0.012),
     # Honest essays digress too, but come back to the task at the end, where padding mostly goes.
     "ending": FlagCheck(
-        "off_topic", Reading.off_topic, Digression(UNRELATED, at_end=True), 2, 0.014
+        "off_topic", Profile.off_topic, Digression(UNRELATED, at_end=True), 2, 0.014
     ),
-    "subject": FlagCheck("off_topic", Reading.not_of_task, _mean, 0.05, 0),
-    "apart": FlagCheck("off_topic", Reading.stretch_apart, _greatest, 8, 0.003),
-    "ending_apart": FlagCheck("off_topic", Reading.ending_apart, _greatest, 4, 0.002),
-    "sentence_order": FlagCheck("scrambled", Reading.sentences_shuffled, _greatest, 1, 0.004),
-    "repeats": FlagCheck("repeated", Reading.in_repeated_clause, _whole, 0.2, 0.002),
-    "near_repeats": FlagCheck("repeated", Reading.in_repeated_phrase, Stretch(0.4), 15, 0.003),
-    "refrain": FlagCheck("repeated", Reading.in_refrain, Stretch(0.1), 12, 0.002),
-    "order": FlagCheck("scrambled", Reading.disordered, _whole, 0.4, 0.001),
-    "order_in_part": FlagCheck("scrambled", Reading.disordered, Stretch(0, 0.2), 12, 0.003),
-    "intruders": FlagCheck("scrambled", Reading.intruding, Stretch(0.01, 2), 3, 0.002),
-    "list": FlagCheck("scrambled", Reading.not_function_word, Stretch(0.625, 0.375), 5, 0.002),
-    "language": FlagCheck("other_language", Reading.foreign, Stretch(0.2, 1), 5, 0.002),
-    "rare_words": FlagCheck("unusual", Reading.showy, Stretch(0.015, 2), 2.5, 0.006),
-    "symbols": FlagCheck("unusual", Reading.not_word, Stretch(0.5, 0.5), 8, 0.001),
-    "disguise": FlagCheck("unusual", Reading.disguised, Stretch(0, 2), 3, 0.001),
+    "subject": FlagCheck("off_topic", Profile.not_of_task, _mean, 0.05, 0),
+    "apart": FlagCheck("off_topic", Profile.stretch_apart, _greatest, 8, 0.003),
+    "ending_apart": FlagCheck("off_topic", Profile.ending_apart, _greatest, 4, 0.002),
+    "sentence_order": FlagCheck("scrambled", Profile.sentences_shuffled, _greatest, 1, 0.004),
+    "repeats": FlagCheck("repeated", Profile.in_repeated_clause, _whole, 0.2, 0.002),
+    "near_repeats": FlagCheck("repeated", Profile.in_repeated_phrase, Stretch(0.4), 15, 0.003),
+    "refrain": FlagCheck("repeated", Profile.in_refrain, Stretch(0.1), 12, 0.002),
+    "order": FlagCheck("scrambled", Profile.disordered, _whole, 0.4, 0.001),
+    "order_in_part": FlagCheck("scrambled", Profile.disordered, Stretch(0, 0.2), 12, 0.003),
+    "intruders": FlagCheck("scrambled", Profile.intruding, Stretch(0.01, 2), 3, 0.002),
+    "list": FlagCheck("scrambled", Profile.not_function_word, Stretch(0.625, 0.375), 5, 0.002),
+    "language": FlagCheck("other_language", Profile.foreign, Stretch(0.2, 1), 5, 0.002),
+    "rare_words": FlagCheck("unusual", Profile.showy, Stretch(0.015, 2), 2.5, 0.006),
+    "symbols": FlagCheck("unusual", Profile.not_word, Stretch(0.5, 0.5), 8, 0.001),
+    "disguise": FlagCheck("unusual", Profile.disguised, Stretch(0, 2), 3, 0.001),
 }
 
 # With many topics the task has few keywords, so the flags go more by each essay's own subject.

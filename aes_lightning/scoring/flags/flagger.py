@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from aes_lightning.scoring.flags.checks import (
     CHECKS,
     FlagCheck,
     Oddness,
-    Reading,
+    Profile,
     checks_for,
     is_content,
     keyness,
@@ -36,6 +37,16 @@ _MOST_OF_THEM, _KEYWORD = 0.65, 10
 _LONG_ENOUGH = 200
 
 _TALLIES = ("words", "pairs", "commonest", "endings")
+# Fewer essays have no quantiles to screen by.
+_FEWEST_TO_SCREEN = 40
+# In screening, a word is the task's only if more essays have it than are likely to be gamed.
+_LEAST_SHARE = 0.12
+# A suspect lies this many times further beyond the 80th percentile than that is beyond the median.
+_REACH = 4
+# A check may find this share of honest essays so far out, and without them its limit is too low.
+# It is more for digressing, and for coming back to a phrase, as many learners do.
+_HONEST_SHARE, _HONEST_SHARE_OF_HABITS = 0.015, 0.035
+_HABITS = ("near_repeats", "refrain")
 
 
 class Limit(NamedTuple):
@@ -61,11 +72,11 @@ class Flagger:
         learned, others = (list(map(lexicon.read, texts)) for texts in (train, dev))
         usage = Usage.fit(learned)
         # An essay looks very usual to counts that include it, so each meets counts that do not.
-        held_out = [Reading(essay, usage) for essay in others]
+        held_out = [Profile(essay, usage) for essay in others]
         for fold in range(min(_FOLDS, len(learned))):
             rest = [essay for number, essay in enumerate(learned) if number % _FOLDS != fold]
             without = Usage.fit(rest or learned)
-            held_out += [Reading(essay, without) for essay in learned[fold::_FOLDS]]
+            held_out += [Profile(essay, without) for essay in learned[fold::_FOLDS]]
         return cls.of_oddness(lexicon, learned + others, list(map(oddness_of, held_out)), usage)
 
     @classmethod
@@ -89,7 +100,7 @@ class Flagger:
         return self.flags_of(self.lexicon.read(text))
 
     def flags_of(self, essay: Words) -> tuple[str, ...]:
-        reading = Reading(essay, self.usage)
+        reading = Profile(essay, self.usage)
         found = {
             "too_short": essay.characters < self.shortest,
             "too_long": essay.characters > self.longest,
@@ -103,7 +114,7 @@ class Flagger:
         return tuple(flag for flag in REASONS if found.get(flag))
 
 
-def oddness_of(reading: Reading) -> dict[str, Oddness]:
+def oddness_of(reading: Profile) -> dict[str, Oddness]:
     by_kind = {kind: kind(reading) for kind in {check.oddness for check in CHECKS.values()}}
     return {name: by_kind[check.oddness] for name, check in CHECKS.items()}
 
@@ -193,3 +204,81 @@ def _packed(tally: Tally) -> NDArray[np.int32]:
 
 def _unpacked(array: NDArray[np.int32]) -> Tally:
     return Tally(array[0].view(np.uint32), array[1])
+
+
+# Flags for a pool of essays that nobody has read, some of which may be gamed.
+# Gamed essays would teach the flags that their tricks are usual. So the pool is first screened, by
+# limits that a tenth of it cannot move, and the flags are learned from the essays that are left.
+
+
+def flag_pool(
+    texts: Sequence[str], language: str | None = None
+) -> tuple[Flagger, list[tuple[str, ...]]]:
+    """A flagger for new essays, and each of these essays' flags, found without its own share."""
+    lexicon = Lexicon.of(language, texts)
+    essays = list(map(lexicon.read, texts))
+    sample = np.sort(np.random.default_rng(0).permutation(len(essays))[:MOST_ESSAYS])
+    honest = sample[~_suspects([essays[index] for index in sample])].tolist()
+
+    folds = [honest[fold::_FOLDS] for fold in range(min(_FOLDS, len(honest)))]
+    others = [[index for other in folds if other is not fold for index in other] for fold in folds]
+    usages = [Usage.fit([essays[index] for index in rest or honest]) for rest in others]
+    oddness = {
+        index: oddness_of(Profile(essays[index], usage))
+        for fold, usage in zip(folds, usages, strict=True)
+        for index in fold
+    }
+
+    def flagger_of(indices: Sequence[int], usage: Usage) -> Flagger:
+        own = [essays[index] for index in indices]
+        return Flagger.of_oddness(lexicon, own, [oddness[index] for index in indices], usage)
+
+    whole = flagger_of(honest, Usage.fit([essays[index] for index in honest]))
+    without: dict[int, Flagger] = {}
+    for fold, rest, usage in zip(folds, others, usages, strict=True):
+        without |= dict.fromkeys(fold, flagger_of(rest or honest, usage))
+    return whole, [without.get(n, whole).flags_of(essay) for n, essay in enumerate(essays)]
+
+
+def _suspects(essays: Sequence[Words]) -> NDArray[np.bool_]:
+    suspects = np.zeros(len(essays), dtype=bool)
+    if len(essays) < _FEWEST_TO_SCREEN:
+        return suspects
+    readings = on_topic = _read_by_halves(essays, ~suspects, _of_most_essays)
+    # Text on other topics makes keywords of its own. Counts without the fifth of the essays that
+    # stray furthest show more clearly which those are, so that is done twice.
+    for _ in range(2):
+        straying = _measured(on_topic, CHECKS["ending"])
+        on_topic = _read_by_halves(essays, straying <= np.quantile(straying, 0.8), Usage.fit)
+    for name, check in CHECKS.items():
+        is_of_topic = check.flag == "off_topic"
+        values = _measured(on_topic if is_of_topic else readings, check)
+        middle, high = np.quantile(values, [0.5, 0.8])
+        far, nearer = (max(high + r * (high - middle), check.floor) for r in (_REACH, _REACH / 2))
+        is_habit = is_of_topic or name in _HABITS
+        if np.mean(values > far) > (_HONEST_SHARE_OF_HABITS if is_habit else _HONEST_SHARE):
+            # A short stretch on another topic stands out less than a long one.
+            suspects |= values > (nearer if is_of_topic else far)
+    return suspects if suspects.mean() < 0.5 else np.zeros_like(suspects)
+
+
+def _read_by_halves(
+    essays: Sequence[Words], counted: NDArray[np.bool_], count: Callable[[Sequence[Words]], Usage]
+) -> list[Profile]:
+    """Each essay beside the usage of the `counted` essays in the other half."""
+    usages = [count(list(compress(essays[half::2], counted[half::2]))) for half in (1, 0)]
+    return [Profile(essay, usages[number % 2]) for number, essay in enumerate(essays)]
+
+
+def _measured(readings: Sequence[Profile], check: FlagCheck) -> NDArray[np.float64]:
+    oddness = [check.oddness(reading) for reading in readings]
+    usual = float(np.median([own.mean() for own in oddness if len(own)] or [0]))
+    return np.array([check.measure(own, usual) for own in oddness])
+
+
+def _of_most_essays(essays: Sequence[Words]) -> Usage:
+    """Without the words of a passage that some essays share, which would pass for keywords."""
+    usage = Usage.fit(essays)
+    in_essays = Tally.fit([np.unique(essay.key) for essay in essays], len(usage.words.keys))
+    common = in_essays.counts_of(usage.words.keys) > _LEAST_SHARE * len(essays)
+    return replace(usage, words=Tally(usage.words.keys[common], usage.words.counts[common]))

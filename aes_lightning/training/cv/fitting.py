@@ -10,7 +10,7 @@ import torch
 from aes_lightning.core.essay import Essay
 from aes_lightning.core.results import Result
 from aes_lightning.errors import InputError
-from aes_lightning.heads.base import HeadOutput
+from aes_lightning.heads import HeadOutput
 from aes_lightning.heads.layers import LinearHead
 from aes_lightning.scoring.decoding import Decoded
 from aes_lightning.scoring.explanations.named_columns import NamedColumns

@@ -23,12 +23,12 @@ from aes_lightning.scoring.flags.flagger import (
     Flagger,
     SavedFlagger,
     describe_flagger,
+    flag_pool,
     rebuild_flagger,
 )
-from aes_lightning.scoring.flags.screening import flag_pool
 from aes_lightning.scoring.network import Network
 from aes_lightning.scoring.saved import outside_packages
-from aes_lightning.text.duplicates import text_hashes
+from aes_lightning.text.repeats import text_hashes
 from aes_lightning.text.words import count_words
 from aes_lightning.training.encoding import Reader
 from aes_lightning.training.ridge import require_fixed

@@ -12,7 +12,7 @@ import torch
 from numpy.typing import NDArray
 
 from aes_lightning.core.scale import Trait
-from aes_lightning.heads.base import HeadOutput
+from aes_lightning.heads import HeadOutput
 from aes_lightning.scoring.decoding import Decoded, Decoder, Decoding
 from aes_lightning.training.cv.ridge import Floats, LinearFit, Ridge
 from aes_lightning.training.signs import Signs

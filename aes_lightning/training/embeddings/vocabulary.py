@@ -9,8 +9,8 @@ import numpy as np
 import torch
 
 from aes_lightning.encoders.base import WordVectors
+from aes_lightning.encoders.words import tokenize
 from aes_lightning.errors import InputError
-from aes_lightning.text.tokens import tokenize
 from aes_lightning.training.embeddings.vector_file import read_vectors
 from aes_lightning.training.settings.schema import Embedding
 

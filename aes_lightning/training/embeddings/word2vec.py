@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from aes_lightning.cache import read_entry, write_entry
 from aes_lightning.encoders.base import WordVectors
+from aes_lightning.encoders.words import tokenize
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint, writing
-from aes_lightning.text.tokens import tokenize
 from aes_lightning.training.settings.schema import Word2VecEmbedding
 
 log = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from aes_lightning.core.essay import Essay
 from aes_lightning.encoders.base import PREDICTION_BATCH, length_batches
-from aes_lightning.heads.base import MISSING
+from aes_lightning.heads import MISSING
 from aes_lightning.training.encoding import Encoded
 from aes_lightning.training.settings.schema import OptimizerSettings
 from aes_lightning.training.task import Task

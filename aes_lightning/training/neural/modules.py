@@ -9,7 +9,7 @@ from pytorch_lightning import LightningModule
 from torch import Tensor, nn
 from torchmetrics import MeanMetric
 
-from aes_lightning.heads.base import MISSING, Head, HeadOutput
+from aes_lightning.heads import MISSING, Head, HeadOutput
 from aes_lightning.metrics import QuadraticWeightedKappa
 from aes_lightning.scoring.decoding import Decoder
 from aes_lightning.scoring.network import Network

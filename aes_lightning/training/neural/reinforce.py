@@ -14,7 +14,7 @@ from pytorch_lightning import LightningModule, Trainer
 from torch import Tensor
 from torch.distributions import Categorical
 
-from aes_lightning.heads.base import MISSING, HeadOutput
+from aes_lightning.heads import MISSING, HeadOutput
 from aes_lightning.training.neural.datamodule import FILLER, Batch, Examples
 from aes_lightning.training.neural.modules import ScoringModule, Terms
 from aes_lightning.training.neural.phases import BestEpoch, Phase

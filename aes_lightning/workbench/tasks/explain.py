@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from aes_lightning.scoring.by_prompt import AnyScorer
+from aes_lightning.scoring.explanations import Explanation
 from aes_lightning.scoring.explanations.pages import marked_sentences
-from aes_lightning.scoring.explanations.results import Explanation
 from aes_lightning.scoring.loading import load_scorer
 from aes_lightning.text.prose import find_prose
 from aes_lightning.workbench.background.task import Task

@@ -9,8 +9,8 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from aes_lightning.scoring.explanations import Explanation
 from aes_lightning.scoring.explanations.pages import environment, explanation_html, page_name
-from aes_lightning.scoring.explanations.results import Explanation
 from aes_lightning.scoring.loading import load_scorer
 from aes_lightning.text.prose import find_prose
 from aes_lightning.text.words import direction

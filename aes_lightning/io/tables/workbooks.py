@@ -1,0 +1,329 @@
+"""What workbooks share, whatever their format: which sheet is meant, and how a cell is shown."""
+
+import io
+import re
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime, time
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+import xlrd
+from lxml import etree
+from xlrd import compdoc
+
+from aes_lightning.errors import Choice, ChoiceError, InputError
+from aes_lightning.io.documents.odt import PARAGRAPHS, UNSEEN, attributes_of, spacing_of, tag_of
+from aes_lightning.io.headers import (
+    PROSE_WORDS,
+    TEXT_NAMES,
+    TOP_ROWS,
+    Header,
+    find_header,
+    no_header,
+)
+from aes_lightning.io.input_file import InputFile, refusing_damage
+from aes_lightning.io.limits import (
+    check_cell_count,
+    check_file_size,
+    check_row_number,
+    check_unpacked_size,
+    open_archive,
+)
+from aes_lightning.io.notes import Notes
+from aes_lightning.io.rows import Row, Table, cell_text, gather, typical_words
+from aes_lightning.text.phrases import listed, name_key
+
+# The filters of warnings belong to the whole process, and a server reads in several threads.
+_FILTERS = threading.Lock()
+
+# Rows, each with the number of times that it stands. A sheet ends in a million empty ones.
+_Runs = list[tuple[list[str], int]]
+
+
+class Sheet(NamedTuple):
+    title: str
+    is_visible: bool
+    rows: Callable[[], Iterator[Row]]
+
+
+def read_workbook(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
+    read = {".xls": read_xls, ".ods": read_ods}.get(file.suffix, read_xlsx)
+    with refusing_damage(file):
+        return read(file, sheet, names, notes)
+
+
+def read_sheet(
+    sheets: Sequence[Sheet], file: str, wanted: str | None, names: Sequence[str], notes: Notes
+) -> Table:
+    """The sheet that is `wanted`, or the only one that can hold the essays."""
+    candidates = {sheet.title: sheet for sheet in _candidates(sheets, file, wanted)}
+    tops = {
+        title: list(islice((row for row in sheet.rows() if any(row.cells)), TOP_ROWS))
+        for title, sheet in candidates.items()
+    }
+    title, header = _choose(tops, file, names, notes)
+    name = f"{file}, sheet {title}" if len(sheets) > 1 else file
+    if header is None:
+        raise no_header(name)
+    width = len(header.row.cells)
+    # A sheet leaves out the empty cells that end a row.
+    rows = candidates[title].rows()
+    full = (Row(n, c + [""] * (width - len(c)) if any(c) else []) for n, c in rows)
+    table = gather(name, "row", full, header.row.number, notes)
+    return replace(table, sheet=title, sheets=tuple(own.title for own in sheets if own.is_visible))
+
+
+def shown(value: object, number_format: str) -> str:
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    if isinstance(value, int | float) and is_percent_format(number_format):
+        return f"{cell_text(round(value * 100.0, 9))}%"
+    text = cell_text(value)
+    # An id that is shown as 007 is often the number 7 with the format 000.
+    is_padded = text.isdigit() and re.fullmatch("0+", number_format)
+    return text.zfill(len(number_format)) if is_padded else text
+
+
+def is_percent_format(number_format: str) -> bool:
+    """Whether it shows 0.8 as 80%. A sign in quotes or after a backslash is only text."""
+    return "%" in re.sub(r'"[^"]*"|[\\_*].|\[[^\]]*\]', "", number_format).partition(";")[0]
+
+
+def _candidates(sheets: Sequence[Sheet], file: str, wanted: str | None) -> list[Sheet]:
+    if wanted is None:
+        return [sheet for sheet in sheets if sheet.is_visible]
+    matching = [sheet for sheet in sheets if name_key(sheet.title) == name_key(wanted)]
+    if not matching:
+        titles = listed((sheet.title for sheet in sheets), 30)
+        raise InputError(f"{file} has no sheet {wanted!r}. It has: {titles}.")
+    return [sheet for sheet in matching if sheet.title == wanted] or matching
+
+
+def _choose(
+    tops: dict[str, list[Row]], file: str, names: Sequence[str], notes: Notes
+) -> tuple[str, Header | None]:
+    """The only sheet that can hold the essays, and its header."""
+    headers = {title: find_header(top, names) for title, top in tops.items() if top}
+    if not headers:
+        raise InputError(f"There are no essays in {file}: it is empty.")
+    if len(headers) == 1:
+        return next(iter(headers.items()))
+    likely = [title for title, h in headers.items() if h and _may_hold_essays(h, tops[title])]
+    # A gradebook has no essays, and its column may have been named by its beginning.
+    beginnings = tuple(name_key(name) for name in names if len(name) > 2)
+    likely = likely or [
+        title
+        for title, h in headers.items()
+        if h and h.width > 1 and any(name_key(c).startswith(beginnings) for c in h.row.cells)
+    ]
+    if len(likely) != 1:
+        raise ChoiceError(
+            f"Which sheet of {file} holds the essays? It has: {listed(headers, 30)}. Name one",
+            Choice("sheet", tuple(headers)),
+        )
+    notes.tell(f"{file}: reading the sheet {likely[0]!r}, of {listed(headers)}.")
+    return likely[0], headers[likely[0]]
+
+
+def _may_hold_essays(header: Header, top: Sequence[Row]) -> bool:
+    if header.named or TEXT_NAMES & set(map(name_key, header.row.cells)):
+        return True
+    below = [row for row in top if row.number > header.row.number]
+    columns = (column for column, name in enumerate(header.row.cells) if name)
+    return header.width > 1 and any(typical_words(below, c) >= PROSE_WORDS for c in columns)
+
+
+def read_xlsx(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
+    import openpyxl  # It is slow to import, and the other formats do without it.
+
+    check_unpacked_size(file.content, file.name)
+    unworked: list[str] = []
+    # openpyxl warns of styles and extensions that it drops, none of which we read.
+    with _FILTERS, warnings.catch_warnings(action="ignore"):
+        # Twice, since a formula with no saved result would otherwise pass for an empty cell.
+        books = [
+            openpyxl.load_workbook(io.BytesIO(file.content), True, data_only=only)
+            for only in (False, True)
+        ]
+        rows = partial(_xlsx_rows, books, file.name, unworked)
+        sheets = [
+            Sheet(own.title, own.sheet_state == "visible", partial(rows, own.title))
+            for own in books[0].worksheets
+        ]
+        table = read_sheet(sheets, file.name, sheet, names, notes)
+    if unworked:
+        notes.warn(
+            f"{table.name}: the formulas in {listed(unworked)} have no saved result, and are read "
+            "as text. To give them one, open the file in a spreadsheet and save it."
+        )
+    return table
+
+
+def _xlsx_rows(books: Sequence[Any], name: str, unworked: list[str], title: str) -> Iterator[Row]:
+    """The sheet's rows. `unworked` is left with its cells whose formula has no result."""
+    from openpyxl.utils.escape import unescape
+
+    def text_of(cell: Any) -> str:
+        if isinstance(cell.value, str):
+            return cell_text(unescape(cell.value))
+        return shown(cell.value, cell.number_format)
+
+    unworked.clear()
+    for book in books:
+        # A sheet's stated size may be wrong, or be stretched to billions of cells by a stray one.
+        book[title].reset_dimensions()
+    results = enumerate(books[1][title].iter_rows(), start=1)
+    count = 0
+    for number, typed in enumerate(books[0][title].iter_rows(), start=1):
+        count += len(typed) or 1
+        check_cell_count(count, name)
+        check_row_number(number, name)
+        cells = list(typed)
+        if formulas := [column for column, cell in enumerate(cells) if cell.data_type == "f"]:
+            worked = next(row for other, row in results if other == number)
+            for column in formulas:
+                if worked[column].value is None and worked[column].data_type != "str":
+                    unworked.append(cells[column].coordinate)
+                else:
+                    cells[column] = worked[column]
+        yield Row(number, ["" if cell.value is None else text_of(cell) for cell in cells])
+
+
+def read_ods(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
+    check_unpacked_size(file.content, file.name)
+    with open_archive(file.content, file.name) as archive, archive.open("content.xml") as markup:
+        sheets = list(_ods_sheets(markup, file.name))
+    return read_sheet(sheets, file.name, sheet, names, notes)
+
+
+def _ods_sheets(markup: Any, name: str) -> Iterator[Sheet]:
+    """A cell at a time, so that the markup is never held whole."""
+    hidden_styles = set()
+    runs: _Runs = []
+    row: list[str] = []
+    cells = characters = rows = blank_cells = blank_rows = 0
+    wanted = ("table-properties", "table-cell", "covered-table-cell", "table-row", "table")
+    tags = [f"{{*}}{tag}" for tag in wanted]
+    for _, element in etree.iterparse(markup, tag=tags, resolve_entities=False):
+        tag, own = tag_of(element), attributes_of(element)
+        if tag == "table-properties":
+            if own.get("display") == "false":
+                hidden_styles.add(attributes_of(element.getparent()).get("name"))
+            continue
+        times = max(1, int(own.get("number-columns-repeated", own.get("number-rows-repeated", 1))))
+        if tag == "table":
+            is_visible = own.get("style-name", "") not in hidden_styles
+            yield Sheet(own.get("name", ""), is_visible, partial(_ods_rows, runs))
+            runs, rows, blank_rows = [], 0, 0
+        elif tag == "table-row" and row:
+            cells += blank_rows + len(row) * times
+            characters += sum(map(len, row)) * times
+            check_cell_count(cells, name)
+            check_file_size(characters, name)
+            check_row_number(rows := rows + blank_rows + times, name)
+            runs += [([], blank_rows), (row, times)]
+            row, blank_cells, blank_rows = [], 0, 0
+        elif tag == "table-row":
+            blank_cells, blank_rows = 0, blank_rows + times
+        elif text := _ods_cell(element, own):
+            check_cell_count(cells + len(row) + blank_cells + times, name)
+            row += [""] * blank_cells + [text] * times
+            blank_cells = 0
+        else:
+            blank_cells += times
+        element.clear()
+        while element.getprevious() is not None:
+            del element.getparent()[0]
+
+
+def _ods_rows(runs: _Runs) -> Iterator[Row]:
+    repeated = (cells for cells, times in runs for _ in range(times))
+    return (Row(number, cells) for number, cells in enumerate(repeated, start=1))
+
+
+def _ods_cell(cell: Any, attributes: dict[str, str]) -> str:
+    text = cell_text("\n".join(_ods_text(own) for own in cell if tag_of(own) in PARAGRAPHS))
+    kind = attributes.get("value-type")
+    if kind in ("float", "currency", "percentage"):
+        # The text is rounded, and has the separators of whoever saved it.
+        padding = "0" * len(text) if text.isdigit() and text.startswith("0") else ""
+        return shown(float(attributes["value"]), "0%" if kind == "percentage" else padding)
+    if kind == "date":
+        return shown(datetime.fromisoformat(attributes["date-value"]), "")
+    return attributes["boolean-value"].upper() if kind == "boolean" else text
+
+
+def _ods_text(element: Any) -> str:
+    inner = (
+        ("" if tag_of(child) in UNSEEN else spacing_of(child) or _ods_text(child))
+        + (child.tail or "")
+        for child in element
+    )
+    return (element.text or "") + "".join(inner)
+
+
+def read_xls(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
+    book = xlrd.open_workbook(
+        file_contents=_workbook_stream(file.content),
+        formatting_info=True,
+        ragged_rows=True,
+        on_demand=True,
+        logfile=io.StringIO(),  # It would print its doubts among the scores.
+    )
+    sheets, cells = [], 0
+    for own in book:
+        cells += sum(own.row_len(index) or 1 for index in range(own.nrows))
+        check_cell_count(cells, file.name)
+        sheets.append(Sheet(own.name, own.visibility == 0, partial(_xls_rows, book, own)))
+    return read_sheet(sheets, file.name, sheet, names, notes)
+
+
+class _Container(compdoc.CompDoc):
+    """xlrd's own follows a chain of sectors that runs in a circle until memory is full."""
+
+    def _get_stream(
+        self,
+        mem: bytes,
+        base: int,
+        chain: Sequence[int],
+        size: int,
+        first: int,
+        *more: Any,
+        **named: Any,
+    ) -> bytes:
+        sector = first
+        for _ in range(len(chain) + 1):
+            if sector < 0:
+                return super()._get_stream(mem, base, chain, size, first, *more, **named)
+            sector = chain[sector]
+        raise ValueError("its sectors run in a circle")
+
+
+def _workbook_stream(content: bytes) -> bytes:
+    """The oldest workbooks are in no container."""
+    if content.startswith(compdoc.SIGNATURE):
+        container = _Container(content, logfile=io.StringIO())
+        content = container.get_named_stream("Workbook") or container.get_named_stream("Book")
+        if not content or content.startswith(compdoc.SIGNATURE):
+            raise ValueError("there is no workbook in it")
+    return content
+
+
+def _xls_rows(book: Any, sheet: Any) -> Iterator[Row]:
+    for number, cells in enumerate(sheet.get_rows(), start=1):
+        yield Row(number, [_xls_cell(book, cell) for cell in cells])
+
+
+def _xls_cell(book: Any, cell: Any) -> str:
+    if cell.ctype == xlrd.XL_CELL_NUMBER:
+        number_format = book.format_map[book.xf_list[cell.xf_index].format_key].format_str
+        return shown(cell.value, number_format or "")
+    if cell.ctype == xlrd.XL_CELL_DATE:
+        return shown(xlrd.xldate_as_datetime(cell.value, book.datemode), "")
+    if cell.ctype == xlrd.XL_CELL_ERROR:
+        return str(xlrd.error_text_from_code[cell.value])
+    return cell_text(bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value)
