@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 import aes_lightning
-from aes_lightning.core.scale import Trait
+from aes_lightning.core.rubric import Trait
 from aes_lightning.errors import InputError
 from aes_lightning.intake.memory import score_columns
 from aes_lightning.metrics import qwk

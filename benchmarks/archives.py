@@ -13,7 +13,8 @@ from itertools import cycle
 from multiprocessing import get_context
 from pathlib import Path
 
-from aes_lightning.intake.reader import Choices, read_essays
+from aes_lightning.intake.columns import Columns
+from aes_lightning.intake.reader import read_essays
 from aes_lightning.io.notes import Notes
 
 SAMPLES = Path(__file__).parents[1] / "tests/inputs/exports"
@@ -31,11 +32,12 @@ def write_download(path: Path, samples: Path, count: int) -> None:
 
 def read(path: Path) -> str:
     cpu, wall = time.process_time(), time.perf_counter()
-    entries = read_essays([path], Choices(), Notes())
+    entries = read_essays([path], Columns(), Notes())
     cost = f"{time.process_time() - cpu:.1f} s of CPU, {time.perf_counter() - wall:.1f} s in all"
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # Linux counts in KB.
+    unreadable = sum(essay.origin.is_unreadable for essay in entries)
     size = f"{len(entries):,} files, {path.stat().st_size / 1e6:,.0f} MB"
-    return f"{size}, {sum(e.unreadable for e in entries)} unreadable: {cost}, peak {peak:.0f} MB"
+    return f"{size}, {unreadable} unreadable: {cost}, peak {peak:.0f} MB"
 
 
 if __name__ == "__main__":

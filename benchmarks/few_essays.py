@@ -20,7 +20,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pools import asap_sets, pool_from
 
-from aes_lightning.core.essay import Essay
+from aes_lightning.core.essay import Essay, Grade
 from aes_lightning.errors import InputError
 from aes_lightning.intake.corpora.asap import SCALES
 from aes_lightning.intake.dataset import Dataset
@@ -81,8 +81,10 @@ def dataset_of(
 ) -> tuple[Dataset, list[Essay]]:
     """A random few with their scores and the rest without; and the rest with theirs."""
     order = np.random.default_rng([graded, draw]).permutation(len(pool))
-    essays = [Essay(str(n), pool["text"][n], (float(pool["score"][n]),)) for n in order]
-    ungraded = [replace(essay, scores=()) for essay in essays[graded:]]
+    essays = [
+        Essay(str(n), pool["text"][n], (Grade("score", float(pool["score"][n])),)) for n in order
+    ]
+    ungraded = [replace(essay, grades=()) for essay in essays[graded:]]
     dataset = Dataset("the pool", essays[:graded], ("score",), {}, (scale,))
     return replace(dataset, ungraded=ungraded), essays[graded:]
 

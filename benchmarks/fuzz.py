@@ -33,8 +33,9 @@ from fuzz_mutations import in_bytes, mutated, zipped
 import aes_lightning
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint
+from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.corpora.sample import SAMPLE_FILE
-from aes_lightning.intake.reader import Choices, read_essays
+from aes_lightning.intake.reader import read_essays
 from aes_lightning.intake.sources import TableSource
 from aes_lightning.io.documents import DOCUMENT_SUFFIXES
 from aes_lightning.io.input_file import InputFile
@@ -115,7 +116,7 @@ def document_case(random: Random, scratch: Path) -> Reading:
     file = _damaged(_documents(), random)
 
     def read() -> None:
-        for entry in read_essays([file], Choices(), Notes()):
+        for entry in read_essays([file], Columns(), Notes()):
             find_prose(entry.text)
             # What cannot be encoded would fail when the scores are written.
             "".join([entry.id, entry.name, entry.text, *entry.notes]).encode()

@@ -22,9 +22,10 @@ import pandas as pd
 from prose_savings import SAVINGS, as_pdfs
 
 import aes_lightning
+from aes_lightning.cli.options import read_files
 from aes_lightning.experiments.figures import figures_of
+from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.corpora.asap import AsapSource
-from aes_lightning.intake.reader import Choices, read_ungraded
 from aes_lightning.intake.sources import TableSource
 from aes_lightning.text.cleaning import clean
 from aes_lightning.text.prose import find_prose
@@ -106,7 +107,7 @@ def saving(data: Path, models: list[str], cache_dir: Path | None) -> None:
         random = Random(0)
         saved[way] = [save(essay, random) for essay in essays]
     with TemporaryDirectory() as folder:
-        entries = read_ungraded(as_pdfs(essays, Path(folder)), Choices())
+        entries = read_files(as_pdfs(essays, Path(folder)), Columns())
         saved["As a PDF"] = [entry.text for entry in entries]
 
     def read(text: str) -> str:

@@ -20,7 +20,8 @@ from typing import Any
 import httpx
 import numpy as np
 
-from aes_lightning.intake.reader import Choices, read_ungraded
+from aes_lightning.cli.options import read_files
+from aes_lightning.intake.columns import Columns
 from aes_lightning.text.words import count_words
 
 ESSAYS = 200
@@ -79,7 +80,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=60)
     given = parser.parse_args()
 
-    entries = read_ungraded([given.file], Choices(text=given.text, prompt=given.prompt))
+    entries = read_files([given.file], Columns(text=given.text, prompt=given.prompt))
     essays = [{"id": e.id, "text": e.text, "prompt": e.prompt} for e in entries[:ESSAYS]]
     command = [sys.executable, "-m", "aes_lightning", "serve", given.scorer, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:

@@ -19,7 +19,7 @@ import pandas as pd
 import torch
 import yaml
 
-from aes_lightning.core.scale import Trait
+from aes_lightning.core.rubric import Trait
 from aes_lightning.evaluation.table.grouping import rows_of_runs
 from aes_lightning.evaluation.table.records import COLUMNS, find_inputs, record_lines
 from aes_lightning.evaluation.table.rows import ModelRow

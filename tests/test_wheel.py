@@ -27,7 +27,7 @@ def test_the_wheel_trains_reports_and_serves_in_an_empty_folder(tmp_path):
         "text": True,
     }
 
-    where = [sys.executable, "-c", "from aes_lightning.settings import CONF; print(CONF)"]
+    where = [sys.executable, "-c", "from aes_lightning.training.settings import CONF; print(CONF)"]
     assert subprocess.check_output(where, **options).strip() == str(
         tmp_path / "site/aes_lightning/conf"
     )

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from statistics import median_low
 
 from aes_lightning.console import quiet_log
-from aes_lightning.core.essay import Entry, Essay
-from aes_lightning.core.scale import Trait
+from aes_lightning.core.essay import Essay
+from aes_lightning.core.rubric import Trait
 from aes_lightning.errors import InputError
 from aes_lightning.intake.dataset import Dataset
 from aes_lightning.intake.grades import Notation, StatedScale
@@ -26,7 +26,8 @@ _MOST_ROWS = 20
 
 
 def findings(source: TableSource) -> Iterator[str]:
-    entries, dataset = source.read_rows()
+    intake, dataset = source.read_rows()
+    entries = intake.essays
     if dataset is None:
         yield from _ungraded_findings(entries)
         yield from _set_aside(entries)
@@ -34,21 +35,21 @@ def findings(source: TableSource) -> Iterator[str]:
         yield from _graded_findings(source, dataset, entries)
 
 
-def _ungraded_findings(entries: Sequence[Entry]) -> Iterator[str]:
+def _ungraded_findings(entries: Sequence[Essay]) -> Iterator[str]:
     yield f"Essays: {len(entries):,}, with no scores. They can be scored, but not trained on."
-    empty = [entry.id for entry in entries if not (entry.unreadable or _has_prose(entry))]
+    empty = [entry.id for entry in entries if not (entry.origin.is_unreadable or _has_prose(entry))]
     yield f"Empty: {len(empty):,} ({listed(empty, _MOST_ROWS)})" if empty else "Empty: none"
-    if unreadable := [entry.id for entry in entries if entry.unreadable]:
+    if unreadable := [entry.id for entry in entries if entry.origin.is_unreadable]:
         yield f"Unreadable: {len(unreadable):,} ({listed(unreadable, _MOST_ROWS)})"
     yield from _about_texts([entry for entry in entries if entry.text])
 
 
-def _has_prose(essay: Essay | Entry) -> bool:
+def _has_prose(essay: Essay) -> bool:
     """An editor that was left empty saves markup, such as `<p><br></p>`."""
     return bool(find_prose(essay.text).text)
 
 
-def _set_aside(entries: Sequence[Entry]) -> Iterator[str]:
+def _set_aside(entries: Sequence[Essay]) -> Iterator[str]:
     """What the readers passed over, and what is not taken for the student's prose."""
     notes = ((entry.id, (*entry.notes, *find_prose(entry.text).notes)) for entry in entries)
     if noted := [(essay_id, own) for essay_id, own in notes if own]:
@@ -60,7 +61,7 @@ def _set_aside(entries: Sequence[Entry]) -> Iterator[str]:
 
 
 def _graded_findings(
-    source: TableSource, dataset: Dataset, entries: Sequence[Entry]
+    source: TableSource, dataset: Dataset, entries: Sequence[Essay]
 ) -> Iterator[str]:
     essays, left_out = dataset.essays, dataset.left_out
     yield f"Essays: {len(essays):,}"
@@ -102,7 +103,7 @@ def _graded_findings(
     yield f"Length baseline: QWK {qwk:.3f} on dev, from word counts alone"
 
 
-def _about_texts(essays: Sequence[Essay | Entry]) -> Iterator[str]:
+def _about_texts(essays: Sequence[Essay]) -> Iterator[str]:
     if not essays:
         return
     yield f"Ids: {listed((essay.id for essay in essays), 6)}"
@@ -115,7 +116,7 @@ def _about_texts(essays: Sequence[Essay | Entry]) -> Iterator[str]:
         yield f"  {listed(essays[index].id for index in members)}"
 
 
-def _about_language(essays: Sequence[Essay | Entry]) -> Iterator[str]:
+def _about_language(essays: Sequence[Essay]) -> Iterator[str]:
     detected = detect_language((essay.text for essay in essays), "prose")
     language = language_for(detected.language)
     yield f"Language: {language.name} ({language.code})"

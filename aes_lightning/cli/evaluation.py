@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from aes_lightning.cli import options
-from aes_lightning.core.essay import Entry
+from aes_lightning.cli.options import read_files
+from aes_lightning.core.essay import Essay
 from aes_lightning.errors import InputError
 from aes_lightning.files import together, write_text
-from aes_lightning.intake.reader import Choices, read_ungraded
+from aes_lightning.intake.columns import Columns
 from aes_lightning.io.writing import OUTPUT_SUFFIXES, Cell, check_folder, write_table
 from aes_lightning.text.phrases import counted, listed
 
@@ -74,7 +75,7 @@ def report(
     """Judge a scorer against human raters: on a run, on a file of scores, or on new essays."""
     from aes_lightning.evaluation.report.page import PAGE, SUMMARY, write_report
     from aes_lightning.evaluation.report.sources.from_file import read_file_ratings
-    from aes_lightning.evaluation.report.sources.sheet import Columns, RatingsSheet
+    from aes_lightning.evaluation.report.sources.sheet import RatingColumns, RatingsSheet
     from aes_lightning.intake.grades import StatedScale
 
     if not source.exists():
@@ -112,7 +113,7 @@ def report(
         _check_scale(low, high, step)
         stated = StatedScale(low, high, step)
         ladder = options.table_source([source], labels=labels).labels if labels else None
-        columns = Columns(human, system, rater1, rater2, prompt, text, id_column, group or ())
+        columns = RatingColumns(human, system, rater1, rater2, prompt, text, id_column, group or ())
         table = RatingsSheet(source, sheet, columns, ladder)
         if scorer:
             # Imported here so that the other reports don't wait for torch.
@@ -148,15 +149,14 @@ def _of_run(
 ) -> "Ratings":
     from aes_lightning.evaluation.report.sources.essay_texts import with_texts
     from aes_lightning.evaluation.report.sources.from_run import read_run_ratings, tested_run
-    from aes_lightning.intake.reader import Choices, read_ungraded
 
     run = tested_run(folder)
     ratings = read_run_ratings(run, mark)
     if not essays:
         return ratings
     in_training = run.settings.get("dataset", {})
-    choices = Choices(**{role: name or in_training.get(role) for role, name in named.items()})
-    return with_texts(ratings, read_ungraded(essays, choices))
+    choices = Columns(**{role: name or in_training.get(role) for role, name in named.items()})
+    return with_texts(ratings, read_files(essays, choices))
 
 
 def _print(top: "Headline") -> None:
@@ -346,7 +346,7 @@ def copies(
     sources = source or []
     page = None if output is None else _checked_page(output, [*files, *sources])
     source_texts = [own for path in sources for own in _source_texts(path)]
-    entries = read_ungraded(files, Choices(text, id_column, sheet=sheet))
+    entries = read_files(files, Columns(text, id_column, sheet=sheet))
     if len(entries) < 2:
         raise InputError(
             f"It takes two essays or more to compare, and there is only one in "
@@ -398,15 +398,15 @@ def _checked_page(output: Path, inputs: Sequence[Path]) -> Path:
 
 
 def _source_texts(path: Path) -> list[str]:
-    entries = read_ungraded([path], Choices())
-    if unread := [entry.id for entry in entries if entry.unreadable]:
+    entries = read_files([path], Columns())
+    if unread := [entry.id for entry in entries if entry.origin.is_unreadable]:
         raise InputError(f"Cannot read all of the source {path}: {listed(unread)}.")
     if not any(entry.text.strip() for entry in entries):
         raise InputError(f"There is no text in the source {path}.")
     return [entry.text for entry in entries]
 
 
-def _sum_up(overlap: "Overlap", entries: Sequence[Entry]) -> None:
+def _sum_up(overlap: "Overlap", entries: Sequence[Essay]) -> None:
     """It names essays, and quotes none."""
     from aes_lightning.evaluation.copies.finding import ENOUGH_WORDS
     from aes_lightning.evaluation.copies.page import not_compared

@@ -3,18 +3,22 @@
 import logging
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from aes_lightning.core.essay import Entry
+from aes_lightning.core.essay import Essay, Grade
 from aes_lightning.core.results import Result
-from aes_lightning.core.scale import Trait
+from aes_lightning.core.rubric import Rubric
 from aes_lightning.errors import InputError
 from aes_lightning.files import replacing
+from aes_lightning.intake.columns import Columns, named_column
 from aes_lightning.intake.gradebook import Gradebook
-from aes_lightning.intake.reader import Choices, is_table
+from aes_lightning.intake.reader import is_table
+from aes_lightning.intake.students import Matches
+from aes_lightning.io.editing import check_editable
 from aes_lightning.io.notes import Notes, logged
 from aes_lightning.io.writing import check_folder
-from aes_lightning.scoring.marking import Marker
 from aes_lightning.text.phrases import counted
 
 log = logging.getLogger(__name__)
@@ -37,55 +41,83 @@ def check_copy(output: Path | None, gradebook: Path, files: Sequence[Path]) -> N
     check_folder(output)
 
 
+class Target(NamedTuple):
+    """The column to fill, and each essay's row."""
+
+    book: Gradebook
+    column: int
+    matches: Matches
+    rubric: Rubric
+
+
 def open_gradebook(
     path: Path,
     column: str,
-    marker: Marker,
-    entries: Sequence[Entry],
+    essays: Sequence[Essay],
+    rubric: Rubric,
     files: Sequence[Path],
-    choices: Choices,
-) -> Gradebook:
-    # The sheet that was named is that of the essays, if they came from another table.
-    has_table = any(file != path and is_table(file, choices) for file in files)
+    names: Columns,
+) -> Target:
+    """Refuse what can be refused before any essay is scored."""
+    has_table = any(file != path and is_table(file, names) for file in files)
     with logged(Notes()) as notes:
-        book = Gradebook(
-            path, column, entries, None if has_table else choices.sheet, choices.id, notes
+        book = Gradebook.open(
+            path, names._replace(score=[column]), notes, essays_have_table=has_table
         )
-        book.check_scale({_main_trait(marker, entry) for entry in entries if entry.text})
-    return book
+        check_editable(book.file)
+        place = named_column(book.table, column)
+        matches, grades = book.match(essays), book.column(place)
+        for trait in {rubric.traits_of(essay.prompt)[0] for essay in essays if essay.text}:
+            if fault := grades.misfit(trait):
+                raise InputError(
+                    f"The column {grades.name} {fault}, and this scorer gives {trait.span}. Train "
+                    "it on the gradebook's scale; --low and --high state ends that no essay "
+                    "reached."
+                )
+            if grades.may_be_another_scale(trait):
+                notes.warn(
+                    f"The column {grades.name} states no maximum, and this scorer gives "
+                    f"{trait.span}. Check that the column is out of {trait.scale.high:g}."
+                )
+    return Target(book, place, matches, rubric)
 
 
-def write_copy(
-    book: Gradebook,
-    marker: Marker,
-    scored: Sequence[tuple[Entry, Result]],
-    output: Path | None,
-) -> None:
-    scores, held = {}, {}
-    for index, (entry, result) in enumerate(scored):
-        if result.flags or result.score is None:
-            held[index] = f"flagged: {', '.join(result.flags)}"
-        elif result.decision == "review":
-            held[index] = "too near the pass mark to decide"
+def write_copy(target: Target, scored: Sequence[tuple[Essay, Result]], output: Path | None) -> None:
+    book, column, matches, rubric = target
+    graded, held = {}, {}
+    for index, row in matches.rows.items():
+        essay, result = scored[index]
+        if cause := _why_held(essay, result):
+            held[row] = cause
         else:
-            scores[index] = (_main_trait(marker, entry), result.score)
-    filled = book.filled(scores, held)
+            grade = Grade(rubric.traits_of(essay.prompt)[0].name, result.score, "scorer")
+            graded[row] = replace(essay, grades=(grade,))
+    filled = book.fill(graded, rubric, {rubric.main.name: column})
     if output is None:
-        sys.stdout.buffer.write(filled.content)
+        sys.stdout.buffer.write(filled.file.content)
     else:
         with replacing(output) as scratch:
-            scratch.write_bytes(filled.content)
-    _list(f"{counted(len(filled.blank), 'row')} left blank", filled.blank)
-    _list(f"{counted(len(book.unmatched), 'essay')} with no sure match", book.unmatched)
-    kept = f", and kept {filled.kept:,} that it had" if filled.kept else ""
+            scratch.write_bytes(filled.file.content)
+    blank = [
+        f"{book.student(row)} ({held.get(row, 'no sure match among the essays')})"
+        for row in filled.blank
+    ]
+    unmatched = matches.unmatched([essay for essay, _ in scored])
+    _list(f"{counted(len(blank), 'row')} left blank", blank)
+    _list(f"{counted(len(unmatched), 'essay')} with no sure match", unmatched)
+    kept = f", and kept {filled.had:,} that it had" if filled.had else ""
     log.info(f"Wrote {counted(filled.written, 'grade')} to {output or 'the copy'}{kept}.")
 
 
-def _main_trait(marker: Marker, entry: Entry) -> Trait:
-    return marker.scorer.traits_of(marker.prompt_of(entry))[0]
+def _why_held(essay: Essay, result: Result) -> str | None:
+    if essay.origin.is_guess:
+        return "sent several files, and any may be the essay"
+    if result.flags or result.score is None:
+        return f"flagged: {', '.join(result.flags)}"
+    return "too near the pass mark to decide" if result.decision == "review" else None
 
 
 def _list(heading: str, items: Sequence[str]) -> None:
-    """Every one, since a person must see to each."""
+    """List every item, since a person must see to each."""
     if items:
         log.warning("\n  ".join([f"{heading}:", *items]))

@@ -6,7 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from aes_lightning.core.essay import Essay
 from aes_lightning.errors import InputError
+from aes_lightning.intake.columns import Columns
+from aes_lightning.intake.reader import read_essays
+from aes_lightning.io.notes import Notes, logged
 
 if TYPE_CHECKING:
     from aes_lightning.intake.sources import TableSource
@@ -113,3 +117,9 @@ def table_source(
         where = "".join(f"{name}: " for name in fault["loc"][:2])
         cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
         raise InputError(f"{where}{cause}.") from None
+
+
+def read_files(paths: Sequence[Path], names: Columns) -> list[Essay]:
+    """Read the essays to score, and show the reader's notes on the terminal."""
+    with logged(Notes()) as notes:
+        return read_essays(paths, names, notes)

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -12,12 +13,13 @@ from rich.progress import MofNCompleteColumn, Progress, track
 
 import aes_lightning
 from aes_lightning.cli import options
-from aes_lightning.core.essay import Entry
+from aes_lightning.cli.options import read_files
+from aes_lightning.core.essay import Essay
 from aes_lightning.core.results import Result
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.probes.effects import Effect, try_tricks
+from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.kept_columns import kept_columns
-from aes_lightning.intake.reader import Choices, read_ungraded
 from aes_lightning.io.notes import Notes, logged
 from aes_lightning.io.writing import OUTPUT_SUFFIXES, Cell, check_folder, write_table
 from aes_lightning.scoring.marking import BATCH_ESSAYS, Extras, Marker
@@ -77,39 +79,38 @@ def score(
         into_gradebook.check_copy(output, into, files)
     elif output is not None:
         check_output(output, files)
-    choices = Choices(text, id_column, prompt, sheet)
-    marker, entries = marker_and_entries(scorer, files, choices, prompt_name, device)
+    names = Columns(text, id_column, prompt, sheet)
+    marker, essays = marker_and_essays(scorer, files, names, prompt_name, device)
     with logged(Notes()) as said:
-        kept = kept_columns(entries, None if keep_all else keep or [], said)
+        kept = kept_columns(essays, None if keep_all else keep or [], said)
     marker = marker.with_extras(Extras(kept, notes, pass_mark, max_error))
-    coming = marker.results(entries, BATCH_ESSAYS)
+    coming = marker.results(essays, BATCH_ESSAYS)
 
     if into is not None and column is not None:
-        book = into_gradebook.open_gradebook(into, column, marker, entries, files, choices)
-        into_gradebook.write_copy(book, marker, _with_progress(entries, coming), output)
+        rubric = marker.rubric_for(essays)
+        target = into_gradebook.open_gradebook(into, column, essays, rubric, files, names)
+        into_gradebook.write_copy(target, _with_progress(essays, coming), output)
         return
-    scored = _with_progress(entries, coming)
+    scored = _with_progress(essays, coming)
     write_table(output, marker.columns, [marker.row(*pair) for pair in scored], for_excel=True)
     _sum_up(scored, marker)
     if output is not None:
         log.info(f"Wrote {counted(len(scored), 'row')} to {output}.")
 
 
-def _with_progress(
-    entries: Sequence[Entry], coming: Iterable[Result]
-) -> list[tuple[Entry, Result]]:
+def _with_progress(essays: Sequence[Essay], coming: Iterable[Result]) -> list[tuple[Essay, Result]]:
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
-        results = list(progress.track(coming, len(entries), description="Scoring"))
-    return list(zip(entries, results, strict=True))
+        results = list(progress.track(coming, len(essays), description="Scoring"))
+    return list(zip(essays, results, strict=True))
 
 
-def _sum_up(scored: Sequence[tuple[Entry, Result]], marker: Marker) -> None:
+def _sum_up(scored: Sequence[tuple[Essay, Result]], marker: Marker) -> None:
     results = [result for _, result in scored]
     if empty := sum("empty" in result.flags for result in results):
         log.warning(f"No score for {counted(empty, 'empty essay')}.")
-    if unread := [entry.id for entry, _ in scored if entry.unreadable]:
+    if unread := [essay.id for essay, _ in scored if essay.origin.is_unreadable]:
         log.warning(
             f"No score for {counted(len(unread), 'unreadable file')}: {listed(unread, 20)}."
         )
@@ -149,18 +150,18 @@ def explain(
         raise InputError(f"{index} was not written by explain. Name another folder.")
     if lines.exists() and any(file.exists() and lines.samefile(file) for file in files):
         raise InputError(f"{lines} is one of the files to explain. Name another folder.")
-    choices = Choices(text, id_column, prompt, sheet)
-    marker, entries = marker_and_entries(scorer, files, choices, prompt_name, device)
+    names = Columns(text, id_column, prompt, sheet)
+    marker, essays = marker_and_essays(scorer, files, names, prompt_name, device)
 
-    coming = zip(entries, marker.explanations(entries, _AT_ONCE), strict=True)
+    coming = zip(essays, marker.explanations(essays, _AT_ONCE), strict=True)
     console = Console(stderr=True)
     shown = track(
-        coming, "Explaining", len(entries), console=console, disable=not console.is_terminal
+        coming, "Explaining", len(essays), console=console, disable=not console.is_terminal
     )
     pages.write_explanations(output, shown)
-    if unscored := sum(not entry.text for entry in entries):
+    if unscored := sum(not essay.text for essay in essays):
         log.warning(f"No score for {counted(unscored, 'essay')} with no text that could be read.")
-    log.info(f"Wrote a page for each of {counted(len(entries), 'essay')}. Open {index}.")
+    log.info(f"Wrote a page for each of {counted(len(essays), 'essay')}. Open {index}.")
 
 
 def probe(
@@ -181,21 +182,21 @@ def probe(
     """Game essays in five ways, and show how far the score moves and how many are flagged."""
     if output is not None:
         check_output(output, [file])
-    choices = Choices(text, id_column, prompt, sheet)
-    marker, entries = marker_and_entries(scorer, [file], choices, prompt_name, device)
+    names = Columns(text, id_column, prompt, sheet)
+    marker, essays = marker_and_essays(scorer, [file], names, prompt_name, device)
     loaded = marker.scorer
 
     # Where scales differ by prompt, a mean over prompts would mean nothing.
-    names = {name_key(name): name for name in loaded.prompts}
+    spelling = {name_key(name): name for name in loaded.prompts}
     groups = defaultdict(list)
-    for entry, result in zip(entries, marker.results(entries), strict=True):
+    for essay, result in zip(essays, marker.results(essays), strict=True):
         if result.score is not None:
-            own = names.get(name_key(entry.prompt or "")) if loaded.needs_prompt else None
-            groups[own].append((entry, result))
+            own = spelling.get(name_key(essay.prompt)) if loaded.needs_prompt else None
+            groups[own].append((essay, result))
     written = sum(map(len, groups.values()))
     if not written:
         raise InputError(f"There is no essay with any text in {file}.")
-    if empty := len(entries) - written:
+    if empty := len(essays) - written:
         log.warning(f"Left out {counted(empty, 'empty essay')}.")
 
     log.info(f"Gaming {counted(written, 'essay')}.")
@@ -207,26 +208,26 @@ def probe(
     write_table(output, [*Effect._fields, "scale", "prompt"], rows, for_excel=True)
 
 
-def marker_and_entries(
+def marker_and_essays(
     scorer: Path,
     files: Sequence[Path],
-    choices: Choices,
+    names: Columns,
     prompt_name: str | None,
     device: str,
-) -> tuple[Marker, list[Entry]]:
-    if choices.prompt is not None and prompt_name is not None:
+) -> tuple[Marker, list[Essay]]:
+    if names.prompt is not None and prompt_name is not None:
         raise InputError("--prompt names a column and --prompt-name a prompt. Give one of them.")
-    entries = read_ungraded(files, choices)
+    essays = read_files(files, names)
     marker = Marker(aes_lightning.load(scorer, device=device))
     if prompt_name is not None:
-        entries = [entry._replace(prompt=prompt_name) for entry in entries]
-    elif choices.prompt is None and marker.scorer.needs_prompt:
+        essays = [replace(essay, prompt=prompt_name) for essay in essays]
+    elif names.prompt is None and marker.scorer.needs_prompt:
         known = listed(marker.scorer.prompts, 10)
         raise InputError(
             "This scorer differs by prompt. Name the column of prompts with --prompt, or the "
             f"prompt of every essay with --prompt-name. It has: {known}."
         )
-    return marker, entries
+    return marker, essays
 
 
 def check_output(output: Path, files: Sequence[Path]) -> None:

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from aes_lightning.core.results import Agreement
 from aes_lightning.experiments.agreement import sentences_of, warning_of
 from aes_lightning.experiments.run_folder import SCORES, TO_GRADE
 from aes_lightning.text.phrases import counted
@@ -22,7 +23,8 @@ _NO_ESSAYS = "There are no graded {} essays, so nothing shows how good this scor
 
 def summary(folder: Path, metrics: dict[str, Any], *, by_prompt: bool = False) -> list[str]:
     part = "test" if "test" in metrics else "dev"
-    if agreement := metrics.get("agreement"):
+    if "agreement" in metrics:
+        agreement = Agreement.from_json(metrics["agreement"])
         judged = [*filter(None, [warning_of(agreement)]), *sentences_of(agreement)]
     elif metrics[part]["by_prompt"]:
         judged = _results(metrics, part)

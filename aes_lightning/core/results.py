@@ -1,8 +1,11 @@
 """What a scorer gives for an essay, and its predictions beside the raters' scores."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 NUMBER_COLUMNS = ("human", "raw", "score", "low", "high", "words")
 # The columns of predictions.csv, which an essay's `extras` follow.
@@ -65,3 +68,43 @@ class Prediction(NamedTuple):
     words: float
     extras: Mapping[str, str]
     """The raters' and groups' columns."""
+
+
+class Predictions(tuple[Prediction, ...]):
+    """A model's predictions for essays whose grades it has not seen, each one's traits in turn."""
+
+    def where(self, **values: str) -> "Predictions":
+        """Keep the rows that have these values, as in `where(split="test")`."""
+        wanted = values.items()
+        return Predictions(row for row in self if all(getattr(row, k) == v for k, v in wanted))
+
+    def column(self, name: str) -> NDArray:
+        kind = float if name in NUMBER_COLUMNS else object
+        return np.array([getattr(row, name) for row in self], dtype=kind)
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """How well a cross-validated scorer agrees with its grader on the main score."""
+
+    essays: int
+    judged_essays: int
+    """How many of the graded essays the figures are of."""
+    prompts: int
+    unjudged_prompts: Sequence[str]
+    """Those that have too few graded essays, or only one score."""
+    pools_prompts: bool
+    """Whether several prompts are judged as one, for want of essays."""
+    qwk: float
+    low: float
+    high: float
+    """The ends of a 95% interval."""
+    learning_curve: Sequence[Mapping[str, float]]
+    """The unrounded scores' agreement (`qwk_raw`) after learning from so many `essays`."""
+    gain_if_doubled: float
+    length_qwk: float
+    """The agreement of the word count alone."""
+
+    @classmethod
+    def from_json(cls, content: Mapping[str, Any]) -> Self:
+        return cls(**{name: content[name] for name in cls.__annotations__})

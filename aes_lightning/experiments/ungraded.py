@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from aes_lightning.core.essay import Entry
 from aes_lightning.experiments.run_folder import SCORES, TO_GRADE
 from aes_lightning.files import fingerprint
 from aes_lightning.io.writing import write_table
@@ -13,7 +12,7 @@ from aes_lightning.training.task import Task
 
 def write_ungraded(folder: Path, fitted: Fitted, task: Task, seed: int) -> None:
     marker, scored = Marker(fitted.scorer), list(zip(task.ungraded, fitted.ungraded, strict=True))
-    rows = [marker.row(Entry(e.place, e.id, e.text, e.prompt), result) for e, result in scored]
+    rows = [marker.row(essay, result) for essay, result in scored]
     write_table(folder / SCORES, marker.columns, rows, for_excel=True)
 
     # Only a random order keeps the graded essays a fair sample. By a hash of each essay, it stays

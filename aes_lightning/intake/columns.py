@@ -1,12 +1,14 @@
 """Which column is which: the one that was named, or the only one that can be meant."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from aes_lightning.errors import Choice, ChoiceError, InputError
 from aes_lightning.io.headers import (
     FULL_NAMES,
     ID_NAMES,
+    PROMPT_NAMES,
     PROSE_WORDS,
     SCORE_WORDS,
     SURE_SCORE_WORDS,
@@ -38,6 +40,39 @@ _FIRST_NAMES = (
 )
 _LAST_NAMES = ("last name", "lastname", "family name", "surname", "recipientlastname", "nachname")
 _DATE_OR_ADDRESS = re.compile(r"\d{1,4}[-./]\d\d?[-./]\d{1,4}|\S+@\S+$")
+
+
+class Columns(NamedTuple):
+    """The columns and the sheet that the user named. None leaves one to be found."""
+
+    text: str | None = None
+    id: str | None = None
+    """The empty name means that the essays have no ids."""
+    prompt: str | None = None
+    sheet: str | None = None
+    score: Sequence[str] | None = None
+    """One for each trait, the main score first. An empty list means that there are no grades."""
+    student: str | None = None
+    split: str | None = None
+    rater1: str | None = None
+    rater2: str | None = None
+    groups: Sequence[str] | None = None
+
+    @property
+    def details(self) -> list[str | None]:
+        """The columns of the prompt, the student, the split and each group."""
+        return [self.prompt, self.student, self.split, *(self.groups or ())]
+
+    @property
+    def raters(self) -> dict[str, str]:
+        """The raters' columns that were named, by their role."""
+        named = {"rater1": self.rater1, "rater2": self.rater2}
+        return {role: name for role, name in named.items() if name is not None}
+
+    @property
+    def in_header(self) -> list[str | None]:
+        """The names that help to find a table's header."""
+        return [self.text, self.id, *self.details, *(self.score or ()), *self.raters.values()]
 
 
 def named_column(table: Table, name: str) -> int:
@@ -129,7 +164,7 @@ def score_column(table: Table, taken: Collection[int | None]) -> int | None:
 
 def id_column(table: Table, name: str | None, taken: Collection[int | None]) -> int | None:
     if name is not None:
-        return named_column(table, name)
+        return named_column(table, name) if name else None
     keys = {column: name_key(table.columns[column]) for column in _free(table, taken)}
     tiers = [[column for column in keys if keys[column] in names] for names in ID_NAMES]
     # A class or a prompt has an id too, but many essays share it.
@@ -164,10 +199,6 @@ def name_columns(table: Table) -> list[int]:
     top = table.rows[:20] if full and half else []
     lacking = sum(name_key(row.get(half[0])) not in name_key(row.get(full[0])) for row in top)
     return first + full + last if lacking > len(top) / 2 else full
-
-
-def no_scores(table: Table) -> InputError:
-    return InputError(f"{table.name} has no column with scores in it. It has: {_names(table)}.")
 
 
 def _points_column(table: Table, taken: Collection[int | None]) -> int | None:
@@ -247,3 +278,19 @@ def find_column(table: Table, name: str | None) -> int | None:
     """By its whole name only. A letter or a beginning may have been meant for another table."""
     has_it = name is not None and name_key(name) in map(name_key, table.columns)
     return named_column(table, name) if name and has_it else None
+
+
+def column_if_there(table: Table, name: str | None, others: Sequence[Table]) -> int | None:
+    """Find a named column, which this table may lack so long as one of the others has it."""
+    if name is None or any(find_column(other, name) is not None for other in others):
+        return find_column(table, name)
+    return named_column(table, name)
+
+
+def heading_of(table: Table, column: int | None) -> str | None:
+    """Give a column's name, with its letter if another column has that name too."""
+    return next((name for name, at in distinct_names(table).items() if at == column), None)
+
+
+def prompt_column(names: Iterable[str]) -> str | None:
+    return next((name for name in names if name_key(name) in PROMPT_NAMES), None)

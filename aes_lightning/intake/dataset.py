@@ -1,26 +1,29 @@
-"""Graded essays, as every reader gives them."""
+"""The essays to learn from: their grades as scores, and the rows that training leaves out."""
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from aes_lightning.core.essay import ONLY_PROMPT, Essay
-from aes_lightning.core.results import PREDICTION_COLUMNS
-from aes_lightning.core.scale import ScoreScale, Trait
+from aes_lightning.core.essay import Essay
+from aes_lightning.core.rubric import Trait
+from aes_lightning.core.scale import ScoreScale
 from aes_lightning.errors import InputError
+from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.grades import (
-    NOT_YET_GRADED,
     GradeCells,
     Grades,
     Notation,
     StatedScale,
+    cells_of,
+    is_ungraded,
     read_cells,
+    warn_of_zeros,
 )
 from aes_lightning.intake.outliers import sifted
-from aes_lightning.intake.records import ColumnNames, LeftOut, Record, Records
+from aes_lightning.intake.tables import Intake, extra_name
 from aes_lightning.io.notes import Notes
-from aes_lightning.io.rows import NO_SCORE
 from aes_lightning.text.cleaning import clean
 from aes_lightning.text.phrases import counted, listed, name_key, quoted
 from aes_lightning.text.repeats import duplicate_sets
@@ -34,9 +37,12 @@ _PART_OF = {
 }
 
 
-def extra_name(name: str, role: str) -> str:
-    """A user's column as predictions.csv heads it, which has a `score` and `prompt` of its own."""
-    return f"{role}_{name.strip()}" if name_key(name) in PREDICTION_COLUMNS else name.strip()
+class LeftOut(NamedTuple):
+    """A row that training does not use."""
+
+    place: str
+    id: str
+    cause: str
 
 
 @dataclass(frozen=True)
@@ -63,99 +69,121 @@ class Dataset:
         return list(dict.fromkeys(essay.prompt for essay in self.essays))
 
     def trait(self, column: int, scale: ScoreScale) -> Trait:
-        """One of `traits` on this scale, with the labels that its raters use."""
+        """Put one of `traits` on this scale, with the labels that its raters use."""
         notation = self.notations[column] if self.notations else None
         scores = scale.from_category(range(scale.categories)).tolist()
         labels = tuple(map(notation.label, scores)) if notation else ()
         return Trait(self.traits[column], scale, labels)
 
 
-def graded_dataset(
-    records: Records,
-    names: ColumnNames,
+def dataset_of(
+    intake: Intake,
+    names: Columns,
     stated: Sequence[StatedScale],
     labels: Sequence[str] | None,
     notes: Notes,
 ) -> Dataset:
-    rows = records.rows
-    prompts, students = _spelt_alike(r.prompt for r in rows), _spelt_alike(r.student for r in rows)
-    traits, of_raters = _grades(records, prompts, stated, labels, notes)
+    """Read the grades on whatever scale they show, and sort the essays into graded and not."""
+    traits, of_raters = _read_columns(intake, stated, labels, notes)
     raters = {
-        extra_name(name, role): ["" if math.isnan(own) else f"{own:.12g}" for own in grades.scores]
+        extra_name(name, role): ["" if math.isnan(s) else f"{s:.12g}" for s in grades.scores]
         for (role, name), grades in zip(names.raters.items(), of_raters, strict=True)
     }
-    groups = {
-        extra_name(name, "group"): _spelt_alike(row.groups[column] for row in rows)
-        for column, name in enumerate(names.groups or ())
-    }
     essays, left_out, ungraded = [], [], []
-    for index, row in enumerate(rows):
-        entry, scores = row.entry, tuple(trait.scores[index] for trait in traits)
-        prompt = ONLY_PROMPT if names.prompt is None else prompts[index]
-        extras = {name: own[index] for name, own in groups.items()}
-        essay = Essay(entry.id, entry.text, (), prompt, extras, students[index], "", entry.place)
-        if row.is_summary:
-            left_out.append(LeftOut(entry.place, entry.id, "a total or an average"))
-        elif _is_empty(entry.text):
-            lack = "a file that cannot be read" if entry.unreadable else "no text"
-            left_out.append(LeftOut(entry.place, entry.id, lack))
-            if not entry.unreadable and name_key(row.grades[0]) in (*NO_SCORE, *NOT_YET_GRADED):
-                ungraded.append(replace(essay, text=""))
-        elif cause := _lack(row, scores[0], names):
-            left_out.append(LeftOut(entry.place, entry.id, cause))
-            if math.isnan(scores[0]) and (key := name_key(row.grades[0])) in (
-                *NO_SCORE,
-                *NOT_YET_GRADED,
-            ):
-                ungraded.append(replace(essay, mark=row.grades[0] if key in NOT_YET_GRADED else ""))
+    for index, essay in enumerate(intake.essays):
+        scores = (trait.scores[index] for trait in traits)
+        grades = tuple(
+            replace(grade, trait=trait, value=None if math.isnan(score) else score)
+            for grade, trait, score in zip(essay.grades, intake.traits, scores, strict=False)
+        )
+        essay = replace(essay, grades=grades)
+        if cause := _why_left_out(essay, names, is_unmatched=index in intake.unmatched):
+            left_out.append(LeftOut(essay.place, essay.id, cause))
+            if is_ungraded(grades[0]) and not (essay.origin.is_total or essay.origin.is_unreadable):
+                text = "" if _is_empty(essay.text) else essay.text
+                ungraded.append(replace(essay, text=text, grades=(), part=""))
         else:
-            extras = {name: own[index] for name, own in raters.items()} | extras
-            part = "" if names.split is None else _part(row, names.split)
-            essays.append(replace(essay, scores=scores, extras=extras, part=part))
+            extras = {name: cells[index] for name, cells in raters.items()} | dict(essay.extras)
+            part = "" if names.split is None else _part(essay, names.split)
+            essays.append(replace(essay, extras=extras, part=part))
     # Merged cells, or a name typed once for several rows, leave the rest empty.
     if names.student is not None and (unnamed := [e.place for e in essays if not e.student]):
         notes.warn(
             f"{names.student} is empty for {counted(len(unnamed), 'essay')}, first at "
             f"{unnamed[0]}. Each is split as if its student wrote no other."
         )
-    _warn_of_duplicates(records.source, essays, notes)
-    scales = tuple(map(_either, stated, (trait.stated for trait in traits)))
+    _warn_of_duplicates(intake.source, essays, notes)
+    if spare := [row for row in intake.spare if row.grades[0].written]:
+        notes.warn(
+            f"{intake.graded_in} has {counted(len(spare), 'grade')} with no sure match among the "
+            f"essays: {listed((row.id for row in spare), 50)}."
+        )
+    left_out += [LeftOut(row.place, row.id, "a grade but no essay") for row in spare]
+    scales = tuple(given.or_else(trait.stated) for given, trait in zip(stated, traits, strict=True))
     notations = tuple(trait.notation for trait in traits)
-    left_out += records.spare
-    return Dataset(
-        records.source, essays, records.traits, {}, scales, left_out, ungraded, notations
-    )
+    return Dataset(intake.source, essays, intake.traits, {}, scales, left_out, ungraded, notations)
 
 
-def _grades(
-    records: Records,
-    prompts: Sequence[str],
-    stated: Sequence[StatedScale],
-    labels: Sequence[str] | None,
-    notes: Notes,
+def _read_columns(
+    intake: Intake, stated: Sequence[StatedScale], labels: Sequence[str] | None, notes: Notes
 ) -> tuple[list[Grades], list[Grades]]:
-    """Each trait's, and each rater's. What stands beside an empty essay is not read."""
-    places = [row.graded_at for row in records.rows]
-    rows = [(row, row.is_summary or _is_empty(row.entry.text)) for row in records.rows]
-    main, *others = (
-        GradeCells(records.graded_in, name, ["" if e else r.grades[c] for r, e in rows], places)
-        for c, name in enumerate((*records.traits, *records.raters))
-    )
-    further, raters = others[: len(records.traits) - 1], others[len(records.traits) - 1 :]
-    first, *of_raters = read_cells([main, *raters], labels)
-    rest = [read_cells([column], labels)[0] for column in further]
-    for column, grades in zip((main, *further), (first, *rest), strict=True):
+    """Read each trait's grades, and each rater's. What stands beside an empty essay is not read."""
+    has_text = [not _is_empty(essay.text) for essay in intake.essays]
+    columns = []
+    for index, name in enumerate((*intake.traits, *intake.raters)):
+        column = cells_of(intake.essays, index, intake.graded_in, name)
+        cells = [
+            cell if is_read else "" for cell, is_read in zip(column.cells, has_text, strict=True)
+        ]
+        columns.append(column._replace(cells=cells))
+    main, *further = columns[: len(intake.traits)]
+    first, *of_raters = read_cells([main, *columns[len(intake.traits) :]], labels)
+    traits = [first, *(read_cells([column], labels)[0] for column in further)]
+    for column, grades in zip(columns, traits, strict=False):
         _tell_of_ladder(column, grades, labels, notes)
-    _warn_of_zeros(main, first, notes)
-    if labels and not any(grades.ladder for grades in (first, *rest)):
+    # Where the scale is not known, only `0 / 5` or `0%` looks like a quiz's own zero.
+    if first.notation and first.notation.suffix:
+        warn_of_zeros(main, first.scores, notes)
+    if labels and not any(grades.ladder for grades in traits):
         raise InputError(f"{main.source}: {main.name} has none of the labels {listed(labels, 15)}.")
-    for column, grades in zip(others, (*rest, *of_raters), strict=True):
+    for column, grades in zip(columns[1:], (*traits[1:], *of_raters), strict=True):
         _report_codes(column, grades, notes)
+    prompts = [essay.prompt for essay in intake.essays]
     traits = [
-        sifted(column, grades, prompts, _either(given, grades.stated), notes)
-        for column, grades, given in zip((main, *further), (first, *rest), stated, strict=True)
+        sifted(column, grades, prompts, given.or_else(grades.stated), notes)
+        for column, grades, given in zip(columns, traits, stated, strict=False)
     ]
     return traits, of_raters
+
+
+def _why_left_out(essay: Essay, names: Columns, *, is_unmatched: bool) -> str | None:
+    main = essay.grades[0]
+    if essay.origin.is_total:
+        return "a total or an average"
+    if _is_empty(essay.text):
+        return "a file that cannot be read" if essay.origin.is_unreadable else "no text"
+    if is_unmatched:
+        return "no sure match in the gradebook"
+    if main.source == "scorer":
+        return "a grade that the scorer gave"
+    if main.value is None:
+        return f"the code {quoted(main.written)}" if main.written else "no score"
+    if names.prompt is not None and not essay.prompt:
+        return "no prompt"
+    return "no split" if names.split is not None and not essay.part else None
+
+
+def _is_empty(text: str) -> bool:
+    """Judge as the scorer does. Only what has no letter or digit can be cleaned away."""
+    return not any(map(str.isalnum, text)) and not clean(text)
+
+
+def _part(essay: Essay, column: str) -> str:
+    if (part := _PART_OF.get(name_key(essay.part))) is None:
+        raise InputError(
+            f"{essay.place}: {column} is {quoted(essay.part)}, where train, dev or test is needed."
+        )
+    return part
 
 
 def _tell_of_ladder(
@@ -169,17 +197,6 @@ def _tell_of_ladder(
         )
 
 
-def _warn_of_zeros(column: GradeCells, grades: Grades, notes: Notes) -> None:
-    """A quiz shows `0 / 5` or `0%` for an answer that nobody has graded yet."""
-    zeros, graded = grades.scores.count(0), sum(not math.isnan(own) for own in grades.scores)
-    if grades.notation and grades.notation.suffix and zeros > graded / 5:
-        notes.warn(
-            f"{column.source}: {column.name} is {grades.notation.label(0)} for "
-            f"{counted(zeros, 'essay')}, which is taken as a score. If they are not graded yet, "
-            "empty those cells."
-        )
-
-
 def _warn_of_duplicates(source: str, essays: Sequence[Essay], notes: Notes) -> None:
     sets = duplicate_sets(essay.text for essay in essays)
     copies = sum(len(members) - 1 for members in sets)
@@ -190,42 +207,6 @@ def _warn_of_duplicates(source: str, essays: Sequence[Essay], notes: Notes) -> N
             f"{len(essays):,} essays. The rest are duplicates, as {essays[second].id} is of "
             f"{essays[first].id}, and teach nothing new. Check that this is the column of essays."
         )
-
-
-def _either(given: StatedScale, shown: StatedScale) -> StatedScale:
-    """What the user states goes before what the grades show."""
-    return StatedScale(*(b if a is None else a for a, b in zip(given, shown, strict=True)))
-
-
-def _is_empty(text: str) -> bool:
-    """As the scorer judges it. Only what has no letter or digit can be cleaned away."""
-    return not any(map(str.isalnum, text)) and not clean(text)
-
-
-def _lack(row: Record, score: float, names: ColumnNames) -> str | None:
-    """Why a row that has text is left out, if it is."""
-    if row.is_unmatched:
-        return "no sure match in the gradebook"
-    if math.isnan(score):
-        return f"the code {quoted(row.grades[0])}" if row.grades[0] else "no score"
-    if names.prompt is not None and not row.prompt:
-        return "no prompt"
-    return "no split" if names.split is not None and not row.split else None
-
-
-def _spelt_alike(cells: Iterable[str]) -> list[str]:
-    """Prompts, students or groups. Spellings that differ in case or spacing are one."""
-    spelling: dict[str, str] = {}
-    return [spelling.setdefault(name_key(cell), cell) for cell in cells]
-
-
-def _part(row: Record, column: str) -> str:
-    if (part := _PART_OF.get(name_key(row.split))) is None:
-        raise InputError(
-            f"{row.entry.place}: {column} is {quoted(row.split)}, "
-            "where train, dev or test is needed."
-        )
-    return part
 
 
 def _report_codes(column: GradeCells, grades: Grades, notes: Notes) -> None:

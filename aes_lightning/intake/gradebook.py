@@ -1,225 +1,284 @@
-"""`score --into`: a copy of a gradebook, with scores in the empty cells of one column."""
+"""A user's table of students: matching it to essays, reading its grades, and filling it in."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path, PurePath
+from typing import Literal, Self
 
-from aes_lightning.core.essay import Entry
-from aes_lightning.core.scale import Trait, label_key
-from aes_lightning.errors import InputError
-from aes_lightning.intake.columns import find_column, named_column
-from aes_lightning.intake.grades import NOT_YET_GRADED, RUNGS, read_numbered
-from aes_lightning.intake.outliers import is_summary_label
-from aes_lightning.intake.students import match_students, student_of
-from aes_lightning.io.editing import editor_of
+from aes_lightning.core.essay import Essay, Grade, Origin
+from aes_lightning.core.rubric import Rubric, Trait
+from aes_lightning.errors import Choice, ChoiceError, InputError
+from aes_lightning.intake.columns import (
+    Columns,
+    find_column,
+    named_column,
+    score_column,
+)
+from aes_lightning.intake.grade_column import GradeColumn, grade_cell, is_full, is_total
+from aes_lightning.intake.grades import score_in
+from aes_lightning.intake.students import Matches, key_columns, match_students, student_of
+from aes_lightning.intake.tables import (
+    GRADED_BY,
+    Intake,
+    read_grade_cells,
+    scorers_rows,
+    with_details,
+)
+from aes_lightning.io.editing import EDITABLE_SUFFIXES, editor_of
 from aes_lightning.io.input_file import InputFile, load_file
 from aes_lightning.io.notes import Notes
-from aes_lightning.io.rows import Row, Table, is_number
+from aes_lightning.io.rows import Row, Table, distinct_names
 from aes_lightning.io.tables import read_table
-from aes_lightning.text.phrases import listed, name_key, quoted
+from aes_lightning.io.writing import csv_for_excel
+from aes_lightning.text.phrases import counted, listed
 
-_PERCENT = re.compile(r"[\d.,]+ ?%")
-_OUT_OF = re.compile(r"[\d.,]+ ?(%|(/|(out )?of) ?[\d.,]+)", re.IGNORECASE)
+COMMENT = "Teacher's comment"
+Overwrite = Literal["nothing", "corrected", "everything"]
+"""Which of a gradebook's grades `fill` writes over: none; the scorer's, and those that a person
+has since corrected; or all, where they are not the teacher's own."""
 
-# Moodle states it in a column, Canvas and Google Classroom in a row, and Blackboard, Brightspace
-# and people in the heading.
-_MAXIMUM = re.compile(r"max(imum)?\.? ?(grade|points|score|marks?)?|points possible|out of")
-_N = r"(\d+(?:[.,]\d+)?)"
-_POINTS = r"(?:points?|marks|punkte?n?|p[uo]ntos|punti|punten)"
-_STATED = re.compile(
-    rf"(?:(?:pts|points|marks)(?: possible)? ?[:=] ?(?:up to )?|(?<![\d/])/ ?"
-    rf"|\b(?:max(?:imum)?\.? ?(?:points|score|marks?)?[:=]?|out of|sur|sobre) ?){_N}(?![\d.,]* ?%)"
-    rf"|(?<![\w.,]){_N}[ -]?(?:pts?|pkt|p)\b|[(\[,:-] ?{_N} ?{_POINTS}\b"
-    rf"|[(\[] ?[01] ?(?:[-\u2013]|to) ?{_N} ?[)\]]"
-)
-# In "Essay 2 points" and "Week 10 marks", the number only says which.
-_LIKELY = re.compile(
-    rf"(?<!week )(?<!unit )(?<!year )(?<!grade )(?<!class )(?<![\w.,]){_N} ?{_POINTS}\b"
-    rf"|[(\[]{_N}[)\]]$"
-)
-_LIKELY_RANGE = (5, 100)
-# "Essay (20%)" gives its weight in the course.
-_PERCENT_HEADING = re.compile(
-    r"(?<![\d.,])(?<!\d )%|\b100 ?%|\b(?:per ?cent(?:age)?|pct|prozent)\b"
-)
+_MOST_LISTED = 50
 
 
-class Filled(NamedTuple):
-    content: bytes
-    written: int
-    kept: int
-    """How many grades were there already."""
-    blank: list[str]
-    """Each student who still has no grade, and why."""
+@dataclass
+class Filled:
+    """A filled copy of a gradebook, and what a person must be told of it."""
+
+    file: InputFile
+    written: int = 0
+    had: int = 0
+    """How many main grades were written, and how many of its cells were full already."""
+    blank: list[int] = field(default_factory=list)
+    """The indices of the students' rows that still have no main grade."""
+    changed: list[str] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)
+    """Where a cell differed from its essay's grade: each that was written over, and each left."""
 
 
-class GradeColumn:
-    """A table's column of grades: which scale it is for, and how it writes a score."""
+class Gradebook:
+    """A table with a row for each student. `ids` is its column of ids, if the user chose one."""
 
-    def __init__(self, file: InputFile, table: Table, column: int) -> None:
-        self.table, self._column = table, column
-        self._editor = editor_of(file, table)
-        self.name = f"{table.columns[column]!r} in {table.name}"
-        cells = {row.get(column) for row in table.rows if not _is_summary(row)}
-        self._given = {cell for cell in cells if _is_grade(cell) and not cell.startswith("=")}
-        self._maxima = stated_maxima(table, column, self._editor.top_rows())
-        self._shows_percent = self._editor.shows_percent(column)
-        # A column takes "3 - Proficient" if it has such grades, or is one of Moodle's scales.
-        self._takes_labels = "scale" in map(name_key, table.columns) or any(
-            not is_number(cell) and re.search(r"\d", cell) for cell in self._given
+    def __init__(self, file: InputFile, table: Table, ids: int | None = None) -> None:
+        self.file, self.table, self._ids = file, table, ids
+
+    @classmethod
+    def open(cls, path: Path, names: Columns, notes: Notes, *, essays_have_table: bool) -> Self:
+        """Read a gradebook. If the essays are in a table too, the names may be of that one."""
+        file, sheet = load_file(path), None if essays_have_table else names.sheet
+        table = read_table(file, sheet, [names.id, *(names.score or ())], notes)
+        return cls(file, table, _detail_column(table, names.id, essays_have_table))
+
+    def student(self, row: int) -> str:
+        """Name the student of the row with this index, for a message."""
+        return student_of(self.table, row, self._ids)
+
+    def match(self, essays: Sequence[Essay]) -> Matches:
+        """Find each essay's row. It is an error if no essay has one."""
+        matches = match_students(essays, self.table, self._ids)
+        if not matches.rows:
+            keys = (repr(self.table.columns[c]) for c in key_columns(self.table, self._ids))
+            raise ChoiceError(
+                f"No essay has a sure match in {self.table.name}, going by {listed(keys)}: "
+                f"{listed(matches.unmatched(essays), 3)}. Name each file after its student, or "
+                "name the gradebook's column of ids",
+                Choice("id", tuple(distinct_names(self.table))),
+            )
+        return matches
+
+    def read(self, intake: Intake, names: Columns, *, essays_have_table: bool = False) -> Intake:
+        """Give the essays the grades in their students' rows, as they were typed."""
+        table = self.table
+        details = [_detail_column(table, name, essays_have_table) for name in names.details]
+        raters = [named_column(table, name) for name in names.raters.values()]
+        if names.score is None:
+            traits = [self._main_column([*details, *raters])]
+        else:
+            traits = [named_column(table, name) for name in names.score]
+        if len({*traits, *raters}) < len(traits + raters):
+            raise InputError(f"{table.name}: each score needs a column of its own.")
+        matches = self.match(intake.essays)
+        if unmatched := matches.unmatched(intake.essays):
+            table.notes.warn(
+                f"{table.name} has no sure match for {counted(len(unmatched), 'essay')}: "
+                f"{listed(unmatched, _MOST_LISTED)}."
+            )
+        headings, grades = read_grade_cells(table, traits + raters)
+        empty = tuple(Grade(heading, None) for heading in headings)
+        essays = [replace(essay, grades=empty) for essay in intake.essays]
+        for index, row in matches.rows.items():
+            cells = [table.cell(table.rows[row], column) for column in details]
+            essays[index] = with_details(replace(essays[index], grades=grades[row]), names, cells)
+        spare = [
+            Essay(self.student(row), "", grades[row], origin=Origin(table.place(table.rows[row])))
+            for row in matches.spare
+            if not is_total(table.rows[row])
+        ]
+        named = headings[: len(traits)], headings[len(traits) :]
+        return Intake(intake.source, essays, *named, table.name, set(matches.causes), spare)
+
+    def guess_grade_column(self, taken: Sequence[int | None] = ()) -> int | None:
+        return score_column(self.table, [*key_columns(self.table, self._ids), *taken])
+
+    def column(self, column: int, without_slips_of: Trait | None = None) -> "GradeColumn":
+        """Look at a column of grades, if need be without the cells that are off a trait's scale."""
+        file, table = self._editable
+        if trait := without_slips_of:
+            cells = {row.get(column) for row in table.rows}
+            slips = {cell for cell in cells if is_full(cell) and score_in(trait, cell) is None}
+            table = replace(table, rows=[r for r in table.rows if r.get(column) not in slips])
+        return GradeColumn(file, table, column)
+
+    def fill(
+        self,
+        essays: Mapping[int, Essay],
+        rubric: Rubric,
+        columns: Mapping[str, int | None],
+        *,
+        overwrite: Overwrite = "nothing",
+        comments: Mapping[int, str] | None = None,
+    ) -> Filled:
+        """Write the essays' grades into a copy of the file, and leave the rest of it as it is.
+
+        `essays` and `comments` are by the index of their row. `columns` has the column of each
+        trait to write, or None for a new one. With `comments`, it also says who gave each grade.
+        """
+        copy = _Copy(*self._editable, overwrite)
+        for place, name in enumerate(rubric.names):
+            if name in columns:
+                copy.fill_trait(essays, rubric, place, columns[name])
+        if comments is not None:
+            copy.fill_text(GRADED_BY, copy.graded_by)
+            # On one line, since a CSV's rows are known by the line on which they start.
+            lines = {row: " ".join(comment.split()) for row, comment in comments.items() if comment}
+            if lines:
+                copy.fill_text(COMMENT, lines)
+        return copy.finish()
+
+    def _main_column(self, taken: Sequence[int | None]) -> int:
+        if (column := self.guess_grade_column(taken)) is not None:
+            return column
+        among = tuple(distinct_names(self.table))
+        raise ChoiceError(
+            f"Which column of {self.table.name} holds the scores? It has: "
+            f"{listed(map(repr, among), 40)}. Name one",
+            Choice("score", among),
         )
 
-    def misfit(self, trait: Trait) -> str | None:
-        """Why it is no column for this trait's scores, such as "has a maximum of 20"."""
-        labels, high = set(map(label_key, trait.labels)), trait.scale.high
-        others = sorted(cell for cell in self._given if label_key(cell) not in labels)
-        found = [own for cell in others if (own := read_numbered(cell, self.name))]
-        maxima = {*map(_number, self._maxima), *(own.most for own in found if own.most)}
-        if self._shows_percent and high != 100:
-            return "is formatted as percentages"
-        # Extra credit may pass a stated maximum. With none stated, it is another scale.
-        highest = max((own.score for own in found if own.score), default=None)
-        if not _has_numbers(trait) and (maxima or highest):
-            return "takes numbers"
-        if wrong := maxima - {high}:
-            return f"has a maximum of {max(wrong):g}"
-        if high == 100 and highest and all(own.score <= 1 and not own.most for own in found):
-            return "has grades that may be fractions of 1"
-        if highest is not None and not (maxima or trait.scale.low <= highest <= high):
-            return f"has grades up to {highest:g}"
-        if not trait.labels and (worded := _grades_in_words(others)):
-            return f"has grades such as {quoted(worded[0])}"
-        return None
-
-    @property
-    def states_maximum(self) -> bool:
-        return bool(self._maxima or self._shows_percent or any(map(_OUT_OF.fullmatch, self._given)))
-
-    def cell_for(self, trait: Trait, score: float) -> str | float:
-        if self._shows_percent:
-            return score
-        if any(map(_PERCENT.fullmatch, self._given)):
-            return f"{score:g}%".replace(".", self.decimal_mark())
-        label = trait.label_of(score) if self._takes_labels or not _has_numbers(trait) else None
-        return _number(label) if label and is_number(label) else label or score
-
-    def decimal_mark(self) -> str:
-        cells = (cell.rstrip(" %") for cell in (*self._given, *self._maxima))
-        numbers = "".join(filter(is_number, cells))
-        has_commas = "," in numbers or ("." not in numbers and self._editor.separator == ";")
-        return "," if has_commas else "."
+    @cached_property
+    def _editable(self) -> tuple[InputFile, Table]:
+        """The file and its table. A format that cannot be edited, such as ODS, becomes CSV."""
+        file, table = self.file, self.table
+        if file.suffix in EDITABLE_SUFFIXES:
+            return file, table
+        width, rows = len(table.columns), sorted([*table.rows, *table.not_students])
+        text = csv_for_excel(table.columns, [[*map(row.get, range(width))] for row in rows])
+        file = InputFile(f"{PurePath(file.name).stem}.csv", text.encode())
+        return file, read_table(file)
 
 
-class Gradebook(GradeColumn):
-    """It refuses what it can before any essay is scored."""
+class _Copy:
+    """A gradebook while it is being filled."""
 
-    def __init__(
-        self,
-        path: Path,
-        column: str,
-        entries: Sequence[Entry],
-        sheet: str | None,
-        ids: str | None,
-        notes: Notes,
+    def __init__(self, file: InputFile, table: Table, overwrite: Overwrite) -> None:
+        self._file, self._table, self._overwrite = file, table, overwrite
+        self._by_scorer = set() if overwrite == "nothing" else scorers_rows(table)
+        self._width = max(len(row.cells) for row in (Row(0, table.columns), *table.rows))
+        self._cells: dict[int, dict[int, str | float]] = defaultdict(dict)
+        """What is to be written: by column, and then by the number of the row."""
+        self._decimal_mark = "."
+        self._filled = Filled(file)
+        self.graded_by: dict[int, str] = {}
+
+    def fill_trait(
+        self, essays: Mapping[int, Essay], rubric: Rubric, place: int, column: int | None
     ) -> None:
-        file = load_file(path)
-        table = read_table(file, sheet, [column, ids], notes)
-        super().__init__(file, table, named_column(table, column))
-        self._ids = find_column(table, ids)
-        self._matches = match_students(entries, table, self._ids)
-        self._guessed = {index for index, entry in enumerate(entries) if entry.is_guess}
-        self.unmatched = [f"{entries[n].id} ({why})" for n, why in self._matches.causes.items()]
-        """Each essay that has no row, and why."""
-        if not self._matches.rows:
-            raise InputError(
-                f"No essay has a sure match in {table.name}: {listed(self.unmatched, 3)}. Each "
-                "needs its student's id or name, as the gradebook has it."
-            )
+        """Write each essay's grade for the trait at this place in the rubric."""
+        if column is None:
+            column, style = self._add_column(rubric.names[place]), None
+        else:
+            style = GradeColumn(self._file, self._table, column)
+            self._decimal_mark = style.decimal_mark()
+        for index, row in enumerate(self._table.rows):
+            essay, cell = essays.get(index), row.get(column)
+            trait = (rubric.traits_of(essay.prompt) if essay else rubric.traits)[place]
+            grade = essay.grade(trait.name) if essay else None
+            is_written = essay is not None and self._is_written(index, cell, essay, trait)
+            if is_written:
+                value = grade.value if grade else None
+                written = style.cell_for(trait, value) if style else grade_cell(trait, value)
+                self._cells[column][row.number] = written
+            if place == 0:
+                self.graded_by[index] = self._whose(index, cell, trait, grade, is_written)
+                if essay or not is_total(row):
+                    self._count(index, cell, is_written and grade is not None)
 
-    def check_scale(self, traits: Iterable[Trait]) -> None:
-        """That the column is one for scores of these traits: the main one of each prompt."""
-        for trait in traits:
-            if fault := self.misfit(trait):
-                raise InputError(
-                    f"The column {self.name} {fault}, and this scorer gives {trait.span}. Train it "
-                    "on the gradebook's scale; --low and --high state ends that no essay reached."
-                )
-            if _has_numbers(trait) and not self.states_maximum:
-                self.table.notes.warn(
-                    f"The column {self.name} states no maximum, and this scorer gives "
-                    f"{trait.span}. Check that the column is out of {trait.scale.high:g}."
-                )
+    def fill_text(self, heading: str, texts: Mapping[int, str]) -> None:
+        column = find_column(self._table, heading)
+        column = self._add_column(heading) if column is None else column
+        self._cells[column] |= {self._table.rows[row].number: text for row, text in texts.items()}
 
-    def filled(self, scores: Mapping[int, tuple[Trait, float]], held: Mapping[int, str]) -> Filled:
-        """By their place among the entries: the essays' scores, and why the others give none."""
-        essay_of = {row: essay for essay, row in self._matches.rows.items()}
-        cells: dict[int, str | float] = {}
-        kept, blank = 0, []
-        for index, row in enumerate(self.table.rows):
-            essay = essay_of.get(index, -1)
-            if essay < 0 and _is_summary(row):
-                continue
-            if _is_grade(row.get(self._column)):
-                kept += 1
-            elif essay in scores and essay not in self._guessed:
-                cells[row.number] = self.cell_for(*scores[essay])
-            else:
-                why = held.get(essay, "no sure match among the essays")
-                if essay in self._guessed:
-                    why = "sent several files, and any may be the essay"
-                blank.append(f"{student_of(self.table, index, self._ids)} ({why})")
-        content = self._editor.filled(self._column, cells, self.decimal_mark())
-        return Filled(content, len(cells), kept, blank)
+    def finish(self) -> Filled:
+        file = self._file
+        for column, cells in self._cells.items():
+            content = editor_of(file, self._table).filled(column, cells, self._decimal_mark)
+            file = InputFile(file.name, content)
+        return replace(self._filled, file=file)
 
+    def _is_written(self, index: int, cell: str, essay: Essay, trait: Trait) -> bool:
+        """Decide whether the essay's grade goes into this cell, and note where the two differ."""
+        grade = essay.grade(trait.name)
+        if index in self._by_scorer:
+            return True
+        if not is_full(cell):
+            return grade is not None
+        value, who = grade.value if grade else None, essay.name or essay.id
+        if score_in(trait, cell) == value:
+            return False
+        # Only what a person has decided since goes over the teacher's own grade in the file.
+        is_corrected = self._overwrite == "corrected" and grade and grade.source == "person"
+        if value is not None and (is_corrected or self._overwrite == "everything"):
+            self._filled.changed.append(f"{who} ({trait.name}: {cell} to {trait.written(value)})")
+            return True
+        self._filled.kept.append(f"{who} ({trait.name}: {cell})")
+        return False
 
-def _is_grade(cell: str) -> bool:
-    return name_key(cell) not in ("", *NOT_YET_GRADED)
+    def _whose(
+        self, index: int, cell: str, trait: Trait, grade: Grade | None, is_written: bool
+    ) -> str:
+        """Say who gave the grade that the cell ends up with: the teacher, the scorer or nobody."""
+        if is_written:
+            return graded_by(grade)
+        if index in self._by_scorer:
+            return "scorer"
+        had = score_in(trait, cell)
+        if had is not None and self._overwrite != "everything":
+            return "teacher"
+        return graded_by(grade) if grade and had == grade.value else ""
 
+    def _count(self, index: int, cell: str, is_written: bool) -> None:
+        if is_written:
+            self._filled.written += 1
+        elif is_full(cell):
+            self._filled.had += 1
+        else:
+            self._filled.blank.append(index)
 
-def _is_summary(row: Row) -> bool:
-    return is_summary_label(next(filter(None, row.cells), ""))
-
-
-def _number(cell: str) -> float:
-    found = read_numbered(cell, "The maximum")
-    return found.score if found else 0
-
-
-def _has_numbers(trait: Trait) -> bool:
-    """Whether raters know its scores as numbers: so `4 / 5`, but not the 4 that stands for B."""
-    scores = trait.scale.from_category(range(len(trait.labels)))
-    return all(
-        re.search(rf"(?<![\w.]){re.escape(f'{score:g}')}(?![\w+])", label.replace(",", "."))
-        for score, label in zip(scores, trait.labels, strict=True)
-    )
-
-
-def _grades_in_words(cells: Iterable[str]) -> list[str]:
-    """One letter alone may be a code, as A is for "absent"."""
-    worded = [cell for cell in cells if label_key(cell) in RUNGS]
-    return worded if len(set(map(label_key, worded))) > 1 else []
-
-
-def stated_maxima(table: Table, column: int, top_rows: Iterable[Sequence[str]]) -> set[str]:
-    """As they are written. `top_rows` are the file's first rows, whoever's they are."""
-    heading = name_key(table.columns[column])
-    stated = {number for found in _STATED.findall(heading) for number in found}
-    for cells in (*top_rows, *(row.cells for row in table.not_students)):
-        title = name_key(next(filter(None, cells), ""))
-        # Max, alone, is a student.
-        if title == "points" or (title != "max" and _MAXIMUM.fullmatch(title)):
-            stated |= set(cells[column : column + 1])
-    beside = [c for c, name in enumerate(table.columns) if _MAXIMUM.fullmatch(name_key(name))]
-    # Of several, each belongs to the column before it.
-    for own in beside if len(beside) == 1 else set(beside) & {column + 1}:
-        stated |= {row.get(own) for row in table.rows}
-    return set(filter(is_number, stated)) or _likely_maxima(heading)
+    def _add_column(self, heading: str) -> int:
+        table, column = self._table, self._width
+        self._width += 1
+        self._cells[column] = {row.number: "" for row in (*table.rows, *table.not_students)}
+        self._cells[column][table.header_number] = heading
+        return column
 
 
-def _likely_maxima(heading: str) -> set[str]:
-    if _PERCENT_HEADING.search(heading):
-        return {"100"}
-    least, most = _LIKELY_RANGE
-    numbers = {number for found in _LIKELY.findall(heading) for number in found if number}
-    return {number for number in numbers if least <= float(number.replace(",", ".")) <= most}
+def graded_by(grade: Grade | None) -> str:
+    """Word a grade's source for the column `Graded by`."""
+    if grade is None:
+        return ""
+    return "scorer" if grade.source == "scorer" else "teacher"
+
+
+def _detail_column(table: Table, name: str | None, essays_have_table: bool) -> int | None:
+    return find_column(table, name) if essays_have_table or not name else named_column(table, name)

@@ -5,12 +5,16 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from aes_lightning.core.scale import label_key
+from aes_lightning.core.essay import Essay, Grade
+from aes_lightning.core.rubric import Trait, label_key
 from aes_lightning.errors import InputError
-from aes_lightning.io.rows import read_score
-from aes_lightning.text.phrases import listed, quoted
+from aes_lightning.io.notes import Notes
+from aes_lightning.io.rows import NO_SCORE, read_score
+from aes_lightning.text.phrases import counted, listed, name_key, quoted
 
 _SIGNED = "D- D D+ C- C C+ B- B B+ A- A A+"
 _CEFR = "A1 A2 B1 B2 C1 C2"
@@ -52,6 +56,12 @@ _NO_NAME = re.compile(
 _LIST_THEM = "list the grades, lowest first, with --labels (in training, dataset.labels)"
 # Codes are exceptions. What fills more of a column than this is a way of grading.
 _MOST_CODES = 0.2
+# One cell, or this share of them, may be a slip. More show that the column has another scale.
+_MOST_SLIPS = 0.05
+
+
+class OffScaleError(InputError):
+    """A column of grades is for another scale than the one that it is read or filled on."""
 
 
 class StatedScale(NamedTuple):
@@ -60,6 +70,10 @@ class StatedScale(NamedTuple):
     low: float | None = None
     high: float | None = None
     step: float | None = None
+
+    def or_else(self, shown: "StatedScale") -> "StatedScale":
+        """Take from what the grades show whatever the user has not stated."""
+        return StatedScale(*(b if a is None else a for a, b in zip(self, shown, strict=True)))
 
 
 class Notation(NamedTuple):
@@ -304,3 +318,106 @@ def _unlisted(column: _Column, cell: str, labels: Sequence[str]) -> InputError:
         f"{column.places[cell]} is {quoted(cell)}, which is not among the labels "
         f"({listed(labels, 15)}). Add it to them in its place, or correct or empty the cell."
     )
+
+
+def cells_of(essays: Sequence[Essay], column: int, source: str, name: str) -> GradeCells:
+    """Gather one column of the essays' grades, without the totals and what the scorer gave."""
+    grades = [essay.grades[column] for essay in essays]
+    cells = [
+        "" if essay.origin.is_total or grade.source == "scorer" else grade.written
+        for essay, grade in zip(essays, grades, strict=True)
+    ]
+    places = [grade.place or essay.place for essay, grade in zip(essays, grades, strict=True)]
+    return GradeCells(source, name, cells, places)
+
+
+def is_ungraded(grade: Grade) -> bool:
+    """Tell whether a person has still to give this grade. A code such as `ABS` is their word."""
+    is_blank = name_key(grade.written) in (*NO_SCORE, *NOT_YET_GRADED)
+    return grade.value is None and (is_blank or grade.source == "scorer")
+
+
+def read_grade(trait: Trait, typed: str) -> float:
+    """Read one grade on a known scale.
+
+    Among letters a bare number is no grade, though each letter has a number for its place.
+    """
+    score = trait.score_of(typed)
+    number = re.escape(re.sub(r"[.,]0+$", "", label_key(typed)))
+    is_bare = not any(map(str.isalpha, typed))
+    if (
+        trait.labels
+        and is_bare
+        and not re.search(rf"(?<![\w.]){number}(?!\d)", trait.written(score))
+    ):
+        raise InputError(
+            f"{quoted(typed)} is not on the scale of {trait.name}, which is {trait.span}."
+        )
+    return score
+
+
+def score_in(trait: Trait, cell: str) -> float | None:
+    """Read a cell on a known scale, or give None. `4 / 5` is a grade only where 5 is the top."""
+    with suppress(InputError):
+        return read_grade(trait, cell.removeprefix("'"))
+    with suppress(InputError):
+        found = None if trait.labels else read_numbered(cell, "")
+        if found is not None and found.most in (None, trait.scale.high):
+            return trait.score_of(found.score)
+    return None
+
+
+def read_on_scales(
+    essays: Sequence[Essay], traits: Sequence[Trait], source: str, notes: Notes
+) -> list[Essay]:
+    """Give a value to each grade that is on its trait's scale. `traits` has one for each column.
+
+    A few other cells are slips or codes, and are named in `notes`. More are an `OffScaleError`.
+    """
+    columns = []
+    for column, trait in enumerate(traits):
+        heading = essays[0].grades[column].trait
+        cells = cells_of(essays, column, source, heading)
+        score_of = {cell: score_in(trait, cell) for cell in set(cells.cells)}
+        _check_slips(cells, trait, score_of, notes)
+        warn_of_zeros(cells, [score_of[cell] for cell in cells.cells], notes)
+        pairs = zip(essays, cells.cells, strict=True)
+        columns.append(
+            [replace(e.grades[column], trait=trait.name, value=score_of[cell]) for e, cell in pairs]
+        )
+    return [
+        replace(essay, grades=tuple(grades[index] for grades in columns))
+        for index, essay in enumerate(essays)
+    ]
+
+
+def warn_of_zeros(column: GradeCells, scores: Sequence[float | None], notes: Notes) -> None:
+    """Warn where many cells are 0, as a quiz shows for an answer that nobody has graded."""
+    zeros = [cell for cell, score in zip(column.cells, scores, strict=True) if score == 0]
+    if len(zeros) > sum(map(bool, column.cells)) / 5:
+        notes.warn(
+            f"{column.source}: {column.name} is {zeros[0]} for {counted(len(zeros), 'essay')}, "
+            "which is taken as a score. If they are not graded yet, empty those cells."
+        )
+
+
+def _check_slips(
+    column: GradeCells, trait: Trait, score_of: Mapping[str, float | None], notes: Notes
+) -> None:
+    others = [
+        (cell, place.removeprefix(f"{column.source}, "))
+        for cell, place in zip(column.cells, column.places, strict=True)
+        if score_of[cell] is None and name_key(cell) not in (*NO_SCORE, *NOT_YET_GRADED)
+    ]
+    if not others:
+        return
+    counts = Counter(cell for cell, _ in others)
+    values = listed(quoted(cell) for cell, _ in counts.most_common())
+    said = (
+        f"The column {quoted(column.name)} has {values} ({listed(place for _, place in others)}), "
+        f"and the scale of {trait.name} is {trait.span}."
+    )
+    slips = sum(count for cell, count in counts.items() if label_key(cell) not in USUAL_CODES)
+    if slips > max(1, _MOST_SLIPS * sum(map(bool, column.cells))):
+        raise OffScaleError(said)
+    notes.warn(f"{said} Such a cell is not taken as a grade.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from aes_lightning.core.essay import Entry
+from aes_lightning.core.essay import Essay
 from aes_lightning.errors import InputError
 from aes_lightning.intake.columns import named_column
 from aes_lightning.io.notes import Notes
@@ -10,13 +10,13 @@ from aes_lightning.io.rows import RowCells, Table
 from aes_lightning.text.phrases import name_key
 
 
-def kept_columns(entries: Sequence[Entry], names: Sequence[str] | None, notes: Notes) -> list[str]:
+def kept_columns(essays: Sequence[Essay], names: Sequence[str] | None, notes: Notes) -> list[str]:
     """As the inputs spell them. With no `names`, all of them but an `id` that is the essay's id."""
     if names is not None and not names:
         return []
-    every = _all_columns(entries)
+    every = _all_columns(essays)
     if names is None:
-        repeats_id = all(entry.cells.get("id", entry.id) == entry.id for entry in entries)
+        repeats_id = all(essay.origin.cells.get("id", essay.id) == essay.id for essay in essays)
         return [name for name in every if name and (name != "id" or not repeats_id)]
     if not every:
         raise InputError("These essays are not in a table, so they have no column to keep.")
@@ -24,20 +24,23 @@ def kept_columns(entries: Sequence[Entry], names: Sequence[str] | None, notes: N
     return list(dict.fromkeys(every[named_column(table, name)] for name in names))
 
 
-def kept_cell(entry: Entry, name: str) -> str | None:
+def kept_cell(essay: Essay, name: str) -> str | None:
     """Its file may spell the column in another way than the first file does, or lack it."""
-    if name in entry.cells:
-        return entry.cells[name]
-    return next((entry.cells[own] for own in entry.cells if name_key(own) == name_key(name)), None)
+    if name in essay.origin.cells:
+        return essay.origin.cells[name]
+    return next(
+        (essay.origin.cells[own] for own in essay.origin.cells if name_key(own) == name_key(name)),
+        None,
+    )
 
 
-def _all_columns(entries: Sequence[Entry]) -> list[str]:
+def _all_columns(essays: Sequence[Essay]) -> list[str]:
     """The first table's in their places, so that each has its letter; then those of the others."""
-    first = next((entry.cells for entry in entries if entry.cells), {})
+    first = next((essay.origin.cells for essay in essays if essay.origin.cells), {})
     places = first.columns if isinstance(first, RowCells) else {}
     name_at = {column: name for name, column in places.items()}
     every = [name_at.get(column, "") for column in range(max(name_at, default=-1) + 1)]
-    for layout in dict.fromkeys(tuple(entry.cells) for entry in entries):
+    for layout in dict.fromkeys(tuple(essay.origin.cells) for essay in essays):
         earlier = set(map(name_key, every))
         every += [name for name in layout if name_key(name) not in earlier]
     return every

@@ -8,14 +8,17 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from enum import Enum
 
 import numpy as np
 from numpy.typing import NDArray
 
 from aes_lightning.core.scale import TOLERANCE
+from aes_lightning.errors import InputError
 from aes_lightning.intake.grades import GradeCells, Grades, StatedScale
 from aes_lightning.io.notes import Notes
+from aes_lightning.io.rows import Table, read_score
 from aes_lightning.metrics.agreement import Floats
 from aes_lightning.text.phrases import counted, listed, name_key, quoted
 
@@ -24,6 +27,7 @@ Mask = NDArray[np.bool_]
 # So many scores show a scale well enough to doubt a value that lies just off it.
 SHOW_A_SCALE = 30
 FEW = 0.05
+_LONGEST_LABEL = 40
 _SUMMARY_LABEL = re.compile(
     r"((grand|sub|class|overall|group) ?)?"
     r"(totals?|sum|average|avg|mean|median|count|maximum|minimum|st(d|andard)? ?dev(iation)?"
@@ -53,8 +57,26 @@ class Oddity(Enum):
         return self in (Oddity.APART, Oddity.BETWEEN_STEPS)
 
 
+def total_rows(table: Table, text: int | None, grades: Sequence[int]) -> set[int]:
+    """Find the rows such as "Total", by their indices. A row with an essay in it is none."""
+    brief = {n for n, row in enumerate(table.rows) if len(table.cell(row, text)) < _LONGEST_LABEL}
+    if not (grades and brief):
+        return set()
+    labels = [[c for at, c in enumerate(row.cells) if at not in grades] for row in table.rows]
+    scores = np.array([[plain_number(row.get(column)) for column in grades] for row in table.rows])
+    return brief.intersection(summary_rows(labels, scores))
+
+
+def plain_number(cell: str) -> float:
+    """Take a first look at a cell. What is no plain number is NaN until its column is read."""
+    with suppress(InputError):
+        if (score := read_score(cell, "")) is not None:
+            return score
+    return math.nan
+
+
 def summary_rows(labels: Sequence[Sequence[str]], scores: Floats) -> list[int]:
-    """The places of rows such as "Total". Of each row, its other cells and its `[rows, scores]`."""
+    """Find the rows that sum up others, from each row's other cells and its `[rows, scores]`."""
     last = len(labels) - 1
     named = {
         place: keys
@@ -77,11 +99,11 @@ def summary_rows(labels: Sequence[Sequence[str]], scores: Floats) -> list[int]:
             and scores[place, 0] not in usual
         )
     ]
-    return found or [last] * _sums_up(scores)
+    return [last] if not found and _sums_up(scores) else found
 
 
 def is_summary_label(cell: str) -> bool:
-    return len(cell) < 40 and _SUMMARY_LABEL.fullmatch(name_key(cell)) is not None
+    return len(cell) < _LONGEST_LABEL and _SUMMARY_LABEL.fullmatch(name_key(cell)) is not None
 
 
 def _sums_up(scores: Floats) -> bool:

@@ -1,20 +1,17 @@
 """A table as a page shows it, for the user to pick its sheet and columns."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from aes_lightning.core.essay import Entry
 from aes_lightning.errors import ChoiceError, InputError
-from aes_lightning.intake.columns import id_column, text_column
-from aes_lightning.io.headers import PROMPT_NAMES
+from aes_lightning.intake.columns import heading_of, id_column, prompt_column, text_column
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.notes import Notes
-from aes_lightning.io.rows import RowCells, Table, distinct_names
+from aes_lightning.io.rows import Table, distinct_names
 from aes_lightning.io.tables import read_table
-from aes_lightning.text.phrases import name_key
 
 _ROWS_SHOWN, _CHARACTERS_SHOWN, _MOST_COLUMNS = 3, 90, 500
 
@@ -55,15 +52,11 @@ def open_table(file: InputFile, sheet: str | None) -> Opened:
         sheets=list(table.sheets),
         sheet=table.sheet,
         columns={name: [shortened(row.get(column)) for row in rows] for name, column in named},
-        text=name_of(table, text),
-        id=name_of(table, ids),
+        text=heading_of(table, text),
+        id=heading_of(table, ids),
         prompt=prompt_column(distinct_names(table)),
     )
     return Opened(outline, table)
-
-
-def prompt_column(names: Iterable[str]) -> str | None:
-    return next((name for name in names if name_key(name) in PROMPT_NAMES), None)
 
 
 def guess(find: Callable[[], int | None]) -> int | None:
@@ -72,21 +65,6 @@ def guess(find: Callable[[], int | None]) -> int | None:
     return None
 
 
-def name_of(table: Table, column: int | None) -> str | None:
-    return next((name for name, own in distinct_names(table).items() if own == column), None)
-
-
 def shortened(cell: str) -> str:
     text = " ".join(cell[: 4 * _CHARACTERS_SHOWN].split())
     return text if len(text) <= _CHARACTERS_SHOWN else f"{text[: _CHARACTERS_SHOWN - 1]}\u2026"
-
-
-def doubt_about(entry: Entry) -> str:
-    """Why what was read may not be the essay, or not all of it. Empty where nothing says so."""
-    if entry.is_guess:
-        return "The student sent several files, and another of them may be the essay."
-    if isinstance(entry.cells, RowCells) and entry.cells.spills:
-        return (
-            "Its row has cells under no heading. They were not read, and may be more of the essay."
-        )
-    return ""

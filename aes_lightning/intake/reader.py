@@ -1,17 +1,23 @@
-"""Essays to score: tables, files of one essay, and folders and ZIP files of those."""
+"""The one reader of essays: from tables, files of one essay, and folders and ZIP files of those.
+
+`read_essays` gives essays to score, and `read_graded` the same essays with their grades. Both add
+what they find on the way to `notes`, for the caller to show.
+"""
 
 import os
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path, PurePath
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from aes_lightning.core.essay import Entry
+from aes_lightning.core.essay import Essay, Grade, Origin
 from aes_lightning.errors import InputError
-from aes_lightning.intake.columns import has_essays, id_column, named_column, text_column
+from aes_lightning.intake.columns import Columns, has_essays
+from aes_lightning.intake.gradebook import Gradebook
 from aes_lightning.intake.submissions import by_student, sender, senders
-from aes_lightning.intake.tables import read_entries, report_repeated_ids
+from aes_lightning.intake.tables import Intake, find_layout, read_rows, with_details
 from aes_lightning.io.archives import (
     ArchiveLimitError,
     Member,
@@ -22,115 +28,183 @@ from aes_lightning.io.archives import (
 from aes_lightning.io.documents import DOCUMENT_SUFFIXES, read_document
 from aes_lightning.io.input_file import InputFile, load_file, read_text
 from aes_lightning.io.limits import MAX_FILE_MB, check_essay_count
-from aes_lightning.io.notes import Notes, logged
+from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Table
 from aes_lightning.io.tables import TABLE_SUFFIXES, read_table
 from aes_lightning.io.tables.text import has_delimited_header
-from aes_lightning.text.phrases import counted, listed
+from aes_lightning.text.phrases import counted, listed, name_key, quoted
+
+Input = Path | InputFile | Table
+"""A file or a folder on disk, a file in memory, or a table that has been read."""
 
 _MOST_WARNINGS = 20
 
 
-class Choices(NamedTuple):
-    """The columns and the sheet that the user named, for those inputs that are tables."""
+class _Part(NamedTuple):
+    """One table, or the essays of a folder or of some documents."""
 
-    text: str | None = None
-    id: str | None = None
-    prompt: str | None = None
-    sheet: str | None = None
-
-
-def read_ungraded(paths: Sequence[Path], choices: Choices) -> list[Entry]:
-    """`read_essays` for a command, with the notes on the terminal."""
-    with logged(Notes()) as notes:
-        return read_essays(paths, choices, notes)
+    name: str
+    content: Table | list[Essay]
 
 
 def read_essays(
-    sources: Sequence[Path | InputFile], choices: Choices, notes: Notes, most_mb: int = MAX_FILE_MB
-) -> list[Entry]:
-    """An entry for every row, and every file or student, in order.
+    inputs: Sequence[Input], names: Columns, notes: Notes, most_mb: int = MAX_FILE_MB
+) -> list[Essay]:
+    """Read an essay for every row, and every file or student, in order, and no grades.
 
-    It adds what it finds to `notes`. `most_mb` bounds each ZIP, unpacked.
+    `most_mb` bounds each ZIP, unpacked.
     """
-    entries: list[Entry] = []
-    for kind, alike in groupby(sources, partial(_kind, choices=choices)):
-        group = list(alike)
-        if kind != "table" and choices.prompt is not None:
-            name = _place(group[0])
-            raise InputError(f"{name} is not a table, so it has no column {choices.prompt!r}.")
-        if kind == "document":
-            entries += _document_entries(group)
-            continue
-        for source in group:
-            if kind == "table":
-                prefix = f"{PurePath(source.name).name}:" if len(sources) > 1 else ""
-                entries += _table_entries(_table(source, choices, notes), choices, prefix)
-            elif isinstance(source, Path) and source.is_dir():
-                members = folder_members(source, most_mb)
-                entries += _member_entries(members, str(source), False, choices, notes)
-            else:
-                members = iter(archive_members(load_file(source), most_mb))
-                entries += _member_entries(members, _place(source), True, choices, notes)
-    _report_entries_notes(entries, notes)
-    report_repeated_ids(entries, notes)
-    return entries
+    for source in inputs:
+        if names.prompt is not None and not is_table(source, names):
+            raise InputError(
+                f"{_name(source)} is not a table, so it has no column {names.prompt!r}."
+            )
+    names = names._replace(score=())
+    return _gather(list(_open(inputs, names, notes, most_mb)), names, notes).essays
 
 
-def is_table(source: Path | InputFile, choices: Choices) -> bool:
-    return _kind(source, choices) == "table"
+def read_graded(
+    inputs: Sequence[Input], names: Columns, notes: Notes, gradebook: Path | None = None
+) -> Intake:
+    """Read the essays with their grades, which are in their own rows or else in a gradebook."""
+    # With a column of scores named, and no gradebook to have it, a lone .txt is a table.
+    if names.score and gradebook is None and len(inputs) == 1:
+        [source] = inputs
+        if not isinstance(source, Table) and source.suffix == ".txt":
+            inputs = [read_table(source, names.sheet, names.in_header, notes)]
+    parts = list(_open(inputs, names, notes, MAX_FILE_MB))
+    if gradebook is None:
+        for name, content in parts:
+            if isinstance(content, list) and any(e.origin.row is not None for e in content):
+                notes.warn(
+                    f"{name}: only the essays of its tables are read. For their scores "
+                    "too, name the tables one by one."
+                )
+        return _spelt_alike(_gather(parts, names, notes))
+    has_table = any(isinstance(part.content, Table) for part in parts)
+    book = Gradebook.open(gradebook, names, notes, essays_have_table=has_table)
+    ungraded = _gather(parts, names._replace(score=(), rater1=None, rater2=None), notes, book.table)
+    return _spelt_alike(book.read(ungraded, names, essays_have_table=has_table))
 
 
-def _kind(source: Path | InputFile, choices: Choices) -> str:
+def is_table(source: Input, names: Columns) -> bool:
+    return _kind(source, names) == "table"
+
+
+def count_students(file: InputFile) -> int:
+    """Count a ZIP's essays by the names in it, so that one with too many is refused unread."""
+    if file.suffix != ".zip":
+        return 1
+    members = archive_members(file, MAX_FILE_MB)
+    paths = [member.path for member in members if member.suffix in DOCUMENT_SUFFIXES]
+    sent = senders(paths)
+    return len({sent[path].student if path in sent else path for path in paths})
+
+
+def _kind(source: Input, names: Columns) -> Literal["table", "document", "folder"]:
+    if isinstance(source, Table):
+        return "table"
     suffix = source.suffix.lower()
     if isinstance(source, Path) and source.is_dir() and suffix != ".pages":
         return "folder"
     if suffix == ".zip":
         return "table" if lone_member(load_file(source), TABLE_SUFFIXES) else "folder"
     if suffix == ".txt":
-        has_header = choices.text is not None or has_delimited_header(
-            read_text(source), source.name
-        )
+        has_header = names.text is not None or has_delimited_header(read_text(source), source.name)
         return "table" if has_header else "document"
     return "document" if suffix in DOCUMENT_SUFFIXES else "table"
 
 
-def _place(source: Path | InputFile) -> str:
+def _name(source: Input) -> str:
     return str(source) if isinstance(source, Path) else source.name
 
 
-def _table(source: Path | InputFile, choices: Choices, notes: Notes) -> Table:
-    return read_table(source, choices.sheet, [choices.text, choices.id, choices.prompt], notes)
+def _open(inputs: Sequence[Input], names: Columns, notes: Notes, most_mb: int) -> Iterator[_Part]:
+    """Read the files. A table's columns are found later, since they depend on the other tables."""
+    for kind, alike in groupby(inputs, lambda source: _kind(source, names)):
+        if kind == "document":
+            yield _read_documents([load_file(s) for s in alike if not isinstance(s, Table)])
+            continue
+        for source in alike:
+            if isinstance(source, Table):
+                yield _Part(source.name, source)
+            elif kind == "table":
+                yield _Part(_name(source), read_table(source, names.sheet, names.in_header, notes))
+            elif isinstance(source, Path) and source.is_dir():
+                yield _read_members(
+                    folder_members(source, most_mb), str(source), False, names, notes
+                )
+            else:
+                members = archive_members(load_file(source), most_mb)
+                yield _read_members(members, _name(source), True, names, notes)
 
 
-def _table_entries(table: Table, choices: Choices, prefix: str) -> list[Entry]:
-    prompt = None if choices.prompt is None else named_column(table, choices.prompt)
-    text = text_column(table, choices.text, [prompt])
-    entries = read_entries(table, text, id_column(table, choices.id, [text, prompt]), prefix)
-    if prompt is None:
-        return entries
-    pairs = zip(entries, table.rows, strict=True)
-    return [entry._replace(prompt=table.cell(row, prompt)) for entry, row in pairs]
+def _gather(
+    parts: Sequence[_Part], names: Columns, notes: Notes, gradebook: Table | None = None
+) -> Intake:
+    """Join the parts' essays. Those of a part with no grades get empty ones."""
+    tables = [
+        table for table in (gradebook, *(p.content for p in parts)) if isinstance(table, Table)
+    ]
+    essays: list[Essay] = []
+    graded = Intake("", [])
+    for name, content in parts:
+        if not isinstance(content, Table):
+            essays += [with_details(essay, names, [""] * len(names.details)) for essay in content]
+            continue
+        prefix = f"{PurePath(name).name}:" if len(parts) > 1 else ""
+        read = read_rows(content, names, find_layout(content, names, tables), prefix)
+        essays += read.essays
+        if read.traits and not graded.traits:
+            graded = read
+            # The later tables' scores are in the column that was guessed for the first.
+            names = names._replace(score=names.score or read.traits)
+    if empty := tuple(Grade(name, None) for name in (*graded.traits, *graded.raters)):
+        essays = [essay if essay.grades else replace(essay, grades=empty) for essay in essays]
+    _warn_of_notes(essays, notes)
+    _warn_of_repeated_ids(essays, notes)
+    source = listed(content.name if isinstance(content, Table) else name for name, content in parts)
+    return Intake(source, essays, graded.traits, graded.raters, source)
 
 
-def _document_entries(sources: Sequence[Path | InputFile]) -> list[Entry]:
-    """Files that were named one by one, so any that cannot be read is an error."""
-    entries = []
-    for file in map(load_file, sources):
+def _spelt_alike(intake: Intake) -> Intake:
+    """Spell as one the prompts, students or groups that differ only in case or spacing."""
+    spellings: dict[tuple[object, str], str] = {}
+
+    def spelt(column: object, cell: str) -> str:
+        return spellings.setdefault((column, name_key(cell)), cell)
+
+    essays = [
+        replace(
+            essay,
+            prompt=spelt("prompt", essay.prompt),
+            student=spelt("student", essay.student),
+            extras={name: spelt(("group", name), cell) for name, cell in essay.extras.items()},
+        )
+        for essay in intake.essays
+    ]
+    return intake._replace(essays=essays)
+
+
+def _read_documents(files: Sequence[InputFile]) -> _Part:
+    """Read files that were named one by one, so any that cannot be read is an error."""
+    essays = []
+    for file in files:
         # A name out of an old archive may be in no encoding at all.
         name = os.fsencode(PurePath(file.name).name).decode(errors="replace")
         document = read_document(file)
-        entries.append(Entry(file.name, name, document.text, notes=document.notes))
-    return list(by_student(entries, senders([entry.id for entry in entries])))
+        essays.append(Essay(name, document.text, origin=Origin(file.name), notes=document.notes))
+    essays = list(by_student(essays, senders([essay.id for essay in essays])))
+    return _Part(listed(file.name for file in files), essays)
 
 
-def _member_entries(
-    members: Iterable[Member], name: str, is_archive: bool, choices: Choices, notes: Notes
-) -> list[Entry]:
+def _read_members(
+    members: Iterable[Member], name: str, is_archive: bool, names: Columns, notes: Notes
+) -> _Part:
     files, tables, others = [], [], []
     for member in members:
         if member.suffix in (*DOCUMENT_SUFFIXES, ".zip") or sender(member.path):
-            files.append(_member_entry(member))
+            files.append(_read_member(member))
         elif member.suffix in TABLE_SUFFIXES:
             tables.append(member)
         else:
@@ -138,29 +212,32 @@ def _member_entries(
     sent = senders([file.id for file in files])
     # A ZIP of a folder gives the same ids as the folder.
     top = _common_folder([file.id for file in files]) if is_archive else ""
-    entries = [e._replace(id=e.id.removeprefix(top)) for e in by_student(files, sent)]
-    if platforms := sorted({own.download.platform for own in sent.values()}):
+    essays = [replace(essay, id=essay.id.removeprefix(top)) for essay in by_student(files, sent)]
+    if platforms := sorted({file.download.platform for file in sent.values()}):
         notes.tell(
             f"{name}: reading a download from {listed(platforms)}, with a row for each student. "
             "Their names are in the column 'name'."
         )
     # Beside a folder's documents, a table is their gradebook or their scores.
     for member in tables:
-        rows = _rows_of(member, choices, notes, bool(files)) if is_archive or not files else []
-        entries += rows
-        others += [] if rows else [member.path]
-        check_essay_count(len(entries), name)
+        rows = (
+            _read_member_rows(member, names, notes, bool(files)) if is_archive or not files else []
+        )
+        essays += rows
+        if not rows:
+            others.append(member.path)
+        check_essay_count(len(essays), name)
     if others:
         notes.warn(
             f"{name}: only essays are read, which leaves out {counted(len(others), 'file')}: "
             f"{listed(others, 20)}."
         )
-    if not entries:
+    if not essays:
         raise InputError(f"There are no essays in {name}.")
-    return entries
+    return _Part(name, essays)
 
 
-def _member_entry(member: Member) -> Entry:
+def _read_member(member: Member) -> Essay:
     try:
         document = read_document(InputFile(member.path, member.load().content))
     except ArchiveLimitError as error:
@@ -169,27 +246,30 @@ def _member_entry(member: Member) -> Entry:
         return _unreadable(member, error)
     except InputError as error:
         return _unreadable(member, error)
-    return Entry(member.place, member.path, document.text, notes=document.notes)
+    return Essay(member.path, document.text, origin=Origin(member.place), notes=document.notes)
 
 
-def _unreadable(member: Member, error: InputError) -> Entry:
-    return Entry(member.place, member.path, "", notes=(str(error),), unreadable=True)
+def _unreadable(member: Member, error: InputError) -> Essay:
+    origin = Origin(member.place, is_unreadable=True)
+    return Essay(member.path, "", origin=origin, notes=(str(error),))
 
 
-def _rows_of(member: Member, choices: Choices, notes: Notes, among_documents: bool) -> list[Entry]:
-    """None for a table with no essays in it, such as a gradebook."""
-    own = Notes()
+def _read_member_rows(
+    member: Member, names: Columns, notes: Notes, among_documents: bool
+) -> list[Essay]:
+    """Read the essays of a table in a folder. One such as a gradebook has none."""
+    names, its_notes = Columns(names.text, names.id, sheet=names.sheet, score=()), Notes()
     try:
-        table = _table(member.load(), choices, own)
-        if not has_essays(table, choices.text, by_name_only=among_documents):
+        table = read_table(member.load(), names.sheet, names.in_header, its_notes)
+        if not has_essays(table, names.text, by_name_only=among_documents):
             return []
-        entries = _table_entries(table, choices, f"{member.path}:")
+        essays = read_rows(table, names, find_layout(table, names), f"{member.path}:").essays
     except ArchiveLimitError:
         raise
     except InputError as error:
         return [_unreadable(member, error)]
-    notes += own
-    return entries
+    notes += its_notes
+    return essays
 
 
 def _common_folder(paths: Sequence[str]) -> str:
@@ -197,11 +277,23 @@ def _common_folder(paths: Sequence[str]) -> str:
     return tops.pop() if len(tops) == 1 else ""
 
 
-def _report_entries_notes(entries: Sequence[Entry], notes: Notes) -> None:
-    noted = sorted((entry for entry in entries if entry.notes), key=lambda e: not e.unreadable)
-    for entry in noted[:_MOST_WARNINGS]:
-        who = f"{entry.name} ({entry.id})" if entry.name else entry.id
-        said = " ".join(entry.notes)
+def _warn_of_notes(essays: Sequence[Essay], notes: Notes) -> None:
+    noted = sorted((e for e in essays if e.notes), key=lambda e: not e.origin.is_unreadable)
+    for essay in noted[:_MOST_WARNINGS]:
+        who = f"{essay.name} ({essay.id})" if essay.name else essay.id
+        said = " ".join(essay.notes)
         notes.warn(said if who in said else f"{who}: {said}")
     if rest := noted[_MOST_WARNINGS:]:
         notes.warn(f"{len(rest):,} more have such notes: {listed((e.id for e in rest), 20)}.")
+
+
+def _warn_of_repeated_ids(essays: Iterable[Essay], notes: Notes) -> None:
+    places = defaultdict(list)
+    for essay in essays:
+        places[essay.id].append(essay.place)
+    if repeated := [essay_id for essay_id in places if len(places[essay_id]) > 1]:
+        first, second, *_ = places[repeated[0]]
+        notes.warn(
+            f"{counted(len(repeated), 'id')} repeated: {listed(map(quoted, repeated))}. The first "
+            f"is at {first} and at {second}. Every row is kept."
+        )

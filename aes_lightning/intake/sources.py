@@ -1,7 +1,6 @@
 """The options of `dataset=`: what they share, and `table`, for people's own files."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -14,20 +13,19 @@ from pydantic import (
     model_validator,
 )
 
-from aes_lightning.core.essay import Entry
-from aes_lightning.core.scale import ScoreScale, label_key
+from aes_lightning.core.rubric import label_key
+from aes_lightning.core.scale import ScoreScale
 from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home
-from aes_lightning.intake.columns import no_scores
-from aes_lightning.intake.dataset import Dataset, graded_dataset
+from aes_lightning.intake.columns import Columns
+from aes_lightning.intake.dataset import Dataset, dataset_of
 from aes_lightning.intake.grades import StatedScale
-from aes_lightning.intake.reader import Choices, is_table, read_essays
-from aes_lightning.intake.records import ColumnNames, Input, read_records
+from aes_lightning.intake.reader import read_graded
+from aes_lightning.intake.tables import Intake
 from aes_lightning.io.notes import Notes, logged
 from aes_lightning.io.rows import Table
-from aes_lightning.io.tables import read_table
 from aes_lightning.schema import Schema
-from aes_lightning.text.phrases import listed
+from aes_lightning.text.phrases import listed, quoted
 
 
 def as_list(value: Any) -> Any:
@@ -143,53 +141,31 @@ class TableSource(Source):
             raise InputError("dataset=table needs dataset.path=FILE: a table, a folder or a ZIP.")
         return [self.path, *(self.more_paths or [])]
 
-    def read(self) -> Dataset:
-        with logged(Notes()) as notes:
-            return self._graded(self._inputs(notes), notes)
+    @property
+    def columns(self) -> Columns:
+        return Columns(**{role: getattr(self, role) for role in Columns._fields})
 
-    def read_graded(self, table: Table) -> Dataset:
-        """From a table in memory, in place of the files."""
-        with logged(table.notes):
-            return self._graded([Input(table.name, table)], table.notes)
-
-    def read_rows(self) -> tuple[list[Entry], Dataset | None]:
-        """Every row and file as it was read, and the graded essays if there are scores."""
-        with logged(Notes()) as notes:
-            return self._rows(self._inputs(notes), notes)
-
-    def _graded(self, inputs: Sequence[Input], notes: Notes) -> Dataset:
-        if (dataset := self._rows(inputs, notes)[1]) is not None:
+    def read(self, table: Table | None = None) -> Dataset:
+        """Read the files or, in their place, a table in memory."""
+        intake, dataset = self.read_rows(table)
+        if dataset is not None:
             return dataset
-        if table := next((own.content for own in inputs if isinstance(own.content, Table)), None):
-            raise no_scores(table)
+        if rows := [essay.origin.cells for essay in intake.essays if essay.origin.row is not None]:
+            headings = listed(map(quoted, rows[0]), 40)
+            raise InputError(
+                f"{intake.source} has no column with scores in it. It has: {headings}."
+            )
         raise InputError(
-            f"The essays of {listed(own.name for own in inputs)} have no scores. Give a gradebook "
-            "that has them with --grades (in training, dataset.grades)."
+            f"The essays of {intake.source} have no scores. Give a gradebook that has them with "
+            "--grades (in training, dataset.grades)."
         )
 
-    def _rows(self, inputs: Sequence[Input], notes: Notes) -> tuple[list[Entry], Dataset | None]:
-        names = ColumnNames(**{role: getattr(self, role) for role in ColumnNames._fields})
-        book = None
-        if self.grades is not None:
-            # The sheet that was named is that of the essays, if they have one.
-            has_table = any(isinstance(own.content, Table) for own in inputs)
-            wanted = [self.id, *(self.score or [])]
-            book = read_table(self.grades, None if has_table else self.sheet, wanted, notes)
-        records = read_records(inputs, book, names, notes)
-        entries = [record.entry for record in records.rows]
-        if not records.traits:
-            return entries, None
-        stated = self.scale.of_traits(len(records.traits))
-        return entries, graded_dataset(records, names, stated, self.labels, notes)
-
-    def _inputs(self, notes: Notes) -> list[Input]:
-        names = [self.text, self.id, self.prompt, self.student, self.split, *(self.score or [])]
-        choices = Choices(self.text, self.id, None, self.sheet)
-        # With a column of scores named, and no gradebook to have it, a lone .txt is a table.
-        must_be_table = self.score and self.grades is None and len(self.paths) == 1
-        return [
-            Input(str(path), read_table(path, self.sheet, names, notes))
-            if is_table(path, choices) or (must_be_table and path.suffix == ".txt")
-            else Input(str(path), read_essays([path], choices, notes))
-            for path in self.paths
-        ]
+    def read_rows(self, table: Table | None = None) -> tuple[Intake, Dataset | None]:
+        """Give every row and file as it was read, and the graded essays if there are scores."""
+        with logged(Notes() if table is None else table.notes) as notes:
+            inputs = self.paths if table is None else [table]
+            intake = read_graded(inputs, self.columns, notes, self.grades)
+            if not intake.traits:
+                return intake, None
+            stated = self.scale.of_traits(len(intake.traits))
+            return intake, dataset_of(intake, self.columns, stated, self.labels, notes)

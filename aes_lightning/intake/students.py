@@ -9,9 +9,9 @@ from itertools import permutations
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from aes_lightning.core.essay import Entry
+from aes_lightning.core.essay import Essay
 from aes_lightning.intake.columns import name_columns
-from aes_lightning.intake.submissions import SUBMISSION_COLUMNS, sender
+from aes_lightning.intake.submissions import is_submission, sender
 from aes_lightning.io.platforms import export_of
 from aes_lightning.io.rows import RowCells, Table, distinct_names
 from aes_lightning.text.phrases import listed, name_key
@@ -104,11 +104,11 @@ def key_columns(book: Table, named: int | None = None) -> list[int]:
 
 
 class Roster:
-    """`named` is the column of ids, if the user chose one, and `essays` counts those to match."""
+    """A gradebook's students. `named` is its column of ids, if the user chose one."""
 
-    def __init__(self, book: Table, named: int | None, essays: int) -> None:
+    def __init__(self, book: Table, named: int | None, essay_count: int) -> None:
         self.book, self.named, naming = book, named, name_columns(book)
-        self._most_rows = max(99, 2 * essays, 2 * len(book.rows))
+        self._most_rows = max(99, 2 * essay_count, 2 * len(book.rows))
         if not naming and _holds_names(book, first := key_columns(book, named)[0]):
             naming = [first]
         self.names = [" ".join(map(row.get, naming)).strip() for row in book.rows]
@@ -176,6 +176,10 @@ class Matches(NamedTuple):
     spare: list[int]
     """The rows that no essay was given."""
 
+    def unmatched(self, essays: Sequence[Essay]) -> list[str]:
+        """Name each essay that has no row, with the cause."""
+        return [f"{essays[index].id} ({cause})" for index, cause in self.causes.items()]
+
 
 def student_of(book: Table, index: int, named: int | None = None) -> str:
     """What messages call a row's student."""
@@ -184,16 +188,16 @@ def student_of(book: Table, index: int, named: int | None = None) -> str:
     return name or next(filter(None, map(row.get, key_columns(book, named))), "")
 
 
-def match_students(entries: Sequence[Entry], book: Table, named: int | None = None) -> Matches:
+def match_students(essays: Sequence[Essay], book: Table, named: int | None = None) -> Matches:
     """`named` is the gradebook's column of ids, if the user chose one."""
-    roster = Roster(book, named, len(entries))
+    roster = Roster(book, named, len(essays))
     columns = listed(repr(book.columns[column]) for column in key_columns(book, named))
     book.notes.tell(f"{book.name}: finding each essay's student by {columns}.")
-    by_cells = iter(rows_by_cells([entry for entry in entries if entry.cells], roster))
-    by_path = iter(rows_by_path([entry.id for entry in entries if not entry.cells], roster))
+    by_cells = iter(rows_by_cells([essay for essay in essays if essay.origin.cells], roster))
+    by_path = iter(rows_by_path([essay.id for essay in essays if not essay.origin.cells], roster))
     causes, claims = {}, defaultdict(list)
-    for index, entry in enumerate(entries):
-        rows, cause = next(by_cells if entry.cells else by_path)
+    for index, essay in enumerate(essays):
+        rows, cause = next(by_cells if essay.origin.cells else by_path)
         if len(rows) == 1:
             claims[min(rows)].append(index)
         elif rows:
@@ -210,54 +214,56 @@ def match_students(entries: Sequence[Entry], book: Table, named: int | None = No
     return Matches(matched, dict(sorted(causes.items())), spare)
 
 
-def rows_by_cells(entries: Sequence[Entry], roster: Roster) -> list[Found]:
+def rows_by_cells(essays: Sequence[Essay], roster: Roster) -> list[Found]:
     book = roster.book
     columns = distinct_names(book)
     rows_at = {book.place(row): index for index, row in enumerate(book.rows)}
-    by_id = [_with_ids(entry, roster) for entry in entries]
+    by_id = [_with_ids(essay, roster) for essay in essays]
     # Once a column's ids are seen to be the essays' own, another id in it is another student.
     shared = {column for rows in by_id for _, column in rows}
     found = []
-    for entry, rows in zip(entries, by_id, strict=True):
-        own = rows_at.get(entry.place)
-        if own is not None and entry.cells == RowCells(columns, book.rows[own]):
+    for essay, rows in zip(essays, by_id, strict=True):
+        own = rows_at.get(essay.place)
+        if own is not None and essay.origin.cells == RowCells(columns, book.rows[own]):
             found.append(Found({own}))  # The gradebook is the table of essays.
         else:
-            found.append(_rows_of(entry, {row for row, _ in rows}, shared, roster))
+            found.append(_rows_of(essay, {row for row, _ in rows}, shared, roster))
     return found
 
 
-def _rows_of(entry: Entry, by_id: set[int], shared: set[int], roster: Roster) -> Found:
-    by_name = roster.with_name(entry.name) | roster.with_name(entry.id if entry.id_column else "")
+def _rows_of(essay: Essay, by_id: set[int], shared: set[int], roster: Roster) -> Found:
+    by_name = roster.with_name(essay.name) | roster.with_name(
+        essay.id if essay.origin.id_column else ""
+    )
     if by_id and by_name:
         return Found(by_id & by_name, "the id of one student and the name of another")
     if by_id:
         # Two systems may give one number to two students.
-        agree = share_a_word if _is_from_its_platform(entry, roster) else may_be_one
-        alike = {row for row in by_id if agree(entry.name, roster.names[row])}
+        agree = share_a_word if _is_from_its_platform(essay, roster) else may_be_one
+        alike = {row for row in by_id if agree(essay.name, roster.names[row])}
         return Found(alike, "the id of a student with another name")
-    ids = _ids_of(entry, roster).values()
-    has_own_id = entry.name and any(own != entry.name and not EXTENSION.search(own) for own in ids)
+    ids = _ids_of(essay, roster).values()
+    has_own_id = essay.name and any(own != essay.name and not EXTENSION.search(own) for own in ids)
     if len(by_name) == 1 and has_own_id and any(map(roster.book.rows[min(by_name)].get, shared)):
         return Found(set(), "the name of a student with another id")
-    if entry.id_column and roster.may_count_rows(entry.id) and roster.with_id(entry.id):
+    if essay.origin.id_column and roster.may_count_rows(essay.id) and roster.with_id(essay.id):
         return Found(by_name, "only a number that may just count rows")
     return Found(by_name)
 
 
-def _is_from_its_platform(entry: Entry, roster: Roster) -> bool:
+def _is_from_its_platform(essay: Essay, roster: Roster) -> bool:
     """Then the gradebook's number is the download's own, and Bob Smith may be Robert Smith."""
-    sent = sender(entry.cells["file"]) if tuple(entry.cells) == SUBMISSION_COLUMNS else None
+    sent = sender(essay.origin.cells["file"]) if is_submission(essay) else None
     return sent is not None and sent.download.platform == roster.book.export.platform
 
 
-def _with_ids(entry: Entry, roster: Roster) -> set[tuple[int, int]]:
+def _with_ids(essay: Essay, roster: Roster) -> set[tuple[int, int]]:
     """The rows that have one of its ids, each with the column in which it does."""
     # A platform's number is its student's, however small.
-    is_trusted = roster.named is not None or tuple(entry.cells) == SUBMISSION_COLUMNS
+    is_trusted = roster.named is not None or is_submission(essay)
     return {
         (row, column)
-        for heading, cell in _ids_of(entry, roster).items()
+        for heading, cell in _ids_of(essay, roster).items()
         for row, columns in roster.with_id(cell).items()
         for column in columns
         if is_trusted
@@ -266,14 +272,16 @@ def _with_ids(entry: Entry, roster: Roster) -> set[tuple[int, int]]:
     }
 
 
-def _ids_of(entry: Entry, roster: Roster) -> dict[str, str]:
+def _ids_of(essay: Essay, roster: Roster) -> dict[str, str]:
     """By their headings. A number that we or a form gave to its row is none."""
-    headings = [entry.id_column] if entry.id_column else []
+    headings = [essay.origin.id_column] if essay.origin.id_column else []
     if roster.named is None:
-        counter = _row_counter(tuple(entry.cells))
-        headings += filter(is_id_column, entry.cells)
+        counter = _row_counter(tuple(essay.origin.cells))
+        headings += filter(is_id_column, essay.origin.cells)
         headings = [heading for heading in headings if name_key(heading) != counter]
-    return {heading: entry.cells[heading] for heading in headings if entry.cells[heading]}
+    return {
+        heading: essay.origin.cells[heading] for heading in headings if essay.origin.cells[heading]
+    }
 
 
 @lru_cache(maxsize=8)

@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from aes_lightning.core.essay import Entry
+from aes_lightning.core.essay import Essay
 from aes_lightning.io.platforms import DOWNLOADS, Download, matches
 from aes_lightning.text.phrases import counted, listed
 
@@ -67,6 +68,11 @@ def sender(path: str) -> Sent | None:
     return None
 
 
+def is_submission(essay: Essay) -> bool:
+    """Tell whether the essay's id and name are those that a platform gave its file."""
+    return essay.origin.cells.keys() == set(SUBMISSION_COLUMNS)
+
+
 def _is_a_download(files: dict[str, Sent], in_folder: int) -> bool:
     """Files such as `essay_1_2025_ann.docx` must not be taken for one student's."""
     if any(sent.attempt for sent in files.values()):
@@ -99,50 +105,49 @@ def _has_receipts(files: dict[str, Sent]) -> bool:
     )
 
 
-def by_student(files: Sequence[Entry], sent: dict[str, Sent]) -> Iterator[Entry]:
+def by_student(files: Sequence[Essay], sent: dict[str, Sent]) -> Iterator[Essay]:
     """`files` have their paths for ids. Those that no platform named stay as they are."""
-    students: dict[object, list[Entry]] = defaultdict(list)
+    students: dict[object, list[Essay]] = defaultdict(list)
     for number, file in enumerate(files):
         students[sent[file.id].student if file.id in sent else number].append(file)
     for own in students.values():
         yield _submission(own, sent) if own[0].id in sent else own[0]
 
 
-def _submission(files: list[Entry], sent: dict[str, Sent]) -> Entry:
+def _submission(files: list[Essay], sent: dict[str, Sent]) -> Essay:
     attempts = sorted({sent[file.id].attempt for file in files})
     files = [file for file in files if sent[file.id].attempt == attempts[-1]]
     first = sent[files[0].id]
     student = {"id": first.id or first.name, "name": first.name}
     files = [_unwrapped(file, sent[file.id], student) for file in files]
-    parts = [file for file in files if file.text or file.unreadable] or files[:1]
+    parts = [file for file in files if file.text or file.origin.is_unreadable] or files[:1]
 
     chosen = max(parts, key=lambda file: len(file.text))
     if len(chosen.text) < _SHORTEST_ESSAY:
-        chosen = next((file for file in parts if file.unreadable), chosen)
+        chosen = next((file for file in parts if file.origin.is_unreadable), chosen)
     notes = list(chosen.notes)
     if len(attempts) > 1:
         notes.append(f"This is the last of {len(attempts)} attempts.")
     if others := [_short(file) for file in parts if file is not chosen]:
-        outcome = "" if chosen.unreadable else f" Only the longest, {_short(chosen)}, was read."
+        outcome = (
+            "" if chosen.origin.is_unreadable else f" Only the longest, {_short(chosen)}, was read."
+        )
         notes.append(
             f"The student sent {counted(len(parts), 'file')}.{outcome} Left out: {listed(others)}."
         )
     cells = dict(zip(SUBMISSION_COLUMNS, (student["id"], student["name"], chosen.id), strict=True))
-    return chosen._replace(
-        id=student["id"],
-        name=student["name"],
-        notes=tuple(notes),
-        cells=cells,
-        id_column=SUBMISSION_COLUMNS[0],
-        # One essay is often sent both as a document and as its PDF.
-        is_guess=len({"".join(file.text.split()) for file in parts}) > 1,
+    # One essay is often sent both as a document and as its PDF.
+    is_guess = len({"".join(file.text.split()) for file in parts}) > 1
+    origin = replace(chosen.origin, cells=cells, id_column=SUBMISSION_COLUMNS[0], is_guess=is_guess)
+    return replace(
+        chosen, id=student["id"], name=student["name"], origin=origin, notes=tuple(notes)
     )
 
 
-def _unwrapped(file: Entry, sent: Sent, student: dict[str, str]) -> Entry:
+def _unwrapped(file: Essay, sent: Sent, student: dict[str, str]) -> Essay:
     """Without the platform's own words. What those say of the student goes into `student`."""
     download = sent.download
-    if sent.serial or file.unreadable:
+    if sent.serial or file.origin.is_unreadable:
         return file
     if matches(download.link_path, file.id):
         return _unreadable(file, "it is a link. Ask for the document itself")
@@ -152,12 +157,13 @@ def _unwrapped(file: Entry, sent: Sent, student: dict[str, str]) -> Entry:
         return _unreadable(file, f"{download.platform}'s words in it are not those that we know")
     student |= {key: value for key, value in found.groupdict().items() if value and key in student}
     text = found["text"].strip()
-    return file._replace(text="" if matches(download.nothing_typed, text) else text)
+    return replace(file, text="" if matches(download.nothing_typed, text) else text)
 
 
-def _unreadable(file: Entry, cause: str) -> Entry:
-    return file._replace(text="", unreadable=True, notes=(f"Cannot read {file.id}: {cause}.",))
+def _unreadable(file: Essay, cause: str) -> Essay:
+    origin = replace(file.origin, is_unreadable=True)
+    return replace(file, text="", origin=origin, notes=(f"Cannot read {file.id}: {cause}.",))
 
 
-def _short(file: Entry) -> str:
+def _short(file: Essay) -> str:
     return file.id.rpartition("/")[2]

@@ -1,76 +1,211 @@
-"""Each row's id and essay, read in the same way for training and for scoring."""
+"""From a table's rows to essays, each with its grades as they were typed."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
-from aes_lightning.core.essay import Entry
+from aes_lightning.core.essay import ONLY_PROMPT, Essay, Grade, Origin
+from aes_lightning.core.results import PREDICTION_COLUMNS
 from aes_lightning.errors import InputError
-from aes_lightning.intake.columns import name_columns
+from aes_lightning.intake.columns import (
+    Columns,
+    column_if_there,
+    find_column,
+    heading_of,
+    id_column,
+    name_columns,
+    named_column,
+    score_column,
+    text_column,
+)
+from aes_lightning.intake.outliers import total_rows
 from aes_lightning.io.documents import DOCUMENT_SUFFIXES
 from aes_lightning.io.limits import check_essay_length
-from aes_lightning.io.notes import Notes
 from aes_lightning.io.platforms import matches
-from aes_lightning.io.rows import RowCells, Table, distinct_names
-from aes_lightning.text.phrases import counted, listed, quoted
+from aes_lightning.io.rows import Row, RowCells, Table, distinct_names
+from aes_lightning.text.phrases import counted, name_key, quoted
 
+GRADED_BY = "Graded by"
+"""The column in which a filled gradebook says whose each grade is."""
 _SPREADSHEET_ERRORS = {"#NAME?", "#REF!", "#VALUE!", "#N/A", "#ERROR!"}
 _FILE_OR_LINK = re.compile(
     rf"https?://\S+|.+({'|'.join(map(re.escape, DOCUMENT_SUFFIXES))})", re.IGNORECASE
 )
 
 
-def read_entries(table: Table, text: int, ids: int | None, prefix: str = "") -> list[Entry]:
-    """One for each row. Essays without an id are numbered, after `prefix`."""
-    _check_unbroken(table, text)
+class Intake(NamedTuple):
+    """What was read from some files: every essay, whether or not it has text or a grade."""
+
+    source: str
+    """What messages call the files."""
+    essays: list[Essay]
+    """Each has a grade for each trait and then each rater, of which only `written` is known."""
+    traits: tuple[str, ...] = ()
+    """The headings of the columns of grades. It is empty if there are none."""
+    raters: tuple[str, ...] = ()
+    graded_in: str = ""
+    """What messages call the files that the grades are in."""
+    unmatched: Collection[int] = ()
+    """The indices of the essays that have no sure match in the gradebook."""
+    spare: Sequence[Essay] = ()
+    """The gradebook's rows that no essay matched."""
+
+
+class Layout(NamedTuple):
+    """Which column of a table holds what."""
+
+    text: int | None
+    id: int | None
+    details: Sequence[int | None]
+    """In the order of `Columns.details`."""
+    traits: Sequence[int] = ()
+    raters: Sequence[int | None] = ()
+
+
+def find_layout(
+    table: Table, names: Columns, others: Sequence[Table] = (), *, needs_text: bool = True
+) -> Layout:
+    """Find the named columns, and guess the rest. `others` are the tables that are read with it."""
+    details = [column_if_there(table, name, others) for name in names.details]
+    # A table of new essays may come beside a graded one.
+    is_graded = names.score is None or bool(
+        names.score and column_if_there(table, names.score[0], others) is not None
+    )
+    traits = [named_column(table, name) for name in names.score or () if is_graded]
+    raters = [column_if_there(table, name, others) for name in names.raters.values() if is_graded]
+    prompt, student, *rest = details
+    taken = [prompt, *rest, *raters, *traits]
+    has_text = needs_text or names.text is not None
+    text = text_column(table, names.text, [*taken, student]) if has_text else None
+    ids = id_column(table, names.id, [*taken, text])
+    if names.score is None:
+        main = score_column(table, [*taken, student, text, ids])
+        traits = [] if main is None else [main]
+    elif names.score and not is_graded:
+        lacking = names.score[0]
+        table.notes.warn(f"{table.name} has no column {lacking!r}, so its essays are ungraded.")
+    used = [column for column in (text, *traits, *raters) if column is not None]
+    if len(set(used)) < len(used):
+        raise InputError(f"{table.name}: the essays and each score need a column of their own.")
+    return Layout(text, ids, details, traits, raters if traits else ())
+
+
+def read_rows(table: Table, names: Columns, layout: Layout, prefix: str = "") -> Intake:
+    """Read an essay from each row. Those without an id are numbered, after `prefix`."""
+    if layout.text is not None:
+        _check_unbroken(table, layout.text)
     columns, naming = distinct_names(table), name_columns(table)
-    heading = next((name for name, column in columns.items() if column == ids), None)
-    entries = []
-    for number, row in enumerate(table.rows, start=1):
-        place, essay = table.place(row), table.cell(row, text)
-        essay = "" if matches(table.export.no_answer, essay) else essay
-        check_essay_length(essay, place)
-        if essay in _SPREADSHEET_ERRORS:
-            raise InputError(
-                f"{place}: the essay is {essay}, a spreadsheet's error. Put the text back, or "
-                "empty the cell."
-            )
+    id_heading, named = heading_of(table, layout.id), set(columns.values())
+    first_named = min(named, default=0)
+    totals = total_rows(table, layout.text, layout.traits)
+    headings, grades = read_grade_cells(table, [*layout.traits, *layout.raters])
+    essays = []
+    for index, row in enumerate(table.rows):
+        given_id = table.cell(row, layout.id)
+        origin = Origin(
+            table.place(row),
+            row.number,
+            RowCells(columns, row),
+            id_heading if given_id else None,
+            spills=any(row.cells[c] for c in range(first_named, len(row.cells)) if c not in named),
+            is_total=index in totals,
+        )
+        if origin.is_total:
+            table.notes.warn(f"{origin.place} is a total or an average, and is left out.")
         # The mark keeps a number that we give apart from the file's own.
-        fallback = f"{prefix}{'' if ids is None else '#'}{number}"
-        essay_id, name = table.cell(row, ids) or fallback, " ".join(map(row.get, naming)).strip()
-        cells, id_column = RowCells(columns, row), heading if table.cell(row, ids) else None
-        entries.append(Entry(place, essay_id, essay, name=name, cells=cells, id_column=id_column))
-    _warn_of_file_names(table, text, entries)
-    return entries
+        number = f"{prefix}{'' if layout.id is None else '#'}{index + 1}"
+        text, name = _text_in(table, row, layout.text), " ".join(map(row.get, naming)).strip()
+        essay = Essay(given_id or number, text, grades[index], name=name, origin=origin)
+        essays.append(with_details(essay, names, [table.cell(row, c) for c in layout.details]))
+    if layout.text is not None:
+        _warn_of_file_names(table, layout.text, essays)
+    count = len(layout.traits)
+    return Intake(table.name, essays, headings[:count], headings[count:], table.name)
 
 
-def _warn_of_file_names(table: Table, text: int, entries: Sequence[Entry]) -> None:
-    """A form that asks for an upload has the file's name or address where the essay would be."""
-    texts = [entry.text for entry in entries if entry.text]
-    names = [own for own in texts if len(own) < 500 and _FILE_OR_LINK.fullmatch(own)]
+def read_grade_cells(
+    table: Table, columns: Sequence[int | None]
+) -> tuple[tuple[str, ...], list[tuple[Grade, ...]]]:
+    """Give the columns' headings, and each row's grades in them as they were typed."""
+    headings = tuple(heading_of(table, column) or "score" for column in columns)
+    by_scorer = scorers_rows(table) if columns else set()
+    if by_scorer:
+        table.notes.tell(
+            f"{table.name}: the scorer gave {counted(len(by_scorer), 'grade')}, which are not "
+            "taken for a person's."
+        )
+    grades = [
+        tuple(
+            Grade(
+                heading,
+                None,
+                "scorer" if index in by_scorer else "file",
+                table.cell(row, column),
+                table.place(row),
+            )
+            for heading, column in zip(headings, columns, strict=True)
+        )
+        for index, row in enumerate(table.rows)
+    ]
+    return headings, grades
+
+
+def scorers_rows(table: Table) -> set[int]:
+    """Find the rows of a filled gradebook whose grades the scorer gave, by their indices."""
+    column = find_column(table, GRADED_BY)
+    cells = [] if column is None else [row.get(column) for row in table.rows]
+    return {index for index, cell in enumerate(cells) if name_key(cell) == "scorer"}
+
+
+def with_details(essay: Essay, names: Columns, cells: Sequence[str]) -> Essay:
+    """Fill in what the essay lacks of the cells of `names.details`."""
+    if not any(names.details):
+        return essay
+    prompt, student, part, *groups = cells
+    if names.prompt is None or essay.prompt not in ("", ONLY_PROMPT):
+        prompt = essay.prompt
+    headings = [extra_name(name, "group") for name in names.groups or ()]
+    return replace(
+        essay,
+        prompt=prompt,
+        student=essay.student or student,
+        part=essay.part or part,
+        extras={h: essay.extras.get(h) or cell for h, cell in zip(headings, groups, strict=True)},
+    )
+
+
+def extra_name(name: str, role: str) -> str:
+    """Name a user's column for predictions.csv, which has a `score` and a `prompt` of its own."""
+    return f"{role}_{name.strip()}" if name_key(name) in PREDICTION_COLUMNS else name.strip()
+
+
+def _text_in(table: Table, row: Row, column: int | None) -> str:
+    text = table.cell(row, column)
+    check_essay_length(text, table.place(row))
+    if text in _SPREADSHEET_ERRORS:
+        raise InputError(
+            f"{table.place(row)}: the essay is {text}, a spreadsheet's error. Put the text back, "
+            "or empty the cell."
+        )
+    return "" if matches(table.export.no_answer, text) else text
+
+
+def _warn_of_file_names(table: Table, column: int, essays: Sequence[Essay]) -> None:
+    """Warn of a form that asks for an upload, and has its name where the essay would be."""
+    texts = [essay.text for essay in essays if essay.text]
+    names = [text for text in texts if len(text) < 500 and _FILE_OR_LINK.fullmatch(text)]
     if len(names) > len(texts) / 2:
         table.notes.warn(
-            f"{table.name}: {quoted(table.columns[text])} holds file names or links, such as "
+            f"{table.name}: {quoted(table.columns[column])} holds file names or links, such as "
             f"{quoted(names[0])}, and these are no essays. Give the folder of those files instead; "
             "to train, add this table as --grades (under Hydra, dataset.grades)."
         )
 
 
-def report_repeated_ids(entries: Iterable[Entry], notes: Notes) -> None:
-    places = defaultdict(list)
-    for entry in entries:
-        places[entry.id].append(entry.place)
-    if repeated := [essay_id for essay_id in places if len(places[essay_id]) > 1]:
-        first, second, *_ = places[repeated[0]]
-        notes.warn(
-            f"{counted(len(repeated), 'id')} repeated: {listed(map(quoted, repeated))}. The first "
-            f"is at {first} and at {second}. Every row is kept."
-        )
-
-
 def _check_unbroken(table: Table, text: int) -> None:
-    """A row may stop short of its last, empty cells. So does an essay broken over lines."""
+    """Refuse an essay that is broken over lines, which looks like rows that stop short."""
     width = len(table.columns)
     for row, following in pairwise(table.rows):
         ends_in_essay = len(row.cells) == text + 1

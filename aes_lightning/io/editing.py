@@ -19,6 +19,7 @@ from aes_lightning.io.writing import csv_cell
 if TYPE_CHECKING:
     from aes_lightning.io.editing_xlsx import WorkbookEditor
 
+EDITABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 _UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
@@ -83,13 +84,16 @@ class DelimitedEditor:
         return text
 
 
+def check_editable(file: InputFile) -> None:
+    if file.suffix not in EDITABLE_SUFFIXES:
+        raise InputError(f"Cannot fill in {file.name}: save it as CSV or XLSX.")
+
+
 def editor_of(file: InputFile, table: Table) -> "DelimitedEditor | WorkbookEditor":
-    """`table` is what was read from `file`."""
+    """Open a file with one of `EDITABLE_SUFFIXES`. `table` is what was read from it."""
     if file.suffix in (".xlsx", ".xlsm"):
         # Imported here so that other files don't wait for openpyxl.
         from aes_lightning.io.editing_xlsx import WorkbookEditor
 
         return WorkbookEditor(file, table)
-    if file.suffix in (".csv", ".tsv", ".txt"):
-        return DelimitedEditor(file, table)
-    raise InputError(f"Cannot fill in {file.name}: save it as CSV or XLSX.")
+    return DelimitedEditor(file, table)

@@ -251,10 +251,3 @@ class RowCells(Mapping[str, str]):
 
     def __len__(self) -> int:
         return len(self.columns)
-
-    @property
-    def spills(self) -> bool:
-        """Whether the row has a cell under no heading, which may be the rest of its essay."""
-        named = set(self.columns.values())
-        after_first = range(min(named, default=0), len(self._row.cells))
-        return any(self._row.cells[column] for column in after_first if column not in named)

@@ -7,7 +7,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, TypeVar
 
 from aes_lightning.core.results import Result
-from aes_lightning.core.scale import Trait
+from aes_lightning.core.rubric import Trait
 from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home
 from aes_lightning.intake.memory import essay_texts, is_one_prompt, prompt_names

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from aes_lightning.core.scale import ScoreScale, Trait
+from aes_lightning.core.rubric import Trait
+from aes_lightning.core.scale import ScoreScale
 from aes_lightning.errors import InputError
 from aes_lightning.heads import HeadOutput
 

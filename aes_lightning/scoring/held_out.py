@@ -16,7 +16,7 @@ from aes_lightning.core.results import (
     Result,
     TraitResult,
 )
-from aes_lightning.core.scale import Trait
+from aes_lightning.core.rubric import Trait
 from aes_lightning.text.words import count_words
 
 

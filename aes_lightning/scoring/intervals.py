@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from aes_lightning.core.scale import ScoreScale, Trait
+from aes_lightning.core.rubric import Trait
+from aes_lightning.core.scale import ScoreScale
 from aes_lightning.scoring.decoding import Decoded
 
 # In steps. A score that is exactly a margin away stays inside, whatever the rounding noise.

@@ -1,4 +1,4 @@
-"""From entries to results and rows, in one way for `score` and for the grader."""
+"""From essays to results and rows, in one way for `score` and for the grader."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from aes_lightning.core.essay import Entry
+from aes_lightning.core.essay import ONLY_PROMPT, Essay
 from aes_lightning.core.results import Result, TraitResult
+from aes_lightning.core.rubric import Rubric
 from aes_lightning.errors import InputError
 from aes_lightning.intake.kept_columns import kept_cell
 from aes_lightning.io.writing import Cell
@@ -65,27 +66,37 @@ class Marker:
         )
         return ["id", *kept, *ours]
 
-    def results(self, entries: Sequence[Entry], at_once: int = BATCH_ESSAYS) -> Iterator[Result]:
-        """One for each entry, in order. A wrong prompt or pass mark is refused before scoring."""
-        self._check_prompts(entries)
-        return (result for batch in _batches(entries, at_once) for result in self._score(batch))
+    def results(self, essays: Sequence[Essay], at_once: int = BATCH_ESSAYS) -> Iterator[Result]:
+        """One for each essay, in order. A wrong prompt or pass mark is refused before scoring."""
+        self._check_prompts(essays)
+        return (result for batch in _batches(essays, at_once) for result in self._score(batch))
 
     def explanations(
-        self, entries: Sequence[Entry], at_once: int = BATCH_ESSAYS
+        self, essays: Sequence[Essay], at_once: int = BATCH_ESSAYS
     ) -> Iterator[Explanation]:
-        """One for each entry, in order. A wrong prompt is refused before any is made."""
-        self._check_prompts(entries)
-        return (own for batch in _batches(entries, at_once) for own in self._explain(batch))
+        """One for each essay, in order. A wrong prompt is refused before any is made."""
+        self._check_prompts(essays)
+        return (own for batch in _batches(essays, at_once) for own in self._explain(batch))
 
-    def row(self, entry: Entry, result: Result) -> list[Cell]:
+    def row(self, essay: Essay, result: Result) -> list[Cell]:
         """Under `columns`. The cells of a trait that this prompt lacks are empty."""
-        kept = (kept_cell(entry, name) for name in self.extras.kept)
-        return [entry.id, *kept, *(cell for _, cell in self._named_cells(result))]
+        kept = (kept_cell(essay, name) for name in self.extras.kept)
+        return [essay.id, *kept, *(cell for _, cell in self._named_cells(result))]
 
-    def prompt_of(self, entry: Entry) -> str | None:
-        """An empty essay gets no score, so its own prompt may be anything."""
-        if entry.text:
-            return entry.prompt
+    def rubric_for(self, essays: Sequence[Essay]) -> Rubric:
+        """Give the scorer's traits for each of these essays' prompts, as they spell it."""
+        by_prompt = {
+            essay.prompt: tuple(self.scorer.traits_of(self.prompt_of(essay)))
+            for essay in essays
+            if essay.text
+        }
+        return Rubric(tuple(self.scorer.traits_of(self.scorer.prompts[0])), by_prompt)
+
+    def prompt_of(self, essay: Essay) -> str | None:
+        """Give the prompt to score it by. An empty essay gets no score, so any will do."""
+        if essay.text:
+            is_named = essay.prompt != ONLY_PROMPT or ONLY_PROMPT in self.scorer.prompts
+            return essay.prompt if is_named else None
         return self.scorer.prompts[0] if self.scorer.needs_prompt else None
 
     def _named_cells(self, result: Result) -> Iterator[tuple[str, Cell]]:
@@ -103,10 +114,10 @@ class Marker:
         if self.extras.notes:
             yield "notes", " ".join(result.notes)
 
-    def _check_prompts(self, entries: Sequence[Entry]) -> None:
+    def _check_prompts(self, essays: Sequence[Essay]) -> None:
         first_places: dict[str | None, str] = {}
-        for entry in entries:
-            first_places.setdefault(self.prompt_of(entry), entry.place)
+        for essay in essays:
+            first_places.setdefault(self.prompt_of(essay), essay.place)
         for prompt, place in first_places.items():
             if not prompt and self.scorer.needs_prompt:
                 known = listed(self.scorer.prompts, 10)
@@ -115,13 +126,13 @@ class Marker:
                 self.scorer.score([], prompt=prompt)
             except InputError as error:
                 raise InputError(f"{place}: {error}") from None
-        for prompt in dict.fromkeys(entry.prompt for entry in entries if entry.text):
+        for prompt in dict.fromkeys(self.prompt_of(essay) for essay in essays if essay.text):
             self._call_scorer([], prompt, decides=True)
 
-    def _score(self, batch: Sequence[Entry]) -> list[Result]:
+    def _score(self, batch: Sequence[Essay]) -> list[Result]:
         groups = defaultdict(list)
-        for index, entry in enumerate(batch):
-            groups[self.prompt_of(entry) is not None, bool(entry.text)].append(index)
+        for index, essay in enumerate(batch):
+            groups[self.prompt_of(essay) is not None, bool(essay.text)].append(index)
         results: dict[int, Result] = {}
         with self._turn:
             for (has_prompt, has_text), indices in groups.items():
@@ -129,15 +140,15 @@ class Marker:
                 # The prompt that stands in for an empty essay's may not have this pass mark.
                 scored = self._call_scorer([batch[i].text for i in indices], prompts, has_text)
                 results |= zip(indices, scored, strict=True)
-        return [self._completed(entry, results[index]) for index, entry in enumerate(batch)]
+        return [self._completed(essay, results[index]) for index, essay in enumerate(batch)]
 
-    def _explain(self, batch: Sequence[Entry]) -> Iterator[Explanation]:
+    def _explain(self, batch: Sequence[Essay]) -> Iterator[Explanation]:
         prompts = [self.prompt_of(e) or "" for e in batch] if self.scorer.needs_prompt else None
         with self._turn:
-            explanations = self.scorer.explain([entry.text for entry in batch], prompts)
-        for entry, own in zip(batch, explanations, strict=True):
-            flags = ("unreadable",) if entry.unreadable else own.flags
-            yield replace(own, flags=flags, notes=(*entry.notes, *own.notes))
+            explanations = self.scorer.explain([essay.text for essay in batch], prompts)
+        for essay, own in zip(batch, explanations, strict=True):
+            flags = ("unreadable",) if essay.origin.is_unreadable else own.flags
+            yield replace(own, flags=flags, notes=(*essay.notes, *own.notes))
 
     def _call_scorer(
         self, texts: list[str], prompt: str | list[str] | None, decides: bool
@@ -146,12 +157,12 @@ class Marker:
         given: dict[str, Any] = {k: own for k, own in asked.items() if decides and own is not None}
         return self.scorer.score(texts, prompt=prompt, **given)
 
-    def _completed(self, entry: Entry, result: Result) -> Result:
+    def _completed(self, essay: Essay, result: Result) -> Result:
         """With what only the reader of its file knows."""
         return replace(
             result,
-            flags=("unreadable",) if entry.unreadable else result.flags,
-            notes=(*entry.notes, *result.notes),
+            flags=("unreadable",) if essay.origin.is_unreadable else result.flags,
+            notes=(*essay.notes, *result.notes),
             decision=None if self.extras.pass_mark is None else result.decision or "review",
         )
 
@@ -166,13 +177,13 @@ def _unused(name: str, taken: set[str]) -> str:
     return _unused(f"input_{name}", taken) if name in taken else name
 
 
-def _batches(entries: Sequence[Entry], at_once: int) -> Iterator[list[Entry]]:
-    batch: list[Entry] = []
+def _batches(essays: Sequence[Essay], at_once: int) -> Iterator[list[Essay]]:
+    batch: list[Essay] = []
     characters = 0
-    for entry in entries:
+    for essay in essays:
         if len(batch) == at_once or characters >= _BATCH_CHARACTERS:
             yield batch
             batch, characters = [], 0
-        batch.append(entry)
-        characters += len(entry.text)
+        batch.append(essay)
+        characters += len(essay.text)
     yield batch

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 from torch import Tensor, nn
 
-from aes_lightning.core.scale import Trait
+from aes_lightning.core.rubric import Trait
 from aes_lightning.encoders import ENCODERS
 from aes_lightning.errors import DamageError, InputError, NotInstalledError, message_of
 from aes_lightning.files import fingerprint, remove, replacing, together, write_json

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from aes_lightning.core.essay import ONLY_PROMPT
 from aes_lightning.core.results import Result, TraitResult
-from aes_lightning.core.scale import Trait
+from aes_lightning.core.rubric import Trait
 from aes_lightning.encoders import Corpus, config_of
 from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home

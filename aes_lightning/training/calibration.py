@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aes_lightning.core.essay import Essay
-from aes_lightning.core.scale import Trait
+from aes_lightning.core.rubric import Trait
 from aes_lightning.scoring.decoding import Decoded
 from aes_lightning.scoring.flags.flagger import Flagger
 from aes_lightning.scoring.intervals import Intervals, essays_needed

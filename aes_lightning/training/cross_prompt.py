@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aes_lightning.core.essay import Essay
-from aes_lightning.core.scale import ScoreScale, Trait
+from aes_lightning.core.essay import Essay, grades_of
+from aes_lightning.core.rubric import Trait
+from aes_lightning.core.scale import ScoreScale
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint
-from aes_lightning.intake.dataset import Dataset
+from aes_lightning.intake.dataset import Dataset, LeftOut
 from aes_lightning.intake.grades import StatedScale
-from aes_lightning.intake.records import LeftOut
 from aes_lightning.intake.scales import infer_scale
 from aes_lightning.intake.sources import Source
 from aes_lightning.text.phrases import counted, name_key
@@ -51,8 +51,7 @@ def cross_prompt_task(
     if prompts is None or len(prompts) != 1:
         raise InputError("split=cross_prompt needs one prompt to test on, as in prompt=3.")
     read = source.read()
-    # These go into the data's hash, so they are the same ones as in the first release.
-    read = replace(read, ungraded=[e for e in read.ungraded if e.prompt and e.text and not e.mark])
+    read = replace(read, ungraded=[e for e in read.ungraded if e.prompt and e.text])
     (target,) = chosen_prompts(replace(read, essays=[*read.essays, *read.ungraded]), prompts)
     dataset = with_traits_of(read, [target])
     others = replace(dataset, essays=[e for e in dataset.essays if e.prompt != target])
@@ -159,7 +158,7 @@ def _moved(essay: Essay, traits: Sequence[Trait], graded: Sequence[dict[str, _Gr
     for score, trait, of_prompt in zip(essay.scores, traits, graded, strict=True):
         own = of_prompt.get(essay.prompt)
         scores.append(float(trait.scale.from_unit(own.scale.to_unit(score))) if own else math.nan)
-    return replace(essay, scores=tuple(scores), extras={})
+    return replace(essay, grades=grades_of((t.name for t in traits), scores), extras={})
 
 
 def _expected(trait: Trait, graded: dict[str, _Graded]) -> tuple[float, float]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from aes_lightning.core.results import Prediction, Result
+from aes_lightning.core.results import Agreement, Prediction, Predictions, Result
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.training.encoding import Encoded
 from aes_lightning.training.ridge import Trial
@@ -13,7 +13,7 @@ from aes_lightning.training.ridge import Trial
 @dataclass(frozen=True)
 class Fitted:
     scorer: Scorer
-    predictions: list[Prediction]
+    predictions: Predictions
     """For the graded essays that the scorer did not learn from."""
     encoded: Encoded | None = None
     """Under `holdout`: the essays as they were prepared, for whatever else needs them."""
@@ -25,3 +25,5 @@ class Fitted:
     """The same essays' predictions by other models: the baselines, and that before an RL phase."""
     ungraded: Sequence[Result] = ()
     """For each of the task's ungraded essays."""
+    agreement: Agreement | None = None
+    """Under `cv`: how well it agrees with the grades."""

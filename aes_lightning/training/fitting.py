@@ -53,7 +53,7 @@ def _fit_with_baselines(
     protocol = functools.partial(fit_holdout, read=read, pseudo_labelled=stand_ins)
 
     def by_length(own: Task) -> list[Prediction]:
-        return protocol(own, length_recipe(recipe), is_baseline=True).predictions
+        return list(protocol(own, length_recipe(recipe), is_baseline=True).predictions)
 
     fitted = protocol(task, recipe, callbacks=callbacks)
     hashes = text_hashes(read(e.text).with_repeats for e in task.split.train + task.split.dev)

@@ -72,7 +72,7 @@ def fit_in_memory(
         "student": memory.STUDENT if memory.STUDENT in table.columns else None,
     }
     source = TableSource.model_validate(settings.dataset.model_dump() | names)
-    task = task_from(source.read_graded(table), settings.model_copy(update={"dataset": source}))
+    task = task_from(source.read(table), settings.model_copy(update={"dataset": source}))
     # Under holdout the ungraded essays could only be scored, and nobody would see their scores.
     fitted = fit(task if settings.protocol == "cv" else replace(task, ungraded=()), settings)
     fitted.scorer.network.cpu()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from aes_lightning.core.essay import Essay
-from aes_lightning.core.results import Prediction
+from aes_lightning.core.results import Prediction, Predictions
 from aes_lightning.scoring.decoding import FITTED, Decoder
 from aes_lightning.scoring.explanations.named_columns import NamedColumns
 from aes_lightning.scoring.explanations.norms import TraitNorms, fit_norms
@@ -62,7 +62,7 @@ def fit_holdout(
         log.info(f"Scoring {' and '.join(held_out_parts(recipe))}.")
     scorer, predictions = judged(networks[-1], not is_baseline)
     beside = {"pretrained": judged(networks[0], False)[1]} if len(networks) > 1 else {}
-    return Fitted(scorer, predictions, encoded, chosen, trials, beside)
+    return Fitted(scorer, Predictions(predictions), encoded, chosen, trials, beside)
 
 
 def held_out_parts(recipe: Recipe) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from aes_lightning.core.essay import Essay
+from aes_lightning.core.essay import Essay, grades_of
 from aes_lightning.encoders.features import Features
 from aes_lightning.training.encoding import Reader
 from aes_lightning.training.task import Task
@@ -42,8 +42,8 @@ def pseudo_labelled(task: Task, read: Reader, language: str) -> list[Essay]:
         columns.append(target @ np.linalg.solve(known.T @ known + penalty, known.T @ given))
     labels = _standard(np.array(columns).T) * task.unseen.spreads + task.unseen.means
     return [
-        Essay("", text, tuple(own), task.prompts[0])
-        for text, own in zip(task.unseen.texts, labels.tolist(), strict=True)
+        Essay("", text, grades_of((t.name for t in task.traits), scores), task.prompts[0])
+        for text, scores in zip(task.unseen.texts, labels.tolist(), strict=True)
     ]
 
 

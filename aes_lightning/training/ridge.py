@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
 from aes_lightning.core.essay import Essay
-from aes_lightning.core.scale import Trait
+from aes_lightning.core.rubric import Trait
 from aes_lightning.encoders import Encoder
 from aes_lightning.errors import InputError
 from aes_lightning.heads.layers import LinearHead

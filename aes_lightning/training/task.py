@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 
 from aes_lightning.core.essay import Essay
-from aes_lightning.core.scale import ScoreScale, Trait
+from aes_lightning.core.rubric import Trait
+from aes_lightning.core.scale import ScoreScale
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint
-from aes_lightning.intake.dataset import Dataset
+from aes_lightning.intake.dataset import Dataset, LeftOut
 from aes_lightning.intake.grades import StatedScale
-from aes_lightning.intake.records import LeftOut
 from aes_lightning.intake.scales import infer_scale, on_steps
 from aes_lightning.intake.sources import Source
 from aes_lightning.io.input_file import read_text
@@ -118,7 +118,7 @@ def with_traits_of(dataset: Dataset, prompts: Sequence[str]) -> Dataset:
     kept = [any(scales) for scales in zip(*(dataset.scales[p] for p in prompts), strict=True)]
     return replace(
         dataset,
-        essays=[replace(e, scores=tuple(compress(e.scores, kept))) for e in dataset.essays],
+        essays=[replace(e, grades=tuple(compress(e.grades, kept))) for e in dataset.essays],
         traits=tuple(compress(dataset.traits, kept)),
         scales={prompt: tuple(compress(own, kept)) for prompt, own in dataset.scales.items()},
     )

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from typing import Annotated, Any, TypeVar
@@ -11,10 +12,10 @@ from fastapi import Depends, FastAPI, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse
 from starlette.requests import ClientDisconnect
 
-from aes_lightning.core.essay import Entry
+from aes_lightning.core.essay import ONLY_PROMPT, Essay, Origin
 from aes_lightning.core.results import Result, TraitResult
-from aes_lightning.intake.outline import Outline, doubt_about
-from aes_lightning.intake.reader import Choices
+from aes_lightning.intake.columns import Columns
+from aes_lightning.intake.outline import Outline
 from aes_lightning.io.limits import MAX_CHARACTERS, MAX_WORDS, check_essay_length
 from aes_lightning.io.rows import cell_text
 from aes_lightning.io.writing import csv_for_excel
@@ -73,16 +74,21 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
     def score(body: Essays, request: Request) -> Scores:
         """Score essays."""
         limits.check_essays(len(body.essays), "The request", explained=body.explain)
-        entries = [
-            Entry(f"essays[{index}]", essay.id, cell_text(essay.text), essay.prompt)
-            for index, essay in enumerate(body.essays)
+        essays = [
+            Essay(
+                sent.id,
+                cell_text(sent.text),
+                prompt=ONLY_PROMPT if sent.prompt is None else sent.prompt,
+                origin=Origin(f"essays[{index}]"),
+            )
+            for index, sent in enumerate(body.essays)
         ]
-        for entry in entries:
-            check_essay_length(entry.text, entry.place)
+        for essay in essays:
+            check_essay_length(essay.text, essay.place)
         own = marker.with_extras(Extras(pass_mark=body.pass_mark, max_error=body.max_error))
-        results = _while_wanted(request, own.results(entries, _AT_ONCE))
-        explained = _while_wanted(request, own.explanations(entries, 1)) if body.explain else []
-        return Scores(scores=_scores(entries, results, explained))
+        results = _while_wanted(request, own.results(essays, _AT_ONCE))
+        explained = _while_wanted(request, own.explanations(essays, 1)) if body.explain else []
+        return Scores(scores=_scores(essays, results, explained))
 
     @scoring_route("/score-file", openapi_extra={"requestBody": _FILE})
     def score_file(
@@ -100,22 +106,22 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
         explain: Annotated[bool, Query(description=EXPLAIN)] = False,
     ) -> FileScores:
         """Score a table, a document or a ZIP of documents, whose bytes are the body."""
-        choices = Choices(*(choice.strip() or None for choice in (text, ids, prompt, sheet)))
-        entries, notes = read_upload(name, content, choices)
+        choices = Columns(*(choice.strip() or None for choice in (text, ids, prompt, sheet)))
+        essays, notes = read_upload(name, content, choices)
         if prompt_name and choices.prompt is None:
-            entries = [entry._replace(prompt=prompt_name) for entry in entries]
-        limits.check_essays(len(entries), name, explained=explain)
-        kept = columns_with_names(entries) if names else []
+            essays = [replace(essay, prompt=prompt_name) for essay in essays]
+        limits.check_essays(len(essays), name, explained=explain)
+        kept = columns_with_names(essays) if names else []
         own = marker.with_extras(Extras(kept, False, pass_mark.strip() or None, max_error))
-        results = _while_wanted(request, own.results(entries, _AT_ONCE))
-        explained = _while_wanted(request, own.explanations(entries, 1)) if explain else []
-        rows = list(map(own.row, entries, results))
+        results = _while_wanted(request, own.results(essays, _AT_ONCE))
+        explained = _while_wanted(request, own.explanations(essays, 1)) if explain else []
+        rows = list(map(own.row, essays, results))
         answer = FileScores(
-            scores=_scores(entries, results, explained),
-            prompts=[spelling.get(name_key(marker.prompt_of(entry) or "")) for entry in entries],
-            names=[entry.name for entry in entries],
-            notes=notes + (unused_prompts(entries) if choices.prompt is None else []),
-            doubts=list(map(doubt_about, entries)),
+            scores=_scores(essays, results, explained),
+            prompts=[spelling.get(name_key(marker.prompt_of(essay) or "")) for essay in essays],
+            names=[essay.name for essay in essays],
+            notes=notes + (unused_prompts(essays) if choices.prompt is None else []),
+            doubts=[essay.origin.doubt for essay in essays],
             csv=csv_for_excel(own.columns, rows),
         )
         if names:
@@ -169,7 +175,7 @@ def _while_wanted(request: Request, coming: Iterable[_Item]) -> list[_Item]:
 
 
 def _scores(
-    entries: Sequence[Entry], results: Sequence[Result], explained: Sequence[Explanation]
+    essays: Sequence[Essay], results: Sequence[Result], explained: Sequence[Explanation]
 ) -> list[Score]:
     def numbers(result: TraitResult) -> Any:
         label = {"label": result.label} if result.label else {}
@@ -181,13 +187,13 @@ def _scores(
 
     scores = [
         Score(
-            id=entry.id,
+            id=essay.id,
             flags=list(result.flags),
             traits={name: numbers(trait) for name, trait in result.traits.items()},
             **numbers(result),
             **extras(result),
         )
-        for entry, result in zip(entries, results, strict=True)
+        for essay, result in zip(essays, results, strict=True)
     ]
     for score, explanation in zip(scores, explained, strict=False):
         score.explanation = explanation.as_json()

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from aes_lightning.core.scale import Trait
+from aes_lightning.core.rubric import Trait
 from aes_lightning.scoring.by_prompt import AnyScorer
 from aes_lightning.scoring.flags import REASONS
 from aes_lightning.web import limits

@@ -2,7 +2,8 @@
 
 from typing import Any, Literal, NamedTuple
 
-from aes_lightning.core.essay import Entry
+from aes_lightning.core import essay as essay_module
+from aes_lightning.core.essay import Essay
 from aes_lightning.workbench.errors import GoneError
 from aes_lightning.workbench.setup import Grade
 from aes_lightning.workbench.store import Db, unpacked
@@ -109,13 +110,13 @@ def texts_of(db: Db, assignment: int) -> dict[int, str]:
     return dict(map(tuple, db.execute(query, [assignment])))
 
 
-def entries_of(db: Db, assignment: int) -> dict[int, Entry]:
+def entries_of(db: Db, assignment: int) -> dict[int, Essay]:
     """With no text, and as much as finds each one's row in a gradebook. One for each student."""
     query = """
         SELECT id, given_id, name, cells FROM essays JOIN texts ON essay = id
         WHERE assignment = ? AND NOT is_superseded ORDER BY id
     """
     return {
-        essay: Entry("", given_id, "", name=name, cells=unpacked(cells))
+        essay: Essay(given_id, "", name=name, origin=essay_module.Origin(cells=unpacked(cells)))
         for essay, given_id, name, cells in db.execute(query, [assignment])
     }

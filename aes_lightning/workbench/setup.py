@@ -6,8 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, FiniteFloat
 
-from aes_lightning.core.scale import ScoreScale, Trait, label_key
+from aes_lightning.core.rubric import Trait, label_key
+from aes_lightning.core.scale import ScoreScale
 from aes_lightning.errors import InputError
+from aes_lightning.intake.grades import read_grade
 from aes_lightning.text.languages import language_code
 from aes_lightning.text.phrases import name_key, quoted
 from aes_lightning.workbench.limits import MAX_NAME, MAX_TASK, MAX_TRAITS
@@ -96,25 +98,13 @@ class Setup(BaseModel):
         traits = {trait.name: trait for trait in self.traits}
         if unknown := typed.keys() - traits.keys():
             raise InputError(f"{quoted(min(unknown))} is no longer graded. Reload the page.")
-        return {name: read_grade(traits[name], own) for name, own in typed.items() if own.strip()}
+        return {
+            name: traits[name].written(read_grade(traits[name], grade))
+            for name, grade in typed.items()
+            if grade.strip()
+        }
 
 
 def grades_of(trait: Trait) -> dict[str, float]:
     scores = trait.scale.from_category(range(trait.scale.categories)).tolist()
     return dict(zip(trait.labels or [f"{score:.12g}" for score in scores], scores, strict=True))
-
-
-def written(trait: Trait, score: float) -> str:
-    return trait.label_of(score) or f"{score:.12g}"
-
-
-def read_grade(trait: Trait, typed: str) -> str:
-    """Among letters a bare number is no grade, though each letter has a number for its place."""
-    grade = written(trait, trait.score_of(typed))
-    number = re.sub(r"[.,]0+$", "", label_key(typed))
-    is_bare = not any(map(str.isalpha, typed))
-    if trait.labels and is_bare and not re.search(rf"(?<![\w.]){re.escape(number)}(?!\d)", grade):
-        raise InputError(
-            f"{quoted(typed)} is not on the scale of {trait.name}, which is {trait.span}."
-        )
-    return grade

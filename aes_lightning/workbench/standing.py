@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
+from aes_lightning.core.results import Agreement
 from aes_lightning.experiments.agreement import warning_of
 from aes_lightning.text.languages import language_name
 from aes_lightning.text.phrases import counted, listed
@@ -44,7 +45,7 @@ def standing_of(assignment: Assignment, counts: Counts) -> Standing:
         f"Its agreement is {qwk:z.2f}, and probably between {low:z.2f} and {high:z.2f}. 1 is "
         f"perfect, 0 is chance, and {_USUAL_AIM:.2f} is the usual aim.",
     ]
-    warning = warning_of(agreement)
+    warning = warning_of(Agreement.from_json(agreement))
     tone: Any = (
         "poor" if qwk < 0.5 or low <= 0 else "good" if round(qwk, 2) >= _USUAL_AIM else "fair"
     )

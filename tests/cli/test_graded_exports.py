@@ -10,11 +10,9 @@ import openpyxl
 import pytest
 
 import aes_lightning
-from aes_lightning.core.essay import Entry
-from aes_lightning.core.scale import ScoreScale, Trait
+from aes_lightning.core.scale import ScoreScale
 from aes_lightning.errors import InputError
-from aes_lightning.intake.gradebook import Gradebook
-from aes_lightning.io.notes import Notes
+from tests.cli.test_into_gradebook import filled
 from tests.running import read_rows
 from tests.tables import INPUTS, read, save, task, verb
 
@@ -109,8 +107,7 @@ def test_an_office_program_works_out_a_filled_workbooks_totals_again(tmp_path):
 
     rows = [["ID", "Essay", "Total"], ["007", None, "=B2+10"], ["008", 2, "=B3+10"]]
     saved = convert(save(tmp_path / "book.xlsx", rows), "xlsx")
-    book = Gradebook(saved, "Essay", [Entry("", "007", "Text.")], None, None, Notes())
     copy = tmp_path / "copy.xlsx"
-    copy.write_bytes(book.filled({0: (Trait("score", ScoreScale(1, 5)), 4)}, {}).content)
+    copy.write_bytes(filled(saved, "Essay", {"007": 4}))
     shown = list(csv.reader(convert(copy, "csv").read_text().splitlines()))
     assert shown[1:] == [["007", "4", "14"], ["008", "2", "12"]]

@@ -11,11 +11,12 @@ import pytest
 from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
 
-from aes_lightning.core.essay import Entry
-from aes_lightning.core.scale import ScoreScale, Trait
+from aes_lightning.cli.into_gradebook import open_gradebook
+from aes_lightning.core.essay import Essay, Grade
+from aes_lightning.core.rubric import Rubric, Trait
+from aes_lightning.core.scale import ScoreScale
 from aes_lightning.errors import InputError
-from aes_lightning.intake.gradebook import Gradebook
-from aes_lightning.io.notes import Notes
+from aes_lightning.intake.columns import Columns
 from tests.running import read_rows, sample_rows
 from tests.tables import save, typed, verb
 
@@ -27,11 +28,13 @@ PERCENT = Trait("score", ScoreScale(0, 100))
 
 
 def filled(path, column, scores, trait=HALVES):
-    """`scores` are by the essays' ids."""
-    entries = [Entry("", essay_id, "Text.") for essay_id in scores]
-    book = Gradebook(path, column, entries, None, None, Notes())
-    book.check_scale([trait])
-    return book.filled({n: (trait, score) for n, score in enumerate(scores.values())}, {}).content
+    """Fill a gradebook as `score --into` does. `scores` are by the essays' ids."""
+    essays = [Essay(key, "Text.", (Grade(trait.name, s, "scorer"),)) for key, s in scores.items()]
+    book, place, matches, rubric = open_gradebook(
+        path, column, essays, Rubric((trait,)), [], Columns()
+    )
+    in_row = {row: essays[index] for index, row in matches.rows.items()}
+    return book.fill(in_row, rubric, {trait.name: place}).file.content
 
 
 @pytest.mark.parametrize(
@@ -161,10 +164,9 @@ def test_a_gradebook_on_another_scale_stops_it(tmp_path, header, rest, trait, fa
         *((own, False) for own in ("Essay 5 pts", "Essay 12 Points Grade <Numeric MaxPoints:5>")),
     ],
 )
-def test_a_maximum_that_is_not_stated_gets_a_warning(tmp_path, header, warns):
-    path, notes = typed(tmp_path, f"Student,{header}\nAl,\nBo,3"), Notes()
-    Gradebook(path, header, [Entry("", "Al", "Text.")], None, None, notes).check_scale([HALVES])
-    assert any("out of 5" in note.text for note in notes if note.is_warning) == warns
+def test_a_maximum_that_is_not_stated_gets_a_warning(tmp_path, caplog, header, warns):
+    filled(typed(tmp_path, f"Student,{header}\nAl,\nBo,3"), header, {"Al": 4})
+    assert ("out of 5" in caplog.text) == warns
 
 
 @pytest.mark.parametrize("shown", ["0%", "0.0%;[Red]-0.0%", "0.00\\ %"])

@@ -14,7 +14,8 @@ from docx.oxml.ns import nsdecls
 
 import aes_lightning
 from aes_lightning import InputError
-from aes_lightning.intake.reader import Choices, read_ungraded
+from aes_lightning.cli.options import read_files
+from aes_lightning.intake.columns import Columns
 from aes_lightning.io.writing import write_table
 from tests.running import read_rows
 from tests.tables import INPUTS, graded, save, triples, typed, verb
@@ -28,7 +29,7 @@ def score(sample_run):
 
 
 def entries(*paths, **choices):
-    return [(entry.id, entry.text) for entry in read_ungraded(paths, Choices(**choices))]
+    return [(entry.id, entry.text) for entry in read_files(paths, Columns(**choices))]
 
 
 @pytest.mark.parametrize("name", SAME)
@@ -161,7 +162,7 @@ def test_a_gap_in_a_lone_column_keeps_its_row(tmp_path, suffix):
 def test_scoring_loads_only_what_it_needs(sample_run):
     unwanted = {"pytorch_lightning", "hydra", "torchmetrics", "gensim", "openpyxl", "docx"}
     code = (
-        "import sys; from aes_lightning.cli.verbs import app;"
+        "import sys; from aes_lightning.cli.app import app;"
         f"app(sys.argv[1:], standalone_mode=False); assert not {unwanted} & set(sys.modules)"
     )
     command = [sys.executable, "-c", code, "score", sample_run, INPUTS / "clean.csv"]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import aes_lightning
-from aes_lightning.core.essay import Entry
+from aes_lightning.core.essay import Essay, Origin
 from aes_lightning.errors import InputError
 from aes_lightning.io.writing import write_table
 from aes_lightning.scoring.marking import Extras, Marker
@@ -69,7 +69,7 @@ def test_notes_say_what_was_set_aside(score, tmp_path):
 def test_an_unreadable_file_has_its_flag_and_cause_and_goes_to_review():
     marker = Marker(aes_lightning.load(lettered_scorer()))
     marker = marker.with_extras(Extras(notes=True, pass_mark="C"))
-    entry = Entry("a.pdf", "a.pdf", "", notes=("It is a scan.",), unreadable=True)
+    entry = Essay("a.pdf", "", origin=Origin(is_unreadable=True), notes=("It is a scan.",))
     row = dict(zip(marker.columns, marker.row(entry, *marker.results([entry])), strict=True))
     said = [row[name] for name in ("score", "flags", "decision", "notes")]
     assert said == [None, "unreadable", "review", "It is a scan."]

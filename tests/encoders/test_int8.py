@@ -138,7 +138,7 @@ def test_scoring_loads_no_transformers_and_leaves_no_telemetry(roberta, tmp_path
 WITH_THE_REAL_MODEL = """
 import sys, torch
 from aes_lightning.encoders import Corpus, fit_encoder
-from aes_lightning.settings.composition import compose_settings
+from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.cv.prior import part_name
 
 settings, corpus = compose_settings(["model=hybrid"]), Corpus(sys.argv[1:])

@@ -6,7 +6,8 @@ import zlib
 
 import docx
 
-from aes_lightning.intake.reader import Choices, read_essays
+from aes_lightning.intake.columns import Columns
+from aes_lightning.intake.reader import read_essays
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.notes import Notes
 from tests.running import read_rows
@@ -21,7 +22,7 @@ def reading(name, content, **choices):
     """The entries of a file's bytes, and its notes as one text."""
     notes = Notes()
     content = content.encode() if isinstance(content, str) else content
-    entries = read_essays([InputFile(name, content)], Choices(**choices), notes)
+    entries = read_essays([InputFile(name, content)], Columns(**choices), notes)
     return entries, "\n".join(note.worded() for note in notes)
 
 

@@ -10,7 +10,8 @@ import zipfile
 import pytest
 
 from aes_lightning import InputError
-from aes_lightning.intake.reader import Choices, read_ungraded
+from aes_lightning.cli.options import read_files
+from aes_lightning.intake.columns import Columns
 from aes_lightning.io.limits import LimitError
 from aes_lightning.web.uploads import read_upload
 from tests.io.making import ONE, PAGE_PICTURE, TWO, line, pdf_file, reading, zip_file
@@ -36,13 +37,13 @@ CLASS = {
 def test_one_unreadable_file_does_not_stop_the_class(tmp_path, caplog, is_packed):
     (path := tmp_path / "class.zip").write_bytes(zip_file({f"8b/{n}": c for n, c in CLASS.items()}))
     zipfile.ZipFile(path).extractall(tmp_path)
-    entries = read_ungraded([path if is_packed else tmp_path / "8b"], Choices())
-    assert [(e.id, e.text) for e in entries if not e.unreadable] == [
+    entries = read_files([path if is_packed else tmp_path / "8b"], Columns())
+    assert [(e.id, e.text) for e in entries if not e.origin.is_unreadable] == [
         ("7.zip/Zoë.html", TWO[:50].strip()),
         ("10.txt", ONE),
     ]
     causes = ["a scan", "not DOCX", "a photo", "20,000 words", "not ZIP", "save it as DOCX"]
-    unreadable = [entry for entry in entries if entry.unreadable]
+    unreadable = [entry for entry in entries if entry.origin.is_unreadable]
     for entry, cause in zip(unreadable, causes, strict=True):
         assert cause in entry.notes[0]
         assert entry.notes[0] in caplog.text
@@ -70,7 +71,7 @@ def test_a_file_with_a_password_is_a_row():
     content = bytearray(zip_file({"a.txt": "A", "b.txt": "B"}))
     content[content.index(b"PK\x01\x02") + 8] |= 1
     locked, plain = reading("a.zip", bytes(content))[0]
-    assert (locked.unreadable, plain.text) == (True, "B")
+    assert (locked.origin.is_unreadable, plain.text) == (True, "B")
     assert "password" in locked.notes[0]
 
 
@@ -92,7 +93,7 @@ def test_the_limits_themselves_are_allowed():
 def test_an_upload_has_a_lower_limit_on_the_zips_inside_it():
     content = zip_file({"inner.zip": declaring(zip_file({"a.txt": "A"}), 51_000_000)})
     with pytest.raises(LimitError, match="50 MB, unpacked"):
-        read_upload("a.zip", content, Choices())
+        read_upload("a.zip", content, Columns())
 
 
 def declaring(content, size):
@@ -126,7 +127,7 @@ import resource, sys
 from pathlib import Path
 from aes_lightning.errors import InputError
 from aes_lightning.io.documents import pdf, rtf, word
-from aes_lightning.intake.reader import Choices, Notes, read_essays
+from aes_lightning.intake.reader import Columns, Notes, read_essays
 from aes_lightning.io.tables import workbooks
 
 held = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
@@ -134,7 +135,7 @@ resource.setrlimit(resource.RLIMIT_AS, (held + 250_000_000,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (int(sum(resource.getrusage(0)[:2])) + 10,) * 2)
 for name in sys.argv[1:]:
     try:
-        print(read_essays([Path(name)], Choices(), Notes())[0].notes)
+        print(read_essays([Path(name)], Columns(), Notes())[0].notes)
     except InputError as error:
         print(error)
 """

@@ -6,7 +6,8 @@ import openpyxl
 import pytest
 
 from aes_lightning import InputError
-from aes_lightning.intake.reader import Choices, read_ungraded
+from aes_lightning.cli.options import read_files
+from aes_lightning.intake.columns import Columns
 from aes_lightning.io import limits
 from tests.io.making import pdf_file, reading
 from tests.tables import HEADER, graded, read, save, task, triples, typed
@@ -24,7 +25,7 @@ def test_an_essays_length(tmp_path, longest, more, limit):
     with pytest.raises(InputError, match=f"line 2 is past the limit of {limit}"):
         read(save(tmp_path / "a.csv", [HEADER, [1, longest + more, 2]]))
     with pytest.raises(InputError, match=f"a.txt is past the limit of {limit}"):
-        read_ungraded([typed(tmp_path, longest + more, "a.txt")], Choices())
+        read_files([typed(tmp_path, longest + more, "a.txt")], Columns())
 
 
 def test_a_lines_length(tmp_path):
@@ -45,7 +46,7 @@ def test_a_files_size(tmp_path, suffix):
     with (path := tmp_path / f"a.{suffix}").open("wb") as file:
         file.truncate(500_000_001)
     with pytest.raises(InputError, match="past the limit of 500 MB"):
-        read_ungraded([path], Choices())
+        read_files([path], Columns())
 
 
 @pytest.mark.parametrize(
@@ -56,7 +57,7 @@ def test_an_archives_unpacked_size(tmp_path, suffix, size, limit):
         archive.writestr("part.xml", "")
         archive.getinfo("part.xml").file_size = size * 1_000_000
     with pytest.raises(InputError, match=f"past the limit of {limit}"):
-        read_ungraded([path], Choices())
+        read_files([path], Columns())
 
 
 def test_a_stray_cell_far_away(tmp_path, caplog):

@@ -8,7 +8,8 @@ import subprocess
 import openpyxl
 import pytest
 
-from aes_lightning.intake.reader import Choices, read_ungraded
+from aes_lightning.cli.options import read_files
+from aes_lightning.intake.columns import Columns
 from aes_lightning.io.tables import read_table
 from aes_lightning.io.writing import write_table
 from aes_lightning.text.prose import find_prose
@@ -44,7 +45,7 @@ def test_documents(convert, tmp_path, suffix):
     (tmp_path / "long.docx").write_bytes(word_file(LONG))
     (tmp_path / "photo.docx").write_bytes(pasted_photo())
     folder = convert([*tmp_path.iterdir(), *(EXPORTS / "headings").iterdir()], suffix)
-    found = {entry.id.rpartition(".")[0]: entry for entry in read_ungraded([folder], Choices())}
+    found = {entry.id.rpartition(".")[0]: entry for entry in read_files([folder], Columns())}
 
     assert words(find_prose(found["long"].text).text) == words(LONG)
     for name in ("2-heading", "2-works-cited"):

@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aes_lightning import InputError
-from aes_lightning.intake.reader import Choices, read_ungraded
+from aes_lightning.cli.options import read_files
+from aes_lightning.intake.columns import Columns
 from aes_lightning.text.cleaning import clean
 from tests.tables import HEADER, INPUTS, read, save, triples, typed
 
@@ -199,7 +200,7 @@ def test_columns_in_another_language_are_found_and_announced(tmp_path, caplog):
 
 def test_a_student_called_mark_is_no_header(tmp_path):
     text = f"First name,Writing,Level\nAnn,{PROSE} too,2\nMark,Absent,X\nBo,{PROSE},1"
-    entries = read_ungraded([typed(tmp_path, text)], Choices())
+    entries = read_files([typed(tmp_path, text)], Columns())
     assert [entry.text for entry in entries] == [f"{PROSE} too", "Absent", PROSE]
 
 

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import aes_lightning
-from aes_lightning.core.scale import ScoreScale, Trait
+from aes_lightning.core.rubric import Trait
+from aes_lightning.core.scale import ScoreScale
 from aes_lightning.intake.corpora.sample import SAMPLE_FILE
 from aes_lightning.scoring.decoding import Decoded
 from aes_lightning.scoring.intervals import Intervals

@@ -62,7 +62,7 @@ def test_grades_are_read_on_the_assignments_scale(bench):
     grades = [own.grade and own.grade["Grade"] for own in bench.essays]
     assert grades == ["4", "5", "3", None, None, None, None]
     assert bench.reasons() == {"5": ["No grade"], "6": ["No grade"]}
-    assert "'ABS', '9' (line 7, 8)" in upload.preview.warnings[0]
+    assert "'ABS', '9' (line 7, line 8)" in upload.preview.warnings[0]
 
 
 @pytest.mark.parametrize(

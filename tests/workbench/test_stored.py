@@ -139,7 +139,6 @@ def test_the_work_goes_on(folder, expected):
     assert_same(found, after)
 
 
-@pytest.mark.xfail(strict=True, reason="The workbench does not match Bob to Robert by his id.")
 def test_finishing_again_fills_the_row_of_a_student_with_two_names(folder):
     row = take_smiths_row(shown(folder, goes_on=True))
     assert row[4:] == ["4", "teacher", "Good work, Bob."]

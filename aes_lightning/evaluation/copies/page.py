@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from aes_lightning.core.essay import Entry
+from aes_lightning.core.essay import Essay
 from aes_lightning.evaluation.copies import finding
 from aes_lightning.evaluation.copies.common import CommonPassage
 from aes_lightning.evaluation.copies.finding import Overlap, Pair
@@ -36,7 +36,7 @@ class Shown(NamedTuple):
     pieces: list[Piece]
 
 
-def copies_page(overlap: Overlap, entries: Sequence[Entry], sources: Sequence[str] = ()) -> str:
+def copies_page(overlap: Overlap, entries: Sequence[Essay], sources: Sequence[str] = ()) -> str:
     """One file of HTML. `entries` are the essays that were compared, and `sources` are names."""
     environment = Environment(
         loader=PackageLoader(__package__),
@@ -64,11 +64,11 @@ def copies_page(overlap: Overlap, entries: Sequence[Entry], sources: Sequence[st
     )
 
 
-def not_compared(overlap: Overlap, entries: Sequence[Entry]) -> dict[str, list[int]]:
+def not_compared(overlap: Overlap, entries: Sequence[Essay]) -> dict[str, list[int]]:
     """The essays that could be in no pair, by the reason."""
     reasons = {
-        "unreadable": [essay for essay in overlap.empty if entries[essay].unreadable],
-        "empty": [essay for essay in overlap.empty if not entries[essay].unreadable],
+        "unreadable": [essay for essay in overlap.empty if entries[essay].origin.is_unreadable],
+        "empty": [essay for essay in overlap.empty if not entries[essay].origin.is_unreadable],
         f"under {finding.FEWEST_WORDS} words": overlap.too_short,
     }
     return {reason: essays for reason, essays in reasons.items() if essays}

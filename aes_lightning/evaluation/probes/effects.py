@@ -5,11 +5,12 @@ from __future__ import annotations
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from random import Random
 from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
-from aes_lightning.core.essay import Entry
+from aes_lightning.core.essay import Essay
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.probes.tricks import TRICKS
 from aes_lightning.io.limits import check_essay_length
@@ -37,17 +38,17 @@ class Effect(NamedTuple):
 
 
 def try_tricks(
-    scored: Sequence[tuple[Entry, Result]], score: Callable[[Sequence[Entry]], Iterable[Result]]
+    scored: Sequence[tuple[Essay, Result]], score: Callable[[Sequence[Essay]], Iterable[Result]]
 ) -> Iterator[Effect]:
     """From essays that have a score, with their results. The first effect is that of no trick."""
     yield _effect(UNCHANGED, [(result, result) for _, result in scored])
     for name, trick in TRICKS.items():
         gamed, before = [], []
-        for entry, result in scored:
+        for essay, result in scored:
             # Seeded by the essay, so that the file's order and other essays change nothing.
-            text = trick(entry.text, Random(entry.text.encode(errors="replace")))
+            text = trick(essay.text, Random(essay.text.encode(errors="replace")))
             if _can_be_scored(text):
-                gamed.append(entry._replace(text=text))
+                gamed.append(replace(essay, text=text))
                 before.append(result)
         if too_long := len(scored) - len(gamed):
             log.warning(f"{name} leaves out {counted(too_long, 'essay')} that it makes too long.")

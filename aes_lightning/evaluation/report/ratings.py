@@ -12,7 +12,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from aes_lightning.core.essay import ONLY_PROMPT
-from aes_lightning.core.scale import ScoreScale, Trait
+from aes_lightning.core.rubric import Trait
+from aes_lightning.core.scale import ScoreScale
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.wording import label
 from aes_lightning.metrics.agreement import Floats

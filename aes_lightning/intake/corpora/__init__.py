@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from aes_lightning.intake.corpora import asap
+from aes_lightning.intake.corpora.asap import POOLED_PROMPTS, RATERS
 
 
 class Conventions(NamedTuple):
@@ -12,8 +12,8 @@ class Conventions(NamedTuple):
     """The prompts that are usually trained as one model."""
 
 
-_ASAP = Conventions(asap.RATERS)
-_BY_NAME = {"asap": _ASAP, "asap_pooled": _ASAP._replace(together=asap.POOLED_PROMPTS)}
+_ASAP = Conventions(RATERS)
+_BY_NAME = {"asap": _ASAP, "asap_pooled": _ASAP._replace(together=POOLED_PROMPTS)}
 
 
 def conventions_of(dataset: str) -> Conventions:

@@ -13,7 +13,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from aes_lightning.core.essay import Essay
+from aes_lightning.core.essay import Essay, Grade, grades_of
 from aes_lightning.core.scale import ScoreScale
 from aes_lightning.errors import InputError
 from aes_lightning.intake.columns import named_column
@@ -132,7 +132,7 @@ def _essay(row: dict[str, str], place: str) -> Essay:
     if not SCALES[prompt].holds(score):
         raise InputError(f"{place}: {SCORE} is {score:g}; set {prompt} is scored {SCALES[prompt]}.")
     raters = {column: row[column] for column in RATERS if column in row}
-    return Essay(row["essay_id"], row["essay"], (score,), prompt, raters)
+    return Essay(row["essay_id"], row["essay"], (Grade(SCORE, score),), prompt, extras=raters)
 
 
 class PooledAsapSource(Source):
@@ -171,7 +171,10 @@ def with_traits(dataset: Dataset, path: Path) -> Dataset:
     missing = [math.nan] * len(columns)
     return replace(
         dataset,
-        essays=[replace(e, scores=(*e.scores, *scores.get(e.id, missing))) for e in dataset.essays],
+        essays=[
+            replace(e, grades=(*e.grades, *grades_of(columns, scores.get(e.id, missing))))
+            for e in dataset.essays
+        ],
         traits=(*dataset.traits, *columns),
         scales={
             p: (*main, *map(TRAIT_SCALES[p].get, columns)) for p, main in dataset.scales.items()

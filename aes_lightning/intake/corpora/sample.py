@@ -4,7 +4,7 @@ import csv
 from pathlib import Path
 from typing import Literal
 
-from aes_lightning.core.essay import Essay
+from aes_lightning.core.essay import Essay, Grade
 from aes_lightning.core.scale import ScoreScale
 from aes_lightning.errors import InputError
 from aes_lightning.intake.dataset import Dataset
@@ -25,7 +25,12 @@ class SampleSource(Source):
                 raise InputError(f"The sample has no score {trait!r}. It has {', '.join(SCALES)}.")
         with SAMPLE_FILE.open(encoding="utf-8", newline="") as file:
             essays = [
-                Essay(row["id"], row["essay"], tuple(float(row[t]) for t in self.score), PROMPT)
+                Essay(
+                    row["id"],
+                    row["essay"],
+                    tuple(Grade(t, float(row[t])) for t in self.score),
+                    PROMPT,
+                )
                 for row in csv.DictReader(file)
             ]
         scales = {PROMPT: tuple(SCALES[trait] for trait in self.score)}

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from aes_lightning.core.results import TraitResult
-from aes_lightning.core.scale import Trait
+from aes_lightning.core.rubric import Trait
 
 # The headings of reasons that are not only a sum of named features.
 LENGTH, WORDING, OTHER, SCALE_END = "length", "wording and content", "other", "end of the scale"

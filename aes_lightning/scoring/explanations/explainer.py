@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from aes_lightning.core.results import Result, TraitResult
-from aes_lightning.core.scale import Trait
+from aes_lightning.core.rubric import Trait
 from aes_lightning.encoders.base import Floats, Omitting
 from aes_lightning.encoders.composite import side_by_side
 from aes_lightning.errors import InputError

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from aes_lightning.core.scale import Trait
+from aes_lightning.core.rubric import Trait
 from aes_lightning.encoders import Encoder
 from aes_lightning.encoders.base import Floats
 from aes_lightning.encoders.composite import prepared_side_by_side, side_by_side

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from aes_lightning.core.essay import Entry
-from aes_lightning.core.scale import Trait
+from aes_lightning.core.essay import Essay
+from aes_lightning.core.rubric import Trait
 from aes_lightning.files import remove, replacing, write_text, writing
 from aes_lightning.scoring.explanations import SCALE_END, Explanation, Sentence
 from aes_lightning.scoring.explanations.advice import advice_for, likely_misspellings
@@ -134,7 +134,7 @@ class _Row(NamedTuple):
     flags: tuple[str, ...]
 
 
-def write_explanations(folder: Path, explained: Iterable[tuple[Entry, Explanation]]) -> None:
+def write_explanations(folder: Path, explained: Iterable[tuple[Essay, Explanation]]) -> None:
     """The pages that an earlier call left are removed, so that two classes are never mixed."""
     for path in filter(is_our_page, folder.glob("*.html")):
         with writing(path):
@@ -142,11 +142,11 @@ def write_explanations(folder: Path, explained: Iterable[tuple[Entry, Explanatio
     remove(folder / LINES)
     rows = []
     with replacing(folder / LINES) as scratch, scratch.open("wb") as lines:
-        for number, (entry, explanation) in enumerate(explained, start=1):
-            rows.append(row := _row(number, entry, explanation))
+        for number, (essay, explanation) in enumerate(explained, start=1):
+            rows.append(row := _row(number, essay, explanation))
             with writing(folder / row.file):
                 (folder / row.file).write_bytes(_encoded(student_page(explanation, row.title)))
-            line = json.dumps({"id": entry.id} | explanation.as_json(), ensure_ascii=False)
+            line = json.dumps({"id": essay.id} | explanation.as_json(), ensure_ascii=False)
             lines.write(_encoded(line.translate(_LINE_BREAKS) + "\n"))
     index = environment().get_template(INDEX).render(title=counted(len(rows), "essay"), rows=rows)
     write_text(folder / INDEX, _encoded(index).decode())
@@ -165,14 +165,14 @@ def is_our_page(path: Path) -> bool:
         return _OUR_MARK in file.read(200)
 
 
-def _row(number: int, entry: Entry, why: Explanation) -> _Row:
-    title = f"{entry.name} ({entry.id})" if entry.name not in ("", entry.id) else entry.id
+def _row(number: int, essay: Essay, why: Explanation) -> _Row:
+    title = f"{essay.name} ({essay.id})" if essay.name not in ("", essay.id) else essay.id
     score = "" if why.score is None else why.label or f"{why.score:g}"
     helped, cost = (
         reason.name if reason and is_visible(reason.points, why.trait) else ""
         for reason in why.helped_and_cost_most
     )
-    return _Row(page_name(number, entry.id), title, score, helped, cost, why.flags)
+    return _Row(page_name(number, essay.id), title, score, helped, cost, why.flags)
 
 
 def _encoded(text: str) -> bytes:

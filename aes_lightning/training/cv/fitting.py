@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from aes_lightning.core.essay import Essay
-from aes_lightning.core.results import Result
+from aes_lightning.core.results import Agreement, Predictions, Result
 from aes_lightning.errors import InputError
 from aes_lightning.heads import HeadOutput
 from aes_lightning.heads.layers import LinearHead
@@ -104,7 +104,8 @@ def fit_cv(task: Task, recipe: Recipe, read: Reader) -> Fitted:
     baseline = _results(replace(scorer, intervals=None), by_length, [()] * len(rows))
     return Fitted(
         scorer,
-        list(predictions_of("test", graded, results, task.traits)),
+        Predictions(predictions_of("test", graded, results, task.traits)),
+        agreement=Agreement.from_json(agreement),
         chosen=chosen,
         beside={"length": list(predictions_of("test", graded, baseline, task.traits))},
         ungraded=_of_pool(scorer, head, pool, [row_of[essay.text] for essay in task.ungraded]),

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from aes_lightning.core.scale import Trait
+from aes_lightning.core.rubric import Trait
 from aes_lightning.heads import HeadOutput
 from aes_lightning.scoring.decoding import Decoded, Decoder, Decoding
 from aes_lightning.training.cv.ridge import Floats, LinearFit, Ridge

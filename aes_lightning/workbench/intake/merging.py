@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aes_lightning.core.essay import Entry
+from aes_lightning.core.essay import Essay, Origin
 from aes_lightning.files import fingerprint
 from aes_lightning.intake.students import match_students
 from aes_lightning.intake.submissions import sender
@@ -61,11 +61,13 @@ def _key(submission: Submission) -> str:
     return f"{name_key(own_id)}|{name_key(submission.name)}" if own_id or submission.name else ""
 
 
-def _entry(submission: Submission) -> Entry:
+def _entry(submission: Submission) -> Essay:
     # One file alone is not taken for a platform's download, so its id is still its file's name.
     if not submission.cells and (sent := sender(submission.given_id)) and sent.id:
-        return Entry("", sent.id, "", name=sent.name, cells={"id": sent.id})
-    return Entry("", submission.given_id, "", name=submission.name, cells=submission.cells)
+        return Essay(sent.id, "", name=sent.name, origin=Origin(cells={"id": sent.id}))
+    return Essay(
+        submission.given_id, "", name=submission.name, origin=Origin(cells=submission.cells)
+    )
 
 
 def outcome_of(placed: Sequence[Placed]) -> str:

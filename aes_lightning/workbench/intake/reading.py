@@ -5,29 +5,27 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from aes_lightning.core.essay import Entry
+from aes_lightning.core.essay import Essay
+from aes_lightning.core.rubric import Trait
 from aes_lightning.errors import ChoiceError, InputError
-from aes_lightning.intake.columns import has_essays, score_column
-from aes_lightning.intake.outline import Outline, doubt_about, guess, name_of, open_table, shortened
-from aes_lightning.intake.reader import Choices, is_table, read_essays
-from aes_lightning.intake.records import summaries_in
-from aes_lightning.intake.students import key_columns, match_students
-from aes_lightning.intake.submissions import senders
-from aes_lightning.intake.tables import read_entries
-from aes_lightning.io.archives import archive_members
-from aes_lightning.io.documents import DOCUMENT_SUFFIXES
+from aes_lightning.intake.columns import Columns, has_essays, heading_of
+from aes_lightning.intake.grade_column import GradeColumn, is_total
+from aes_lightning.intake.gradebook import Gradebook
+from aes_lightning.intake.grades import OffScaleError, is_ungraded, read_on_scales
+from aes_lightning.intake.outline import Outline, guess, open_table, shortened
+from aes_lightning.intake.reader import count_students, is_table, read_essays, read_graded
+from aes_lightning.intake.tables import Intake
 from aes_lightning.io.input_file import InputFile
-from aes_lightning.io.limits import MAX_FILE_MB
 from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Table, distinct_names
-from aes_lightning.text.phrases import counted, listed, name_key
+from aes_lightning.text.phrases import listed, name_key
 from aes_lightning.workbench import limits
-from aes_lightning.workbench.intake.editable import check_columns
-from aes_lightning.workbench.intake.file_grades import RowGrade, file_grades, is_total
 from aes_lightning.workbench.setup import Grade, Setup
 
 _LONGEST_KEY = 300
 _ESSAYS_SHOWN = 8
+_LONGEST_CODE = 40
+CHANGE_SCALE = "Change the scale in the settings, or pick another column."
 
 
 class Picks(BaseModel):
@@ -80,25 +78,28 @@ class Preview(BaseModel):
 
 
 def read_upload(
-    file: InputFile, picks: Picks, setup: Setup, present: Mapping[int, Entry]
+    file: InputFile, picks: Picks, setup: Setup, present: Mapping[int, Essay]
 ) -> tuple[Preview, list[Submission]]:
     """`present` are the assignment's essays so far, which a gradebook's rows are matched to."""
     preview, notes, found = Preview(picks=picks.model_copy(deep=True)), Notes(), []
     try:
-        if is_table(file, Choices()):
+        if is_table(file, Columns()):
             preview.outline, table = open_table(file, picks.sheet)
             if table is None:
                 raise InputError("Pick the sheet that holds the essays.")
             notes = table.notes
             found = _of_table(file, table, preview, setup, present)
         else:
-            limits.check_size(_students_in(file), 0)
-            entries = read_essays([file], Choices(), notes)
-            found = [_submission(entry, has_own_id=True) for entry in entries]
+            limits.check_size(count_students(file), 0)
+            essays = read_essays([file], Columns(), notes)
+            found = [_submission(essay, setup)._replace(row=None) for essay in essays]
         if preview.kind != "gradebook":
             limits.check_size(len(found), sum(len(own.text) for own in found))
     except ChoiceError as error:
-        preview.problem, found = error.worded(lambda role: "by adding that file by itself"), []
+        where = "by adding that file by itself" if preview.kind == "documents" else "above"
+        preview.problem, found = error.worded(lambda role: where), []
+    except OffScaleError as error:
+        preview.problem, found = f"{error} {CHANGE_SCALE}", []
     except InputError as error:
         preview.problem, found = str(error), []
     for note in dict.fromkeys(own for own in notes if own.choice is None):
@@ -117,20 +118,8 @@ def read_upload(
     return preview, found
 
 
-def _students_in(file: InputFile) -> int:
-    """By the names in a ZIP, so that one with far too many is refused before it is read."""
-    if file.suffix != ".zip":
-        return 1
-    members = archive_members(file, MAX_FILE_MB)
-    paths = [own.path for own in members if own.suffix in DOCUMENT_SUFFIXES]
-    if len(paths) <= limits.MAX_ESSAYS:
-        return len(paths)
-    sent = senders(paths)
-    return len({sent[path].student if path in sent else path for path in paths})
-
-
 def _of_table(
-    file: InputFile, table: Table, preview: Preview, setup: Setup, present: Mapping[int, Entry]
+    file: InputFile, table: Table, preview: Preview, setup: Setup, present: Mapping[int, Essay]
 ) -> list[Submission]:
     picks, outline, columns = preview.picks, preview.outline, distinct_names(table)
     picks.sheet, preview.kind = table.sheet, "sheet"
@@ -141,78 +130,94 @@ def _of_table(
     if picks.id is None:
         picks.id = (picks.text and outline.id) or ""
     text, ids = columns.get(picks.text), columns.get(picks.id)
-    preview.kind = "gradebook" if text is None else "sheet"
-    if text is not None:
-        limits.check_size(sum(not is_total(row) for row in table.rows), 0)
-    picks.grades = _grade_columns(table, picks, setup, [text, ids])
-    graded_in = {trait: columns[name] for trait, name in picks.grades.items() if name}
-    if len({text, *graded_in.values()}) <= len(graded_in):
-        raise InputError("The essays and each grade need a column of their own.")
-    grades = [RowGrade(None, "")] * len(table.rows)
-    if picks.takes_grades:
-        grades = file_grades(table, graded_in, setup)
-    check_columns(file, table, graded_in, setup, has_slips=picks.takes_grades)
+    book = Gradebook(file, table, ids)
     if text is None:
-        return _of_gradebook(table, ids, grades, present)
-
-    totals = set(summaries_in(table, text, list(graded_in.values())))
-    for index in sorted(totals):
-        table.notes.warn(f"{table.place(table.rows[index])} is a total or an average: left out.")
-    rows = zip(read_entries(table, text, ids), table.rows, grades, strict=True)
+        preview.kind = "gradebook"
+    else:
+        limits.check_size(sum(not is_total(row) for row in table.rows), 0)
+    picks.grades = _grade_columns(book, picks, setup, [text, ids])
+    traits = [trait for trait in setup.traits if picks.grades[trait.name]]
+    names = Columns(
+        picks.text, heading_of(table, ids) or "", score=[picks.grades[t.name] for t in traits]
+    )
+    if text is not None:
+        intake = read_graded([table], names, table.notes)
+    elif present:
+        intake = book.read(Intake("the essays", list(present.values())), names)
+    else:
+        raise InputError(
+            "This table seems to have no essays. If it has, pick their column. If it is a "
+            "gradebook, add the essays first."
+        )
+    taken = traits if picks.takes_grades else []
+    essays = read_on_scales([*intake.essays, *intake.spare], taken, table.name, table.notes)
+    for trait in traits:
+        column = check_column(book, columns[picks.grades[trait.name]], trait, picks.takes_grades)
+        if column.may_be_another_scale(trait) and not any(e.grade(trait.name) for e in essays):
+            table.notes.tell(f"Check that the column {column.name} is out of {trait.scale.high:g}.")
+    main = setup.main.name
+    if partial := [e.id for e in essays if not e.grade(main) and any(map(e.grade, setup.scores))]:
+        table.notes.warn(
+            f"With no grade for {main}, the other grades of {listed(partial)} are not taken."
+        )
+    if text is not None:
+        return [_submission(essay, setup) for essay in essays if not essay.origin.is_total]
     return [
-        _submission(entry, bool(table.cell(row, ids)))._replace(row=row.number, **own._asdict())
-        for index, (entry, row, own) in enumerate(rows)
-        if index not in totals
+        Submission(essay=key, grade=_submission(essay, setup).grade)
+        for index, (key, essay) in enumerate(zip(present, essays, strict=False))
+        if index not in intake.unmatched
     ]
 
 
+def check_column(book: Gradebook, column: int, trait: Trait, has_slips: bool) -> GradeColumn:
+    """Refuse a column of another scale, so that a 4 of 6 is never written as a 4 of 100.
+
+    `has_slips` is for a table whose few cells off the scale the teacher has been told of.
+    """
+    grades = book.column(column, trait if has_slips else None)
+    if fault := grades.misfit(trait):
+        raise InputError(
+            f"The column {grades.name} {fault}, and the scale of {trait.name} is {trait.span}. "
+            + CHANGE_SCALE
+        )
+    return grades
+
+
 def _grade_columns(
-    table: Table, picks: Picks, setup: Setup, taken: list[int | None]
+    book: Gradebook, picks: Picks, setup: Setup, taken: list[int | None]
 ) -> dict[str, str]:
-    """As picked, or else the column with the trait's name. The main grade's may have another."""
-    columns = distinct_names(table)
+    """Take each as picked, or else by the trait's name. The main grade's may have another."""
+    table, columns = book.table, distinct_names(book.table)
     by_key = {name_key(name): name for name in columns if columns[name] not in taken}
     names = {t.name: picks.grades.get(t.name, by_key.get(name_key(t.name))) for t in setup.traits}
     if names[setup.main.name] is None:
         kept = len(table.notes)
         others = [*taken, *(columns.get(name or "") for name in names.values())]
-        main = name_of(table, guess(lambda: score_column(table, [*others, *key_columns(table)])))
+        main = heading_of(table, guess(lambda: book.guess_grade_column(others)))
         names[setup.main.name] = by_key.get(name_key(setup.name), main)
         del table.notes[kept:]
     return {trait: name if name and name in columns else "" for trait, name in names.items()}
 
 
-def _of_gradebook(
-    table: Table, ids: int | None, grades: list[RowGrade], present: Mapping[int, Entry]
-) -> list[Submission]:
-    if not present:
-        raise InputError(
-            "This table seems to have no essays. If it has, pick their column. If it is a "
-            "gradebook, add the essays first."
-        )
-    essays, entries = list(present), list(present.values())
-    matches = match_students(entries, table, ids)
-    others = [f"{entries[n].name or entries[n].id} ({why})" for n, why in matches.causes.items()]
-    if not matches.rows:
-        raise InputError(
-            f"No essay has a sure match in it: {listed(others, 3)}. Pick the column that has each "
-            "student's id or name."
-        )
-    if others:
-        table.notes.warn(
-            f"No sure match for {counted(len(others), 'essay')}: {listed(others, 50)}."
-        )
-    return [Submission(essay=essays[n], grade=grades[row].grade) for n, row in matches.rows.items()]
-
-
-def _submission(entry: Entry, has_own_id: bool) -> Submission:
+def _submission(essay: Essay, setup: Setup) -> Submission:
+    origin, grades = essay.origin, {grade.trait: grade for grade in essay.grades}
+    given = {
+        trait.name: trait.written(value)
+        for trait in setup.traits
+        if trait.name in grades and (value := grades[trait.name].value) is not None
+    }
+    main = grades.get(setup.main.name)
+    is_code = main is not None and main.value is None and not is_ungraded(main)
     return Submission(
-        entry.id,
-        entry.name,
-        has_own_id,
-        {name: cell for name, cell in entry.cells.items() if len(cell) <= _LONGEST_KEY},
-        entry.text,
-        entry.unreadable,
-        entry.notes,
-        doubt_about(entry),
+        essay.id,
+        essay.name,
+        origin.row is None or origin.id_column is not None,
+        {name: cell for name, cell in origin.cells.items() if len(cell) <= _LONGEST_KEY},
+        essay.text,
+        origin.is_unreadable,
+        essay.notes,
+        origin.doubt,
+        origin.row,
+        given if setup.main.name in given else None,
+        main.written[:_LONGEST_CODE] if main and is_code else "",
     )

@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from aes_lightning.core.scale import Trait
+from aes_lightning.core.rubric import Trait
+from aes_lightning.intake.gradebook import COMMENT
+from aes_lightning.intake.tables import GRADED_BY
 from aes_lightning.io.writing import Cell, write_table
 from aes_lightning.workbench.assignments import find_assignment
 from aes_lightning.workbench.background.task import Task
 from aes_lightning.workbench.essays import StoredEssay, essays_of
-from aes_lightning.workbench.intake.file_grades import GRADED_BY
 from aes_lightning.workbench.setup import Setup
 from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.tasks.keeping import keep
-
-COMMENT = "Teacher's comment"
 
 
 def run(store: Store, task: Task) -> None:

@@ -18,7 +18,7 @@ from aes_lightning.training.task import FEWEST_GRADED
 from aes_lightning.workbench.assignments import find_assignment, forget_scores
 from aes_lightning.workbench.background.task import Task
 from aes_lightning.workbench.essays import Scored
-from aes_lightning.workbench.setup import Setup, written
+from aes_lightning.workbench.setup import Setup
 from aes_lightning.workbench.store import Store, packed
 from aes_lightning.workbench.tasks.snapshot import Snapshot, snapshot_of
 from aes_lightning.workbench.tasks.training import Training, grades_in, settings_of, training_of
@@ -96,15 +96,13 @@ def _scored(fitted: Fitted, training: Training, setup: Setup) -> dict[int, Score
     scored = {}
     for essay, result in results.items():
         by_trait = zip(scorer.traits, result.by_trait, strict=True)
-        grade = {t.name: written(t, own.score) for t, own in by_trait if own.score is not None}
+        grade = {t.name: t.written(own.score) for t, own in by_trait if own.score is not None}
         raw, low, high = result.raw_for_files, result.low, result.high
         has_interval = low is not None and high is not None
         scored[int(essay)] = Scored(
             grade,
             raw,
-            (written(setup.main, low or 0), written(setup.main, high or 0))
-            if has_interval
-            else None,
+            (setup.main.written(low or 0), setup.main.written(high or 0)) if has_interval else None,
             list(result.flags),
             *(rule.decide(raw, bool(result.flags)) if rule and raw is not None else (None, None)),
         )

@@ -25,7 +25,7 @@ def run(store: Store, task: Task) -> None:
     settings = settings_of(snapshot, from_earlier=learning["from_earlier"])
     blind = training_of(snapshot, grades_in(snapshot, blind=True), named=True).task
     mark = PassMark(setup.pass_mark, DEFAULT_MAX_ERROR) if setup.pass_mark else None
-    entries = [snapshot.entry(essay)._replace(id=essay.who) for essay in snapshot.pool]
+    entries = [replace(snapshot.entry(essay), id=essay.who) for essay in snapshot.pool]
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_description(folder, describe_run(settings, blind))

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from aes_lightning.core.essay import Entry
+from aes_lightning.core.essay import Essay, Origin
 from aes_lightning.workbench.assignments import Assignment, find_assignment
 from aes_lightning.workbench.essays import StoredEssay, essays_of, texts_of
 from aes_lightning.workbench.store import Store
@@ -23,9 +23,10 @@ class Snapshot(NamedTuple):
         """In the order in which a fit takes them."""
         return sorted({self.texts[essay.id] for essay in self.pool})
 
-    def entry(self, essay: StoredEssay) -> Entry:
+    def entry(self, essay: StoredEssay) -> Essay:
         text, notes = self.texts[essay.id], tuple(essay.notes)
-        return Entry(essay.who, essay.given_id, text, None, notes, essay.is_unreadable, essay.name)
+        origin = Origin(essay.who, is_unreadable=essay.is_unreadable)
+        return Essay(essay.given_id, text, name=essay.name, origin=origin, notes=notes)
 
 
 def snapshot_of(store: Store, assignment: int) -> Snapshot:

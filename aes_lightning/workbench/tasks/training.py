@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from aes_lightning.core.essay import ONLY_PROMPT, Essay
+from aes_lightning.core.essay import ONLY_PROMPT, Essay, grades_of
 from aes_lightning.intake.dataset import Dataset
 from aes_lightning.intake.grades import Notation
 from aes_lightning.text.detection import detect_language
@@ -71,7 +71,7 @@ def training_of(
         essay = Essay(
             own.who if named else str(own.id),
             snapshot.texts[own.id],
-            tuple(scores) if grade else (),
+            grades_of((t.name for t in traits), scores) if grade else (),
             student=own.student,
         )
         (graded if grade else ungraded).append(essay)

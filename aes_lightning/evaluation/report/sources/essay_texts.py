@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
-from aes_lightning.core.essay import Entry
+from aes_lightning.core.essay import Essay
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.ratings import Rated, Ratings, opening_of
 from aes_lightning.text.phrases import counted
 from aes_lightning.text.words import count_words
 
 
-def with_texts(ratings: Ratings, entries: Sequence[Entry]) -> Ratings:
+def with_texts(ratings: Ratings, entries: Sequence[Essay]) -> Ratings:
     """By id and number of words, so that another file's essay 8 is not quoted as this one."""
     by_key = defaultdict(list)
     for entry in entries:

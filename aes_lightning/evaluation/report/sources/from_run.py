@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
 
-from aes_lightning.core.results import NUMBER_COLUMNS, Prediction
-from aes_lightning.core.scale import TOLERANCE, ScoreScale, Trait
+from aes_lightning.core.results import NUMBER_COLUMNS, Agreement, Prediction
+from aes_lightning.core.rubric import Trait
+from aes_lightning.core.scale import TOLERANCE, ScoreScale
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.ratings import (
     PassMark,
@@ -115,13 +115,13 @@ def read_run_ratings(run: Run, mark: PassMark | None) -> Ratings:
         members = [own.prompts for own in scorers if own.prompts] or [list(found)]
         ratings = with_decisions(ratings, mark, predictions, members)
     if agreement := run.metrics.get("agreement"):
-        ratings = _cross_validated(ratings, agreement)
+        ratings = _cross_validated(ratings, Agreement.from_json(agreement))
     return ratings
 
 
-def _cross_validated(ratings: Ratings, agreement: Mapping[str, Any]) -> Ratings:
+def _cross_validated(ratings: Ratings, agreement: Agreement) -> Ratings:
     """In the words that `train` printed, and with its interval."""
-    stated = agreement["qwk"], agreement["low"], agreement["high"]
+    stated = agreement.qwk, agreement.low, agreement.high
     main = set(ratings.main)
     steps = np.concatenate([abs(s.scores.score - s.scores.human) / s.scale.step for s in main])
     same, near = (int(np.sum(steps <= most + TOLERANCE)) for most in (0, 1))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from aes_lightning.core.scale import Trait
+from aes_lightning.core.rubric import Trait
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.ratings import (
     PassMark,

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 
-from aes_lightning.core.scale import Trait, label_key
+from aes_lightning.core.rubric import Trait, label_key
 from aes_lightning.errors import InputError
 from aes_lightning.intake.grades import LADDERS, GradeCells, Grades, read_cells
 from aes_lightning.text.phrases import listed

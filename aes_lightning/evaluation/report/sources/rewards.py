@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from aes_lightning.core.scale import Trait
+from aes_lightning.core.rubric import Trait
 from aes_lightning.evaluation.report.ratings import Reward, Rewards
 from aes_lightning.experiments.run_folder import read_json
 

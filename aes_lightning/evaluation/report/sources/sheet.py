@@ -11,7 +11,7 @@ import numpy as np
 
 from aes_lightning.core.essay import ONLY_PROMPT
 from aes_lightning.core.results import PREDICTION_COLUMNS
-from aes_lightning.core.scale import Trait
+from aes_lightning.core.rubric import Trait
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.ratings import Rated, check_prompt_count, opening_of
 from aes_lightning.evaluation.report.sources.grade_columns import read_alike
@@ -28,7 +28,7 @@ from aes_lightning.text.words import count_words
 _MOST_CAUSES = 10
 
 
-class Columns(NamedTuple):
+class RatingColumns(NamedTuple):
     """As the user named them. The scores' fields have the names of those of `Rated`."""
 
     human: str
@@ -43,7 +43,11 @@ class Columns(NamedTuple):
 
 class RatingsSheet:
     def __init__(
-        self, path: Path, sheet: str | None, names: Columns, labels: Sequence[str] | None = None
+        self,
+        path: Path,
+        sheet: str | None,
+        names: RatingColumns,
+        labels: Sequence[str] | None = None,
     ) -> None:
         self.path, self._labels, self.has_prompts = path, labels, names.prompt is not None
         with logged(Notes()) as notes:

@@ -159,7 +159,7 @@ def test_many_zeros_in_a_quiz_get_a_warning(tmp_path, caplog):
 def test_grades_in_memory_are_read_as_in_a_file():
     table, traits = memory.table_of(["One.", "Two.", "Three."], ["B1", "a2", None], None, None)
     source = TableSource(name="table", id=memory.NUMBER, text=memory.TEXT, score=traits)
-    dataset = source.read_graded(table)
+    dataset = source.read(table)
     assert trait_of(dataset).labels == ("A2", "B1")
     assert [(essay.id, essay.prompt) for essay in dataset.ungraded] == [("3", "all")]
 
@@ -169,7 +169,7 @@ def test_an_essay_that_waits_for_its_grade_is_ungraded_and_one_with_a_code_is_no
     assert [essay.id for essay in read(path).ungraded] == ["e1", "e3", "e4", "e5"]
 
 
-def test_the_further_ungraded_essays_leave_a_cross_prompt_hash_as_it_was(tmp_path):
+def test_an_unseen_prompts_essay_is_ungraded_however_its_cell_says_so(tmp_path):
     rows = graded(["1", "2", "3"] * 20, prompt=["a", "b"] * 30)
 
     def data_hash(*more):
@@ -177,7 +177,8 @@ def test_the_further_ungraded_essays_leave_a_cross_prompt_hash_as_it_was(tmp_pat
         source = TableSource(name="table", path=path, prompt="prompt", scale={"low": 1, "high": 3})
         return cross_prompt_task(source, ["a"], 0, 1).data_hash
 
-    assert data_hash(["x", "Text.", "-", "a"], ["y", "Text.", "", ""]) == data_hash()
+    assert data_hash(["x", "Text.", "-", "a"]) == data_hash(["x", "Text.", "", "a"])
+    assert data_hash(["y", "Text.", "", ""]) == data_hash()
     assert data_hash(["x", "Text.", "", "a"]) != data_hash()
 
 

@@ -213,7 +213,7 @@ def test_several_files_make_one_row_and_are_named():
         "Ann (1): The student sent 2 files. Only the longest, essay.docx, was read. "
         "Left out: cover.txt." in notes
     )
-    assert (found["2"].unreadable, found["2"].text) == (True, "")
+    assert (found["2"].origin.is_unreadable, found["2"].text) == (True, "")
     assert "a scan or a photo" in found["2"].notes[0]
 
 
@@ -228,7 +228,7 @@ def test_blackboards_receipts_and_attempts():
             "Essay_1_c_poging_2025-10-06-09-15-00.txt": f"Naam: Cy (c)\nInzending:\n{ONE}",
         }
     )
-    assert [(entry.id, entry.text, entry.unreadable) for entry in found.values()] == [
+    assert [(entry.id, entry.text, entry.origin.is_unreadable) for entry in found.values()] == [
         ("a_lee", f"{TWO}\nComments:\nA", False),
         ("b_lee", "", False),
         ("c", "", True),
@@ -245,12 +245,12 @@ def test_canvas_pages_give_only_what_the_student_typed():
             "wucy_3_link.html": page.format("This submission was a URL."),
         }
     )
-    assert [(entry.text, entry.unreadable) for entry in found.values()] == [
+    assert [(entry.text, entry.origin.is_unreadable) for entry in found.values()] == [
         (words(ONE), False),
         ("", False),
         ("", True),
     ]
-    assert found["1"].name == found["1"].cells["name"] == "Ann Lee"
+    assert found["1"].name == found["1"].origin.cells["name"] == "Ann Lee"
 
 
 def test_two_assignments_are_not_one_submission():

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from aes_lightning.core.essay import Entry
+from aes_lightning.core.essay import Essay, Origin
 from aes_lightning.errors import InputError
 from aes_lightning.intake.students import match_students
 from aes_lightning.io.rows import Row, Table
@@ -31,7 +31,9 @@ def essay(essay_id, name="", **cells):
     """With a name, it is from a platform's download."""
     if name:
         cells = {"student id": essay_id, "name": name, "file": "a.docx"}
-    return Entry("", essay_id, "Text.", name=name, cells=cells, id_column=name and "student id")
+    return Essay(
+        essay_id, "Text.", name=name, origin=Origin(cells=cells, id_column=name and "student id")
+    )
 
 
 def files(*paths, rows=ROSTER):
@@ -164,7 +166,7 @@ def test_a_named_column_of_ids_is_the_only_one_used(tmp_path):
 
 def test_a_gradebook_of_another_class_is_refused(tmp_path):
     book = save(tmp_path / "book.csv", [["Name", "Score"], ["Jo Roe", 3]])
-    with pytest.raises(InputError, match=r"No essay of .* has a sure match .* going by 'Name'"):
+    with pytest.raises(InputError, match=r"No essay has a sure match .* going by 'Name'"):
         read(folder_of(tmp_path, "Jane Doe.txt"), grades=book)
 
 

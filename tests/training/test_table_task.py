@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from aes_lightning import InputError
-from aes_lightning.core.essay import Essay
+from aes_lightning.core.essay import Essay, Grade
 from aes_lightning.core.scale import ScoreScale
 from aes_lightning.intake.grades import StatedScale
 from aes_lightning.intake.scales import infer_scale
@@ -129,9 +129,14 @@ def test_a_score_that_occurs_once(file):
 )
 def test_related_essays_stay_together_and_are_tested_once(rows, seed):
     essays = [
-        Essay(str(n), f"IT’S\n {text}" if n % 2 else f"it's {text}", (score,), str(prompt), {}, own)
+        Essay(
+            str(n),
+            f"IT’S\n {text}" if n % 2 else f"it's {text}",
+            (Grade("score", score),),
+            str(prompt),
+            str(student) if student > 10 else "",
+        )
         for n, (text, student, score, prompt) in enumerate(rows)
-        for own in [str(student) if student > 10 else ""]
     ]
     folds = [stratified_fold(essays, fold, 0.2, 0.2, seed) for fold in range(5)]
     assert sorted(int(e.id) for split in folds for e in split.test) == list(range(len(rows)))

@@ -66,7 +66,7 @@ def test_a_choice_carries_its_facts_and_is_worded_by_whoever_shows_it(caplog):
 def test_an_entry_has_its_name_and_cells():
     [entry], _ = reading("a.csv", "Surname,First name,Essay,Note,Note\nLee,Ann,Yes.,a,b\n")
     assert entry.name == "Ann Lee"
-    assert list(entry.cells.items())[2:] == [
+    assert list(entry.origin.cells.items())[2:] == [
         ("Essay", "Yes."),
         ("Note (D)", "a"),
         ("Note (E)", "b"),

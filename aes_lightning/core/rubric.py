@@ -1,0 +1,89 @@
+"""What is graded: the traits, with their scales and labels."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from aes_lightning.core.scale import ScoreScale
+from aes_lightning.errors import InputError
+from aes_lightning.normal_forms import normalized
+
+_DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)")
+
+
+def label_key(label: str) -> str:
+    """Drop a label's case and spacing, so that `b -` is `B-`."""
+    plain = normalized("NFKC", label).casefold().translate(_DASHES)
+    return "".join(plain.replace("_", " ").split())
+
+
+@dataclass(frozen=True)
+class Trait:
+    """One thing that is scored. An overall score is a trait like any other."""
+
+    name: str
+    scale: ScoreScale
+    labels: tuple[str, ...] = ()
+    """What raters call each score of the scale, lowest first. Empty where they give numbers."""
+
+    def __post_init__(self) -> None:
+        if self.labels and len(self.labels) != self.scale.categories:
+            raise InputError(
+                f"{self.name} has {len(self.labels)} labels for the {self.scale.categories} scores "
+                f"of its scale, {self.scale}."
+            )
+
+    @property
+    def span(self) -> str:
+        """The scale in words, such as "1 to 6" or "F to A"."""
+        return f"{self.labels[0]} to {self.labels[-1]}" if self.labels else str(self.scale)
+
+    def label_of(self, score: float | None) -> str | None:
+        """Give a score's label, or None if it has none, is missing or is off the scale."""
+        if not self.labels or score is None or not self.scale.holds(score):
+            return None
+        return self.labels[int(self.scale.to_category(score))]
+
+    def written(self, score: float) -> str:
+        """Write a score as raters do: as its label, or else as a number."""
+        return self.label_of(score) or f"{score:.12g}"
+
+    def score_of(self, grade: float | str) -> float:
+        """Find the score that a number or a label means. Either is tried as a label first."""
+        score = self._read(grade if isinstance(grade, str) else f"{grade:.12g}")
+        if not self.scale.holds(score):
+            shown = repr(grade[:40]) if isinstance(grade, str) else f"{grade:g}"
+            raise InputError(f"{shown} is not on the scale of {self.name}, which is {self.span}.")
+        return float(self.scale.nearest(score))
+
+    def _read(self, grade: str) -> float:
+        wanted, keys = label_key(grade), list(map(label_key, self.labels))
+        # "Proficient" is enough for "3 - Proficient".
+        names = [re.sub(r"^[\d.,]+\W+|\W+[\d.,]+\W*$|\)$", "", key) for key in keys]
+        is_number = _NUMBER.fullmatch(grade.strip().translate(_DASHES))
+        for spellings in (keys, [] if is_number else names):
+            if spellings.count(wanted) == 1:
+                return float(self.scale.from_category(spellings.index(wanted)))
+        return float(wanted.replace(",", ".")) if is_number else math.nan
+
+
+@dataclass(frozen=True)
+class Rubric:
+    """The traits that essays are graded on, with the main score first."""
+
+    traits: tuple[Trait, ...]
+    by_prompt: Mapping[str, tuple[Trait, ...]] = field(default_factory=dict)
+    """The traits of each prompt that has other traits or scales than those."""
+
+    @property
+    def main(self) -> Trait:
+        return self.traits[0]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(trait.name for trait in self.traits)
+
+    def traits_of(self, prompt: str) -> tuple[Trait, ...]:
+        return self.by_prompt.get(prompt, self.traits)

@@ -1,0 +1,153 @@
+"""A gradebook's column of grades: which scale it is for, and how it writes a score."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from aes_lightning.core.rubric import Trait, label_key
+from aes_lightning.intake.grades import NOT_YET_GRADED, RUNGS, read_numbered
+from aes_lightning.intake.outliers import is_summary_label
+from aes_lightning.io.editing import editor_of
+from aes_lightning.io.input_file import InputFile
+from aes_lightning.io.rows import Row, Table, is_number
+from aes_lightning.text.phrases import name_key, quoted
+
+_PERCENT = re.compile(r"[\d.,]+ ?%")
+_OUT_OF = re.compile(r"[\d.,]+ ?(%|(/|(out )?of) ?[\d.,]+)", re.IGNORECASE)
+
+# Moodle states it in a column, Canvas and Google Classroom in a row, and Blackboard, Brightspace
+# and people in the heading.
+_MAXIMUM = re.compile(r"max(imum)?\.? ?(grade|points|score|marks?)?|points possible|out of")
+_N = r"(\d+(?:[.,]\d+)?)"
+_POINTS = r"(?:points?|marks|punkte?n?|p[uo]ntos|punti|punten)"
+_STATED = re.compile(
+    rf"(?:(?:pts|points|marks)(?: possible)? ?[:=] ?(?:up to )?|(?<![\d/])/ ?"
+    rf"|\b(?:max(?:imum)?\.? ?(?:points|score|marks?)?[:=]?|out of|sur|sobre) ?){_N}(?![\d.,]* ?%)"
+    rf"|(?<![\w.,]){_N}[ -]?(?:pts?|pkt|p)\b|[(\[,:-] ?{_N} ?{_POINTS}\b"
+    rf"|[(\[] ?[01] ?(?:[-\u2013]|to) ?{_N} ?[)\]]"
+)
+# In "Essay 2 points" and "Week 10 marks", the number only says which.
+_LIKELY = re.compile(
+    rf"(?<!week )(?<!unit )(?<!year )(?<!grade )(?<!class )(?<![\w.,]){_N} ?{_POINTS}\b"
+    rf"|[(\[]{_N}[)\]]$"
+)
+_LIKELY_RANGE = (5, 100)
+# "Essay (20%)" gives its weight in the course.
+_PERCENT_HEADING = re.compile(
+    r"(?<![\d.,])(?<!\d )%|\b100 ?%|\b(?:per ?cent(?:age)?|pct|prozent)\b"
+)
+
+
+class GradeColumn:
+    def __init__(self, file: InputFile, table: Table, column: int) -> None:
+        self._editor = editor_of(file, table)
+        self.name = f"{table.columns[column]!r} in {table.name}"
+        cells = {row.get(column) for row in table.rows if not is_total(row)}
+        self._given = {cell for cell in cells if is_full(cell) and not cell.startswith("=")}
+        self._maxima = stated_maxima(table, column, self._editor.top_rows())
+        self._shows_percent = self._editor.shows_percent(column)
+        # A column takes "3 - Proficient" if it has such grades, or is one of Moodle's scales.
+        self._takes_labels = "scale" in map(name_key, table.columns) or any(
+            not is_number(cell) and re.search(r"\d", cell) for cell in self._given
+        )
+
+    def misfit(self, trait: Trait) -> str | None:
+        """Why it is no column for this trait's scores, such as "has a maximum of 20"."""
+        labels, high = set(map(label_key, trait.labels)), trait.scale.high
+        others = sorted(cell for cell in self._given if label_key(cell) not in labels)
+        found = [own for cell in others if (own := read_numbered(cell, self.name))]
+        maxima = {*map(_number, self._maxima), *(own.most for own in found if own.most)}
+        if self._shows_percent and high != 100:
+            return "is formatted as percentages"
+        # Extra credit may pass a stated maximum. With none stated, it is another scale.
+        highest = max((own.score for own in found if own.score), default=None)
+        if not _has_numbers(trait) and (maxima or highest):
+            return "takes numbers"
+        if wrong := maxima - {high}:
+            return f"has a maximum of {max(wrong):g}"
+        if high == 100 and highest and all(own.score <= 1 and not own.most for own in found):
+            return "has grades that may be fractions of 1"
+        if highest is not None and not (maxima or trait.scale.low <= highest <= high):
+            return f"has grades up to {highest:g}"
+        if not trait.labels and (worded := _grades_in_words(others)):
+            return f"has grades such as {quoted(worded[0])}"
+        return None
+
+    def may_be_another_scale(self, trait: Trait) -> bool:
+        """Tell whether it takes numbers and states no maximum, so that a person should check."""
+        is_out_of = any(map(_OUT_OF.fullmatch, self._given))
+        return _has_numbers(trait) and not (self._maxima or self._shows_percent or is_out_of)
+
+    def cell_for(self, trait: Trait, score: float | None) -> str | float:
+        if score is None:
+            return ""
+        if self._shows_percent:
+            return score
+        if any(map(_PERCENT.fullmatch, self._given)):
+            return f"{score:g}%".replace(".", self.decimal_mark())
+        label = trait.label_of(score) if self._takes_labels or not _has_numbers(trait) else None
+        return _number(label) if label and is_number(label) else label or score
+
+    def decimal_mark(self) -> str:
+        cells = (cell.rstrip(" %") for cell in (*self._given, *self._maxima))
+        numbers = "".join(filter(is_number, cells))
+        has_commas = "," in numbers or ("." not in numbers and self._editor.separator == ";")
+        return "," if has_commas else "."
+
+
+def grade_cell(trait: Trait, score: float | None) -> str | float:
+    """Write a score for a column that has no style of its own."""
+    return "" if score is None else trait.label_of(score) or score
+
+
+def is_full(cell: str) -> bool:
+    """Tell whether somebody has written in a cell. Even `N/A` is their word, and is kept."""
+    return name_key(cell) not in ("", *NOT_YET_GRADED)
+
+
+def is_total(row: Row) -> bool:
+    """Tell whether a row that matches no essay is one such as `Average`."""
+    return is_summary_label(next(filter(None, row.cells), ""))
+
+
+def _number(cell: str) -> float:
+    found = read_numbered(cell, "The maximum")
+    return found.score if found else 0
+
+
+def _has_numbers(trait: Trait) -> bool:
+    """Whether raters know its scores as numbers: so `4 / 5`, but not the 4 that stands for B."""
+    scores = trait.scale.from_category(range(len(trait.labels)))
+    return all(
+        re.search(rf"(?<![\w.]){re.escape(f'{score:g}')}(?![\w+])", label.replace(",", "."))
+        for score, label in zip(scores, trait.labels, strict=True)
+    )
+
+
+def _grades_in_words(cells: Iterable[str]) -> list[str]:
+    """One letter alone may be a code, as A is for "absent"."""
+    worded = [cell for cell in cells if label_key(cell) in RUNGS]
+    return worded if len(set(map(label_key, worded))) > 1 else []
+
+
+def stated_maxima(table: Table, column: int, top_rows: Iterable[Sequence[str]]) -> set[str]:
+    """As they are written. `top_rows` are the file's first rows, whoever's they are."""
+    heading = name_key(table.columns[column])
+    stated = {number for found in _STATED.findall(heading) for number in found}
+    for cells in (*top_rows, *(row.cells for row in table.not_students)):
+        title = name_key(next(filter(None, cells), ""))
+        # Max, alone, is a student.
+        if title == "points" or (title != "max" and _MAXIMUM.fullmatch(title)):
+            stated |= set(cells[column : column + 1])
+    beside = [c for c, name in enumerate(table.columns) if _MAXIMUM.fullmatch(name_key(name))]
+    # Of several, each belongs to the column before it.
+    for own in beside if len(beside) == 1 else set(beside) & {column + 1}:
+        stated |= {row.get(own) for row in table.rows}
+    return set(filter(is_number, stated)) or _likely_maxima(heading)
+
+
+def _likely_maxima(heading: str) -> set[str]:
+    if _PERCENT_HEADING.search(heading):
+        return {"100"}
+    least, most = _LIKELY_RANGE
+    numbers = {number for found in _LIKELY.findall(heading) for number in found if number}
+    return {number for number in numbers if least <= float(number.replace(",", ".")) <= most}
