@@ -27,42 +27,40 @@ _MOST_ROWS = 20
 
 def findings(source: TableSource) -> Iterator[str]:
     intake, dataset = source.read_rows()
-    entries = intake.essays
+    rows = intake.essays
     if dataset is None:
-        yield from _ungraded_findings(entries)
-        yield from _set_aside(entries)
+        yield from _ungraded_findings(rows)
+        yield from _set_aside(rows)
     else:
-        yield from _graded_findings(source, dataset, entries)
+        yield from _graded_findings(source, dataset, rows)
 
 
-def _ungraded_findings(entries: Sequence[Essay]) -> Iterator[str]:
-    yield f"Essays: {len(entries):,}, with no scores. They can be scored, but not trained on."
-    empty = [entry.id for entry in entries if not (entry.origin.is_unreadable or _has_prose(entry))]
+def _ungraded_findings(rows: Sequence[Essay]) -> Iterator[str]:
+    yield f"Essays: {len(rows):,}, with no scores. They can be scored, but not trained on."
+    empty = [row.id for row in rows if not (row.origin.is_unreadable or _has_prose(row))]
     yield f"Empty: {len(empty):,} ({listed(empty, _MOST_ROWS)})" if empty else "Empty: none"
-    if unreadable := [entry.id for entry in entries if entry.origin.is_unreadable]:
+    if unreadable := [row.id for row in rows if row.origin.is_unreadable]:
         yield f"Unreadable: {len(unreadable):,} ({listed(unreadable, _MOST_ROWS)})"
-    yield from _about_texts([entry for entry in entries if entry.text])
+    yield from _about_texts([row for row in rows if row.text])
 
 
 def _has_prose(essay: Essay) -> bool:
-    """An editor that was left empty saves markup, such as `<p><br></p>`."""
+    """Tell whether it is more than the markup that an empty editor saves, as in `<p><br></p>`."""
     return bool(find_prose(essay.text).text)
 
 
-def _set_aside(entries: Sequence[Essay]) -> Iterator[str]:
-    """What the readers passed over, and what is not taken for the student's prose."""
-    notes = ((entry.id, (*entry.notes, *find_prose(entry.text).notes)) for entry in entries)
-    if noted := [(essay_id, own) for essay_id, own in notes if own]:
+def _set_aside(rows: Sequence[Essay]) -> Iterator[str]:
+    """List what the readers passed over, and what is not taken for the student's prose."""
+    notes = ((row.id, (*row.notes, *find_prose(row.text).notes)) for row in rows)
+    if noted := [(essay_id, said) for essay_id, said in notes if said]:
         yield f"Set aside or not read: in {counted(len(noted), 'essay')}"
-    for essay_id, own in noted[:_MOST_ROWS]:
-        yield f"  {essay_id}: {' '.join(own)}"
+    for essay_id, said in noted[:_MOST_ROWS]:
+        yield f"  {essay_id}: {' '.join(said)}"
     if len(noted) > _MOST_ROWS:
         yield f"  and {len(noted) - _MOST_ROWS:,} more, which score --notes lists"
 
 
-def _graded_findings(
-    source: TableSource, dataset: Dataset, entries: Sequence[Essay]
-) -> Iterator[str]:
+def _graded_findings(source: TableSource, dataset: Dataset, rows: Sequence[Essay]) -> Iterator[str]:
     essays, left_out = dataset.essays, dataset.left_out
     yield f"Essays: {len(essays):,}"
     yield f"Left out: {count_causes(left_out) if left_out else 'none'}"
@@ -78,7 +76,7 @@ def _graded_findings(
             "among the graded essays, so empty their cells."
         )
     yield from _about_texts(essays)
-    yield from _set_aside(entries)
+    yield from _set_aside(rows)
     if source.prompt is not None:
         counts = Counter(essay.prompt for essay in essays)
         yield f"Prompts: {len(counts):,} ({listed(f'{p}: {n:,}' for p, n in counts.items())})"
@@ -96,8 +94,8 @@ def _graded_findings(
         else:
             yield f"Not ready for training: {error}"
         return
-    for own in task.traits:
-        yield f"Scale of {own.name}: {_in_words(own)}"
+    for trait in task.traits:
+        yield f"Scale of {trait.name}: {_in_words(trait)}"
     yield "Split: " + ", ".join(f"{len(getattr(task.split, part)):,} {part}" for part in PARTS)
     qwk = _length_qwk(task, detect_language((essay.text for essay in essays), "prose").language)
     yield f"Length baseline: QWK {qwk:.3f} on dev, from word counts alone"
@@ -135,7 +133,7 @@ def _score_counts(dataset: Dataset, column: int) -> str:
 
 
 def _scales_of_all(dataset: Dataset) -> Iterator[str]:
-    """For a file that has no split to infer a scale from."""
+    """Infer the scales from all the scores, for a file that has no split."""
     for column, trait in enumerate(dataset.traits):
         try:
             scale = infer_scale(_scores(dataset.essays, column), StatedScale())
@@ -150,7 +148,7 @@ def _in_words(trait: Trait) -> str:
 
 
 def _suits_cross_validation(dataset: Dataset) -> bool:
-    """Whether there are enough essays, with one scale for each trait and varied scores on it."""
+    """Tell whether there are enough essays, with varied scores on one scale for each trait."""
     essays, columns = list(dataset.essays), range(len(dataset.traits))
     if len(essays) < FEWEST_GRADED or any(len({*_scores(essays, c)}) < 2 for c in columns):
         return False

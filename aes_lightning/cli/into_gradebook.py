@@ -31,7 +31,7 @@ def check_copy(output: Path | None, gradebook: Path, files: Sequence[Path]) -> N
             raise InputError(f"Name the filled copy of {gradebook} with -o, as in -o out{suffix}.")
         return
     if output.exists() and any(
-        own.exists() and output.samefile(own) for own in (gradebook, *files)
+        path.exists() and output.samefile(path) for path in (gradebook, *files)
     ):
         raise InputError(f"{output} is one of the inputs. Name another file for the filled copy.")
     if output.is_dir() or output.suffix.lower() != suffix:

@@ -85,7 +85,7 @@ def table_source(
     high: High = None,
     step: Step = None,
 ) -> "TableSource":
-    """The `dataset=table` that these options stand for."""
+    """Make the `dataset=table` that these options stand for."""
     # Imported here so that the other verbs don't wait for them.
     from pydantic import ValidationError
 
@@ -108,7 +108,9 @@ def table_source(
         "rater1": rater1,
         "rater2": rater2,
         "groups": group or None,
-        "scale": {key: own if len(own) > 1 else own[0] for key, own in scale.items() if own},
+        "scale": {
+            key: given if len(given) > 1 else given[0] for key, given in scale.items() if given
+        },
     }
     try:
         return TableSource.model_validate(keys)

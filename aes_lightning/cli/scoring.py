@@ -191,8 +191,8 @@ def probe(
     groups = defaultdict(list)
     for essay, result in zip(essays, marker.results(essays), strict=True):
         if result.score is not None:
-            own = spelling.get(name_key(essay.prompt)) if loaded.needs_prompt else None
-            groups[own].append((essay, result))
+            group = spelling.get(name_key(essay.prompt)) if loaded.needs_prompt else None
+            groups[group].append((essay, result))
     written = sum(map(len, groups.values()))
     if not written:
         raise InputError(f"There is no essay with any text in {file}.")
@@ -201,8 +201,8 @@ def probe(
 
     log.info(f"Gaming {counted(written, 'essay')}.")
     rows: list[list[Cell]] = [
-        [*effect, str(loaded.traits_of(own)[0].scale), own]
-        for own, scored in groups.items()
+        [*effect, str(loaded.traits_of(group)[0].scale), group]
+        for group, scored in groups.items()
         for effect in try_tricks(scored, marker.results)
     ]
     write_table(output, [*Effect._fields, "scale", "prompt"], rows, for_excel=True)
@@ -231,7 +231,7 @@ def marker_and_essays(
 
 
 def check_output(output: Path, files: Sequence[Path]) -> None:
-    """Before any essay is scored, so that no work is lost to a wrong name."""
+    """Refuse a wrong output before any essay is scored, so that no work is lost to it."""
     if output.exists() and any(file.exists() and output.samefile(file) for file in files):
         raise InputError(f"{output} is one of the files to score. Name another output.")
     if output.is_dir() or output.suffix.lower() not in OUTPUT_SUFFIXES:

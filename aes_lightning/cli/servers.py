@@ -31,7 +31,9 @@ def app(
 
     named = folder and expand_home(folder).absolute()
     if shortcut:
-        arguments = [*[str(named)] * bool(named), *["--port", str(port)] * (port is not None)]
+        arguments = [str(named)] if named else []
+        if port is not None:
+            arguments += ["--port", str(port)]
         print(f"To open the workbench, double-click {write_launchers(arguments)[0]}")
         return
     from aes_lightning.web.workbench.running import run

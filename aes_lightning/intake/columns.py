@@ -76,7 +76,7 @@ class Columns(NamedTuple):
 
 
 def named_column(table: Table, name: str) -> int:
-    """By its name, its letter, or a beginning that no other's name has."""
+    """Find a column by its name, its letter, or a beginning that no other's name has."""
     meant = _meant(table, name)
     if not meant:
         raise InputError(f"{table.name} has no column {name!r}. It has: {_names(table)}.")
@@ -93,16 +93,16 @@ def named_column(table: Table, name: str) -> int:
 
 
 def _meant(table: Table, name: str) -> list[int]:
-    """The columns that fit best."""
+    """List the columns that fit the name best."""
     key, name = name_key(name), name.strip()
-    keys = {column: name_key(own) for column, own in enumerate(table.columns) if own}
+    keys = {column: name_key(heading) for column, heading in enumerate(table.columns) if heading}
     lettered = [column for column in keys if column_letter(column) == name.upper()]
     # "Rater 1" is no beginning of "Rater 12".
     beginning = re.compile(re.escape(key) + (r"(?!\d)" if key[-1:].isdigit() else ""))
     tiers = (
         [column for column in keys if table.columns[column] == name],
         [column for column in keys if keys[column] == key],
-        [column for own, column in distinct_names(table).items() if name_key(own) == key],
+        [column for heading, column in distinct_names(table).items() if name_key(heading) == key],
         lettered if is_letter(name) else [],
         sorted({c for c in keys if key and beginning.match(keys[c])} | set(lettered)),
     )
@@ -135,7 +135,7 @@ def text_column(table: Table, name: str | None, taken: Collection[int | None]) -
 
 
 def has_essays(table: Table, name: str | None, *, by_name_only: bool) -> bool:
-    """Whether it is more than a gradebook. `name` is the column of essays, if one was named."""
+    """Tell whether it is more than a gradebook. `name` is the column of essays, if named."""
     if name is not None:
         return bool(_meant(table, name))
     free = _free(table, [])
@@ -145,7 +145,7 @@ def has_essays(table: Table, name: str | None, *, by_name_only: bool) -> bool:
 
 
 def score_column(table: Table, taken: Collection[int | None]) -> int | None:
-    """The main score's column where none was named, or None if the essays have no scores."""
+    """Guess the main score's column, or give None if the essays have no scores."""
     if (points := _points_column(table, taken)) is not None:
         return _taking(table, points, "scores") if _is_filled(table, points) else None
     free = [c for c in _free(table, taken) if _is_filled(table, c)]
@@ -172,7 +172,7 @@ def id_column(table: Table, name: str | None, taken: Collection[int | None]) -> 
     tiers.append([c for c in varied if re.search(r"\bid\b|(student|essay) ?(id|n[ou])", keys[c])])
     tiers.append([column for column in keys if keys[column] in WRITER_NAMES])
     filled = [c for c in keys if keys[c] in table.export.ids and _is_filled(table, c)]
-    tiers += [[column for column in filled if keys[column] == own] for own in table.export.ids]
+    tiers += [[column for column in filled if keys[column] == name] for name in table.export.ids]
     likely = next(filter(None, tiers), [])
     if len(likely) > 1:
         raise _which(table, "ids", "id")
@@ -186,7 +186,7 @@ def id_column(table: Table, name: str | None, taken: Collection[int | None]) -> 
 
 
 def name_columns(table: Table) -> list[int]:
-    """The columns that together give the student's name, or none."""
+    """Find the columns that together give the student's name, if there are any."""
     column_of = {name_key(name): column for column, name in enumerate(table.columns)}
     full, first, last = (
         [column_of[name] for name in names if name in column_of][:1]
@@ -202,7 +202,7 @@ def name_columns(table: Table) -> list[int]:
 
 
 def _points_column(table: Table, taken: Collection[int | None]) -> int | None:
-    """In a quiz, the column of the essay's own points."""
+    """Find a quiz's column for the essay's own points."""
     chosen = [column for column in taken if column is not None]
     essays = max(chosen, key=lambda column: typical_words(table.rows, column), default=None)
     if essays is None or typical_words(table.rows, essays) < PROSE_WORDS:
@@ -214,7 +214,7 @@ def _points_column(table: Table, taken: Collection[int | None]) -> int | None:
 
 
 def _is_surely_a_header(table: Table, long_name: int) -> bool:
-    """Whether a column's long name is a form's question, and not the first essay."""
+    """Tell whether a column's long name is a form's question, and not the first essay."""
     if table.export is not ANY_TABLE:
         return True
     asks = "?" in table.columns[long_name][-200:]
@@ -241,10 +241,12 @@ def _is_numeric(table: Table, column: int) -> bool:
 
 
 def _free(table: Table, taken: Collection[int | None]) -> list[int]:
-    own = table.export.own_columns
+    of_platform = table.export.own_columns
     named = ((column, name) for column, name in enumerate(table.columns) if name)
     return [
-        column for column, name in named if column not in taken and not matches(own, name_key(name))
+        column
+        for column, name in named
+        if column not in taken and not matches(of_platform, name_key(name))
     ]
 
 
@@ -275,7 +277,7 @@ def _names(table: Table) -> str:
 
 
 def find_column(table: Table, name: str | None) -> int | None:
-    """By its whole name only. A letter or a beginning may have been meant for another table."""
+    """Find a column by its whole name. A letter or a beginning may be meant for another table."""
     has_it = name is not None and name_key(name) in map(name_key, table.columns)
     return named_column(table, name) if name and has_it else None
 

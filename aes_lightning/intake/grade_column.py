@@ -51,20 +51,20 @@ class GradeColumn:
         )
 
     def misfit(self, trait: Trait) -> str | None:
-        """Why it is no column for this trait's scores, such as "has a maximum of 20"."""
+        """Say why it is no column for this trait's scores, such as "has a maximum of 20"."""
         labels, high = set(map(label_key, trait.labels)), trait.scale.high
         others = sorted(cell for cell in self._given if label_key(cell) not in labels)
-        found = [own for cell in others if (own := read_numbered(cell, self.name))]
-        maxima = {*map(_number, self._maxima), *(own.most for own in found if own.most)}
+        found = [grade for cell in others if (grade := read_numbered(cell, self.name))]
+        maxima = {*map(_number, self._maxima), *(grade.most for grade in found if grade.most)}
         if self._shows_percent and high != 100:
             return "is formatted as percentages"
         # Extra credit may pass a stated maximum. With none stated, it is another scale.
-        highest = max((own.score for own in found if own.score), default=None)
+        highest = max((grade.score for grade in found if grade.score), default=None)
         if not _has_numbers(trait) and (maxima or highest):
             return "takes numbers"
         if wrong := maxima - {high}:
             return f"has a maximum of {max(wrong):g}"
-        if high == 100 and highest and all(own.score <= 1 and not own.most for own in found):
+        if high == 100 and highest and all(grade.score <= 1 and not grade.most for grade in found):
             return "has grades that may be fractions of 1"
         if highest is not None and not (maxima or trait.scale.low <= highest <= high):
             return f"has grades up to {highest:g}"
@@ -115,7 +115,7 @@ def _number(cell: str) -> float:
 
 
 def _has_numbers(trait: Trait) -> bool:
-    """Whether raters know its scores as numbers: so `4 / 5`, but not the 4 that stands for B."""
+    """Tell whether raters know its scores as numbers: so `4 / 5`, but not the 4 that is a B."""
     scores = trait.scale.from_category(range(len(trait.labels)))
     return all(
         re.search(rf"(?<![\w.]){re.escape(f'{score:g}')}(?![\w+])", label.replace(",", "."))
@@ -124,13 +124,13 @@ def _has_numbers(trait: Trait) -> bool:
 
 
 def _grades_in_words(cells: Iterable[str]) -> list[str]:
-    """One letter alone may be a code, as A is for "absent"."""
+    """List the grades such as letters. One letter alone may be a code, as A is for "absent"."""
     worded = [cell for cell in cells if label_key(cell) in RUNGS]
     return worded if len(set(map(label_key, worded))) > 1 else []
 
 
 def stated_maxima(table: Table, column: int, top_rows: Iterable[Sequence[str]]) -> set[str]:
-    """As they are written. `top_rows` are the file's first rows, whoever's they are."""
+    """Find the maxima that it states. `top_rows` are the file's first rows, whoever's they are."""
     heading = name_key(table.columns[column])
     stated = {number for found in _STATED.findall(heading) for number in found}
     for cells in (*top_rows, *(row.cells for row in table.not_students)):
@@ -140,8 +140,8 @@ def stated_maxima(table: Table, column: int, top_rows: Iterable[Sequence[str]]) 
             stated |= set(cells[column : column + 1])
     beside = [c for c, name in enumerate(table.columns) if _MAXIMUM.fullmatch(name_key(name))]
     # Of several, each belongs to the column before it.
-    for own in beside if len(beside) == 1 else set(beside) & {column + 1}:
-        stated |= {row.get(own) for row in table.rows}
+    for of_maximum in beside if len(beside) == 1 else set(beside) & {column + 1}:
+        stated |= {row.get(of_maximum) for row in table.rows}
     return set(filter(is_number, stated)) or _likely_maxima(heading)
 
 

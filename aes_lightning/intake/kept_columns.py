@@ -11,7 +11,7 @@ from aes_lightning.text.phrases import name_key
 
 
 def kept_columns(essays: Sequence[Essay], names: Sequence[str] | None, notes: Notes) -> list[str]:
-    """As the inputs spell them. With no `names`, all of them but an `id` that is the essay's id."""
+    """Spell the columns to keep as the inputs do. With no `names`, keep all but the essay's id."""
     if names is not None and not names:
         return []
     every = _all_columns(essays)
@@ -25,17 +25,21 @@ def kept_columns(essays: Sequence[Essay], names: Sequence[str] | None, notes: No
 
 
 def kept_cell(essay: Essay, name: str) -> str | None:
-    """Its file may spell the column in another way than the first file does, or lack it."""
+    """Find an essay's cell, though its file may spell the column otherwise, or lack it."""
     if name in essay.origin.cells:
         return essay.origin.cells[name]
     return next(
-        (essay.origin.cells[own] for own in essay.origin.cells if name_key(own) == name_key(name)),
+        (
+            essay.origin.cells[heading]
+            for heading in essay.origin.cells
+            if name_key(heading) == name_key(name)
+        ),
         None,
     )
 
 
 def _all_columns(essays: Sequence[Essay]) -> list[str]:
-    """The first table's in their places, so that each has its letter; then those of the others."""
+    """List the first table's columns in their places, so each has its letter; then the others'."""
     first = next((essay.origin.cells for essay in essays if essay.origin.cells), {})
     places = first.columns if isinstance(first, RowCells) else {}
     name_at = {column: name for name, column in places.items()}

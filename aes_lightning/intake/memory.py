@@ -16,7 +16,7 @@ NUMBER, TEXT, PROMPT, STUDENT = "(number)", "(essays)", "(prompts)", "(students)
 
 
 def essay_texts(essays: Any) -> list[str]:
-    """A missing value is an empty essay."""
+    """Check the essays' texts. A missing value is an empty essay."""
     texts = ["" if value is None else value for value in _column(essays, "essays")]
     for number, text in enumerate(texts, start=1):
         if not isinstance(text, str):
@@ -38,21 +38,21 @@ def prompt_names(prompts: Any, essays: int) -> list[str]:
 
 
 def score_columns(scores: Any) -> dict[str, list[Any]]:
-    """Each trait's scores by its name, with the main score first."""
+    """Give each trait's scores by its name, with the main score first."""
     if hasattr(scores, "columns") or isinstance(scores, Mapping):
         named = [(str(name), scores[name]) for name in getattr(scores, "columns", scores)]
     elif (array := np.asarray(_listed(scores, "scores"), dtype=object)).ndim == 2:
-        named = [(f"score{n + 1}" if n else "score", own) for n, own in enumerate(array.T)]
+        named = [(f"score{n + 1}" if n else "score", column) for n, column in enumerate(array.T)]
     else:
         name = getattr(scores, "name", None)
         named = [(name if isinstance(name, str) and name.strip() else "score", array)]
     if not named:
         raise InputError("There is no column of scores.")
-    return {name: _column(own, "scores") for name, own in named}
+    return {name: _column(column, "scores") for name, column in named}
 
 
 def table_of(essays: Any, scores: Any, prompts: Any, students: Any) -> tuple[Table, list[str]]:
-    """The table that a file of these essays would give, and the names of its columns of scores."""
+    """Make the table that a file of these essays would give, and name its columns of scores."""
     _check_aligned(essays, scores, prompts, students)
     texts, traits = essay_texts(essays), score_columns(scores)
     check_essay_count(len(texts), "The list of essays")
@@ -67,7 +67,7 @@ def table_of(essays: Any, scores: Any, prompts: Any, students: Any) -> tuple[Tab
             what = "scores" if name in traits else name.strip("()")
             raise InputError(f"There are {len(texts):,} essays but {len(values):,} {what}.")
     cells = zip(*columns.values(), strict=True)
-    rows = [Row(number, [*map(cell_text, own)]) for number, own in enumerate(cells, start=1)]
+    rows = [Row(number, [*map(cell_text, row)]) for number, row in enumerate(cells, start=1)]
     return Table("the data", "essay", list(columns), rows), list(traits)
 
 
@@ -82,7 +82,7 @@ def _listed(values: Any, what: str) -> list[Any]:
 
 
 def _column(values: Any, what: str) -> list[Any]:
-    """With None for each missing value."""
+    """List the values, with None for each missing one."""
     # Iterating over a DataFrame would give the names of its columns.
     if getattr(values, "ndim", 1) == 2:
         if values.shape[1] != 1:
@@ -103,7 +103,7 @@ def _is_missing(value: object) -> bool:
 
 def _check_aligned(*columns: Any) -> None:
     """Values are paired by position. One Series sorted without the other would teach nonsense."""
-    indexes = [own.index for own in columns if hasattr(own, "iloc")]
+    indexes = [column.index for column in columns if hasattr(column, "iloc")]
     for index in indexes[1:]:
         if not index.equals(indexes[0]) and set(index) == set(indexes[0]):
             raise InputError(

@@ -38,7 +38,7 @@ _LAST = -1
 
 
 def name_words(name: str) -> list[str]:
-    """Without case or accents, which names of files often lose."""
+    """Split a name into words, without case or accents, which names of files often lose."""
     plain = re.sub("[\u0300-\u036f'\u2019]", "", unicodedata.normalize("NFKD", name[:300]))
     return "".join(
         c if unicodedata.category(c)[0] in "LMN" else " " for c in plain.casefold()
@@ -46,17 +46,18 @@ def name_words(name: str) -> list[str]:
 
 
 def spellings(name: str) -> set[str]:
-    """`Mary Ann Smith` is also `Smith, Mary Ann`, and in a file's name `smithmaryann`."""
+    """List a name's spellings: `Mary Ann Smith` is `Smith, Mary Ann` and `smithmaryann` too."""
     words = name_words(name)
     return {"".join(words[n:] + words[:n]) for n in range(min(len(words), _MOST_WORDS))}
 
 
 def may_be_one(name: str, other: str) -> bool:
-    """Every word of the shorter name is in the longer, whole or cut short, and one is whole.
+    """Tell whether two names can be one student's.
 
+    Every word of the shorter name must be in the longer, whole or cut short, and one whole.
     So Sam Lee may be Samuel J. Lee, and is not Ann Lee.
     """
-    words, others = sorted((name_words(own)[:_MOST_WORDS] for own in (name, other)), key=len)
+    words, others = sorted((name_words(either)[:_MOST_WORDS] for either in (name, other)), key=len)
     if not words:
         return True
     if len(words) == 1:  # Canvas runs a name's words together.
@@ -67,13 +68,16 @@ def may_be_one(name: str, other: str) -> bool:
         )
     unshared = [word for word in others if word not in words]
     return len(unshared) < len(others) and all(
-        word in others or any(_begin_alike(word, own) for own in unshared) for word in words
+        word in others or any(_begin_alike(word, other_word) for other_word in unshared)
+        for word in words
     )
 
 
 def share_a_word(name: str, other: str) -> bool:
     words, others = name_words(name), name_words(other)
-    if len(words) == 1 and any(own in words[0] for own in others if len(own) > 1):
+    if len(words) == 1 and any(
+        other_word in words[0] for other_word in others if len(other_word) > 1
+    ):
         return True
     return may_be_one(name, other) or not set(words).isdisjoint(others)
 
@@ -94,7 +98,7 @@ def is_id_column(heading: str) -> bool:
 
 
 def key_columns(book: Table, named: int | None = None) -> list[int]:
-    """The columns that tell its students apart: ids first, and then names."""
+    """List the columns that tell its students apart: ids first, and then names."""
     ids = [
         column
         for column, heading in enumerate(book.columns)
@@ -132,16 +136,16 @@ class Roster:
             key = _id_key(row.get(column))
             if is_known or column == self.named or not self.may_count_rows(key):
                 # An address stands for its user's name too, and a file's name for its stem.
-                for own in {key, key.partition("@")[0], EXTENSION.sub("", key)} - {""}:
-                    self._by_id[own].setdefault(index, set()).add(column)
+                for spelling in {key, key.partition("@")[0], EXTENSION.sub("", key)} - {""}:
+                    self._by_id[spelling].setdefault(index, set()).add(column)
 
     def may_count_rows(self, text: str) -> bool:
-        """Any two lists that are numbered from 1 share such numbers, whoever is on them."""
+        """Tell whether it is so small a number that any two lists numbered from 1 share it."""
         number = re.fullmatch(r"(0|[1-9]\d{0,6})(\.0)?", text)
         return number is not None and int(number[1]) <= self._most_rows
 
     def with_id(self, text: str) -> dict[int, set[int]]:
-        """The rows that have it, each with the columns in which it does."""
+        """Find the rows that have this id, each with the columns in which it does."""
         rows = self._by_id.get(_id_key(text), {})
         return rows if len(rows) <= _MOST_ALIKE else {}
 
@@ -150,14 +154,14 @@ class Roster:
         return self.with_namesakes(rows, text) if len(rows) <= _MOST_ALIKE else set()
 
     def with_namesakes(self, rows: set[int], text: str) -> set[int]:
-        """One row may be called just `Sam`, or have sam@school.org. Any other Sam fits as well."""
+        """Add every other Sam, where a row is called just `Sam` or has sam@school.org."""
         words = name_words(text)
         is_one_word = len(words) == 1 and words[0].isalpha()
         return rows | self._by_word.get(words[0], set()) if rows and is_one_word else rows
 
 
 def _holds_names(book: Table, column: int) -> bool:
-    """Under a heading that is not known, such as one in another language."""
+    """Tell whether a column has names under an unknown heading, as in another language."""
     cells = [row.get(column) for row in book.rows]
     return sum(" " in cell and not re.search(r"[\d.]\w*$", cell) for cell in cells) > len(cells) / 2
 
@@ -182,14 +186,14 @@ class Matches(NamedTuple):
 
 
 def student_of(book: Table, index: int, named: int | None = None) -> str:
-    """What messages call a row's student."""
+    """Name a row's student for a message."""
     row = book.rows[index]
     name = " ".join(map(row.get, name_columns(book))).strip()
     return name or next(filter(None, map(row.get, key_columns(book, named))), "")
 
 
 def match_students(essays: Sequence[Essay], book: Table, named: int | None = None) -> Matches:
-    """`named` is the gradebook's column of ids, if the user chose one."""
+    """Find each essay's row. `named` is the gradebook's column of ids, if the user chose one."""
     roster = Roster(book, named, len(essays))
     columns = listed(repr(book.columns[column]) for column in key_columns(book, named))
     book.notes.tell(f"{book.name}: finding each essay's student by {columns}.")
@@ -209,12 +213,13 @@ def match_students(essays: Sequence[Essay], book: Table, named: int | None = Non
         if len(claimants) > 1:
             place = f"{book.unit} {book.rows[row].number}"
             causes |= dict.fromkeys(claimants, f"one of {len(claimants)} essays that match {place}")
-    matched = {own[0]: row for row, own in claims.items() if len(own) == 1}
+    matched = {claimants[0]: row for row, claimants in claims.items() if len(claimants) == 1}
     spare = sorted(set(range(len(book.rows))) - set(matched.values()))
     return Matches(matched, dict(sorted(causes.items())), spare)
 
 
 def rows_by_cells(essays: Sequence[Essay], roster: Roster) -> list[Found]:
+    """Find whose each essay is, where a table's row or a platform states an id or a name."""
     book = roster.book
     columns = distinct_names(book)
     rows_at = {book.place(row): index for index, row in enumerate(book.rows)}
@@ -223,9 +228,9 @@ def rows_by_cells(essays: Sequence[Essay], roster: Roster) -> list[Found]:
     shared = {column for rows in by_id for _, column in rows}
     found = []
     for essay, rows in zip(essays, by_id, strict=True):
-        own = rows_at.get(essay.place)
-        if own is not None and essay.origin.cells == RowCells(columns, book.rows[own]):
-            found.append(Found({own}))  # The gradebook is the table of essays.
+        same_row = rows_at.get(essay.place)
+        if same_row is not None and essay.origin.cells == RowCells(columns, book.rows[same_row]):
+            found.append(Found({same_row}))  # The gradebook is the table of essays.
         else:
             found.append(_rows_of(essay, {row for row, _ in rows}, shared, roster))
     return found
@@ -243,7 +248,9 @@ def _rows_of(essay: Essay, by_id: set[int], shared: set[int], roster: Roster) ->
         alike = {row for row in by_id if agree(essay.name, roster.names[row])}
         return Found(alike, "the id of a student with another name")
     ids = _ids_of(essay, roster).values()
-    has_own_id = essay.name and any(own != essay.name and not EXTENSION.search(own) for own in ids)
+    has_own_id = essay.name and any(
+        given != essay.name and not EXTENSION.search(given) for given in ids
+    )
     if len(by_name) == 1 and has_own_id and any(map(roster.book.rows[min(by_name)].get, shared)):
         return Found(set(), "the name of a student with another id")
     if essay.origin.id_column and roster.may_count_rows(essay.id) and roster.with_id(essay.id):
@@ -252,13 +259,13 @@ def _rows_of(essay: Essay, by_id: set[int], shared: set[int], roster: Roster) ->
 
 
 def _is_from_its_platform(essay: Essay, roster: Roster) -> bool:
-    """Then the gradebook's number is the download's own, and Bob Smith may be Robert Smith."""
+    """Tell whether the gradebook's numbers are the download's, so that Bob may be Robert."""
     sent = sender(essay.origin.cells["file"]) if is_submission(essay) else None
     return sent is not None and sent.download.platform == roster.book.export.platform
 
 
 def _with_ids(essay: Essay, roster: Roster) -> set[tuple[int, int]]:
-    """The rows that have one of its ids, each with the column in which it does."""
+    """Find the rows that have one of its ids, each with the column in which it does."""
     # A platform's number is its student's, however small.
     is_trusted = roster.named is not None or is_submission(essay)
     return {
@@ -273,7 +280,7 @@ def _with_ids(essay: Essay, roster: Roster) -> set[tuple[int, int]]:
 
 
 def _ids_of(essay: Essay, roster: Roster) -> dict[str, str]:
-    """By their headings. A number that we or a form gave to its row is none."""
+    """Give its ids by their headings. A number that we or a form gave to its row is none."""
     headings = [essay.origin.id_column] if essay.origin.id_column else []
     if roster.named is None:
         counter = _row_counter(tuple(essay.origin.cells))
@@ -290,19 +297,19 @@ def _row_counter(headings: tuple[str, ...]) -> str | None:
 
 
 def _are_one_numbering(heading: str, other: str, book_has_names: bool) -> bool:
-    """A plain `ID` beside names may be the place on a class's list."""
+    """Tell whether two columns share their ids. A plain `ID` beside names may count a class."""
     heading, other = name_key(heading), name_key(other)
     if heading == other:
         return heading != "id" or not book_has_names
     return bool(_OF_A_STUDENT.search(heading) and _OF_A_STUDENT.search(other))
 
 
-# Whose essay a file is, going by its name and its folders.
-# A folder may be a class's, and a part of a file's name a title. So such a part counts where most
-# files name a student in that same place, or where nothing beside it could be a name.
-
-
 def rows_by_path(paths: Sequence[str], roster: Roster) -> list[Found]:
+    """Find whose essay each file is, going by its name and its folders.
+
+    A folder may be a class's, and a part of a file's name a title. So such a part counts where most
+    files name a student in that same place, or where nothing beside it could be a name.
+    """
     files = _Files([PurePosixPath(path) for path in paths], roster)
     return list(map(files.rows_of, files.paths))
 
@@ -333,19 +340,27 @@ class _Files:
             return Found(set(listed))
         stem, folders = _stem(path), path.parents[:-1]
         is_blank = not _without_filler(stem)
-        own = [
+        students_folders = [
             folder
             for folder in folders
             if len(folder.parts) in self._usual_depths
             or (is_blank and self._owners[folder] and not folder.name.isdigit())
         ]
-        for folder in own:
+        for folder in students_folders:
             if self._owners[folder] and (count := len(self._inside[folder])) > 1:
                 return Found(set(), f"one of {count} essays in a student's folder")
-        sure = [self._owners[folder] for folder in own] if own else self._by_file_name(path)
+        sure = (
+            [self._owners[folder] for folder in students_folders]
+            if students_folders
+            else self._by_file_name(path)
+        )
         # Any part may cast doubt, but a student's files and a school's classes are often numbered.
         mentioned = [
-            *([] if own and self._roster.may_count_rows(stem) else [self._called(stem)]),
+            *(
+                []
+                if students_folders and self._roster.may_count_rows(stem)
+                else [self._called(stem)]
+            ),
             *self._parts[path].values(),
             *(self._owners[folder] for folder in folders if not folder.name.isdigit()),
         ]
@@ -365,7 +380,7 @@ class _Files:
         return [parts[0]] if is_before_title else []
 
     def _rows_of_parts(self, stem: str) -> Mapping[int, set[int]]:
-        """By their place among those that ` - ` sets apart. A small number may be a chapter's."""
+        """Find the rows that each part between ` - ` names. A small number may be a chapter's."""
         *parts, last = _DASH.split(stem)
         placed = {**dict(enumerate(parts)), _LAST: last} if parts else {}
         return {
@@ -377,15 +392,15 @@ class _Files:
         """Nobody's if it may be a class's, going by the names of its files."""
         rows = self._called(folder.name)
         stems = [_stem(path) for path in self._inside[folder]] if rows else []
-        parts = [own for stem in stems if not stem.isdigit() for own in _DASH.split(stem)]
+        parts = [part for stem in stems if not stem.isdigit() for part in _DASH.split(stem)]
         if self._roster.may_count_rows(folder.name) and not all(map(_is_no_name, parts)):
             return set()
-        others = {min(own) for own in map(self._called, parts) if own} - rows
+        others = {min(found) for found in map(self._called, parts) if found} - rows
         # A student's folder may hold a piece about one classmate.
         return set() if len(others) > (not folder.name.isdigit()) else rows
 
     def _called(self, text: str) -> set[int]:
-        """The rows whose id or name it is, or whose id and name it joins."""
+        """Find the rows whose id or name it is, or whose id and name it joins."""
         roster, bare = self._roster, _without_filler(text)
         rows = roster.with_name(text) | roster.with_namesakes(set(roster.with_id(text)), text)
         # In "Essay 2" and "Essay 2025", the number may be the assignment's.
@@ -401,7 +416,7 @@ class _Files:
 
 
 def _name_students(found: Iterable[set[int]]) -> bool:
-    """Whether most of these name a student, and not all the same one."""
+    """Tell whether most of these name a student, and not all the same one."""
     rows = list(found)
     students = set(map(frozenset, filter(None, rows)))
     return len(students) > 1 and sum(map(bool, rows)) > len(rows) / 2

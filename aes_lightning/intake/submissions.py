@@ -41,7 +41,7 @@ class Sent(NamedTuple):
 
 
 def senders(paths: Sequence[str]) -> dict[str, Sent]:
-    """For each of the paths that a platform made."""
+    """Say who sent each of the files whose path a platform made."""
     found = {path: sent for path in paths if (sent := sender(path))}
     in_folder: dict[str, int] = defaultdict(int)
     for path in paths:
@@ -58,7 +58,7 @@ def senders(paths: Sequence[str]) -> dict[str, Sent]:
 
 
 def sender(path: str) -> Sent | None:
-    """Of a download inside another, the outer one counts."""
+    """Read a platform's path. Of a download inside another, the outer one counts."""
     starts = [0, *(slash.end() for slash in re.finditer("/", path))]
     for start in starts if len(path) <= _LONGEST_PATH else ():
         for download in DOWNLOADS:
@@ -86,9 +86,9 @@ def _is_a_download(files: dict[str, Sent], in_folder: int) -> bool:
     are_dates = bool(serials) and all(map(_DATE.fullmatch, serials))
     are_written_so = all(name == name.lower() for name in names) and not are_dates
     # Classes, tasks and years have short numbers. Only longer ones may cost a file its row.
-    has_long_numbers = all(len(own) > 2 and not _DATE.fullmatch(own) for own in ids) and all(
-        len(serial) > 4 for serial in serials
-    )
+    has_long_numbers = all(
+        len(number) > 2 and not _DATE.fullmatch(number) for number in ids
+    ) and all(len(serial) > 4 for serial in serials)
     is_a_class = len(ids) > 1 or (has_long_numbers and len(serials) < len(uploads))
     may_be_joined = has_long_numbers and len(files) <= _MOST_FILES_EACH * len(students)
     keeps_rows = len(files) == len(students) or may_be_joined
@@ -97,7 +97,7 @@ def _is_a_download(files: dict[str, Sent], in_folder: int) -> bool:
 
 
 def _has_receipts(files: dict[str, Sent]) -> bool:
-    """Whether a file that was sent lies beside the receipt for its attempt."""
+    """Tell whether a file that was sent lies beside the receipt for its attempt."""
     receipts = {sent for path, sent in files.items() if matches(sent.download.typed_path, path)}
     return any(
         sent in receipts and not matches(sent.download.typed_path, path)
@@ -106,12 +106,12 @@ def _has_receipts(files: dict[str, Sent]) -> bool:
 
 
 def by_student(files: Sequence[Essay], sent: dict[str, Sent]) -> Iterator[Essay]:
-    """`files` have their paths for ids. Those that no platform named stay as they are."""
+    """Join each student's files, whose ids are their paths. Others stay as they are."""
     students: dict[object, list[Essay]] = defaultdict(list)
     for number, file in enumerate(files):
         students[sent[file.id].student if file.id in sent else number].append(file)
-    for own in students.values():
-        yield _submission(own, sent) if own[0].id in sent else own[0]
+    for theirs in students.values():
+        yield _submission(theirs, sent) if theirs[0].id in sent else theirs[0]
 
 
 def _submission(files: list[Essay], sent: dict[str, Sent]) -> Essay:
@@ -145,7 +145,7 @@ def _submission(files: list[Essay], sent: dict[str, Sent]) -> Essay:
 
 
 def _unwrapped(file: Essay, sent: Sent, student: dict[str, str]) -> Essay:
-    """Without the platform's own words. What those say of the student goes into `student`."""
+    """Drop the platform's own words, and put what they say of the student into `student`."""
     download = sent.download
     if sent.serial or file.origin.is_unreadable:
         return file

@@ -29,10 +29,10 @@ class DelimitedEditor:
         self._encoding = _UTF_16.get(file.content[:2]) or ftfy.guess_bytes(file.content)[1]
         self._text = file.content.decode(self._encoding)
         self._line_starts = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", self._text))]
-        self.separator = max(SEPARATORS, key=lambda own: self._columns_found(table.columns, own))
+        self.separator = max(SEPARATORS, key=lambda mark: self._columns_found(table.columns, mark))
 
     def top_rows(self) -> list[list[str]]:
-        """The first rows, whether or not they are students'."""
+        """Give the first rows, whether or not they are students'."""
         return self._top_rows(self.separator)
 
     def shows_percent(self, column: int) -> bool:
@@ -40,7 +40,7 @@ class DelimitedEditor:
         return False
 
     def filled(self, column: int, cells: Mapping[int, str | float], decimal_mark: str) -> bytes:
-        """The file with these cells in one column, by the number of their row."""
+        """Give the file with these cells in one column, by the number of their row."""
         pieces, done = [], 0
         for number, value in sorted(cells.items()):
             fields = list(islice(self._fields(number), column + 1))
@@ -58,7 +58,7 @@ class DelimitedEditor:
             ) from None
 
     def _fields(self, line: int) -> Iterator[re.Match[str]]:
-        """Those of the row that starts on this line."""
+        """Find the fields of the row that starts on this line."""
         rest = f"[^{re.escape(self.separator)}\r\n]*"
         field, start = re.compile(f'(?: *+"(?:[^"]++|"")*+")?{rest}'), self._line_starts[line - 1]
         while found := field.match(self._text, start):
@@ -73,7 +73,7 @@ class DelimitedEditor:
         return [list(map(cell_text, row)) for row in islice(filter(any, rows), TOP_ROWS)]
 
     def _columns_found(self, columns: list[str], separator: str) -> int:
-        """How many of the header's cells this separator gives."""
+        """Count how many of the header's cells this separator gives."""
         return max(sum(map(str.__eq__, row, columns)) for row in self._top_rows(separator))
 
     def _written(self, value: str | float, decimal_mark: str, is_quoted: bool) -> str:

@@ -32,7 +32,7 @@ class Notes(list[Note]):
 
 @contextmanager
 def logged(notes: Notes) -> Iterator[Notes]:
-    """For the terminal: when the block ends, even in an error, the notes move to the log."""
+    """Move the notes to the terminal's log when the block ends, even in an error."""
     try:
         yield notes
     finally:

@@ -43,14 +43,18 @@ class Marker:
     def __init__(self, scorer: AnyScorer) -> None:
         self.scorer, self.extras = scorer, Extras()
         traits = [scorer.traits_of(prompt) for prompt in scorer.prompts]
-        self._further = list(dict.fromkeys(trait.name for own in traits for trait in own[1:]))
-        self._labelled = {trait.name for own in traits for trait in own[1:] if trait.labels}
-        self._has_label = any(own[0].labels for own in traits)
+        self._further = list(
+            dict.fromkeys(trait.name for of_prompt in traits for trait in of_prompt[1:])
+        )
+        self._labelled = {
+            trait.name for of_prompt in traits for trait in of_prompt[1:] if trait.labels
+        }
+        self._has_label = any(of_prompt[0].labels for of_prompt in traits)
         # Predicting switches the state of the network and of torch.
         self._turn = threading.Lock()
 
     def with_extras(self, extras: Extras) -> Marker:
-        """Another, which takes turns at the scorer with this one."""
+        """Make another marker, which takes turns at the scorer with this one."""
         if extras.max_error is not None and extras.pass_mark is None:
             raise InputError("The largest error is that of pass or fail. Give a pass mark too.")
         other = copy.copy(self)
@@ -67,19 +71,19 @@ class Marker:
         return ["id", *kept, *ours]
 
     def results(self, essays: Sequence[Essay], at_once: int = BATCH_ESSAYS) -> Iterator[Result]:
-        """One for each essay, in order. A wrong prompt or pass mark is refused before scoring."""
+        """Score each essay, in order. A wrong prompt or pass mark is refused before any is scored."""
         self._check_prompts(essays)
         return (result for batch in _batches(essays, at_once) for result in self._score(batch))
 
     def explanations(
         self, essays: Sequence[Essay], at_once: int = BATCH_ESSAYS
     ) -> Iterator[Explanation]:
-        """One for each essay, in order. A wrong prompt is refused before any is made."""
+        """Explain each essay, in order. A wrong prompt is refused before any is explained."""
         self._check_prompts(essays)
-        return (own for batch in _batches(essays, at_once) for own in self._explain(batch))
+        return (why for batch in _batches(essays, at_once) for why in self._explain(batch))
 
     def row(self, essay: Essay, result: Result) -> list[Cell]:
-        """Under `columns`. The cells of a trait that this prompt lacks are empty."""
+        """Make a row under `columns`. The cells of a trait that this prompt lacks are empty."""
         kept = (kept_cell(essay, name) for name in self.extras.kept)
         return [essay.id, *kept, *(cell for _, cell in self._named_cells(result))]
 
@@ -107,10 +111,10 @@ class Marker:
         if self.extras.pass_mark is not None:
             yield from (("p_pass", result.p_pass), ("decision", result.decision))
         for name in self._further:
-            own = result.traits.get(name, TraitResult())
-            yield from zip((f"{name}_{field}" for field in FIELDS), cells(own), strict=True)
+            given = result.traits.get(name, TraitResult())
+            yield from zip((f"{name}_{field}" for field in FIELDS), cells(given), strict=True)
             if name in self._labelled:
-                yield f"{name}_label", own.label
+                yield f"{name}_label", given.label
         if self.extras.notes:
             yield "notes", " ".join(result.notes)
 
@@ -146,19 +150,21 @@ class Marker:
         prompts = [self.prompt_of(e) or "" for e in batch] if self.scorer.needs_prompt else None
         with self._turn:
             explanations = self.scorer.explain([essay.text for essay in batch], prompts)
-        for essay, own in zip(batch, explanations, strict=True):
-            flags = ("unreadable",) if essay.origin.is_unreadable else own.flags
-            yield replace(own, flags=flags, notes=(*essay.notes, *own.notes))
+        for essay, why in zip(batch, explanations, strict=True):
+            flags = ("unreadable",) if essay.origin.is_unreadable else why.flags
+            yield replace(why, flags=flags, notes=(*essay.notes, *why.notes))
 
     def _call_scorer(
         self, texts: list[str], prompt: str | list[str] | None, decides: bool
     ) -> list[Result]:
         asked = {"pass_mark": self.extras.pass_mark, "max_error": self.extras.max_error}
-        given: dict[str, Any] = {k: own for k, own in asked.items() if decides and own is not None}
+        given: dict[str, Any] = {
+            k: value for k, value in asked.items() if decides and value is not None
+        }
         return self.scorer.score(texts, prompt=prompt, **given)
 
     def _completed(self, essay: Essay, result: Result) -> Result:
-        """With what only the reader of its file knows."""
+        """Add to a result what only the reader of its file knows."""
         return replace(
             result,
             flags=("unreadable",) if essay.origin.is_unreadable else result.flags,
@@ -168,12 +174,12 @@ class Marker:
 
 
 def cells(result: TraitResult) -> list[float | None]:
-    """In the order of `FIELDS`."""
+    """List a result's numbers in the order of `FIELDS`."""
     return [result.score, result.raw_for_files, result.low, result.high]
 
 
 def _unused(name: str, taken: set[str]) -> str:
-    """For a kept column that has the name of one of ours."""
+    """Rename a kept column that has the name of one of ours."""
     return _unused(f"input_{name}", taken) if name in taken else name
 
 

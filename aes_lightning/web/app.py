@@ -52,7 +52,7 @@ _FILE = {
 
 
 def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
-    """`hosts` are the names that it answers to, or None for any."""
+    """Make the grader. `hosts` are the names that it answers to, or None for any."""
     app = FastAPI(
         title="Essay grader",
         description=_ABOUT,
@@ -85,9 +85,9 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
         ]
         for essay in essays:
             check_essay_length(essay.text, essay.place)
-        own = marker.with_extras(Extras(pass_mark=body.pass_mark, max_error=body.max_error))
-        results = _while_wanted(request, own.results(essays, _AT_ONCE))
-        explained = _while_wanted(request, own.explanations(essays, 1)) if body.explain else []
+        asked = marker.with_extras(Extras(pass_mark=body.pass_mark, max_error=body.max_error))
+        results = _while_wanted(request, asked.results(essays, _AT_ONCE))
+        explained = _while_wanted(request, asked.explanations(essays, 1)) if body.explain else []
         return Scores(scores=_scores(essays, results, explained))
 
     @scoring_route("/score-file", openapi_extra={"requestBody": _FILE})
@@ -112,20 +112,20 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
             essays = [replace(essay, prompt=prompt_name) for essay in essays]
         limits.check_essays(len(essays), name, explained=explain)
         kept = columns_with_names(essays) if names else []
-        own = marker.with_extras(Extras(kept, False, pass_mark.strip() or None, max_error))
-        results = _while_wanted(request, own.results(essays, _AT_ONCE))
-        explained = _while_wanted(request, own.explanations(essays, 1)) if explain else []
-        rows = list(map(own.row, essays, results))
+        asked = marker.with_extras(Extras(kept, False, pass_mark.strip() or None, max_error))
+        results = _while_wanted(request, asked.results(essays, _AT_ONCE))
+        explained = _while_wanted(request, asked.explanations(essays, 1)) if explain else []
+        rows = list(map(asked.row, essays, results))
         answer = FileScores(
             scores=_scores(essays, results, explained),
             prompts=[spelling.get(name_key(marker.prompt_of(essay) or "")) for essay in essays],
             names=[essay.name for essay in essays],
             notes=notes + (unused_prompts(essays) if choices.prompt is None else []),
             doubts=[essay.origin.doubt for essay in essays],
-            csv=csv_for_excel(own.columns, rows),
+            csv=csv_for_excel(asked.columns, rows),
         )
         if names:
-            answer.table = [[*own.columns], *rows]
+            answer.table = [[*asked.columns], *rows]
         return answer
 
     # These two are the page's own, and may change.
@@ -156,14 +156,14 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
 
 
 async def _file_content(request: Request) -> bytes:
-    """The body itself is the file, since the parser of forms would spool a large one to disk."""
+    """Take the body as the file, since the parser of forms would spool a large one to disk."""
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
         raise HTTPException(415, "Send the file's bytes as the body, and not in a form.")
     return await request.body()
 
 
 def _while_wanted(request: Request, coming: Iterable[_Item]) -> list[_Item]:
-    """The work stops when the client has gone."""
+    """Gather the results, and stop the work when the client has gone."""
     done, looked = [], time.monotonic()
     for item in coming:
         done.append(item)

@@ -14,11 +14,11 @@ log = logging.getLogger(__name__)
 
 def run(scorer: AnyScorer, listener: socket.socket, names: Sequence[str], ready: str) -> None:
     """Print `ready` once it can answer, and serve until interrupted."""
-    own = listener.getsockname()[0]
-    is_local = ipaddress.ip_address(own).is_loopback
+    address = listener.getsockname()[0]
+    is_local = ipaddress.ip_address(address).is_loopback
     if not is_local:
         log.warning("Other machines can reach the grader, which has no login and no encryption.")
-    app = create_app(scorer, [own, *LOOPBACK_NAMES, *names] if is_local else None)
+    app = create_app(scorer, [address, *LOOPBACK_NAMES, *names] if is_local else None)
     # Word lists and the like load on first use, which the first visitor should not wait for.
     scorer.score(["The first essay."], prompt=[scorer.prompts[0]])
     print(ready, flush=True)

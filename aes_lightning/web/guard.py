@@ -42,7 +42,7 @@ class Guard:
         received, is_whole = 0, False
 
         async def counting() -> Message:
-            """A streamed body states no length, and may never end."""
+            """Count the bytes as they come: a streamed body states no length, and may never end."""
             nonlocal received, is_whole
             try:
                 async with asyncio.timeout(None if is_whole else limits.STALL_SECONDS):
@@ -87,6 +87,6 @@ class Guard:
 
 
 def _host_name(host: str) -> str:
-    """Without its port, or the brackets of an IPv6 address."""
+    """Drop a host's port, and the brackets of an IPv6 address."""
     parts = re.fullmatch(r"(?:\[(.*)\]|([^:]*))(?::\d*)?", host)
     return (parts[1] or parts[2] or "" if parts else host).lower()

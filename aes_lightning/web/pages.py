@@ -15,7 +15,7 @@ def grader_page(scorer: AnyScorer) -> str:
 
 
 def about_scorer(scorer: AnyScorer) -> dict[str, Any]:
-    """The page asks again with each score, since the grader may be restarted under it."""
+    """Describe the scorer. The page asks with each score, as the grader may be restarted."""
     prompts = scorer.prompts if scorer.needs_prompt else scorer.prompts[:1]
     traits = [[prompt, list(map(_about_trait, scorer.traits_of(prompt)))] for prompt in prompts]
     return {

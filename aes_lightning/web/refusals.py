@@ -20,7 +20,7 @@ _FIELDS = {"text": "Essay column", "id": "Id column", "prompt": "Prompt column",
 
 
 def in_field(role: str) -> str:
-    """Where the page takes what a command takes in an option."""
+    """Say where the page takes what a command takes in an option."""
     return f'in the field "{_FIELDS[role]}"'
 
 

@@ -19,7 +19,7 @@ from aes_lightning.web.refusals import in_field
 
 
 def read_upload(name: str, content: bytes, choices: Columns) -> tuple[list[Essay], list[str]]:
-    """The essays, and the notes on the file. They quote its cells, so are for the sender only."""
+    """Read the essays, with notes that quote the file's cells and so are for the sender only."""
     _check_unpacked(name, content)
     notes = Notes()
     essays = read_essays([InputFile(name, content)], choices, notes, MAX_UNPACKED_MB)
@@ -27,14 +27,14 @@ def read_upload(name: str, content: bytes, choices: Columns) -> tuple[list[Essay
 
 
 def outline_of(name: str, content: bytes, sheet: str | None) -> Outline:
-    """It is empty for what is no table."""
+    """Outline a table for the page. Any other file has an empty outline."""
     _check_unpacked(name, content)
     file = InputFile(name, content)
     return open_table(file, sheet).outline if is_table(file, Columns()) else Outline()
 
 
 def columns_with_names(essays: Sequence[Essay]) -> list[str]:
-    """Those that name the students, unless the names are the ids."""
+    """List the columns that name the students, unless the names are the ids."""
     if all(essay.name in ("", essay.id) for essay in essays):
         return []
     every = list(dict.fromkeys(name for essay in essays for name in essay.origin.cells))
@@ -43,7 +43,7 @@ def columns_with_names(essays: Sequence[Essay]) -> list[str]:
 
 
 def unused_prompts(essays: Sequence[Essay]) -> list[str]:
-    """A note, where the file has a column of prompts that the essays were not scored by."""
+    """Give a note if the file has a column of prompts that the essays were not scored by."""
     if not essays or (column := prompt_column(essays[0].origin.cells)) is None:
         return []
     prompts = dict.fromkeys(filter(None, (essay.origin.cells.get(column) for essay in essays)))

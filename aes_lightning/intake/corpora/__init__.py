@@ -17,5 +17,5 @@ _BY_NAME = {"asap": _ASAP, "asap_pooled": _ASAP._replace(together=POOLED_PROMPTS
 
 
 def conventions_of(dataset: str) -> Conventions:
-    """`dataset` is a run's label for its data, in which words after the name tell splits apart."""
+    """Look up a corpus by a run's label for its data, whose further words tell splits apart."""
     return _BY_NAME.get(dataset.partition(" ")[0], Conventions())

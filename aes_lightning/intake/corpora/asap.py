@@ -87,7 +87,7 @@ def read_asap(path: Path) -> Dataset:
 
 
 def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each row by column name, with its place for messages.
+    """Give each row by column name, with its place for messages.
 
     A line is an essay. A CSV parser would run on from a quote that is never closed, swallow the
     next essays, and give this one a later essay's score.
@@ -155,7 +155,7 @@ class PooledAsapSource(Source):
 
 
 def with_traits(dataset: Dataset, path: Path) -> Dataset:
-    """`path` is a table with `essay_id` and a column for each trait. Empty cells are missing."""
+    """Add the traits of a table with `essay_id` and a column for each. Empty cells are missing."""
     with logged(Notes()) as notes:
         table = read_table(path, None, ["essay_id", *TRAITS], notes)
     present = set(map(name_key, table.columns))
