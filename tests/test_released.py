@@ -23,7 +23,7 @@ from aes_lightning.metrics import QuadraticWeightedKappa, qwk
 from aes_lightning.training.settings import CONF
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.tasks import task_of
-from aes_lightning.web.app import create_app
+from aes_lightning.web.grader import create_app
 from tests.running import cli, read_json, read_rows, sample_rows, write_asap
 from tests.tables import verb
 

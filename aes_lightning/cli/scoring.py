@@ -19,10 +19,9 @@ from aes_lightning.core.results import Result
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.probes.effects import Effect, try_tricks
 from aes_lightning.intake.columns import Columns
-from aes_lightning.intake.kept_columns import kept_columns
 from aes_lightning.io.notes import Notes, logged
 from aes_lightning.io.writing import OUTPUT_SUFFIXES, Cell, check_folder, write_table
-from aes_lightning.scoring.marking import BATCH_ESSAYS, Extras, Marker
+from aes_lightning.scoring.marking import BATCH_ESSAYS, Extras, Marker, kept_columns
 from aes_lightning.text.phrases import counted, listed, name_key
 
 log = logging.getLogger(__name__)

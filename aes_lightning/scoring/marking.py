@@ -1,4 +1,4 @@
-"""From essays to results and rows, in one way for `score` and for the grader."""
+"""From essays to results and rows, in one way for the verbs and the grader."""
 
 from __future__ import annotations
 
@@ -13,9 +13,11 @@ from aes_lightning.core.essay import ONLY_PROMPT, Essay
 from aes_lightning.core.results import Result, TraitResult
 from aes_lightning.core.rubric import Rubric
 from aes_lightning.errors import InputError
-from aes_lightning.intake.kept_columns import kept_cell
+from aes_lightning.intake.columns import named_column
+from aes_lightning.io.notes import Notes
+from aes_lightning.io.rows import RowCells, Table
 from aes_lightning.io.writing import Cell
-from aes_lightning.text.phrases import listed
+from aes_lightning.text.phrases import listed, name_key
 
 if TYPE_CHECKING:
     from aes_lightning.scoring.by_prompt import AnyScorer
@@ -71,7 +73,7 @@ class Marker:
         return ["id", *kept, *ours]
 
     def results(self, essays: Sequence[Essay], at_once: int = BATCH_ESSAYS) -> Iterator[Result]:
-        """Score each essay, in order. A wrong prompt or pass mark is refused before any is scored."""
+        """Score each essay, in order. A wrong prompt or pass mark is refused at once."""
         self._check_prompts(essays)
         return (result for batch in _batches(essays, at_once) for result in self._score(batch))
 
@@ -193,3 +195,43 @@ def _batches(essays: Sequence[Essay], at_once: int) -> Iterator[list[Essay]]:
         batch.append(essay)
         characters += len(essay.text)
     yield batch
+
+
+def kept_columns(essays: Sequence[Essay], names: Sequence[str] | None, notes: Notes) -> list[str]:
+    """Spell the columns to keep as the inputs do. With no `names`, keep all but the essay's id."""
+    if names is not None and not names:
+        return []
+    every = _all_columns(essays)
+    if names is None:
+        repeats_id = all(essay.origin.cells.get("id", essay.id) == essay.id for essay in essays)
+        return [name for name in every if name and (name != "id" or not repeats_id)]
+    if not every:
+        raise InputError("These essays are not in a table, so they have no column to keep.")
+    table = Table("The input", "row", every, [], notes)
+    return list(dict.fromkeys(every[named_column(table, name)] for name in names))
+
+
+def kept_cell(essay: Essay, name: str) -> str | None:
+    """Find an essay's cell, though its file may spell the column otherwise, or lack it."""
+    if name in essay.origin.cells:
+        return essay.origin.cells[name]
+    return next(
+        (
+            essay.origin.cells[heading]
+            for heading in essay.origin.cells
+            if name_key(heading) == name_key(name)
+        ),
+        None,
+    )
+
+
+def _all_columns(essays: Sequence[Essay]) -> list[str]:
+    """List the first table's columns in their places, so each has its letter; then the others'."""
+    first = next((essay.origin.cells for essay in essays if essay.origin.cells), {})
+    places = first.columns if isinstance(first, RowCells) else {}
+    name_at = {column: name for name, column in places.items()}
+    every = [name_at.get(column, "") for column in range(max(name_at, default=-1) + 1)]
+    for layout in dict.fromkeys(tuple(essay.origin.cells) for essay in essays):
+        earlier = set(map(name_key, every))
+        every += [name for name in layout if name_key(name) not in earlier]
+    return every

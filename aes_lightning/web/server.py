@@ -1,14 +1,35 @@
-"""A socket, and the server on it."""
+"""A socket, the server on it, and the checks of each request's host and size."""
 
+import asyncio
+import logging
+import re
 import socket
+import traceback
+from collections.abc import Collection
+from contextlib import suppress
 
 import uvicorn
-from starlette.types import ASGIApp
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from aes_lightning.errors import InputError
-from aes_lightning.web.limits import STOPPING_SECONDS
+from aes_lightning.web import limits
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+
+log = logging.getLogger(__name__)
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
 
 
 def listen(host: str, port: int, options: str = "--port or --host") -> socket.socket:
@@ -36,6 +57,71 @@ def server_for(app: ASGIApp) -> uvicorn.Server:
         ws="none",
         access_log=False,
         log_level="warning",
-        timeout_graceful_shutdown=STOPPING_SECONDS,
+        timeout_graceful_shutdown=limits.STOPPING_SECONDS,
     )
     return uvicorn.Server(config)
+
+
+class Guard:
+    """`hosts` are the names that it answers to, or None for any. `advice` is for other hosts."""
+
+    def __init__(
+        self, app: ASGIApp, hosts: Collection[str] | None, most_mb: int, advice: str
+    ) -> None:
+        self.app, self.advice = app, advice
+        self.hosts = None if hosts is None else set(map(_host_name, hosts))
+        self.most_bytes = most_mb * 1_000_000
+        self.too_large = f"The request is past the limit of {most_mb} MB."
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        received, is_whole = 0, False
+
+        async def counting() -> Message:
+            """Count the bytes as they come: a streamed body states no length, and may never end."""
+            nonlocal received, is_whole
+            try:
+                async with asyncio.timeout(None if is_whole else limits.STALL_SECONDS):
+                    message = await receive()
+            except TimeoutError:
+                cause = f"Nothing more of the request came for {limits.STALL_SECONDS} seconds."
+                raise HTTPException(408, cause, {"Connection": "close"}) from None
+            received += len(message.get("body", b""))
+            is_whole = not message.get("more_body")
+            if received > self.most_bytes:
+                raise HTTPException(413, self.too_large)
+            return message
+
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                for name, value in _HEADERS.items():
+                    MutableHeaders(scope=message).setdefault(name, value)
+            await send(message)
+
+        try:
+            await (self._refusal(Headers(scope=scope)) or self.app)(scope, counting, with_headers)
+        except asyncio.CancelledError:
+            # The server is stopping, and would log this as an error.
+            stopping = JSONResponse({"detail": "The server is stopping."}, 503)
+            with suppress(RuntimeError):
+                await stopping(scope, receive, with_headers)
+        except Exception as error:
+            # The server would log the error's message too, which may quote an essay.
+            frames = "".join(traceback.format_tb(error.__traceback__))
+            log.error(f"A request failed with {type(error).__name__}, at:\n{frames}")
+            failure = JSONResponse({"detail": "The server failed. Its log says where."}, 500)
+            await failure(scope, receive, with_headers)
+
+    def _refusal(self, headers: Headers) -> JSONResponse | None:
+        # Another site can point its own name at this machine, and then read the answers.
+        if self.hosts is not None and _host_name(headers.get("host", "")) not in self.hosts:
+            cause = f"The Host header is not a name of this server. {self.advice}"
+            return JSONResponse({"detail": cause}, 400)
+        if int(headers.get("content-length", 0)) > self.most_bytes:
+            return JSONResponse({"detail": self.too_large}, 413)
+        return None
+
+
+def _host_name(host: str) -> str:
+    """Drop a host's port, and the brackets of an IPv6 address."""
+    parts = re.fullmatch(r"(?:\[(.*)\]|([^:]*))(?::\d*)?", host)
+    return (parts[1] or parts[2] or "" if parts else host).lower()

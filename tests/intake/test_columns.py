@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from aes_lightning.errors import ChoiceError, InputError
 from aes_lightning.intake.columns import named_column
 from aes_lightning.io.rows import Table, column_letter
-from aes_lightning.web.refusals import in_field
+from aes_lightning.web.messages import in_field
 from tests.io.making import ONE, TWO, reading
 from tests.tables import triples, typed
 

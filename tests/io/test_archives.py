@@ -13,7 +13,7 @@ from aes_lightning import InputError
 from aes_lightning.cli.options import read_files
 from aes_lightning.intake.columns import Columns
 from aes_lightning.io.limits import LimitError
-from aes_lightning.web.uploads import read_upload
+from aes_lightning.web.grader import read_upload
 from tests.io.making import ONE, PAGE_PICTURE, TWO, line, pdf_file, reading, zip_file
 from tests.tables import triples
 

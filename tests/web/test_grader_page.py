@@ -17,7 +17,7 @@ import aes_lightning
 from aes_lightning.scoring.by_prompt import ByPrompt
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.web import limits
-from aes_lightning.web.app import create_app
+from aes_lightning.web.grader import create_app
 from aes_lightning.web.server import address_of, listen, server_for
 from benchmarks.workbench_app import wait_for
 from tests.io.making import word_file, zip_file

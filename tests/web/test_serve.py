@@ -18,7 +18,7 @@ from fastapi.testclient import TestClient
 import aes_lightning
 from aes_lightning import InputError
 from aes_lightning.scoring.scorer import Scorer
-from aes_lightning.web.app import create_app
+from aes_lightning.web.grader import create_app
 from tests.running import sample_rows, train_tiny
 from tests.tables import INPUTS, save, verb
 

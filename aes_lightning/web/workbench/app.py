@@ -11,8 +11,7 @@ from starlette.requests import ClientDisconnect
 from aes_lightning.errors import InputError, WriteError, message_of
 from aes_lightning.io.limits import MAX_FILE_MB, LimitError
 from aes_lightning.web.assets import mount_static
-from aes_lightning.web.guard import Guard
-from aes_lightning.web.server import LOOPBACK_NAMES
+from aes_lightning.web.server import LOOPBACK_NAMES, Guard
 from aes_lightning.web.workbench import assignments, finishing, grading, review, uploads
 from aes_lightning.web.workbench.gate import Gate
 from aes_lightning.web.workbench.visit import visit_of
