@@ -5,14 +5,12 @@ from pathlib import Path
 
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import Response
 from starlette.types import Scope
 
 from aes_lightning.files import fingerprint
+from aes_lightning.templates import templates_of
 from aes_lightning.text.languages import usual_languages
-from aes_lightning.text.phrases import counted
-from aes_lightning.text.words import direction
 
 _STATIC = Path(__file__).with_name("static")
 # Here a browser may keep them, so that the next essay waits for none. It changes when they do.
@@ -21,14 +19,7 @@ _KEPT = "/static-" + fingerprint(
 )
 _STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
-TEMPLATES = Environment(
-    loader=PackageLoader(__package__),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-TEMPLATES.filters |= {"counted": counted, "direction": direction, "number": "{:,}".format}
+TEMPLATES = templates_of(__package__)
 TEMPLATES.globals |= {"KEPT": _KEPT, "usual_languages": usual_languages}
 
 

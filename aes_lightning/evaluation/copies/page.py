@@ -6,20 +6,20 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from aes_lightning.core.essay import Essay
 from aes_lightning.evaluation.copies import finding
 from aes_lightning.evaluation.copies.common import CommonPassage
 from aes_lightning.evaluation.copies.finding import Overlap, Pair
 from aes_lightning.evaluation.copies.pairs import Side, compare
-from aes_lightning.text.phrases import counted, listed
+from aes_lightning.templates import templates_of
 from aes_lightning.text.repeats import UNIT
-from aes_lightning.text.words import direction
 
 MOST_PAIRS = 200
 MOST_PASSAGES = 200
 _SIGNATURE = '<meta name="generator" content="aes-lightning copies">'
+
+_TEMPLATES = templates_of(__package__)
+_TEMPLATES.filters["percent"] = "{:.0%}".format
 
 
 class Piece(NamedTuple):
@@ -38,16 +38,7 @@ class Shown(NamedTuple):
 
 def copies_page(overlap: Overlap, entries: Sequence[Essay], sources: Sequence[str] = ()) -> str:
     """One file of HTML. `entries` are the essays that were compared, and `sources` are names."""
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {own.__name__: own for own in (counted, direction, listed)}
-    environment.filters["percent"] = "{:.0%}".format
-    return environment.get_template("copies.html").render(
+    return _TEMPLATES.get_template("copies.html").render(
         overlap=overlap,
         entries=entries,
         sources=sources,

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 
 from aes_lightning.core.essay import ONLY_PROMPT
 from aes_lightning.evaluation.report import wording
@@ -22,8 +22,7 @@ from aes_lightning.evaluation.report.verdict.headline import Headline, headline
 from aes_lightning.files import together, write_text
 from aes_lightning.io.writing import write_table
 from aes_lightning.scoring.flags import REASONS
-from aes_lightning.text.phrases import counted, listed
-from aes_lightning.text.words import direction
+from aes_lightning.templates import templates_of
 
 PAGE, SUMMARY = "report.html", "summary.csv"
 # Beyond these the page says what it leaves to summary.csv, which has everything.
@@ -69,18 +68,9 @@ def write_report(ratings: Ratings, folder: Path) -> Headline:
 
 
 def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        own.__name__: own
-        for own in (wording.figure, wording.signed, wording.percent, wording.label, counted, listed)
-    }
-    environment.filters["direction"] = direction
+    environment = templates_of(__package__)
+    filters = (wording.figure, wording.signed, wording.percent, wording.label)
+    environment.filters |= {function.__name__: function for function in filters}
     environment.tests["known"] = lambda number: not math.isnan(number)
     environment.globals |= {
         "details": details,

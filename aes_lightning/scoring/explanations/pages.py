@@ -9,16 +9,15 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from aes_lightning.core.essay import Essay
 from aes_lightning.core.rubric import Trait
 from aes_lightning.files import remove, replacing, write_text, writing
 from aes_lightning.scoring.explanations import SCALE_END, Explanation, Sentence
 from aes_lightning.scoring.explanations.advice import advice_for, likely_misspellings
 from aes_lightning.scoring.flags import REASONS
+from aes_lightning.templates import templates_of
 from aes_lightning.text.phrases import counted
-from aes_lightning.text.words import Span, direction
+from aes_lightning.text.words import Span
 
 _MOST_MARKED = 3
 _MOST_MISSPELLINGS_LISTED = 40
@@ -26,29 +25,41 @@ _MOST_MISSPELLINGS_LISTED = 40
 INDEX, LINES = "index.html", "explanations.jsonl"
 _OUR_MARK = b'<meta name="generator" content="aes_lightning explain">'
 # JSON allows these in a string, but many readers of lines would break a line at them.
-_LINE_BREAKS = {ord(own): f"\\u{ord(own):04x}" for own in "\x85\u2028\u2029"}
+_LINE_BREAKS = {ord(char): f"\\u{ord(char):04x}" for char in "\x85\u2028\u2029"}
 
 
 class _Stretch(NamedTuple):
     sentence: Sentence | None
-    """None where it is not marked."""
+    """The marked sentence, or None for the text between two."""
     pieces: list[tuple[str, bool]]
-    """Its text, and whether each piece is a likely misspelling."""
+    """The pieces of its text, each with whether it is a likely misspelling."""
+
+
+class _Row(NamedTuple):
+    file: str
+    title: str
+    score: str
+    helped: str
+    cost: str
+    flags: tuple[str, ...]
 
 
 def student_page(explanation: Explanation, title: str) -> str:
-    """A whole document that needs no other file. `title` is the student's name, or the id."""
-    content = explanation_html(explanation, title)
-    return environment().get_template("page.html").render(title=title, content=content)
+    """Render an explanation as a document. `title` is the student's name, or the essay's id."""
+    return whole_page(title, explanation_html(explanation, title))
+
+
+def whole_page(title: str, content: str) -> str:
+    """Put HTML in a document that has the explanations' styles, and needs no other file."""
+    return _TEMPLATES.get_template("page.html").render(title=title, content=content)
 
 
 def explanation_html(explanation: Explanation, title: str | None = None) -> str:
-    """An `<article>` for `stylesheet`, with no script or inline style. Its text is escaped."""
+    """Render an `<article>` for `stylesheet`, with escaped text and no script or inline style."""
     marked = marked_sentences(explanation)
     misspelt = likely_misspellings(explanation.text, explanation.language)
     words = list(dict.fromkeys(explanation.text[start:end].lower() for start, end in misspelt))
-    template = environment().get_template("explanation.html")
-    return template.render(
+    return _TEMPLATES.get_template("explanation.html").render(
         why=explanation,
         title=title,
         advice=advice_for(explanation, marked) if explanation.text else [],
@@ -61,18 +72,17 @@ def explanation_html(explanation: Explanation, title: str | None = None) -> str:
 
 @cache
 def stylesheet() -> str:
-    """Its rules apply only within an explanation."""
+    """Read the CSS, whose rules apply only within an explanation."""
     return (files(__package__) / "templates/explanation.css").read_text(encoding="utf-8")
 
 
 def marked_sentences(explanation: Explanation) -> list[Sentence]:
-    """The few that helped most and the few that hurt most, in the essay's order."""
+    """Choose the few that helped most and the few that hurt most, in the essay's order."""
     ranked = sorted(explanation.sentences, key=lambda sentence: sentence.points)
     count = min(_MOST_MARKED, max(len(ranked) // 3, 1))
-    ends = [s for s in ranked[:count] if s.points < 0] + [
-        s for s in ranked[-count:] if s.points > 0
-    ]
-    return sorted(own for own in ends if is_visible(own.points, explanation.trait))
+    hurt = [sentence for sentence in ranked[:count] if sentence.points < 0]
+    helped = [sentence for sentence in ranked[-count:] if sentence.points > 0]
+    return sorted(s for s in hurt + helped if is_visible(s.points, explanation.trait))
 
 
 def _paragraphs(
@@ -97,45 +107,19 @@ def _decimals(trait: Trait) -> int:
 
 
 def is_visible(points: float, trait: Trait) -> bool:
-    """Whether it shows as more than zero."""
+    """Tell whether the points differ from zero as the page rounds them."""
     return round(points, _decimals(trait)) != 0
 
 
-def _number(points: float, trait: Trait, sign: str = "") -> str:
+def _points(points: float, trait: Trait, sign: str = "") -> str:
     return f"{points:{sign}z.{_decimals(trait)}f}".replace("-", "\u2212")
 
 
-@cache
-def environment() -> Environment:
-    own = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    own.filters |= {
-        "direction": direction,
-        "number": _number,
-        "signed": lambda points, trait: _number(points, trait, "+"),
-        "grade": lambda score, trait: trait.label_of(score) or f"{score:g}",
-    }
-    own.tests["visible"] = is_visible
-    own.globals |= {"FLAGS": REASONS, "SCALE_END": SCALE_END}
-    return own
-
-
-class _Row(NamedTuple):
-    file: str
-    title: str
-    score: str
-    helped: str
-    cost: str
-    flags: tuple[str, ...]
-
-
 def write_explanations(folder: Path, explained: Iterable[tuple[Essay, Explanation]]) -> None:
-    """The pages that an earlier call left are removed, so that two classes are never mixed."""
+    """Write a page for each essay, an index, and a file with a line of JSON for each.
+
+    The pages that an earlier call left are removed, so that two classes are never mixed.
+    """
     for path in filter(is_our_page, folder.glob("*.html")):
         with writing(path):
             path.unlink()
@@ -148,12 +132,15 @@ def write_explanations(folder: Path, explained: Iterable[tuple[Essay, Explanatio
                 (folder / row.file).write_bytes(_encoded(student_page(explanation, row.title)))
             line = json.dumps({"id": essay.id} | explanation.as_json(), ensure_ascii=False)
             lines.write(_encoded(line.translate(_LINE_BREAKS) + "\n"))
-    index = environment().get_template(INDEX).render(title=counted(len(rows), "essay"), rows=rows)
+    index = _TEMPLATES.get_template(INDEX).render(title=counted(len(rows), "essay"), rows=rows)
     write_text(folder / INDEX, _encoded(index).decode())
 
 
 def page_name(number: int, essay_id: str) -> str:
-    """The number keeps apart ids that repeat, and no character is left that could name a path."""
+    """Name an essay's file.
+
+    The number keeps apart ids that repeat, and no character is left that could name a path.
+    """
     words = "-".join(re.findall(r"\w+", essay_id))[:40]
     return f"{number:03}-{words or 'essay'}.html"
 
@@ -176,5 +163,15 @@ def _row(number: int, essay: Essay, why: Explanation) -> _Row:
 
 
 def _encoded(text: str) -> bytes:
-    """Half of a surrogate pair, which JSON input can hold, becomes a question mark."""
+    """Encode as UTF-8. Half of a surrogate pair, which JSON can hold, becomes a question mark."""
     return text.encode(errors="replace")
+
+
+_TEMPLATES = templates_of(__package__)
+_TEMPLATES.filters |= {
+    "points": _points,
+    "signed": lambda points, trait: _points(points, trait, "+"),
+    "grade": lambda score, trait: trait.label_of(score) or f"{score:g}",
+}
+_TEMPLATES.tests["visible"] = is_visible
+_TEMPLATES.globals |= {"FLAGS": REASONS, "SCALE_END": SCALE_END}

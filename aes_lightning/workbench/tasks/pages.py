@@ -7,13 +7,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from aes_lightning.scoring.explanations import Explanation
-from aes_lightning.scoring.explanations.pages import environment, explanation_html, page_name
+from aes_lightning.scoring.explanations.pages import explanation_html, page_name, whole_page
 from aes_lightning.scoring.loading import load_scorer
+from aes_lightning.templates import templates_of
 from aes_lightning.text.prose import find_prose
-from aes_lightning.text.words import direction
 from aes_lightning.workbench.assignments import Assignment
 from aes_lightning.workbench.background.task import STEP_SECONDS, Progress, Task
 from aes_lightning.workbench.essays import StoredEssay
@@ -21,10 +19,7 @@ from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.tasks.keeping import keep
 from aes_lightning.workbench.tasks.snapshot import snapshot_of
 
-_TEMPLATES = Environment(
-    loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-)
-_TEMPLATES.filters["direction"] = direction
+_TEMPLATES = templates_of(__package__)
 
 
 def run(store: Store, task: Task) -> Iterator[Progress]:
@@ -59,4 +54,4 @@ def _page(essay: StoredEssay, text: str, why: Explanation | None, assignment: As
         explanation=why and explanation_html(why, essay.who),
         paragraphs=[] if why else find_prose(text).text.splitlines(),
     )
-    return environment().get_template("page.html").render(title=essay.who, content=content)
+    return whole_page(essay.who, content)
