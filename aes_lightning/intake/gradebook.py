@@ -65,10 +65,10 @@ class Gradebook:
 
     @classmethod
     def open(cls, path: Path, names: Columns, notes: Notes, *, essays_have_table: bool) -> Self:
-        """Read a gradebook. If the essays are in a table too, the names may be of that one."""
+        """Read a gradebook. If the essays are in a table too, the sheet named is that one's."""
         file, sheet = load_file(path), None if essays_have_table else names.sheet
         table = read_table(file, sheet, [names.id, *(names.score or ())], notes)
-        return cls(file, table, _detail_column(table, names.id, essays_have_table))
+        return cls(file, table, find_column(table, names.id))
 
     def student(self, row: int) -> str:
         """Name the student of the row with this index, for a message."""
@@ -90,7 +90,12 @@ class Gradebook:
     def read(self, intake: Intake, names: Columns, *, essays_have_table: bool = False) -> Intake:
         """Give the essays the grades in their students' rows, as they were typed."""
         table = self.table
-        details = [_detail_column(table, name, essays_have_table) for name in names.details]
+        # A named column that no table of essays can have must be here.
+        ids, *details = (
+            find_column(table, name) if essays_have_table or not name else named_column(table, name)
+            for name in (names.id, *names.details)
+        )
+        self._ids = self._ids if ids is None else ids
         raters = [named_column(table, name) for name in names.raters.values()]
         if names.score is None:
             traits = [self._main_column([*details, *raters])]
@@ -278,7 +283,3 @@ def graded_by(grade: Grade | None) -> str:
     if grade is None:
         return ""
     return "scorer" if grade.source == "scorer" else "teacher"
-
-
-def _detail_column(table: Table, name: str | None, essays_have_table: bool) -> int | None:
-    return find_column(table, name) if essays_have_table or not name else named_column(table, name)
