@@ -16,7 +16,10 @@ class _Formatter(logging.Formatter):
 
 
 def show_log(prefix: str = "") -> None:
-    """For each process that we start. A program that imports the package keeps its own logging."""
+    """Send our log to standard error.
+
+    Only our own processes call this. A program that imports the package keeps its own logging.
+    """
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter(prefix))
     log = logging.getLogger("aes_lightning")
@@ -26,7 +29,7 @@ def show_log(prefix: str = "") -> None:
 
 @contextmanager
 def quiet_log() -> Iterator[None]:
-    """For work that is done twice, so that its messages come once."""
+    """Log only errors in the block, so that work which is done twice gives its messages once."""
     log = logging.getLogger("aes_lightning")
     level = log.level
     log.setLevel(logging.ERROR)

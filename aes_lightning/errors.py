@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-# From a role to where the user names it: an option in a terminal, a field on a page.
+# A function that says where the user names a role: an option in a terminal, a field on a page.
 Pointer = Callable[[str], str]
 
 
@@ -24,7 +24,7 @@ class WriteError(InputError, OSError):
 
 
 def message_of(error: BaseException) -> str:
-    """The system's errors as a sentence, without their number."""
+    """Word an error for the user. The system's errors lose their number."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     return str(error)
@@ -34,11 +34,12 @@ class Choice(NamedTuple):
     """A column or a sheet for the user to name."""
 
     role: str
-    """Such as `text`, `score`, `id` or `sheet`."""
+    """The kind of thing to name, such as `text`, `score`, `id` or `sheet`."""
     among: tuple[str, ...]
 
 
 def with_option(role: str) -> str:
+    """Point to the command-line option for a role."""
     return f"with --{role} (in training, dataset.{role})"
 
 
@@ -50,6 +51,7 @@ class ChoiceError(InputError):
         self.text, self.choice = text, choice
 
     def worded(self, pointer: Pointer = with_option) -> str:
+        """Finish the message with where the user gives the choice."""
         return f"{self.text} {pointer(self.choice.role)}."
 
     def __str__(self) -> str:

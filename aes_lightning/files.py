@@ -20,14 +20,14 @@ _waiting: ContextVar[dict[Path, Path | None]] = ContextVar("waiting")
 
 
 def expand_home(path: str | os.PathLike[str]) -> Path:
-    """Unlike `Path.expanduser`, it leaves alone a name such as Excel's `~$grades.xlsx`."""
+    """Expand a leading `~`, but leave alone a name such as Excel's `~$grades.xlsx`."""
     name = os.fspath(path)
     return Path(name if name.startswith("~$") else os.path.expanduser(name))  # noqa: PTH111
 
 
 @contextmanager
 def writing(path: Path | str) -> Iterator[None]:
-    """Whatever the system refuses in the block becomes one message that names `path`."""
+    """Turn whatever the system refuses in the block into one message that names `path`."""
     try:
         yield
     except WriteError:
@@ -40,7 +40,10 @@ def writing(path: Path | str) -> Iterator[None]:
 
 
 def check_replaceable(path: Path) -> None:
-    """Windows renames no file that is open in another program, not even to its own name."""
+    """Refuse a path that is a folder, or a file that is open in another program.
+
+    Windows renames no open file, not even to its own name, so that is the test.
+    """
     _refuse_folder(path)
     if path.exists():
         with writing(path):
@@ -74,7 +77,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def together() -> Iterator[None]:
-    """The files that the block replaces or removes all change at its end, or none does."""
+    """Change all the files that the block replaces or removes at its end, or none of them."""
     if _waiting.get(None) is not None:
         yield
         return
@@ -92,13 +95,13 @@ def together() -> Iterator[None]:
 
 
 def remove(path: Path) -> None:
-    """A file or a folder, if it is there."""
+    """Remove a file or a folder, if it is there."""
     with together():
         _waiting.get()[path] = None
 
 
 def _exchange(waiting: dict[Path, Path | None]) -> None:
-    """All the old files leave before a new one comes, so that not even a kill can mix them."""
+    """Move all the old files out before a new one comes in, so that a kill cannot mix them."""
     moves = [(path, path, _scratch_for(path)) for path in waiting if path.exists()]
     moves += [(path, scratch, path) for path, scratch in waiting.items() if scratch]
     with ExitStack() as undo:
@@ -119,13 +122,13 @@ def _scratch_for(path: Path) -> Path:
 
 
 def _flush(path: Path) -> None:
-    """Without this, a power cut can leave the new name on an empty file."""
+    """Write a file through to the disk, or a power cut could leave its new name empty."""
     with path.open("rb+") as written:
         os.fsync(written.fileno())
 
 
 def _clear_leftovers(path: Path) -> None:
-    """The old content of `path`, and what killed processes wrote for it."""
+    """Delete the old content of `path`, and what killed processes wrote for it."""
     for leftover in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
         _delete(leftover)
 
@@ -148,7 +151,7 @@ def write_json(path: Path, content: Any) -> None:
 
 
 def fingerprint(content: Any) -> str:
-    """A hash of anything that JSON can hold, the same on every machine."""
+    """Hash anything that JSON can hold, in the same way on every machine."""
     digest = hashlib.sha256()
     for piece in json.JSONEncoder(sort_keys=True).iterencode(content):
         digest.update(piece.encode())
@@ -156,6 +159,7 @@ def fingerprint(content: Any) -> str:
 
 
 def content_hash(path: Path) -> str:
+    """Hash a file's bytes. The hash is kept for as long as its size and its time are the same."""
     try:
         status = path.stat()
         return _hash(path.absolute(), status.st_size, status.st_mtime_ns)

@@ -8,12 +8,12 @@ _PIECE = 1000
 
 
 def normalized(form: Literal["NFC", "NFKC"], text: str) -> str:
-    """As `unicodedata.normalize`, which takes minutes to sort a long run of combining marks."""
+    """Normalise text. `unicodedata` alone takes minutes over a long run of combining marks."""
     return unicodedata.normalize(form, with_marks_sorted(form, text))
 
 
 def with_marks_sorted(form: Literal["NFC", "NFKC"], text: str) -> str:
-    """The text itself or, if it has a very long run of marks, one with the same normal form."""
+    """Sort a very long run of marks, keeping the normal form. Other text is returned as it is."""
     if len(text) <= _PIECE or text.isascii():
         return text
     apart: Literal["NFD", "NFKD"] = "NFD" if form == "NFC" else "NFKD"

@@ -16,16 +16,18 @@ PLUGIN_GROUPS = {"encoder": "aes_lightning.encoders", "head": "aes_lightning.hea
 
 @dataclass(frozen=True)
 class Registry:
+    """The classes of one kind, by name."""
+
     kind: str
     base: type
-    own: Mapping[str, str]
+    built_in: Mapping[str, str]
     """Each of our names, with its `module:Class` within the package that has the group's name."""
 
     def __getitem__(self, name: str) -> Any:
-        """The class that has this name. No other is imported."""
+        """Import the class that has this name, and no other."""
         point = self._entry_point(name)
         if point is None:
-            known = {*self.own, *entry_points(group=PLUGIN_GROUPS[self.kind]).names}
+            known = {*self.built_in, *entry_points(group=PLUGIN_GROUPS[self.kind]).names}
             raise InputError(
                 f"There is no {self.kind} {name!r}. Choose from: {', '.join(sorted(known))}."
             )
@@ -43,14 +45,14 @@ class Registry:
         return found
 
     def package_of(self, name: str) -> str | None:
-        """The outside package that offers this name, if one does."""
+        """Return the outside package that offers this name, if one does."""
         point = self._entry_point(name)
         return point.dist.name if point and point.dist else None
 
     def _entry_point(self, name: str) -> EntryPoint | None:
         group = PLUGIN_GROUPS[self.kind]
-        if name in self.own:
-            return EntryPoint(name, f"{group}.{self.own[name]}", group)
+        if name in self.built_in:
+            return EntryPoint(name, f"{group}.{self.built_in[name]}", group)
         offered = list(entry_points(group=group, name=name))
         if len(offered) > 1:
             places = " and ".join(point.value for point in offered)

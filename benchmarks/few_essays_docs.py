@@ -8,7 +8,12 @@ from pathlib import Path
 import pandas as pd
 from few_essays import MAX_ERRORS, RESULTS
 
-from aes_lightning.evaluation.plot import figures
+from aes_lightning.evaluation.plot.figures import (
+    figure_with_panels,
+    legend_below,
+    line_style,
+    styled,
+)
 
 PICTURE = Path(__file__).parents[1] / "docs/images/few-essays.png"
 
@@ -19,8 +24,8 @@ def mean_over_sets(rows: pd.DataFrame, by: list[str], column: str) -> pd.Series:
 
 def draw(kappas: pd.Series) -> None:
     corpora = kappas.index.unique("corpus")
-    with figures.styled():
-        figure, panels = figures.figure_with_panels(
+    with styled():
+        figure, panels = figure_with_panels(
             "QWK on the ungraded essays of a pool of 400", len(corpora)
         )
         for axes, corpus in zip(panels, corpora, strict=True):
@@ -29,12 +34,12 @@ def draw(kappas: pd.Series) -> None:
                     own.index.get_level_values("graded"),
                     own,
                     label=method,
-                    **figures.line_style(number),
+                    **line_style(number),
                 )
             axes.set(title=corpus, xlabel="Graded essays", xscale="log")
             axes.set_xticks([10, 30, 100, 200], ["10", "30", "100", "200"])
             axes.minorticks_off()
-        figures.legend_below(figure)
+        legend_below(figure)
         figure.savefig(PICTURE, dpi=130)
 
 

@@ -27,7 +27,7 @@ EARNING = {
 
 
 def write_run(root, model, kappa=1.0, *, prompts=("1",), fold=0, seed=0, **more):
-    """`kappa`, `pretrained` and `length` are each a key of EARNING, or the scores themselves."""
+    """Write a run folder. `kappa`, `pretrained` and `length` are keys of EARNING, or scores."""
     dataset = more.get("dataset", "essays")
     data = more.get("data", "0123456789abcdef")
     settings = {
@@ -106,7 +106,7 @@ def sheet(*arguments):
 
 
 def grids(*arguments):
-    """From the Markdown: by heading, each row's cells by its label. The header is "Model"."""
+    """Read the Markdown: by heading, each row's cells by its label. The header is "Model"."""
     found = {}
     for block in run_table(*arguments).stdout.split("\n\n"):
         if block.startswith("## "):

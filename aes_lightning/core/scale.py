@@ -1,4 +1,4 @@
-"""Score <-> category <-> [0, 1], in one place."""
+"""A scale of scores, and the conversions between a score, its category and a position in 0 to 1."""
 
 import math
 from dataclasses import dataclass
@@ -39,13 +39,13 @@ class ScoreScale:
         return round((self.high - self.low) / self.step) + 1
 
     def holds(self, scores: ArrayLike) -> NDArray[np.bool_]:
-        """Whether each score lies on the scale. NaN does not."""
+        """Say whether each score lies on the scale. NaN does not."""
         steps = self._steps(scores)
         nearest = np.clip(np.round(steps), 0, self.categories - 1)
         return np.abs(steps - nearest) <= TOLERANCE
 
     def to_category(self, scores: ArrayLike) -> NDArray[np.int64]:
-        """The nearest category to each score. A half goes up, as teachers round."""
+        """Return the nearest category to each score. A half goes up, as teachers round."""
         steps = self._steps(scores)
         if np.isnan(steps).any():
             raise InputError("A missing score (NaN) has no place on a scale.")
@@ -59,7 +59,7 @@ class ScoreScale:
         return self._steps(scores) / (self.categories - 1)
 
     def from_unit(self, positions: ArrayLike) -> NDArray[np.float64]:
-        """Continuous scores for positions from 0 (`low`) to 1 (`high`)."""
+        """Return continuous scores for positions from 0 (`low`) to 1 (`high`)."""
         return self.low + np.asarray(positions, dtype=np.float64) * (self.high - self.low)
 
     def nearest(self, scores: ArrayLike) -> NDArray[np.float64]:

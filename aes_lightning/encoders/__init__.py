@@ -1,4 +1,4 @@
-"""From an essay's text to a vector."""
+"""Encoders, which turn an essay's text into a vector: their names, and making one from a config."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -33,18 +33,18 @@ Config = Mapping[str, Any]
 
 
 def checked_config(config: Config) -> dict[str, Any]:
-    """Without the schema's defaults, so that a key added later changes no run's identity."""
+    """Validate a config and drop its defaults, so that a key added later changes no run's id."""
     kind, settings = _resolve(config)
     return {"name": kind.name} | settings.model_dump(mode="json", exclude_defaults=True)
 
 
 def config_of(encoder: Encoder) -> dict[str, Any]:
-    """With every key, so that a saved encoder does not depend on the schema's defaults."""
+    """Return an encoder's config with every key, so that a saved one depends on no default."""
     return {"name": encoder.name} | encoder.settings.model_dump(mode="json")
 
 
 def configs_named(name: str, config: Any) -> Iterator[dict[str, Any]]:
-    """The encoders of this name in a config, however deep among its parts."""
+    """Yield the encoders of this name in a config, however deep among its parts."""
     if isinstance(config, dict):
         if config.get("name") == name:
             yield config
@@ -58,7 +58,7 @@ def fit_encoder(config: Config, corpus: Corpus) -> Encoder:
 
 
 def rebuild_encoder(config: Config, fitted: Mapping[str, Any]) -> Encoder:
-    """A saved encoder, ready for its state dict."""
+    """Rebuild a saved encoder, ready for its state dict."""
     kind, settings = _resolve(config)
     return kind(settings, **fitted)
 

@@ -40,7 +40,7 @@ class Corpus:
     texts: Sequence[str]
     """The training essays, cleaned."""
     word_vectors: Callable[[], WordVectors] = no_word_vectors
-    """Called only by encoders that need them, since they take time to make."""
+    """A function that gives the word vectors. They are slow to make, and few encoders need them."""
     cache: Path | None = None
     """A folder for slow work that other runs can use again."""
     language: str = "en"
@@ -50,14 +50,14 @@ class Corpus:
     _prepared: dict[tuple["Encoder", str], Any] = field(default_factory=dict, init=False)
 
     def prepare(self, encoder: "Encoder", text: str) -> Any:
-        """What `encoder.prepare(text)` gives, worked out only once in a training.
+        """Return `encoder.prepare(text)`, which is worked out only once in a training.
 
         An encoder whose `fit` needs the prepared essays gets them here.
         """
         return self.prepare_all(encoder, [text])[0]
 
     def prepare_all(self, encoder: "Encoder", texts: Sequence[str]) -> list[Any]:
-        """The same for many essays, which some encoders read faster together."""
+        """Prepare many essays as `prepare` does. Some encoders read them faster together."""
         if new := [text for text in dict.fromkeys(texts) if (encoder, text) not in self._prepared]:
             for text, prepared in zip(new, encoder.prepare_many(new, self), strict=True):
                 self._prepared[encoder, text] = prepared
@@ -65,7 +65,7 @@ class Corpus:
 
 
 class Encoder(nn.Module, ABC):
-    """Turns an essay's text into a vector, from which a head predicts its scores.
+    """A module that turns an essay's text into a vector, from which a head predicts its scores.
 
     A subclass sets `name` and `width`, and defines `prepare`, `collate` and `forward`. One that
     learns from the training text, as for a vocabulary, also defines `fit` and `fitted`. A saved
@@ -122,7 +122,7 @@ class Encoder(nn.Module, ABC):
 
     @property
     def fitted(self) -> dict[str, Any]:
-        """What `fit` found, other than tensors, as JSON values for the constructor's keywords."""
+        """The JSON values that `fit` found, as keywords for the constructor. Tensors are apart."""
         return {}
 
     @abstractmethod
@@ -141,16 +141,16 @@ class Encoder(nn.Module, ABC):
         """Join prepared essays into the keywords of `forward`, which gives `[essays, width]`."""
 
     def length(self, prepared: Any) -> int:
-        """How much room a prepared essay takes in a batch, in tokens."""
+        """Return how much room a prepared essay takes in a batch, in tokens."""
         return 1
 
     @property
     def identity(self) -> dict[str, Any]:
-        """Equal for two encoders that make their vectors in the same way."""
+        """A value that is equal for two encoders that make their vectors in the same way."""
         return {"name": self.name} | self.settings.model_dump(mode="json")
 
     def column_keys(self) -> Tensor | None:
-        """An integer for each column, which means the same in every fit of this `identity`.
+        """Return an integer for each column that means the same in every fit of this `identity`.
 
         With them, weights that were learned on other essays can serve as a prior.
         """
@@ -159,8 +159,10 @@ class Encoder(nn.Module, ABC):
 
 @runtime_checkable
 class Omitting(Protocol):
+    """An encoder that can tell, in one reading, what each piece of an essay adds to its score."""
+
     def prepare_omitting(self, pieces: Sequence[str], weights: Floats) -> tuple[Any, Floats]:
-        """What `prepare` gives for the pieces joined, and `[pieces, traits]` losses.
+        """Return what `prepare` gives for the pieces joined, and `[pieces, traits]` losses.
 
         A piece's loss is how far the vector's product with `weights`, which are `[width, traits]`,
         falls without that piece. It need not allow for how its neighbours are then read.
@@ -168,7 +170,7 @@ class Omitting(Protocol):
 
 
 def owners_of(places: NDArray, lengths: Sequence[int]) -> NDArray[np.intp]:
-    """For each place in a text, which of its pieces it is in, given the pieces' lengths."""
+    """Return the piece that each place in a text lies in, given the pieces' lengths."""
     return np.cumsum(lengths)[:-1].searchsorted(places, side="right")
 
 
@@ -179,7 +181,7 @@ def length_batches(
     noise: float = 0,
     batch_tokens: int = BATCH_TOKENS,
 ) -> list[list[int]]:
-    """Every index of `lengths` once, in batches: shortest first, or with `rng` in random order.
+    """Put each index of `lengths` in one batch: shortest first, or with `rng` in random order.
 
     Length predicts score, so strict sorting would give the same one-sided batches in every epoch.
     With `rng`, each length is first moved by up to `noise` times itself.

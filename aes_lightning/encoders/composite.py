@@ -18,6 +18,8 @@ from aes_lightning.text.readings import READINGS, ReadingName
 
 
 class Concat(Encoder):
+    """Several encoders' vectors, side by side."""
+
     name = "concat"
 
     class Settings(Schema):
@@ -26,7 +28,7 @@ class Concat(Encoder):
         )
 
     def __init__(self, settings: Settings, **parts: Encoder | Mapping[str, Any]) -> None:
-        """Each part is a fitted encoder, or what a saved one had as `fitted`."""
+        """Take each part as a fitted encoder, or as what a saved one had as `fitted`."""
         super().__init__(settings)
         self.encoders = {
             key: part if isinstance(part, Encoder) else rebuild_encoder(settings.parts[key], part)
@@ -48,17 +50,19 @@ class Concat(Encoder):
 
     def prepare_many(self, texts: Sequence[str], corpus: Corpus) -> list[dict[str, Any]]:
         by_part = [corpus.prepare_all(encoder, texts) for encoder in self.encoders.values()]
-        return [dict(zip(self.encoders, own, strict=True)) for own in zip(*by_part, strict=True)]
+        return [
+            dict(zip(self.encoders, essay, strict=True)) for essay in zip(*by_part, strict=True)
+        ]
 
     def prepare_omitting(
         self, pieces: Sequence[str], weights: Floats
     ) -> tuple[dict[str, Any], Floats]:
-        """Only where every part can do this."""
+        """Add up the parts' losses. Every part must be `Omitting`."""
         prepared, losses, start = {}, [], 0
         for key, encoder in self.encoders.items():
             assert isinstance(encoder, Omitting)
-            prepared[key], own = encoder.prepare_omitting(pieces, weights[start:][: encoder.width])
-            losses.append(own)
+            prepared[key], loss = encoder.prepare_omitting(pieces, weights[start:][: encoder.width])
+            losses.append(loss)
             start += encoder.width
         return prepared, np.sum(losses, axis=0)
 
@@ -80,22 +84,9 @@ class Concat(Encoder):
         return torch.cat([encoder(**of_part[key]) for key, encoder in self.encoders.items()], -1)
 
 
-def side_by_side(encoder: Encoder) -> list[Encoder]:
-    """The encoders whose columns make up this one's vector, in order."""
-    if not isinstance(encoder, Concat):
-        return [encoder]
-    return [leaf for part in encoder.encoders.values() for leaf in side_by_side(part)]
-
-
-def prepared_side_by_side(encoder: Encoder, prepared: Any) -> list[Any]:
-    """What each of `side_by_side(encoder)` prepared, from what `encoder` did."""
-    if not isinstance(encoder, Concat):
-        return [prepared]
-    parts = encoder.encoders.items()
-    return [own for key, part in parts for own in prepared_side_by_side(part, prepared[key])]
-
-
 class Dense(Encoder):
+    """Fully connected tanh layers on another encoder's vector."""
+
     name = "dense"
 
     class Settings(Schema):
@@ -104,7 +95,7 @@ class Dense(Encoder):
         """How many units each layer has, from the first to the last."""
 
     def __init__(self, settings: Settings, inner: Encoder | Mapping[str, Any]) -> None:
-        """`inner` is a fitted encoder, or what a saved one had as `fitted`."""
+        """Take `inner` as a fitted encoder, or as what a saved one had as `fitted`."""
         super().__init__(settings)
         self.inner = inner if isinstance(inner, Encoder) else rebuild_encoder(settings.inner, inner)
         widths = [self.inner.width, *settings.units]
@@ -139,13 +130,15 @@ class Dense(Encoder):
 
 
 class EnsembleMember(Encoder):
+    """A whole trained model as an encoder. Its vector is its position on each trait's scale."""
+
     name = "member"
 
     class Settings(Schema):
         encoder: Annotated[dict[str, Any], AfterValidator(checked_config)]
         head: HeadSettings
         reading: ReadingName | None = None
-        """Its own way of reading, where that is not the ensemble's."""
+        """The member's reading, where that is not the ensemble's."""
 
     slope: Tensor
     shift: Tensor
@@ -185,3 +178,18 @@ class EnsembleMember(Encoder):
 
     def _read(self, text: str) -> str:
         return READINGS[self.reading](text).text if self.reading else text
+
+
+def side_by_side(encoder: Encoder) -> list[Encoder]:
+    """Return the encoders whose columns make up this one's vector, in order."""
+    if not isinstance(encoder, Concat):
+        return [encoder]
+    return [leaf for part in encoder.encoders.values() for leaf in side_by_side(part)]
+
+
+def prepared_side_by_side(encoder: Encoder, prepared: Any) -> list[Any]:
+    """Split what `encoder` prepared into what each of `side_by_side(encoder)` did."""
+    if not isinstance(encoder, Concat):
+        return [prepared]
+    parts = encoder.encoders.items()
+    return [leaf for key, part in parts for leaf in prepared_side_by_side(part, prepared[key])]

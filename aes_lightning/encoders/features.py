@@ -1,4 +1,9 @@
-"""Encoders that take a few measurements of an essay, such as its length."""
+"""Encoders that measure an essay: its length, or named features of its vocabulary and sentences.
+
+Saved weights depend on each feature staying as it is. To change one, add it under a new name. Each
+is written twice: for the whole essay, and for the essay without each of its sentences at once,
+which is twenty times as fast as measuring it again. A test holds the two to the same values.
+"""
 
 import logging
 import math
@@ -23,22 +28,24 @@ from aes_lightning.schema import Schema
 from aes_lightning.text.languages import COMMON, ENGLISH, MISSPELT, RARE, Language, language_for
 from aes_lightning.text.words import count_words
 
-LOWER_CASE_I = re.compile(r"\bi\b")
-CONNECTIVES = {
+log = logging.getLogger(__name__)
+
+_CONNECTIVES = {
     "adding": "also additionally besides furthermore moreover similarly likewise another",
     "contrasting": "although but despite however instead nevertheless though whereas while yet",
     "reasoning": "because consequently hence since therefore thus unless if so",
     "ordering": "first firstly second secondly third finally lastly next overall conclusion",
     "illustrating": "example instance such according especially specifically including",
 }
-KIND_OF = {word: kind for kind, words in CONNECTIVES.items() for word in words.split()}
-LINKING = ("root_distinct_connectives", *(f"root_{kind}_share" for kind in CONNECTIVES))
+_KIND_OF_CONNECTIVE = {word: kind for kind, words in _CONNECTIVES.items() for word in words.split()}
+LINKING = ("root_distinct_connectives", *(f"root_{kind}_share" for kind in _CONNECTIVES))
 # The common words are over half of an English essay, and far fewer in any other language.
 LEAST_COMMON_SHARE = 0.25
 
 SPELLING = ("root_misspelt_share", "root_unknown_share")
 OF_FREQUENCY = ("root_distinct_rare_words", "word_frequency", "common_words")
 OF_ENGLISH = ("root_lower_case_i", *LINKING)
+MISTAKES = (*SPELLING, "lower_case_openings", "root_lower_case_i", "root_misplaced_spaces")
 
 _ENGLISH_MARKS = {
     "commas": re.compile(","),
@@ -46,7 +53,7 @@ _ENGLISH_MARKS = {
     "questions": re.compile(r"[?!]+"),
     "others": re.compile(r"[;:(]"),
     "misplaced_spaces": re.compile(r" [,.]|,[^\W\d]"),
-    "lower_case_i": LOWER_CASE_I,
+    "lower_case_i": re.compile(r"\bi\b"),
 }
 # With those of Arabic, Chinese and Japanese, and guillemets. Cleaning has narrowed wide marks.
 _MARKS = _ENGLISH_MARKS | {
@@ -57,22 +64,12 @@ _MARKS = _ENGLISH_MARKS | {
     "misplaced_spaces": re.compile(r" [,.\u060c]|[,\u060c][^\W\d]"),
 }
 
-log = logging.getLogger(__name__)
-
-MISTAKES = (
-    "root_misspelt_share",
-    "root_unknown_share",
-    "lower_case_openings",
-    "root_lower_case_i",
-    "root_misplaced_spaces",
-)
-
 _Item = TypeVar("_Item", bound=Hashable)
 _PARAGRAPH = re.compile(r"\n\s*(?:\S|\Z)")
 
 
 class MeasuringEncoder(Encoder):
-    """Gives the measurements standardised, and held within the training essays' range.
+    """An encoder of measurements, standardised and held within the training essays' range.
 
     Beyond that range a linear model knows nothing, and would reward any length at all.
     """
@@ -86,7 +83,7 @@ class MeasuringEncoder(Encoder):
     def __init__(
         self, settings: Schema, measures: Sequence[str] | None = None, language: str = ENGLISH
     ) -> None:
-        """A saved encoder names its measures, so later ones can be added without moving them."""
+        """Take a saved encoder's `measures`, so that more can be added without moving them."""
         super().__init__(settings)
         self.language = language_for(language)
         self.measures = list(measures or self.measure(""))
@@ -115,7 +112,7 @@ class MeasuringEncoder(Encoder):
 
     @property
     def identity(self) -> dict[str, Any]:
-        """English goes unnamed, as in the shipped prior."""
+        """The identity with the language. English goes unnamed, as it does in the shipped prior."""
         code = self.language.code
         return super().identity | ({} if code == ENGLISH else {"language": code})
 
@@ -133,7 +130,7 @@ class MeasuringEncoder(Encoder):
         return (values.clamp(self.lowest, self.highest) - self.mean) / self.spread * self.factor
 
     def measures_of(self, vectors: Floats) -> Floats:
-        """The measurements that `forward` turns into these vectors."""
+        """Return the measurements that `forward` turns into these vectors."""
         return vectors / self.factor * self.spread.numpy() + self.mean.numpy()
 
     def prepare_omitting(self, pieces: Sequence[str], weights: Floats) -> tuple[Tensor, Floats]:
@@ -141,26 +138,77 @@ class MeasuringEncoder(Encoder):
         return self.prepare("".join(pieces)), products[0] - products[1:]
 
     def measure_without(self, pieces: Sequence[str]) -> Floats:
-        """A row for the whole essay, and then one without each piece."""
+        """Measure the whole essay in the first row, and then the essay without each piece."""
         rests = ("".join([*pieces[:place], *pieces[place + 1 :]]) for place in range(len(pieces)))
         return np.stack([self.prepare(text) for text in ("".join(pieces), *rests)]).astype(float)
 
 
 class Length(MeasuringEncoder):
+    """The number of words alone, which is the baseline for every other model."""
+
     name = "length"
 
     def measure(self, text: str) -> dict[str, float]:
-        # The first release took every essay for English, and counted by spaces.
+        # Only by spaces in English, since a scorer of format 1 or 2 takes any essay for English.
         words = len(text.split()) if self.language.code == ENGLISH else count_words(text)
         return {"log_words": math.log1p(words), "root_words": math.sqrt(words)}
 
 
-# Named features of prose: length, vocabulary, spelling, sentences and cohesion.
-# Saved weights depend on these staying as they are.
+class Features(MeasuringEncoder):
+    """Named features of length, vocabulary, spelling, sentences, punctuation and linking."""
+
+    name = "features"
+
+    class Settings(Schema):
+        weight: PositiveFloat
+        """The length of a typical essay's vector. An n-gram vector's is 1."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        measures: Sequence[str] | None = None,
+        wordfreq_version: str | None = None,
+        language: str = ENGLISH,
+    ) -> None:
+        super().__init__(settings, measures, language)
+        self.factor = settings.weight / math.sqrt(self.width)
+        self.wordfreq_version = wordfreq_version or version("wordfreq")
+        if self.wordfreq_version != version("wordfreq"):
+            log.warning(
+                f"This scorer was trained with wordfreq {wordfreq_version}, and this machine has "
+                f"{version('wordfreq')}. Install that version to be sure of the same scores."
+            )
+
+    @property
+    def fitted(self) -> dict[str, Any]:
+        return super().fitted | {"wordfreq_version": self.wordfreq_version}
+
+    @property
+    def suits_its_essays(self) -> bool:
+        """Whether the features can be trusted. Many mislead if a language was taken for English."""
+        if self.language.code != ENGLISH:
+            return True
+        return bool(self.mean[self.measures.index("common_words")] > LEAST_COMMON_SHARE)
+
+    def measure(self, text: str) -> dict[str, float]:
+        language = self.language
+        words, unsuited = language.words(text), _unsuited_features(language)
+        values = _length(text, words) | _vocabulary(words, language)
+        values |= _sentences(language.sentences(text) or [[""]])
+        values |= _marks(text, words, language) | _connectives(words)
+        return {name: value for name, value in values.items() if name not in unsuited}
+
+    def measure_without(self, pieces: Sequence[str]) -> Floats:
+        values = features_without(pieces, self.language)
+        return np.stack([values[name] for name in self.measures], axis=1)
 
 
-def left_out(language: Language) -> set[str]:
-    """The features that would not measure what they are named for."""
+def marks_of(language: Language) -> dict[str, re.Pattern[str]]:
+    return _ENGLISH_MARKS if language.code == ENGLISH else _MARKS
+
+
+def _unsuited_features(language: Language) -> set[str]:
+    """Return the features that would not measure what they are named for, in a language."""
     needs = [
         (language.code == ENGLISH, OF_ENGLISH),
         (language.word_list is not None, OF_FREQUENCY),
@@ -171,18 +219,10 @@ def left_out(language: Language) -> set[str]:
     return {name for is_met, names in needs if not is_met for name in names}
 
 
-def marks_of(language: Language) -> dict[str, re.Pattern[str]]:
-    return _ENGLISH_MARKS if language.code == ENGLISH else _MARKS
-
-
-def zipf_of(word: str, language: Language) -> float:
-    """Where the list cannot show a misspelling, a word that it lacks is only rare."""
+def _zipf_of(word: str, language: Language) -> float:
+    """Look up a word. Where the list cannot show a misspelling, one that it lacks is only rare."""
     zipf = language.zipf(word)
     return zipf if language.knows_spelling else max(zipf, MISSPELT)
-
-
-# Named features of prose: length, vocabulary, spelling, sentences and connectives.
-# Saved weights depend on each feature staying as it is. To change one, add it under a new name.
 
 
 def _length(text: str, words: Sequence[str]) -> dict[str, float]:
@@ -196,7 +236,7 @@ def _length(text: str, words: Sequence[str]) -> dict[str, float]:
 
 def _vocabulary(words: Sequence[str], language: Language) -> dict[str, float]:
     counts, total = Counter(words), max(len(words), 1)
-    zipfs, long = {word: zipf_of(word, language) for word in counts}, language.long_word
+    zipfs, long = {word: _zipf_of(word, language) for word in counts}, language.long_word
     spelt = {word: zipf for word, zipf in zipfs.items() if zipf >= MISSPELT}
     misspelt = sum(count for word, count in counts.items() if word not in spelt)
     pairs = list(pairwise(words))
@@ -244,66 +284,14 @@ def _marks(text: str, words: Sequence[str], language: Language) -> dict[str, flo
 
 
 def _connectives(words: Sequence[str]) -> dict[str, float]:
-    used = [word for word in words if word in KIND_OF]
-    kinds, total = Counter(KIND_OF[word] for word in used), max(len(words), 1)
-    shares = {f"root_{kind}_share": math.sqrt(kinds[kind] / total) for kind in CONNECTIVES}
+    used = [word for word in words if word in _KIND_OF_CONNECTIVE]
+    kinds, total = Counter(_KIND_OF_CONNECTIVE[word] for word in used), max(len(words), 1)
+    shares = {f"root_{kind}_share": math.sqrt(kinds[kind] / total) for kind in _CONNECTIVES}
     return shares | {"root_distinct_connectives": math.sqrt(len(set(used)))}
 
 
-class Features(MeasuringEncoder):
-    name = "features"
-
-    class Settings(Schema):
-        weight: PositiveFloat
-        """The length of a typical essay's vector. An n-gram vector's is 1."""
-
-    def __init__(
-        self,
-        settings: Settings,
-        measures: Sequence[str] | None = None,
-        wordfreq_version: str | None = None,
-        language: str = ENGLISH,
-    ) -> None:
-        super().__init__(settings, measures, language)
-        self.factor = settings.weight / math.sqrt(self.width)
-        self.wordfreq_version = wordfreq_version or version("wordfreq")
-        if self.wordfreq_version != version("wordfreq"):
-            log.warning(
-                f"This scorer was trained with wordfreq {wordfreq_version}, and this machine has "
-                f"{version('wordfreq')}. Install that version to be sure of the same scores."
-            )
-
-    @property
-    def fitted(self) -> dict[str, Any]:
-        return super().fitted | {"wordfreq_version": self.wordfreq_version}
-
-    @property
-    def suits_its_essays(self) -> bool:
-        """False where another language was taken for English, so that many features mislead."""
-        if self.language.code != ENGLISH:
-            return True
-        return bool(self.mean[self.measures.index("common_words")] > LEAST_COMMON_SHARE)
-
-    def measure(self, text: str) -> dict[str, float]:
-        language = self.language
-        words, unsuited = language.words(text), left_out(language)
-        values = _length(text, words) | _vocabulary(words, language)
-        values |= _sentences(language.sentences(text) or [[""]])
-        values |= _marks(text, words, language) | _connectives(words)
-        return {name: value for name, value in values.items() if name not in unsuited}
-
-    def measure_without(self, pieces: Sequence[str]) -> Floats:
-        values = features_without(pieces, self.language)
-        return np.stack([values[name] for name in self.measures], axis=1)
-
-
-# The named features of an essay without each of its sentences, for all sentences at once.
-# Measuring the essay again for each would take twenty times as long. A test holds these to the
-# formulas of `features.py`.
-
-
 def features_without(pieces: Sequence[str], language: Language) -> dict[str, Floats]:
-    """Each feature's value for the whole essay, and then without each piece in turn."""
+    """Compute each feature for the whole essay, and then without each piece in turn."""
     pieces = ["", *pieces]
     words = list(map(language.words, pieces))
     different, counts = _left_without(words)
@@ -317,19 +305,19 @@ def features_without(pieces: Sequence[str], language: Language) -> dict[str, Flo
 
 
 def _left_without(items: Sequence[Sequence[_Item]]) -> tuple[list[_Item], Floats]:
-    """The different items, and `[pieces, different]` counts of them in all the other pieces."""
+    """Return the different items, and their `[pieces, different]` counts in all other pieces."""
     codes = {item: code for code, item in enumerate(dict.fromkeys(chain(*items)))}
     columns = np.fromiter(map(codes.__getitem__, chain(*items)), np.intp)
     rows = np.repeat(np.arange(len(items)), list(map(len, items)))
-    own = np.bincount(rows * len(codes) + columns, minlength=len(items) * len(codes))
-    own = own.reshape(len(items), len(codes)).astype(np.float64)
-    return list(codes), own.sum(0) - own
+    in_piece = np.bincount(rows * len(codes) + columns, minlength=len(items) * len(codes))
+    in_piece = in_piece.reshape(len(items), len(codes)).astype(np.float64)
+    return list(codes), in_piece.sum(0) - in_piece
 
 
 def _of_words(words: Sequence[str], counts: Floats, language: Language) -> dict[str, Floats]:
-    zipf = np.array([zipf_of(word, language) for word in words])
+    zipf = np.array([_zipf_of(word, language) for word in words])
     letters = np.array(list(map(len, words)))
-    kinds = np.array([KIND_OF.get(word, "") for word in words], dtype=str)
+    kinds = np.array([_KIND_OF_CONNECTIVE.get(word, "") for word in words], dtype=str)
     is_spelt, is_long, has = zipf >= MISSPELT, letters >= language.long_word, np.sign(counts)
     count, total, spelt = counts.sum(1), np.maximum(counts.sum(1), 1), has @ is_spelt
     return {
@@ -348,21 +336,21 @@ def _of_words(words: Sequence[str], counts: Floats, language: Language) -> dict[
         "root_misspelt_share": np.sqrt(counts @ ~is_spelt / total),
         "root_unknown_share": np.sqrt(has @ (zipf == 0) / total),
         "root_distinct_connectives": np.sqrt(has @ (kinds != "")),
-    } | {f"root_{k}_share": np.sqrt(counts @ (kinds == k) / total) for k in CONNECTIVES}
+    } | {f"root_{k}_share": np.sqrt(counts @ (kinds == k) / total) for k in _CONNECTIVES}
 
 
 def _of_pairs(words: Sequence[Sequence[str]]) -> dict[str, Floats]:
-    """A pair goes with the piece that has its first word."""
+    """Count the pairs of words. A pair goes with the piece that has its first word."""
     following = islice(chain(*words), 1, None)
-    _, counts = _left_without([list(zip(own, following, strict=False)) for own in words])
+    _, counts = _left_without([list(zip(piece, following, strict=False)) for piece in words])
     return {"distinct_pairs": np.sign(counts).sum(1) / np.maximum(counts.sum(1), 1)}
 
 
 def _of_sentences(sentences: Sequence[Sequence[Sequence[str]]]) -> dict[str, Floats]:
-    """From the words of each sentence of each piece."""
-    lengths, counts = _left_without([list(map(len, own)) for own in sentences])
-    _, openings = _left_without([[words[0].lower() for words in own] for own in sentences])
-    lower = np.array([sum(words[0][0].islower() for words in own) for own in sentences])
+    """Measure the sentences, from the words of each sentence of each piece."""
+    lengths, counts = _left_without([list(map(len, piece)) for piece in sentences])
+    _, openings = _left_without([[words[0].lower() for words in piece] for piece in sentences])
+    lower = np.array([sum(words[0][0].islower() for words in piece) for piece in sentences])
     logs, count = np.log(lengths), np.maximum(counts.sum(1), 1)
     mean = counts @ logs / count
     return {
@@ -377,8 +365,8 @@ def _of_sentences(sentences: Sequence[Sequence[Sequence[str]]]) -> dict[str, Flo
 
 def _of_marks(pieces: Sequence[str], total: Floats, language: Language) -> dict[str, Floats]:
     marks = marks_of(language) | {"paragraphs": _PARAGRAPH}
-    own: NDArray = np.array([[len(mark.findall(p)) for p in pieces] for mark in marks.values()])
-    left = dict(zip(marks, own.sum(1, keepdims=True) - own, strict=True))
+    found: NDArray = np.array([[len(mark.findall(p)) for p in pieces] for mark in marks.values()])
+    left = dict(zip(marks, found.sum(1, keepdims=True) - found, strict=True))
     return {
         # A piece that ends a paragraph seldom is one, so the paragraphs are taken to stay.
         "log_paragraphs": np.full(len(pieces), np.log1p(1 + left["paragraphs"][0])),

@@ -27,7 +27,7 @@ class CharacterNgrams(Encoder):
     class Settings(Schema):
         sizes: list[PositiveInt] = Field(min_length=1)
         most: PositiveInt
-        """How many to keep: those in the most training essays, and in two at least."""
+        """How many n-grams to keep: those in the most training essays, and in two at least."""
 
     hashes: Tensor
     idf: Tensor
@@ -62,7 +62,7 @@ class CharacterNgrams(Encoder):
         return self.hashes.long()
 
     def prepare(self, text: str) -> tuple[Tensor, Tensor]:
-        """The columns of the essay's known n-grams, and how often it has each."""
+        """Return the columns of the essay's known n-grams, and how often it has each."""
         hashes, counts = np.unique(_hashes(text, self.sizes), return_counts=True)
         columns, found = self._columns(hashes)
         return torch.from_numpy(columns[found]).int(), torch.from_numpy(counts[found]).float()
@@ -70,7 +70,7 @@ class CharacterNgrams(Encoder):
     def prepare_omitting(
         self, pieces: Sequence[str], weights: Floats
     ) -> tuple[tuple[Tensor, Tensor], Floats]:
-        """An n-gram goes with the piece in which it starts."""
+        """Find each piece's loss. An n-gram goes with the piece in which it starts."""
         text, count = "".join(pieces), len(pieces)
         spaced = [len(" ".join(piece.lower().split())) + piece[-1:].isspace() for piece in pieces]
         owner_at = owners_of(np.arange(len(_spaced(text))), spaced)
@@ -86,17 +86,17 @@ class CharacterNgrams(Encoder):
         idf = self.idf.numpy()[columns] * found
         whole, left = (1 + np.log(counts)) * idf, counts[which] - in_piece
         without = (np.sign(left) + np.log(left.clip(min=1))) * idf[which]
-        cut, own_weights = np.zeros((count, len(whole))), weights[columns]
+        cut, used_weights = np.zeros((count, len(whole))), weights[columns]
         cut[keys % count, which] = whole[which] - without
         lost_squares = np.bincount(keys % count, whole[which] ** 2 - without**2, count)
         lengths = np.sqrt((whole @ whole - np.append(0, lost_squares)).clip(min=1e-6))
-        product = whole @ own_weights
-        losses = product / lengths[0] - (product - cut @ own_weights) / lengths[1:, None]
+        product = whole @ used_weights
+        losses = product / lengths[0] - (product - cut @ used_weights) / lengths[1:, None]
         prepared = torch.from_numpy(columns[found]).int(), torch.from_numpy(counts[found]).float()
         return prepared, losses
 
     def typical_vector(self) -> Floats:
-        """The training essays' mean vector, estimated from the share of them with each n-gram."""
+        """Estimate the training essays' mean vector, from the share of them with each n-gram."""
         idf = self.idf.numpy().astype(np.float64)
         shares = np.exp(1 - idf).clip(max=0.999)
         # An essay that has an n-gram at all has it about as often as a Poisson count would.
@@ -104,7 +104,7 @@ class CharacterNgrams(Encoder):
         return shares * values / np.sqrt(shares @ values**2)
 
     def _columns(self, hashes: NDArray[np.int32]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-        """Each hash's column, and whether it has one."""
+        """Return each hash's column, and whether it has one."""
         known = self.hashes.cpu().numpy()
         columns = known.searchsorted(hashes).clip(max=self.width - 1)
         return columns, known[columns] == hashes
@@ -124,7 +124,7 @@ def _spaced(text: str) -> str:
 
 
 def _hashes(text: str, sizes: Sequence[int]) -> NDArray[np.int32]:
-    """One for each n-gram: those of the smallest size in their order, and so on."""
+    """Hash each n-gram: those of the smallest size in their order, then the next size."""
     spaced = _spaced(text)
     characters = np.frombuffer(spaced.encode("utf-32-le", "replace"), "<u4").astype(np.uint64)
     rolling, found = np.ones(len(characters), dtype=np.uint64), []

@@ -1,4 +1,9 @@
-"""The LSTM encoders: bidirectional, dilated (Chang et al., 2017), and read at the last state."""
+"""The LSTM encoders: bidirectional, dilated (Chang et al., 2017), and read at the last state.
+
+They run on padded batches, since packed sequences are ten times slower on a CPU. Padding at the end
+cannot reach an essay's own states, so the backward direction reads each essay flipped by its own
+length.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -13,45 +18,23 @@ from aes_lightning.schema import Schema
 from aes_lightning.text.languages import ENGLISH
 
 # Far more than can be trained. A stray number would take minutes to build.
-MOST_LAYERS = 100
+_MOST_LAYERS = 100
 
 # Every batch is padded to a multiple of its longest skip.
 _LONGEST_SKIP = 10_000
 
 
-# Gate biases that give an untrained LSTM long memories, after Tallec and Ollivier (2018). As
-# PyTorch starts it, a cell forgets half of its state at each token. A mean over such states cannot
-# tell a long essay from a short one, and several epochs go on learning to count.
-
-
-@torch.no_grad()
-def start_with_memory(module: nn.Module, steps: float) -> None:
-    """Spread the cells' memories from one step to `steps`, evenly in the logarithm."""
-    for lstm in (inner for inner in module.modules() if isinstance(inner, nn.LSTM)):
-        input_gate, forget_gate, candidate, _ = lstm.get_parameter("bias_ih_l0").chunk(4)
-        lstm.get_parameter("bias_hh_l0")[: 2 * lstm.hidden_size] = 0
-        forget_gate.uniform_(0, math.log(max(steps, 1)))
-        # A cell with a long memory then fills steadily over an essay, whatever its words are.
-        input_gate.copy_(-0.8 * forget_gate)
-        candidate.uniform_(-1, 1)
-
-
-# Stacked bidirectional LSTM layers with skips, on padded batches.
-# Packed sequences are ten times slower on a CPU. Padding at the end cannot reach an essay's own
-# states, so the backward direction reads each essay flipped by its own length instead.
-
-
 class RecurrentSettings(Schema):
     hidden: PositiveInt
-    """Units in each direction."""
+    """The number of units in each direction."""
     dropout: float = Field(ge=0, lt=1)
-    """On the word vectors and on the essay vector."""
+    """The dropout on the word vectors and on the essay vector."""
     memory: PositiveInt | None = None
     """The longest memory that a cell starts with, in tokens. None is PyTorch's own start."""
 
 
 class RecurrentEncoder(WordEncoder):
-    """The essay vector is each layer's mean state over the real tokens, concatenated."""
+    """Stacked bidirectional layers. The vector joins each layer's mean over the real tokens."""
 
     def __init__(
         self,
@@ -79,7 +62,7 @@ class RecurrentEncoder(WordEncoder):
         return self.dropout(torch.cat(means, dim=-1))
 
     def states(self, tokens: Tensor, lengths: Tensor) -> Iterator[Tensor]:
-        """Each layer's `[time, essays, 2 * hidden]` states. Those at padding mean nothing."""
+        """Yield each layer's `[time, essays, 2 * hidden]` states. Those at padding mean nothing."""
         states = in_autocast_type(self.dropout(self.embedding(tokens)))
         flip = flip_order(lengths, len(tokens))
         for layer in self.layers:
@@ -87,63 +70,11 @@ class RecurrentEncoder(WordEncoder):
             yield states
 
 
-class BidirectionalLayer(nn.Module):
-    """An LSTM in each direction, whose h and c both come from `skip` tokens back."""
-
-    def __init__(self, inputs: int, hidden: int, skip: int) -> None:
-        super().__init__()
-        self.skip = skip
-        self.forwards = nn.LSTM(inputs, hidden)
-        self.backwards = nn.LSTM(inputs, hidden)
-
-    def forward(self, inputs: Tensor, flip: Tensor) -> Tensor:
-        forwards = self._run(self.forwards, inputs)
-        backwards = self._run(self.backwards, Flip.apply(inputs, flip))
-        return torch.cat([forwards, Flip.apply(backwards, flip)], dim=-1)
-
-    def _run(self, lstm: nn.LSTM, inputs: Tensor) -> Tensor:
-        """Tokens `skip` apart form independent sequences, so time folds into the batch."""
-        time, essays, width = inputs.shape
-        if spare := -time % self.skip:
-            inputs = nn.functional.pad(inputs, (0, 0, 0, 0, 0, spare))
-        states, _ = lstm(inputs.view(-1, self.skip * essays, width))
-        states = states.view(-1, essays, lstm.hidden_size)
-        return states[:time] if spare else states
-
-
-def in_autocast_type(inputs: Tensor) -> Tensor:
-    """An LSTM chooses its kernel by its input's type, before autocast has changed that."""
-    device = inputs.device.type
-    if torch.is_autocast_enabled(device):
-        return inputs.to(torch.get_autocast_dtype(device))
-    return inputs
-
-
-def flip_order(lengths: Tensor, time: int) -> Tensor:
-    """The order of `time * essays` rows that reverses each essay and leaves its padding be."""
-    steps = torch.arange(time, device=lengths.device)[:, None]
-    flipped = torch.where(steps < lengths, lengths - 1 - steps, steps)
-    return (flipped * len(lengths) + torch.arange(len(lengths), device=lengths.device)).flatten()
-
-
-class Flip(torch.autograd.Function):
-    """A flip is its own inverse, so its gradient is the same gather, not a slower scatter."""
-
-    @staticmethod
-    def forward(ctx: Any, states: Tensor, order: Tensor) -> Tensor:
-        ctx.order = order
-        return states.flatten(0, 1).index_select(0, order).view(states.shape)
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return Flip.apply(gradient, ctx.order), None
-
-
 class LSTM(RecurrentEncoder):
     name = "lstm"
 
     class Settings(RecurrentSettings):
-        layers: PositiveInt = Field(le=MOST_LAYERS)
+        layers: PositiveInt = Field(le=_MOST_LAYERS)
 
     def __init__(
         self, settings: Settings, words: list[str], vector_size: int, language: str = ENGLISH
@@ -172,11 +103,13 @@ class DilatedLSTM(RecurrentEncoder):
 
 
 class LastState(WordEncoder):
+    """LSTM layers that are read at the last token, with the two directions added together."""
+
     name = "last_state"
 
     class Settings(Schema):
         hidden: PositiveInt
-        layers: PositiveInt = Field(le=MOST_LAYERS)
+        layers: PositiveInt = Field(le=_MOST_LAYERS)
         bidirectional: bool
 
     def __init__(
@@ -204,3 +137,72 @@ class LastState(WordEncoder):
                 states = ahead + Flip.apply(flipped, flip)
         # Flipped, an essay's first token is its last.
         return ahead[last] + flipped[last]
+
+
+class BidirectionalLayer(nn.Module):
+    """An LSTM in each direction, whose h and c both come from `skip` tokens back."""
+
+    def __init__(self, inputs: int, hidden: int, skip: int) -> None:
+        super().__init__()
+        self.skip = skip
+        self.forwards = nn.LSTM(inputs, hidden)
+        self.backwards = nn.LSTM(inputs, hidden)
+
+    def forward(self, inputs: Tensor, flip: Tensor) -> Tensor:
+        forwards = self._run(self.forwards, inputs)
+        backwards = self._run(self.backwards, Flip.apply(inputs, flip))
+        return torch.cat([forwards, Flip.apply(backwards, flip)], dim=-1)
+
+    def _run(self, lstm: nn.LSTM, inputs: Tensor) -> Tensor:
+        """Run one direction. Tokens `skip` apart are separate sequences, and join the batch."""
+        time, essays, width = inputs.shape
+        if spare := -time % self.skip:
+            inputs = nn.functional.pad(inputs, (0, 0, 0, 0, 0, spare))
+        states, _ = lstm(inputs.view(-1, self.skip * essays, width))
+        states = states.view(-1, essays, lstm.hidden_size)
+        return states[:time] if spare else states
+
+
+def in_autocast_type(inputs: Tensor) -> Tensor:
+    """Cast the inputs early: an LSTM chooses its kernel by their type, before autocast acts."""
+    device = inputs.device.type
+    if torch.is_autocast_enabled(device):
+        return inputs.to(torch.get_autocast_dtype(device))
+    return inputs
+
+
+def flip_order(lengths: Tensor, time: int) -> Tensor:
+    """Return the order of `time * essays` rows that reverses each essay but not its padding."""
+    steps = torch.arange(time, device=lengths.device)[:, None]
+    flipped = torch.where(steps < lengths, lengths - 1 - steps, steps)
+    return (flipped * len(lengths) + torch.arange(len(lengths), device=lengths.device)).flatten()
+
+
+class Flip(torch.autograd.Function):
+    """A reversal of each essay. It is its own inverse, so its gradient needs no slow scatter."""
+
+    @staticmethod
+    def forward(ctx: Any, states: Tensor, order: Tensor) -> Tensor:
+        ctx.order = order
+        return states.flatten(0, 1).index_select(0, order).view(states.shape)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return Flip.apply(gradient, ctx.order), None
+
+
+@torch.no_grad()
+def start_with_memory(module: nn.Module, steps: float) -> None:
+    """Spread the cells' memories from one step to `steps`, evenly in the logarithm.
+
+    These gate biases follow Tallec and Ollivier (2018). As PyTorch starts it, a cell forgets half
+    of its state at each token. A mean over such states cannot tell a long essay from a short one,
+    and several epochs go on learning to count.
+    """
+    for lstm in (inner for inner in module.modules() if isinstance(inner, nn.LSTM)):
+        input_gate, forget_gate, candidate, _ = lstm.get_parameter("bias_ih_l0").chunk(4)
+        lstm.get_parameter("bias_hh_l0")[: 2 * lstm.hidden_size] = 0
+        forget_gate.uniform_(0, math.log(max(steps, 1)))
+        # A cell with a long memory then fills steadily over an essay, whatever its words are.
+        input_gate.copy_(-0.8 * forget_gate)
+        candidate.uniform_(-1, 1)

@@ -1,4 +1,4 @@
-"""Words and punctuation marks, by an NLTK tokenizer that needs no downloaded data."""
+"""Encoders that read an essay's words: their tokens, their base, mean word vectors, and tf-idf."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from aes_lightning.schema import Schema
 from aes_lightning.text.languages import ENGLISH
 from aes_lightning.text.words import with_spaces
 
-# ASAP's placeholders for names and numbers (@CAPS1), then words (don't), then single marks.
+# ASAP's placeholders (@CAPS1), then words (don't), then single marks. It needs no downloaded data.
 _TOKENIZER = RegexpTokenizer(r"@[a-z]+[0-9]*|\w+(?:'\w+)*|\S")
 
 # The row of every word outside the vocabulary. It also pads: lengths say what is real.
@@ -24,11 +24,13 @@ UNKNOWN = 0
 
 
 def tokenize(text: str, language: str = ENGLISH) -> list[str]:
-    """The lower-case tokens of cleaned text. Saved vocabularies depend on this staying as it is."""
+    """Split cleaned text into lower-case tokens. Saved vocabularies depend on this as it is."""
     return _TOKENIZER.tokenize((text if language == ENGLISH else with_spaces(text)).lower())
 
 
 class WordEncoder(Encoder):
+    """An encoder that looks up a vector for each token."""
+
     def __init__(
         self, settings: Schema, words: list[str], vector_size: int, language: str = ENGLISH
     ) -> None:
@@ -58,7 +60,7 @@ class WordEncoder(Encoder):
         )
 
     def collate(self, prepared: Sequence[Tensor]) -> dict[str, Tensor]:
-        """`tokens` is `[time, essays]`, padded at the end, and `lengths` is `[essays]`."""
+        """Give `tokens` as `[time, essays]`, padded at the end, and `lengths` as `[essays]`."""
         return {
             "tokens": nn.utils.rnn.pad_sequence(list(prepared), padding_value=UNKNOWN),
             "lengths": torch.tensor([len(tokens) for tokens in prepared]),
@@ -68,14 +70,9 @@ class WordEncoder(Encoder):
         return len(prepared)
 
 
-def end_to_end(essays: Sequence[tuple[Tensor, Tensor]]) -> dict[str, Tensor]:
-    """Each essay's rows and their weights with no padding, as `embedding_bag` takes them."""
-    rows, weights = zip(*essays, strict=True)
-    starts = torch.tensor([0, *map(len, rows[:-1])]).cumsum(0)
-    return {"rows": torch.cat(rows), "starts": starts, "weights": torch.cat(weights)}
-
-
 class Bag(WordEncoder):
+    """The mean of an essay's word vectors."""
+
     name = "bag"
 
     class Settings(Schema):
@@ -91,15 +88,15 @@ class Bag(WordEncoder):
         self.width = vector_size
 
     def prepare(self, text: str) -> Tensor:
-        """`[2, words]`: the row of each different word, and how often it counts."""
+        """Return `[2, words]`: the row of each different word, and how often it counts."""
         rows, counts = super().prepare(text).unique(return_counts=True)
         return torch.stack([rows, torch.ones_like(counts) if self.distinct else counts])
 
     def collate(self, prepared: Sequence[Tensor]) -> dict[str, Tensor]:
-        return end_to_end([(rows, counts / counts.sum()) for rows, counts in prepared])
+        return _end_to_end([(rows, counts / counts.sum()) for rows, counts in prepared])
 
     def length(self, prepared: Tensor) -> int:
-        """Nothing is padded, so batches need not be of like length."""
+        """Count every essay as 1. Nothing is padded, so batches need not be of like length."""
         return 1
 
     def forward(self, rows: Tensor, starts: Tensor, weights: Tensor) -> Tensor:
@@ -109,6 +106,8 @@ class Bag(WordEncoder):
 
 
 class TfIdf(Encoder):
+    """One tanh layer on an essay's tf-idf vector."""
+
     name = "tfidf"
 
     class Settings(Schema):
@@ -148,7 +147,7 @@ class TfIdf(Encoder):
         return {"words": list(self.rows), "language": self.language}
 
     def prepare(self, text: str) -> tuple[Tensor, Tensor]:
-        """The essay's tf-idf vector, of length 1: its rows that are not zero, and their values."""
+        """Return the rows and values of the essay's sparse tf-idf vector, which has length 1."""
         tokens = tokenize(text, self.language)
         counts = Counter(self.rows[token] for token in tokens if token in self.rows)
         rows = torch.tensor(list(counts), dtype=torch.long)
@@ -156,7 +155,14 @@ class TfIdf(Encoder):
         return rows, nn.functional.normalize(values, dim=0)
 
     def collate(self, prepared: Sequence[tuple[Tensor, Tensor]]) -> dict[str, Tensor]:
-        return end_to_end(prepared)
+        return _end_to_end(prepared)
 
     def forward(self, rows: Tensor, starts: Tensor, weights: Tensor) -> Tensor:
         return (self.layer(rows, starts, weights) + self.bias).tanh()
+
+
+def _end_to_end(essays: Sequence[tuple[Tensor, Tensor]]) -> dict[str, Tensor]:
+    """Join each essay's rows and their weights with no padding, as `embedding_bag` takes them."""
+    rows, weights = zip(*essays, strict=True)
+    starts = torch.tensor([0, *map(len, rows[:-1])]).cumsum(0)
+    return {"rows": torch.cat(rows), "starts": starts, "weights": torch.cat(weights)}

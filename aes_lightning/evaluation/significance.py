@@ -14,12 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
-from aes_lightning.metrics import qwk
+from aes_lightning.metrics.agreement import Floats, qwk
 
 CONFIDENCE = 0.95
 _ROUNDING = 1e-12
 
-Floats = NDArray[np.float64]
+# One independent repeat of training, such as ("fold", 2) or ("seed", 0).
 Unit = tuple[str, int]
 
 
@@ -37,7 +37,10 @@ class Pair:
 
 @dataclass(frozen=True)
 class Difference:
-    """First minus second. All but `value` are NaN where the essays show no spread to go by."""
+    """The first model's QWK less the second's, with its interval and p-value.
+
+    All but `value` are NaN where the essays show no spread to go by.
+    """
 
     value: float
     low: float
@@ -51,7 +54,7 @@ class Difference:
 
 
 def paired_test(prompts: Sequence[Sequence[Pair]]) -> Difference:
-    """The difference in QWK, averaged over seeds, then folds, then prompts."""
+    """Test the difference in QWK, averaged over seeds, then folds, then prompts."""
     value, scatter_from_essays = 0.0, 0.0
     by_essay = []
     # Summed over prompts before it is squared, since one trained model may serve several.
@@ -89,7 +92,7 @@ def paired_test(prompts: Sequence[Sequence[Pair]]) -> Difference:
 
 
 def _by_unit(pairs: Sequence[Pair]) -> tuple[list[Unit], Floats, Floats]:
-    """The independent repeats, their differences `[units]`, and the pulls `[units, essays]`."""
+    """Return the repeats, their `[units]` differences, and their `[units, essays]` pulls."""
     # The seeds of one fold share its training essays, so they repeat less than folds do.
     has_folds = len({pair.fold for pair in pairs}) > 1
     units: dict[Unit, list[Pair]] = defaultdict(list)
@@ -108,7 +111,7 @@ def _by_unit(pairs: Sequence[Pair]) -> tuple[list[Unit], Floats, Floats]:
 
 
 def _pulls(human: Floats, system: Floats) -> Floats:
-    """How far each essay moves QWK, scaled so that the squares sum to the jackknife's variance."""
+    """Return how far each essay moves QWK. The squares sum to the jackknife's variance."""
     rest = len(human) - 1
 
     def mean_without_each(values: Floats) -> Floats:

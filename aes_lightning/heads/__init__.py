@@ -1,4 +1,4 @@
-"""What every head takes and gives."""
+"""Heads, which turn an essay's vector into its scores: their base class and their names."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -10,11 +10,13 @@ from torch import Tensor, nn
 from aes_lightning.registry import Registry
 from aes_lightning.schema import Schema
 
-# In `[essays, traits]` labels, which are zero-based categories.
+# A missing score in `[essays, traits]` labels, which are zero-based categories.
 MISSING = -1
 
 
 class HeadOutput(NamedTuple):
+    """A head's predictions for a batch of essays."""
+
     position: Tensor
     """`[essays, traits]`: the continuous score, from 0 (the scale's lowest) to 1 (its highest)."""
     log_probs: Tensor | None = None
@@ -24,7 +26,7 @@ class HeadOutput(NamedTuple):
 
 
 class Head(nn.Module, ABC):
-    """Turns essays' vectors into scores. What it outputs decides which losses train it."""
+    """A module that turns essays' vectors into scores. Its outputs decide which losses train it."""
 
     name: ClassVar[str]
     has_probabilities: ClassVar[bool]
@@ -33,7 +35,7 @@ class Head(nn.Module, ABC):
     """Whether its output has `regression`."""
 
     def __init__(self, width: int, categories: Sequence[int]) -> None:
-        """`width` is the essay vector's, and `categories` has each trait's number of scores."""
+        """Take the essay vector's `width`, and each trait's number of scores in `categories`."""
         super().__init__()
         self.categories = list(categories)
 

@@ -7,17 +7,17 @@ from torch import Tensor, nn
 
 from aes_lightning.heads import MISSING, Head, HeadOutput
 
-# A probability of exactly zero, but finite, so that zero times it is not NaN.
-IMPOSSIBLE = -1e4
+# The log of a probability of zero, but finite, so that zero times it is not NaN.
+_IMPOSSIBLE = -1e4
 
-# A sigmoid's slope at its middle, so that the learning rate of the other heads suits this one.
+# A sigmoid's slope at its middle, so that the other heads' learning rate suits the ordinal head.
 _SLOPE = 0.25
-# In steps of the scale. Any narrower, and one surprising score would swamp a batch's loss.
+# The ordinal head's least spread, in steps. With less, one odd score would swamp a batch's loss.
 _NARROWEST = 0.25
 
 
 class LinearHead(Head):
-    """Its positions can fall outside 0 to 1; decoding brings them back to the scale."""
+    """A linear layer. Its positions can fall outside 0 to 1; decoding brings them back."""
 
     name = "linear"
     has_probabilities = False
@@ -37,6 +37,8 @@ class LinearHead(Head):
 
 
 class RegressionHead(LinearHead):
+    """A linear layer and a sigmoid."""
+
     name = "regression"
 
     @torch.no_grad()
@@ -49,12 +51,9 @@ class RegressionHead(LinearHead):
         return HeadOutput(position, regression=position)
 
 
-def category_positions(categories: Sequence[int]) -> Tensor:
-    """`[traits, categories]`; above 1 where a trait has fewer categories than the widest."""
-    return torch.arange(max(categories)) / (torch.tensor(categories)[:, None] - 1)
-
-
 class ClassificationHead(Head):
+    """A softmax over each trait's scores. Its position is the expected one."""
+
     name = "classification"
     has_probabilities = True
     has_regression = False
@@ -64,7 +63,7 @@ class ClassificationHead(Head):
     def __init__(self, width: int, categories: Sequence[int]) -> None:
         super().__init__(width, categories)
         self.linear = nn.Linear(width, len(categories) * max(categories))
-        self.register_buffer("positions", category_positions(categories), persistent=False)
+        self.register_buffer("positions", _category_positions(categories), persistent=False)
 
     @torch.no_grad()
     def start_from(self, labels: Tensor) -> None:
@@ -76,11 +75,13 @@ class ClassificationHead(Head):
 
     def forward(self, vectors: Tensor) -> HeadOutput:
         logits = self.linear(vectors).unflatten(1, self.positions.shape)
-        log_probs = logits.masked_fill(self.positions > 1, IMPOSSIBLE).log_softmax(-1)
+        log_probs = logits.masked_fill(self.positions > 1, _IMPOSSIBLE).log_softmax(-1)
         return HeadOutput((log_probs.exp() * self.positions).sum(-1), log_probs)
 
 
 class MixedHead(Head):
+    """A classification head, with a regression head beside it."""
+
     name = "mixed"
     has_probabilities = True
 
@@ -97,12 +98,14 @@ class MixedHead(Head):
         return self.classification(vectors)._replace(regression=self.regression(vectors).position)
 
 
-# A policy that knows that scores are ordered: a discretised bell curve around a predicted score.
-# A classifier learns each score apart, from the few essays that have it. Here every essay moves one
-# centre, and the scores near a likely one are likely too, so sampled actions stay close to it.
-
-
 class OrdinalHead(Head):
+    """A policy that knows that scores are ordered: a discretised bell curve around a score.
+
+    A classifier learns each score apart, from the few essays that have it. Here every essay moves
+    one centre, and the scores near a likely one are likely too, so sampled actions stay close to
+    it.
+    """
+
     name = "ordinal"
     has_probabilities = True
 
@@ -112,7 +115,7 @@ class OrdinalHead(Head):
         super().__init__(width, categories)
         self.centre = nn.Linear(width, len(categories))
         self.log_spread = nn.Linear(width, len(categories))
-        self.register_buffer("positions", category_positions(categories), persistent=False)
+        self.register_buffer("positions", _category_positions(categories), persistent=False)
 
     @torch.no_grad()
     def start_from(self, labels: Tensor) -> None:
@@ -127,6 +130,11 @@ class OrdinalHead(Head):
         spread = spread + _NARROWEST * self.positions[:, 1]
         logits = -0.5 * ((self.positions - centre[..., None]) / spread[..., None]) ** 2
         logits = logits.masked_fill(self.positions > 1, -torch.inf)
-        log_probs = logits.log_softmax(-1).masked_fill(self.positions > 1, IMPOSSIBLE)
+        log_probs = logits.log_softmax(-1).masked_fill(self.positions > 1, _IMPOSSIBLE)
         position = (log_probs.exp() * self.positions).sum(-1)
         return HeadOutput(position, log_probs, regression=position)
+
+
+def _category_positions(categories: Sequence[int]) -> Tensor:
+    """Return `[traits, categories]` positions, which are above 1 past a trait's last category."""
+    return torch.arange(max(categories)) / (torch.tensor(categories)[:, None] - 1)

@@ -25,8 +25,10 @@ _LEAST_ALLOWED_MB = 100
 
 
 class Member(NamedTuple):
+    """One file in a folder or a ZIP, which is not read until it is loaded."""
+
     path: str
-    """Within the folder or the ZIP, with `/` between its parts."""
+    """The path within the folder or the ZIP, with `/` between its parts."""
     place: str
     """What messages call it."""
     load: Callable[[], InputFile]
@@ -41,7 +43,7 @@ class ArchiveLimitError(LimitError):
 
 
 def folder_members(folder: Path, most_mb: int) -> Iterator[Member]:
-    """In the order of their names. Only one ZIP is in memory at a time, if the caller lets go."""
+    """Yield a folder's files by name. One ZIP is in memory at a time, if the caller lets go."""
     # A name out of an old archive may be in no encoding at all.
     paths = [
         (os.fsencode(path.relative_to(folder).as_posix()).decode(errors="replace"), path)
@@ -58,7 +60,7 @@ def folder_members(folder: Path, most_mb: int) -> Iterator[Member]:
         except InputError as error:
             yield member._replace(load=partial(_fail, error))
         else:
-            yield from (own._replace(path=f"{name}/{own.path}") for own in inner)
+            yield from (each._replace(path=f"{name}/{each.path}") for each in inner)
 
 
 def _files(folder: Path) -> Iterator[Path]:
@@ -73,12 +75,12 @@ def _files(folder: Path) -> Iterator[Path]:
 
 
 def archive_members(file: InputFile, most_mb: int) -> list[Member]:
-    """In the order of their names. `most_mb` bounds the size of them all, unpacked."""
+    """List a ZIP's files by name. `most_mb` bounds the size of them all, unpacked."""
     return _Unpacker(file, most_mb).members(file, depth=1)
 
 
 def lone_member(file: InputFile, suffixes: Collection[str]) -> Member | None:
-    """The ZIP's only file, if it has one of these extensions. Nothing is unpacked to find it."""
+    """Return the ZIP's only file, if it has one of these extensions, unpacking nothing."""
     with refusing_damage(file):
         names = [_path(p) for p in limits.open_archive(file.content, file.name).infolist()]
     names = [name for name in names if _is_wanted(name)]
@@ -88,7 +90,7 @@ def lone_member(file: InputFile, suffixes: Collection[str]) -> Member | None:
 
 
 class _Unpacker:
-    """Keeps count over one ZIP and all those inside it."""
+    """A reader of one ZIP and all those inside it, which keeps count against the limits."""
 
     def __init__(self, file: InputFile, most_mb: int) -> None:
         self._name, self._most_mb = file.name, most_mb
@@ -120,7 +122,7 @@ class _Unpacker:
             raise
         except InputError as error:
             return [archive._replace(load=partial(_fail, error))]
-        return [own._replace(path=f"{archive.path}/{own.path}") for own in members]
+        return [member._replace(path=f"{archive.path}/{member.path}") for member in members]
 
     def _count(self, parts: list[zipfile.ZipInfo], depth: int) -> None:
         self._files += len(parts)

@@ -1,4 +1,4 @@
-"""XLSX. Its XML is changed in place, since openpyxl would drop charts, pictures and more."""
+"""Filling cells of an XLSX file in its XML, since openpyxl would drop charts, pictures and more."""
 
 import io
 import posixpath
@@ -32,18 +32,18 @@ class WorkbookEditor:
         self._title = next(named, next(iter(self._parts)))
 
     def top_rows(self) -> list[list[str]]:
-        """The first rows, whether or not they are students'."""
+        """Return the first rows, whether or not they are students'."""
         book = openpyxl.load_workbook(io.BytesIO(self._content), read_only=True, data_only=True)
         book[self._title].reset_dimensions()
         rows = book[self._title].iter_rows(max_row=TOP_ROWS, values_only=True)
         return [list(map(cell_text, row)) for row in rows]
 
     def shows_percent(self, column: int) -> bool:
-        """Whether any student's cell in the column shows 0.8 as 80%."""
+        """Say whether any student's cell in the column shows 0.8 as 80%."""
         return bool(self._percent_cells(column))
 
     def filled(self, column: int, cells: Mapping[int, str | float], decimal_mark: str) -> bytes:
-        """The file with these cells in one column, by the number of their row.
+        """Return the file with these cells in one column, by the number of their row.
 
         In a column that shows percentages, 80 is saved as 0.8 and shown as 80%.
         """
@@ -71,7 +71,7 @@ class WorkbookEditor:
             _write(cell, value)
 
     def _percent_cells(self, column: int) -> dict[int, str]:
-        """The style of each student's cell that shows a percentage, by the number of its row."""
+        """Return the style of each student's cell that shows a percentage, by row number."""
         percent = self._percent_styles()
         cells = _cells_in(self._xml(self._parts[self._title]), column, self._students)
         return {number: cell.get("s") for number, cell in cells if cell.get("s") in percent}
@@ -83,8 +83,8 @@ class WorkbookEditor:
             return set()
         styles = self._xml(part)
         formats = BUILTIN_FORMATS | {
-            int(own.get("numFmtId")): own.get("formatCode", "")
-            for own in styles.iterfind("{*}numFmts/{*}numFmt")
+            int(custom.get("numFmtId")): custom.get("formatCode", "")
+            for custom in styles.iterfind("{*}numFmts/{*}numFmt")
         }
         return {
             str(place)
@@ -96,7 +96,7 @@ class WorkbookEditor:
         return etree.fromstring(self._archive.read(part), etree.XMLParser(resolve_entities=False))
 
     def _links(self, part: str) -> Iterator[tuple[Any, str]]:
-        """A part's links to others, each with the name of the part that it leads to."""
+        """Yield a part's links to others, each with the name of the part that it leads to."""
         folder, name = posixpath.split(part)
         for link in self._xml(posixpath.join(folder, "_rels", f"{name}.rels")):
             yield link, posixpath.normpath(posixpath.join(folder, link.get("Target"))).lstrip("/")
@@ -109,7 +109,10 @@ class WorkbookEditor:
 
 
 def _drop_results(sheet: Any) -> bool:
-    """A saved total would be out of date. Without it, a spreadsheet works it out on opening."""
+    """Drop the saved results of formulas, so that a spreadsheet works them out again.
+
+    Return whether there were any.
+    """
     results = sheet.findall(".//{*}c/{*}f/../{*}v")
     for result in results:
         result.getparent().attrib.pop("t", None)
@@ -118,7 +121,7 @@ def _drop_results(sheet: Any) -> bool:
 
 
 def _numbered(rows: Iterator[Any]) -> Iterator[tuple[int, Any]]:
-    """A row that states no number follows the one before it."""
+    """Number the rows. One that states no number follows the one before it."""
     number = 0
     for row in rows:
         number = int(row.get("r", number + 1))
@@ -127,8 +130,10 @@ def _numbered(rows: Iterator[Any]) -> Iterator[tuple[int, Any]]:
 
 def _cells_in(sheet: Any, column: int, numbers: Container[int]) -> Iterator[tuple[int, Any]]:
     spans = sheet.iterfind("{*}cols/{*}col")
-    own = (span for span in spans if int(span.get("min")) <= column + 1 <= int(span.get("max")))
-    column_style = next((span.get("style") for span in own), None)
+    covering = (
+        span for span in spans if int(span.get("min")) <= column + 1 <= int(span.get("max"))
+    )
+    column_style = next((span.get("style") for span in covering), None)
     for number, row in _numbered(sheet.iterfind("{*}sheetData/{*}row")):
         if number in numbers:
             style = row.get("s") if row.get("customFormat") in ("1", "true") else column_style
@@ -136,13 +141,13 @@ def _cells_in(sheet: Any, column: int, numbers: Container[int]) -> Iterator[tupl
 
 
 def _cell_of(row: Any, number: int, column: int, style: str | None) -> Any:
-    """A sheet leaves out empty cells, so it may have to be added, in its place and its style."""
-    own, before = -1, 0
+    """Find a row's cell, or add it in its place and style, since a sheet omits empty cells."""
+    place, before = -1, 0
     for cell in row.iterfind("{*}c"):
-        own = coordinate_to_tuple(cell.get("r"))[1] - 1 if cell.get("r") else own + 1
-        if own == column:
+        place = coordinate_to_tuple(cell.get("r"))[1] - 1 if cell.get("r") else place + 1
+        if place == column:
             return cell
-        before += own < column
+        before += place < column
     cell = row.makeelement(row.tag.removesuffix("row") + "c", r=f"{column_letter(column)}{number}")
     if style is not None:
         cell.set("s", style)

@@ -32,9 +32,9 @@ class Header(NamedTuple):
     named: int
     """How many of its cells are columns that the user named."""
     usual: int
-    """How many are names such as `essay` and `score`."""
+    """How many of its cells are names such as `essay` and `score`."""
     spans: bool
-    """It has no numbers, and fills as many cells as the rows below it do, unlike a title."""
+    """Whether it has no numbers and fills as many cells as the rows below it, unlike a title."""
     terse: bool
     even_rows: int
     """How many rows lie below it, if nearly all have as many cells as it has; otherwise 0."""
@@ -49,7 +49,7 @@ class Header(NamedTuple):
 
 
 def find_header(top: Sequence[Row], names: Sequence[str]) -> Header | None:
-    """Among a table's first rows that are not blank. `names` are the columns asked for."""
+    """Find the header among a table's first filled rows. `names` are the columns asked for."""
     # A column's letter may be a cell too, such as the grade C.
     wanted = {name_key(name) for name in names if not is_letter(name)}
     candidates = [_as_header(row, top[index + 1 :], wanted) for index, row in enumerate(top)]
@@ -68,7 +68,7 @@ def find_header(top: Sequence[Row], names: Sequence[str]) -> Header | None:
 def find_separator(
     tops: Mapping[str, Sequence[Row]], names: Sequence[str]
 ) -> tuple[str, Header] | None:
-    """`tops` are the first rows, as each separator would divide them."""
+    """Choose the separator with the best header, from the first rows as each would split them."""
 
     def strength(found: tuple[str, Header]) -> tuple[int, ...]:
         h = found[1]

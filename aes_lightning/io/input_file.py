@@ -36,7 +36,7 @@ def load_file(source: Path | InputFile) -> InputFile:
 
 @contextmanager
 def refusing_damage(file: InputFile) -> Iterator[None]:
-    """The libraries that parse documents and workbooks have no one error for a damaged file."""
+    """Turn any error in the block into a message: parsers have no one error for damage."""
     try:
         yield
     except (InputError, MemoryError):
@@ -50,7 +50,7 @@ def refusing_damage(file: InputFile) -> Iterator[None]:
 
 
 def read_text(source: Path | InputFile, notes: Notes | None = None) -> str:
-    """`notes`, if given, are told where the encoding is a guess."""
+    """Decode a text file. If the encoding is a guess, say so in `notes`."""
     name, content = load_file(source)
     try:
         text, encoding = ftfy.guess_bytes(content)

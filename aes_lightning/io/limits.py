@@ -39,7 +39,7 @@ class LimitError(InputError):
 
 
 def check_essay_length(text: str, place: str) -> None:
-    """`place` says which essay it is, as in "Essay 3" or "essays.csv, line 4"."""
+    """Refuse an essay that is too long. `place` names it, as in "essays.csv, line 4"."""
     if len(text) > MAX_WORDS and count_words(text[: MAX_CHARACTERS + 1]) > MAX_WORDS:
         raise LimitError(f"{place} is past the limit of {MAX_WORDS:,} words in an essay.")
     if len(text) > MAX_CHARACTERS:
@@ -85,7 +85,7 @@ def check_markup_size(size: int, name: str) -> None:
 
 
 def open_archive(content: bytes, name: str) -> zipfile.ZipFile:
-    """Its files are counted first, since opening it makes an object of each."""
+    """Open a ZIP. Its files are counted first, since opening it makes an object of each."""
     check_file_count(content.count(b"PK\x01\x02", max(content.rfind(b"PK\x03\x04"), 0)), name)
     return zipfile.ZipFile(io.BytesIO(content))
 
@@ -96,7 +96,7 @@ def check_file_count(files: int, name: str) -> None:
 
 
 def check_unpacked_size(content: bytes, name: str, *, is_document: bool = False) -> None:
-    """For the formats that are archives inside: XLSX, ODS, DOCX and ODT."""
+    """Refuse an XLSX, ODS, DOCX or ODT file that is too large once it is unpacked."""
     with open_archive(content, name) as archive:
         parts = archive.infolist()
         size = sum(part.file_size for part in parts)
@@ -114,7 +114,7 @@ def check_pdf_size(content: bytes, name: str) -> None:
 
 
 def unpacked_size(content: bytes, name: str) -> int:
-    """About how much a reader would parse. What is damaged is left for the reader to refuse."""
+    """Estimate how much a reader would parse. What is damaged is left for it to refuse."""
     if content.startswith(b"%PDF"):
         return _pdf_size(content)
     with suppress(zipfile.BadZipFile, NotImplementedError, ValueError):
@@ -124,7 +124,7 @@ def unpacked_size(content: bytes, name: str) -> int:
 
 
 def _pdf_size(content: bytes) -> int:
-    """Of its streams but the pictures and fonts, unpacked. It stops once past the limit."""
+    """Add up the unpacked streams, other than pictures and fonts, until past the limit."""
     size, most = 0, MAX_DOCUMENT_MARKUP_MB * 1_000_000
     starts = [stream.end() for stream in _PDF_STREAM.finditer(content)]
     for start, end in zip(starts, [*starts[1:], len(content)], strict=False):

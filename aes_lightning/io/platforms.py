@@ -18,11 +18,11 @@ class Export(NamedTuple):
 
     platform: str
     signs: tuple[str, ...]
-    """It is known by having a column for each."""
+    """The patterns by which it is known: it has a column for each."""
     ids: tuple[str, ...] = ()
     """The columns that tell its rows apart, the best first, where none has a usual name."""
     own_columns: str = _NOTHING
-    """Those that may look like essays or scores, and are neither."""
+    """The platform's columns that may look like essays or scores, and are neither."""
     points: str = _NOTHING
     """A question's own points, next to its answers. The total covers other questions too."""
     no_answer: str = _NOTHING
@@ -119,6 +119,7 @@ NOT_A_STUDENT = "Points Possible"
 
 
 def export_of(columns: Sequence[str]) -> Export:
+    """Recognise a platform's table by its columns, or return `ANY_TABLE`."""
     keys = {name_key(name[:100]) for name in set(columns)}
     known = (e for e in EXPORTS if all(any(matches(sign, k) for k in keys) for sign in e.signs))
     return next(known, ANY_TABLE)
@@ -133,10 +134,10 @@ class Download(NamedTuple):
 
     platform: str
     path: str
-    """Of a file, after any folders. The student's `id`, and where it has them their `name`, the
-    `task`, the time of the `attempt` and a `serial` number that no other file has."""
+    """A file's path, after any folders. Its groups are the student's `id` and, where it has them,
+    their `name`, the `task`, the time of the `attempt` and a `serial` that no other file has."""
     sure_path: str = ".*"
-    """People may name their own files like any other, so there the whole folder has to fit."""
+    """A path that only the platform would give. Without one, the whole folder has to fit `path`."""
     typed_path: str = _NOTHING
     """The file in which the platform wraps what the student typed into it."""
     typed: str = _NOTHING

@@ -39,7 +39,7 @@ NO_SCORE = ("", "na", "n/a", "nan")
 
 
 def cell_text(value: object) -> str:
-    """The same text for a value in CSV, XLSX and JSON, with no padding and with LF line ends."""
+    """Give a value the same text in CSV, XLSX and JSON, with no padding and LF line ends."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, bool):
@@ -51,7 +51,7 @@ def cell_text(value: object) -> str:
 
 
 def unescaped(cell: str) -> str:
-    """A workbook writes a carriage return as `_x000D_`, and exporters let that into other files."""
+    """Turn `_x000D_` into a line break. Workbooks write it, and exporters pass it on."""
     return _ESCAPED_RETURN.sub("\n", cell)
 
 
@@ -60,7 +60,7 @@ def is_number(cell: str) -> bool:
 
 
 def read_score(cell: str, place: str) -> float | None:
-    """None for an empty cell, or for a code such as `OT`. `80%` is 80."""
+    """Read a cell's number, with `80%` as 80. An empty cell or a code like `OT` gives None."""
     if cell.endswith("%") and is_number(cell[:-1].rstrip()):
         cell = cell[:-1].rstrip()
     plain = _plain(cell)
@@ -89,7 +89,7 @@ class Nested(str):
 
 class Row(NamedTuple):
     number: int
-    """As an editor or a spreadsheet shows it."""
+    """The row's number, as an editor or a spreadsheet shows it."""
     cells: list[str]
 
     def get(self, column: int) -> str:
@@ -131,7 +131,7 @@ class Table:
 
 
 def gather(name: str, unit: str, rows: Iterable[Row], header_number: int, notes: Notes) -> Table:
-    """The table below a header. It says which rows were passed over, other than blank ones."""
+    """Collect the table below a header, noting the rows passed over, other than blank ones."""
     remaining = iter(rows)
     above = []
     for header in remaining:
@@ -144,9 +144,9 @@ def gather(name: str, unit: str, rows: Iterable[Row], header_number: int, notes:
     names = set(keys)
 
     def check_is_no_header(row: Row) -> None:
-        """Tables that were joined may have their columns in different places."""
-        own = {name_key(cell) if len(cell) <= 200 else cell for cell in set(row.cells) if cell}
-        if len(own & names) > 1 and (own <= names or own >= names):
+        """Refuse a second header, since joined tables may have columns in different places."""
+        found = {name_key(cell) if len(cell) <= 200 else cell for cell in set(row.cells) if cell}
+        if len(found & names) > 1 and (found <= names or found >= names):
             raise InputError(
                 f"{name} has two headers that differ, at {unit} {row.number} and {unit} "
                 f"{header.number}. Give all the essays the same columns, or divide the file."
@@ -170,13 +170,15 @@ def gather(name: str, unit: str, rows: Iterable[Row], header_number: int, notes:
             continue
         cells += max(len(header.cells), len(row.cells))
         check_cell_count(cells, name)
-        own = [row.get(column) for column in named]
-        if not any(own) or all(name_key(c[:200]) == k for c, k in zip(own, keys, strict=True)):
+        in_columns = [row.get(column) for column in named]
+        if not any(in_columns) or all(
+            name_key(c[:200]) == k for c, k in zip(in_columns, keys, strict=True)
+        ):
             passed_over.append(str(row.number))
             continue
         check_is_no_header(row)
         # Columns before the first with a name hold row numbers, as pandas and R write them.
-        if sum(map(bool, row.cells[named[0] :])) > sum(map(bool, own)):
+        if sum(map(bool, row.cells[named[0] :])) > sum(map(bool, in_columns)):
             overflowing.append(str(row.number))
         kept += [*(Row(number, [""] * len(header.cells)) for number in blank), row]
         blank.clear()
@@ -191,16 +193,18 @@ def gather(name: str, unit: str, rows: Iterable[Row], header_number: int, notes:
             f"{name}: a column with no name is not read, and one has cells in {unit} "
             f"{listed(overflowing)}. If they are part of an essay, move them into its cell."
         )
-    own_rows = _platforms_rows(kept, export_of(header.cells))
-    if own_rows:
-        numbers = listed(map(str, own_rows))
+    not_students = _platform_rows(kept, export_of(header.cells))
+    if not_students:
+        numbers = listed(map(str, not_students))
         notes.tell(f"{name}: passed over {unit} {numbers}, as the platform's and not a student's.")
-    students = [row for row in kept if row.number not in own_rows]
-    return Table(name, unit, header.cells, students, notes, list(own_rows.values()), header.number)
+    students = [row for row in kept if row.number not in not_students]
+    return Table(
+        name, unit, header.cells, students, notes, list(not_students.values()), header.number
+    )
 
 
-def _platforms_rows(rows: list[Row], export: Export) -> dict[int, Row]:
-    """By their numbers."""
+def _platform_rows(rows: list[Row], export: Export) -> dict[int, Row]:
+    """Find the rows that are the platform's and not a student's, by their numbers."""
     subheading = f"{SUBHEADING}|{export.subheading}"
     marked = [any(matches(subheading, cell) for cell in row.cells) for row in rows[:2]]
     # A survey's questions lie between its header and the row that is marked.
@@ -213,17 +217,18 @@ def _platforms_rows(rows: list[Row], export: Export) -> dict[int, Row]:
 
 
 def is_letter(name: str) -> bool:
+    """Say whether a name could be a column's letter, such as `C` or `AB`."""
     return re.fullmatch("[A-Z]{1,2}", name.strip()) is not None and name.strip() != "ID"
 
 
 def column_letter(column: int) -> str:
-    """As a spreadsheet heads it: A, B, and after Z, AA."""
+    """Return a column's letter, as a spreadsheet heads it: A, B, and after Z, AA."""
     before, last = divmod(column, 26)
     return (column_letter(before - 1) if before else "") + chr(ord("A") + last)
 
 
 def distinct_names(table: Table) -> dict[str, int]:
-    """Each column that has a name. Where two share one, each gets its letter: `Points (C)`."""
+    """Map each name to its column. Where two share one, each gets its letter: `Points (C)`."""
     counts = Counter(table.columns)
     return {
         name if counts[name] == 1 else f"{name} ({column_letter(column)})": column
@@ -233,6 +238,7 @@ def distinct_names(table: Table) -> dict[str, int]:
 
 
 def typical_words(rows: Sequence[Row], column: int) -> float:
+    """Return the median number of words in a column's first filled cells."""
     cells = [cell for row in rows[:200] if (cell := row.get(column))]
     return median([count_words(cell[:5000]) for cell in cells] or [0])
 

@@ -31,10 +31,10 @@ def write_table(
     *,
     for_excel: bool = False,
 ) -> None:
-    """XLSX, JSONL, TSV or else CSV, by the extension, and whole or not at all.
+    """Write XLSX, JSONL, TSV or else CSV, by the extension, and whole or not at all.
 
-    With no path, CSV to standard output. Excel misreads accents in a CSV with no byte-order mark,
-    and scripts trip over one, so it is written only `for_excel` and where the text needs it.
+    With no path, write CSV to standard output. Excel misreads accents in a CSV with no byte-order
+    mark, and scripts trip over one, so it is written only `for_excel` and where the text needs it.
     """
     if path is None:
         _write_delimited(sys.stdout, columns, rows, ",")
@@ -49,26 +49,36 @@ def write_table(
                 _write_jsonl(file, columns, rows)
                 return
             if for_excel:
-                file.write(_mark(columns, rows))
+                file.write(_byte_order_mark(columns, rows))
             _write_delimited(file, columns, rows, "\t" if suffix == ".tsv" else ",")
 
 
 def csv_for_excel(columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> str:
-    """What `write_table` would put in a CSV file `for_excel`."""
+    """Return what `write_table` would put in a CSV file `for_excel`."""
     text = io.StringIO()
     _write_delimited(text, columns, rows, ",")
-    return _mark(columns, rows) + text.getvalue()
+    return _byte_order_mark(columns, rows) + text.getvalue()
 
 
 def check_folder(path: Path) -> None:
-    """That a file can be made at `path`, before the work that would fill it."""
+    """Check that a file can be made at `path`, before the work that would fill it."""
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise InputError(f"Cannot write {path}: {folder} is not a folder that you can write in.")
     check_replaceable(path)
 
 
-def _mark(columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> str:
+def csv_cell(cell: Cell) -> str:
+    if cell is None:
+        return ""
+    if not isinstance(cell, str):
+        return f"{cell:.12g}"
+    # A spreadsheet would run such text as a formula.
+    is_formula = cell.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if is_formula else cell
+
+
+def _byte_order_mark(columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> str:
     return "" if all(str(c).isascii() for row in (columns, *rows) for c in row) else "\ufeff"
 
 
@@ -113,7 +123,7 @@ def _write_jsonl(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[C
 
 
 def _finite(cell: Cell) -> Cell:
-    """JSON and XLSX have no NaN."""
+    """Turn NaN and infinity into None, since JSON and XLSX have neither."""
     return None if isinstance(cell, float) and not math.isfinite(cell) else cell
 
 
@@ -123,13 +133,3 @@ def _write_delimited(
     writer = csv.writer(file, delimiter=separator, lineterminator="\n")
     writer.writerow(map(csv_cell, columns))
     writer.writerows(map(csv_cell, row) for row in rows)
-
-
-def csv_cell(cell: Cell) -> str:
-    if cell is None:
-        return ""
-    if not isinstance(cell, str):
-        return f"{cell:.12g}"
-    # A spreadsheet would run such text as a formula.
-    is_formula = cell.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell)
-    return f"'{cell}" if is_formula else cell

@@ -1,4 +1,9 @@
-"""Measures of agreement between two sets of scores: QWK, correlation, SMD and PRMSE."""
+"""Measures of agreement between two sets of scores: QWK, correlation, SMD and PRMSE.
+
+`qwk` takes two lists. The other measures are as RSMTool defines them, on unrounded scores of shape
+`[..., essays]`, so that one call serves a sample or a thousand resamples of it. A figure is NaN
+where it is undefined.
+"""
 
 import math
 from typing import NamedTuple
@@ -10,15 +15,15 @@ from aes_lightning.errors import InputError
 
 Floats = NDArray[np.float64]
 
-# The transform is infinite at 1, so the competition capped every kappa here.
-_CAP = 0.999
+# Fisher's transform is infinite at 1, so the ASAP competition capped every kappa here.
+_HIGHEST_KAPPA = 0.999
 
 # A variance below this is the rounding error of one that is zero.
 _NO_VARIANCE = 1e-12
 
 
 def qwk(a: ArrayLike, b: ArrayLike, *, counts: ArrayLike | None = None) -> float:
-    """Quadratic weighted kappa between two raters' scores of the same essays.
+    """Compute the quadratic weighted kappa between two raters' scores of the same essays.
 
     Distances are taken between the scores themselves, so half points, negative scores and
     categories that nobody used all count as the scale has them. Nothing is rounded.
@@ -61,23 +66,24 @@ def qwk(a: ArrayLike, b: ArrayLike, *, counts: ArrayLike | None = None) -> float
     return float(2 * (weights @ (from_a * from_b)) / by_chance)
 
 
-# Agreement between unrounded scores, as RSMTool defines it.
-# Scores are `[..., essays]`, so that one call serves a sample or a thousand resamples of it. A
-# figure is NaN where it is undefined.
+def fisher_mean(kappas: ArrayLike, weights: ArrayLike | None = None) -> float:
+    """Average kappas through Fisher's z transform. The mean is NaN if any kappa is."""
+    z = np.arctanh(np.clip(np.asarray(kappas, dtype=np.float64), -_HIGHEST_KAPPA, _HIGHEST_KAPPA))
+    return float(np.tanh(np.average(z, weights=None if weights is None else np.asarray(weights))))
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
-    """NaN unless `bottom` is positive."""
+    """Divide, giving NaN wherever `bottom` is not positive."""
     return np.divide(top, np.where(np.greater(bottom, 0), bottom, np.nan))
 
 
 def deviation(scores: Floats, ddof: int = 1) -> Floats:
-    """The standard deviation."""
+    """Compute the standard deviation."""
     return np.sqrt(ratio(np.sum(_centred(scores) ** 2, axis=-1), scores.shape[-1] - ddof))
 
 
 def kappa(human: Floats, system: Floats) -> Floats:
-    """QWK. Unlike `qwk`, NaN wherever `human` never varies: no system could get above 0 there."""
+    """Compute QWK. Unlike `qwk`, it is NaN if `human` never varies: no system can beat 0 then."""
     a, b = _centred(human), _centred(system)
     spread = _mean(a**2)
     by_chance = spread + _mean(b**2) + _mean(human - system) ** 2
@@ -105,7 +111,7 @@ def smd(
     pooled: bool = False,
     ddof: int = 1,
 ) -> Floats:
-    """The standardised mean difference, positive where the system is the more generous.
+    """Compute the standardised mean difference, positive where the system is the more generous.
 
     It is in standard deviations of these human scores; or of everyone's, `human_sd`, for a group;
     or `pooled` over both sides, for two raters.
@@ -119,7 +125,7 @@ def smd(
 def dsm(
     human: Floats, system: Floats, human_norm: tuple[float, float], system_norm: tuple[float, float]
 ) -> Floats:
-    """A group's difference of standardised means. A norm is everyone's mean and deviation."""
+    """Compute a group's difference of standardised means. A norm is everyone's mean and SD."""
     human_z, system_z = (
         ratio(_mean(scores) - mean, sd)
         for scores, (mean, sd) in ((human, human_norm), (system, system_norm))
@@ -127,25 +133,11 @@ def dsm(
     return system_z - human_z
 
 
-def _mean(values: Floats) -> Floats:
-    return values.mean(axis=-1)
-
-
-def _centred(scores: Floats) -> Floats:
-    # From the first score, so that scores that never vary have a spread of exactly zero.
-    shifted = scores - scores[..., :1]
-    return shifted - shifted.mean(axis=-1, keepdims=True)
-
-
-def fisher_mean(kappas: ArrayLike, weights: ArrayLike | None = None) -> float:
-    """The mean after Fisher's z transform, transformed back. NaN if any kappa is."""
-    z = np.arctanh(np.clip(np.asarray(kappas, dtype=np.float64), -_CAP, _CAP))
-    return float(np.tanh(np.average(z, weights=None if weights is None else np.asarray(weights))))
-
-
 class TrueScore(NamedTuple):
+    """How well a system predicts the true score, which is what the raters would agree on."""
+
     error_variance: Floats
-    """Of one rater's score around the true one."""
+    """The variance of one rater's score around the true one."""
     true_variance: Floats
     mse: Floats
     prmse: Floats
@@ -153,7 +145,7 @@ class TrueScore(NamedTuple):
 
 
 def true_score(system: Floats, raters: Floats, error_variance: float | None = None) -> TrueScore:
-    """RSMTool's estimates, from `[..., essays]` and `[raters, ..., essays]` scores.
+    """Estimate PRMSE as RSMTool does, from `[..., essays]` and `[raters, ..., essays]` scores.
 
     A rating that is missing is NaN, and every essay has at least one. Unless `error_variance` is
     given, some essay needs two, or the estimates are NaN.
@@ -172,3 +164,13 @@ def true_score(system: Floats, raters: Floats, error_variance: float | None = No
     mse = (np.sum(counts * (means - system) ** 2, axis=-1) - essays * error) / ratings
     prmse = 1 - ratio(mse, np.where(variance > _NO_VARIANCE, variance, 0))
     return TrueScore(error, variance, mse, prmse)
+
+
+def _mean(values: Floats) -> Floats:
+    return values.mean(axis=-1)
+
+
+def _centred(scores: Floats) -> Floats:
+    # From the first score, so that scores that never vary have a spread of exactly zero.
+    shifted = scores - scores[..., :1]
+    return shifted - shifted.mean(axis=-1, keepdims=True)

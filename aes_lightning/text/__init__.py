@@ -1,1 +1,1 @@
-"""Cleaning and splitting text, and wording names and messages."""
+"""Cleaning text, finding its prose, splitting it in any language, and wording messages."""

@@ -1,4 +1,4 @@
-"""From text as it was typed to text as a model reads it."""
+"""Cleaning: from text as it was typed to text as a model reads it."""
 
 import re
 import unicodedata
@@ -12,7 +12,7 @@ from aes_lightning.normal_forms import with_marks_sorted
 _ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u205f]")
 _UNSEEN = re.compile("[\u00ad\u200b\u2060]")
 _PIECE = 1000
-# On one letter. It is Unicode's own bound for text in any language (UAX #15).
+# The most combining marks on one letter: Unicode's bound for text in any language (UAX #15).
 _MOST_MARKS = 30
 _LONG_STRETCH = re.compile(rf"(?<![^ \n])[^ \n]{{{_PIECE},}}")
 _NESTED_AMPERSAND = re.compile("&(?:amp;){3,}", re.IGNORECASE)
@@ -31,7 +31,7 @@ def clean(text: str) -> str:
 
 
 def clean_in_pieces(text: str) -> str:
-    """Nearly as `clean`, for the prose reading.
+    """Clean an essay for the reading `prose`, with nearly the same result as `clean`.
 
     ftfy is quadratic in a run of combining marks or of nested entities, so a very long stretch
     with no space in it is repaired a piece at a time.
@@ -44,11 +44,11 @@ def clean_in_pieces(text: str) -> str:
     ]
     pieces = (text[start:end] for start, end in pairwise([0, *cuts, len(text)]))
     repaired = "".join(map(_repair, pieces)).strip()
-    return _without_heaps_of_marks(repaired) if cuts else repaired
+    return _limit_marks(repaired) if cuts else repaired
 
 
-def _without_heaps_of_marks(text: str) -> str:
-    """A pretrained model would take minutes to read them, as each is two tokens or more."""
+def _limit_marks(text: str) -> str:
+    """Shorten long runs of combining marks, which take a pretrained model minutes to read."""
     runs = groupby(text, key=lambda character: unicodedata.category(character)[0] == "M")
     return "".join("".join(islice(run, _MOST_MARKS if is_mark else None)) for is_mark, run in runs)
 

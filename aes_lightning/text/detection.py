@@ -1,4 +1,4 @@
-"""The language of a set of essays, by py3langid. Scoring never needs it."""
+"""Detecting the language of a set of essays, with py3langid. Scoring never needs it."""
 
 import re
 from collections import Counter
@@ -26,14 +26,18 @@ _NEIGHBOURS = ({"bs", "hr", "sr"}, {"id", "ms"}, {"da", "nb", "nn", "no"}, {"gl"
 
 
 class Detected(NamedTuple):
+    """The language of most of the essays, and any others."""
+
     language: str
     others: dict[str, float]
     """Each further language that many of the essays are in, with their share."""
 
     def doubts(self, chosen: str) -> Iterator[str]:
-        """What speaks against reading all these essays in the `chosen` language."""
+        """Yield a warning for each reason not to read all the essays in the `chosen` language."""
         if self.others:
-            shares = (f"{own:.0%} in {language_name(code)}" for code, own in self.others.items())
+            shares = (
+                f"{share:.0%} in {language_name(code)}" for code, share in self.others.items()
+            )
             yield (
                 f"The essays seem to be in several languages, with about {' and '.join(shares)}. "
                 "A scorer is made for one, so keep each apart if you can."
@@ -52,37 +56,41 @@ _latest: dict[tuple[ReadingName, tuple[str, ...]], Detected] = {}
 def detect_language(
     essays: Iterable[str], reading: ReadingName, read: Callable[[str], Read] | None = None
 ) -> Detected:
-    """From essays as they were given, in any order. Those in no language count as English.
+    """Detect the language of essays as they were given, whatever their order.
 
-    A fit gives its own cached `read` for that reading, so that no essay is read twice.
+    Essays in no language count as English. A fit passes its cached `read` for that reading, so that
+    no essay is read twice.
     """
     different = sorted(set(essays))
     count = min(len(different), _MOST_ESSAYS)
     sample = tuple(different[n * len(different) // count] for n in range(count))
     if (detected := _latest.get((reading, sample))) is None:
-        detected = _detected(own.text for own in map(read or READINGS[reading], sample))
+        detected = _vote(essay.text for essay in map(read or READINGS[reading], sample))
         _latest.clear()
         _latest[reading, sample] = detected
     return detected
 
 
-def _detected(texts: Iterable[str]) -> Detected:
+def are_alike(language: str, other: str) -> bool:
+    """Say whether two languages are the same, or so close that the detector confuses them."""
+    return language == other or any({language, other} <= group for group in _NEIGHBOURS)
+
+
+def _vote(texts: Iterable[str]) -> Detected:
+    """Take the language that most passages are in."""
     passages = list(_passages(texts))
     doubtful = [passage for passage in passages if not _is_plainly_english(passage)]
     # The detector takes over a second to load, which English essays need not wait for.
     if len(doubtful) <= _MIXED * len(passages):
         return Detected(ENGLISH, {})
-    votes = Counter({ENGLISH: len(passages) - len(doubtful)}) + Counter(_classified(doubtful))
+    votes = Counter({ENGLISH: len(passages) - len(doubtful)}) + Counter(_classify(doubtful))
     main, *rest = [code for code, _ in votes.most_common()] or [ENGLISH]
     shares = {code: votes[code] / len(passages) for code in rest if not are_alike(code, main)}
     return Detected(main, {code: share for code, share in shares.items() if share > _MIXED})
 
 
-def are_alike(language: str, other: str) -> bool:
-    return language == other or any({language, other} <= group for group in _NEIGHBOURS)
-
-
 def _passages(texts: Iterable[str]) -> Iterator[str]:
+    """Yield the start of each text, with short texts joined."""
     passage, is_first = "", True
     for text in texts:
         passage += _PLACEHOLDER.sub("", text[:_LONGEST]) + " "
@@ -99,8 +107,8 @@ def _is_plainly_english(passage: str) -> bool:
     return in_english >= _PLAINLY_ENGLISH * sum(map(len, words))
 
 
-def _classified(passages: Iterable[str]) -> list[str]:
-    """The model takes 100 MB, so it is not kept."""
+def _classify(passages: Iterable[str]) -> list[str]:
+    """Return each passage's language. The model takes 100 MB, so it is not kept."""
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     model = LanguageIdentifier.from_model_file(MODEL_FILE)

@@ -1,6 +1,7 @@
 """Languages: their codes, their word lists, and what the features and flags know of each.
 
-Saved scorers depend on these staying as they are.
+What is known of a language follows from its script and its word list, so only English has code of
+its own. Saved scorers depend on all this staying as it is.
 """
 
 import gzip
@@ -33,78 +34,12 @@ _WITHOUT_SPACES = {"Hans", "Hant", "Jpan", "Khmr", "Laoo", "Mymr", "Thai"}
 _OF_SYLLABLES = {"Hans", "Hant", "Jpan", "Kore"}
 
 
-def language_code(tag: str) -> str:
-    """The shortest code of the language itself, whatever its script or country.
-
-    >>> language_code("pt-BR"), language_code("deu")
-    ('pt', 'de')
-    """
-    if langcodes.tag_is_valid(tag):
-        code = langcodes.Language.get(tag).prefer_macrolanguage().language
-        if code is not None and code.isalpha() and len(code) <= 3 and code not in _NO_LANGUAGE:
-            return code
-    raise ValueError(f"{tag!r} is not the ISO 639 code of a language, as en, de and zh are")
-
-
-def language_name(code: str) -> str:
-    """In English."""
-    return _names().get(code, code)
-
-
-def usual_languages() -> dict[str, str]:
-    """The names of those to choose from, by their codes, in the order of the names."""
-    codes = {language_code(code) for code in _names() if len(code) == 2}
-    return {code: language_name(code) for code in sorted(codes, key=language_name)}
-
-
-@cache
-def _names() -> dict[str, str]:
-    return {
-        entry["Subtag"]: re.sub(r"^Modern | \(.*", "", entry["Description"][0])
-        for entry in parse_registry()
-        if entry.get("Type") == "language"
-    }
-
-
-@cache
-def word_list_of(language: str) -> str | None:
-    """wordfreq's code for the language, if it has a list."""
-    code = _SHARED.get(language, language)
-    return code if code in wordfreq.available_languages() else None
-
-
-@cache
-def has_rare_words(word_list: str) -> bool:
-    """Half of the lists stop at words that come once in a million."""
-    return word_list in wordfreq.available_languages("large")
-
-
-def frequencies(word_list: str) -> dict[str, float]:
-    """Always asked for in the same way, so that wordfreq keeps one copy."""
-    return wordfreq.get_frequency_dict(word_list)
-
-
-def as_listed(word: str, word_list: str) -> str:
-    """In small letters, and as the list spells it: without Arabic's vowel signs, for one."""
-    listed = preprocess_text(word, langcodes.Language.get(word_list)) or word
-    return listed.translate(_simplified_chinese()) if word_list == "zh" else listed
-
-
-@cache
-def _simplified_chinese() -> dict[int, str]:
-    """`wordfreq.chinese` has this too, but cannot be imported without jieba."""
-    with gzip.open(data_path("_chinese_mapping.msgpack.gz")) as file:
-        return msgpack.load(file, strict_map_key=False)
-
-
-# What the features and flags know of a language. Saved scorers depend on it staying as it is.
-# It follows from the language's script and word list, so nothing here is written for one language.
-
-
 class Language:
+    """How a language's text is split, and how its words are looked up."""
+
     def __init__(self, code: str) -> None:
         script = langcodes.Language.get(code).maximize().script
-        self.code, self.word_list = code, word_list_of(code)
+        self.code, self.word_list = code, _word_list_of(code)
         self.has_capitals = script in _WITH_CAPITALS
         self.has_spaces = script not in _WITHOUT_SPACES
         self.long_word = 3 if script in _OF_SYLLABLES else 7
@@ -113,7 +48,7 @@ class Language:
         self._is_listed_in_parts = script in _OF_SYLLABLES
         self.knows_spelling = (
             self.word_list is not None
-            and has_rare_words(self.word_list)
+            and _has_rare_words(self.word_list)
             and not self._is_listed_in_parts
         )
         """Whether a word that the list lacks is likely to be misspelt."""
@@ -127,7 +62,7 @@ class Language:
 
     @property
     def lacks(self) -> str | None:
-        """What a scorer cannot do for want of a word list, in a sentence or two."""
+        """A sentence or two on what a scorer cannot do for want of a word list, or None."""
         if self.word_list is None:
             return (
                 f"There is no word list for {self.name}. So the scorer does not measure spelling "
@@ -138,20 +73,20 @@ class Language:
         return None
 
     def words(self, text: str) -> list[str]:
-        """As `zipf` takes them."""
+        """Split a text into words, spelt as `zipf` takes them."""
         return list(map(self.key, words_of(text)))
 
     def key(self, word: str) -> str:
-        """One word as `zipf` takes it."""
+        """Spell one word as `zipf` takes it."""
         return _key(word, self.word_list)
 
     def sentences(self, text: str) -> list[list[str]]:
-        """Each as the words that a word count counts."""
+        """Split a text into sentences, each a list of the words that a word count counts."""
         counted = (counted_words(text[start:end]) for start, end in sentence_spans(text))
         return [words for words in counted if words]
 
     def zipf(self, word: str) -> float:
-        """How common a word is: 3 is once in a million words, and 0 not in the list."""
+        """Return how common a word is: 3 is once in a million words, and 0 is not in the list."""
         if self.word_list is None:
             return 0
         if zipf := _zipf(word, self.word_list):
@@ -164,7 +99,7 @@ class Language:
 
 
 class _English(Language):
-    """It is split and looked up as in the first release."""
+    """English, which is split by the patterns of `english.py`."""
 
     def words(self, text: str) -> list[str]:
         return english.WORD.findall(text.lower())
@@ -184,9 +119,73 @@ def language_for(code: str) -> Language:
     return (_English if code == ENGLISH else Language)(code)
 
 
+def language_code(tag: str) -> str:
+    """Return the shortest code of a tag's language, whatever its script or country.
+
+    >>> language_code("pt-BR"), language_code("deu")
+    ('pt', 'de')
+    """
+    if langcodes.tag_is_valid(tag):
+        code = langcodes.Language.get(tag).prefer_macrolanguage().language
+        if code is not None and code.isalpha() and len(code) <= 3 and code not in _NO_LANGUAGE:
+            return code
+    raise ValueError(f"{tag!r} is not the ISO 639 code of a language, as en, de and zh are")
+
+
+def language_name(code: str) -> str:
+    """Return a language's name in English."""
+    return _names().get(code, code)
+
+
+def usual_languages() -> dict[str, str]:
+    """Return the names of the languages to choose from, by code, in alphabetical order."""
+    codes = {language_code(code) for code in _names() if len(code) == 2}
+    return {code: language_name(code) for code in sorted(codes, key=language_name)}
+
+
+def frequencies(word_list: str) -> dict[str, float]:
+    """Return a list's word frequencies. Always ask here, so that wordfreq keeps one copy."""
+    return wordfreq.get_frequency_dict(word_list)
+
+
+@cache
+def _names() -> dict[str, str]:
+    return {
+        entry["Subtag"]: re.sub(r"^Modern | \(.*", "", entry["Description"][0])
+        for entry in parse_registry()
+        if entry.get("Type") == "language"
+    }
+
+
+@cache
+def _word_list_of(language: str) -> str | None:
+    """Return wordfreq's code for the language, if it has a list."""
+    code = _SHARED.get(language, language)
+    return code if code in wordfreq.available_languages() else None
+
+
+@cache
+def _has_rare_words(word_list: str) -> bool:
+    """Say whether a list goes on to rare words. Half of them stop at once in a million."""
+    return word_list in wordfreq.available_languages("large")
+
+
+def _as_listed(word: str, word_list: str) -> str:
+    """Spell a word as the list does: in lower case, and without Arabic's vowel signs, for one."""
+    listed = preprocess_text(word, langcodes.Language.get(word_list)) or word
+    return listed.translate(_simplified_chinese()) if word_list == "zh" else listed
+
+
+@cache
+def _simplified_chinese() -> dict[int, str]:
+    """Load the map to simplified characters, which `wordfreq.chinese` gives only with jieba."""
+    with gzip.open(data_path("_chinese_mapping.msgpack.gz")) as file:
+        return msgpack.load(file, strict_map_key=False)
+
+
 @lru_cache(maxsize=1 << 16)
 def _key(word: str, word_list: str | None) -> str:
-    return as_listed(word, word_list) if word_list else word.casefold()
+    return _as_listed(word, word_list) if word_list else word.casefold()
 
 
 @lru_cache(maxsize=1 << 16)

@@ -16,12 +16,14 @@ _REPEATS_NOTE = "Passages that it repeats were counted once."
 
 
 class Read(NamedTuple):
+    """An essay after a reading."""
+
     text: str
-    """What the model reads."""
+    """The text that the model reads."""
     with_repeats: str
-    """The same with any repeated passages left in. The flags read this, and hashes are of it."""
+    """The text with any repeated passages left in. The flags read this, and hashes are of it."""
     notes: tuple[str, ...] = ()
-    """What was set aside."""
+    """A sentence for each kind of thing that was set aside."""
 
 
 def _plain(essay: str) -> Read:
@@ -30,7 +32,7 @@ def _plain(essay: str) -> Read:
 
 
 def _prose(essay: str) -> Read:
-    """On one line, since files differ in which line ends and paragraph breaks they keep."""
+    """Read the prose as one line, since files differ in which line breaks they keep."""
     prose = find_prose(essay)
     whole = " ".join(prose.text.split())
     text = without_repeats(whole)

@@ -1,6 +1,8 @@
-"""The units in which passages are compared: words, or characters in a script without spaces.
+"""Text that comes twice: duplicate essays, passages that two share, and those that one repeats.
 
-The reading `prose` finds repeated passages by these, so saved scorers depend on them as they are.
+Passages are compared in units: words, or characters in a script without spaces. They are found in
+spite of small edits, and in linear time. The reading `prose` counts a repeated passage once, so
+that repeating earns nothing, and saved scorers depend on all this staying as it is.
 """
 
 import hashlib
@@ -29,8 +31,9 @@ UNIT = re.compile(
 )
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 # Cyrillic letters that look like Latin ones are a known way to hide a copy.
-_PLAIN = str.maketrans("\u0430\u0435\u043e\u0440\u0441\u0445\u0443\u0456", "aeopcxyi", JOINERS)
+_LOOKALIKES = str.maketrans("\u0430\u0435\u043e\u0440\u0441\u0445\u0443\u0456", "aeopcxyi", JOINERS)
 
+# In units: the shortest match that counts, and the longest edit that a passage may have in it.
 _SHORTEST_RUN = 3
 _LONGEST_EDIT = 6
 # These two keep the time linear where an essay repeats itself.
@@ -38,55 +41,15 @@ _PLACES_EACH_WAY = 4
 _OPEN_PASSAGES = 3
 
 Codes = Sequence[Hashable]
-"""One for each unit of a text, equal where the units are the same."""
+"""A code for each unit of a text. Codes are equal where the units are the same."""
 
 # In words that are the same both times. Honest writers restate a thesis, so the short passages
 # stay unless together they are much of the essay.
-_LONG, _SHORT = 30, 6
-_MUCH = 0.2
+_LONG_REPEAT, _SHORT_REPEAT = 30, 6
+_MUCH_OF_ESSAY = 0.2
 # Of a passage's words. With fewer the same, it is a new thought in an old pattern.
 _LEAST_SAME = 2 / 3
 _SENTENCE_END = re.compile("[.!?\u3002\uff01\uff1f]")
-
-
-def unit_size(unit: str) -> int:
-    return 1 if _IS_UNSPACED.match(unit) else WORD_SIZE
-
-
-def unit_key(unit: str) -> str:
-    """Equal for units that differ only in capitals, accents and apostrophes."""
-    if unit.isascii():
-        return unit.lower().replace("'", "")
-    # Letter by letter, since normalising a long run of accents at once takes quadratic time.
-    parts = "".join(unicodedata.normalize("NFKD", letter) for letter in unit)
-    bare = "".join(part for part in parts if not unicodedata.combining(part))
-    return bare.casefold().translate(_PLAIN)
-
-
-def duplicate_sets(texts: Iterable[str]) -> list[list[int]]:
-    """The indices of each text that is there more than once, whatever its case or spacing."""
-    return [members for members in indices_by_key(map(_text_key, texts)) if len(members) > 1]
-
-
-def text_hashes(texts: Iterable[str]) -> NDArray[np.int64]:
-    """Equal for duplicates. Saved scorers hold these, so they must stay as they are."""
-    return np.frombuffer(b"".join(_text_key(text)[:8] for text in texts), "<i8").copy()
-
-
-def _text_key(text: str) -> bytes:
-    plain = text if text.isascii() else normalized("NFKC", uncurl_quotes(text))
-    return hashlib.sha256("".join(plain.casefold().split()).encode(errors="replace")).digest()
-
-
-def indices_by_key(keys: Iterable[Hashable]) -> list[list[int]]:
-    members = defaultdict(list)
-    for index, key in enumerate(keys):
-        members[key].append(index)
-    return list(members.values())
-
-
-# The passages that two essays share or one repeats, in spite of small edits, in linear time.
-# The reading `prose` finds repeated passages by this, so saved scorers depend on it as it is.
 
 
 class Run(NamedTuple):
@@ -97,17 +60,79 @@ class Run(NamedTuple):
     length: int
 
 
+class _Repeat(NamedTuple):
+    start: int
+    end: int
+    """The start and the end count characters."""
+    same_words: float
+
+
+def duplicate_sets(texts: Iterable[str]) -> list[list[int]]:
+    """Group the indices of texts that are the same but for their case, spacing and quotes."""
+    return [members for members in indices_by_key(map(_text_key, texts)) if len(members) > 1]
+
+
+def text_hashes(texts: Iterable[str]) -> NDArray[np.int64]:
+    """Hash each text so that duplicates are equal. Saved scorers hold these hashes."""
+    return np.frombuffer(b"".join(_text_key(text)[:8] for text in texts), "<i8").copy()
+
+
+def indices_by_key(keys: Iterable[Hashable]) -> list[list[int]]:
+    """Group the indices of equal keys, in the order in which the keys first come."""
+    members = defaultdict(list)
+    for index, key in enumerate(keys):
+        members[key].append(index)
+    return list(members.values())
+
+
 def shared_passages(codes: Codes, other: Codes) -> list[list[Run]]:
-    """Each is a list of runs that follow one another closely in both essays."""
+    """Find the passages that two essays share, each a list of runs that are close in both."""
     return _passages(_runs(codes, other, only_earlier=False))
 
 
-def repeated_passages(codes: Codes) -> list[list[Run]]:
-    """The passages that an essay shares with an earlier part of itself."""
+def without_repeats(text: str) -> str:
+    """Cut the repeated passages from prose on one line, unless they are few and short.
+
+    >>> without_repeats("We need a park in our town. We need a park in our town.")
+    'We need a park in our town.'
+    """
+    repeats, words = _repeats(text)
+    if long := [repeat for repeat in repeats if repeat.same_words >= _LONG_REPEAT]:
+        # What is left is judged afresh, so that an essay written twice reads as it does once.
+        text = _without(text, long)
+        repeats, words = _repeats(text)
+    if sum(repeat.same_words for repeat in repeats) > _MUCH_OF_ESSAY * words:
+        return _without(text, repeats)
+    return text
+
+
+def unit_size(unit: str) -> int:
+    """Return a unit's size, in half words."""
+    return 1 if _IS_UNSPACED.match(unit) else WORD_SIZE
+
+
+def unit_key(unit: str) -> str:
+    """Return a key that ignores a unit's capitals, accents and apostrophes."""
+    if unit.isascii():
+        return unit.lower().replace("'", "")
+    # Letter by letter, since normalising a long run of accents at once takes quadratic time.
+    parts = "".join(unicodedata.normalize("NFKD", letter) for letter in unit)
+    bare = "".join(part for part in parts if not unicodedata.combining(part))
+    return bare.casefold().translate(_LOOKALIKES)
+
+
+def _text_key(text: str) -> bytes:
+    plain = text if text.isascii() else normalized("NFKC", uncurl_quotes(text))
+    return hashlib.sha256("".join(plain.casefold().split()).encode(errors="replace")).digest()
+
+
+def _repeated_passages(codes: Codes) -> list[list[Run]]:
+    """Find the passages that an essay shares with an earlier part of itself."""
     return _passages(_runs(codes, codes, only_earlier=True))
 
 
 def _passages(runs: Iterable[Run]) -> list[list[Run]]:
+    """Chain runs into passages, across small edits."""
     passages: list[list[Run]] = []
     for run in runs:
         for passage in reversed(passages[-_OPEN_PASSAGES:]):
@@ -126,20 +151,20 @@ def _follows(run: Run, last: Run) -> bool:
 
 
 def _runs(codes: Codes, other: Codes, only_earlier: bool) -> Iterator[Run]:
-    """From left to right, the longest run that starts at each place not yet in one."""
+    """Yield, from left to right, the longest run that starts at each place not yet in one."""
     places = defaultdict(list)
     for place, opening in enumerate(_openings(other)):
         places[opening].append(place)
     reached = other_reached = 0
     for start, opening in enumerate(_openings(codes)):
-        own = places.get(opening)
-        if start < reached or not own or (only_earlier and own[0] == start):
+        matches = places.get(opening)
+        if start < reached or not matches or (only_earlier and matches[0] == start):
             continue
-        next_one = bisect_left(own, other_reached)
-        near = own[next_one : next_one + _PLACES_EACH_WAY]
-        near += own[max(next_one - _PLACES_EACH_WAY, 0) : next_one]
+        next_one = bisect_left(matches, other_reached)
+        near = matches[next_one : next_one + _PLACES_EACH_WAY]
+        near += matches[max(next_one - _PLACES_EACH_WAY, 0) : next_one]
         if only_earlier:
-            near = [place for place in near if place < start] + own[:1]
+            near = [place for place in near if place < start] + matches[:1]
         runs = (Run(start, place, _length(codes, start, other, place)) for place in near)
         run = max(runs, key=lambda run: run.length)
         reached, other_reached = start + run.length, run.other_start + run.length
@@ -157,44 +182,17 @@ def _length(codes: Codes, start: int, other: Codes, other_start: int) -> int:
     return length
 
 
-# An essay without the passages that it has already said, so that repeating earns nothing.
-# This is part of the reading `prose`, so saved scorers depend on it staying as it is.
-
-
-class _Repeat(NamedTuple):
-    start: int
-    end: int
-    """Both count characters."""
-    same_words: float
-
-
-def without_repeats(text: str) -> str:
-    """From prose on one line. A text that repeats little or nothing comes back as it is.
-
-    >>> without_repeats("We need a park in our town. We need a park in our town.")
-    'We need a park in our town.'
-    """
-    repeats, words = _repeats(text)
-    if long := [repeat for repeat in repeats if repeat.same_words >= _LONG]:
-        # What is left is judged afresh, so that an essay written twice reads as it does once.
-        text = _without(text, long)
-        repeats, words = _repeats(text)
-    if sum(repeat.same_words for repeat in repeats) > _MUCH * words:
-        return _without(text, repeats)
-    return text
-
-
 def _repeats(text: str) -> tuple[list[_Repeat], float]:
-    """The repeats in their order, and the number of words in the text."""
+    """Return the repeats in their order, and the number of words in the text."""
     units = list(UNIT.finditer(text))
     keys, sizes = [unit_key(unit[0]) for unit in units], [unit_size(unit[0]) for unit in units]
     repeats = []
-    for runs in repeated_passages(keys):
+    for runs in _repeated_passages(keys):
         (first, original, _), last = runs[0], runs[-1].start + runs[-1].length
         same = sum(sum(sizes[run.start : run.start + run.length]) for run in runs)
-        if same >= max(_SHORT * WORD_SIZE, _LEAST_SAME * sum(sizes[first:last])):
+        if same >= max(_SHORT_REPEAT * WORD_SIZE, _LEAST_SAME * sum(sizes[first:last])):
             # Its first words may have gone to a chance match just before it.
-            earliest = max(original - _LONG, 0)
+            earliest = max(original - _LONG_REPEAT, 0)
             while original > earliest and keys[first - 1] == keys[original - 1]:
                 first, original = first - 1, original - 1
             # With the spaces and marks on both sides, up to the words that stay.
@@ -205,15 +203,15 @@ def _repeats(text: str) -> tuple[list[_Repeat], float]:
 
 def _without(text: str, repeats: Sequence[_Repeat]) -> str:
     kept, reached = [], 0
-    for start, end in _joined(repeats):
+    for start, end in _merged_spans(repeats):
         before, *_, after = UNIT.split(text[start:end])
         kept += [text[reached:start], _between(before, after, is_at_end=end == len(text))]
         reached = end
     return "".join([*kept, text[reached:]]).strip()
 
 
-def _joined(repeats: Sequence[_Repeat]) -> Iterator[tuple[int, int]]:
-    """Repeats with no word between them are cut as one."""
+def _merged_spans(repeats: Sequence[_Repeat]) -> Iterator[tuple[int, int]]:
+    """Yield the spans to cut. Repeats with no word between them are cut as one."""
     start, end, _ = repeats[0]
     for repeat in repeats[1:]:
         if repeat.start > end:
@@ -224,7 +222,7 @@ def _joined(repeats: Sequence[_Repeat]) -> Iterator[tuple[int, int]]:
 
 
 def _between(before: str, after: str, is_at_end: bool) -> str:
-    """What parts the words that meet at a cut, from the marks that were before and after it."""
+    """Choose what parts the words that meet at a cut, from the marks before and after it."""
     is_last_of_sentence = _SENTENCE_END.search(after) and not _SENTENCE_END.search(before)
     closing = after if is_last_of_sentence else before
     if " " not in closing + after:

@@ -1,6 +1,7 @@
-"""The units in which passages are compared: words, or characters in a script without spaces.
+"""Where a text's words and sentences start and end, and which way it runs, in any script.
 
-The reading `prose` finds repeated passages by these, so saved scorers depend on them as they are.
+Scorers for every language but English split text in this way, so it must stay as it is. English has
+`english.py`.
 """
 
 import re
@@ -17,7 +18,7 @@ UNSPACED = (
     "\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
     "\U00020000-\U000323af"
 )
-_RUN = re.compile(f"[{UNSPACED}]+")
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 WORD = rf"[^\W\d_]++(?:[{MARKS}]++[^\W\d_]*+|[{JOINERS}][^\W\d_]++)*+"
 """Letters with their accents, vowel signs and apostrophes, in text that is `with_spaces`."""
 # Not ASAP's @CAPS1 placeholders, nor codes such as B2.
@@ -49,32 +50,24 @@ _LONGEST_ABBREVIATION = 8
 
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 # In characters. The start of a long text tells as well as the whole.
-_ENOUGH = 2000
-
-
-# Where a text's words start and end, in any script. Scorers for every language but English read by
-# this, so it must stay as it is. English ones keep the first release's patterns, in
-# `first_release.py`.
+_DIRECTION_SAMPLE = 2000
 
 
 def with_spaces(text: str) -> str:
-    """With a space on both sides of each word in a script that has none.
+    """Put a space on both sides of each word in a script that has none.
 
     >>> with_spaces("我喜欢读书。").split()
     ['我', '喜欢', '读书', '。']
     """
-    return text if text.isascii() else _RUN.sub(lambda run: f" {' '.join(_parted(run[0]))} ", text)
-
-
-def _parted(run: str) -> list[str]:
-    """By the dictionaries of ICU, as browsers and word processors do it."""
-    from icu4py.breakers import WordBreaker  # Most languages do without it.
-
-    return list(WordBreaker(run, "und"))
+    return (
+        text
+        if text.isascii()
+        else _UNSPACED_RUN.sub(lambda run: f" {' '.join(_split_run(run[0]))} ", text)
+    )
 
 
 def words_of(text: str) -> list[str]:
-    """Without numbers and punctuation.
+    """Return a text's words, without numbers and punctuation.
 
     >>> words_of("L'été à 5 h, 我喜欢读书。")
     ["L'été", 'à', 'h', '我', '喜欢', '读书']
@@ -83,14 +76,14 @@ def words_of(text: str) -> list[str]:
 
 
 def counted_words(text: str) -> list[str]:
-    """What a word count counts: all that stands between spaces, or else a dictionary's words."""
-    if text.isascii() or not _RUN.search(text):
+    """Return what a word count counts: all that stands between spaces, or a dictionary's words."""
+    if text.isascii() or not _UNSPACED_RUN.search(text):
         return text.split()
     return [piece for piece in with_spaces(text).split() if any(map(str.isalnum, piece))]
 
 
 def count_words(text: str) -> int:
-    """The length that files, pages and limits give.
+    """Count a text's words, as files, pages and limits do.
 
     >>> count_words("A well-known park - at last"), count_words("我喜欢读书。")
     (6, 3)
@@ -98,12 +91,8 @@ def count_words(text: str) -> int:
     return len(counted_words(text))
 
 
-# Where a text's sentences start and end, in any script.
-# Scorers for every language but English read by this, so it must stay as it is.
-
-
 def sentence_spans(text: str) -> list[Span]:
-    """In order, without the space between them. Every other character is in one.
+    """Return the sentences' spans in order, leaving out only the space between them.
 
     >>> text = 'Dr. Lee asked "why?" and left. we stayed.Then it rained'
     >>> [text[start:end] for start, end in sentence_spans(text)]
@@ -118,6 +107,28 @@ def sentence_spans(text: str) -> list[Span]:
     return spans
 
 
+def direction(text: str) -> str:
+    """Return the direction of most of a text's letters, for HTML's `dir`.
+
+    >>> direction("Facebook مفيد للتواصل مع الناس"), direction("علي wrote this")
+    ('rtl', 'ltr')
+    """
+    start = text[:_DIRECTION_SAMPLE]
+    return "rtl" if 2 * len(_RIGHT_TO_LEFT.findall(start)) > sum(map(str.isalpha, start)) else "ltr"
+
+
+def isolated(text: str) -> str:
+    """Isolate right-to-left text, so that an English sentence's punctuation stays out of it."""
+    return f"\u2067{text}\u2069" if direction(text) == "rtl" else text
+
+
+def _split_run(run: str) -> list[str]:
+    """Split unspaced text by ICU's dictionaries, as browsers and word processors do."""
+    from icu4py.breakers import WordBreaker  # Most languages do without it.
+
+    return list(WordBreaker(run, "und"))
+
+
 def _ends_a_sentence(found: re.Match[str]) -> bool:
     text, start, mark = found.string, found.start(), found["mark"]
     if mark is None or found[0].count("\n") > 1:
@@ -126,18 +137,3 @@ def _ends_a_sentence(found: re.Match[str]) -> bool:
         return False
     may_go_on = found[0].strip() != mark or ".." in mark or text.endswith(" etc", 0, start)
     return not (may_go_on and text[found.end() : found.end() + 1].islower())
-
-
-def direction(text: str) -> str:
-    """For HTML's `dir`: the way of most of its letters.
-
-    >>> direction("Facebook مفيد للتواصل مع الناس"), direction("علي wrote this")
-    ('rtl', 'ltr')
-    """
-    start = text[:_ENOUGH]
-    return "rtl" if 2 * len(_RIGHT_TO_LEFT.findall(start)) > sum(map(str.isalpha, start)) else "ltr"
-
-
-def isolated(text: str) -> str:
-    """To be quoted in an English sentence, whose punctuation would otherwise mingle with it."""
-    return f"\u2067{text}\u2069" if direction(text) == "rtl" else text

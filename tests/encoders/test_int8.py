@@ -27,19 +27,19 @@ def states(folder, precision, texts=TEXTS):
     config = {"name": "frozen", "model": str(folder), "window": 48, "weight": 1}
     encoder = fit_encoder(config | {"precision": precision}, Corpus(texts))
     assert encoder.source.precision == precision
-    return torch.stack([own for own, _ in Corpus(()).prepare_all(encoder, texts)])
+    return torch.stack([states for states, _ in Corpus(()).prepare_all(encoder, texts)])
 
 
-def made_by_transformers(folder, kind, **own):
-    """With a task's head, as the Hub's models have, and wide enough for most channels to round."""
+def made_by_transformers(folder, kind, **settings):
+    """Save a model with a task's head, as on the Hub, wide enough for most channels to round."""
     from transformers import AutoConfig, AutoModelForMaskedLM, AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(write_model(folder / "words"))
     sizes = {"hidden_size": 48, "intermediate_size": 64, "num_attention_heads": 3}
     sizes |= {"vocab_size": len(tokenizer), "num_hidden_layers": 2, "initializer_range": 0.15}
     torch.manual_seed(0)
-    model = AutoModelForMaskedLM.from_config(AutoConfig.for_model(kind, **sizes, **own))
-    for vector in (own.data for own in model.parameters() if own.ndim == 1):
+    model = AutoModelForMaskedLM.from_config(AutoConfig.for_model(kind, **sizes, **settings))
+    for vector in (weight.data for weight in model.parameters() if weight.ndim == 1):
         vector += torch.randn_like(vector) / 5
     model.save_pretrained(folder, max_shard_size="200KB")
     tokenizer.save_pretrained(folder)
@@ -72,9 +72,11 @@ def test_no_weight_can_saturate_a_processor_without_vnni(roberta):
     tensors = read_weights(roberta)
     graph = Graph(read_config(roberta), lambda name: tensors[name].numpy(), 2)
     constants = onnx.load_from_string(graph.model(graph.states)).graph.initializer
-    whole = [own for own in map(onnx.numpy_helper.to_array, constants) if own.dtype == np.int8]
+    whole = [
+        array for array in map(onnx.numpy_helper.to_array, constants) if array.dtype == np.int8
+    ]
     assert len(whole) == 2 * 6
-    assert 2 * 255 * max(abs(own.astype(int)).max() for own in whole) < 2**15
+    assert 2 * 255 * max(abs(array.astype(int)).max() for array in whole) < 2**15
 
 
 def test_floats_in_padded_batches_agree_with_one_window_at_a_time(roberta, monkeypatch):
@@ -86,12 +88,18 @@ def test_floats_in_padded_batches_agree_with_one_window_at_a_time(roberta, monke
 
 def test_older_names_and_half_precision_are_read(tmp_path):
     folder = write_model(tmp_path / "model")
-    weights = {name: own.half() for name, own in load_file(folder / "model.safetensors").items()}
-    save_file({name: own.float() for name, own in weights.items()}, folder / "model.safetensors")
+    weights = {
+        name: tensor.half() for name, tensor in load_file(folder / "model.safetensors").items()
+    }
+    save_file(
+        {name: tensor.float() for name, tensor in weights.items()}, folder / "model.safetensors"
+    )
     expected = states(folder, "int8")
     renamed = {
-        f"bert.{name}".replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"): own
-        for name, own in weights.items()
+        f"bert.{name}".replace("Norm.weight", "Norm.gamma").replace(
+            "Norm.bias", "Norm.beta"
+        ): tensor
+        for name, tensor in weights.items()
     }
     save_file(renamed, folder / "model.safetensors")
     assert states(folder, "int8").equal(expected)
@@ -121,8 +129,8 @@ def test_a_damaged_model_gets_a_message(tmp_path):
 
 def test_scoring_loads_no_transformers_and_leaves_no_telemetry(roberta, tmp_path):
     """ONNX Runtime would store an id for the device under the user's home."""
-    own = [f"encoder.parts.frozen.model={roberta}", "encoder.parts.frozen.layers=2"]
-    run = train_tiny(tmp_path / "run", "+model=hybrid", "train_fraction=0.2", *own)
+    overrides = [f"encoder.parts.frozen.model={roberta}", "encoder.parts.frozen.layers=2"]
+    run = train_tiny(tmp_path / "run", "+model=hybrid", "train_fraction=0.2", *overrides)
     script = (
         "import sys, aes_lightning; aes_lightning.load(sys.argv[1]).score(['An essay.']);"
         "print('onnxruntime' in sys.modules, 'transformers' in sys.modules)"
@@ -143,9 +151,9 @@ from aes_lightning.training.cv.prior import part_name
 
 settings, corpus = compose_settings(["model=hybrid"]), Corpus(sys.argv[1:])
 config = settings.encoder["parts"]["frozen"]
-default, in_floats = (fit_encoder(own, corpus) for own in (config, config | {"precision": "fp32"}))
+default, in_floats = (fit_encoder(c, corpus) for c in (config, config | {"precision": "fp32"}))
 rounded, exact = (
-    torch.stack([own for own, _ in corpus.prepare_all(encoder, corpus.texts)])
+    torch.stack([states for states, _ in corpus.prepare_all(encoder, corpus.texts)])
     for encoder in (default, in_floats)
 )
 town, city, shuffled = rounded[:3]

@@ -61,7 +61,7 @@ def test_the_command_trains_with_it_and_its_scorer_names_the_package(site, tmp_p
     run_with(site, *COMMAND, *sweep, cwd=tmp_path)
     scorers = sorted(tmp_path.glob("outputs/*/scorer"))
     saved = [read_json(scorer / "scorer.json") for scorer in scorers]
-    assert {own["encoder"]["weight"] for own in saved} == {0.5, 2}
+    assert {description["encoder"]["weight"] for description in saved} == {0.5, 2}
     with pytest.raises(InputError, match="encoder 'commas' of the package essay-commas"):
         aes_lightning.load(scorers[0])
 

@@ -139,19 +139,19 @@ def test_a_fine_tuned_scorer_learns_by_rl_and_needs_its_model_no_more(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("kind", "own"),
+    ("kind", "settings"),
     [
         ("modernbert", {"cls_token_id": 2, "sep_token_id": 3, "bos_token_id": 2}),
         ("longformer", {"attention_window": [8] * 6, "max_position_embeddings": 520}),
     ],
 )
-def test_models_with_settings_for_each_layer_can_be_cut(tmp_path, kind, own):
+def test_models_with_settings_for_each_layer_can_be_cut(tmp_path, kind, settings):
     from transformers import AutoConfig, AutoModel, AutoTokenizer
 
     tokenizer, folder = AutoTokenizer.from_pretrained(write_model(tmp_path / "b")), tmp_path / "m"
     sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1}
     sizes |= {"vocab_size": len(tokenizer), "pad_token_id": 0, "eos_token_id": 3}
-    config = AutoConfig.for_model(kind, num_hidden_layers=6, **sizes, **own)
+    config = AutoConfig.for_model(kind, num_hidden_layers=6, **sizes, **settings)
     AutoModel.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     source = [f"{FROZEN}.model={folder}", f"{FROZEN}.copy_in=true"]
@@ -200,8 +200,8 @@ def test_the_language_chooses_the_model_unless_the_user_did(
     language, overrides, expected, tmp_path
 ):
     essays, scores = TEXTS[:15], [int(row["overall"]) for row in sample_rows()[:15]]
-    own = {"model": "hybrid", "language": language, "overrides": overrides}
-    scorer = aes_lightning.fit(essays, scores, **own)
+    options = {"model": "hybrid", "language": language, "overrides": overrides}
+    scorer = aes_lightning.fit(essays, scores, **options)
     scorer.save(tmp_path)
     chosen = read_json(tmp_path / "scorer.json")["fitted"]["frozen"]["chosen"]
     assert (chosen["model"], chosen["layers"], chosen["precision"]) == (*expected, "int8")

@@ -15,7 +15,7 @@ def build(config):
 
 
 def step_by_step(lstm, inputs, skip):
-    """The paper's equations, with h and c both from `skip` steps back."""
+    """Follow the paper's equations, with h and c both from `skip` steps back."""
     h, c = ([torch.zeros(lstm.hidden_size, dtype=torch.float64)] * skip for _ in "hc")
     for x in inputs:
         gates = lstm.weight_ih_l0 @ x + lstm.weight_hh_l0 @ h[-skip]

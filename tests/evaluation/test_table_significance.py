@@ -11,7 +11,7 @@ from tests.table_runs import noisy_scores, refusal, run_table, sheet, write_run
 
 
 def simulated(rng, *, prompts=1, folds=1, seeds=1, essays=200, luck=0.0, gain=0.0):
-    """Two models that are equally good unless `gain` takes noise from the first.
+    """Simulate two models that are equally good unless `gain` takes noise from the first.
 
     Each misjudges an essay partly in the same way at every seed, and `luck` shifts a whole run.
     """

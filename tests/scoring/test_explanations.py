@@ -36,7 +36,7 @@ def ridge():
 
 @pytest.fixture(scope="module")
 def hybrid():
-    """On a wide scale, where rounding would show."""
+    """Fit on a wide scale, where rounding would show."""
     grades, windows = GRADED["overall"] * 160, ["encoder.parts.frozen.window=64"]
     return aes_lightning.fit(
         GRADED["essay"], grades, model="hybrid", protocol="holdout", overrides=windows
@@ -49,15 +49,21 @@ def points_by_name(explanation):
 
 def assert_adds_up(explanation, result):
     assert explanation.flags == result.flags
-    for own, scored in zip(
+    for explained, scored in zip(
         [explanation, *explanation.traits.values()], result.by_trait, strict=True
     ):
-        assert (own.score, own.low, own.high) == (scored.score, scored.low, scored.high)
+        assert (explained.score, explained.low, explained.high) == (
+            scored.score,
+            scored.low,
+            scored.high,
+        )
         if scored.raw is not None:
-            written = own.as_json()
+            written = explained.as_json()
             total = written["base"] + sum(reason["points"] for reason in written["reasons"])
             assert total == pytest.approx(scored.raw, abs=1e-3)
-            assert sum(sentence.points for sentence in own.sentences) == pytest.approx(0, abs=1e-3)
+            assert sum(sentence.points for sentence in explained.sentences) == pytest.approx(
+                0, abs=1e-3
+            )
     in_sentences = "".join(explanation.text[start:end] for start, end, _ in explanation.sentences)
     assert "".join(in_sentences.split()) == "".join(explanation.text.split())
 
@@ -79,16 +85,16 @@ def test_wording_is_what_the_unnamed_columns_give(model, request):
     """It is found as the rest, so adding up does not show that it is right."""
     scorer = request.getfixturevalue(model)
     explanations, network = scorer.explain(NEW[:8]), scorer.network
-    vectors = network.vectors([network.encoder.prepare(own.text) for own in explanations]).toarray()
+    vectors = network.vectors([network.encoder.prepare(why.text) for why in explanations]).toarray()
     vectors[:, : FEATURES.width] = 0
     if model == "hybrid":
         width = side_by_side(network.encoder)[1].width
         vectors[:, FEATURES.width - 1 + np.arange(1, 6) * (width // 5)] = 0
     scale, (slope, _) = scorer.traits[0].scale, scorer.decoder.lines[0]
-    own = vectors @ network.head.linear.weight[0].detach().numpy() * slope
+    expected = vectors @ network.head.linear.weight[0].detach().numpy() * slope
     said = [points_by_name(why)["wording and content"] for why in explanations]
-    assert np.ptp(own) > 0.01
-    assert np.diff(said) / (scale.high - scale.low) == pytest.approx(np.diff(own), abs=1e-5)
+    assert np.ptp(expected) > 0.01
+    assert np.diff(said) / (scale.high - scale.low) == pytest.approx(np.diff(expected), abs=1e-5)
 
 
 def test_the_graded_essays_are_typical_under_every_heading(ridge):
@@ -171,14 +177,17 @@ def test_sentences_get_the_points_of_scoring_again_without_each(model, request, 
         def without_context(folder):
             mixing = ("position", "attention.output.dense")
             tensors = read_weights(folder).items()
-            return {name: own * all(part not in name for part in mixing) for name, own in tensors}
+            return {
+                name: 0 * tensor if any(part in name for part in mixing) else tensor
+                for name, tensor in tensors
+            }
 
         monkeypatch.setattr(reader, "read_weights", without_context)
     slow = replace(quick)
     slow._explainer.judge._weights = None
     ours, theirs = (
-        [sentence.points for why in own.explain(NEW[:5]) for sentence in why.sentences]
-        for own in (quick, slow)
+        [sentence.points for why in scorer.explain(NEW[:5]) for sentence in why.sentences]
+        for scorer in (quick, slow)
     )
     assert np.std(np.subtract(ours, theirs)) < 0.2 * np.std(theirs)
 

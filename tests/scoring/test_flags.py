@@ -87,10 +87,10 @@ def test_few_honest_essays_are_flagged_however_few_were_learned(essays):
 def on_its_own_topic(seed, topic=None):
     """Twelve sentences in a usual order, which keep to one of nineteen sets of words."""
     random = Random(seed)
-    own = TOPICS[seed % 19 if topic is None else topic]
+    subject = TOPICS[seed % 19 if topic is None else topic]
 
     def sentence(opening):
-        words = (random.choice([own, COMMON, COMMON]) for _ in range(18))
+        words = (random.choice([subject, COMMON, COMMON]) for _ in range(18))
         return " ".join([opening, *map(random.choice, words)]) + "."
 
     return [sentence(opening) for opening in OPENINGS]
@@ -108,16 +108,16 @@ def filler(random):
 @pytest.mark.parametrize(
     "trick",
     [
-        lambda own, random: [*own, filler(random)],
-        lambda own, random: [*own[:6], *on_its_own_topic(999, 20)[3:9], *own[6:]],
-        lambda own, random: on_its_own_topic(random.randrange(999), 20),
+        lambda essay, random: [*essay, filler(random)],
+        lambda essay, random: [*essay[:6], *on_its_own_topic(999, 20)[3:9], *essay[6:]],
+        lambda essay, random: on_its_own_topic(random.randrange(999), 20),
     ],
     ids=["filler", "a digression", "another task"],
 )
 def test_with_many_topics_an_essay_is_held_to_its_own(of_many_topics, trick):
     random, honest = Random(0), [on_its_own_topic(seed) for seed in range(200, 219)]
     assert share_flagged(of_many_topics, list(map(" ".join, honest)), "off_topic") <= 0.1
-    gamed = [" ".join(trick(own, random)) for own in honest]
+    gamed = [" ".join(trick(essay, random)) for essay in honest]
     assert share_flagged(of_many_topics, gamed, "off_topic") >= 0.85
 
 
@@ -133,7 +133,7 @@ def test_the_checks_of_a_topic_depend_on_whether_the_essays_share_one(of_many_to
 def test_sentences_out_of_order_are_seen_also_after_saving(of_many_topics):
     again = rebuild_flagger(*describe_flagger(of_many_topics))
     random, honest = Random(0), [on_its_own_topic(seed) for seed in range(200, 230)]
-    shuffled = [" ".join(random.sample(own, len(own))) for own in honest]
+    shuffled = [" ".join(random.sample(essay, len(essay))) for essay in honest]
     assert list(map(again.flags, shuffled)) == list(map(of_many_topics.flags, shuffled))
     assert share_flagged(again, list(map(" ".join, honest)), "scrambled") <= 0.1
     # By chance, many a random order looks like one that a writer might choose.

@@ -43,7 +43,9 @@ def test_a_restated_thesis_stays_even_if_the_essay_is_written_twice():
 
 def test_a_refrain_counts_no_more_than_one_restatement():
     assert without_repeats(" ".join([ESSAY, *[SENTENCES[3]] * 5])) == f"{ESSAY} {SENTENCES[3]}"
-    assert without_repeats(" ".join(f"{own} {SENTENCES[0]}" for own in SENTENCES)) == ESSAY
+    assert (
+        without_repeats(" ".join(f"{sentence} {SENTENCES[0]}" for sentence in SENTENCES)) == ESSAY
+    )
 
 
 @pytest.mark.parametrize(
@@ -66,8 +68,8 @@ def test_a_script_without_spaces():
 @given(st.lists(st.sampled_from([*SENTENCES[:4], "a", "b", "a b,", '"', "?", "我"])))
 def test_no_word_is_added_or_lost_outright_and_none_is_moved(parts):
     text = " ".join(parts)
-    words, kept = (own.replace('"', " ").split() for own in (text, without_repeats(text)))
-    words, kept = ([w for word in own if (w := word.strip(".,?"))] for own in (words, kept))
+    words, kept = (version.replace('"', " ").split() for version in (text, without_repeats(text)))
+    words, kept = ([w for word in version if (w := word.strip(".,?"))] for version in (words, kept))
     coming = iter(words)
     assert all(word in coming for word in kept)
     assert {word for word in words if len(word) > 1} <= set(kept)

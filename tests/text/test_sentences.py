@@ -23,7 +23,9 @@ from aes_lightning.text.words import sentence_spans
 )
 def test_sentences_end_where_a_reader_would_end_them(sentences):
     text = "".join(sentences)
-    assert [text[a:b] for a, b in sentence_spans(text)] == [own.strip() for own in sentences]
+    assert [text[a:b] for a, b in sentence_spans(text)] == [
+        sentence.strip() for sentence in sentences
+    ]
 
 
 @given(st.text('aB .?"\n。'))

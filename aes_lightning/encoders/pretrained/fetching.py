@@ -1,4 +1,7 @@
-"""What `hub` starts: `python fetching.py NAME REVISION NOTES`. It imports nothing of ours."""
+"""The download that `hub.py` starts, as `python fetching.py NAME REVISION NOTES`.
+
+It imports nothing of ours, so that it starts quickly.
+"""
 
 import json
 import signal
@@ -11,7 +14,12 @@ VOCABULARIES = (
     *("tokenizer.json", "vocab.txt", "vocab.json"),
     *("spm.model", "spiece.model", "sentencepiece.bpe.model", "tokenizer.model"),
 )
-_BESIDE = ("tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "merges.txt")
+_TOKENIZER_FILES = (
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "merges.txt",
+)
 # The files in NOTES: the weights' size in bytes, and why the download failed.
 SIZE, FAILURE = "size", "failure"
 
@@ -21,7 +29,7 @@ def shards_in(index: Path) -> list[str]:
 
 
 def fetch(name: str, revision: str, notes: Path) -> None:
-    """The weights come last, so that a model which has them is complete."""
+    """Download a model's files. The weights come last, so that a model with them is complete."""
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import HfHubHTTPError
 
@@ -32,7 +40,7 @@ def fetch(name: str, revision: str, notes: Path) -> None:
         return get_hf_file_metadata(hf_hub_url(name, file, revision=revision)).size or 0
 
     def exists(file: str) -> bool:
-        """By the status, since a mirror does not add the Hub's own code for a missing file."""
+        """Tell by the status, since a mirror does not add the Hub's code for a missing file."""
         try:
             size_of(file)
         except HfHubHTTPError as error:
@@ -44,7 +52,7 @@ def fetch(name: str, revision: str, notes: Path) -> None:
     size_of("config.json")  # This is tried only once, so a refusal is known at once.
     commit = Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
     download = partial(hf_hub_download, name, revision=commit)
-    for file in filter(exists, (*_BESIDE, *VOCABULARIES)):
+    for file in filter(exists, (*_TOKENIZER_FILES, *VOCABULARIES)):
         download(file)
     weights = shards_in(Path(download(INDEX))) if exists(INDEX) else [WEIGHTS]
     if all(map(exists, weights)):

@@ -36,9 +36,10 @@ from aes_lightning.text.languages import ENGLISH, language_name
 
 log = logging.getLogger(__name__)
 
-CHOSEN = ("model", "revision", "layers", "precision")
+# The settings that a fit may change, and that its scorer therefore records.
+_CHOSEN = ("model", "revision", "layers", "precision")
 
-BANDS = 5
+_BANDS = 5
 # In standard deviations of the training essays' sizes: the outermost centres, and a band's reach.
 _FURTHEST, _REACH = 3.0, 1.84
 
@@ -47,8 +48,10 @@ _RECIPE = 1
 
 
 class Multilingual(ModelSource):
+    """The model to use where the essays are not in English."""
+
     replaces: str
-    """The English model that it stands in for. Any other was the user's own choice, and stays."""
+    """The English model that it stands in for. Any other was the user's choice, and stays."""
 
 
 class FrozenSettings(PretrainedSettings):
@@ -60,74 +63,6 @@ class FrozenSettings(PretrainedSettings):
     """Whether the scorer holds the model itself, and not only its name and revision."""
     precision: Precision = "fp32"
     multilingual: Multilingual | None = None
-
-
-def with_choice(settings: FrozenSettings, chosen: dict[str, Any]) -> FrozenSettings:
-    return FrozenSettings.model_validate(settings.model_dump() | {"multilingual": None} | chosen)
-
-
-def settled(settings: FrozenSettings, language: str) -> tuple[FrozenSettings, str]:
-    """With nothing left to choose; and the model's exact revision."""
-    other = settings.multilingual
-    if language != ENGLISH and other and other.replaces == settings.model:
-        log.info(
-            f"For {language_name(language)}, {other.model} takes the place of {settings.model}."
-        )
-        settings = with_choice(settings, other.model_dump(exclude={"replaces"}))
-    revision = exact_revision(settings)
-    if settings.precision == "int8":
-        with reading_files(folder := folder_of(settings, revision)):
-            config = read_config(folder)
-        if not runs_in_int8(config):
-            log.warning(f"{settings.model} is no plain BERT or RoBERTa, so it runs in fp32.")
-            settings = with_choice(settings, {"precision": "fp32"})
-    return settings, revision
-
-
-# A vector spread over overlapping bands of essay length, so that each has its own weights.
-# What sets a short essay apart from its like is not what does so for a long one, and the score does
-# not rise evenly with length. Saved weights depend on these bands staying as they are.
-
-
-def size_of(text: str) -> float:
-    """The root of its characters other than spaces, which is near to normally distributed."""
-    return math.sqrt(len("".join(text.split())))
-
-
-class LengthBands(nn.Module):
-    sizes: Tensor
-    """The training essays' lowest, highest, mean and spread."""
-
-    def __init__(self, constant: float) -> None:
-        """`constant` is each band's own feature, by which it learns its level."""
-        super().__init__()
-        self.constant = constant
-        self.register_buffer("sizes", torch.ones(4))
-
-    def fit(self, sizes: Tensor) -> None:
-        spread = sizes.std(correction=0).clamp(min=1)
-        self.sizes = torch.stack([sizes.min(), sizes.max(), sizes.mean().clamp(min=1), spread])
-
-    @property
-    def mean_size(self) -> Tensor:
-        return self.sizes[2:3]
-
-    @staticmethod
-    def level_columns(width: int) -> NDArray[np.intp]:
-        """Where the bands' own features are, in an output of this width."""
-        return np.arange(1, BANDS + 1) * (width // BANDS) - 1
-
-    def forward(self, vectors: Tensor, sizes: Tensor) -> Tensor:
-        """From `[essays, width]` and `[essays]` to `[essays, BANDS * (width + 1)]`."""
-        lowest, highest, mean, spread = self.sizes
-        # Beyond the training essays' range, more text earns nothing.
-        sizes = sizes.clamp(lowest, highest)[:, None]
-        place = ((sizes - mean) / spread).clamp(-_FURTHEST, _FURTHEST)
-        centres = torch.linspace(-_FURTHEST, _FURTHEST, BANDS, device=sizes.device)
-        shares = nn.functional.normalize(torch.exp(-(((place - centres) / _REACH) ** 2)))
-        # A mean over few tokens strays further by chance. This evens that out.
-        steadied = nn.functional.pad(vectors * sizes / mean, (0, 1), value=self.constant)
-        return (shares[:, :, None] * steadied[:, None]).flatten(1)
 
 
 class Frozen(Encoder):
@@ -145,8 +80,8 @@ class Frozen(Encoder):
         blueprint: dict[str, Any] | None = None,
         chosen: dict[str, Any] | None = None,
     ) -> None:
-        """`chosen` has what its fit took in place of the settings' model and precision."""
-        settings = with_choice(settings, chosen or {})
+        """Take in `chosen` the model and precision that the fit used in place of the settings'."""
+        settings = _with_choice(settings, chosen or {})
         super().__init__(settings)
         self.source = settings
         self.revision = revision
@@ -156,17 +91,17 @@ class Frozen(Encoder):
         self.width = self._width_for(size)
         self.blueprint = blueprint
         self.reads_on: DeviceChoice = "cpu"
-        """To be set before the first essay is read."""
+        """The device, which must be set before the first essay is read."""
         if blueprint is not None:
             model, self.tokenizer = from_blueprint(blueprint)
             self.model = freeze(model)
 
     def _width_for(self, size: int) -> int:
-        return size if self.bands is None else BANDS * (size + 1)
+        return size if self.bands is None else _BANDS * (size + 1)
 
     @classmethod
     def fit(cls, settings: FrozenSettings, corpus: Corpus) -> Self:
-        encoder = cls(*settled(settings, corpus.language), 0)
+        encoder = cls(*_resolve(settings, corpus.language), 0)
         # By what was asked for, since a sweep's job claims a GPU before it knows of any fallback.
         if settings.precision == "fp32":
             encoder.reads_on = corpus.device
@@ -193,17 +128,17 @@ class Frozen(Encoder):
             "revision": self.revision,
             "size": len(self.mean),
             "blueprint": self.blueprint,
-            "chosen": {key: getattr(self.source, key) for key in CHOSEN},
+            "chosen": {key: getattr(self.source, key) for key in _CHOSEN},
         }
 
     @property
     def identity(self) -> dict[str, Any]:
-        """The revision names the weights, wherever they are kept."""
+        """The identity by revision, which names the weights wherever they are kept."""
         return super().identity | {"model": None, "copy_in": None, "revision": self.revision}
 
     def column_keys(self) -> Tensor:
-        """Bands of length mean other lengths in another fit, so they share their keys."""
-        bands = 1 if self.bands is None else BANDS
+        """Give all bands the same keys, since a band means other lengths in another fit."""
+        bands = 1 if self.bands is None else _BANDS
         return torch.arange(self.width // bands).repeat(bands)
 
     def prepare(self, text: str) -> tuple[Tensor, float]:
@@ -225,22 +160,22 @@ class Frozen(Encoder):
                 states[text] = mean
                 if paths:
                     write_entry(paths[text], {"states": mean})
-        return [(torch.tensor(states[text]), size_of(text)) for text in texts]
+        return [(torch.tensor(states[text]), _size_of(text)) for text in texts]
 
     def prepare_omitting(
         self, pieces: Sequence[str], weights: Floats
     ) -> tuple[tuple[Tensor, float], Floats]:
-        """The other tokens keep the states that they have in the whole essay."""
+        """Find each piece's loss. The other tokens keep their states from the whole essay."""
         text = "".join(pieces)
         states, ends = self._reader.tokens(text)
         # Special tokens go to a row that is no piece's.
         rows = torch.from_numpy(owners_of(ends, [1, *map(len, pieces)]))
         tokens = torch.cat(list(map(torch.from_numpy, states)))
-        own = torch.zeros(len(pieces) + 1, tokens.shape[1]).index_add(0, rows, tokens)[1:]
+        sums = torch.zeros(len(pieces) + 1, tokens.shape[1]).index_add(0, rows, tokens)[1:]
         left = len(tokens) - torch.bincount(rows, minlength=len(pieces) + 1)[1:, None]
-        whole, size = torch.from_numpy(mean_of(states)), size_of(text)
-        means = torch.cat([whole[None], (tokens.sum(0) - own) / left.clamp(min=1)])
-        sizes = [size, *(max(size**2 - size_of(piece) ** 2, 0) ** 0.5 for piece in pieces)]
+        whole, size = torch.from_numpy(mean_of(states)), _size_of(text)
+        means = torch.cat([whole[None], (tokens.sum(0) - sums) / left.clamp(min=1)])
+        sizes = [size, *(max(size**2 - _size_of(piece) ** 2, 0) ** 0.5 for piece in pieces)]
         products = self(means, torch.tensor(sizes)).numpy() @ weights
         return (whole, size), products[0] - products[1:]
 
@@ -253,17 +188,85 @@ class Frozen(Encoder):
         return vectors if self.bands is None else self.bands(vectors, sizes)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle or a copy leaves out the reader, which is made again when it is needed."""
-        return {key: own for key, own in super().__getstate__().items() if key != "_reader"}
+        """Leave the reader out of a pickle or a copy. It is made again when it is needed."""
+        return {key: value for key, value in super().__getstate__().items() if key != "_reader"}
 
     @property
     def _cache_key(self) -> str:
-        """In fp32 it is the first release's, so that its caches still serve."""
-        how = [] if self.source.precision == "fp32" else [self.source.precision]
-        return fingerprint([_RECIPE, self.revision, self.source.layers, self.source.window, *how])
+        source = self.source
+        return fingerprint([_RECIPE, self.revision, source.layers, source.window, source.precision])
 
     @cached_property
     def _reader(self) -> Reader:
-        """Loaded only for an essay that is not cached, and kept out of the state dict."""
+        """The model, which is loaded only for an uncached essay and is not in the state dict."""
         held = None if self.blueprint is None else (self.model, self.tokenizer)
         return Reader(self.source, self.revision, self.source.precision, self.reads_on, held)
+
+
+class LengthBands(nn.Module):
+    """A vector spread over overlapping bands of essay length, so that each has its own weights.
+
+    What sets a short essay apart from its like is not what does so for a long one, and the score
+    does not rise evenly with length. Saved weights depend on these bands staying as they are.
+    """
+
+    sizes: Tensor
+    """The training essays' lowest, highest, mean and spread."""
+
+    def __init__(self, constant: float) -> None:
+        """Give each band a feature of the value `constant`, by which it learns its level."""
+        super().__init__()
+        self.constant = constant
+        self.register_buffer("sizes", torch.ones(4))
+
+    def fit(self, sizes: Tensor) -> None:
+        spread = sizes.std(correction=0).clamp(min=1)
+        self.sizes = torch.stack([sizes.min(), sizes.max(), sizes.mean().clamp(min=1), spread])
+
+    @property
+    def mean_size(self) -> Tensor:
+        return self.sizes[2:3]
+
+    @staticmethod
+    def level_columns(width: int) -> NDArray[np.intp]:
+        """Return the columns of the bands' constant features, in an output of this width."""
+        return np.arange(1, _BANDS + 1) * (width // _BANDS) - 1
+
+    def forward(self, vectors: Tensor, sizes: Tensor) -> Tensor:
+        """Map `[essays, width]` and `[essays]` to `[essays, bands * (width + 1)]`."""
+        lowest, highest, mean, spread = self.sizes
+        # Beyond the training essays' range, more text earns nothing.
+        sizes = sizes.clamp(lowest, highest)[:, None]
+        place = ((sizes - mean) / spread).clamp(-_FURTHEST, _FURTHEST)
+        centres = torch.linspace(-_FURTHEST, _FURTHEST, _BANDS, device=sizes.device)
+        shares = nn.functional.normalize(torch.exp(-(((place - centres) / _REACH) ** 2)))
+        # A mean over few tokens strays further by chance. This evens that out.
+        steadied = nn.functional.pad(vectors * sizes / mean, (0, 1), value=self.constant)
+        return (shares[:, :, None] * steadied[:, None]).flatten(1)
+
+
+def _with_choice(settings: FrozenSettings, chosen: dict[str, Any]) -> FrozenSettings:
+    return FrozenSettings.model_validate(settings.model_dump() | {"multilingual": None} | chosen)
+
+
+def _resolve(settings: FrozenSettings, language: str) -> tuple[FrozenSettings, str]:
+    """Choose the model and precision for a language, and find the model's exact revision."""
+    other = settings.multilingual
+    if language != ENGLISH and other and other.replaces == settings.model:
+        log.info(
+            f"For {language_name(language)}, {other.model} takes the place of {settings.model}."
+        )
+        settings = _with_choice(settings, other.model_dump(exclude={"replaces"}))
+    revision = exact_revision(settings)
+    if settings.precision == "int8":
+        with reading_files(folder := folder_of(settings, revision)):
+            config = read_config(folder)
+        if not runs_in_int8(config):
+            log.warning(f"{settings.model} is no plain BERT or RoBERTa, so it runs in fp32.")
+            settings = _with_choice(settings, {"precision": "fp32"})
+    return settings, revision
+
+
+def _size_of(text: str) -> float:
+    """Return the root of the number of characters but spaces, which is nearly normal."""
+    return math.sqrt(len("".join(text.split())))

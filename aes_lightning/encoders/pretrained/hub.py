@@ -21,7 +21,7 @@ PATIENCE = 15
 
 
 def hub_folder(name: str, revision: str | None) -> Path:
-    """Its name is the model's commit."""
+    """Return the model's folder, fetching it if need be. The folder's name is its commit."""
     if (folder := _cached(name, revision)) is None:
         _download(name, revision)
         if (folder := _cached(name, revision)) is None:
@@ -43,7 +43,7 @@ def _cached(name: str, revision: str | None) -> Path | None:
 
 
 def _download(name: str, revision: str | None) -> None:
-    """In a process of its own, which can be stopped: the library retries for minutes, noisily."""
+    """Download in a process that can be stopped, since the library retries for minutes."""
     from huggingface_hub.constants import HF_HUB_CACHE
 
     log.info(f"Downloading {name} to {HF_HUB_CACHE}. This is needed once.")
@@ -68,7 +68,7 @@ def _download(name: str, revision: str | None) -> None:
 
 
 def _watch(child: subprocess.Popen, repository: Path, size_note: Path) -> None:
-    """By the folder's growth, which also shows that another job is fetching the same model."""
+    """Wait while the folder grows, which it also does when another job fetches the same model."""
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), DownloadColumn())
     with Progress(*columns, console=console, disable=not console.is_terminal) as progress:

@@ -1,4 +1,9 @@
-"""A BERT or RoBERTa run on ONNX Runtime, with its matrix products in 8-bit integers."""
+"""A BERT or RoBERTa run on ONNX Runtime, with its matrix products in 8-bit integers.
+
+Rounding to 8 bits turns a difference in the last bit of a float into one that shows in a score. So
+the graph has only operators that give the same bits on any x86 processor with AVX2. Saved scorers
+depend on this arithmetic staying as it is. To change it, add a new `precision`.
+"""
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -33,14 +38,55 @@ _MICROSOFT = "com.microsoft"
 _OF_MICROSOFT = ("FusedMatMul", "Gelu", "MatMulIntegerToFloat")
 
 
-# The layers of a BERT or RoBERTa as an ONNX graph, made from the model's own weights. Rounding to 8
-# bits turns a difference in the last bit of a float into one that shows in a score. So the graph
-# has only operators that give the same bits on any x86 processor with AVX2. Saved scorers depend on
-# this arithmetic staying as it is. To change it, add a new `precision`.
+class Int8Model:
+    def __init__(
+        self,
+        settings: PretrainedSettings,
+        config: Mapping[str, Any],
+        tensors: Mapping[str, Tensor],
+        tokenizer: Any,
+    ) -> None:
+        def weights(name: str) -> NDArray[np.float32]:
+            if name not in tensors:
+                raise InputError(
+                    f"The pretrained model {settings.model} has no weights for {name}."
+                )
+            return tensors[name].cpu().float().numpy()
+
+        self.tokenizer = tokenizer
+        self._words, positions, kinds = (
+            weights(f"embeddings.{part}_embeddings.weight")
+            for part in ("word", "position", "token_type")
+        )
+        first = (
+            config.get("pad_token_id", 1) + 1 if COUNTS_FROM_PADDING[config["model_type"]] else 0
+        )
+        self._positions = positions[first:] + kinds[0]
+        check_window(settings, len(self._positions))
+        graph = Graph(config, weights, layers_to_use(settings, config["num_hidden_layers"]))
+        self._session = _session(graph.model(graph.states))
+
+    def states(self, windows: Sequence[list[int]]) -> Iterator[NDArray[np.float32]]:
+        """Yield each window's `[tokens, width]` states in the last layer.
+
+        No window meets another, so its states are the same in any batch and on any number of
+        threads. And no thread waits for another, so a busy core costs only its share.
+        """
+        pool = ThreadPoolExecutor(torch.get_num_threads())
+        try:
+            yield from pool.map(self._of_window, windows)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _of_window(self, ids: list[int]) -> NDArray[np.float32]:
+        return self._session.run(None, {INPUT: self._words[ids] + self._positions[: len(ids)]})[0]
 
 
 class Graph:
-    """From one window's `[tokens, width]` summed embeddings. Methods give their result's name."""
+    """The model's layers as an ONNX graph, from a window's `[tokens, width]` summed embeddings.
+
+    Each private method adds nodes, and returns the name of its result.
+    """
 
     def __init__(self, config: Mapping[str, Any], weights: Weights, layers: int) -> None:
         self._nodes: list[NodeProto] = []
@@ -64,13 +110,13 @@ class Graph:
         return helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
 
     def _attention(self, states: str, layer: str) -> str:
-        """The softmax is written out, since the fused one adds in another order with AVX-512."""
+        """Add attention. The softmax is written out: the fused one adds otherwise with AVX-512."""
         size = self._width // self._heads
         names = [f"{layer}.attention.self.{part}" for part in ("query", "key", "value")]
         by_head = np.array([-1, self._heads, size])
         queries, keys, values = (
-            self._op("Transpose", self._op("Reshape", own, by_head), perm=[1, 0, 2])
-            for own in self._linear_of_states(states, *names)
+            self._op("Transpose", self._op("Reshape", projected, by_head), perm=[1, 0, 2])
+            for projected in self._linear_of_states(states, *names)
         )
         logits = self._op("FusedMatMul", queries, keys, transB=1, alpha=size**-0.5)
         shares = self._op("Exp", self._op("Sub", logits, self._op("ReduceMax", logits, _LAST_AXIS)))
@@ -103,13 +149,13 @@ class Graph:
         return results
 
     def _rounded(self, values: str) -> list[str]:
-        """Integers, their scale and their zero, from this window's own range."""
+        """Quantise values by this window's range, and name the integers, scale and zero."""
         names = [f"{values}.{part}" for part in ("integers", "scale", "zero")]
         self._nodes.append(helper.make_node("DynamicQuantizeLinear", [values], names))
         return names
 
     def _product(self, rounded: list[str], weight: NDArray, bias: NDArray | str = "") -> str:
-        """Each output has its own scale for its weights."""
+        """Add a product in integers, in which each output has its own scale for its weights."""
         integers, scale, zero = rounded
         scales = abs(weight).max(1).clip(min=1e-12) / _LARGEST_WEIGHT
         whole = np.rint(weight / scales[:, None]).astype(np.int8).T
@@ -123,8 +169,8 @@ class Graph:
         return self._weights(f"{name}.weight"), self._weights(f"{name}.bias")
 
     def _op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
-        """An input is an earlier result's name, or a constant."""
-        names = [own if isinstance(own, str) else self._constant(own) for own in inputs]
+        """Add one node. Each input is an earlier result's name, or a constant."""
+        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
         result = f"{kind}{len(self._nodes)}"
         domain = _MICROSOFT if kind in _OF_MICROSOFT else ""
         self._nodes.append(helper.make_node(kind, names, [result], domain=domain, **attributes))
@@ -134,50 +180,6 @@ class Graph:
         name = f"constant{len(self._constants)}"
         self._constants.append(numpy_helper.from_array(np.asarray(values), name))
         return name
-
-
-class Int8Model:
-    def __init__(
-        self,
-        settings: PretrainedSettings,
-        config: Mapping[str, Any],
-        tensors: Mapping[str, Tensor],
-        tokenizer: Any,
-    ) -> None:
-        def weights(name: str) -> NDArray[np.float32]:
-            if name not in tensors:
-                raise InputError(
-                    f"The pretrained model {settings.model} has no weights for {name}."
-                )
-            return tensors[name].cpu().float().numpy()
-
-        self.tokenizer = tokenizer
-        self._words, positions, kinds = (
-            weights(f"embeddings.{own}_embeddings.weight")
-            for own in ("word", "position", "token_type")
-        )
-        first = (
-            config.get("pad_token_id", 1) + 1 if COUNTS_FROM_PADDING[config["model_type"]] else 0
-        )
-        self._positions = positions[first:] + kinds[0]
-        check_window(settings, len(self._positions))
-        graph = Graph(config, weights, layers_to_use(settings, config["num_hidden_layers"]))
-        self._session = _session(graph.model(graph.states))
-
-    def states(self, windows: Sequence[list[int]]) -> Iterator[NDArray[np.float32]]:
-        """Each window's `[tokens, width]` states in the last layer.
-
-        No window meets another, so its states are the same in any batch and on any number of
-        threads. And no thread waits for another, so a busy core costs only its share.
-        """
-        pool = ThreadPoolExecutor(torch.get_num_threads())
-        try:
-            yield from pool.map(self._of_window, windows)
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-    def _of_window(self, ids: list[int]) -> NDArray[np.float32]:
-        return self._session.run(None, {INPUT: self._words[ids] + self._positions[: len(ids)]})[0]
 
 
 def _session(model: bytes) -> Any:

@@ -1,4 +1,4 @@
-"""A pretrained transformer from the Hugging Face Hub or a folder."""
+"""Loading a pretrained transformer and its tokenizer, from the Hugging Face Hub or a folder."""
 
 import hashlib
 import json
@@ -22,11 +22,11 @@ from aes_lightning.errors import InputError, NotInstalledError
 from aes_lightning.files import expand_home, fingerprint
 from aes_lightning.schema import Schema
 
-_OTHERWISE = "To train without a pretrained model, use --model ridge (under Hydra, +model=ridge)."
+_USE_RIDGE = "To train without a pretrained model, use --model ridge (under Hydra, +model=ridge)."
 _MODEL_FILES = ("*.safetensors", "config.json", "tokenizer.json", "vocab.txt")
 _ONLY_FILES: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
 
-# For each kind of model that the graph is for, whether positions count on from its padding token.
+# For each kind of model that runs in int8, whether positions count on from its padding token.
 COUNTS_FROM_PADDING = {"bert": False, "camembert": True, "roberta": True, "xlm-roberta": True}
 _TASK_PREFIX = re.compile(r"^(bert|roberta)\.")
 
@@ -42,7 +42,7 @@ class ModelSource(Schema):
     @model_validator(mode="before")
     @classmethod
     def _pin_a_folder(cls, keys: dict[str, Any]) -> dict[str, Any]:
-        """So that a scorer finds it from anywhere, and other weights in it make another run."""
+        """Record a folder's full path and hash, so that other weights in it make another run."""
         folder = expand_home(str(keys.get("model")))
         if keys.get("revision") is None and folder.is_dir():
             return keys | {"model": str(folder.resolve()), "revision": _hash_of(folder)}
@@ -51,19 +51,11 @@ class ModelSource(Schema):
 
 class PretrainedSettings(ModelSource):
     window: int = Field(ge=8)
-    """Tokens read at a time."""
-
-
-def _hash_of(folder: Path) -> str:
-    hashes = []
-    for path in sorted(path for pattern in _MODEL_FILES for path in folder.glob(pattern)):
-        with path.open("rb") as file:
-            hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return fingerprint(hashes)
+    """How many tokens are read at a time."""
 
 
 def exact_revision(settings: PretrainedSettings) -> str:
-    """What names these very weights: the commit on the Hub, or a hash of the folder's files."""
+    """Return what names these very weights: the commit on the Hub, or a folder's hash."""
     if (folder := expand_home(settings.model)).is_dir():
         return _hash_of(folder)
     with _finding(settings):
@@ -80,7 +72,7 @@ def folder_of(settings: PretrainedSettings, revision: str) -> Path:
 
 
 def load_pretrained(settings: PretrainedSettings, revision: str) -> tuple[Any, Any]:
-    """The model and its tokenizer. Only safetensors are read, and no code of the model's is run."""
+    """Load the model and its tokenizer, reading only safetensors and running none of its code."""
     name, folder = settings.model, folder_of(settings, revision)
     with _loading(folder):
         from transformers import AutoConfig, AutoModel, AutoTokenizer
@@ -108,7 +100,7 @@ def load_pretrained(settings: PretrainedSettings, revision: str) -> tuple[Any, A
 
 
 def load_tokenizer(folder: Path) -> Any:
-    """From its own file where there is one, which saves the seconds that transformers takes."""
+    """Load the tokenizer from its own file if there is one, since transformers takes seconds."""
     if (file := folder / "tokenizer.json").exists():
         from tokenizers import Tokenizer
 
@@ -116,12 +108,6 @@ def load_tokenizer(folder: Path) -> Any:
     from transformers import AutoTokenizer
 
     return _unlimited(AutoTokenizer.from_pretrained(folder, **_ONLY_FILES).backend_tokenizer)
-
-
-def _unlimited(tokenizer: Any) -> Any:
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    return tokenizer
 
 
 def layers_to_use(settings: PretrainedSettings, present: int) -> int:
@@ -137,23 +123,15 @@ def check_window(settings: PretrainedSettings, longest: float) -> None:
         )
 
 
-def _keep_layers(config: Any, count: int) -> None:
-    """Some models have settings with a value for each layer, and check their number."""
-    for key, value in list(vars(config).items()):
-        if key.endswith(("layer_types", "attention_window")) and isinstance(value, list):
-            setattr(config, key, value[:count])
-    config.num_hidden_layers = count
-
-
 def blueprint_of(model: Any, tokenizer: Any) -> dict[str, Any]:
-    """All of a model but its weights, as JSON."""
+    """Return all of a model but its weights, as JSON."""
     config = json.loads(model.config.to_json_string(use_diff=False))
     ours = {key: value for key, value in config.items() if not key.startswith(("_", "auto_map"))}
     return {"config": ours, "tokenizer": tokenizer.to_str()}
 
 
 def from_blueprint(blueprint: dict[str, Any]) -> tuple[Any, Any]:
-    """A model that is ready for its weights, and its tokenizer. Nothing is fetched."""
+    """Build a model that is ready for its weights, and its tokenizer. Nothing is fetched."""
     require_extra("transformers")
     from tokenizers import Tokenizer
     from transformers import AutoConfig, AutoModel
@@ -169,39 +147,8 @@ def require_extra(*packages: str) -> None:
     if not all(map(find_spec, packages)):
         raise NotInstalledError(
             "A pretrained encoder needs the extra `pretrained`: in a clone, "
-            f'pip install ".[pretrained]". {_OTHERWISE}'
+            f'pip install ".[pretrained]". {_USE_RIDGE}'
         )
-
-
-@contextmanager
-def _finding(settings: PretrainedSettings) -> Iterator[None]:
-    require_extra("transformers")
-    try:
-        yield
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"Cannot load the pretrained model {settings.model} ({_briefly(error)}). It must be a "
-            "folder, or a name on the Hugging Face Hub, which is reached once to fetch it. "
-            f"{_OTHERWISE}"
-        ) from error
-
-
-@contextmanager
-def _loading(folder: Path) -> Iterator[None]:
-    require_extra("transformers")
-    from transformers.utils import logging
-
-    # Its report lists every unused weight, such as those of the layers that are left off.
-    verbosity, had_bar = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        with reading_files(folder):
-            yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if had_bar:
-            logging.enable_progress_bar()
 
 
 @contextmanager
@@ -217,17 +164,13 @@ def reading_files(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def _briefly(error: Exception) -> str:
-    return " ".join(str(error).split()[:30]).rstrip(".")
-
-
 def windows(tokenizer: Any, text: str, size: int) -> list[Tensor]:
-    """The whole text's tokens in windows of like length, each with the model's special tokens."""
+    """Split a text's tokens into windows of like length, each with the model's special tokens."""
     return [torch.tensor(part.ids or [0]) for part in window_encodings(tokenizer, text, size)]
 
 
 def window_encodings(tokenizer: Any, text: str, size: int) -> list[Any]:
-    """The same as the tokenizer's own objects, which also have each token's place in the text."""
+    """Split a text into windows, as the tokenizer's objects, which have each token's place."""
     # Half of a surrogate pair is no character, and the tokenizer refuses it.
     encoding = tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False)
     room = size - tokenizer.num_special_tokens_to_add(False)
@@ -251,10 +194,67 @@ def runs_in_int8(config: Mapping[str, Any]) -> bool:
 
 
 def read_weights(folder: Path) -> dict[str, Tensor]:
-    """By the names that transformers gives them. They are mapped, so unused ones take no memory."""
+    """Map the weights, by the names that transformers gives them. Unused ones take no memory."""
     files = shards_in(folder / INDEX) if (folder / INDEX).exists() else [WEIGHTS]
     return {
         _TASK_PREFIX.sub("", name).replace(".gamma", ".weight").replace(".beta", ".bias"): tensor
         for file in files
         for name, tensor in load_file(folder / file).items()
     }
+
+
+def _hash_of(folder: Path) -> str:
+    hashes = []
+    for path in sorted(path for pattern in _MODEL_FILES for path in folder.glob(pattern)):
+        with path.open("rb") as file:
+            hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return fingerprint(hashes)
+
+
+def _unlimited(tokenizer: Any) -> Any:
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
+
+
+def _keep_layers(config: Any, count: int) -> None:
+    """Keep the lowest layers, also in the settings that have a value for each layer."""
+    for key, value in list(vars(config).items()):
+        if key.endswith(("layer_types", "attention_window")) and isinstance(value, list):
+            setattr(config, key, value[:count])
+    config.num_hidden_layers = count
+
+
+@contextmanager
+def _finding(settings: PretrainedSettings) -> Iterator[None]:
+    require_extra("transformers")
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot load the pretrained model {settings.model} ({_briefly(error)}). It must be a "
+            "folder, or a name on the Hugging Face Hub, which is reached once to fetch it. "
+            f"{_USE_RIDGE}"
+        ) from error
+
+
+@contextmanager
+def _loading(folder: Path) -> Iterator[None]:
+    require_extra("transformers")
+    from transformers.utils import logging
+
+    # Its report lists every unused weight, such as those of the layers that are left off.
+    verbosity, had_bar = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        with reading_files(folder):
+            yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bar:
+            logging.enable_progress_bar()
+
+
+def _briefly(error: Exception) -> str:
+    return " ".join(str(error).split()[:30]).rstrip(".")

@@ -26,8 +26,8 @@ from aes_lightning.encoders.pretrained.loading import (
 Precision = Literal["fp32", "int8"]
 States = NDArray[np.float32]
 
-# Essays in hand at a time: enough to keep every thread or a GPU busy, few enough to bound memory.
-_AT_ONCE = 128
+# Essays read at a time: enough to keep every thread or a GPU busy, few enough to bound memory.
+_ESSAYS_AT_ONCE = 128
 
 # On a CPU, one window at a time is as quick, and a vector then depends on no other essay's bits.
 WINDOWS_AT_ONCE = {"cpu": 1, "cuda": 64, "mps": 16}
@@ -48,7 +48,7 @@ class Reader:
         device: DeviceChoice,
         held: tuple[Any, Any] | None,
     ) -> None:
-        """`held` is the model and the tokenizer of a scorer that has its own."""
+        """Load the model, unless `held` gives a scorer's own copy of it and its tokenizer."""
         self._window = settings.window
         self._model: Model
         if precision == "int8":
@@ -60,15 +60,15 @@ class Reader:
             self._model = FloatModel(freeze(model), tokenizer, choose_device(device))
 
     def means(self, texts: Sequence[str]) -> Iterator[States]:
-        """Each essay's mean state, as soon as it is known."""
-        for start in range(0, len(texts), _AT_ONCE):
-            essays = [self._windows(text) for text in texts[start : start + _AT_ONCE]]
+        """Yield each essay's mean state, as soon as it is known."""
+        for start in range(0, len(texts), _ESSAYS_AT_ONCE):
+            essays = [self._windows(text) for text in texts[start : start + _ESSAYS_AT_ONCE]]
             states = self._model.states([w.ids or [0] for windows in essays for w in windows])
             for windows in essays:
                 yield mean_of(list(islice(states, len(windows))))
 
     def tokens(self, text: str) -> tuple[list[States], NDArray[np.intp]]:
-        """Each window's states, and where in the text each token ends. Special tokens end at 0."""
+        """Return each window's states, and where each token ends. Special tokens end at 0."""
         windows = self._windows(text)
         ends = [end for window in windows for _, end in window.offsets or [(0, 0)]]
         return list(self._model.states([w.ids or [0] for w in windows])), np.array(ends)
@@ -77,8 +77,31 @@ class Reader:
         return window_encodings(self._model.tokenizer, text, self._window)
 
 
+class FloatModel:
+    def __init__(self, model: Any, tokenizer: Any, device: str) -> None:
+        """Give a GPU a copy, since the model may be part of a network that stays on the CPU."""
+        self.model = model if device == "cpu" else copy.deepcopy(model).to(device)
+        self.tokenizer = tokenizer
+
+    def states(self, windows: Sequence[list[int]]) -> Iterator[States]:
+        """Yield each window's `[tokens, width]` states in the last layer."""
+        size = WINDOWS_AT_ONCE[self.model.device.type]
+        for start in range(0, len(windows), size):
+            yield from self._of_batch(windows[start : start + size])
+
+    def _of_batch(self, windows: Sequence[list[int]]) -> list[States]:
+        model, lengths = self.model.eval(), torch.tensor(list(map(len, windows)))
+        padding = getattr(model.config, "pad_token_id", None) or 0
+        ids = nn.utils.rnn.pad_sequence(list(map(torch.tensor, windows)), True, padding)
+        is_real = torch.arange(ids.shape[1]) < lengths[:, None]
+        mask = None if is_real.all() else is_real.long().to(model.device)
+        with torch.autocast(model.device.type, enabled=False):
+            states = model(ids.to(model.device), attention_mask=mask).last_hidden_state
+        return [row[:length] for row, length in zip(states.cpu().numpy(), lengths, strict=True)]
+
+
 def mean_of(windows: Sequence[States]) -> States:
-    sums = np.sum([own.sum(0, dtype=np.float64) for own in windows], axis=0)
+    sums = np.sum([states.sum(0, dtype=np.float64) for states in windows], axis=0)
     return (sums / sum(map(len, windows))).astype(np.float32)
 
 
@@ -96,31 +119,8 @@ def _in_int8(settings: PretrainedSettings, revision: str, held: tuple[Any, Any] 
         )
 
 
-class FloatModel:
-    def __init__(self, model: Any, tokenizer: Any, device: str) -> None:
-        """A GPU gets a copy, since the model may be part of a network that stays on the CPU."""
-        self.model = model if device == "cpu" else copy.deepcopy(model).to(device)
-        self.tokenizer = tokenizer
-
-    def states(self, windows: Sequence[list[int]]) -> Iterator[NDArray[np.float32]]:
-        """Each window's `[tokens, width]` states in the last layer."""
-        size = WINDOWS_AT_ONCE[self.model.device.type]
-        for start in range(0, len(windows), size):
-            yield from self._of_batch(windows[start : start + size])
-
-    def _of_batch(self, windows: Sequence[list[int]]) -> list[NDArray[np.float32]]:
-        model, lengths = self.model.eval(), torch.tensor(list(map(len, windows)))
-        padding = getattr(model.config, "pad_token_id", None) or 0
-        ids = nn.utils.rnn.pad_sequence(list(map(torch.tensor, windows)), True, padding)
-        is_real = torch.arange(ids.shape[1]) < lengths[:, None]
-        mask = None if is_real.all() else is_real.long().to(model.device)
-        with torch.autocast(model.device.type, enabled=False):
-            states = model(ids.to(model.device), attention_mask=mask).last_hidden_state
-        return [own[:length] for own, length in zip(states.cpu().numpy(), lengths, strict=True)]
-
-
 def freeze(model: nn.Module) -> nn.Module:
-    """Its linear layers run in oneDNN, which on an AMD processor nearly halves their time."""
+    """Freeze a model, and run its linear layers in oneDNN: on AMD that nearly halves their time."""
     if torch.backends.mkldnn.is_available():
         for layer in (module for module in model.modules() if isinstance(module, nn.Linear)):
             layer.register_forward_pre_hook(_to_onednn)

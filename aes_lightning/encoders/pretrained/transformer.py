@@ -18,7 +18,7 @@ from aes_lightning.encoders.pretrained.loading import (
 
 
 class Transformer(Encoder):
-    """Its scorer holds all the weights, and needs the Hub no more."""
+    """A fine-tuned transformer. Its scorer holds all the weights, and does not need the Hub."""
 
     name = "transformer"
     Settings = PretrainedSettings
@@ -49,7 +49,7 @@ class Transformer(Encoder):
         return windows(self.tokenizer, text, self.window)
 
     def collate(self, prepared: Sequence[list[Tensor]]) -> dict[str, Tensor]:
-        """`tokens` is `[windows, time]`, and `owners` is `[essays, windows]`: whose each is."""
+        """Give `tokens` as `[windows, time]`, and whose each is in `[essays, windows]` `owners`."""
         parts = [part for essay in prepared for part in essay]
         essays = torch.arange(len(prepared))
         counts = torch.tensor([len(essay) for essay in prepared])

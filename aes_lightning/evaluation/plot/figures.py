@@ -1,4 +1,4 @@
-"""How every figure looks, and how it is written."""
+"""The figures of one run, and the style that all figures share."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -56,10 +56,86 @@ _STYLE: dict[Any, Any] = {
 }
 _METADATA: dict[str, dict[str, Any]] = {"png": {}, "svg": {"Date": None}}
 
+# In the confusion matrices. More prompts are pooled, and more scores get a colour bar.
 _MOST_PANELS = 9
 _MOST_LABELS = 13
+# In the plot of essay vectors.
+_MOST_POINTS_IN_GROUP = 100
 
-_MOST_OF_EACH = 100
+
+def plot_epochs(run: Run) -> Figure | None:
+    """Draw loss and QWK by epoch, if the run had epochs."""
+    if "epoch" not in read_header(run.folder / CURVES):
+        return None
+    curves = _read_frame(
+        run.folder / CURVES, ["phase"], ["epoch", "train/loss", "dev/loss", "dev/qwk"]
+    )
+    figure, (loss, kappa) = figure_with_panels(_title_of(run), columns=2)
+    # Each phase has a loss of its own, and starts from the best weights: no line joins the two.
+    for phase, rows in curves.groupby("phase", sort=False):
+        loss.plot(rows["epoch"], rows["train/loss"], label="Training", **line_style(0))
+        loss.plot(rows["epoch"], rows["dev/loss"], label="Dev", **line_style(1))
+        kappa.plot(rows["epoch"], rows["dev/qwk"], **line_style(1))
+        best = rows.dropna().sort_values(["dev/qwk", "dev/loss"], ascending=[False, True])[:1]
+        kappa.plot(best["epoch"], best["dev/qwk"], "ko", ms=11, mfc="none", label="Best on dev")
+        for axes in (loss, kappa) if phase == "rl" else ():
+            start = rows["epoch"].min() - 0.5
+            axes.axvline(start, color=GREY, linestyle=":", label="Switch to RL")
+    loss.set_ylabel("Loss")
+    kappa.set_ylabel("Dev QWK, mean over prompts" if len(run.prompts) > 1 else "Dev QWK")
+    for axes in (loss, kappa):
+        axes.set_xlabel("Epoch")
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    legend_below(figure)
+    return figure
+
+
+def plot_confusion(run: Run) -> Figure:
+    """Draw the human scores against the model's, for each prompt."""
+    part = "test" if run.scores_test else "dev"
+    rows = main_scores(run.folder / PREDICTIONS, part)
+    prompts = sorted(set(rows["prompt"]), key=natural_order)
+    if len(prompts) > _MOST_PANELS:
+        groups = {f"{len(prompts)} prompts, pooled ": rows}
+    elif len(prompts) > 1:
+        groups = {f"Prompt {prompt[:16]}, ": rows[rows["prompt"] == prompt] for prompt in prompts}
+    else:
+        groups = {"": rows}
+    columns = 2 if len(groups) == 4 else min(len(groups), 3)
+    figure, panels = figure_with_panels(
+        f"{_title_of(run)}: {part} essays",
+        columns,
+        math.ceil(len(groups) / columns),
+        height=min(3.8, 7 / columns),
+    )
+    for axes, (name, its_rows) in zip(panels, groups.items(), strict=False):
+        _draw_matrix(axes, its_rows, run.scale.step if run.scale else _least_gap(rows))
+        kappa = qwk(its_rows["human"].to_numpy(), its_rows["score"].to_numpy())
+        axes.set_title(f"{name}QWK {'undefined' if math.isnan(kappa) else f'{kappa:.3f}'}")
+    for axes in panels[len(groups) :]:
+        axes.remove()
+    return figure
+
+
+def plot_essay_vectors(run: Run, prompt: str | None) -> Figure | None:
+    """Draw the essay vectors' first two principal components.
+
+    The second panel shows `prompt` or, if the run lacks it, the one with the most different scores.
+    """
+    if not (run.folder / PROJECTION).exists() or run.scale is None:
+        return None
+    rows = _read_frame(
+        run.folder / PROJECTION, ["prompt"], ["human", "x", "y", "prompt_x", "prompt_y"]
+    )
+    variety = rows.groupby("prompt", sort=False)["human"].nunique()
+    chosen = prompt if prompt in variety else variety.idxmax()
+    figure, (left, right) = figure_with_panels(_title_of(run), columns=2, height=3.3)
+    _draw_best_and_worst(left, rows, run.scale)
+    _draw_by_score(right, rows[rows["prompt"] == chosen])
+    right.set_title(f"Prompt {chosen}, by score" if len(variety) > 1 else "By score")
+    for axes in (left, right):
+        axes.set(xlabel="First component", ylabel="Second component")
+    return figure
 
 
 @contextmanager
@@ -71,14 +147,17 @@ def styled() -> Iterator[None]:
 def figure_with_panels(
     title: str, columns: int, rows: int = 1, height: float = 2.9
 ) -> tuple[Figure, list[Axes]]:
-    """As wide as a page's text, or a column's for one panel. `height` is each row's, in inches."""
+    """Make a figure as wide as a page, or as a column for one panel.
+
+    `height` is each row's, in inches.
+    """
     figure = Figure(figsize=(7 if columns > 1 else 4.2, 0.3 + height * rows), layout="constrained")
     figure.suptitle(title, wrap=True)
     return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
 
 
 def line_style(number: int) -> dict[str, Any]:
-    """The keywords of `plot` for one of several series."""
+    """Return the keywords of `plot` for one of several series."""
     return {
         "color": _COLOURS[number % len(_COLOURS)],
         "marker": _MARKERS[number % len(_MARKERS)],
@@ -87,7 +166,7 @@ def line_style(number: int) -> dict[str, Any]:
 
 
 def legend_below(figure: Figure) -> None:
-    """One entry for each label, whichever panels have it."""
+    """Add a legend with one entry for each label, whichever panels have it."""
     entries = {
         label: handle
         for axes in figure.axes
@@ -101,13 +180,32 @@ def legend_below(figure: Figure) -> None:
 
 
 def save_figure(figure: Figure, folder: Path, name: str) -> Iterator[Path]:
+    """Save a figure as PNG and as SVG, and yield each path."""
     for form, metadata in _METADATA.items():
         with replacing(path := folder / f"{name}.{form}") as scratch:
             figure.savefig(scratch, format=form, metadata=metadata)
         yield path
 
 
-def read_frame(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.DataFrame:
+def main_scores(path: Path, part: str) -> pd.DataFrame:
+    """Read the main scores of the scored essays in one part of the split."""
+    rows = pd.DataFrame(read_predictions(path), columns=Prediction._fields)
+    rows = rows[["split", "trait", "prompt", "human", "raw", "score"]]
+    main = rows.groupby("prompt")["trait"].transform("first")
+    rows = rows[(rows["trait"] == main) & (rows["split"] == part)].dropna()
+    if rows.empty:
+        raise InputError(f"{path} has no scored {part} essays.")
+    return rows
+
+
+def on_prompts(prompts: Sequence[str]) -> str:
+    """Name the prompts for a title, as in ", prompt 4"."""
+    if list(prompts) == [ONLY_PROMPT]:
+        return ""
+    return f", prompt {prompts[0]}" if len(prompts) == 1 else f", {len(prompts)} prompts"
+
+
+def _read_frame(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.DataFrame:
     rows = [
         [
             as_number(cell, column, path, line) if column in numbers else as_text(cell)
@@ -120,86 +218,17 @@ def read_frame(path: Path, texts: Sequence[str], numbers: Sequence[str]) -> pd.D
     return pd.DataFrame(rows, columns=[*texts, *numbers])
 
 
-def main_scores(path: Path, part: str) -> pd.DataFrame:
-    """`prompt`, `human`, `raw` and `score` of the scored essays in one part of the split."""
-    rows = pd.DataFrame(read_predictions(path), columns=Prediction._fields)
-    rows = rows[["split", "trait", "prompt", "human", "raw", "score"]]
-    main = rows.groupby("prompt")["trait"].transform("first")
-    rows = rows[(rows["trait"] == main) & (rows["split"] == part)].dropna()
-    if rows.empty:
-        raise InputError(f"{path} has no scored {part} essays.")
-    return rows
-
-
-def on_prompts(prompts: Sequence[str]) -> str:
-    if list(prompts) == [ONLY_PROMPT]:
-        return ""
-    return f", prompt {prompts[0]}" if len(prompts) == 1 else f", {len(prompts)} prompts"
-
-
-def title_of(run: Run) -> str:
+def _title_of(run: Run) -> str:
     model = f"{run.model} {run.variant}".strip()
     tested = "cross-validated" if split_of(run) == CROSS_VALIDATED else f"fold {run.fold}"
     return f"{model} on {run.dataset}{on_prompts(run.prompts)}, {tested}"
-
-
-def by_epoch(run: Run) -> Figure | None:
-    if "epoch" not in read_header(run.folder / CURVES):
-        return None
-    curves = read_frame(
-        run.folder / CURVES, ["phase"], ["epoch", "train/loss", "dev/loss", "dev/qwk"]
-    )
-    figure, (loss, kappa) = figure_with_panels(title_of(run), columns=2)
-    # Each phase has a loss of its own, and starts from the best weights: no line joins the two.
-    for phase, rows in curves.groupby("phase", sort=False):
-        loss.plot(rows["epoch"], rows["train/loss"], label="Training", **line_style(0))
-        loss.plot(rows["epoch"], rows["dev/loss"], label="Dev", **line_style(1))
-        kappa.plot(rows["epoch"], rows["dev/qwk"], **line_style(1))
-        best = rows.dropna().sort_values(["dev/qwk", "dev/loss"], ascending=[False, True])[:1]
-        kappa.plot(best["epoch"], best["dev/qwk"], "ko", ms=11, mfc="none", label="Best on dev")
-        for axes in (loss, kappa) if phase == "rl" else ():
-            start = rows["epoch"].min() - 0.5
-            axes.axvline(start, color=GREY, linestyle=":", label="Switch to RL")
-    loss.set_ylabel("Loss")
-    kappa.set_ylabel("Dev QWK" + ", mean over prompts" * (len(run.prompts) > 1))
-    for axes in (loss, kappa):
-        axes.set_xlabel("Epoch")
-        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
-    legend_below(figure)
-    return figure
-
-
-def confusion(run: Run) -> Figure:
-    part = "test" if run.scores_test else "dev"
-    rows = main_scores(run.folder / PREDICTIONS, part)
-    prompts = sorted(set(rows["prompt"]), key=natural_order)
-    if len(prompts) > _MOST_PANELS:
-        groups = {f"{len(prompts)} prompts, pooled ": rows}
-    else:
-        groups = {
-            f"Prompt {p[:16]}, " * (len(prompts) > 1): rows[rows["prompt"] == p] for p in prompts
-        }
-    columns = 2 if len(groups) == 4 else min(len(groups), 3)
-    figure, panels = figure_with_panels(
-        f"{title_of(run)}: {part} essays",
-        columns,
-        math.ceil(len(groups) / columns),
-        height=min(3.8, 7 / columns),
-    )
-    for axes, (name, its_rows) in zip(panels, groups.items(), strict=False):
-        _matrix(axes, its_rows, run.scale.step if run.scale else _least_gap(rows))
-        kappa = qwk(its_rows["human"].to_numpy(), its_rows["score"].to_numpy())
-        axes.set_title(f"{name}QWK {'undefined' if math.isnan(kappa) else f'{kappa:.3f}'}")
-    for axes in panels[len(groups) :]:
-        axes.remove()
-    return figure
 
 
 def _least_gap(rows: pd.DataFrame) -> float:
     return float(min(np.diff(np.unique(rows[["human", "score"]])), default=1))
 
 
-def _matrix(axes: Axes, rows: pd.DataFrame, step: float) -> None:
+def _draw_matrix(axes: Axes, rows: pd.DataFrame, step: float) -> None:
     both = rows[["human", "score"]].to_numpy().T
     places = np.round((both - both.min()) / step).astype(int)
     size = places.max() + 1
@@ -221,33 +250,16 @@ def _matrix(axes: Axes, rows: pd.DataFrame, step: float) -> None:
     axes.spines[:].set_visible(True)
 
 
-def essay_vectors(run: Run, prompt: str | None) -> Figure | None:
-    """With no `prompt`, or one that the run lacks, that with the most different scores."""
-    if not (run.folder / PROJECTION).exists() or run.scale is None:
-        return None
-    rows = read_frame(
-        run.folder / PROJECTION, ["prompt"], ["human", "x", "y", "prompt_x", "prompt_y"]
-    )
-    variety = rows.groupby("prompt", sort=False)["human"].nunique()
-    chosen = prompt if prompt in variety else variety.idxmax()
-    figure, (left, right) = figure_with_panels(title_of(run), columns=2, height=3.3)
-    _best_and_worst(left, rows, run.scale)
-    _by_score(right, rows[rows["prompt"] == chosen])
-    right.set_title(f"Prompt {chosen}, by score" if len(variety) > 1 else "By score")
-    for axes in (left, right):
-        axes.set(xlabel="First component", ylabel="Second component")
-    return figure
-
-
-def _best_and_worst(axes: Axes, rows: pd.DataFrame, scale: ScoreScale) -> None:
-    """Nguyen and Dery's Figure 2: above 8 and below 1 of 12, or those shares of another scale."""
+def _draw_best_and_worst(axes: Axes, rows: pd.DataFrame, scale: ScoreScale) -> None:
+    """Draw Nguyen and Dery's Figure 2: above 8 and below 1 of 12, or as far along any scale."""
     high, low = scale.from_unit([8 / 12, 1 / 12]).round(6)
     groups = {f"Above {high:.3g}": rows["human"] > high, f"Below {low:.3g}": rows["human"] < low}
     for number, (name, members) in enumerate(groups.items()):
-        drawn = rows[members].sample(min(members.sum(), _MOST_OF_EACH), random_state=0)
+        drawn = rows[members].sample(min(members.sum(), _MOST_POINTS_IN_GROUP), random_state=0)
         # Where the two groups are of different prompts, that is what the picture separates.
         prompts = sorted(set(drawn["prompt"]), key=natural_order)
-        source = f" of prompt{'s' * (len(prompts) > 1)} {listed((p[:10] for p in prompts), 4)}"
+        noun = "prompts" if len(prompts) > 1 else "prompt"
+        source = f" of {noun} {listed((p[:10] for p in prompts), 4)}"
         says_source = prompts and rows["prompt"].nunique() > 1
         label = f"{name}: {len(drawn)}{source if says_source else ''}"
         marks: dict[str, Any] = line_style(number) | {
@@ -259,7 +271,7 @@ def _best_and_worst(axes: Axes, rows: pd.DataFrame, scale: ScoreScale) -> None:
     axes.set_title("The highest and lowest scores")
 
 
-def _by_score(axes: Axes, rows: pd.DataFrame) -> None:
+def _draw_by_score(axes: Axes, rows: pd.DataFrame) -> None:
     # Viridis changes evenly in lightness, so it keeps its order in grey.
     points = axes.scatter(
         rows["prompt_x"],

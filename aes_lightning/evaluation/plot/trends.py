@@ -1,4 +1,4 @@
-"""Runs that differ in one setting alone, as the points of a line."""
+"""Loss and QWK against a setting, from runs that differ in that setting alone."""
 
 import copy
 import re
@@ -13,8 +13,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from aes_lightning.evaluation.plot import figures
-from aes_lightning.evaluation.plot.figures import main_scores, on_prompts
+from aes_lightning.evaluation.plot.figures import (
+    GREY,
+    figure_with_panels,
+    legend_below,
+    line_style,
+    main_scores,
+    on_prompts,
+)
 from aes_lightning.evaluation.table.grouping import Named, distinguishing_suffixes, join_words
 from aes_lightning.evaluation.table.rows import split_of
 from aes_lightning.experiments.run_folder import (
@@ -34,19 +40,23 @@ _Measure = Callable[[pd.DataFrame], float]
 
 @dataclass(frozen=True)
 class Varied:
+    """A setting that goes along the x axis."""
+
     name: str
     axis_label: str
     take: Callable[[dict[str, Any]], tuple[float | None, str]]
-    """Remove it from a run's settings, and give its value and any remark for the line's label."""
+    """A function that pops it from a run's settings, with any remark for the line's label."""
     overrides: str
     """A pattern for the keys that are left out of a line's label."""
 
 
 @dataclass(frozen=True)
 class Series:
+    """One line of a figure."""
+
     label: str
     points: dict[float, list[Run]]
-    """In rising order. Each has runs of the same prompts, folds and seeds."""
+    """The runs at each value, in rising order. All have the same prompts, folds and seeds."""
 
     @property
     def runs(self) -> list[Run]:
@@ -72,7 +82,7 @@ SIZE = Varied("vector-size", "Word vector size", _take_size, r"embedding\.(size|
 
 
 def series_of(runs: Sequence[Run], varied: Varied) -> list[list[Series]]:
-    """The lines of each figure. A figure's lines share their data, prompts, folds and seeds."""
+    """Group runs into each figure's lines, which share their data, prompts, folds and seeds."""
     groups: dict[str, dict[float, dict[_Place, Run]]] = defaultdict(lambda: defaultdict(dict))
     named: dict[str, Named] = {}
     # A run that scored test takes the place of its twin that did not.
@@ -99,6 +109,46 @@ def series_of(runs: Sequence[Run], varied: Varied) -> list[list[Series]]:
     return [_labelled(lines, named) for _, lines in sorted(figures.items())]
 
 
+def plot_trend(varied: Varied, lines: Sequence[Series]) -> Figure:
+    """Draw the lines. Use test only if every run scored it, so that all have the same essays."""
+    runs = [run for line in lines for run in line.runs]
+    part = "test" if all(run.scores_test for run in runs) else "dev"
+    prompts = list({prompt: None for run in runs for prompt in run.prompts})
+    measures: dict[str, _Measure] = {
+        "Mean squared error": _squared_error,
+        "QWK, mean over prompts" if len(prompts) > 1 else "QWK": _mean_qwk,
+    }
+    if is_pooled := _all_have(runs, NO_TEXT_PREDICTIONS):
+        measures["Pooled QWK"] = _pooled_qwk
+    count = len(next(iter(lines[0].points.values())))
+    title = f"{runs[0].dataset}{on_prompts(prompts)}: {part} essays"
+    if count > 1:
+        title += f", mean of {count} runs"
+    figure, panels = figure_with_panels(title, len(measures), height=2.5)
+    drawn = dict(zip(panels, measures.values(), strict=True))
+
+    for number, line in enumerate(lines):
+        _draw(drawn, line.points, PREDICTIONS, part, label=line.label, **line_style(number))
+    every_point = dict(
+        sorted({x: of_x for line in lines for x, of_x in line.points.items()}.items())
+    )
+    length = LENGTH_BY_PROMPT if _all_have(runs, LENGTH_BY_PROMPT) else LENGTH
+    if _all_have(runs, length):
+        _draw(drawn, every_point, length, part, label="Word count", c=GREY, ls=":", lw=1.8)
+    if is_pooled:
+        # Within a prompt its QWK is zero, which would only squeeze the other panels.
+        pooled = {panels[-1]: _pooled_qwk}
+        _draw(pooled, every_point, NO_TEXT_PREDICTIONS, part, label="No text", c=GREY, lw=0.8)
+    gaps = [right - left for left, right in pairwise(sorted(every_point))]
+    has_room_for_labels = 5 * min(gaps) >= sum(gaps)
+    for axes, name in zip(panels, measures, strict=True):
+        axes.set(xlabel=varied.axis_label, ylabel=name)
+        if has_room_for_labels:
+            axes.set_xticks(list(every_point), [f"{x:g}" for x in every_point])
+    legend_below(figure)
+    return figure
+
+
 def _labelled(lines: dict[str, dict[float, list[Run]]], named: dict[str, Named]) -> list[Series]:
     additions = distinguishing_suffixes([named[key] for key in lines])
     series = [
@@ -106,48 +156,6 @@ def _labelled(lines: dict[str, dict[float, list[Run]]], named: dict[str, Named])
         for (key, points), more in zip(lines.items(), additions, strict=True)
     ]
     return sorted(series, key=lambda line: line.label)
-
-
-def against(varied: Varied, lines: Sequence[Series]) -> Figure:
-    """On test only if every run scored it, so that all the points are of the same essays."""
-    runs = [run for line in lines for run in line.runs]
-    part = "test" if all(run.scores_test for run in runs) else "dev"
-    prompts = list({prompt: None for run in runs for prompt in run.prompts})
-    measures: dict[str, _Measure] = {
-        "Mean squared error": _squared_error,
-        "QWK" + ", mean over prompts" * (len(prompts) > 1): _mean_qwk,
-    }
-    if is_pooled := _all_have(runs, NO_TEXT_PREDICTIONS):
-        measures["Pooled QWK"] = _pooled_qwk
-    count = len(next(iter(lines[0].points.values())))
-    title = f"{runs[0].dataset}{on_prompts(prompts)}: {part} essays"
-    figure, panels = figures.figure_with_panels(
-        title + f", mean of {count} runs" * (count > 1), len(measures), height=2.5
-    )
-    drawn = dict(zip(panels, measures.values(), strict=True))
-
-    for number, line in enumerate(lines):
-        _draw(drawn, line.points, PREDICTIONS, part, label=line.label, **figures.line_style(number))
-    every_point = dict(
-        sorted({x: of_x for line in lines for x, of_x in line.points.items()}.items())
-    )
-    length = LENGTH_BY_PROMPT if _all_have(runs, LENGTH_BY_PROMPT) else LENGTH
-    if _all_have(runs, length):
-        _draw(drawn, every_point, length, part, label="Word count", c=figures.GREY, ls=":", lw=1.8)
-    if is_pooled:
-        # Within a prompt its QWK is zero, which would only squeeze the other panels.
-        pooled = {panels[-1]: _pooled_qwk}
-        _draw(
-            pooled, every_point, NO_TEXT_PREDICTIONS, part, label="No text", c=figures.GREY, lw=0.8
-        )
-    gaps = [right - left for left, right in pairwise(sorted(every_point))]
-    has_room_for_labels = 5 * min(gaps) >= sum(gaps)
-    for axes, name in zip(panels, measures, strict=True):
-        axes.set(xlabel=varied.axis_label, ylabel=name)
-        if has_room_for_labels:
-            axes.set_xticks(list(every_point), [f"{x:g}" for x in every_point])
-    figures.legend_below(figure)
-    return figure
 
 
 def _draw(
@@ -167,7 +175,7 @@ def _all_have(runs: Sequence[Run], file: str) -> bool:
 
 
 def _squared_error(rows: pd.DataFrame) -> float:
-    """In points, whatever loss the head was trained on, so that models can be compared."""
+    """Compute the error in points, whatever the head's loss was, so that models compare."""
     return float(((rows["raw"] - rows["human"]) ** 2).mean())
 
 
@@ -180,5 +188,5 @@ def _mean_qwk(rows: pd.DataFrame) -> float:
 
 
 def _mean(values: Sequence[float]) -> float:
-    """Of those that are defined."""
+    """Average the values that are not NaN."""
     return float(pd.Series(values, dtype=np.float64).mean())

@@ -1,4 +1,7 @@
-"""From single results to the figures of a table, each saying what it lacks."""
+"""Averaging single results into a table's figures, each saying what it lacks.
+
+Other people's published results, from `published.csv`, go under the same columns.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -24,6 +27,8 @@ PROMPTS = [name for name in read_header(_PUBLISHED) if name.isdigit()]
 
 @dataclass(frozen=True)
 class Figure:
+    """One number in a table, or why there is none."""
+
     value: float | None
     status: Status
     spread: float | None = None
@@ -37,7 +42,7 @@ class TableLine:
     cells: dict[str, Figure]
     mean: Figure
     row: ModelRow | None = None
-    """None for a published line."""
+    """The row of runs or records, or None for a published line."""
     pooled: Figure | None = None
 
 
@@ -61,22 +66,43 @@ class ResultsTable:
         return any(line.pooled for line in self.lines)
 
 
+class Published(NamedTuple):
+    """Other people's results for one model, as their paper or a later one reports them."""
+
+    model: str
+    by_prompt: dict[str, float]
+    mean: float | None
+    """The mean over all of `PROMPTS`."""
+    pooled: float | None
+    """The pooled QWK over all the prompts of its data set."""
+
+
 def build_tables(rows: Sequence[ModelRow], fisher: bool) -> list[ResultsTable]:
-    """For each data set and split: the main score, each further trait, and their mean."""
+    """Build tables for each data set and split: the main score, each trait, and their mean."""
     groups: dict[tuple[str, str], list[ModelRow]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: (row.dataset, row.split)):
         groups[row.dataset, row.split].append(row)
     tables = []
     for names, members in groups.items():
-        members += list(over_traits(members))
+        members += list(_over_traits(members))
         for trait in dict.fromkeys(place.trait for row in members for place in row.all_results):
             of_trait = [row for row in members if any(p.trait == trait for p in row.all_results)]
-            prompts = prompts_with(trait, of_trait)
+            prompts = _prompts_with(trait, of_trait)
             if prompts or any(row.pooled for row in of_trait):
                 tables.append(
                     _table(*names, trait, sorted(prompts, key=natural_order), of_trait, fisher)
                 )
     return tables
+
+
+def published_rows(dataset: str, split: str, trait: str) -> Iterator[Published]:
+    # Words after a data set's name tell its splits apart.
+    wanted = (dataset.partition(" ")[0], split, trait)
+    for _, cells in read_columns(_PUBLISHED, [*_PUBLISHED_COLUMNS, *PROMPTS]):
+        if cells[:3] == wanted:
+            mean, pooled, *kappas = (float(cell) if cell else None for cell in cells[4:])
+            by_prompt = {p: k for p, k in zip(PROMPTS, kappas, strict=True) if k is not None}
+            yield Published(cells[3], by_prompt, mean, pooled)
 
 
 def _table(
@@ -132,7 +158,7 @@ def _cell(results: dict[Place, RunResult], seeds: Counter[int], is_seedless: boo
 
 
 def _mean(cells: Sequence[Figure], fisher: bool) -> Figure:
-    """Prompts differ by more than models do, so a mean without one of them is never given."""
+    """Average over prompts. They differ more than models do, so give no mean that lacks one."""
     statuses = {cell.status for cell in cells}
     values = [cell.value for cell in cells if cell.value is not None]
     if not values or len(values) < len(cells):
@@ -159,8 +185,8 @@ def _published_lines(table: ResultsTable) -> Iterator[TableLine]:
             yield TableLine(label, cells, _mean([cells[p] for p in table.averaged], table.fisher))
 
 
-def prompts_with(trait: str, rows: Sequence[ModelRow]) -> set[str]:
-    """An unfinished run's traits are a guess, which any finished run of its prompt overrules."""
+def _prompts_with(trait: str, rows: Sequence[ModelRow]) -> set[str]:
+    """Find the prompts that have a trait. A finished run overrules an unfinished one's guess."""
     results = [(place, result) for row in rows for place, result in row.results.items()]
     finished = {(place.prompt, place.trait) for place, result in results if result.qwk is not None}
     known = {prompt for prompt, _ in finished}
@@ -171,8 +197,8 @@ def prompts_with(trait: str, rows: Sequence[ModelRow]) -> set[str]:
     }
 
 
-def over_traits(rows: Sequence[ModelRow]) -> Iterator[ModelRow]:
-    """The rows that have several traits, with one result for each prompt, fold and seed.
+def _over_traits(rows: Sequence[ModelRow]) -> Iterator[ModelRow]:
+    """Average each row that has several traits, for each prompt, fold and seed.
 
     All rows are averaged over the same traits: those of the prompt on which any has a defined QWK.
     """
@@ -199,22 +225,3 @@ def _mean_of_traits(run: dict[str, RunResult], traits: set[str]) -> RunResult:
     known = [kappa for kappa in kappas if kappa is not None]
     mean = fmean(known) if len(known) == len(kappas) else None
     return replace(next(iter(run.values())), qwk=mean, scored=None)
-
-
-class Published(NamedTuple):
-    model: str
-    by_prompt: dict[str, float]
-    mean: float | None
-    """Over all of `PROMPTS`."""
-    pooled: float | None
-    """Over all the prompts of its data set."""
-
-
-def published_rows(dataset: str, split: str, trait: str) -> Iterator[Published]:
-    # Words after a data set's name tell its splits apart.
-    wanted = (dataset.partition(" ")[0], split, trait)
-    for _, cells in read_columns(_PUBLISHED, [*_PUBLISHED_COLUMNS, *PROMPTS]):
-        if cells[:3] == wanted:
-            mean, pooled, *kappas = (float(cell) if cell else None for cell in cells[4:])
-            by_prompt = {p: k for p, k in zip(PROMPTS, kappas, strict=True) if k is not None}
-            yield Published(cells[3], by_prompt, mean, pooled)

@@ -28,7 +28,7 @@ class Comparison:
 
 
 def usual_comparisons(table: ResultsTable) -> list[Comparison]:
-    """Each RL row against its P row, and the leader against the next and the baseline."""
+    """Compare each RL row with its P row, and the leader with the next and the baseline."""
     lines = sorted(table.lines, key=_merit, reverse=True)
     ranked = [line.row for line in lines if line.row is not None and not line.row.recorded]
     models = [row for row in ranked if not row.is_baseline]
@@ -45,13 +45,13 @@ def usual_comparisons(table: ResultsTable) -> list[Comparison]:
         unique.setdefault(frozenset(pair), pair)
     leader = models[0].label if len(models) > 1 else None
     found = filter(None, (_compare(table, *pair) for pair in unique.values()))
-    return [replace(own, is_of_leader=own.first == leader) for own in found]
+    return [replace(comparison, is_of_leader=comparison.first == leader) for comparison in found]
 
 
 def named_comparisons(
     tables: Sequence[ResultsTable], first: str, second: str
 ) -> list[list[Comparison]]:
-    """For each table, the comparison of these two rows if it has them."""
+    """Compare these two rows in each table that has them."""
     labels = list({row.label: None for table in tables for row in table.rows})
     for label in (first, second):
         if label not in labels:
@@ -74,7 +74,7 @@ def named_comparisons(
 
 
 def _merit(line: TableLine) -> tuple[int, float]:
-    """A row that lacks the hard prompts must not lead for that reason."""
+    """Rank a line by its number of prompts first, so that none leads by lacking the hard ones."""
     values = [cell.value for cell in line.cells.values() if cell.value is not None]
     return len(values), line.mean.value if line.mean.value is not None else fmean(values or [0])
 

@@ -15,7 +15,7 @@ from aes_lightning.evaluation.table.rows import (
     ModelRow,
     Place,
     RunResult,
-    pooled,
+    pool_scores,
     read_test_scores,
     split_of,
 )
@@ -31,9 +31,18 @@ from aes_lightning.files import fingerprint
 from aes_lightning.intake.corpora import conventions_of
 
 _SPLIT_SETTINGS = ("dev_fraction", "test_fraction", "split_seed")
+# In a label: the most characters of prompts' names, and the most settings.
 _LONGEST_PROMPT_LIST = 30
-
 _MOST_SETTINGS = 3
+
+
+class Named(NamedTuple):
+    """Something that may share its name with others, and what could tell it from them."""
+
+    name: str
+    settings: dict[str, Any]
+    mark: str
+    """A last resort, such as a hash. It differs wherever the settings do not."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +62,7 @@ class _Model:
 
     @property
     def kind(self) -> str:
-        """Equal for a P or length model and for a run of that model alone."""
+        """A key that is equal for a model kept beside a run, and for a run of that model alone."""
         return fingerprint([self.settings, self.together])
 
 
@@ -75,12 +84,36 @@ def rows_of_runs(runs: Sequence[Run]) -> list[ModelRow]:
     ]
 
 
+def distinguishing_suffixes(things: Sequence[Named]) -> list[str]:
+    """Return what to put after each name: nothing, the settings that differ, or its mark."""
+    flat = [dict(_dotted(thing.settings, "")) for thing in things]
+    additions = []
+    for thing, settings in zip(things, flat, strict=True):
+        alike = [its for other, its in zip(things, flat, strict=True) if other.name == thing.name]
+        differing = [
+            f"{key}={value}"
+            for key, value in settings.items()
+            if any(a.get(key) != value for a in alike)
+        ]
+        additions.append(" ".join(differing) if len(differing) <= _MOST_SETTINGS else thing.mark)
+    labels = [join_words(thing.name, more) for thing, more in zip(things, additions, strict=True)]
+    counts = Counter(labels)
+    return [
+        join_words(more, thing.mark) if counts[label] > 1 else more
+        for thing, more, label in zip(things, additions, labels, strict=True)
+    ]
+
+
+def join_words(*words: str) -> str:
+    return " ".join(filter(None, words))
+
+
 def _data_settings(run: Run) -> dict[str, Any]:
     return run.settings.get("dataset", {}) | {"name": run.dataset}
 
 
 def _data_name(run: Run) -> str:
-    """With any unusual split, even where no other is in sight: records keep nothing but names."""
+    """Name the data, with any unusual split: records keep nothing but names."""
     settings = _data_settings(run)
     return join_words(
         run.dataset, *(f"{k}={settings[k]}" for k in _SPLIT_SETTINGS if k in settings)
@@ -88,7 +121,7 @@ def _data_name(run: Run) -> str:
 
 
 def _rows(dataset: str, runs: Sequence[Run]) -> list[ModelRow]:
-    """The rows of runs that share their data and split."""
+    """Make the rows of runs that share their data and split."""
     groups = _grouped(runs)
     rows = {key: _named_row(dataset, models) for key, models in groups.items()}
     additions = distinguishing_suffixes(
@@ -111,11 +144,11 @@ def _rows(dataset: str, runs: Sequence[Run]) -> list[ModelRow]:
 
 
 def _grouped(runs: Sequence[Run]) -> dict[str, list[_Model]]:
-    """A run's own model comes before those kept by the way, so that its results count."""
+    """Group models by row. A run's main model comes first, so that its results count."""
     groups: dict[str, list[_Model]] = defaultdict(list)
     keys_of_kind = defaultdict(set)
     for run in runs:
-        model = _own_model(run)
+        model = _main_model(run)
         key = fingerprint([run.row, model.together]) if model.together else run.row
         groups[key].append(model)
         keys_of_kind[model.kind].add(key)
@@ -126,7 +159,7 @@ def _grouped(runs: Sequence[Run]) -> dict[str, list[_Model]]:
     return groups
 
 
-def _own_model(run: Run) -> _Model:
+def _main_model(run: Run) -> _Model:
     baseline = _baseline(run, PREDICTIONS)
     if run.model == BASELINE and re.fullmatch(r"(train_fraction=\S+)?", run.variant):
         return baseline
@@ -134,6 +167,7 @@ def _own_model(run: Run) -> _Model:
 
 
 def _kept_models(run: Run) -> Iterator[_Model]:
+    """Yield the baselines and the pretrained model that a run kept beside its main one."""
     if run.finished and (run.folder / LENGTH).exists():
         yield _baseline(run, LENGTH)
     for name, file in ((NO_TEXT, NO_TEXT_PREDICTIONS), (BY_PROMPT, LENGTH_BY_PROMPT)):
@@ -152,12 +186,12 @@ def _kept_models(run: Run) -> Iterator[_Model]:
 
 
 def _is_pooled(run: Run) -> bool:
-    """A pooled figure is never given without the no-text baseline."""
+    """Say whether a run gets a pooled figure, which always comes with the no-text baseline."""
     return run.finished and (run.folder / NO_TEXT_PREDICTIONS).exists()
 
 
 def _baseline(run: Run, file: str) -> _Model:
-    """Of a run's settings, only those that choose and read its essays bear on the baseline."""
+    """Describe a run's length baseline, by the settings that choose and read its essays."""
     fraction = float(run.settings.get("train_fraction", 1))
     variant = "" if fraction == 1 else f"train_fraction={fraction}"
     reading = {key: value for key, value in run.settings.items() if key == "reading"}
@@ -173,7 +207,7 @@ def _named_row(dataset: str, models: Sequence[_Model]) -> ModelRow:
 
 
 def _on_prompts(model: _Model) -> str:
-    """Nothing, where the prompts were trained in the way that is usual for the data set."""
+    """Say which prompts were trained together, unless that is usual for the data set."""
     if tuple(model.together) == conventions_of(model.run.dataset).together:
         return ""
     prompts = "+".join(model.together)
@@ -186,14 +220,14 @@ def _add_results(row: ModelRow, model: _Model) -> None:
     run, path = model.run, model.run.folder / model.file
     scores = read_test_scores(path, run.test_essays)
     for trait in dict.fromkeys(trait for trait, _ in scores) if _is_pooled(run) else ():
-        scores[trait, POOLED] = pooled([s for (its, _), s in scores.items() if its == trait])
+        scores[trait, POOLED] = pool_scores([s for (t, _), s in scores.items() if t == trait])
     for (trait, prompt), scored in scores.items():
         result = RunResult(scored.qwk, path, run.code.commit, run.sources, scored)
         row.add(_place(row, run, prompt, trait), result)
 
 
 def _add_unfinished(unfinished: Sequence[tuple[ModelRow, Run]], rows: dict[str, ModelRow]) -> None:
-    """Such a run has not named its traits yet, so it is missing wherever its neighbours are."""
+    """Mark unfinished runs as missing. They name no traits yet, so take their neighbours'."""
     known = {(place.prompt, place.trait): None for row in rows.values() for place in row.results}
     prompts = {prompt for prompt, _ in known}
     # Of a prompt with no finished run, expect only the traits that all the others have.
@@ -207,37 +241,6 @@ def _add_unfinished(unfinished: Sequence[tuple[ModelRow, Run]], rows: dict[str, 
 
 def _place(row: ModelRow, run: Run, prompt: str, trait: str) -> Place:
     return Place(prompt, trait, run.fold, 0 if row.is_seedless else run.seed)
-
-
-class Named(NamedTuple):
-    name: str
-    settings: dict[str, Any]
-    mark: str
-    """A last resort, such as a hash. It differs wherever the settings do not."""
-
-
-def distinguishing_suffixes(things: Sequence[Named]) -> list[str]:
-    """For each, what to put after its name: nothing, the settings that differ, or its mark."""
-    flat = [dict(_dotted(thing.settings, "")) for thing in things]
-    additions = []
-    for thing, own in zip(things, flat, strict=True):
-        alike = [its for other, its in zip(things, flat, strict=True) if other.name == thing.name]
-        differing = [
-            f"{key}={value}"
-            for key, value in own.items()
-            if any(a.get(key) != value for a in alike)
-        ]
-        additions.append(" ".join(differing) if len(differing) <= _MOST_SETTINGS else thing.mark)
-    labels = [join_words(thing.name, more) for thing, more in zip(things, additions, strict=True)]
-    counts = Counter(labels)
-    return [
-        join_words(more, thing.mark) if counts[label] > 1 else more
-        for thing, more, label in zip(things, additions, labels, strict=True)
-    ]
-
-
-def join_words(*words: str) -> str:
-    return " ".join(filter(None, words))
 
 
 def _dotted(settings: dict[str, Any], prefix: str) -> Iterator[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""Headings, grids and paragraphs of plain text, as Markdown or LaTeX."""
+"""Laying out a table: as Markdown or LaTeX for people, and one figure to a line for programs."""
 
 import math
 import re
@@ -18,13 +18,15 @@ SHEET_COLUMNS = (
 
 
 class Grid(NamedTuple):
-    """The first row is the header. The first `labels` columns are text, and the rest figures."""
+    """Rows of cells, of which the first is the header. The first `labels` columns are text."""
 
     rows: Sequence[Sequence[str]]
     labels: int
 
 
 class Markup(NamedTuple):
+    """How headings, grids and paragraphs of plain text are written in one language."""
+
     heading: Callable[[str], str]
     grid: Callable[[Grid], str]
     paragraph: Callable[[str], str]
@@ -48,6 +50,193 @@ _LATEX_SIGNS = str.maketrans(
         "±": r"$\pm$",
     }
 )
+
+
+def page_blocks(
+    table: ResultsTable, comparisons: Sequence[Comparison], markup: Markup
+) -> Iterator[str]:
+    """Yield a table's heading, grids and paragraphs."""
+    yield markup.heading(", ".join(filter(None, [table.dataset, table.split, table.trait])))
+    mean = "Fisher mean" if table.fisher else "Mean"
+    if table.averaged != table.prompts:
+        mean += f" of {len(table.averaged)}"
+    lines = [
+        [line.label, *map(_figure_text, line.cells.values()), _figure_text(line.mean)]
+        for line in table.lines
+    ]
+    header = ["Model", *table.prompts, mean]
+    if table.has_pooled:
+        header.append("Pooled")
+        for cells, line in zip(lines, table.lines, strict=True):
+            cells.append(_figure_text(line.pooled, digits=4) if line.pooled else "")
+    yield markup.grid(Grid([header, *lines], labels=1))
+    yield markup.paragraph(" ".join([*_legend(table), *_notes_on_mean(table)]))
+    yield from map(markup.paragraph, notes_on_rows(table))
+    if comparisons:
+        interval = f"{CONFIDENCE:.0%} interval"
+        header = ["Model", "Against", "Difference", interval, "p"]
+        header += ["Prompts", "Essays", "Allows for"]
+        yield markup.grid(Grid([header, *map(_comparison_cells, comparisons)], labels=2))
+        yield markup.paragraph(" ".join(_comparisons_legend(comparisons, table.split)))
+
+
+def sheet_lines(table: ResultsTable, comparisons: Sequence[Comparison]) -> Iterator[list[Cell]]:
+    """Yield one line for each figure, under `SHEET_COLUMNS`, which never change."""
+
+    def line_of(**cells: Cell) -> list[Cell]:
+        cells |= {"dataset": table.dataset, "split": table.split, "trait": table.trait}
+        return [cells.get(column) for column in SHEET_COLUMNS]
+
+    for line in table.lines:
+        for prompt, cell in line.cells.items():
+            yield line_of(
+                kind="qwk",
+                model=line.label,
+                prompt=prompt,
+                value=cell.value,
+                sd=cell.spread,
+                runs=cell.runs,
+                status=cell.status,
+            )
+        remarks = [*_notes_on_mean(table), *(_notes_on_row(table, line.row) if line.row else ())]
+        yield line_of(
+            kind="fisher_mean" if table.fisher else "mean",
+            model=line.label,
+            value=line.mean.value,
+            status=line.mean.status,
+            note=" ".join(remarks),
+        )
+        if pooled := line.pooled:
+            yield line_of(
+                kind="pooled",
+                model=line.label,
+                value=pooled.value,
+                sd=pooled.spread,
+                runs=pooled.runs,
+                status=pooled.status,
+            )
+    for comparison in comparisons:
+        test = comparison.difference
+        yield line_of(
+            kind="difference",
+            model=comparison.first,
+            against=comparison.second,
+            value=test.value,
+            runs=comparison.runs,
+            status="partial" if comparison.is_partial else "",
+            note=f"Allows for {test.allows_for}. Prompts: {', '.join(comparison.prompts)}.",
+            **({} if math.isnan(test.p) else {"low": test.low, "high": test.high, "p": test.p}),
+        )
+
+
+def notes_on_rows(table: ResultsTable) -> Iterator[str]:
+    """Yield what a reader must know about each row that its figures do not show."""
+    for row in table.rows:
+        if remarks := " ".join(_notes_on_row(table, row)):
+            yield f"Row {row.label}: {remarks}"
+
+
+def _notes_on_row(table: ResultsTable, row: ModelRow) -> Iterator[str]:
+    results = row.of_trait(table.trait)
+    finished = [result for result in results.values() if result.qwk is not None]
+    commits = {result.code: result.commit for result in finished}
+    if len(commits) > 1:
+        named = ", ".join(sorted({commit or "unknown" for commit in commits.values()}))
+        yield f"Its runs were made by {len(commits)} versions of the code (commits: {named})."
+    undefined = sum(
+        result.qwk is not None and result.figure is None
+        for place, result in results.items()
+        if place.prompt in table.averaged
+    )
+    if undefined:
+        yield f"Results left out as undefined: {undefined}."
+    if unscored := sum(result.scored.unscored for result in finished if result.scored):
+        yield f"Test essays left out as unscored, over all its runs: {unscored:,}."
+    if clashes := [(at, other) for at, other in row.passed_over if at.trait == table.trait]:
+        place, other = clashes[0]
+        yield (
+            f"Repeats that gave another QWK and were left out: {len(clashes)}, such as "
+            f"{other.source}, in favour of {row.all_results[place].source}."
+        )
+    if row.recorded and not all(other.recorded for other in table.rows):
+        yield "It is from the results of record, whose essays and folds may not be these runs'."
+
+
+def _notes_on_mean(table: ResultsTable) -> Iterator[str]:
+    if left_out := [prompt for prompt in table.prompts if prompt not in table.averaged]:
+        yield f"The mean leaves out prompts where no row has a defined QWK: {', '.join(left_out)}."
+
+
+def _figure_text(figure: Figure, digits: int = 3) -> str:
+    if figure.value is None:
+        return "" if figure.status == "reported" else figure.status
+    text = f"{figure.value:.{digits}f}"
+    if figure.spread is not None:
+        text += f" ± {figure.spread:.{digits}f}"
+    if figure.status == "partial":
+        text += " (partial)" if figure.runs is None else f" ({figure.runs} of {figure.full_runs})"
+    return text
+
+
+def _legend(table: ResultsTable) -> Iterator[str]:
+    models = [row for row in table.rows if not row.is_baseline] or table.rows
+    folds = {place.fold for row in table.rows for place in row.of_trait(table.trait)}
+    seeds = {place.seed for row in models for place in row.of_trait(table.trait)}
+    over = f"{_numbers('fold', folds)} and {_numbers('seed', seeds)}"
+    figure = "Test QWK by prompt"
+    if table.split == CROSS_VALIDATED:
+        figure, over = (
+            "Cross-validated QWK of every graded essay, by prompt",
+            _numbers("seed", seeds),
+        )
+    if any(cell.spread is not None for line in table.lines for cell in line.cells.values()):
+        yield f"{figure}: mean ± standard deviation over {over}."
+    else:
+        yield f"{figure}, on {over}."
+    if any(cell.status == "partial" for line in table.lines for cell in line.cells.values()):
+        yield "A cell marked (n of m) has only n of the m runs, and makes its row's mean partial."
+    if table.trait == OVER_TRAITS:
+        yield "A run's figure is its mean over the traits that the prompt has, the main score too."
+    if table.has_pooled:
+        yield (
+            "Pooled is one QWK over the essays of all a model's prompts, so it also rewards "
+            f"telling the prompts apart: {NO_TEXT} gives each essay its prompt's mean score."
+        )
+    if len(table.rows) < len(table.lines):
+        yield "Reported rows are published figures, from their authors' own splits and protocols."
+
+
+def _numbers(noun: str, numbers: set[int]) -> str:
+    plural = "s" if len(numbers) > 1 else ""
+    return f"{noun}{plural} {', '.join(map(str, sorted(numbers)))}"
+
+
+def _comparison_cells(comparison: Comparison) -> list[str]:
+    difference = comparison.difference
+    interval, p = "undefined", "undefined"
+    if not math.isnan(difference.p):
+        interval = f"{difference.low:+.3f} to {difference.high:+.3f}"
+        p = "< 0.001" if difference.p < 0.001 else f"{difference.p:.3f}"
+    return [
+        comparison.first,
+        comparison.second,
+        f"{difference.value:+.3f}" + (" (partial)" if comparison.is_partial else ""),
+        interval,
+        p,
+        str(len(comparison.prompts)),
+        f"{comparison.essays:,}",
+        difference.allows_for,
+    ]
+
+
+def _comparisons_legend(comparisons: Sequence[Comparison], split: str) -> Iterator[str]:
+    yield "Paired tests of the plain mean over prompts, with no correction for their number."
+    if any(comparison.is_of_leader for comparison in comparisons):
+        yield "The leader was picked on the essays that then test it, which flatters its lead."
+    if any(comparison.is_partial for comparison in comparisons):
+        yield "A partial one uses only the prompts, folds and seeds that both rows have."
+    if split != CROSS_VALIDATED and not all(c.difference.covers_training for c in comparisons):
+        yield "Allowing for the luck of training takes several folds or seeds."
 
 
 def _one_line(text: str) -> str:
@@ -79,192 +268,3 @@ def _latex_grid(grid: Grid) -> str:
 
 MARKDOWN = Markup(lambda text: f"## {_markdown(text)}", _markdown_grid, _markdown)
 LATEX = Markup(lambda text: rf"\subsection*{{{_latex(text)}}}", _latex_grid, _latex)
-
-
-def page_blocks(
-    table: ResultsTable, comparisons: Sequence[Comparison], markup: Markup
-) -> Iterator[str]:
-    yield markup.heading(", ".join(filter(None, [table.dataset, table.split, table.trait])))
-    mean = "Fisher mean" if table.fisher else "Mean"
-    if table.averaged != table.prompts:
-        mean += f" of {len(table.averaged)}"
-    lines = [
-        [line.label, *map(_figure, line.cells.values()), _figure(line.mean)] for line in table.lines
-    ]
-    header = ["Model", *table.prompts, mean]
-    if table.has_pooled:
-        header.append("Pooled")
-        for cells, line in zip(lines, table.lines, strict=True):
-            cells.append(_figure(line.pooled, digits=4) if line.pooled else "")
-    yield markup.grid(Grid([header, *lines], labels=1))
-    yield markup.paragraph(" ".join([*_legend(table), *notes_on_mean(table)]))
-    yield from map(markup.paragraph, notes_on_rows(table))
-    if comparisons:
-        interval = f"{CONFIDENCE:.0%} interval"
-        header = [
-            "Model",
-            "Against",
-            "Difference",
-            interval,
-            "p",
-            "Prompts",
-            "Essays",
-            "Allows for",
-        ]
-        yield markup.grid(Grid([header, *map(_comparison, comparisons)], labels=2))
-        yield markup.paragraph(" ".join(_comparisons_legend(comparisons, table.split)))
-
-
-def _figure(figure: Figure, digits: int = 3) -> str:
-    if figure.value is None:
-        return "" if figure.status == "reported" else figure.status
-    text = f"{figure.value:.{digits}f}"
-    if figure.spread is not None:
-        text += f" ± {figure.spread:.{digits}f}"
-    if figure.status == "partial":
-        text += " (partial)" if figure.runs is None else f" ({figure.runs} of {figure.full_runs})"
-    return text
-
-
-def _legend(table: ResultsTable) -> Iterator[str]:
-    models = [row for row in table.rows if not row.is_baseline] or table.rows
-    folds = {place.fold for row in table.rows for place in row.of_trait(table.trait)}
-    seeds = {place.seed for row in models for place in row.of_trait(table.trait)}
-    over = f"{_listed('fold', folds)} and {_listed('seed', seeds)}"
-    figure = "Test QWK by prompt"
-    if table.split == CROSS_VALIDATED:
-        figure, over = (
-            "Cross-validated QWK of every graded essay, by prompt",
-            _listed("seed", seeds),
-        )
-    if any(cell.spread is not None for line in table.lines for cell in line.cells.values()):
-        yield f"{figure}: mean ± standard deviation over {over}."
-    else:
-        yield f"{figure}, on {over}."
-    if any(cell.status == "partial" for line in table.lines for cell in line.cells.values()):
-        yield "A cell marked (n of m) has only n of the m runs, and makes its row's mean partial."
-    if table.trait == OVER_TRAITS:
-        yield "A run's figure is its mean over the traits that the prompt has, the main score too."
-    if table.has_pooled:
-        yield (
-            "Pooled is one QWK over the essays of all a model's prompts, so it also rewards "
-            f"telling the prompts apart: {NO_TEXT} gives each essay its prompt's mean score."
-        )
-    if len(table.rows) < len(table.lines):
-        yield "Reported rows are published figures, from their authors' own splits and protocols."
-
-
-def _listed(noun: str, numbers: set[int]) -> str:
-    return f"{noun}{'s' * (len(numbers) > 1)} {', '.join(map(str, sorted(numbers)))}"
-
-
-def _comparison(comparison: Comparison) -> list[str]:
-    difference = comparison.difference
-    interval, p = "undefined", "undefined"
-    if not math.isnan(difference.p):
-        interval = f"{difference.low:+.3f} to {difference.high:+.3f}"
-        p = "< 0.001" if difference.p < 0.001 else f"{difference.p:.3f}"
-    return [
-        comparison.first,
-        comparison.second,
-        f"{difference.value:+.3f}" + " (partial)" * comparison.is_partial,
-        interval,
-        p,
-        str(len(comparison.prompts)),
-        f"{comparison.essays:,}",
-        difference.allows_for,
-    ]
-
-
-def _comparisons_legend(comparisons: Sequence[Comparison], split: str) -> Iterator[str]:
-    yield "Paired tests of the plain mean over prompts, with no correction for their number."
-    if any(comparison.is_of_leader for comparison in comparisons):
-        yield "The leader was picked on the essays that then test it, which flatters its lead."
-    if any(comparison.is_partial for comparison in comparisons):
-        yield "A partial one uses only the prompts, folds and seeds that both rows have."
-    if split != CROSS_VALIDATED and not all(c.difference.covers_training for c in comparisons):
-        yield "Allowing for the luck of training takes several folds or seeds."
-
-
-def sheet_lines(table: ResultsTable, comparisons: Sequence[Comparison]) -> Iterator[list[Cell]]:
-    def line_of(**cells: Cell) -> list[Cell]:
-        cells |= {"dataset": table.dataset, "split": table.split, "trait": table.trait}
-        return [cells.get(column) for column in SHEET_COLUMNS]
-
-    for line in table.lines:
-        for prompt, cell in line.cells.items():
-            yield line_of(
-                kind="qwk",
-                model=line.label,
-                prompt=prompt,
-                value=cell.value,
-                sd=cell.spread,
-                runs=cell.runs,
-                status=cell.status,
-            )
-        remarks = [*notes_on_mean(table), *(notes_on_row(table, line.row) if line.row else ())]
-        yield line_of(
-            kind="fisher_mean" if table.fisher else "mean",
-            model=line.label,
-            value=line.mean.value,
-            status=line.mean.status,
-            note=" ".join(remarks),
-        )
-        if pooled := line.pooled:
-            yield line_of(
-                kind="pooled",
-                model=line.label,
-                value=pooled.value,
-                sd=pooled.spread,
-                runs=pooled.runs,
-                status=pooled.status,
-            )
-    for comparison in comparisons:
-        test = comparison.difference
-        yield line_of(
-            kind="difference",
-            model=comparison.first,
-            against=comparison.second,
-            value=test.value,
-            runs=comparison.runs,
-            status="partial" if comparison.is_partial else "",
-            note=f"Allows for {test.allows_for}. Prompts: {', '.join(comparison.prompts)}.",
-            **({} if math.isnan(test.p) else {"low": test.low, "high": test.high, "p": test.p}),
-        )
-
-
-def notes_on_mean(table: ResultsTable) -> Iterator[str]:
-    if left_out := [prompt for prompt in table.prompts if prompt not in table.averaged]:
-        yield f"The mean leaves out prompts where no row has a defined QWK: {', '.join(left_out)}."
-
-
-def notes_on_rows(table: ResultsTable) -> Iterator[str]:
-    for row in table.rows:
-        if remarks := " ".join(notes_on_row(table, row)):
-            yield f"Row {row.label}: {remarks}"
-
-
-def notes_on_row(table: ResultsTable, row: ModelRow) -> Iterator[str]:
-    results = row.of_trait(table.trait)
-    finished = [result for result in results.values() if result.qwk is not None]
-    commits = {result.code: result.commit for result in finished}
-    if len(commits) > 1:
-        named = ", ".join(sorted({commit or "unknown" for commit in commits.values()}))
-        yield f"Its runs were made by {len(commits)} versions of the code (commits: {named})."
-    undefined = sum(
-        result.qwk is not None and result.figure is None
-        for place, result in results.items()
-        if place.prompt in table.averaged
-    )
-    if undefined:
-        yield f"Results left out as undefined: {undefined}."
-    if unscored := sum(result.scored.unscored for result in finished if result.scored):
-        yield f"Test essays left out as unscored, over all its runs: {unscored:,}."
-    if clashes := [(at, other) for at, other in row.passed_over if at.trait == table.trait]:
-        place, other = clashes[0]
-        yield (
-            f"Repeats that gave another QWK and were left out: {len(clashes)}, such as "
-            f"{other.source}, in favour of {row.all_results[place].source}."
-        )
-    if row.recorded and not all(other.recorded for other in table.rows):
-        yield "It is from the results of record, whose essays and folds may not be these runs'."

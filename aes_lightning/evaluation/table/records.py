@@ -1,4 +1,7 @@
-"""Searching folders for runs and for results of record."""
+"""What a table is made from: finding run folders, and the results of record.
+
+The results of record are a CSV file with one QWK to a line, and no essays.
+"""
 
 import math
 import os
@@ -48,40 +51,12 @@ def find_inputs(paths: Sequence[Path]) -> Inputs:
             continue
         files = list(_files_under(path))
         its_runs = [file.parent for file in files if file.name == RUN_FILE]
-        its_records = [f for f in files if f.suffix.lower() == ".csv" and has_record_columns(f)]
+        its_records = [f for f in files if f.suffix.lower() == ".csv" and _has_record_columns(f)]
         if not its_runs and not its_records:
             raise InputError(f"{path} holds no run (no {RUN_FILE}) and no results of record.")
         runs += its_runs
         records += its_records
     return Inputs(runs, records)
-
-
-def _files_under(top: Path) -> Iterator[Path]:
-    seen = set()
-    # People gather runs with links, and a link may lead back to where it is.
-    for folder, inner, names in os.walk(top, onerror=_refuse, followlinks=True):
-        if (real := Path(folder).resolve()) in seen:
-            inner.clear()
-            continue
-        seen.add(real)
-        inner[:] = sorted(name for name in inner if not name.startswith("."))
-        yield from (Path(folder, name) for name in sorted(names))
-
-
-def _refuse(error: OSError) -> NoReturn:
-    """Left to itself, `os.walk` would pass over the runs in a folder that it cannot open."""
-    raise InputError(f"Cannot read {error.filename}: {error.strerror}.")
-
-
-def has_record_columns(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            header = file.readline(1000)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    return set(COLUMNS) <= set(header.strip().replace('"', "").split(","))
 
 
 def record_lines(rows: Sequence[ModelRow]) -> Iterator[list[Cell]]:
@@ -99,7 +74,7 @@ def record_lines(rows: Sequence[ModelRow]) -> Iterator[list[Cell]]:
 
 
 def record_table(rows: Sequence[ModelRow]) -> tuple[Sequence[str], list[list[Cell]]]:
-    """The columns and the lines. A file with no column `reading` is of the plain one."""
+    """Return the columns and the lines. The column `reading` is left out if all are plain."""
     if all(row.reading == PLAIN_READING for row in rows):
         return COLUMNS, list(record_lines(rows))
     lines = [[*line, row.reading] for row in rows for line in record_lines([row])]
@@ -110,7 +85,8 @@ def read_records(paths: Sequence[Path]) -> list[ModelRow]:
     rows: dict[tuple[str, ...], ModelRow] = {}
     for path in paths:
         has_reading = "reading" in read_header(path)
-        if not (lines := list(read_columns(path, [*COLUMNS, *["reading"] * has_reading]))):
+        columns = [*COLUMNS, "reading"] if has_reading else [*COLUMNS]
+        if not (lines := list(read_columns(path, columns))):
             raise InputError(f"{path} has a header and no results.")
         for line, cells in lines:
             dataset, split, model, variant, prompt, trait, fold, seed, kappa, commit = map(
@@ -141,18 +117,8 @@ def read_records(paths: Sequence[Path]) -> list[ModelRow]:
     return list(rows.values())
 
 
-def _qwk(cell: str, path: Path, line: int) -> float | None:
-    if not cell:
-        return None
-    if cell.lower() == _UNDEFINED:
-        return math.nan
-    if abs(kappa := as_number(cell, "qwk", path, line)) > 1:
-        raise InputError(f"{path}, line {line}: qwk is {cell}, and a kappa lies from -1 to 1.")
-    return kappa
-
-
 def merge_records(of_runs: Sequence[ModelRow], recorded: Sequence[ModelRow]) -> list[ModelRow]:
-    """Both kinds of row. A record has no settings to check, so it never joins a row of runs."""
+    """List both kinds of row. A record has no settings to check, so it joins no row of runs."""
     by_label = {(row.dataset, row.split, row.label): row for row in of_runs}
     rows = list(of_runs)
     for row in recorded:
@@ -166,3 +132,41 @@ def merge_records(of_runs: Sequence[ModelRow], recorded: Sequence[ModelRow]) -> 
             row.variant = f"{row.variant} (recorded)".strip()
         rows.append(row)
     return rows
+
+
+def _files_under(top: Path) -> Iterator[Path]:
+    seen = set()
+    # People gather runs with links, and a link may lead back to where it is.
+    for folder, inner, names in os.walk(top, onerror=_refuse, followlinks=True):
+        if (real := Path(folder).resolve()) in seen:
+            inner.clear()
+            continue
+        seen.add(real)
+        inner[:] = sorted(name for name in inner if not name.startswith("."))
+        yield from (Path(folder, name) for name in sorted(names))
+
+
+def _refuse(error: OSError) -> NoReturn:
+    """Refuse a folder that cannot be opened, whose runs `os.walk` would pass over."""
+    raise InputError(f"Cannot read {error.filename}: {error.strerror}.")
+
+
+def _has_record_columns(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            header = file.readline(1000)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    return set(COLUMNS) <= set(header.strip().replace('"', "").split(","))
+
+
+def _qwk(cell: str, path: Path, line: int) -> float | None:
+    if not cell:
+        return None
+    if cell.lower() == _UNDEFINED:
+        return math.nan
+    if abs(kappa := as_number(cell, "qwk", path, line)) > 1:
+        raise InputError(f"{path}, line {line}: qwk is {cell}, and a kappa lies from -1 to 1.")
+    return kappa

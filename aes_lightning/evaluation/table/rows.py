@@ -1,4 +1,4 @@
-"""The test rows of a predictions file."""
+"""A row of results: one model with one set of settings, and its runs' test scores."""
 
 import math
 from collections import Counter, defaultdict
@@ -29,10 +29,10 @@ class Scored:
     """One prompt's test essays that have a human score for one trait, in order of id."""
 
     ids: NDArray[np.str_]
-    """Each names one essay in every run, even where the data repeats an id."""
+    """An id that names the same essay in every run, even where the data repeats an id."""
     human: NDArray[np.float64]
     system: NDArray[np.float64]
-    """NaN where the model left an essay unscored."""
+    """The model's scores, with NaN where it left an essay unscored."""
 
     @property
     def unscored(self) -> int:
@@ -40,7 +40,7 @@ class Scored:
 
     @property
     def qwk(self) -> float:
-        """NaN also where the raters gave one score only: no model could get above 0 there."""
+        """The QWK. It is NaN too if the raters gave one score only: no model can beat 0 then."""
         given = ~np.isnan(self.system)
         if np.unique(self.human[given]).size < 2:
             return math.nan
@@ -48,42 +48,6 @@ class Scored:
 
     def has_essays_of(self, other: "Scored") -> bool:
         return np.array_equal(self.ids, other.ids) and np.array_equal(self.human, other.human)
-
-
-def pooled(prompts: Sequence[Scored]) -> Scored:
-    """Several prompts' essays as one set. Its QWK also rewards telling the prompts apart."""
-    ids, human, system = zip(*((s.ids, s.human, s.system) for s in prompts), strict=True)
-    return Scored(np.concatenate(ids), np.concatenate(human), np.concatenate(system))
-
-
-def read_test_scores(path: Path, essay_count: int | None) -> dict[tuple[str, str], Scored]:
-    """By trait and prompt, the main score first. The run had `essay_count` test essays."""
-    groups: dict[tuple[str, str], dict[str, tuple[float, float]]] = defaultdict(dict)
-    repeats: Counter[tuple[str, str, str]] = Counter()
-    for row in (row for row in read_predictions(path) if row.split == "test"):
-        trait, prompt, both = row.trait, row.prompt, (row.human, row.score)
-        # Ids may be students' names, whose essays differ in length or score, or else in order.
-        essay = f"{row.id} {row.words:g} {row.human}"
-        repeats[trait, prompt, essay] += 1
-        groups[trait, prompt][f"{essay} {repeats[trait, prompt, essay]}"] = both
-    if not groups:
-        raise InputError(f"{path} has no test rows.")
-    # A copy that was cut short between two rows would still give a QWK.
-    main = {prompt: trait for trait, prompt in reversed(groups)}
-    found = sum(len(groups[trait, prompt]) for prompt, trait in main.items())
-    if essay_count not in (None, found):
-        raise InputError(f"{path} has {found:,} test essays, and its run had {essay_count:,}.")
-
-    scored = {}
-    for (trait, prompt), group in groups.items():
-        if ids := sorted(essay for essay, (human, _) in group.items() if not math.isnan(human)):
-            scores = np.array([group[essay] for essay in ids])
-            scored[trait, prompt] = Scored(np.array(ids), *scores.T)
-    return scored
-
-
-def split_of(run: Run) -> str:
-    return CROSS_VALIDATED if run.settings.get("protocol") == "cv" else run.split
 
 
 class Place(NamedTuple):
@@ -96,11 +60,11 @@ class Place(NamedTuple):
 @dataclass(frozen=True)
 class RunResult:
     qwk: float | None
-    """None for an unfinished run, and NaN where QWK is undefined."""
+    """The QWK: None for an unfinished run, and NaN where it is undefined."""
     source: Path
     commit: str
     code: str
-    """Equal for results that the same code made."""
+    """A value that is equal for results that the same code made."""
     scored: Scored | None = None
 
     @property
@@ -125,7 +89,7 @@ class ModelRow:
     pretrained: "ModelRow | None" = None
     results: dict[Place, RunResult] = field(default_factory=dict)
     pooled: dict[Place, RunResult] = field(default_factory=dict)
-    """Apart from `results`, so that nothing can average them with the prompts."""
+    """The pooled results, kept apart so that nothing can average them with the prompts."""
     passed_over: list[tuple[Place, RunResult]] = field(default_factory=list)
     """Second results for a place that disagree with the one that counts."""
 
@@ -139,7 +103,7 @@ class ModelRow:
 
     @property
     def is_seedless(self) -> bool:
-        """A baseline draws no random numbers, unless the seed deals its folds."""
+        """Whether it draws no random numbers: a baseline, unless the seed deals its folds."""
         return self.is_baseline and self.split != CROSS_VALIDATED
 
     @property
@@ -150,9 +114,48 @@ class ModelRow:
         return self.pooled if place.prompt == POOLED else self.results
 
     def add(self, place: Place, result: RunResult) -> None:
-        """The first result for a place counts."""
+        """Add a result. The first for a place counts."""
         if not self.home_of(place).setdefault(place, result).agrees_with(result):
             self.passed_over.append((place, result))
 
     def of_trait(self, trait: str) -> dict[Place, RunResult]:
         return {place: result for place, result in self.results.items() if place.trait == trait}
+
+
+def split_of(run: Run) -> str:
+    return CROSS_VALIDATED if run.settings.get("protocol") == "cv" else run.split
+
+
+def pool_scores(prompts: Sequence[Scored]) -> Scored:
+    """Join several prompts' essays in one set. Its QWK also rewards telling the prompts apart."""
+    ids, human, system = zip(*((s.ids, s.human, s.system) for s in prompts), strict=True)
+    return Scored(np.concatenate(ids), np.concatenate(human), np.concatenate(system))
+
+
+def read_test_scores(path: Path, essay_count: int | None) -> dict[tuple[str, str], Scored]:
+    """Read the test scores by trait and prompt, the main score first.
+
+    `essay_count` is how many test essays the run had, if it is known.
+    """
+    groups: dict[tuple[str, str], dict[str, tuple[float, float]]] = defaultdict(dict)
+    repeats: Counter[tuple[str, str, str]] = Counter()
+    for row in (row for row in read_predictions(path) if row.split == "test"):
+        trait, prompt, both = row.trait, row.prompt, (row.human, row.score)
+        # Ids may be students' names, whose essays differ in length or score, or else in order.
+        essay = f"{row.id} {row.words:g} {row.human}"
+        repeats[trait, prompt, essay] += 1
+        groups[trait, prompt][f"{essay} {repeats[trait, prompt, essay]}"] = both
+    if not groups:
+        raise InputError(f"{path} has no test rows.")
+    # A copy that was cut short between two rows would still give a QWK.
+    main = {prompt: trait for trait, prompt in reversed(groups)}
+    found = sum(len(groups[trait, prompt]) for prompt, trait in main.items())
+    if essay_count not in (None, found):
+        raise InputError(f"{path} has {found:,} test essays, and its run had {essay_count:,}.")
+
+    scored = {}
+    for (trait, prompt), group in groups.items():
+        if ids := sorted(essay for essay, (human, _) in group.items() if not math.isnan(human)):
+            scores = np.array([group[essay] for essay in ids])
+            scored[trait, prompt] = Scored(np.array(ids), *scores.T)
+    return scored

@@ -1,4 +1,4 @@
-"""What every reader of documents gives, and the one rule for which text is hidden."""
+"""Reading a file that holds one essay, with one rule for which text is hidden in any format."""
 
 import re
 from collections.abc import Iterable
@@ -46,6 +46,7 @@ class Look(NamedTuple):
 
 
 def read_document(file: InputFile) -> Document:
+    """Read one essay from a file, by the format that its extension names."""
     if file.suffix in _PICTURES:
         raise only_pictures(file.name)
     if file.suffix == ".txt":
@@ -67,18 +68,19 @@ def read_document(file: InputFile) -> Document:
 
 
 def is_white(colour: str) -> bool:
-    """`colour` is in hexadecimal, such as `FFFFFF`."""
+    """Say whether a colour in hexadecimal, such as `FFFFFF`, is white or nearly."""
     return _NEARLY_WHITE.fullmatch(colour) is not None
 
 
 def is_colour(fill: str | None) -> bool:
-    """Whether white text would show on it."""
+    """Say whether white text would show on this fill."""
     return (
         fill is not None and fill not in ("", "auto", "none", "transparent") and not is_white(fill)
     )
 
 
 def shown_document(passages: Iterable[tuple[str, Look]], has_pictures: bool) -> Document:
+    """Join the passages that a reader sees, with a note if any was hidden."""
     shown, has_hidden = [], False
     for text, look in passages:
         # Between two shown words, even a white space is a space.
@@ -87,10 +89,11 @@ def shown_document(passages: Iterable[tuple[str, Look]], has_pictures: bool) -> 
         else:
             has_hidden = True
             shown.append("" if look.is_marked_hidden else " ")
-    return Document("".join(shown), (HIDDEN_NOTE,) * has_hidden, has_pictures)
+    return Document("".join(shown), (HIDDEN_NOTE,) if has_hidden else (), has_pictures)
 
 
 def only_pictures(name: str) -> InputError:
+    """Make the error for a file that has pictures and no text."""
     return InputError(
         f"Cannot read {name}: it is a scan or a photo, with no text in it. Ask for the file that "
         "was typed, or have it transcribed."

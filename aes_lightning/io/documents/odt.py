@@ -1,4 +1,7 @@
-"""ODT: the text of a document's body, as it reads with its tracked changes accepted."""
+"""ODT: the text of a document's body, as it reads with its tracked changes accepted.
+
+The spreadsheets of LibreOffice (ODS) share some of its markup, and the functions that read it.
+"""
 
 import io
 import re
@@ -28,7 +31,8 @@ def read(file: InputFile) -> Document:
     check_unpacked_size(file.content, file.name, is_document=True)
     parser = etree.XMLParser(resolve_entities=False)
     with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
-        names = ["styles.xml"] * ("styles.xml" in archive.namelist()) + ["content.xml"]
+        has_styles = "styles.xml" in archive.namelist()
+        names = ["styles.xml", "content.xml"] if has_styles else ["content.xml"]
         parts = [etree.fromstring(archive.read(name), parser) for name in names]
     [body] = parts[-1].findall("{*}body/{*}text")
     pages = (attributes_of(p) for part in parts for p in part.iter("{*}page-layout-properties"))
@@ -37,23 +41,39 @@ def read(file: InputFile) -> Document:
     return shown_document(_passages(body, look, _styles(parts), False), has_pictures)
 
 
+def tag_of(element: Any) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def attributes_of(element: Any) -> dict[str, str]:
+    """Return the attributes without their namespaces. Of two namesakes, the first counts."""
+    return {name.rpartition("}")[2]: value for name, value in reversed(element.items())}
+
+
+def spacing_of(element: Any) -> str:
+    """Return the white space that an element stands for, if any."""
+    if (tag := tag_of(element)) == "s":
+        return " " * min(int(attributes_of(element).get("c", 1)), MAX_CHARACTERS // 1000)
+    return {"tab": "\t", "line-break": "\n"}.get(tag, "")
+
+
 def _styles(parts: list[Any]) -> Styles:
     declared: Styles = {}
     for style in (style for part in parts for style in part.iter("{*}style")):
-        own = attributes_of(style)
+        settings = attributes_of(style)
         for properties in style.iterchildren("{*}*"):
             found = attributes_of(properties)
             if is_colour(found.get("background-color")) or found.get("fill") == "solid":
-                own["is-on-colour"] = "true"
+                settings["is-on-colour"] = "true"
             if tag_of(properties) in ("text-properties", "section-properties"):
-                own |= found
-        declared[own.get("family", ""), own.get("name", "")] = own
+                settings |= found
+        declared[settings.get("family", ""), settings.get("name", "")] = settings
 
     def inherited(family: str, name: str, depth: int) -> dict[str, str]:
-        own = declared.get((family, name), {})
-        if "parent-style-name" not in own or depth == _LONGEST_STYLE_CHAIN:
-            return own
-        return inherited(family, own["parent-style-name"], depth + 1) | own
+        settings = declared.get((family, name), {})
+        if "parent-style-name" not in settings or depth == _LONGEST_STYLE_CHAIN:
+            return settings
+        return inherited(family, settings["parent-style-name"], depth + 1) | settings
 
     return {key: inherited(*key, 0) for key in declared}
 
@@ -61,15 +81,15 @@ def _styles(parts: list[Any]) -> Styles:
 def _passages(
     element: Any, look: Look, styles: Styles, is_text: bool
 ) -> Iterator[tuple[str, Look]]:
-    """Outside a paragraph, the space between elements only lays out the markup."""
+    """Yield each passage with its look. Space outside a paragraph only lays out the markup."""
     if is_text and element.text:
         yield element.text, look
     for child in element:
         if isinstance(child.tag, str) and (tag := tag_of(child)) not in UNSEEN:
-            own = _look_within(child, tag, look, styles)
+            inner = _look_within(child, tag, look, styles)
             holds_text = tag in PARAGRAPHS or (is_text and ":text:" in child.tag)
-            yield spacing_of(child), own
-            yield from _passages(child, own, styles, holds_text)
+            yield spacing_of(child), inner
+            yield from _passages(child, inner, styles, holds_text)
             if tag in PARAGRAPHS:
                 yield "\n", look
         if is_text and child.tail:
@@ -77,11 +97,11 @@ def _passages(
 
 
 def _look_within(element: Any, tag: str, look: Look, styles: Styles) -> Look:
-    own = attributes_of(element)
-    style = styles.get((_FAMILIES.get(tag, tag), own.get("style-name", "")), {})
-    if display := own.get("display" if tag == "section" else "") or style.get("display"):
+    attributes = attributes_of(element)
+    style = styles.get((_FAMILIES.get(tag, tag), attributes.get("style-name", "")), {})
+    if display := attributes.get("display" if tag == "section" else "") or style.get("display"):
         look = look._replace(is_marked_hidden=display == "none")
-    if tag == "hidden-text" and own.get("is-hidden") == "true":
+    if tag == "hidden-text" and attributes.get("is-hidden") == "true":
         look = look._replace(is_marked_hidden=True)
     if size := _POINTS.fullmatch(style.get("font-size", "")):
         look = look._replace(size=float(size[1]))
@@ -93,19 +113,3 @@ def _look_within(element: Any, tag: str, look: Look, styles: Styles) -> Look:
     if "is-on-colour" in style or tag in ("text-box", "custom-shape"):
         look = look._replace(is_on_colour=True)
     return look
-
-
-def tag_of(element: Any) -> str:
-    return str(element.tag).rpartition("}")[2]
-
-
-def attributes_of(element: Any) -> dict[str, str]:
-    """By their names without a namespace. Of two with one name, the standard's comes first."""
-    return {name.rpartition("}")[2]: value for name, value in reversed(element.items())}
-
-
-def spacing_of(element: Any) -> str:
-    """The white space that an element stands for, if any."""
-    if (tag := tag_of(element)) == "s":
-        return " " * min(int(attributes_of(element).get("c", 1)), MAX_CHARACTERS // 1000)
-    return {"tab": "\t", "line-break": "\n"}.get(tag, "")

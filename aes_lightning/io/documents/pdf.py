@@ -36,9 +36,9 @@ class _Page(NamedTuple):
     text: str
     has_hidden: bool
     is_picture: bool
-    """It shows a scan or a photo, or letters drawn as shapes, and next to no text."""
+    """Whether it shows a scan or a photo, or letters drawn as shapes, and next to no text."""
     is_recognised: bool
-    """It is a scan, with the unseen text that a program made of it."""
+    """Whether it is a scan, with the unseen text that a program made of it."""
 
 
 def read(file: InputFile) -> Document:
@@ -52,7 +52,7 @@ def read(file: InputFile) -> Document:
                 objects = list(islice(page.get_objects(), MAX_PDF_OBJECTS + 1))
                 check_object_count(count := count + len(objects), file.name)
                 pages.append(_read_page(page, objects))
-            check_essay_length("\n".join(own.text for own in pages), file.name)
+            check_essay_length("\n".join(done.text for done in pages), file.name)
     text = "\n\f".join(page.text for page in pages if not page.is_picture)
     pictures = [str(number) for number, page in enumerate(pages, start=1) if page.is_picture]
     if pictures and len(text.strip()) < _FEWEST_CHARACTERS:
@@ -73,20 +73,20 @@ def read(file: InputFile) -> Document:
 
 
 def _read_page(page: Any, objects: list[Any]) -> _Page:
-    texts = [own for own in objects if own.type == raw.FPDF_PAGEOBJ_TEXT]
+    texts = [item for item in objects if item.type == raw.FPDF_PAGEOBJ_TEXT]
     shapes = [
-        own for own in objects if own.type not in (raw.FPDF_PAGEOBJ_TEXT, raw.FPDF_PAGEOBJ_FORM)
+        item for item in objects if item.type not in (raw.FPDF_PAGEOBJ_TEXT, raw.FPDF_PAGEOBJ_FORM)
     ]
-    pictured = sum(_area(_box(own)) for own in shapes if own.type == raw.FPDF_PAGEOBJ_IMAGE)
+    pictured = sum(_area(_box(shape)) for shape in shapes if shape.type == raw.FPDF_PAGEOBJ_IMAGE)
     is_mostly_picture = pictured > _area(page.get_bbox()) / 4
     # Past a few, they are taken as one, so that the time stays in proportion.
-    backdrops = [_box(own) for own in shapes if _is_backdrop(own)]
+    backdrops = [_box(shape) for shape in shapes if _is_backdrop(shape)]
     backdrops = backdrops if len(backdrops) <= 100 else [page.get_bbox()]
 
     whole = _text(page, _EVERYWHERE)
-    hidden = [own for own in texts if _look(own, backdrops).is_hidden]
-    for own in hidden:
-        raw.FPDFPageObj_SetIsActive(own, False)
+    hidden = [passage for passage in texts if _look(passage, backdrops).is_hidden]
+    for passage in hidden:
+        raw.FPDFPageObj_SetIsActive(passage, False)
     text = _text(page, page.get_bbox())
     is_bare = len(text.strip()) < _FEWEST_CHARACTERS
     if is_mostly_picture and is_bare and len(whole.strip()) >= _FEWEST_CHARACTERS:
@@ -125,7 +125,7 @@ def _is_backdrop(shape: Any) -> bool:
 
 
 def _fill(shape: Any) -> tuple[str, int]:
-    """Its colour and its opacity. A pattern counts as solid black."""
+    """Return a shape's colour and opacity. A pattern counts as solid black."""
     *parts, opacity = (ctypes.c_uint() for _ in range(4))
     if not raw.FPDFPageObj_GetFillColor(shape, *parts, opacity):
         return "000000", 255
@@ -133,7 +133,7 @@ def _fill(shape: Any) -> tuple[str, int]:
 
 
 def _matrix(shape: Any, matrix: Any) -> Any:
-    """`matrix`, followed by those of the groups that the shape lies in."""
+    """Multiply `matrix` by those of the groups that the shape lies in."""
     while (shape := shape.container) is not None:
         matrix = matrix.multiply(shape.get_matrix())
     return matrix
@@ -144,7 +144,7 @@ def _determinant(matrix: Any) -> float:
 
 
 def _box(shape: Any) -> _Box:
-    """Its left, bottom, right and top on the page."""
+    """Return a shape's left, bottom, right and top on the page."""
     return _matrix(shape, pypdfium2.PdfMatrix()).on_rect(*shape.get_bounds())
 
 

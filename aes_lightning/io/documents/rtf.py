@@ -44,19 +44,21 @@ def read(file: InputFile) -> Document:
             is_space = not token[0].strip("\\ \r\n")
             has_hidden |= not is_space
             kept.append(token[0] if is_space else "{}" if group.look.is_marked_hidden else "{ }")
-    notes = [HIDDEN_NOTE] * has_hidden + ["A text box was not read."] * ("\\shptxt" in markup)
+    notes = [HIDDEN_NOTE] if has_hidden else []
+    if "\\shptxt" in markup:
+        notes.append("A text box was not read.")
     return Document(rtf_to_text("".join(kept), errors="replace"), tuple(notes), "\\pict" in markup)
 
 
 def _body_tokens(markup: str, name: str) -> Iterator[tuple[re.Match[str], _Group]]:
-    """Each token with the format that it is in. Of other groups, only the braces are left."""
+    """Yield each token with its format. Of groups outside the body, only the braces come."""
     whites = _whites(markup)
     groups, position, size = [_Group()], 0, 0
     while token := _TOKEN.match(markup, position):
         position = token.end()
         word, number = token["word"], int(token["number"] or 1)
         # A picture is a few long tokens, and costs little.
-        size += max(10, len(token[0]) * groups[-1].is_body)
+        size += max(10, len(token[0])) if groups[-1].is_body else 10
         check_markup_size(size, name)
         if token[0] == "{":
             groups.append(groups[-1])
@@ -76,7 +78,7 @@ def _body_tokens(markup: str, name: str) -> Iterator[tuple[re.Match[str], _Group
 
 
 def _whites(markup: str) -> dict[int, bool]:
-    """Whether each colour of the document's table is white."""
+    """Say, for each colour of the document's table, whether it is white."""
     table = _COLOUR_TABLE.search(markup)
     colours = map(_COLOUR.search, table[1].split(";") if table else [])
     return {

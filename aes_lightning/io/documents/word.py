@@ -36,7 +36,7 @@ def read(file: InputFile) -> Document:
 
 
 def _linked(archive: zipfile.ZipFile, part: str, kind: str) -> str:
-    """The name of the part of this kind that `part` links to, or nothing."""
+    """Return the name of the part of this kind that `part` links to, or ""."""
     folder, name = posixpath.split(part)
     links = posixpath.join(folder, "_rels", f"{name}.rels")
     for link in parse_xml(archive.read(links)) if links in archive.namelist() else ():
@@ -64,16 +64,16 @@ class _Styles:
 
     def applied(self, name: str | None, look: Look) -> Look:
         if (name, look) not in self._applied:
-            own = look
+            styled = look
             for style in reversed(self._chain(name)):
-                own = _formatted(own, style.find(f"{_W}rPr"))
+                styled = _formatted(styled, style.find(f"{_W}rPr"))
                 if any(is_colour(shade.get(f"{_W}fill")) for shade in style.iter(f"{_W}shd")):
-                    own = own._replace(is_on_colour=True)
-            self._applied[name, look] = own
+                    styled = styled._replace(is_on_colour=True)
+            self._applied[name, look] = styled
         return self._applied[name, look]
 
     def _chain(self, name: str | None) -> list[Any]:
-        """The style, and those that it is based on."""
+        """Return the style, and those that it is based on."""
         chain: list[Any] = []
         while name and name in self._by_id and len(chain) < _LONGEST_STYLE_CHAIN:
             chain.append(self._by_id[name])
@@ -82,7 +82,10 @@ class _Styles:
 
 
 def _passages(element: Any, look: Look, styles: _Styles) -> Iterator[tuple[str, Look]]:
-    """python-docx's own `paragraphs` would miss tables, form fields and tracked insertions."""
+    """Yield each passage with its look, from tables, fields and tracked insertions too.
+
+    python-docx's own `paragraphs` would miss those.
+    """
     for child in element.iterchildren("{*}*"):
         tag = child.tag.rpartition("}")[2]
         if tag == "t":
@@ -107,15 +110,15 @@ def _look_within(element: Any, tag: str, look: Look, styles: _Styles) -> Look:
 
 
 def _formatted(look: Look, properties: Any) -> Look:
-    for own in () if properties is None else properties.iterchildren(f"{_W}*"):
-        tag, value = own.tag.removeprefix(_W), own.get(f"{_W}val", "")
+    for setting in () if properties is None else properties.iterchildren(f"{_W}*"):
+        tag, value = setting.tag.removeprefix(_W), setting.get(f"{_W}val", "")
         if tag == "vanish":
             look = look._replace(is_marked_hidden=value not in ("0", "false", "off"))
         elif tag == "sz" and value.isdecimal() and int(value):
             look = look._replace(size=int(value) / 2)
         elif tag == "color":
             look = look._replace(is_white=is_white(value))
-        elif is_colour({"shd": own.get(f"{_W}fill"), "highlight": value}.get(tag)):
+        elif is_colour({"shd": setting.get(f"{_W}fill"), "highlight": value}.get(tag)):
             look = look._replace(is_on_colour=True)
     return look
 

@@ -25,7 +25,7 @@ def read_table(
     names: Iterable[str | None] = (),
     notes: Notes | None = None,
 ) -> Table:
-    """`names` are the columns that will be asked for, which help to find the header.
+    """Read a table. `names` are the columns that will be wanted, which help find the header.
 
     What is found on the way is added to `notes`, which become the table's.
     """

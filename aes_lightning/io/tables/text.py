@@ -34,7 +34,7 @@ _KEPT_AS_TEXT = re.compile('="([^"]*)"')
 _ONE_COLUMN = "\0"
 
 # With an array's brackets and commas, so that its objects too are read one at a time.
-_BETWEEN = re.compile(r"[\s\ufeff\x1a,\[\]]*")
+_BETWEEN_OBJECTS = re.compile(r"[\s\ufeff\x1a,\[\]]*")
 
 
 class QuoteError(InputError):
@@ -73,15 +73,8 @@ def read_delimited(file: InputFile, names: Sequence[str], notes: Notes) -> Table
     return table
 
 
-def _is_unquoted(text: str, name: str, separator: str, header: Row) -> bool:
-    """Much TSV has no quoting: a line is a row, and a quote is only a character."""
-    lines = islice(_lines(text, name), header.number - 1, None)
-    tabs = (line.count("\t") for line in lines if cell_text(line))
-    return separator == "\t" and all(count == len(header.cells) - 1 for count in tabs)
-
-
 def has_delimited_header(text: str, name: str) -> bool:
-    """Whether a text file is a table, and not an essay that begins "Dear Sir, ..."."""
+    """Say whether a text file is a table, and not an essay that begins "Dear Sir, ..."."""
     text = text[:MAX_CHARACTERS]
     if (found := _layout(text, name, [])) is None:
         return False
@@ -96,6 +89,36 @@ def has_delimited_header(text: str, name: str) -> bool:
         return header.terse or header.row.number == 1
     enough = 5 if is_prose else 1
     return header.row.number == 1 and header.heads_columns and header.even_rows >= enough
+
+
+def read_jsonl(file: InputFile, notes: Notes) -> Table:
+    name = file.name
+    columns: list[str] = []
+    column_of: dict[str, int] = {}
+    rows: list[Row] = []
+    for line, pairs in _objects(read_text(file), name):
+        cells: dict[int, str] = {}
+        for key, value in pairs:
+            column = column_of.setdefault(name_key(cell_text(key)), len(columns))
+            if column == len(columns):
+                columns.append(cell_text(key))
+            if column in cells:
+                raise InputError(f"{name}, line {line} has the key {key!r} twice.")
+            value = unescaped(value) if isinstance(value, str) else value
+            cells[column] = Nested("...") if isinstance(value, list) else cell_text(value)
+        check_essay_count(len(rows) + 1, name)
+        check_cell_count((len(rows) + 1) * len(columns), name)
+        rows.append(Row(line, [cells.get(column, "") for column in range(len(columns))]))
+    for row in rows:
+        row.cells.extend([""] * (len(columns) - len(row.cells)))
+    return Table(name, "line", columns, rows, notes)
+
+
+def _is_unquoted(text: str, name: str, separator: str, header: Row) -> bool:
+    """Say whether this is TSV with no quoting, in which a line is a row and a quote is text."""
+    lines = islice(_lines(text, name), header.number - 1, None)
+    tabs = (line.count("\t") for line in lines if cell_text(line))
+    return separator == "\t" and all(count == len(header.cells) - 1 for count in tabs)
 
 
 def _layout(text: str, name: str, names: Sequence[str]) -> tuple[str, Header] | None:
@@ -117,7 +140,7 @@ def _lines(text: str, name: str) -> Iterator[str]:
 
 
 def _rows(text: str, name: str, separator: str) -> Iterator[tuple[Row, list[str]]]:
-    """Each row, with the lines that it was read from."""
+    """Yield each row, with the lines that it was read from."""
     lines: list[str] = []
 
     def remembered() -> Iterator[str]:
@@ -136,7 +159,7 @@ def _rows(text: str, name: str, separator: str) -> Iterator[tuple[Row, list[str]
 def _checked_rows(
     text: str, name: str, separator: str, header: Row, joined: list[str]
 ) -> Iterator[Row]:
-    """The lines of each cell that may be several rows are added to `joined`."""
+    """Yield well-quoted rows. The lines of a cell that may be several rows go into `joined`."""
     between = re.escape(separator)
     # Unlike the csv module's strict mode, this allows padding after a closing quote.
     cell = rf' *+(?:"(?:[^"]++|"")*+"(?:(?!{between})[ \t])*+|(?!")[^{between}]*+)'
@@ -155,7 +178,7 @@ def _checked_rows(
 
 
 def _are_whole_rows(lines: Sequence[str], separator: str, width: int) -> bool:
-    """Whether the lines of one quoted cell are really rows, between two stray quotes."""
+    """Say whether the lines of one quoted cell are really rows, between two stray quotes."""
     if len(lines) == 1:
         return False
     rows = [line.split(separator) for line in lines if line.strip()]
@@ -195,35 +218,12 @@ def _check_widths(table: Table, separator: str) -> None:
             )
 
 
-def read_jsonl(file: InputFile, notes: Notes) -> Table:
-    name = file.name
-    columns: list[str] = []
-    column_of: dict[str, int] = {}
-    rows: list[Row] = []
-    for line, pairs in _objects(read_text(file), name):
-        cells: dict[int, str] = {}
-        for key, value in pairs:
-            column = column_of.setdefault(name_key(cell_text(key)), len(columns))
-            if column == len(columns):
-                columns.append(cell_text(key))
-            if column in cells:
-                raise InputError(f"{name}, line {line} has the key {key!r} twice.")
-            value = unescaped(value) if isinstance(value, str) else value
-            cells[column] = Nested("...") if isinstance(value, list) else cell_text(value)
-        check_essay_count(len(rows) + 1, name)
-        check_cell_count((len(rows) + 1) * len(columns), name)
-        rows.append(Row(line, [cells.get(column, "") for column in range(len(columns))]))
-    for row in rows:
-        row.cells.extend([""] * (len(columns) - len(row.cells)))
-    return Table(name, "line", columns, rows, notes)
-
-
 def _objects(text: str, name: str) -> Iterator[tuple[int, list[tuple[str, Any]]]]:
-    """Each object's first line, and its keys and values."""
+    """Yield each object's first line, and its keys and values."""
     # Pairs, since a dict would hide a repeated key; and whole numbers as typed, for long ids.
     decoder = json.JSONDecoder(object_pairs_hook=list, parse_int=str, strict=False)
     line, start, end = 1, 0, 0
-    while (gap := _BETWEEN.match(text, end)) and gap.end() < len(text):
+    while (gap := _BETWEEN_OBJECTS.match(text, end)) and gap.end() < len(text):
         line += text.count("\n", start, gap.end())
         start = gap.end()
         if text[start] != "{":

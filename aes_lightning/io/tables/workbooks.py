@@ -1,4 +1,4 @@
-"""What workbooks share, whatever their format: which sheet is meant, and how a cell is shown."""
+"""Workbooks in XLSX, ODS and XLS: which sheet is meant, and its cells as they are shown."""
 
 import io
 import re
@@ -38,34 +38,39 @@ from aes_lightning.io.rows import Row, Table, cell_text, gather, typical_words
 from aes_lightning.text.phrases import listed, name_key
 
 # The filters of warnings belong to the whole process, and a server reads in several threads.
-_FILTERS = threading.Lock()
+_WARNING_FILTERS = threading.Lock()
 
-# Rows, each with the number of times that it stands. A sheet ends in a million empty ones.
+# An ODS sheet's rows, each with how often it is repeated. A sheet ends in a million empty ones.
 _Runs = list[tuple[list[str], int]]
 
 
-class Sheet(NamedTuple):
+class _Sheet(NamedTuple):
     title: str
     is_visible: bool
     rows: Callable[[], Iterator[Row]]
 
 
 def read_workbook(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
-    read = {".xls": read_xls, ".ods": read_ods}.get(file.suffix, read_xlsx)
+    """Read the sheet that is named, or else the only one that can hold the essays."""
+    read = {".xls": _read_xls, ".ods": _read_ods}.get(file.suffix, _read_xlsx)
     with refusing_damage(file):
         return read(file, sheet, names, notes)
 
 
-def read_sheet(
-    sheets: Sequence[Sheet], file: str, wanted: str | None, names: Sequence[str], notes: Notes
+def is_percent_format(number_format: str) -> bool:
+    """Say whether a format shows 0.8 as 80%. A sign in quotes or after a backslash is text."""
+    return "%" in re.sub(r'"[^"]*"|[\\_*].|\[[^\]]*\]', "", number_format).partition(";")[0]
+
+
+def _read_sheet(
+    sheets: Sequence[_Sheet], file: str, wanted: str | None, names: Sequence[str], notes: Notes
 ) -> Table:
-    """The sheet that is `wanted`, or the only one that can hold the essays."""
     candidates = {sheet.title: sheet for sheet in _candidates(sheets, file, wanted)}
     tops = {
         title: list(islice((row for row in sheet.rows() if any(row.cells)), TOP_ROWS))
         for title, sheet in candidates.items()
     }
-    title, header = _choose(tops, file, names, notes)
+    title, header = _choose_sheet(tops, file, names, notes)
     name = f"{file}, sheet {title}" if len(sheets) > 1 else file
     if header is None:
         raise no_header(name)
@@ -74,10 +79,11 @@ def read_sheet(
     rows = candidates[title].rows()
     full = (Row(n, c + [""] * (width - len(c)) if any(c) else []) for n, c in rows)
     table = gather(name, "row", full, header.row.number, notes)
-    return replace(table, sheet=title, sheets=tuple(own.title for own in sheets if own.is_visible))
+    return replace(table, sheet=title, sheets=tuple(s.title for s in sheets if s.is_visible))
 
 
-def shown(value: object, number_format: str) -> str:
+def _shown(value: object, number_format: str) -> str:
+    """Write a cell's value as its number format shows it, but never rounded."""
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
     if isinstance(value, int | float) and is_percent_format(number_format):
@@ -88,12 +94,7 @@ def shown(value: object, number_format: str) -> str:
     return text.zfill(len(number_format)) if is_padded else text
 
 
-def is_percent_format(number_format: str) -> bool:
-    """Whether it shows 0.8 as 80%. A sign in quotes or after a backslash is only text."""
-    return "%" in re.sub(r'"[^"]*"|[\\_*].|\[[^\]]*\]', "", number_format).partition(";")[0]
-
-
-def _candidates(sheets: Sequence[Sheet], file: str, wanted: str | None) -> list[Sheet]:
+def _candidates(sheets: Sequence[_Sheet], file: str, wanted: str | None) -> list[_Sheet]:
     if wanted is None:
         return [sheet for sheet in sheets if sheet.is_visible]
     matching = [sheet for sheet in sheets if name_key(sheet.title) == name_key(wanted)]
@@ -103,10 +104,10 @@ def _candidates(sheets: Sequence[Sheet], file: str, wanted: str | None) -> list[
     return [sheet for sheet in matching if sheet.title == wanted] or matching
 
 
-def _choose(
+def _choose_sheet(
     tops: dict[str, list[Row]], file: str, names: Sequence[str], notes: Notes
 ) -> tuple[str, Header | None]:
-    """The only sheet that can hold the essays, and its header."""
+    """Choose the only sheet that can hold the essays, and find its header."""
     headers = {title: find_header(top, names) for title, top in tops.items() if top}
     if not headers:
         raise InputError(f"There are no essays in {file}: it is empty.")
@@ -137,13 +138,13 @@ def _may_hold_essays(header: Header, top: Sequence[Row]) -> bool:
     return header.width > 1 and any(typical_words(below, c) >= PROSE_WORDS for c in columns)
 
 
-def read_xlsx(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
+def _read_xlsx(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
     import openpyxl  # It is slow to import, and the other formats do without it.
 
     check_unpacked_size(file.content, file.name)
     unworked: list[str] = []
     # openpyxl warns of styles and extensions that it drops, none of which we read.
-    with _FILTERS, warnings.catch_warnings(action="ignore"):
+    with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
         # Twice, since a formula with no saved result would otherwise pass for an empty cell.
         books = [
             openpyxl.load_workbook(io.BytesIO(file.content), True, data_only=only)
@@ -151,10 +152,12 @@ def read_xlsx(file: InputFile, sheet: str | None, names: Sequence[str], notes: N
         ]
         rows = partial(_xlsx_rows, books, file.name, unworked)
         sheets = [
-            Sheet(own.title, own.sheet_state == "visible", partial(rows, own.title))
-            for own in books[0].worksheets
+            _Sheet(
+                worksheet.title, worksheet.sheet_state == "visible", partial(rows, worksheet.title)
+            )
+            for worksheet in books[0].worksheets
         ]
-        table = read_sheet(sheets, file.name, sheet, names, notes)
+        table = _read_sheet(sheets, file.name, sheet, names, notes)
     if unworked:
         notes.warn(
             f"{table.name}: the formulas in {listed(unworked)} have no saved result, and are read "
@@ -164,13 +167,13 @@ def read_xlsx(file: InputFile, sheet: str | None, names: Sequence[str], notes: N
 
 
 def _xlsx_rows(books: Sequence[Any], name: str, unworked: list[str], title: str) -> Iterator[Row]:
-    """The sheet's rows. `unworked` is left with its cells whose formula has no result."""
+    """Yield a sheet's rows, and leave in `unworked` its cells whose formula has no result."""
     from openpyxl.utils.escape import unescape
 
     def text_of(cell: Any) -> str:
         if isinstance(cell.value, str):
             return cell_text(unescape(cell.value))
-        return shown(cell.value, cell.number_format)
+        return _shown(cell.value, cell.number_format)
 
     unworked.clear()
     for book in books:
@@ -193,15 +196,15 @@ def _xlsx_rows(books: Sequence[Any], name: str, unworked: list[str], title: str)
         yield Row(number, ["" if cell.value is None else text_of(cell) for cell in cells])
 
 
-def read_ods(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
+def _read_ods(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
     check_unpacked_size(file.content, file.name)
     with open_archive(file.content, file.name) as archive, archive.open("content.xml") as markup:
         sheets = list(_ods_sheets(markup, file.name))
-    return read_sheet(sheets, file.name, sheet, names, notes)
+    return _read_sheet(sheets, file.name, sheet, names, notes)
 
 
-def _ods_sheets(markup: Any, name: str) -> Iterator[Sheet]:
-    """A cell at a time, so that the markup is never held whole."""
+def _ods_sheets(markup: Any, name: str) -> Iterator[_Sheet]:
+    """Read the sheets a cell at a time, so that the markup is never held whole."""
     hidden_styles = set()
     runs: _Runs = []
     row: list[str] = []
@@ -209,15 +212,16 @@ def _ods_sheets(markup: Any, name: str) -> Iterator[Sheet]:
     wanted = ("table-properties", "table-cell", "covered-table-cell", "table-row", "table")
     tags = [f"{{*}}{tag}" for tag in wanted]
     for _, element in etree.iterparse(markup, tag=tags, resolve_entities=False):
-        tag, own = tag_of(element), attributes_of(element)
+        tag, attributes = tag_of(element), attributes_of(element)
         if tag == "table-properties":
-            if own.get("display") == "false":
+            if attributes.get("display") == "false":
                 hidden_styles.add(attributes_of(element.getparent()).get("name"))
             continue
-        times = max(1, int(own.get("number-columns-repeated", own.get("number-rows-repeated", 1))))
+        repeats = attributes.get("number-rows-repeated", 1)
+        times = max(1, int(attributes.get("number-columns-repeated", repeats)))
         if tag == "table":
-            is_visible = own.get("style-name", "") not in hidden_styles
-            yield Sheet(own.get("name", ""), is_visible, partial(_ods_rows, runs))
+            is_visible = attributes.get("style-name", "") not in hidden_styles
+            yield _Sheet(attributes.get("name", ""), is_visible, partial(_ods_rows, runs))
             runs, rows, blank_rows = [], 0, 0
         elif tag == "table-row" and row:
             cells += blank_rows + len(row) * times
@@ -229,7 +233,7 @@ def _ods_sheets(markup: Any, name: str) -> Iterator[Sheet]:
             row, blank_cells, blank_rows = [], 0, 0
         elif tag == "table-row":
             blank_cells, blank_rows = 0, blank_rows + times
-        elif text := _ods_cell(element, own):
+        elif text := _ods_cell(element, attributes):
             check_cell_count(cells + len(row) + blank_cells + times, name)
             row += [""] * blank_cells + [text] * times
             blank_cells = 0
@@ -246,14 +250,14 @@ def _ods_rows(runs: _Runs) -> Iterator[Row]:
 
 
 def _ods_cell(cell: Any, attributes: dict[str, str]) -> str:
-    text = cell_text("\n".join(_ods_text(own) for own in cell if tag_of(own) in PARAGRAPHS))
+    text = cell_text("\n".join(_ods_text(child) for child in cell if tag_of(child) in PARAGRAPHS))
     kind = attributes.get("value-type")
     if kind in ("float", "currency", "percentage"):
         # The text is rounded, and has the separators of whoever saved it.
         padding = "0" * len(text) if text.isdigit() and text.startswith("0") else ""
-        return shown(float(attributes["value"]), "0%" if kind == "percentage" else padding)
+        return _shown(float(attributes["value"]), "0%" if kind == "percentage" else padding)
     if kind == "date":
-        return shown(datetime.fromisoformat(attributes["date-value"]), "")
+        return _shown(datetime.fromisoformat(attributes["date-value"]), "")
     return attributes["boolean-value"].upper() if kind == "boolean" else text
 
 
@@ -266,24 +270,26 @@ def _ods_text(element: Any) -> str:
     return (element.text or "") + "".join(inner)
 
 
-def read_xls(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
+def _read_xls(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
     book = xlrd.open_workbook(
-        file_contents=_workbook_stream(file.content),
+        file_contents=_xls_stream(file.content),
         formatting_info=True,
         ragged_rows=True,
         on_demand=True,
         logfile=io.StringIO(),  # It would print its doubts among the scores.
     )
     sheets, cells = [], 0
-    for own in book:
-        cells += sum(own.row_len(index) or 1 for index in range(own.nrows))
+    for worksheet in book:
+        cells += sum(worksheet.row_len(index) or 1 for index in range(worksheet.nrows))
         check_cell_count(cells, file.name)
-        sheets.append(Sheet(own.name, own.visibility == 0, partial(_xls_rows, book, own)))
-    return read_sheet(sheets, file.name, sheet, names, notes)
+        sheets.append(
+            _Sheet(worksheet.name, worksheet.visibility == 0, partial(_xls_rows, book, worksheet))
+        )
+    return _read_sheet(sheets, file.name, sheet, names, notes)
 
 
-class _Container(compdoc.CompDoc):
-    """xlrd's own follows a chain of sectors that runs in a circle until memory is full."""
+class _XlsContainer(compdoc.CompDoc):
+    """A container that refuses a circular chain of sectors. xlrd's follows it without end."""
 
     def _get_stream(
         self,
@@ -303,10 +309,10 @@ class _Container(compdoc.CompDoc):
         raise ValueError("its sectors run in a circle")
 
 
-def _workbook_stream(content: bytes) -> bytes:
-    """The oldest workbooks are in no container."""
+def _xls_stream(content: bytes) -> bytes:
+    """Take the workbook out of its container. The oldest ones are in none."""
     if content.startswith(compdoc.SIGNATURE):
-        container = _Container(content, logfile=io.StringIO())
+        container = _XlsContainer(content, logfile=io.StringIO())
         content = container.get_named_stream("Workbook") or container.get_named_stream("Book")
         if not content or content.startswith(compdoc.SIGNATURE):
             raise ValueError("there is no workbook in it")
@@ -321,9 +327,9 @@ def _xls_rows(book: Any, sheet: Any) -> Iterator[Row]:
 def _xls_cell(book: Any, cell: Any) -> str:
     if cell.ctype == xlrd.XL_CELL_NUMBER:
         number_format = book.format_map[book.xf_list[cell.xf_index].format_key].format_str
-        return shown(cell.value, number_format or "")
+        return _shown(cell.value, number_format or "")
     if cell.ctype == xlrd.XL_CELL_DATE:
-        return shown(xlrd.xldate_as_datetime(cell.value, book.datemode), "")
+        return _shown(xlrd.xldate_as_datetime(cell.value, book.datemode), "")
     if cell.ctype == xlrd.XL_CELL_ERROR:
         return str(xlrd.error_text_from_code[cell.value])
     return cell_text(bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value)

@@ -1,4 +1,7 @@
-"""Why an essay got its score: reasons that add up to it, its sentences, and a page of both."""
+"""Why an essay got its score: reasons that add up to it, its sentences, and a page of both.
+
+This module has what `Scorer.explain` gives for one essay, and `explainer.py` works it out.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -20,7 +23,7 @@ class Reason(NamedTuple):
 class Sentence(NamedTuple):
     start: int
     end: int
-    """Both count the characters of the explanation's `text`."""
+    """The start and the end count the characters of the explanation's `text`."""
     points: float
     """What it adds beyond an average stretch of the same length in its essay."""
 
@@ -30,14 +33,19 @@ class Shortfall(NamedTuple):
 
     measure: str
     points: float
-    own: float
-    theirs: float
+    value: float
+    """The essay's number."""
+    target: float
+    """The number that the essays with higher grades have."""
     evidence: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class TraitExplanation(TraitResult):
-    """`base` and the reasons' points add up to `raw`. An empty essay has none of them."""
+    """One trait's score explained: `base` and the reasons' points add up to `raw`.
+
+    An empty essay has none of them.
+    """
 
     trait: Trait
     base: float | None = None
@@ -46,7 +54,7 @@ class TraitExplanation(TraitResult):
 
     @property
     def helped_and_cost_most(self) -> tuple[Reason | None, Reason | None]:
-        """Of the reasons that say something about the essay."""
+        """The best and the worst of the reasons that say something about the essay."""
         named = (reason for reason in self.reasons if reason.name not in (OTHER, SCALE_END))
         ranked = sorted(named, key=lambda reason: reason.points)
         best = next((reason for reason in reversed(ranked) if reason.points > 0), None)
@@ -57,7 +65,7 @@ class TraitExplanation(TraitResult):
             "score": self.score,
             "raw": self.raw_for_files,
             "base": None if self.base is None else _rounded(self.base),
-            "reasons": [own._asdict() | {"points": _rounded(own.points)} for own in self.reasons],
+            "reasons": [r._asdict() | {"points": _rounded(r.points)} for r in self.reasons],
             "sentences": [s._asdict() | {"points": _rounded(s.points)} for s in self.sentences],
         }
 
@@ -76,19 +84,19 @@ class Explanation(TraitExplanation):
     paragraphs: tuple[int, ...] = ()
     """Where in `text` the sentences start that opened a paragraph of the essay as it was given."""
     shortfalls: tuple[Shortfall, ...] = ()
-    """Of the main score, the costliest first."""
+    """The main score's shortfalls, the costliest first."""
     coverage: float | None = None
     language: str | None = None
     base_is_typical: bool = True
-    """False for an old scorer from which nothing can be told of its graded essays' scores."""
+    """Whether `base` is a typical score. It is the scale's middle if the scorer kept none."""
     by_omission: bool = False
     """Whether the sentences' points come from scoring the essay again without each."""
 
     def as_json(self) -> dict[str, Any]:
-        """A line of `explanations.jsonl`, without its `id`."""
-        own = super().as_json()
-        first = {"score": own["score"], "raw": own["raw"], "text": self.text}
-        return first | own | {"traits": {name: t.as_json() for name, t in self.traits.items()}}
+        """Return a line of `explanations.jsonl`, without its `id`."""
+        main = super().as_json()
+        first = {"score": main["score"], "raw": main["raw"], "text": self.text}
+        return first | main | {"traits": {name: t.as_json() for name, t in self.traits.items()}}
 
 
 def _rounded(points: float) -> float:

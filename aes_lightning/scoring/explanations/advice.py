@@ -30,7 +30,7 @@ from aes_lightning.text.words import (
     sentence_spans,
 )
 
-_MOST, _FEWEST = 3, 2
+_MOST_ADVICE, _LEAST_ADVICE = 3, 2
 # A shortfall is worth a mention from this share of the scale, and where the numbers clearly differ.
 _LEAST_SHARE_OF_SCALE = 0.002
 _CLEARLY_LESS = 0.85
@@ -58,22 +58,22 @@ class _Case(NamedTuple):
 
     text: str
     language: str | None
-    own: float
-    theirs: float
+    value: float
+    target: float
     length: float
-    """The essay's, as a share of that of the essays that it is compared with. At most 1."""
+    """The essay's length, as a share of that of the essays it is compared with. At most 1."""
 
     @property
     def has_less(self) -> bool:
-        return self.own < _CLEARLY_LESS * self.theirs
+        return self.value < _CLEARLY_LESS * self.target
 
     @property
     def has_more(self) -> bool:
-        return self.theirs < _CLEARLY_LESS * self.own
+        return self.target < _CLEARLY_LESS * self.value
 
     @property
     def has_few_for_its_length(self) -> bool:
-        return self.own + 1 < _CLEARLY_LESS * self.theirs * self.length
+        return self.value + 1 < _CLEARLY_LESS * self.target * self.length
 
     @property
     def sentences(self) -> list[str]:
@@ -81,7 +81,10 @@ class _Case(NamedTuple):
 
 
 def advice_for(explanation: Explanation, marked: Sequence[Sentence]) -> list[Advice]:
-    """`marked` are the sentences that the page marks. One piece at most is from each heading."""
+    """Choose the advice, with one piece at most for each heading.
+
+    `marked` are the sentences that the page marks.
+    """
     if {"other_language", "scrambled"} & set(explanation.flags):
         return []
     costs = {reason.name: max(-reason.points, 0) for reason in explanation.reasons}
@@ -91,12 +94,12 @@ def advice_for(explanation: Explanation, marked: Sequence[Sentence]) -> list[Adv
         heading, evidence = measures[shortfall.measure].heading, shortfall.evidence
         at_stake = max(shortfall.points, costs.get(heading, 0))
         by_heading.setdefault(heading, (at_stake, Advice(step, f"This essay has {evidence}.")))
-    weakest = sorted((own for own in marked if own.points < 0), key=lambda own: own.points)
-    rereading = [_reread(explanation.text[own.start : own.end]) for own in weakest]
+    weakest = sorted((s for s in marked if s.points < 0), key=lambda sentence: sentence.points)
+    rereading = [_reread(explanation.text[start:end]) for start, end, _ in weakest]
     if rereading and costs.get(WORDING):
         by_heading[WORDING] = costs[WORDING], rereading.pop(0)
-    advice = [own for _, own in sorted(by_heading.values(), reverse=True)[:_MOST]]
-    return advice + rereading[: max(_FEWEST - len(advice), 0)]
+    advice = [piece for _, piece in sorted(by_heading.values(), reverse=True)[:_MOST_ADVICE]]
+    return advice + rereading[: max(_LEAST_ADVICE - len(advice), 0)]
 
 
 def _reread(sentence: str) -> Advice:
@@ -106,14 +109,13 @@ def _reread(sentence: str) -> Advice:
 
 def _steps(explanation: Explanation) -> Iterator[tuple[Shortfall, str]]:
     scale, shortfalls = explanation.trait.scale, explanation.shortfalls
-    length = next((own.own / own.theirs for own in shortfalls if own.measure == "words"), 1)
-    for own in shortfalls:
-        if own.measure in _STEPS and own.points >= _LEAST_SHARE_OF_SCALE * (scale.high - scale.low):
-            case = _Case(
-                explanation.text, explanation.language, own.own, own.theirs, min(length, 1)
-            )
-            if step := _STEPS[own.measure](case):
-                yield own, step
+    length = next((s.value / s.target for s in shortfalls if s.measure == "words"), 1)
+    for shortfall in shortfalls:
+        measure, points, value, target, _ = shortfall
+        if measure in _STEPS and points >= _LEAST_SHARE_OF_SCALE * (scale.high - scale.low):
+            case = _Case(explanation.text, explanation.language, value, target, min(length, 1))
+            if step := _STEPS[measure](case):
+                yield shortfall, step
 
 
 def _write_more(case: _Case) -> str | None:
@@ -133,12 +135,12 @@ def _check_spelling(case: _Case) -> str | None:
     words = [case.text[a:b] for a, b in likely_misspellings(case.text, case.language)]
     if not case.has_more or not words:
         return None
-    return f"Check your spelling, starting with {_some(words)}."
+    return f"Check your spelling, starting with {_quote_some(words)}."
 
 
 def _split_sentences(case: _Case) -> str | None:
     longest = max(case.sentences, key=count_words)
-    if not case.has_more or count_words(longest) < max(_LONG_SENTENCE, _CLEARLY_LESS * case.own):
+    if not case.has_more or count_words(longest) < max(_LONG_SENTENCE, _CLEARLY_LESS * case.value):
         return None
     return f"Split very long sentences, such as the one that starts {_opening(longest)}."
 
@@ -148,23 +150,25 @@ def _vary_openings(case: _Case) -> str | None:
     commonest = max(firsts, key=firsts.count, default="")
     if not case.has_less or (count := firsts.count(commonest)) < max(4, len(firsts) / 5):
         return None
-    return f"Start your sentences in more ways: {count} of them start with {_some([commonest])}."
+    return (
+        f"Start your sentences in more ways: {count} of them start with {_quote_some([commonest])}."
+    )
 
 
 def _link_ideas(case: _Case) -> str | None:
     unused = [link for link in _LINKS if link.split()[-1] not in case.text.lower()]
     if not case.has_few_for_its_length or len(unused) < 2:
         return None
-    return f"Link your ideas in more ways, with words such as {_some(unused)}."
+    return f"Link your ideas in more ways, with words such as {_quote_some(unused)}."
 
 
 def _add_commas(case: _Case) -> str | None:
-    is_sparse = case.own < 0.6 * case.theirs and count_words(case.text) * case.theirs > 200
+    is_sparse = case.value < 0.6 * case.target and count_words(case.text) * case.target > 200
     return "Read your sentences aloud, and see where a comma would help." if is_sparse else None
 
 
 def _capitalise_openings(case: _Case) -> str | None:
-    small = [own for own in case.sentences if own[0].islower() and own.split()[0].islower()]
+    small = [s for s in case.sentences if s[0].islower() and s.split()[0].islower()]
     if not case.has_more or not small:
         return None
     return f"Start each sentence with a capital letter. See {_opening(small[0])}."
@@ -182,14 +186,14 @@ def _mend_spaces(case: _Case) -> str | None:
         before = re.search(r"[^\W\d]+\Z", case.text[max(start - 20, 0) : start])
         place = re.match(r" [,.\u060c](?![.\d])|[,\u060c][^\W\d]+", case.text[start : start + 20])
         if case.has_more and before and place:
-            example = _some([before[0] + place[0]])
+            example = _quote_some([before[0] + place[0]])
             return f"Put a space after a comma or full stop, and none before it. See {example}."
     return None
 
 
-def _some(examples: Sequence[str]) -> str:
-    shown = (isolated(own[:60]) for own in list(dict.fromkeys(examples))[:3])
-    *first, last = (f"\u201c{own}\u201d" for own in shown)
+def _quote_some(examples: Sequence[str]) -> str:
+    shown = (isolated(example[:60]) for example in list(dict.fromkeys(examples))[:3])
+    *first, last = (f"\u201c{example}\u201d" for example in shown)
     return f"{', '.join(first)} and {last}" if first else last
 
 
@@ -197,7 +201,7 @@ def _opening(sentence: str) -> str:
     opening = " ".join(sentence.split()[:6])[:55]
     if len(words := counted_words(opening)) > 6:  # The script has no spaces.
         opening = opening[: len("".join(words[:6]))]
-    return _some([opening + "\u2026" * (len(opening) < len(sentence))])
+    return _quote_some([f"{opening}\u2026" if len(opening) < len(sentence) else opening])
 
 
 _STEPS: dict[str, Callable[[_Case], str | None]] = {
@@ -218,13 +222,12 @@ _STEPS: dict[str, Callable[[_Case], str | None]] = {
 }
 
 
-# The words of an essay that are likely to be misspelt.
-# The scorer counts every very rare word. A student is shown no names and no rare word that is well
-# formed, but also words that lack their apostrophe.
-
-
 def likely_misspellings(text: str, code: str | None = None) -> list[Span]:
-    """`code` is that of the scorer's language. One that has none takes essays for English."""
+    """Find the words that are likely to be misspelt, in the scorer's language or English.
+
+    The scorer counts every very rare word. A student is shown no names and no rare word that is
+    well formed, but is also shown words that lack their apostrophe.
+    """
     language = language_for(code or ENGLISH)
     if language.code == ENGLISH:
         words = list(english.WORD.finditer(text))
@@ -264,20 +267,21 @@ def _is_misspelt(written: str, language: Language) -> bool:
 
 
 def _stems(word: str) -> list[str]:
-    """Only where the ending is put on in the regular way, so that "studys" has none."""
+    """Return a word's stems, where its ending is regular. So "studys" has none."""
     found = re.fullmatch(r"(.+[^sxyh])s|(.+[^ey])(?:ed|ing|ers?)|(.+[^cy])ly", word)
     return [stem for stem in found.groups() if stem] if found else []
 
 
 def _is_slip(written: str, language: Language) -> bool:
-    """Any rare form of a word may be right, so this is only for a slip inside a familiar one."""
+    """Say whether a word is a slip inside a familiar one. Any other rare form may be right."""
     word = language.key(written)
     if not language.knows_spelling or language.zipf(word) or len(word) > _LONGEST_WORD:
         return False
     start, inside, end = word[:_AFFIX], word[_AFFIX:-_AFFIX], word[_AFFIX:][-_AFFIX:]
     listed = frequencies(str(language.word_list))
-    near = (start + own + end for own in _one_slip_from(inside, _alphabet(str(language.word_list))))
-    return bool(inside) and any(language.zipf(own) >= RARE for own in near if own in listed)
+    middles = _one_slip_from(inside, _alphabet(str(language.word_list)))
+    near = (start + middle + end for middle in middles)
+    return bool(inside) and any(language.zipf(other) >= RARE for other in near if other in listed)
 
 
 @cache

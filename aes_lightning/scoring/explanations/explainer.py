@@ -40,7 +40,7 @@ _LONGEST_WRAPPED_LINE = 150
 
 _TYPICAL = "a typical graded essay has"
 _UNNAMED = "what the scorer weighs that cannot be put under a heading"
-NOT_SPLIT = "this kind of scorer cannot split its score under headings"
+_NOT_SPLIT = "this kind of scorer cannot split its score under headings"
 
 # Past these, neighbouring sentences are judged together, which bounds an essay's time and memory.
 _MOST_SPANS = 200
@@ -57,14 +57,16 @@ class Explainer:
         mean_scores: Sequence[float] | None,
         language: str | None,
     ) -> None:
-        """A scorer may have kept `norms`, or only its graded essays' `mean_scores`, or neither."""
+        """Take what the scorer kept: `norms`, only its essays' `mean_scores`, or neither."""
         self.network, self.decoder, self.traits = network, decoder, traits
         self.language = language
         self.judge = SentenceJudge(network, decoder, traits)
         self.named = NamedColumns.of(network, decoder, traits)
         self.is_typical = bool(norms or mean_scores or self.named)
         self.bases = (
-            [own.base for own in norms] if norms else mean_scores or self._estimated_bases()
+            [of_trait.base for of_trait in norms]
+            if norms
+            else mean_scores or self._estimated_bases()
         )
         self.reasoners = []
         if (named := self.named) is not None:
@@ -85,12 +87,14 @@ class Explainer:
         results_of: Callable[[Sequence[Read], HeadOutput], list[Result]],
         coverage: float | None,
     ) -> Iterator[Explanation]:
-        """`essays` are as they were given, and `results_of` is the scorer's own scoring."""
-        prepared, spans, points = zip(*(self.judge.read(own.text) for own in read), strict=True)
+        """Explain `essays`, which are as they were given. `results_of` is the scorer's scoring."""
+        prepared, spans, points = zip(*(self.judge.read(essay.text) for essay in read), strict=True)
         output = self.network.predict(prepared)
         unclipped = self.decoder.unclipped(output.position.numpy(), self.traits)
         values = self.named.values(prepared) if self.named else unclipped
-        headed = [own.points(values, unclipped[:, own.column]) for own in self.reasoners]
+        headed = [
+            reasoner.points(values, unclipped[:, reasoner.column]) for reasoner in self.reasoners
+        ]
         for row, result in enumerate(results_of(read, output)):
             about: dict[str, Any] = {"flags": result.flags, "notes": read[row].notes}
             if result.score is None:
@@ -98,7 +102,7 @@ class Explainer:
                 yield Explanation(trait=self.traits[0], traits=further, **about)
                 continue
             essay = values[row].tolist(), self._measured(prepared[row])
-            own = []
+            by_trait = []
             for column, scored in enumerate(result.by_trait):
                 assert scored.score is not None
                 if self.reasoners:
@@ -106,18 +110,18 @@ class Explainer:
                     reasons = list(reasoner.reasons(headed[column][row], *essay, scored.score))
                 else:
                     rest = float(unclipped[row, column] - self.bases[column])
-                    reasons = [Reason(OTHER, rest, NOT_SPLIT)]
+                    reasons = [Reason(OTHER, rest, _NOT_SPLIT)]
                 assert scored.raw is not None
-                reasons += clip_reason(
+                reasons += _clip_reason(
                     scored.raw, unclipped[row, column].item(), self.traits[column]
                 )
-                own.append(self._fields(column, scored, reasons, spans[row], points[row]))
+                by_trait.append(self._fields(column, scored, reasons, spans[row], points[row]))
             shortfalls = self.reasoners[0].shortfalls(*essay, result.score) if self.named else ()
             yield Explanation(
-                **own[0],
+                **by_trait[0],
                 **about,
                 text=read[row].text,
-                traits={each["trait"].name: TraitExplanation(**each) for each in own[1:]},
+                traits={each["trait"].name: TraitExplanation(**each) for each in by_trait[1:]},
                 paragraphs=_paragraphs(essays[row], read[row].text, spans[row]),
                 shortfalls=tuple(shortfalls),
                 coverage=coverage,
@@ -137,17 +141,17 @@ class Explainer:
         spans: Sequence[Span],
         points: Floats,
     ) -> dict[str, Any]:
-        """Those of a `TraitExplanation`."""
+        """Return the fields of one trait's `TraitExplanation`."""
         pairs = zip(spans, points[:, column].tolist(), strict=True)
         return {name: getattr(scored, name) for name in TraitResult.__dataclass_fields__} | {
             "trait": self.traits[column],
             "base": self.bases[column],
             "reasons": tuple(reasons),
-            "sentences": tuple(Sentence(*span, own) for span, own in pairs),
+            "sentences": tuple(Sentence(*span, gain) for span, gain in pairs),
         }
 
     def _estimated_bases(self) -> list[float]:
-        """Without features to go by, the middle of each scale."""
+        """Estimate each trait's typical score: from the features, or else the scale's middle."""
         if self.named is None:
             return [(trait.scale.low + trait.scale.high) / 2 for trait in self.traits]
         assert isinstance(self.network.head, LinearHead)
@@ -156,22 +160,12 @@ class Explainer:
         return list(bases.tolist())
 
 
-def _paragraphs(essay: str, text: str, spans: Sequence[Span]) -> tuple[int, ...]:
-    """A reading may put an essay on one line. Its paragraphs are known by their first words."""
-    lines = essay.splitlines()
-    if max(map(len, lines)) <= _LONGEST_WRAPPED_LINE:
-        lines = re.split(r"\n\s*\n", essay)
-    coming = [found.groups() for line in lines if (found := _OPENING.match(line))]
-    starts = []
-    for start, end in spans:
-        if (found := _OPENING.match(text, start, end)) and found.groups() in coming[:3]:
-            del coming[: coming.index(found.groups()) + 1]
-            starts.append(start)
-    return tuple(starts)
-
-
 class Reasoner:
-    """`values` are an essay's named columns, and `measured` its features as they were counted."""
+    """The reasons and shortfalls of one trait.
+
+    In its methods, `values` are an essay's named columns, and `measured` are its features as they
+    were counted.
+    """
 
     def __init__(self, named: NamedColumns, column: int, trait: Trait, norms: TraitNorms) -> None:
         self.named, self.column, self.trait, self.norms = named, column, trait, norms
@@ -184,7 +178,7 @@ class Reasoner:
         self._of_level = {level.score: self._counted(level.medians) for level in norms.levels}
 
     def points(self, values: Floats, unclipped: Floats) -> list[dict[str, float]]:
-        """For each essay. The score is linear, so the unnamed columns give exactly the rest."""
+        """Sum each essay's points by heading. The unnamed columns give exactly the rest."""
         points = self.named.points(values - self.norms.means, self.column)
         # With no other columns, the rest is a constant that the features' headings have in common.
         rest = self.named.rest or next(iter(points))
@@ -196,13 +190,12 @@ class Reasoner:
     def reasons(
         self, points: dict[str, float], values: list[float], measured: list[float], score: float
     ) -> Iterator[Reason]:
-        for heading, own in points.items():
+        for heading, gain in points.items():
             if heading in self._under:
-                yield Reason(heading, own, self._evidence(heading, own, values, measured, score))
+                evidence = self._evidence(heading, gain, values, measured, score)
             else:
-                yield Reason(
-                    heading, own, self._of_wording(own) if heading == WORDING else _UNNAMED
-                )
+                evidence = self._of_wording(gain) if heading == WORDING else _UNNAMED
+            yield Reason(heading, gain, evidence)
 
     def shortfalls(
         self, values: list[float], measured: list[float], score: float
@@ -217,14 +210,14 @@ class Reasoner:
         for name, column in self._first.items():
             measure, pair = self.named.wordings[name], (measured[column], theirs[column])
             if (gain := self._slopes[name] * (aims[column] - values[column])) > 0:
-                own, aim = map(measure.number, pair)
-                found.append(Shortfall(name, gain, own, aim, measure.compared(*pair, others)))
+                value, target = map(measure.number, pair)
+                found.append(Shortfall(name, gain, value, target, measure.compared(*pair, others)))
         return sorted(found, key=lambda shortfall: -shortfall.points)
 
     def _evidence(
         self, heading: str, points: float, values: list[float], measured: list[float], score: float
     ) -> str:
-        """The measure that did most to move the heading's points the way that they went."""
+        """Describe the measure that did most to move the heading's points as they went."""
 
         def pull(name: str) -> float:
             column = self._first[name]
@@ -252,22 +245,17 @@ class Reasoner:
 
     def _graded(self, score: float) -> str:
         grade = self.trait.label_of(score) or f"{score:g}"
-        return f"essays graded {grade}{' or higher' * (score < self.trait.scale.high)} have"
+        or_higher = " or higher" if score < self.trait.scale.high else ""
+        return f"essays graded {grade}{or_higher} have"
 
     def _counted(self, values: list[float]) -> list[float]:
         features = self.named.features
         return list(features.measures_of(np.array(values[: features.width])).tolist())
 
 
-def clip_reason(raw: float, unclipped: float, trait: Trait) -> list[Reason]:
-    if raw == unclipped:
-        return []
-    end = trait.label_of(raw) or f"{raw:g}"
-    side = "above" if unclipped > raw else "below"
-    return [Reason(SCALE_END, raw - unclipped, f"no score can be {side} {end}")]
-
-
 class SentenceJudge:
+    """The points that each sentence adds to its essay."""
+
     def __init__(self, network: Network, decoder: Decoder, traits: Sequence[Trait]) -> None:
         self.network, self.decoder, self.traits = network, decoder, traits
         in_one_reading = all(isinstance(part, Omitting) for part in side_by_side(network.encoder))
@@ -279,7 +267,7 @@ class SentenceJudge:
         return self._weights is None
 
     def read(self, text: str) -> tuple[Any, list[Span], Floats]:
-        """The prepared essay, its sentences, and their `[sentences, traits]` points."""
+        """Return the prepared essay, its sentences, and their `[sentences, traits]` points."""
         encoder, spans = self.network.encoder, self._spans(text)
         if len(spans) < 2:
             return encoder.prepare(text), spans, np.zeros((len(spans), len(self.traits)))
@@ -303,3 +291,26 @@ class SentenceJudge:
         step = max(math.ceil(len(spans) / most), 1)
         groups = (spans[first : first + step] for first in range(0, len(spans), step))
         return [(group[0][0], group[-1][1]) for group in groups]
+
+
+def _paragraphs(essay: str, text: str, spans: Sequence[Span]) -> tuple[int, ...]:
+    """Find where paragraphs start by their first words, as a reading may put all on one line."""
+    lines = essay.splitlines()
+    if max(map(len, lines)) <= _LONGEST_WRAPPED_LINE:
+        lines = re.split(r"\n\s*\n", essay)
+    coming = [found.groups() for line in lines if (found := _OPENING.match(line))]
+    starts = []
+    for start, end in spans:
+        if (found := _OPENING.match(text, start, end)) and found.groups() in coming[:3]:
+            del coming[: coming.index(found.groups()) + 1]
+            starts.append(start)
+    return tuple(starts)
+
+
+def _clip_reason(raw: float, unclipped: float, trait: Trait) -> list[Reason]:
+    """Give the reason that makes up the difference, where the scale's end cut a score short."""
+    if raw == unclipped:
+        return []
+    end = trait.label_of(raw) or f"{raw:g}"
+    side = "above" if unclipped > raw else "below"
+    return [Reason(SCALE_END, raw - unclipped, f"no score can be {side} {end}")]

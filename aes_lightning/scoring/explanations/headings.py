@@ -33,7 +33,7 @@ ONLY_IN_ENGLISH = {
     *("root_distinct_words", "root_distinct_long_words"),
     *(*OF_FREQUENCY, *SPELLING, *OF_ENGLISH),
 }
-"""Where another language was taken for English, these do not measure what they are named for."""
+"""The features that mislead where another language was taken for English."""
 
 
 class Measure(NamedTuple):
@@ -42,10 +42,10 @@ class Measure(NamedTuple):
     features: tuple[str, ...]
     number: Callable[[float], float]
     wording: str
-    """`{n}` is the number, and `{s}` a plural's ending."""
+    """A template in which `{n}` is the number, and `{s}` a plural's ending."""
     more: str
     less: str
-    """What it is for the first feature to be higher, and to be lower."""
+    """The words for the first feature being higher, and being lower."""
     unit: str = ""
     under: str = ""
     """Its heading, where that is not its features' usual one."""
@@ -54,13 +54,13 @@ class Measure(NamedTuple):
     def heading(self) -> str:
         return self.under or HEADING_OF[self.features[0]]
 
-    def tells_apart(self, own: float, theirs: float) -> bool:
-        """Whether two values of the first feature still differ once they are rounded."""
-        return self._shown(self.number(own)) != self._shown(self.number(theirs))
+    def tells_apart(self, value: float, other: float) -> bool:
+        """Say whether two values of the first feature still differ once they are rounded."""
+        return self._shown(self.number(value)) != self._shown(self.number(other))
 
-    def compared(self, own: float, theirs: float, others: str) -> str:
-        """From the first feature's values. `others` is such as "a typical graded essay has"."""
-        ours, usual = (self._shown(self.number(value)) for value in (own, theirs))
+    def compared(self, value: float, other: float, others: str) -> str:
+        """Word a comparison of two values. `others` is such as "a typical graded essay has"."""
+        ours, usual = (self._shown(self.number(each)) for each in (value, other))
         said = self.wording.format(n=ours + self.unit, s="" if ours == "1" else "s")
         if ours == usual:
             return f"{said}, and {others} about the same"
@@ -204,7 +204,7 @@ MEASURES = {
 
 
 def measures_in(language: Language) -> dict[str, Measure]:
-    """In words that are true of that language."""
+    """Return the measures, in words that are true of a language."""
     if language.code == ENGLISH:
         return MEASURES
     long, common = MEASURES["long words"], MEASURES["common words"]

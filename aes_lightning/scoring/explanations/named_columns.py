@@ -25,7 +25,7 @@ _NOISE = 1e-7
 
 
 def points_per_unit(network: Network, decoder: Decoder, traits: Sequence[Trait]) -> Floats | None:
-    """`[width, traits]`: the weights in points. None unless the head is linear."""
+    """Return a linear head's `[width, traits]` weights in points, or None for another head."""
     if not isinstance(network.head, LinearHead):
         return None
     low, high = decoder.unclipped(np.outer([0, 1], np.ones(len(traits))), traits)
@@ -48,7 +48,7 @@ class NamedColumns:
                 usual.append(part(part.mean[None], part.bands.mean_size).numpy()[0, levels])
         self.columns = np.concatenate(columns)
         self.of_average_essay = np.concatenate(usual)
-        """Their values where every measurement is the training essays' mean."""
+        """The columns' values where every measurement is the training essays' mean."""
         self.weights = weights[self.columns]
         self.average_points = self.of_average_essay @ self.weights + sum(
             part.typical_vector() @ weights[starts[part] :][: part.width]
@@ -59,10 +59,10 @@ class NamedColumns:
 
         self.wordings = headings.measures_in(features.language)
         named = self._meaningful(features)
-        self.heading_of = np.array([self._headings(own, named) for own in self.weights.T]).T
-        """`[columns, traits]`"""
+        self.heading_of = np.array([self._headings(row, named) for row in self.weights.T]).T
+        """Each column's heading, as `[columns, traits]`."""
         self.measures = {
-            name: [features.measures.index(own) for own in measure.features if own in named]
+            name: [features.measures.index(f) for f in measure.features if f in named]
             for name, measure in headings.MEASURES.items()
             if measure.features[0] in named and (name != "characters" or "root_words" not in named)
         }
@@ -74,19 +74,19 @@ class NamedColumns:
 
     @classmethod
     def of(cls, network: Network, decoder: Decoder, traits: Sequence[Trait]) -> Self | None:
-        """None for a model that has no such columns."""
+        """Find a model's named columns, or return None if it has none."""
         weights, parts = points_per_unit(network, decoder, traits), side_by_side(network.encoder)
         features = next((part for part in parts if isinstance(part, Features | Length)), None)
         return None if weights is None or features is None else cls(network, weights, features)
 
     def points(self, deviations: Floats, trait: int) -> dict[str, Floats]:
-        """Each heading's points for each essay, from `[essays, columns]` less a typical essay's."""
-        own, points = self.heading_of[:, trait], deviations * self.weights[:, trait]
-        present = [name for name in (*headings.HEADINGS, OTHER) if name in own]
-        return {name: points[:, own == name].sum(1) for name in present}
+        """Sum the points by heading, from `[essays, columns]` less a typical essay's values."""
+        heading_of, points = self.heading_of[:, trait], deviations * self.weights[:, trait]
+        present = [name for name in (*headings.HEADINGS, OTHER) if name in heading_of]
+        return {name: points[:, heading_of == name].sum(1) for name in present}
 
     def slopes(self, trait: int) -> dict[str, float]:
-        """The points that each measure earns as its columns rise together."""
+        """Return the points that each measure earns as its columns rise together."""
         slopes = {}
         for name, columns in self.measures.items():
             named = [column for column in columns if self.heading_of[column, trait] != OTHER]
@@ -96,11 +96,11 @@ class NamedColumns:
         return slopes
 
     def measured(self, prepared: Any) -> Floats:
-        """An essay's features as they were counted, even beyond the training essays' range."""
+        """Return an essay's features as counted, even beyond the training essays' range."""
         return self._prepared_by(self.features, prepared).double().numpy()
 
     def values(self, prepared: Sequence[Any]) -> Floats:
-        """`[essays, columns]`, as the head reads them."""
+        """Return the `[essays, columns]` values, as the head reads them."""
         blocks = []
         for part, columns in self._of_part.items():
             inputs = part.collate([self._prepared_by(part, essay) for essay in prepared])
@@ -111,19 +111,19 @@ class NamedColumns:
         return prepared_side_by_side(self._encoder, prepared)[self._parts.index(part)]
 
     def _headings(self, weights: Floats, named: set[str]) -> list[str]:
-        """A scorer fitted without signs may reward a mistake, which is no reason to give."""
+        """Give each column its heading. A mistake that the scorer rewards goes under `OTHER`."""
         heading_of = headings.HEADING_OF | {
             name: measure.heading for measure in self.wordings.values() for name in measure.features
         }
-        own = []
+        found = []
         for name, weight in zip(self.features.measures, weights, strict=False):
             is_absurd = name in MISTAKES and weight > _NOISE
-            own.append(heading_of[name] if name in named and not is_absurd else OTHER)
-        return own + [LENGTH] * (len(weights) - len(own))
+            found.append(heading_of[name] if name in named and not is_absurd else OTHER)
+        return found + [LENGTH] * (len(weights) - len(found))
 
     @staticmethod
     def _meaningful(features: Features | Length) -> set[str]:
-        """The features that measure what they are named for, in the training essays' language."""
+        """Return the features that measure what they are named for, in the essays' language."""
         if isinstance(features, Length) or features.suits_its_essays:
             return set(features.measures)
         if features.mean[features.measures.index("word_length")] > _LONGEST_MEAN_WORD:

@@ -33,7 +33,7 @@ class Level(Schema):
 class Reward(Schema):
     heading: str
     share: float
-    """Of the variance of the held-out scores. Below zero, the heading pulls against them."""
+    """The heading's share of the held-out scores' variance. Below zero, it pulls against them."""
     direction: str
     """What earns points under it."""
 
@@ -42,7 +42,7 @@ class TraitNorms(Schema):
     base: float
     """The graded essays' mean score."""
     means: list[float]
-    """Theirs, in each named column."""
+    """The graded essays' mean in each named column."""
     levels: list[Level]
     rewards: list[Reward]
 
@@ -64,15 +64,16 @@ class TraitNorms(Schema):
         return cls(base=human.mean(), means=_listed(values.mean(0)), levels=levels, rewards=rewards)
 
     def level_above(self, score: float) -> Level | None:
-        """The next one up, or the highest that there is if the score is no higher than that."""
+        """Return the next level up or, where there is none, the one at this very score."""
         higher = [level for level in self.levels if level.score > score]
-        return next(iter(higher + [own for own in self.levels if own.score == score]), None)
+        same = [level for level in self.levels if level.score == score]
+        return next(iter(higher + same), None)
 
 
 def fit_norms(
     named: "NamedColumns", values: Floats, human: Floats, raw: Floats
 ) -> list[TraitNorms] | None:
-    """From the graded essays' named columns, their scores, and their held-out raw scores or NaN."""
+    """Fit norms from graded essays' named columns, scores, and held-out raw scores or NaN."""
     if np.isnan(human).all(0).any():
         return None
     return [
@@ -82,11 +83,11 @@ def fit_norms(
 
 
 def _rewards(named: "NamedColumns", trait: int, values: Floats, raw: Floats) -> list[Reward]:
-    """A heading's share is its covariance with the score, so that the shares add up to one."""
+    """Give each heading its covariance with the score as its share, so that they add up to 1."""
     if len(raw) < _FEWEST_ESSAYS or np.ptp(raw) < 1e-6:
         return []
     points, centred = named.points(values - values.mean(0), trait), raw - raw.mean()
-    shares = {name: float(own @ centred / (centred @ centred)) for name, own in points.items()}
+    shares = {name: float(gain @ centred / (centred @ centred)) for name, gain in points.items()}
     if named.rest is not None:
         shares[named.rest] = shares.get(named.rest, 0) + 1 - sum(shares.values())
     slopes = named.slopes(trait)
@@ -99,12 +100,12 @@ def _rewards(named: "NamedColumns", trait: int, values: Floats, raw: Floats) -> 
 
 
 def _direction(heading: str, slopes: dict[str, float], wordings: Mapping[str, "Measure"]) -> str:
-    own = {wordings[n]: slope for n, slope in slopes.items() if wordings[n].heading == heading}
-    strongest = sorted(own, key=lambda measure: -abs(own[measure]))[:2]
+    slope_of = {wordings[n]: slope for n, slope in slopes.items() if wordings[n].heading == heading}
+    strongest = sorted(slope_of, key=lambda measure: -abs(slope_of[measure]))[:2]
     phrases = [
-        measure.more if own[measure] > 0 else measure.less
+        measure.more if slope_of[measure] > 0 else measure.less
         for measure in strongest
-        if abs(own[measure]) > abs(own[strongest[0]]) / 3
+        if abs(slope_of[measure]) > abs(slope_of[strongest[0]]) / 3
     ]
     return _REST.get(heading) or "; ".join(phrases) or "nothing"
 

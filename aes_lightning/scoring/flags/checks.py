@@ -1,4 +1,12 @@
-"""The checks behind the flags: ways for an essay to be odd, and which flag each one raises."""
+"""The checks behind the flags: ways for an essay to be odd, and which flag each one raises.
+
+A check has an oddness, a way to sum it up, and how rare its flag should be. An oddness is mostly a
+number for each token, higher where the essay is odder. Most checks look at the worst stretch, so
+that honest text around a gamed part does not hide it.
+
+Saved limits are known by a check's name, and depend on it staying as it is. To change a check, add
+a new one to `CHECKS`, and any new flag to `REASONS`.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,68 +19,32 @@ from numpy.typing import NDArray
 from aes_lightning.scoring.flags.usage import Usage, runs_of
 from aes_lightning.scoring.flags.words import KNOWN, Words
 
-# On the Zipf scale. Commoner words say nothing of a subject.
-_TOO_COMMON = 6.2
-# A stretch is a run of blocks, and at most half of the essay.
-_BLOCK_WORDS, _MOST_BLOCKS = 15, 30
-# Of the repeated words' share of the rest, how much a stretch is expected to have too.
-_CARRIED = 0.8
-_DISCOUNT = 0.9
-# The language's part in the first model, for words that the training essays lack.
-_OF_LANGUAGE = 0.15
-
 Oddness = NDArray[np.floating]
 
 # On the Zipf scale, where 3 is once in a million words, and "the" is 7.7.
 _FUNCTION_WORD = 5.9
 # About what `off_topic` gives on average to text that has nothing to do with the task.
-UNRELATED = 0.2
+_UNRELATED = 0.2
+
+# On the Zipf scale. Commoner words say nothing of a stretch's subject.
+_TOO_COMMON = 6.2
+# A stretch is a run of blocks, and at most half of the essay.
+_BLOCK_WORDS, _MOST_BLOCKS = 15, 30
+# How much of the repeated words' share of the rest a stretch is expected to have too.
+_CARRIED = 0.8
+_DISCOUNT = 0.9
+# The weight of the language at large beside the training essays, for words that those lack.
+_OF_LANGUAGE = 0.15
 
 
-# Whether a stretch of an essay is about what the rest of it is about.
-# An honest essay keeps coming back to its own subject, whichever of many topics that is. So each
-# stretch is weighed under two models: words drawn as in any of the training essays, or drawn partly
-# from those that the rest of this essay repeats (a cache language model).
-
-
-class Stretches(NamedTuple):
+class _Stretches(NamedTuple):
     apartness: NDArray[np.float64]
     """For each stretch, the log odds that it has nothing to do with the rest."""
     is_ending: NDArray[np.bool_]
 
 
-def stretches_of(essay: Words, usage: Usage) -> Stretches:
-    is_known = essay.is_word & (essay.zipf >= KNOWN)
-    keys, zipf = essay.key[is_known], essay.zipf[is_known]
-    blocks = min(len(keys) // _BLOCK_WORDS, _MOST_BLOCKS)
-    if blocks < 2:
-        return Stretches(np.zeros(0), np.zeros(0, bool))
-    starts, ends = np.triu_indices(blocks + 1, 1)
-    starts, ends = (own[2 * (ends - starts) <= blocks] for own in (starts, ends))
-
-    is_telling = zipf < _TOO_COMMON
-    distinct, first, word = np.unique(keys[is_telling], return_index=True, return_inverse=True)
-    counts = np.zeros((blocks + 1, len(distinct)), np.float32)
-    np.add.at(counts, (1 + np.flatnonzero(is_telling) * blocks // len(keys), word), 1)
-    so_far = counts.cumsum(0)
-    inside = so_far[ends] - so_far[starts]
-    outside = so_far[-1] - inside
-
-    in_training = usage.words.counts_of(distinct) / usage.tokens
-    anywhere = (1 - _OF_LANGUAGE) * in_training + _OF_LANGUAGE * 10 ** (zipf[is_telling][first] - 9)
-    carried = _CARRIED * np.maximum(outside - _DISCOUNT, 0)
-    share = carried.sum(1) / np.maximum(outside.sum(1), 1)
-    words_outside = (len(keys) * (1 - (ends - starts) / blocks)).astype(np.float32)
-    odds = (1 - share)[:, None] + carried / np.outer(words_outside, anywhere.astype(np.float32))
-    return Stretches(-(inside * np.log(odds)).sum(1, dtype=np.float64), ends == blocks)
-
-
-# Ways for an essay to be odd. Most give numbers along the essay, higher where it is odder.
-# Saved limits depend on these staying as they are. To change one, add it as a new check.
-
-
 class Profile:
-    """One essay, beside the training essays' usage."""
+    """One essay beside the training essays' usage. Each public method gives one oddness."""
 
     def __init__(self, words: Words, usage: Usage) -> None:
         self.words = words
@@ -91,62 +63,62 @@ class Profile:
         self.clauses_said = self._times_said(6)
 
     def off_topic(self) -> Oddness:
-        """For content words: low for the task's keywords, and high for those it never needs."""
+        """Rate content words: low for the task's keywords, high for those it never needs."""
         # Any prose has a keyword now and then. An essay's own ones come again.
         weight = np.where(self.is_again, 1, 0.3)
         strength = weight * np.minimum(np.log1p(self.sure_keyness / 3), 3)
-        return (2 * UNRELATED * np.exp(-self.keyness) - strength)[self.is_content]
+        return (2 * _UNRELATED * np.exp(-self.keyness) - strength)[self.is_content]
 
     def no_keyword(self) -> Oddness:
-        """For all words: well below zero only for the task's strongest keywords."""
+        """Rate all words: well below zero only for the task's strongest keywords."""
         strength = np.minimum(np.log1p(self.sure_keyness / 10), 3) * self.is_content
         return -strength[self.words.is_word]
 
     def not_of_task(self) -> Oddness:
-        """For content words: the lower, the more the training essays favour the word."""
+        """Rate content words: the lower, the more the training essays favour the word."""
         return -np.minimum(np.log1p(self.keyness / 10), 4)[self.is_content]
 
     def stretch_apart(self) -> Oddness:
-        """For each stretch, the log odds that it has nothing to do with the rest of the essay."""
+        """Give each stretch the log odds that it has nothing to do with the rest of the essay."""
         return self._stretches.apartness
 
     def ending_apart(self) -> Oddness:
         return self._stretches.apartness[self._stretches.is_ending]
 
     def sentences_shuffled(self) -> Oddness:
-        """One number for the whole essay."""
+        """Give the whole essay the log odds that its sentences were shuffled."""
         assert self.usage.placing is not None
         return np.array([self.usage.placing.disorder(self.words)])
 
     def in_repeated_phrase(self) -> Oddness:
-        """Three words in a row still match where a copy has been changed here and there."""
+        """Mark repeats of three words, which still match where a copy was changed in places."""
         return _spread(self._times_said(3) >= 1, 3)
 
     def in_repeated_clause(self) -> Oddness:
         return _spread(self.clauses_said >= 1, 6)
 
     def in_refrain(self) -> Oddness:
-        """Learners restate their thesis once or twice. This is the fourth time or later."""
+        """Mark a clause from its fourth time on. Learners restate their thesis once or twice."""
         return _spread(self.clauses_said >= 3, 6)
 
     def disordered(self) -> Oddness:
         return -self.fluency.clip(-3, 2)
 
     def intruding(self) -> Oddness:
-        """Up to 1 for a content word whose neighbours would read far better without it."""
+        """Give up to 1 to a content word whose neighbours would read far better without it."""
         return (self.gain_without.clip(1, 4) - 1) / 3 * self.is_content
 
     def not_function_word(self) -> Oddness:
-        """1 for all but the little words that hold a sentence together, and that a list lacks."""
+        """Mark all but the little words that hold a sentence together, which a list lacks."""
         return (self.words.zipf[self.words.is_word] < _FUNCTION_WORD).astype(float)
 
     def foreign(self) -> Oddness:
-        """1 for a word that neither the language nor the training essays have."""
+        """Mark each word that neither the language nor the training essays have."""
         unknown = (self.words.zipf < KNOWN) & (self.in_training == 0)
         return unknown[self.words.is_word].astype(float)
 
     def showy(self) -> Oddness:
-        """For a rare word that the training essays lack, and more where it does not fit in."""
+        """Rate rare words that the training essays lack, higher where they do not fit in."""
         new = self.words.showiness * (self.in_training == 0)
         # A writer's own subject comes up again and again.
         once = np.where(self.is_again, 0.5, 1)
@@ -159,38 +131,21 @@ class Profile:
         return self.words.is_disguised.astype(float)
 
     @cached_property
-    def _stretches(self) -> Stretches:
-        return stretches_of(self.words, self.usage)
+    def _stretches(self) -> _Stretches:
+        return _stretches_of(self.words, self.usage)
 
     def _times_said(self, size: int) -> NDArray[np.intp]:
         return _times_before(runs_of(self.words.key[self.words.is_word], size))
 
 
 def is_content(words: Words) -> NDArray[np.bool_]:
-    """Misspellings are left out: they say that the writer is learning, and little else."""
+    """Mark the content words. Misspellings are left out, as they only show a learner."""
     return (words.zipf >= KNOWN) & (words.zipf < _FUNCTION_WORD)
 
 
 def keyness(words: Words, in_training: NDArray[np.int32], usage: Usage) -> Oddness:
-    """How many times more the training essays use each token than the language at large does."""
+    """Return how many times more the training essays use each token than the language does."""
     return in_training / usage.tokens / 10 ** (words.zipf.clip(min=3.3) - 9)
-
-
-def _times_before(keys: NDArray[np.uint32]) -> NDArray[np.intp]:
-    order = np.argsort(keys, kind="stable")
-    times, in_order = np.empty_like(order), keys[order]
-    times[order] = np.arange(len(keys)) - in_order.searchsorted(in_order)
-    return times
-
-
-def _spread(runs: NDArray[np.bool_], size: int) -> Oddness:
-    """From runs of `size` words to 1 for each word that is in one."""
-    return np.minimum(np.convolve(runs, np.ones(size)), 1) if len(runs) else np.zeros(0)
-
-
-# The checks behind the flags: an oddness, a way to sum it up, and how rare a flag should be.
-# Most look at an essay's worst stretch, so that honest text around a gamed part does not hide it.
-# Saved limits are known by a check's name and depend on it staying as it is: add, never change.
 
 
 @dataclass(frozen=True)
@@ -199,7 +154,7 @@ class Stretch:
 
     allowance: float
     of_usual: float = 0
-    """This many times the usual oddness is allowed as well."""
+    """How many times the usual oddness is allowed as well."""
 
     def __call__(self, odd: Oddness, usual: float) -> float:
         return float(_rises(odd - self.allowance - self.of_usual * usual).max())
@@ -219,18 +174,18 @@ class Digression:
 
 
 def _rises(steps: Oddness) -> Oddness:
-    """For each place, the greatest sum of steps in a row that ends there."""
+    """Return, for each place, the greatest sum of steps in a row that ends there."""
     sums = np.concatenate([[0], np.cumsum(steps)])
     return sums - np.minimum.accumulate(sums)
 
 
 def _whole(odd: Oddness, usual: float) -> float:
-    """The excess over the usual, as if among 20 more usual tokens: a few show little."""
+    """Average the excess over the usual, as if with 20 more usual tokens: a few show little."""
     return float((odd - usual).sum() / (len(odd) + 20))
 
 
 def _mean(odd: Oddness, usual: float) -> float:
-    """As `_whole`, but a short essay can stand out too."""
+    """Average the excess over the usual, so that a short essay can stand out too."""
     return float((odd - usual).sum() / (len(odd) + 2))
 
 
@@ -242,11 +197,11 @@ class FlagCheck(NamedTuple):
     flag: str
     oddness: Callable[[Profile], Oddness]
     measure: Callable[[Oddness, float], float]
-    """From an essay's oddness, and the mean of honest essays' tokens, to one number."""
+    """A function that sums up an essay's oddness, given the mean of honest essays' tokens."""
     floor: float
     """The lowest limit, however tame the training essays are."""
     share: float
-    """Of honest essays, how many may pass the limit, unless `checks_for` says otherwise."""
+    """The share of honest essays that may pass the limit, unless `checks_for` says otherwise."""
 
 
 CHECKS = {
@@ -254,7 +209,7 @@ CHECKS = {
     "topic": FlagCheck("off_topic", Profile.no_keyword, Digression(0), 2, 0.012),
     # Honest essays digress too, but come back to the task at the end, where padding mostly goes.
     "ending": FlagCheck(
-        "off_topic", Profile.off_topic, Digression(UNRELATED, at_end=True), 2, 0.014
+        "off_topic", Profile.off_topic, Digression(_UNRELATED, at_end=True), 2, 0.014
     ),
     "subject": FlagCheck("off_topic", Profile.not_of_task, _mean, 0.05, 0),
     "apart": FlagCheck("off_topic", Profile.stretch_apart, _greatest, 8, 0.003),
@@ -285,7 +240,52 @@ _SHARES_WITH_OWN_SUBJECTS = {
 
 
 def checks_for(*, own_subjects: bool) -> dict[str, FlagCheck]:
-    """Those that a new flagger makes, each with its share of honest essays."""
+    """Return the checks that a new flagger makes, each with its share of honest essays."""
     shares = _SHARES_WITH_OWN_SUBJECTS if own_subjects else {}
     checks = {name: c._replace(share=shares.get(name, c.share)) for name, c in CHECKS.items()}
     return {name: check for name, check in checks.items() if check.share}
+
+
+def _stretches_of(essay: Words, usage: Usage) -> _Stretches:
+    """Judge whether each stretch of an essay is about what the rest of it is about.
+
+    An honest essay keeps coming back to its own subject, whichever of many topics that is. So each
+    stretch is weighed under two models: words drawn as in any of the training essays, or drawn
+    partly from those that the rest of this essay repeats (a cache language model).
+    """
+    is_known = essay.is_word & (essay.zipf >= KNOWN)
+    keys, zipf = essay.key[is_known], essay.zipf[is_known]
+    blocks = min(len(keys) // _BLOCK_WORDS, _MOST_BLOCKS)
+    if blocks < 2:
+        return _Stretches(np.zeros(0), np.zeros(0, bool))
+    starts, ends = np.triu_indices(blocks + 1, 1)
+    starts, ends = (edges[2 * (ends - starts) <= blocks] for edges in (starts, ends))
+
+    is_telling = zipf < _TOO_COMMON
+    distinct, first, word = np.unique(keys[is_telling], return_index=True, return_inverse=True)
+    counts = np.zeros((blocks + 1, len(distinct)), np.float32)
+    np.add.at(counts, (1 + np.flatnonzero(is_telling) * blocks // len(keys), word), 1)
+    so_far = counts.cumsum(0)
+    inside = so_far[ends] - so_far[starts]
+    outside = so_far[-1] - inside
+
+    in_training = usage.words.counts_of(distinct) / usage.tokens
+    anywhere = (1 - _OF_LANGUAGE) * in_training + _OF_LANGUAGE * 10 ** (zipf[is_telling][first] - 9)
+    carried = _CARRIED * np.maximum(outside - _DISCOUNT, 0)
+    share = carried.sum(1) / np.maximum(outside.sum(1), 1)
+    words_outside = (len(keys) * (1 - (ends - starts) / blocks)).astype(np.float32)
+    odds = (1 - share)[:, None] + carried / np.outer(words_outside, anywhere.astype(np.float32))
+    return _Stretches(-(inside * np.log(odds)).sum(1, dtype=np.float64), ends == blocks)
+
+
+def _times_before(keys: NDArray[np.uint32]) -> NDArray[np.intp]:
+    """Count, for each key, how often it has come before."""
+    order = np.argsort(keys, kind="stable")
+    times, in_order = np.empty_like(order), keys[order]
+    times[order] = np.arange(len(keys)) - in_order.searchsorted(in_order)
+    return times
+
+
+def _spread(runs: NDArray[np.bool_], size: int) -> Oddness:
+    """Mark each word that is in one of the marked runs of `size` words."""
+    return np.minimum(np.convolve(runs, np.ones(size)), 1) if len(runs) else np.zeros(0)

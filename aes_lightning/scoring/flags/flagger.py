@@ -1,4 +1,4 @@
-"""Limits set by honest essays, the flags of an essay that passes them, and their saved form."""
+"""The flagger: limits that honest essays set, an essay's flags, and the flagger's saved form."""
 
 import math
 from collections import Counter
@@ -28,25 +28,27 @@ from aes_lightning.text.languages import language_code
 
 _FOLDS = 5
 # Enough to place a limit. More would only make a large run slower.
-MOST_ESSAYS = 4000
-_ENOUGH_TO_DOUBT = 100
+_MOST_ESSAYS = 4000
+_ENOUGH_TO_DOUBT = 100  # With this many essays, the furthest may be gamed and not just rare.
 # Essays are on one topic if this share of them have the same keyword: a word that they use this
 # many times more than the language does.
-_MOST_OF_THEM, _KEYWORD = 0.65, 10
+_KEYWORD_SHARE, _LEAST_KEYNESS = 0.65, 10
 # In tokens. Shorter essays repeat too few words to show a subject of their own.
-_LONG_ENOUGH = 200
+_SHORTEST_WITH_SUBJECT = 200
 
-_TALLIES = ("words", "pairs", "commonest", "endings")
 # Fewer essays have no quantiles to screen by.
 _FEWEST_TO_SCREEN = 40
 # In screening, a word is the task's only if more essays have it than are likely to be gamed.
-_LEAST_SHARE = 0.12
+_LEAST_SHARE_WITH_WORD = 0.12
 # A suspect lies this many times further beyond the 80th percentile than that is beyond the median.
-_REACH = 4
+_SUSPECT_REACH = 4
 # A check may find this share of honest essays so far out, and without them its limit is too low.
 # It is more for digressing, and for coming back to a phrase, as many learners do.
 _HONEST_SHARE, _HONEST_SHARE_OF_HABITS = 0.015, 0.035
 _HABITS = ("near_repeats", "refrain")
+
+# The fields of `Usage` that are saved as tallies, under these names.
+_TALLIES = ("words", "pairs", "commonest", "endings")
 
 
 class Limit(NamedTuple):
@@ -60,14 +62,14 @@ class Flagger:
     lexicon: Lexicon
     shortest: float
     longest: float
-    """Both in characters other than spaces, since not every script parts its words."""
+    """Both lengths are in characters other than spaces, since not every script parts its words."""
     limits: dict[str, Limit]
     usage: Usage
 
     @classmethod
     def fit(cls, train: Sequence[str], dev: Sequence[str], language: str | None = None) -> Self:
-        """From cleaned texts, taken to be honest. Dev only helps to set the limits."""
-        train, dev = (texts[:: len(texts) // MOST_ESSAYS + 1] for texts in (train, dev))
+        """Learn from cleaned texts, which are taken to be honest. Dev only helps set the limits."""
+        train, dev = (texts[:: len(texts) // _MOST_ESSAYS + 1] for texts in (train, dev))
         lexicon = Lexicon.of(language, train)
         learned, others = (list(map(lexicon.read, texts)) for texts in (train, dev))
         usage = Usage.fit(learned)
@@ -77,7 +79,7 @@ class Flagger:
             rest = [essay for number, essay in enumerate(learned) if number % _FOLDS != fold]
             without = Usage.fit(rest or learned)
             held_out += [Profile(essay, without) for essay in learned[fold::_FOLDS]]
-        return cls.of_oddness(lexicon, learned + others, list(map(oddness_of, held_out)), usage)
+        return cls.of_oddness(lexicon, learned + others, list(map(_oddness_of, held_out)), usage)
 
     @classmethod
     def of_oddness(
@@ -87,9 +89,9 @@ class Flagger:
         oddness: Sequence[Mapping[str, Oddness]],
         usage: Usage,
     ) -> Self:
-        """With the limits that honest essays set, given each one's oddness by each check."""
+        """Set the limits from honest essays, given each one's oddness by each check."""
         checks = checks_for(own_subjects=_have_own_subjects(essays, usage))
-        limits = {name: _limit(c, [own[name] for own in oddness]) for name, c in checks.items()}
+        limits = {name: _limit(c, [odd[name] for odd in oddness]) for name, c in checks.items()}
         return cls(lexicon, *_lengths(essays), limits, usage)
 
     @property
@@ -100,7 +102,7 @@ class Flagger:
         return self.flags_of(self.lexicon.read(text))
 
     def flags_of(self, essay: Words) -> tuple[str, ...]:
-        reading = Profile(essay, self.usage)
+        profile = Profile(essay, self.usage)
         found = {
             "too_short": essay.characters < self.shortest,
             "too_long": essay.characters > self.longest,
@@ -108,37 +110,109 @@ class Flagger:
         for name, (usual, most) in self.limits.items():
             check = CHECKS[name]
             if not found.get(check.flag):
-                found[check.flag] = check.measure(check.oddness(reading), usual) > most
+                found[check.flag] = check.measure(check.oddness(profile), usual) > most
         # Foreign text fails this too, and the reason would mislead.
         found["scrambled"] = found.get("scrambled", False) and not found.get("other_language")
         return tuple(flag for flag in REASONS if found.get(flag))
 
 
-def oddness_of(reading: Profile) -> dict[str, Oddness]:
-    by_kind = {kind: kind(reading) for kind in {check.oddness for check in CHECKS.values()}}
+def flag_pool(
+    texts: Sequence[str], language: str | None = None
+) -> tuple[Flagger, list[tuple[str, ...]]]:
+    """Return a flagger for new essays, and flag each of these without learning from it.
+
+    Nobody has read the pool, and gamed essays in it would teach the flags that their tricks are
+    usual. So it is first screened, by limits that a tenth of it cannot move, and the flags are
+    learned from the essays that are left.
+    """
+    lexicon = Lexicon.of(language, texts)
+    essays = list(map(lexicon.read, texts))
+    sample = np.sort(np.random.default_rng(0).permutation(len(essays))[:_MOST_ESSAYS])
+    honest = sample[~_find_suspects([essays[index] for index in sample])].tolist()
+
+    folds = [honest[fold::_FOLDS] for fold in range(min(_FOLDS, len(honest)))]
+    others = [[index for other in folds if other is not fold for index in other] for fold in folds]
+    usages = [Usage.fit([essays[index] for index in rest or honest]) for rest in others]
+    oddness = {
+        index: _oddness_of(Profile(essays[index], usage))
+        for fold, usage in zip(folds, usages, strict=True)
+        for index in fold
+    }
+
+    def flagger_of(indices: Sequence[int], usage: Usage) -> Flagger:
+        members = [essays[index] for index in indices]
+        return Flagger.of_oddness(lexicon, members, [oddness[index] for index in indices], usage)
+
+    whole = flagger_of(honest, Usage.fit([essays[index] for index in honest]))
+    without: dict[int, Flagger] = {}
+    for fold, rest, usage in zip(folds, others, usages, strict=True):
+        without |= dict.fromkeys(fold, flagger_of(rest or honest, usage))
+    return whole, [without.get(n, whole).flags_of(essay) for n, essay in enumerate(essays)]
+
+
+class SavedFlagger(Schema):
+    language: str | None
+    shortest: float
+    longest: float
+    limits: dict[str, Limit]
+    own_way: bool = False
+    """The lexicon's `splits_by_language`. Format 2 lacks it."""
+
+
+def describe_flagger(flagger: Flagger) -> tuple[SavedFlagger, dict[str, NDArray[np.int32]]]:
+    arrays = {"class_pairs": flagger.usage.class_pairs}
+    arrays |= {name: _packed(getattr(flagger.usage, name)) for name in _TALLIES}
+    if placing := flagger.usage.placing:
+        arrays |= {"cues": _packed(placing.cues), "cue_places": placing.counts}
+    saved = SavedFlagger(
+        language=flagger.language,
+        shortest=flagger.shortest,
+        longest=flagger.longest,
+        limits=flagger.limits,
+        own_way=flagger.lexicon.splits_by_language,
+    )
+    return saved, arrays
+
+
+def rebuild_flagger(saved: SavedFlagger, arrays: Mapping[str, NDArray[np.int32]]) -> Flagger:
+    if unknown := set(saved.limits) - set(CHECKS):
+        raise ValueError(f"there is no check {min(unknown)!r}")
+    if saved.own_way:
+        language_code(str(saved.language))
+    elif saved.language not in (None, *wordfreq.available_languages()):
+        raise ValueError(f"there is no word list for {saved.language!r}")
+    tallies = {name: _unpacked(arrays[name]) for name in _TALLIES}
+    placing = Placing(_unpacked(arrays["cues"]), arrays["cue_places"]) if "cues" in arrays else None
+    usage = Usage(**tallies, class_pairs=arrays["class_pairs"], placing=placing)
+    lexicon = Lexicon(saved.language, saved.own_way)
+    return Flagger(lexicon, saved.shortest, saved.longest, saved.limits, usage)
+
+
+def _oddness_of(profile: Profile) -> dict[str, Oddness]:
+    by_kind = {kind: kind(profile) for kind in {check.oddness for check in CHECKS.values()}}
     return {name: by_kind[check.oddness] for name, check in CHECKS.items()}
 
 
 def _have_own_subjects(essays: Sequence[Words], usage: Usage) -> bool:
-    """Whether they are on many topics, and long enough for each to show its own."""
-    if np.median([len(essay.key) for essay in essays]) < _LONG_ENOUGH:
+    """Say whether the essays are on many topics, and long enough for each to show its own."""
+    if np.median([len(essay.key) for essay in essays]) < _SHORTEST_WITH_SUBJECT:
         return False
     some = essays[:: len(essays) // 200 + 1]
     holders: Counter[int] = Counter()
     for essay in some:
-        is_favoured = keyness(essay, usage.words.counts_of(essay.key), usage) > _KEYWORD
+        is_favoured = keyness(essay, usage.words.counts_of(essay.key), usage) > _LEAST_KEYNESS
         holders.update(set(essay.key[is_favoured & is_content(essay)].tolist()))
-    return max(holders.values(), default=0) < _MOST_OF_THEM * len(some)
+    return max(holders.values(), default=0) < _KEYWORD_SHARE * len(some)
 
 
 def _limit(check: FlagCheck, essays: Sequence[Oddness]) -> Limit:
-    usual = float(sum(own.sum() for own in essays) / max(sum(map(len, essays)), 1))
-    values = np.sort([check.measure(own, usual) for own in essays])
+    usual = float(sum(odd.sum() for odd in essays) / max(sum(map(len, essays)), 1))
+    values = np.sort([check.measure(odd, usual) for odd in essays])
     return Limit(usual, max(_rare_value(values, check.share), check.floor))
 
 
 def _rare_value(values: NDArray[np.float64], share: float) -> float:
-    """What `share` of essays would pass, from some essays' values in rising order."""
+    """Estimate the value that `share` of essays would pass, from values in rising order."""
     beyond = share * (len(values) + 1)
     if beyond < 1:
         # Too few essays to have shown so rare a value: go on along an exponential tail.
@@ -160,42 +234,52 @@ def _lengths(essays: Sequence[Words]) -> tuple[float, float]:
     return float(min(0.5 * short, 0.25 * middle)), float(max(1.25 * long, 1.75 * middle))
 
 
-class SavedFlagger(Schema):
-    language: str | None
-    shortest: float
-    longest: float
-    limits: dict[str, Limit]
-    own_way: bool = False
-    """Whether words are split and looked up in the language's own way. From format 3 on."""
+def _find_suspects(essays: Sequence[Words]) -> NDArray[np.bool_]:
+    """Mark the essays that lie far out by a check, where more do than honest essays would."""
+    suspects = np.zeros(len(essays), dtype=bool)
+    if len(essays) < _FEWEST_TO_SCREEN:
+        return suspects
+    profiles = on_topic = _profile_by_halves(essays, ~suspects, _common_usage)
+    # Text on other topics makes keywords of its own. Counts without the fifth of the essays that
+    # stray furthest show more clearly which those are, so that is done twice.
+    for _ in range(2):
+        straying = _measured(on_topic, CHECKS["ending"])
+        on_topic = _profile_by_halves(essays, straying <= np.quantile(straying, 0.8), Usage.fit)
+    for name, check in CHECKS.items():
+        is_of_topic = check.flag == "off_topic"
+        values = _measured(on_topic if is_of_topic else profiles, check)
+        middle, high = np.quantile(values, [0.5, 0.8])
+        far, nearer = (
+            max(high + r * (high - middle), check.floor)
+            for r in (_SUSPECT_REACH, _SUSPECT_REACH / 2)
+        )
+        is_habit = is_of_topic or name in _HABITS
+        if np.mean(values > far) > (_HONEST_SHARE_OF_HABITS if is_habit else _HONEST_SHARE):
+            # A short stretch on another topic stands out less than a long one.
+            suspects |= values > (nearer if is_of_topic else far)
+    return suspects if suspects.mean() < 0.5 else np.zeros_like(suspects)
 
 
-def describe_flagger(flagger: Flagger) -> tuple[SavedFlagger, dict[str, NDArray[np.int32]]]:
-    arrays = {"class_pairs": flagger.usage.class_pairs}
-    arrays |= {name: _packed(getattr(flagger.usage, name)) for name in _TALLIES}
-    if placing := flagger.usage.placing:
-        arrays |= {"cues": _packed(placing.cues), "cue_places": placing.counts}
-    saved = SavedFlagger(
-        language=flagger.language,
-        shortest=flagger.shortest,
-        longest=flagger.longest,
-        limits=flagger.limits,
-        own_way=flagger.lexicon.is_own_way,
-    )
-    return saved, arrays
+def _profile_by_halves(
+    essays: Sequence[Words], counted: NDArray[np.bool_], count: Callable[[Sequence[Words]], Usage]
+) -> list[Profile]:
+    """Set each essay beside the usage of the `counted` essays in the other half."""
+    usages = [count(list(compress(essays[half::2], counted[half::2]))) for half in (1, 0)]
+    return [Profile(essay, usages[number % 2]) for number, essay in enumerate(essays)]
 
 
-def rebuild_flagger(saved: SavedFlagger, arrays: Mapping[str, NDArray[np.int32]]) -> Flagger:
-    if unknown := set(saved.limits) - set(CHECKS):
-        raise ValueError(f"there is no check {min(unknown)!r}")
-    if saved.own_way:
-        language_code(str(saved.language))
-    elif saved.language not in (None, *wordfreq.available_languages()):
-        raise ValueError(f"there is no word list for {saved.language!r}")
-    tallies = {name: _unpacked(arrays[name]) for name in _TALLIES}
-    placing = Placing(_unpacked(arrays["cues"]), arrays["cue_places"]) if "cues" in arrays else None
-    usage = Usage(**tallies, class_pairs=arrays["class_pairs"], placing=placing)
-    lexicon = Lexicon(saved.language, saved.own_way)
-    return Flagger(lexicon, saved.shortest, saved.longest, saved.limits, usage)
+def _measured(profiles: Sequence[Profile], check: FlagCheck) -> NDArray[np.float64]:
+    oddness = [check.oddness(profile) for profile in profiles]
+    usual = float(np.median([odd.mean() for odd in oddness if len(odd)] or [0]))
+    return np.array([check.measure(odd, usual) for odd in oddness])
+
+
+def _common_usage(essays: Sequence[Words]) -> Usage:
+    """Count only words that many essays have. A passage that some share would give keywords."""
+    usage = Usage.fit(essays)
+    in_essays = Tally.fit([np.unique(essay.key) for essay in essays], len(usage.words.keys))
+    common = in_essays.counts_of(usage.words.keys) > _LEAST_SHARE_WITH_WORD * len(essays)
+    return replace(usage, words=Tally(usage.words.keys[common], usage.words.counts[common]))
 
 
 def _packed(tally: Tally) -> NDArray[np.int32]:
@@ -204,81 +288,3 @@ def _packed(tally: Tally) -> NDArray[np.int32]:
 
 def _unpacked(array: NDArray[np.int32]) -> Tally:
     return Tally(array[0].view(np.uint32), array[1])
-
-
-# Flags for a pool of essays that nobody has read, some of which may be gamed.
-# Gamed essays would teach the flags that their tricks are usual. So the pool is first screened, by
-# limits that a tenth of it cannot move, and the flags are learned from the essays that are left.
-
-
-def flag_pool(
-    texts: Sequence[str], language: str | None = None
-) -> tuple[Flagger, list[tuple[str, ...]]]:
-    """A flagger for new essays, and each of these essays' flags, found without its own share."""
-    lexicon = Lexicon.of(language, texts)
-    essays = list(map(lexicon.read, texts))
-    sample = np.sort(np.random.default_rng(0).permutation(len(essays))[:MOST_ESSAYS])
-    honest = sample[~_suspects([essays[index] for index in sample])].tolist()
-
-    folds = [honest[fold::_FOLDS] for fold in range(min(_FOLDS, len(honest)))]
-    others = [[index for other in folds if other is not fold for index in other] for fold in folds]
-    usages = [Usage.fit([essays[index] for index in rest or honest]) for rest in others]
-    oddness = {
-        index: oddness_of(Profile(essays[index], usage))
-        for fold, usage in zip(folds, usages, strict=True)
-        for index in fold
-    }
-
-    def flagger_of(indices: Sequence[int], usage: Usage) -> Flagger:
-        own = [essays[index] for index in indices]
-        return Flagger.of_oddness(lexicon, own, [oddness[index] for index in indices], usage)
-
-    whole = flagger_of(honest, Usage.fit([essays[index] for index in honest]))
-    without: dict[int, Flagger] = {}
-    for fold, rest, usage in zip(folds, others, usages, strict=True):
-        without |= dict.fromkeys(fold, flagger_of(rest or honest, usage))
-    return whole, [without.get(n, whole).flags_of(essay) for n, essay in enumerate(essays)]
-
-
-def _suspects(essays: Sequence[Words]) -> NDArray[np.bool_]:
-    suspects = np.zeros(len(essays), dtype=bool)
-    if len(essays) < _FEWEST_TO_SCREEN:
-        return suspects
-    readings = on_topic = _read_by_halves(essays, ~suspects, _of_most_essays)
-    # Text on other topics makes keywords of its own. Counts without the fifth of the essays that
-    # stray furthest show more clearly which those are, so that is done twice.
-    for _ in range(2):
-        straying = _measured(on_topic, CHECKS["ending"])
-        on_topic = _read_by_halves(essays, straying <= np.quantile(straying, 0.8), Usage.fit)
-    for name, check in CHECKS.items():
-        is_of_topic = check.flag == "off_topic"
-        values = _measured(on_topic if is_of_topic else readings, check)
-        middle, high = np.quantile(values, [0.5, 0.8])
-        far, nearer = (max(high + r * (high - middle), check.floor) for r in (_REACH, _REACH / 2))
-        is_habit = is_of_topic or name in _HABITS
-        if np.mean(values > far) > (_HONEST_SHARE_OF_HABITS if is_habit else _HONEST_SHARE):
-            # A short stretch on another topic stands out less than a long one.
-            suspects |= values > (nearer if is_of_topic else far)
-    return suspects if suspects.mean() < 0.5 else np.zeros_like(suspects)
-
-
-def _read_by_halves(
-    essays: Sequence[Words], counted: NDArray[np.bool_], count: Callable[[Sequence[Words]], Usage]
-) -> list[Profile]:
-    """Each essay beside the usage of the `counted` essays in the other half."""
-    usages = [count(list(compress(essays[half::2], counted[half::2]))) for half in (1, 0)]
-    return [Profile(essay, usages[number % 2]) for number, essay in enumerate(essays)]
-
-
-def _measured(readings: Sequence[Profile], check: FlagCheck) -> NDArray[np.float64]:
-    oddness = [check.oddness(reading) for reading in readings]
-    usual = float(np.median([own.mean() for own in oddness if len(own)] or [0]))
-    return np.array([check.measure(own, usual) for own in oddness])
-
-
-def _of_most_essays(essays: Sequence[Words]) -> Usage:
-    """Without the words of a passage that some essays share, which would pass for keywords."""
-    usage = Usage.fit(essays)
-    in_essays = Tally.fit([np.unique(essay.key) for essay in essays], len(usage.words.keys))
-    common = in_essays.counts_of(usage.words.keys) > _LEAST_SHARE * len(essays)
-    return replace(usage, words=Tally(usage.words.keys[common], usage.words.counts[common]))

@@ -15,7 +15,7 @@ PLACES = 7
 _MOST_CUES = 5000
 # For each kind of cue (any word, the opening word, the opening two): its weight, and how firmly
 # it is held to be the same at every place, in times seen.
-_WEIGHTS, _PRIORS = np.array([0.4, 0.5, 0.7]), np.array([60, 10, 10])
+_CUE_WEIGHTS, _CUE_PRIORS = np.array([0.4, 0.5, 0.7]), np.array([60, 10, 10])
 _FEWEST_SENTENCES, _MOST_COMPARED = 6, 150
 # On the Zipf scale. Commoner words link no sentences.
 _TOO_COMMON = 6.5
@@ -27,8 +27,8 @@ _LINKING_BY_LENGTH, _MOST_LINKING = 0.2, 1.2
 _MOST_WORDS = 30_000
 _MOST_PAIRS = 120_000
 # The commonest words and marks are classes of their own, and the rest are classed by their ending.
-_OWN_CLASSES = 120
-_ENDINGS = 40
+_WORD_CLASSES = 120
+_ENDING_CLASSES = 40
 # In pairs seen: how firmly an estimate is held to the coarser one beneath it.
 _CLASS_PRIOR, _PAIR_PRIOR = 1.0, 0.5
 
@@ -41,8 +41,10 @@ class Tally(NamedTuple):
 
     @classmethod
     def fit(cls, essays: Sequence[NDArray[np.uint32]], most: int) -> Self:
-        """The `most` commonest."""
-        owners = np.repeat(np.arange(len(essays), dtype=np.uint64), [len(own) for own in essays])
+        """Count the `most` commonest keys."""
+        owners = np.repeat(
+            np.arange(len(essays), dtype=np.uint64), [len(essay) for essay in essays]
+        )
         owned = np.sort(np.concatenate(essays).astype(np.uint64) << 32 | owners)
         keys, first, counts = np.unique(owned >> 32, return_index=True, return_counts=True)
         counts *= owned[first] != owned[first + counts - 1]
@@ -50,7 +52,7 @@ class Tally(NamedTuple):
         return cls(keys[kept].astype(np.uint32), counts[kept].astype(np.int32))
 
     def places(self, keys: NDArray[np.uint32]) -> NDArray[np.intp]:
-        """Where each key is. Those that are not there come after the last."""
+        """Return where each key is. Those that are not there come after the last."""
         places = self.keys.searchsorted(keys)
         if not len(self.keys):
             return places
@@ -63,23 +65,8 @@ class Tally(NamedTuple):
         return self.counts.take(places, mode="clip") * (places < len(self.keys))
 
 
-def runs_of(keys: NDArray[np.uint32], size: int, gap: int = 1) -> NDArray[np.uint32]:
-    """A hash of each `size` tokens that follow one another at steps of `gap`."""
-    hashes = np.zeros(max(len(keys) - (size - 1) * gap, 0), np.uint64)
-    for offset in range(0, size * gap, gap):
-        hashes = (hashes ^ (hashes >> 32)) + keys[offset : offset + len(hashes)]
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
-    return (hashes >> 32).astype(np.uint32)
-
-
-# Whether an essay's sentences are in an order that a writer chose. Two things tell: each has words
-# that the training essays use at that place, such as "In conclusion", and neighbours share more
-# words than others do. Each is measured against all orders of the same sentences, so that neither
-# the subject nor the writer's skill comes into it.
-
-
 class _Cues(NamedTuple):
-    """Each array has one value for each cue."""
+    """An essay's words and sentence openings. Each array has one value for each cue."""
 
     key: NDArray[np.uint32]
     kind: NDArray[np.intp]
@@ -88,7 +75,13 @@ class _Cues(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Placing:
-    """Where in the training essays each cue comes."""
+    """Where in the training essays each cue comes, which shows an essay's sentences shuffled.
+
+    Two things tell that a writer chose their order: each has words that the training essays use at
+    that place, such as "In conclusion", and neighbours share more words than others do. Each is
+    measured against all orders of the same sentences, so that neither the subject nor the writer's
+    skill comes into it.
+    """
 
     cues: Tally
     counts: NDArray[np.int32]
@@ -96,15 +89,15 @@ class Placing:
 
     @classmethod
     def fit(cls, essays: Sequence[Words]) -> Self:
-        each = [_cues_of(essay) for essay in essays]
-        cues = Tally.fit([own.key for own in each], _MOST_CUES)
-        places = np.concatenate([_places(own)[own.sentence] for own in each])
-        cells = cues.places(np.concatenate([own.key for own in each])) * PLACES + places
+        by_essay = [_cues_of(essay) for essay in essays]
+        cues = Tally.fit([found.key for found in by_essay], _MOST_CUES)
+        places = np.concatenate([_places(found)[found.sentence] for found in by_essay])
+        cells = cues.places(np.concatenate([found.key for found in by_essay])) * PLACES + places
         counts = np.bincount(cells, minlength=(len(cues.keys) + 1) * PLACES)
         return cls(cues, counts.reshape(-1, PLACES).astype(np.int32))
 
     def disorder(self, essay: Words) -> float:
-        """The log odds that its sentences were shuffled, or 0 if it has too few to tell."""
+        """Return the log odds that the sentences were shuffled, or 0 if there are too few."""
         cues = _cues_of(essay)
         places = _places(cues)
         if len(places) < _FEWEST_SENTENCES:
@@ -115,14 +108,14 @@ class Placing:
         return _odds_of_chance(placed, placing) + _odds_of_chance(_linked(essay), linking)
 
     def _placed(self, cues: _Cues, places: NDArray[np.intp]) -> tuple[float, float]:
-        """How well the sentences suit their places as a z-score, and the spread over all orders."""
+        """Return how well the sentences suit their places, as a z-score, and its spread."""
         rows = self.cues.places(cues.key)
         is_known = rows < len(self.cues.keys)
         counts, kinds = self.counts[rows[is_known]], cues.kind[is_known, None]
-        priors = _PRIORS[kinds]
+        priors = _CUE_PRIORS[kinds]
         odds = (counts / self._shares + priors) / (counts.sum(1, keepdims=True) + priors)
         suits = np.zeros((len(places), PLACES))
-        np.add.at(suits, cues.sentence[is_known], _WEIGHTS[kinds] * np.log(odds))
+        np.add.at(suits, cues.sentence[is_known], _CUE_WEIGHTS[kinds] * np.log(odds))
         sizes = np.bincount(places, minlength=PLACES)
         suits -= suits.mean(0)
         suits -= (suits @ sizes / len(places))[:, None]
@@ -136,55 +129,10 @@ class Placing:
         return at_each / at_each.sum()
 
 
-def _linked(essay: Words) -> float:
-    """How much more alike sentences one or two apart are than any two, as a z-score."""
-    sentences = _sentences(essay)
-    is_link = (essay.zipf[essay.is_word] < _TOO_COMMON) & (sentences < _MOST_COMPARED)
-    distinct, words = np.unique(essay.key[essay.is_word][is_link], return_inverse=True)
-    has = np.zeros((min(sentences[-1] + 1, _MOST_COMPARED), len(distinct)))
-    has[sentences[is_link], words] = 1
-    has /= np.sqrt(has.sum(0))
-    has /= np.linalg.norm(has, axis=1, keepdims=True) + 1e-9
-    alike = has @ has.T
-    near = np.concatenate([alike.diagonal(1), alike.diagonal(2)])
-    every = alike[~np.eye(len(alike), dtype=bool)]
-    return float((near.mean() - every.mean()) * np.sqrt(len(near)) / (every.std() + 1e-9))
-
-
-def _odds_of_chance(z: float, usual: float) -> float:
-    """The log odds that a z-score came from around 0, and not from around `usual`."""
-    return float(usual * (usual / 2 - z))
-
-
-def _sentences(essay: Words) -> NDArray[np.intp]:
-    """For each word, the number of its sentence."""
-    marks_before = essay.ends_sentence.cumsum()[essay.is_word]
-    return (np.diff(marks_before, prepend=marks_before[:1]) > 0).cumsum()
-
-
-def _cues_of(essay: Words) -> _Cues:
-    words, sentences = essay.key[essay.is_word], _sentences(essay)
-    firsts = np.flatnonzero(np.diff(sentences, prepend=-1))
-    pairs = firsts[firsts + 1 < len(words)]
-    # Inverted, so that a word that opens a sentence is another cue than that word anywhere.
-    keys = [words, ~words[firsts], runs_of(words, 2)[pairs]]
-    return _Cues(
-        np.concatenate(keys),
-        np.repeat(np.arange(len(keys)), [len(own) for own in keys]),
-        np.concatenate([sentences, sentences[firsts], sentences[pairs]]),
-    )
-
-
-def _places(cues: _Cues) -> NDArray[np.intp]:
-    """For each sentence."""
-    sentences = cues.sentence.max(initial=-1) + 1
-    places = 1 + np.arange(sentences) * (PLACES - 2) // max(sentences, 1)
-    places[-1:], places[:1] = PLACES - 1, 0
-    return places
-
-
 @dataclass(frozen=True, eq=False)
 class Usage:
+    """Counts of the training essays' words, pairs of words, and pairs of classes of word."""
+
     words: Tally
     pairs: Tally
     commonest: Tally
@@ -197,12 +145,14 @@ class Usage:
     @classmethod
     def fit(cls, essays: Sequence[Words]) -> Self:
         keys = [essay.key for essay in essays]
-        commonest = Tally.fit(keys, _OWN_CLASSES)
-        endings = Tally.fit([e.ending[commonest.counts_of(e.key) == 0] for e in essays], _ENDINGS)
+        commonest = Tally.fit(keys, _WORD_CLASSES)
+        endings = Tally.fit(
+            [e.ending[commonest.counts_of(e.key) == 0] for e in essays], _ENDING_CLASSES
+        )
         size = len(commonest.keys) + len(endings.keys) + 1
         usage = cls(
             Tally.fit(keys, _MOST_WORDS),
-            Tally.fit([runs_of(own, 2) for own in keys], _MOST_PAIRS),
+            Tally.fit([runs_of(key, 2) for key in keys], _MOST_PAIRS),
             commonest,
             endings,
             np.zeros((size, size), np.int32),
@@ -217,7 +167,7 @@ class Usage:
         return int(self.class_pairs.sum()) + 1
 
     def fluency(self, essay: Words, gaps: Sequence[int]) -> Iterator[NDArray[np.float64]]:
-        """For each token and that a gap later, the log odds that prose paired them, not chance."""
+        """Yield, for each gap, the log odds that prose, not chance, paired tokens so far apart."""
         classes, counts = self._classes(essay), self.words.counts_of(essay.key).astype(float)
         for gap in gaps:
             of_classes = self._class_odds[classes[:-gap], classes[gap:]]
@@ -231,7 +181,63 @@ class Usage:
         return (self.class_pairs + _CLASS_PRIOR) / (by_chance + _CLASS_PRIOR)
 
     def _classes(self, essay: Words) -> NDArray[np.intp]:
-        own = self.commonest.places(essay.key)
+        places = self.commonest.places(essay.key)
         return np.where(
-            own < len(self.commonest.keys), own, own + self.endings.places(essay.ending)
+            places < len(self.commonest.keys), places, places + self.endings.places(essay.ending)
         )
+
+
+def runs_of(keys: NDArray[np.uint32], size: int, gap: int = 1) -> NDArray[np.uint32]:
+    """Hash each `size` tokens that follow one another at steps of `gap`."""
+    hashes = np.zeros(max(len(keys) - (size - 1) * gap, 0), np.uint64)
+    for offset in range(0, size * gap, gap):
+        hashes = (hashes ^ (hashes >> 32)) + keys[offset : offset + len(hashes)]
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+    return (hashes >> 32).astype(np.uint32)
+
+
+def _linked(essay: Words) -> float:
+    """Return how much more alike sentences one or two apart are than any two, as a z-score."""
+    sentences = _sentences(essay)
+    is_link = (essay.zipf[essay.is_word] < _TOO_COMMON) & (sentences < _MOST_COMPARED)
+    distinct, words = np.unique(essay.key[essay.is_word][is_link], return_inverse=True)
+    has = np.zeros((min(sentences[-1] + 1, _MOST_COMPARED), len(distinct)))
+    has[sentences[is_link], words] = 1
+    has /= np.sqrt(has.sum(0))
+    has /= np.linalg.norm(has, axis=1, keepdims=True) + 1e-9
+    alike = has @ has.T
+    near = np.concatenate([alike.diagonal(1), alike.diagonal(2)])
+    every = alike[~np.eye(len(alike), dtype=bool)]
+    return float((near.mean() - every.mean()) * np.sqrt(len(near)) / (every.std() + 1e-9))
+
+
+def _odds_of_chance(z: float, usual: float) -> float:
+    """Return the log odds that a z-score came from around 0, and not from around `usual`."""
+    return float(usual * (usual / 2 - z))
+
+
+def _sentences(essay: Words) -> NDArray[np.intp]:
+    """Return the number of each word's sentence."""
+    marks_before = essay.ends_sentence.cumsum()[essay.is_word]
+    return (np.diff(marks_before, prepend=marks_before[:1]) > 0).cumsum()
+
+
+def _cues_of(essay: Words) -> _Cues:
+    words, sentences = essay.key[essay.is_word], _sentences(essay)
+    firsts = np.flatnonzero(np.diff(sentences, prepend=-1))
+    pairs = firsts[firsts + 1 < len(words)]
+    # Inverted, so that a word that opens a sentence is another cue than that word anywhere.
+    keys = [words, ~words[firsts], runs_of(words, 2)[pairs]]
+    return _Cues(
+        np.concatenate(keys),
+        np.repeat(np.arange(len(keys)), [len(of_kind) for of_kind in keys]),
+        np.concatenate([sentences, sentences[firsts], sentences[pairs]]),
+    )
+
+
+def _places(cues: _Cues) -> NDArray[np.intp]:
+    """Return each sentence's place in its essay, of the `PLACES`."""
+    sentences = cues.sentence.max(initial=-1) + 1
+    places = 1 + np.arange(sentences) * (PLACES - 2) // max(sentences, 1)
+    places[-1:], places[:1] = PLACES - 1, 0
+    return places

@@ -33,7 +33,7 @@ KNOWN = 3.0
 
 
 class Words(NamedTuple):
-    """Each array has one value for each token."""
+    """An essay's tokens. Each array has one value for each token."""
 
     characters: int
     key: NDArray[np.uint32]
@@ -44,32 +44,37 @@ class Words(NamedTuple):
     """How common it is in the language: 3 is once in a million words, and 0 no word of it."""
     is_word: NDArray[np.bool_]
     showiness: NDArray[np.float32]
-    """From 0 to 1 for a word that is long, rare and no misspelling, as is used to impress."""
+    """Up to 1 for a word that is long, rare and no misspelling, as is used to impress."""
     is_disguised: NDArray[np.bool_]
-    """It mixes alphabets, or is a character that cannot be seen."""
+    """Whether it mixes alphabets, or is a character that cannot be seen."""
     ends_sentence: NDArray[np.bool_]
+
+
+# One token's values for the arrays of `Words`.
+_TYPES = ("<u4", "<u4", "<f4", "?", "<f4", "?", "?")
+_FACTS = np.dtype(list(zip(Words._fields[1:], _TYPES, strict=True)))
 
 
 class Lexicon(NamedTuple):
     """How a flagger splits words and looks them up."""
 
     language: str | None
-    is_own_way: bool
-    """False for the first release's way, in which `language` only names a word list."""
+    splits_by_language: bool
+    """If false, text is split as English and `language` only names a word list, as in format 2."""
 
     @classmethod
     def of(cls, language: str | None, texts: Sequence[str]) -> Self:
-        """With no `language`, it has the word list that suits the texts best."""
+        """Make the lexicon of a language, or with none, take the word list that suits the texts."""
         if language is None:
             return cls(_best_word_list(texts[:: len(texts) // 200 + 1]), False)
         return cls(language, language != ENGLISH)
 
     def read(self, text: str) -> Words:
-        if self.language is not None and self.is_own_way:
+        if self.language is not None and self.splits_by_language:
             language = language_for(self.language)
             packed = [_facts(token, language) for token in _tokens(text)]
         else:
-            packed = [_first_facts(token, self.language) for token in _first_tokens(text)]
+            packed = [_english_facts(token, self.language) for token in _english_tokens(text)]
         facts = np.frombuffer(b"".join(packed), _FACTS)
         return Words(len("".join(text.split())), *(facts[name] for name in Words._fields[1:]))
 
@@ -83,13 +88,13 @@ def _tokens(text: str) -> list[str]:
     return _TOKEN.findall(_LONGEST_WORD.sub(r"\g<0> ", spaced))
 
 
-def _first_tokens(text: str) -> list[str]:
+def _english_tokens(text: str) -> list[str]:
     return english.TOKEN.findall(_simplified(text.casefold()))
 
 
 def _best_word_list(texts: Sequence[str]) -> str | None:
-    """That of wordfreq's languages which knows most of the words, if any knows most of them."""
-    counts = Counter(token for text in texts for token in _first_tokens(text) if token.isalpha())
+    """Choose the word list that knows most of the words, if any knows three quarters."""
+    counts = Counter(token for text in texts for token in _english_tokens(text) if token.isalpha())
 
     def share_known(language: str) -> float:
         known = wordfreq.get_frequency_dict(language, "small")
@@ -102,13 +107,9 @@ def _best_word_list(texts: Sequence[str]) -> str | None:
     return best if share_known(best) > 0.75 else None
 
 
-_TYPES = ("<u4", "<u4", "<f4", "?", "<f4", "?", "?")
-_FACTS = np.dtype(list(zip(Words._fields[1:], _TYPES, strict=True)))
-
-
 @lru_cache(maxsize=1 << 16)
 def _facts(written: str, language: Language) -> bytes:
-    """Packed, since bytes join into an array far faster than tuples do."""
+    """Return a token's facts as bytes, which join into an array far faster than tuples do."""
     is_word = written[0].isalpha()
     token = language.key(written) if is_word else written.casefold()
     zipf = language.zipf(token) if is_word else 0
@@ -122,7 +123,8 @@ def _facts(written: str, language: Language) -> bytes:
 
 
 @lru_cache(maxsize=1 << 16)
-def _first_facts(token: str, word_list: str | None) -> bytes:
+def _english_facts(token: str, word_list: str | None) -> bytes:
+    """Return the facts of a token that was split as English, whatever the word list."""
     listed, is_word = frequencies(word_list) if word_list else {}, token[0].isalpha()
     zipf = _zipf(token, listed) if is_word else 0
     if word_list != ENGLISH and _is_rather_english(token, zipf):
@@ -133,7 +135,7 @@ def _first_facts(token: str, word_list: str | None) -> bytes:
 
 
 def _is_rather_english(word: str, zipf: float) -> bool:
-    """Every language's list has English words in it, from quotations and the web."""
+    """Say whether a word is far commoner in English. Every list has some, from the web."""
     return _zipf(word, wordfreq.get_frequency_dict(ENGLISH, "small")) > zipf + 1.2
 
 

@@ -10,10 +10,8 @@ from aes_lightning.text.prose.pages import split_page_marks, split_word_count
 from aes_lightning.text.prose.references import split_references
 
 # Taking one thing off may uncover another, so the steps repeat until they change nothing. A text
-# that still changes in the last pass is not an essay in packaging, and all of it is kept.
+# that still changes in the last pass is not an essay with a few extras, and is kept whole.
 _MOST_PASSES = 3
-
-__all__ = ["Prose", "find_prose"]
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ def find_prose(text: str) -> Prose:
 
 
 def _settled(text: str) -> Prose | None:
-    """The prose once a pass changes nothing, or None if the last pass still does."""
+    """Strip the text until a pass changes nothing. Return None if the last pass still does."""
     heading: list[str] = []
     page_marks: list[str] = []
     references: list[str] = []

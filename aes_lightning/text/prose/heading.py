@@ -18,7 +18,7 @@ from aes_lightning.text.prose.lines import (
 )
 from aes_lightning.text.prose.pages import WORD_COUNT
 
-LONGEST_FIELD = 120
+_LONGEST_FIELD = 120
 _MOST_OTHER_WORDS = 8
 
 _NAME_LABELS = (
@@ -69,7 +69,7 @@ _GREETING = re.compile(
 
 _MOST_PROMPT_WORDS = 80
 _MOST_PROMPT_LINES = 16
-_LABEL = re.compile(
+_PROMPT_LABEL = re.compile(
     r"(?:(?:essay|writing|research|discussion) )?(?:(?P<prompt>prompt)|question|topic|task|"
     r"assignment|title|thema|aufgabe|tema|proposta|sujet|题目)(?: #?\d{1,2}| [A-D])?"
     r"(?: ?:| [-\u2013\u2014] ) ?",
@@ -83,8 +83,8 @@ _INSTRUCTION = re.compile(
 )
 _BETWEEN_SENTENCES = re.compile(r'(?<=\w{3}[.!?]) |(?<=[.!?]") |(?<=\u3002)(?=.)')
 
-_MOST_LINES = 12
-_MOST_WORDS = 70
+_MOST_HEADING_LINES = 12
+_MOST_HEADING_WORDS = 70
 _MOST_TITLES = 2
 _MOST_TITLE_WORDS = 16
 # In characters. Above a shorter text, a date or a name may be part of the answer.
@@ -93,80 +93,16 @@ _TITLE_LABEL = re.compile(r"^(?:assignment|title|topic|essay title|subject) ?: ?
 _ANSWER = re.compile(r"(?:yes|no|well|because|of course|maybe|th(?:at|is) (?:is|question))\b", re.I)
 
 
-def is_greeting(text: str) -> bool:
-    return bool(_GREETING.match(text))
-
-
-def kinds_of_field(line: str) -> set[str]:
-    """Which of a name, a date, a class and so on the line gives, if it says little else."""
-    if len(line) > LONGEST_FIELD or line[-1] in ",;!?":
-        return set()
-    if WORD_COUNT.fullmatch(line):
-        return {"label"}
-    kinds, rest = set(), line
-    for kind, pattern in _FIELDS.items():
-        rest, found = pattern.subn(" ", rest)
-        if found:
-            kinds.add(kind)
-    is_labelled = bool(kinds & {"name", "label"})
-    is_sentence = (
-        has_sentence_words(rest.removesuffix(" I"))
-        or len(words_of(rest)) > _MOST_OTHER_WORDS
-        or len(uncapitalised(rest))
-        > (4 if is_labelled and line[-1] != "." else 2 * (len(kinds) > 1))
-    )
-    # "Mr. Smith:" opens a letter.
-    return set() if is_sentence or (line[-1] == ":" and not is_labelled) else kinds
-
-
-def is_called_prompt(text: str) -> bool:
-    """Other labels, such as `Question:`, may also open the student's own text."""
-    label = _LABEL.match(text)
-    return bool(label and label["prompt"])
-
-
-def prompt_length(lines: list[Line], start: int) -> int:
-    """How many lines a labelled prompt takes from here on, or 0 if there is none."""
-    if not _LABEL.match(lines[start].text):
-        return 0
-    width = wrap_width(lines)
-    is_label_alone = bool(_LABEL.fullmatch(lines[start].text))
-    first = start + is_label_alone
-    length = 0
-    for end in range(first + 1, min(len(lines), first + _MOST_PROMPT_LINES) + 1):
-        text, *further = join_wrapped(lines[first:end], width)
-        if further:
-            break
-        runs_on = end < len(lines) and len(join_wrapped(lines[end - 1 : end + 1], width)) == 1
-        is_whole = not runs_on or (ends_sentence(text) and not lines[end].text[0].islower())
-        if is_whole and _is_prompt(_LABEL.sub("", text, count=1), is_label_alone):
-            length = end - start
-    return length
-
-
-def _is_prompt(text: str, is_below_label: bool) -> bool:
-    """It ends by asking for something, unless it is one sentence beside its label."""
-    if (
-        len(text) > 10 * _MOST_PROMPT_WORDS
-        or len(words_of(text)) > _MOST_PROMPT_WORDS
-        or speaks_of_self(text)
-    ):
-        return False
-    *earlier, last = _BETWEEN_SENTENCES.split(text)
-    asks = last.rstrip('"').endswith("?") or bool(_INSTRUCTION.match(last))
-    return asks or not (earlier or is_below_label)
-
-
 def split_heading(lines: list[Line]) -> tuple[list[Line], list[str]]:
-    """The lines without their heading, and its lines."""
+    """Split the lines into those that stay and those of the heading."""
     if len(lines) < 2:
         return lines, []
-    for start in range(min(len(lines), _MOST_LINES)):
-        if length := prompt_length(lines, start):
+    for start in range(min(len(lines), _MOST_HEADING_LINES)):
+        if length := _prompt_length(lines, start):
             prompt = [line.text for line in lines[start : start + length]]
             rest = lines[:start] + lines[start + length :]
             end = _heading_length(rest)
-            is_in_heading = start <= end and (end > 0 or is_called_prompt(prompt[0]))
+            is_in_heading = start <= end and (end > 0 or _is_called_prompt(prompt[0]))
             if is_in_heading and end < len(rest) and _is_essay(rest, end):
                 kept, heading = _split_fields(rest)
                 return kept, [*heading[:start], *prompt, *heading[start:]]
@@ -175,28 +111,29 @@ def split_heading(lines: list[Line]) -> tuple[list[Line], list[str]]:
 
 
 def _split_fields(lines: list[Line]) -> tuple[list[Line], list[str]]:
+    """Split off a heading of names, dates, classes and a title, which has no prompt in it."""
     end = _heading_length(lines)
     # A question that may be the student's own stays, and a heading below it does not.
-    is_below_question = not end and lines[0].text[-1] in "?!" and not is_greeting(lines[0].text)
-    if is_below_question and sum(bool(kinds_of_field(line.text)) for line in lines[1:5]) > 1:
+    is_below_question = not end and lines[0].text[-1] in "?!" and not _is_greeting(lines[0].text)
+    if is_below_question and sum(bool(_kinds_of_field(line.text)) for line in lines[1:5]) > 1:
         end = _heading_length(lines[1:])
         return lines[:1] + lines[1 + end :], [line.text for line in lines[1 : 1 + end]]
     # A line that says whose essay it is may also come below a question or a long title.
     places = [*range(end)] + [
         place
-        for place in range(end, min(len(lines), _MOST_LINES))
-        if lines[place].text[:5].casefold() == "name:" and kinds_of_field(lines[place].text)
+        for place in range(end, min(len(lines), _MOST_HEADING_LINES))
+        if lines[place].text[:5].casefold() == "name:" and _kinds_of_field(lines[place].text)
     ]
     kept = [line for place, line in enumerate(lines) if place not in places]
     return kept, [lines[place].text for place in places]
 
 
 def _heading_length(lines: list[Line]) -> int:
-    """It runs to the last name, date or class among the first lines, and on over a title."""
+    """Count the heading's lines: down to the last name, date or class, and then a title."""
     top = _lines_above_prose(lines)
     if not top:
         return 0
-    kinds = [kinds_of_field(text) for text in top]
+    kinds = [_kinds_of_field(text) for text in top]
     is_above_prose = _is_above_prose(lines, len(top))
     essay = " ".join(line.text for line in lines[len(top) :])
     for place, text in enumerate(top):
@@ -218,17 +155,17 @@ def _heading_length(lines: list[Line]) -> int:
 
 
 def _lines_above_prose(lines: list[Line]) -> list[str]:
-    """The first lines, for as long as each could belong to a heading."""
+    """Return the first lines, for as long as each could belong to a heading."""
     top: list[str] = []
     titles = words = 0
-    for place, line in enumerate(lines[:_MOST_LINES]):
+    for place, line in enumerate(lines[:_MOST_HEADING_LINES]):
         text = line.text
-        if len(text) > LONGEST_FIELD or is_greeting(text):
+        if len(text) > _LONGEST_FIELD or _is_greeting(text):
             break
         words += len(words_of(text))
-        if words > _MOST_WORDS:
+        if words > _MOST_HEADING_WORDS:
             break
-        if not kinds_of_field(text):
+        if not _kinds_of_field(text):
             titles += not _is_label(text)
             is_fit = _is_label(text) or (titles <= _MOST_TITLES and _is_title(text))
             if not is_fit or _is_wrapped(lines, place):
@@ -237,17 +174,81 @@ def _lines_above_prose(lines: list[Line]) -> list[str]:
     return top
 
 
+def _is_greeting(text: str) -> bool:
+    return bool(_GREETING.match(text))
+
+
+def _kinds_of_field(line: str) -> set[str]:
+    """Return which of a name, a date, a class and so on a line gives, if it says little else."""
+    if len(line) > _LONGEST_FIELD or line[-1] in ",;!?":
+        return set()
+    if WORD_COUNT.fullmatch(line):
+        return {"label"}
+    kinds, rest = set(), line
+    for kind, pattern in _FIELDS.items():
+        rest, found = pattern.subn(" ", rest)
+        if found:
+            kinds.add(kind)
+    is_labelled = bool(kinds & {"name", "label"})
+    is_sentence = (
+        has_sentence_words(rest.removesuffix(" I"))
+        or len(words_of(rest)) > _MOST_OTHER_WORDS
+        or len(uncapitalised(rest))
+        > (4 if is_labelled and line[-1] != "." else 2 * (len(kinds) > 1))
+    )
+    # "Mr. Smith:" opens a letter.
+    return set() if is_sentence or (line[-1] == ":" and not is_labelled) else kinds
+
+
+def _is_called_prompt(text: str) -> bool:
+    """Say whether the label is `Prompt:`. Others, such as `Question:`, may be the student's."""
+    label = _PROMPT_LABEL.match(text)
+    return bool(label and label["prompt"])
+
+
+def _prompt_length(lines: list[Line], start: int) -> int:
+    """Count the lines of a labelled prompt that starts here, or return 0 if there is none."""
+    if not _PROMPT_LABEL.match(lines[start].text):
+        return 0
+    width = wrap_width(lines)
+    is_label_alone = bool(_PROMPT_LABEL.fullmatch(lines[start].text))
+    first = start + is_label_alone
+    length = 0
+    for end in range(first + 1, min(len(lines), first + _MOST_PROMPT_LINES) + 1):
+        text, *further = join_wrapped(lines[first:end], width)
+        if further:
+            break
+        runs_on = end < len(lines) and len(join_wrapped(lines[end - 1 : end + 1], width)) == 1
+        is_whole = not runs_on or (ends_sentence(text) and not lines[end].text[0].islower())
+        if is_whole and _is_prompt(_PROMPT_LABEL.sub("", text, count=1), is_label_alone):
+            length = end - start
+    return length
+
+
+def _is_prompt(text: str, is_below_label: bool) -> bool:
+    """Say whether the text ends by asking for something, or is one sentence beside its label."""
+    if (
+        len(text) > 10 * _MOST_PROMPT_WORDS
+        or len(words_of(text)) > _MOST_PROMPT_WORDS
+        or speaks_of_self(text)
+    ):
+        return False
+    *earlier, last = _BETWEEN_SENTENCES.split(text)
+    asks = last.rstrip('"').endswith("?") or bool(_INSTRUCTION.match(last))
+    return asks or not (earlier or is_below_label)
+
+
 def _is_wrapped(lines: list[Line], place: int) -> bool:
-    """Whether the line is as long as those of the text below it, and runs straight on into it."""
-    below = lines[place + 1 : place + _MOST_LINES]
-    if not below or below[0].after_blank or kinds_of_field(below[0].text):
+    """Say whether a line is as long as those of the text below it, and runs on into it."""
+    below = lines[place + 1 : place + _MOST_HEADING_LINES]
+    if not below or below[0].after_blank or _kinds_of_field(below[0].text):
         return False
     with_next_word = len(lines[place].text) + 1 + len(below[0].text.partition(" ")[0][:20])
     return with_next_word > 0.85 * max(len(line.text) for line in below)
 
 
 def _is_label(text: str) -> bool:
-    """A few words that are no sentence, such as a name, a school or a subject."""
+    """Say whether this is a few words and no sentence, as a name, a school or a subject is."""
     most = 7 if is_title_case(text) else 3
     is_short = len(words_of(text)) <= most and not has_sentence_words(text)
     is_initial = text[-3:-2] == " " and text[-2].isupper()
@@ -268,17 +269,17 @@ def _is_title(text: str) -> bool:
 
 
 def _is_above_prose(lines: list[Line], start: int) -> bool:
-    """Whether a letter or a paragraph starts here. Above verse or a list, a short line is kept."""
+    """Say whether a letter or a paragraph starts here, and not verse or a list."""
     if start == len(lines):
         return False
-    if is_greeting(lines[start].text) or (start == 1 and lines[start].after_blank):
+    if _is_greeting(lines[start].text) or (start == 1 and lines[start].after_blank):
         return True
     paragraphs = paragraphs_of(lines[start : start + 30])[:5]
     return ends_sentence(paragraphs[0]) or any(len(words_of(p[:500])) > 15 for p in paragraphs)
 
 
 def _is_essay(lines: list[Line], start: int) -> bool:
-    """Whether enough follows, and does not just finish a sentence that the line above began."""
+    """Say whether enough text follows, and does not just finish the line above."""
     if sum(len(line.text) for line in lines[start : start + _SHORTEST_ESSAY]) < _SHORTEST_ESSAY:
         return False
     return start > 1 or not (lines[start].text[0].islower() and _is_wrapped(lines, 0))

@@ -1,4 +1,4 @@
-"""A text's lines, and joining those that a page or an editor wrapped into paragraphs."""
+"""A text's lines: what their words suggest, and joining wrapped ones into paragraphs."""
 
 import re
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ import wordfreq
 _SENTENCE_END = re.compile("[.!?\u3002\u061f\u2026][\"')\\]\u300d\u300f]{0,3}$")
 
 # Chinese, Japanese, Thai and Lao, which put no space between words.
-UNSPACED = re.compile("[\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff]")
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff]")
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 
 _LANGUAGES = ("en", "de", "es", "fr", "it", "nl", "pt", "ru")
@@ -35,31 +35,6 @@ _LETTERS = re.compile(r"[^\W\d_]*")
 _HYPHENS = "-\u2010"
 
 
-class Line(NamedTuple):
-    """A line that is not blank, with single spaces."""
-
-    text: str
-    after_blank: bool = False
-    starts_page: bool = False
-
-
-def lines_of(text: str) -> list[Line]:
-    """The lines of cleaned text, in which a form feed starts a page."""
-    lines = []
-    for page in text.split("\f"):
-        after_blank, starts_page = False, True
-        for line in page.split("\n"):
-            if words := line.split():
-                lines.append(Line(" ".join(words), after_blank, starts_page))
-                starts_page = False
-            after_blank = not words
-    return lines
-
-
-def ends_sentence(text: str) -> bool:
-    return bool(_SENTENCE_END.search(text[-4:]))
-
-
 def _set_of(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
@@ -75,20 +50,45 @@ _VERBS_AND_PRONOUNS = _set_of(
     "am is are was were be been has have had does did don't can't can could should would it's "
     "we they she it him them this that not because ist sind nicht wir não é"
 )
-_ENDINGS = ("s", "es", "ed", "d", "ing", "ly", "al", "ful")
+_INFLECTIONS = ("s", "es", "ed", "d", "ing", "ly", "al", "ful")
+
+
+class Line(NamedTuple):
+    """A line that is not blank, with single spaces."""
+
+    text: str
+    after_blank: bool = False
+    starts_page: bool = False
+
+
+def lines_of(text: str) -> list[Line]:
+    """Split cleaned text into lines. A form feed starts a page."""
+    lines = []
+    for page in text.split("\f"):
+        after_blank, starts_page = False, True
+        for line in page.split("\n"):
+            if words := line.split():
+                lines.append(Line(" ".join(words), after_blank, starts_page))
+                starts_page = False
+            after_blank = not words
+    return lines
+
+
+def ends_sentence(text: str) -> bool:
+    return bool(_SENTENCE_END.search(text[-4:]))
 
 
 def words_of(text: str) -> list[str]:
-    """The words in letters, where a script without spaces has one to every two characters."""
+    """Return the words made of letters. In a script without spaces, two characters are a word."""
     return [
         part
         for word in _WORD.findall(text)
-        for part in (re.findall("..?", word) if UNSPACED.search(word) else [word])
+        for part in (re.findall("..?", word) if _UNSPACED.search(word) else [word])
     ]
 
 
 def uncapitalised(text: str) -> list[str]:
-    """The words that a title or a name would have begun with a capital."""
+    """Return the words that a title or a name would have begun with a capital."""
     return [word for word in words_of(text) if not word[0].isupper() and word not in _PARTICLES]
 
 
@@ -97,7 +97,7 @@ def is_title_case(text: str) -> bool:
 
 
 def is_personal(text: str) -> bool:
-    """Whether the writer speaks of themself or to the reader. The initial `I.` does not."""
+    """Say whether the writer speaks of themself or to the reader. The initial `I.` does not."""
     return not _PERSONAL.isdisjoint(words_of(re.sub(r"\bI\.", "", text).casefold()))
 
 
@@ -106,12 +106,12 @@ def speaks_of_self(text: str) -> bool:
 
 
 def has_sentence_words(text: str) -> bool:
-    """Whether it has words that sentences need and names, classes and publishers do without."""
+    """Say whether it has words that sentences need, and names and publishers do without."""
     return is_personal(text) or not _VERBS_AND_PRONOUNS.isdisjoint(words_of(text.casefold()))
 
 
 def could_be_name(text: str, essay: str) -> bool:
-    """Two to four capitalised words, unless they are ordinary ones that the essay takes up."""
+    """Say whether this is two to four capitalised words, and not ordinary ones from the essay."""
     words = {word.casefold() for word in words_of(text) if len(word) > 1}
     has_form_of_name = (
         2 <= len(text.split()) <= 4
@@ -130,11 +130,11 @@ def could_be_name(text: str, essay: str) -> bool:
 
 
 def _is_inflected(word: str) -> bool:
-    """An ordinary word has a form nearly as common as itself (`attitudes`), and a name has none."""
+    """Say whether a word has a form nearly as common as itself (`attitudes`). A name has none."""
     frequencies = wordfreq.get_frequency_dict("en", "small")
-    forms = [word + ending for ending in _ENDINGS]
+    forms = [word + ending for ending in _INFLECTIONS]
     forms += [
-        word.removesuffix(end) + e for end in _ENDINGS if word.endswith(end) for e in ("", "e")
+        word.removesuffix(end) + e for end in _INFLECTIONS if word.endswith(end) for e in ("", "e")
     ]
     return (
         len(word) > 3
@@ -143,14 +143,64 @@ def _is_inflected(word: str) -> bool:
     )
 
 
-class Hyphens:
-    """Judges the split words of one essay, by its own spelling and then by its language's."""
+def paragraphs_of(lines: list[Line]) -> list[str]:
+    """Join lines into paragraphs, in a form that would be read as the same paragraphs again."""
+    for _ in range(_MOST_PASSES):
+        joined = [Line(paragraph) for paragraph in join_wrapped(lines, wrap_width(lines))]
+        if joined == lines:
+            break
+        lines = joined
+    return [line.text for line in lines]
+
+
+def wrap_width(lines: list[Line]) -> int | None:
+    """Return the usual length of a full line, or None if the lines do not look wrapped."""
+    unfinished = [
+        (line.text, following.text)
+        for line, following in pairwise(lines)
+        if (line.text[-1].isalnum() or _is_split(line.text)) and not following.after_blank
+    ]
+    running_on = [pair for pair in unfinished if not pair[1][0].isupper() or pair[1].isupper()]
+    if not running_on:
+        return None
+    lengths = sorted(len(line) for line, _ in running_on)
+    width = lengths[len(lengths) * 3 // 4]
+    too_long = sum(len(line.text) > 1.25 * width for line in lines)
+    if too_long * 4 > len(running_on):
+        return None
+    # A Chinese character is as wide as two letters.
+    columns = width * (2 if _UNSPACED.search(running_on[0][0]) else 1)
+    if columns >= _WIDER_THAN_VERSE:
+        full = sum(_length_with_next_word(*pair) > 0.8 * width for pair in running_on)
+        return width if columns <= _WIDEST and full >= 0.6 * len(running_on) else None
+    # Narrow lines may be verse, unless each was ended just where its next word would not fit.
+    full = sum(_length_with_next_word(*pair) > lengths[-1] for pair in running_on)
+    is_wrapped = full >= max(2, 0.85 * len(running_on), 0.3 * len(unfinished))
+    return width if width >= _NARROWEST and is_wrapped else None
+
+
+def join_wrapped(lines: list[Line], width: int | None) -> list[str]:
+    """Join, in one pass, the lines that were wrapped at `width`, or plainly run on."""
+    hyphens = _Hyphens([line.text for line in lines])
+    # Where nothing else parts paragraphs, a sentence that ends near the margin may end one.
+    margin = 0.8 if any(line.after_blank for line in lines) else 0.95
+    parts = [line.text for line in lines[:1]]
+    for line, following in pairwise(lines):
+        if _runs_on(line.text, following, width, margin):
+            parts[-1:] = _join_pair(parts[-1], following.text, hyphens)
+        else:
+            parts += ["\n", following.text]
+    return "".join(parts).split("\n") if parts else []
+
+
+class _Hyphens:
+    """A judge of one essay's split words, by its own spelling and then by its language's."""
 
     def __init__(self, lines: list[str]) -> None:
         self._lines = lines
 
     def between(self, left: str, right: str) -> str:
-        """What belongs between the letters before a line's last hyphen and those after it."""
+        """Return what belongs between the letters before a line's last hyphen and those after."""
         if right[0].isupper() and not (left.isupper() and right.isupper()):
             return "-"
         left, right = left.casefold(), right.casefold()
@@ -186,56 +236,6 @@ def _frequencies(language: str) -> Mapping[str, float]:
     return wordfreq.get_frequency_dict(language, "small")
 
 
-def paragraphs_of(lines: list[Line]) -> list[str]:
-    """The paragraphs, in a form that would be read as the same paragraphs again."""
-    for _ in range(_MOST_PASSES):
-        joined = [Line(paragraph) for paragraph in join_wrapped(lines, wrap_width(lines))]
-        if joined == lines:
-            break
-        lines = joined
-    return [line.text for line in lines]
-
-
-def wrap_width(lines: list[Line]) -> int | None:
-    """The usual length of a full line, or None if the lines do not look wrapped."""
-    unfinished = [
-        (line.text, following.text)
-        for line, following in pairwise(lines)
-        if (line.text[-1].isalnum() or _is_split(line.text)) and not following.after_blank
-    ]
-    running_on = [pair for pair in unfinished if not pair[1][0].isupper() or pair[1].isupper()]
-    if not running_on:
-        return None
-    lengths = sorted(len(line) for line, _ in running_on)
-    width = lengths[len(lengths) * 3 // 4]
-    too_long = sum(len(line.text) > 1.25 * width for line in lines)
-    if too_long * 4 > len(running_on):
-        return None
-    # A Chinese character is as wide as two letters.
-    columns = width * (2 if UNSPACED.search(running_on[0][0]) else 1)
-    if columns >= _WIDER_THAN_VERSE:
-        full = sum(_length_with_next_word(*pair) > 0.8 * width for pair in running_on)
-        return width if columns <= _WIDEST and full >= 0.6 * len(running_on) else None
-    # Narrow lines may be verse, unless each was ended just where its next word would not fit.
-    full = sum(_length_with_next_word(*pair) > lengths[-1] for pair in running_on)
-    is_wrapped = full >= max(2, 0.85 * len(running_on), 0.3 * len(unfinished))
-    return width if width >= _NARROWEST and is_wrapped else None
-
-
-def join_wrapped(lines: list[Line], width: int | None) -> list[str]:
-    """One pass over lines that were wrapped at that width, or not at all."""
-    hyphens = Hyphens([line.text for line in lines])
-    # Where nothing else parts paragraphs, a sentence that ends near the margin may end one.
-    margin = 0.8 if any(line.after_blank for line in lines) else 0.95
-    parts = [line.text for line in lines[:1]]
-    for line, following in pairwise(lines):
-        if _runs_on(line.text, following, width, margin):
-            parts[-1:] = _joined(parts[-1], following.text, hyphens)
-        else:
-            parts += ["\n", following.text]
-    return "".join(parts).split("\n") if parts else []
-
-
 def _runs_on(line: str, following: Line, width: int | None, margin: float) -> bool:
     in_mid_sentence = following.text[0].islower() and not ends_sentence(line)
     if in_mid_sentence and (len(line) >= _WIDER_THAN_VERSE or _is_split(line)):
@@ -245,22 +245,22 @@ def _runs_on(line: str, following: Line, width: int | None, margin: float) -> bo
     if width is None or following.after_blank or len(line) > 1.4 * width:
         return False
     # Characters of one width fill a line exactly.
-    share = (1 if UNSPACED.search(line) else margin) if ends_sentence(line) else 0.8
+    share = (1 if _UNSPACED.search(line) else margin) if ends_sentence(line) else 0.8
     return _length_with_next_word(line, following.text) > share * width
 
 
 def _length_with_next_word(line: str, following: str) -> int:
     word = following.partition(" ")[0]
-    return len(line) + 1 + (1 if UNSPACED.search(word) else len(word))
+    return len(line) + 1 + (1 if _UNSPACED.search(word) else len(word))
 
 
 def _is_split(line: str) -> bool:
     return line[-1] in _HYPHENS and line[-2:-1].isalpha()
 
 
-def _joined(line: str, following: str, hyphens: Hyphens) -> list[str]:
-    """The two lines, with whatever the line break stood for."""
-    if UNSPACED.search(line[-8:] + following[:8]):
+def _join_pair(line: str, following: str, hyphens: _Hyphens) -> list[str]:
+    """Return the two lines, with whatever the line break stood for between them."""
+    if _UNSPACED.search(line[-8:] + following[:8]):
         between_words = (line[-1] + following[0]).isascii() and (line[-1] + following[0]).isalpha()
         return [line, " " if between_words else "", following]
     if _is_split(line):

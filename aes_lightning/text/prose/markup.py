@@ -10,11 +10,11 @@ from lxml import etree
 
 from aes_lightning.text.cleaning import clean_in_pieces
 
-_USED = frozenset(
+_STYLE_PROPERTIES = frozenset(
     {"background", "background-color", "color", "display", "font-size", "opacity", "visibility"}
     | {"white-space"}
 )
-_COMMENT = re.compile(r"/\*.*?(?:\*/|$)|<!--|-->", re.DOTALL)
+_CSS_COMMENT = re.compile(r"/\*.*?(?:\*/|$)|<!--|-->", re.DOTALL)
 _TINY = re.compile(r"(?:0+\.?0*|\.0+)[a-z%]*|(?:0?\.\d+|1)p[tx]")
 _WHITE = re.compile(r"white|#fff|#ffffff|rgba?\(255,255,255(?:,1)?\)")
 _NO_COLOUR = ("transparent", "none", "inherit", "initial")
@@ -41,7 +41,7 @@ _SPACES = re.compile(r"[ \t\r\n\f]+")
 # The parser looks through every open element for each stray end tag. Past this depth they are all
 # closed and it starts afresh, so that the time stays in proportion.
 _DEEPEST = 500
-_PIECE = re.compile(r".{1,2000}[^<]*", re.DOTALL)
+_HTML_PIECE = re.compile(r".{1,2000}[^<]*", re.DOTALL)
 
 # HTML in a JSON cell is two layers, and an export may have escaped either once more.
 _MOST_LAYERS = 4
@@ -53,15 +53,85 @@ _WORD_LINE_BREAK = "\v"
 _TEXT_KEYS = ("parts", "text", "answer", "response", "essay", "content", "body")
 
 
-class StyleSheet:
-    """The rules whose selector is one tag, class or id. Others hide nothing."""
+def unpack(text: str) -> tuple[str, list[str]]:
+    """Return the cleaned text that a reader would see, and the passages that were hidden."""
+    hidden: list[str] = []
+    for _ in range(_MOST_LAYERS):
+        # Both are parsed before cleaning, which straightens quotes and reads entities.
+        if (inner := _json_text(text)) is not None:
+            text = inner
+            continue
+        text = _ESCAPED_CONTROL.sub(lambda escape: chr(int(escape[1], 16)), text)
+        if _is_html(text):
+            text, passages = read_html(text)
+            hidden += passages
+        text = _clean(text)
+        if not _is_html(text) and _json_text(text) is None:
+            return text, hidden
+    return _clean(text), hidden
+
+
+def read_html(html: str) -> tuple[str, list[str]]:
+    """Return the visible text, with a blank line between paragraphs, and each hidden passage."""
+    reader = _TextCollector()
+    # Lines typed above the first tag are still lines.
+    above, sign, rest = html.replace("\0", "").lstrip("\ufeff").partition("<")
+    remaining = iter(_HTML_PIECE.findall(above.replace("\n", "<br>") + sign + rest))
+    for first in remaining:
+        parser = etree.HTMLParser(target=reader, encoding="utf-8", huge_tree=True)
+        for piece in chain([first], remaining):
+            parser.feed(piece.encode(errors="replace"))
+            if reader.depth > _DEEPEST:
+                break
+        parser.close()
+    lines = "\n".join(line.strip() for line in "".join(reader.shown).split("\n"))
+    hidden = (" ".join("".join(passage).split()) for passage in reader.hidden)
+    return re.sub(r"\n{3,}", "\n\n", lines).strip(), [passage for passage in hidden if passage]
+
+
+def _clean(text: str) -> str:
+    return clean_in_pieces(_SOFT_HYPHEN_AT_LINE_END.sub("", text).replace(_WORD_LINE_BREAK, "\n"))
+
+
+def _json_text(cell: str) -> str | None:
+    """Return the answer in a JSON cell, or None: `[1, 2]` and `"No"` are answers as they stand."""
+    if not cell.lstrip().startswith(("{", "[")):
+        return None
+    try:
+        value = json.loads(cell, strict=False)
+        is_record = isinstance(value, dict) or (value and all(isinstance(v, dict) for v in value))
+        return _answer(value) if is_record else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def _answer(value: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, dict):
+        value = [part for key, part in value.items() if key.casefold() in _TEXT_KEYS] or False
+    if not isinstance(value, list):
+        return None
+    parts = [text for part in value if (text := _answer(part)) is not None]
+    return "\n\n".join(parts) if len(parts) == len(value) else None
+
+
+def _is_html(text: str) -> bool:
+    """Say whether text is marked up. Text that mentions a tag, or says `x < y`, is not."""
+    if "<" not in text:
+        return False
+    return bool((_OPENS_WITH_TAG.match(text) and _MARKUP.search(text)) or _TAG_IN_USE.search(text))
+
+
+class _StyleSheet:
+    """The CSS rules whose selector is one tag, class or id. Other rules hide nothing."""
 
     def __init__(self) -> None:
         self._rules: dict[str, dict[str, str]] = {}
 
     def add(self, css: str) -> None:
         depth = 0
-        for rule in _COMMENT.sub("", css).split("}"):
+        for rule in _CSS_COMMENT.sub("", css).split("}"):
             selectors, _, body = rule.partition("{")
             # A rule inside another, as in `@media print`, may not hold on a screen.
             if depth == 0 and "{" not in body:
@@ -81,8 +151,8 @@ class StyleSheet:
         return style | _declarations(attributes.get("style", ""))
 
 
-class ElementStyle(NamedTuple):
-    """What an element passes on to those inside it."""
+class _ElementStyle(NamedTuple):
+    """The style that an element passes on to those inside it."""
 
     removed: bool = False
     invisible: bool = False
@@ -97,12 +167,14 @@ class ElementStyle(NamedTuple):
         unseen = self.removed or self.invisible or self.tiny
         return unseen or white_on_white or self.colour == "transparent"
 
-    def within(self, tag: str, attributes: Mapping[str, str], sheet: StyleSheet) -> "ElementStyle":
-        """The look of an element inside this one."""
+    def within(
+        self, tag: str, attributes: Mapping[str, str], sheet: _StyleSheet
+    ) -> "_ElementStyle":
+        """Return the style of an element inside this one."""
         style = sheet.style_of(tag, attributes)
         visibility, size = style.get("visibility"), style.get("font-size")
         background = style.get("background-color", style.get("background", "none"))
-        return ElementStyle(
+        return _ElementStyle(
             removed=self.removed
             or "hidden" in attributes
             or style.get("display") == "none"
@@ -120,43 +192,18 @@ class ElementStyle(NamedTuple):
 def _declarations(css: str) -> dict[str, str]:
     css = "".join(css.lower().split()).replace("!important", "")
     pairs = (declaration.partition(":") for declaration in css.split(";"))
-    return {name: value[:40] for name, _, value in pairs if name in _USED and value}
+    return {name: value[:40] for name, _, value in pairs if name in _STYLE_PROPERTIES and value}
 
 
-def is_html(text: str) -> bool:
-    """Whether the text is marked up, which one that mentions a tag or says `x < y` is not."""
-    if "<" not in text:
-        return False
-    return bool((_OPENS_WITH_TAG.match(text) and _MARKUP.search(text)) or _TAG_IN_USE.search(text))
-
-
-def read_html(html: str) -> tuple[str, list[str]]:
-    """The visible text, with a blank line between paragraphs, and each hidden passage."""
-    reader = _Reader()
-    # Lines typed above the first tag are still lines.
-    above, sign, rest = html.replace("\0", "").lstrip("\ufeff").partition("<")
-    remaining = iter(_PIECE.findall(above.replace("\n", "<br>") + sign + rest))
-    for first in remaining:
-        parser = etree.HTMLParser(target=reader, encoding="utf-8", huge_tree=True)
-        for piece in chain([first], remaining):
-            parser.feed(piece.encode(errors="replace"))
-            if reader.depth > _DEEPEST:
-                break
-        parser.close()
-    lines = "\n".join(line.strip() for line in "".join(reader.shown).split("\n"))
-    hidden = (" ".join("".join(passage).split()) for passage in reader.hidden)
-    return re.sub(r"\n{3,}", "\n\n", lines).strip(), [passage for passage in hidden if passage]
-
-
-class _Reader:
-    """Takes the parser's events, so that no tree is built."""
+class _TextCollector:
+    """A target for the parser's events, so that no tree is built."""
 
     def __init__(self) -> None:
         self.shown: list[str] = []
         self.hidden: list[list[str]] = [[]]
-        self._sheet = StyleSheet()
+        self._sheet = _StyleSheet()
         self._style_text: list[str] = []
-        self._open: list[tuple[str, ElementStyle]] = [("", ElementStyle())]
+        self._open: list[tuple[str, _ElementStyle]] = [("", _ElementStyle())]
         self._never_shown = 0
 
     @property
@@ -184,7 +231,7 @@ class _Reader:
         self._write(text if look.keeps_lines else _SPACES.sub(" ", text))
 
     def close(self) -> None:
-        """The parser asks for this."""
+        """Do nothing. The parser needs this method."""
 
     def _write(self, text: str | None) -> None:
         if not text or self._never_shown:
@@ -196,48 +243,3 @@ class _Reader:
         elif self.hidden[-1]:
             self.hidden.append([])
         self.shown.append(text)
-
-
-def unpack(text: str) -> tuple[str, list[str]]:
-    """The cleaned text that a reader would see, and the passages that were hidden."""
-    hidden: list[str] = []
-    for _ in range(_MOST_LAYERS):
-        # Both are parsed before cleaning, which straightens quotes and reads entities.
-        if (inner := _json_text(text)) is not None:
-            text = inner
-            continue
-        text = _ESCAPED_CONTROL.sub(lambda escape: chr(int(escape[1], 16)), text)
-        if is_html(text):
-            text, passages = read_html(text)
-            hidden += passages
-        text = _clean(text)
-        if not is_html(text) and _json_text(text) is None:
-            return text, hidden
-    return _clean(text), hidden
-
-
-def _clean(text: str) -> str:
-    return clean_in_pieces(_SOFT_HYPHEN_AT_LINE_END.sub("", text).replace(_WORD_LINE_BREAK, "\n"))
-
-
-def _json_text(cell: str) -> str | None:
-    """The answer in a JSON cell, or None: `[1, 2]` and `"No"` are answers as they stand."""
-    if not cell.lstrip().startswith(("{", "[")):
-        return None
-    try:
-        value = json.loads(cell, strict=False)
-        is_record = isinstance(value, dict) or (value and all(isinstance(v, dict) for v in value))
-        return _answer(value) if is_record else None
-    except (ValueError, RecursionError):
-        return None
-
-
-def _answer(value: object) -> str | None:
-    if value is None or isinstance(value, str):
-        return value or ""
-    if isinstance(value, dict):
-        value = [part for key, part in value.items() if key.casefold() in _TEXT_KEYS] or False
-    if not isinstance(value, list):
-        return None
-    parts = [text for part in value if (text := _answer(part)) is not None]
-    return "\n\n".join(parts) if len(parts) == len(value) else None

@@ -17,7 +17,7 @@ _SHORTEST_PAGE = 200
 _LONGEST_MARK = 80
 _MOST_RUNNING_HEADS = 3
 _PAGE = r"(?:page|p\.|pg\.?|seite|p[aá]gina|p[aá]g\.|صفحة|第)"
-_NUMBERED = re.compile(
+_PAGE_NUMBER = re.compile(
     rf"(?P<head>.*?)(?:^| )[-\u2013\u2014(\[]? ?(?P<page>{_PAGE} ?)?(?P<number>\d{{1,3}})"
     r"(?P<total> ?(?:of|/|von|de) ?\d{1,3})? ?[-\u2013\u2014)\]页]?",
     re.IGNORECASE,
@@ -32,13 +32,13 @@ _SHORTEST_WRAPPED = 28
 
 _NUMBER = r"(?:(?:about|approx\.?|approximately|ca\.) |~ ?)?\d[\d,.]{0,4}\d"
 _WORDS = r"(?:words|wörter|worte|palavras|palabras|mots|字|كلمة)"
-_LABEL = (
+_COUNT_LABEL = (
     r"(?:(?:total|final) )?(?:word ?count|words|wc|w/c)|(?:number|no\.) of words|wortan?zahl|"
     r"wortzahl|wörter(?:an)?(?:zahl)?|(?:n[uú]mero|total) de pala[vb]ras|nombre de mots|字数|"
     r"عدد الكلمات"
 )
 _COUNT = (
-    rf"(?:{_LABEL})(?: \([^()]{{1,25}}\))? ?[:=\u2013-]? ?{_NUMBER}(?: ?{_WORDS})?\.?"
+    rf"(?:{_COUNT_LABEL})(?: \([^()]{{1,25}}\))? ?[:=\u2013-]? ?{_NUMBER}(?: ?{_WORDS})?\.?"
     rf"|(?:total:? |共)?{_NUMBER} ?{_WORDS}(?: total| in total)?"
 )
 WORD_COUNT = re.compile(
@@ -48,7 +48,7 @@ _SENTENCE_START = re.compile('(?<=[.!?"\u3002\u061f]) ?(?=[^.!?"\\s])')
 
 
 def split_page_marks(lines: list[Line]) -> tuple[list[Line], list[str]]:
-    """The lines without their page numbers and running heads, and those."""
+    """Split the lines into those that stay, and the page numbers and running heads."""
     if len(lines) < 2:
         return lines, []
     offsets = list(accumulate((len(line.text) for line in lines), initial=0))
@@ -64,11 +64,25 @@ def split_page_marks(lines: list[Line]) -> tuple[list[Line], list[str]]:
     return kept, [lines[place].text for place in sorted(marks)]
 
 
+def split_word_count(lines: list[Line]) -> tuple[list[Line], list[str]]:
+    """Split off a word count that is the last line, or that follows the last sentence."""
+    if sum(len(line.text) for line in lines[:_SHORTEST_ESSAY]) < _SHORTEST_ESSAY:
+        return lines, []
+    *above, last = lines
+    if above and WORD_COUNT.fullmatch(last.text):
+        return (lines, []) if _ends_the_sentence(above[-1].text, last) else (above, [last.text])
+    for gap in _SENTENCE_START.finditer(last.text, max(0, len(last.text) - _LONGEST_COUNT)):
+        prose, count = last.text[: gap.start()], last.text[gap.end() :]
+        if ends_sentence(prose) and not prose[-2:-1].isdigit() and WORD_COUNT.fullmatch(count):
+            return [*above, last._replace(text=prose)], [count]
+    return lines, []
+
+
 def _page_numbers(lines: list[Line], offsets: list[int]) -> set[int]:
-    """The places of lines that differ only in a number, which counts up a page at a time."""
+    """Find the lines that differ only in a number, which counts up a page at a time."""
     series: dict[str, list[_Numbered]] = defaultdict(list)
     for place, line in enumerate(lines):
-        match = _NUMBERED.fullmatch(line.text) if len(line.text) <= _LONGEST_MARK else None
+        match = _PAGE_NUMBER.fullmatch(line.text) if len(line.text) <= _LONGEST_MARK else None
         if match and (not match["head"] or is_title_case(match["head"])):
             series[match["head"].removeprefix("Running head: ")].append((place, match))
     found: set[int] = set()
@@ -85,7 +99,7 @@ def _page_numbers(lines: list[Line], offsets: list[int]) -> set[int]:
 
 
 def _counts_pages(members: list[_Numbered], lines: list[Line], offsets: list[int]) -> bool:
-    """The first page may have no number."""
+    """Say whether these numbers go up by one for each page. The first page may have none."""
     if not members or int(members[0][1]["number"]) > 2:
         return False
     return all(
@@ -96,7 +110,7 @@ def _counts_pages(members: list[_Numbered], lines: list[Line], offsets: list[int
 
 
 def _is_out_of_place(lines: list[Line], place: int, head: str, count: int) -> bool:
-    """Whether a numbered line stands where a section's title, such as `Reason 2`, would not."""
+    """Say whether a numbered line stands where a section's title, like `Reason 2`, would not."""
     if place == 0 and head:  # A surname, as in "Avery 1" above "Jordan Avery".
         return any(head in line.text[:_LONGEST_MARK].split()[1:4] for line in lines[1:3])
     # Any two of these signs will do.
@@ -114,7 +128,7 @@ def _at_page_edge(lines: list[Line], place: int) -> bool:
 
 
 def _running_heads(lines: list[Line], offsets: list[int], numbers: set[int]) -> set[int]:
-    """The places of short lines that come again at the edges of pages."""
+    """Find the short lines that come again at the edges of pages."""
     edges = {place for place, line in enumerate(lines) if line.starts_page} | numbers
     near_edges = {edge + step for edge in edges | {len(lines)} for step in range(-2, 3)}
     places = defaultdict(list)
@@ -137,21 +151,7 @@ def _could_be_head(text: str) -> bool:
     return is_title_case(text) or (len(words_of(text)) <= 6 and not has_sentence_words(text))
 
 
-def split_word_count(lines: list[Line]) -> tuple[list[Line], list[str]]:
-    """The lines without a word count that is their last line or follows their last sentence."""
-    if sum(len(line.text) for line in lines[:_SHORTEST_ESSAY]) < _SHORTEST_ESSAY:
-        return lines, []
-    *above, last = lines
-    if above and WORD_COUNT.fullmatch(last.text):
-        return (lines, []) if _ends_the_sentence(above[-1].text, last) else (above, [last.text])
-    for gap in _SENTENCE_START.finditer(last.text, max(0, len(last.text) - _LONGEST_COUNT)):
-        prose, count = last.text[: gap.start()], last.text[gap.end() :]
-        if ends_sentence(prose) and not prose[-2:-1].isdigit() and WORD_COUNT.fullmatch(count):
-            return [*above, last._replace(text=prose)], [count]
-    return lines, []
-
-
 def _ends_the_sentence(above: str, last: Line) -> bool:
-    """As `500 words` does, below `... and the limit was`."""
+    """Say whether a count finishes the line above, as in `the limit was` and `500 words`."""
     is_open = len(above) >= _SHORTEST_WRAPPED and (above[-1].isalpha() or above[-1] in ",:")
     return is_open and not last.after_blank and (last.text[0].isdigit() or last.text[0].islower())

@@ -62,7 +62,7 @@ _CITING_WORDS = re.compile(
 
 
 def split_references(lines: list[Line]) -> tuple[list[Line], list[str]]:
-    """The lines without their list of references, and its title and entries.
+    """Split the lines into those that stay, and the title and entries of a list of references.
 
     Each entry is judged alone, so prose under the title stays in the essay.
     """
@@ -100,7 +100,7 @@ def _is_list_title(text: str) -> bool:
 
 
 def _entries(lines: list[Line], width: int | None) -> list[str]:
-    """The citations, each on one line, and the paragraphs that lie among them."""
+    """Return the citations, each on one line, and the paragraphs that lie among them."""
     entries: list[str] = []
     for are_citations, run in groupby(_wrapped_entries(lines), _is_wrapped_citation):
         if are_citations:
@@ -115,7 +115,7 @@ def _is_wrapped_citation(lines: list[Line]) -> bool:
 
 
 def _wrapped_entries(lines: list[Line]) -> list[list[Line]]:
-    """The lines of each entry. A list is often wrapped by hand, or at a width of its own."""
+    """Group the lines by entry. A list is often wrapped by hand, or at a width of its own."""
     lengths = [len(line.text) for line in lines if " " in line.text]
     width = max((length for length in lengths if length <= _WIDEST_WRAPPED), default=0)
     entries = [[line] for line in lines[:1]]
@@ -144,7 +144,7 @@ def _ends_in_address(text: str) -> bool:
 
 
 def _joined(lines: list[Line]) -> str:
-    """One entry, in which a word or an address may have been split."""
+    """Join one entry's lines, across which a word or an address may have been split."""
     parts = [lines[0].text]
     for line in lines[1:]:
         word = line.text.partition(" ")[0]
@@ -154,7 +154,7 @@ def _joined(lines: list[Line]) -> str:
 
 
 def _paragraphs(lines: list[Line], width: int | None) -> list[str]:
-    """The paragraphs, with those joined that are halves of one entry."""
+    """Join lines into paragraphs, and then the paragraphs that are halves of one entry."""
     entries: list[list[str]] = []
     for text in join_wrapped(lines, width):
         last = entries[-1][-1] if entries else "."
@@ -170,7 +170,7 @@ def _sources_in(text: str) -> int:
 
 
 def _is_citation(entry: str) -> bool:
-    """Names, numbers and addresses, with a run of ordinary words only where a title would be."""
+    """Say whether an entry is names, numbers and addresses, with prose only in its title."""
     if len(entry) > _NEVER_ALLOWED:
         return False
     if title := _LIST_TITLE.match(entry):
@@ -193,7 +193,7 @@ def _is_citation(entry: str) -> bool:
 
 
 def _stands_as_title(parts: list[str], place: int) -> bool:
-    """A title lies between an author and a publisher. Without either, it needs another sign."""
+    """Say whether a part lies between an author and a publisher, or has other signs of a title."""
     part = parts[place]
     is_short = len(words_of(part)) <= _SHORT_TITLE_WORDS
     if is_personal(part) and not is_title_case(part):
@@ -207,9 +207,10 @@ def _stands_as_title(parts: list[str], place: int) -> bool:
 
 
 def _parts(entry: str) -> list[str]:
-    """An entry's authors, year, title and publisher, as its punctuation parts them."""
-    parts = _PART_END.sub(lambda end: "\n" * (len(end[0]) > 1) + end[0] + "\n", entry).split("\n")
-    return [part.strip() for part in parts if any(map(str.isalnum, part))]
+    """Split an entry at its punctuation, into authors, year, title and publisher."""
+    # A year or a quotation is a part in itself, and a full stop only ends one.
+    lines = _PART_END.sub(lambda end: f"\n{end[0]}\n" if len(end[0]) > 1 else f"{end[0]}\n", entry)
+    return [part.strip() for part in lines.split("\n") if any(map(str.isalnum, part))]
 
 
 def _reads_as_prose(part: str) -> bool:
