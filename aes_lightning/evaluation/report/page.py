@@ -1,13 +1,14 @@
 """report.html and summary.csv."""
 
 import math
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment
 
-from aes_lightning.core.essay import ONLY_PROMPT
+from aes_lightning.core.essay import ONLY_PROMPT, Essay
 from aes_lightning.evaluation.report import wording
 from aes_lightning.evaluation.report.figures import details
 from aes_lightning.evaluation.report.figures.agreement import Agreement
@@ -15,14 +16,20 @@ from aes_lightning.evaluation.report.figures.bootstrap import RESAMPLES
 from aes_lightning.evaluation.report.figures.flag_rates import flag_rates
 from aes_lightning.evaluation.report.figures.gaps import EVERYONE, gaps_by_prompt
 from aes_lightning.evaluation.report.figures.pass_fail import pass_fail
-from aes_lightning.evaluation.report.ratings import ENOUGH, Ratings
+from aes_lightning.evaluation.report.ratings import ENOUGH, PassMark, Ratings
+from aes_lightning.evaluation.report.sources.essay_texts import with_texts
+from aes_lightning.evaluation.report.sources.from_run import ratings_of, results_of_fit
 from aes_lightning.evaluation.report.summary import summary_table
 from aes_lightning.evaluation.report.verdict import criteria
 from aes_lightning.evaluation.report.verdict.headline import Headline, headline
 from aes_lightning.files import together, write_text
-from aes_lightning.io.writing import write_table
+from aes_lightning.io.writing import Cell, write_table
+from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR
 from aes_lightning.scoring.flags import REASONS
 from aes_lightning.templates import templates_of
+
+if TYPE_CHECKING:
+    from aes_lightning.training.fitted import Fitted
 
 PAGE, SUMMARY = "report.html", "summary.csv"
 # Beyond these the page says what it leaves to summary.csv, which has everything.
@@ -32,7 +39,32 @@ _MOST_GROUPS = 30
 _MOST_LISTED = 100
 
 
+def report_on_fit(
+    fitted: "Fitted",
+    essays: Sequence[Essay],
+    *,
+    name: str,
+    model: str,
+    pass_mark: str | None = None,
+) -> str:
+    """Render the report on a fit in memory, as one page of HTML.
+
+    `essays` have the predictions' ids, and are quoted. `name` heads the page, `model` is what it
+    calls the model, and `pass_mark` is a number or a label.
+    """
+    mark = PassMark(pass_mark, DEFAULT_MAX_ERROR) if pass_mark else None
+    return _render(with_texts(ratings_of(results_of_fit(fitted, name, model), mark), essays))[0]
+
+
 def write_report(ratings: Ratings, folder: Path) -> Headline:
+    page, top, summary = _render(ratings)
+    with together():
+        write_table(folder / SUMMARY, *summary, for_excel=True)
+        write_text(folder / PAGE, page)
+    return top
+
+
+def _render(ratings: Ratings) -> tuple[str, Headline, tuple[list[str], list[list[Cell]]]]:
     agreements = [Agreement(section) for section in ratings.sections]
     is_main, gaps = set(ratings.main).__contains__, gaps_by_prompt(ratings)
     verdicts = [
@@ -61,10 +93,7 @@ def write_report(ratings: Ratings, folder: Path) -> Headline:
         has_intervals=any(details.coverage(section) for section in ratings.main),
         has_prompts=prompts | set(gaps) != {ONLY_PROMPT},
     )
-    with together():
-        write_table(folder / SUMMARY, *summary_table(ratings, agreements, gaps), for_excel=True)
-        write_text(folder / PAGE, page)
-    return top
+    return page, top, summary_table(ratings, agreements, gaps)
 
 
 def _environment() -> Environment:
