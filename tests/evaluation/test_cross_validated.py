@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from aes_lightning.core.results import Agreement
 from aes_lightning.core.scale import ScoreScale
 from aes_lightning.experiments.agreement import sentences_of, warning_of
 from aes_lightning.scoring.decisions import PassRule
@@ -30,7 +31,9 @@ def test_twenty_essays_get_the_figure_and_interval_that_train_gave(twenty, tmp_p
     made, agreement = report(tmp_path, twenty), read_json(twenty / "metrics.json")["agreement"]
     assert "cross-validated on its 20 graded essays" in made.text
     assert "It takes 30 graded essays to judge" in made.printed
-    assert all(sentence in made.printed for sentence in sentences_of(agreement))
+    assert all(
+        sentence in made.printed for sentence in sentences_of(Agreement.from_json(agreement))
+    )
     assert "{qwk:.3f} {low:.3f} to {high:.3f}".format(**agreement) in made.text
     assert "were set on these same essays" in made.text
     assert "on a scale of A" in made.text
@@ -50,7 +53,8 @@ def test_no_essay_is_decided_by_a_rule_that_saw_its_grade(twenty, tmp_path):
 
 def test_a_scorer_no_better_than_chance_is_called_so_first(tmp_path):
     run = trained(tmp_path, np.random.default_rng(0).integers(1, 5, 40))
-    made, warning = report(tmp_path, run), warning_of(read_json(run / "metrics.json")["agreement"])
+    agreement = Agreement.from_json(read_json(run / "metrics.json")["agreement"])
+    made, warning = report(tmp_path, run), warning_of(agreement)
     assert "chance" in warning
     assert made.printed.startswith(warning)
     assert f"<h2>{warning}</h2>" in made.page
