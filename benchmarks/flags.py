@@ -18,7 +18,7 @@ import fillers
 import gaming
 import pandas as pd
 
-from aes_lightning.evaluation.probes.tricks import TRICKS
+from aes_lightning.evaluation.probes import TRICKS
 from aes_lightning.intake.corpora.asap import AsapSource
 from aes_lightning.intake.sources import TableSource
 from aes_lightning.scoring.flags.flagger import Flagger

@@ -15,7 +15,7 @@ import pandas as pd
 from few_essays import pools, read
 from gaming import with_filler
 
-from aes_lightning.evaluation.probes.tricks import TRICKS
+from aes_lightning.evaluation.probes import TRICKS
 from aes_lightning.scoring.flags.flagger import flag_pool
 
 RESULTS = Path(__file__).with_name("results") / "gamed-pool.csv"

@@ -9,7 +9,7 @@ from random import Random
 
 import wordfreq
 
-from aes_lightning.evaluation.probes.tricks import Trick
+from aes_lightning.evaluation.probes import Trick
 
 SPANISH = (
     "Mi abuela vive en un pueblo pequeño cerca de la costa. Todos los veranos vamos a visitarla y "

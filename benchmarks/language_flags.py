@@ -13,7 +13,7 @@ from random import Random
 
 import pandas as pd
 
-from aes_lightning.evaluation.probes.tricks import Trick, pad, repeat, shuffle
+from aes_lightning.evaluation.probes import Trick, pad, repeat, shuffle
 from aes_lightning.intake.sources import TableSource
 from aes_lightning.scoring.flags.flagger import Flagger
 from aes_lightning.text.detection import detect_language

@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 from flags import load
 
-from aes_lightning.evaluation.probes.tricks import TRICKS, Trick
+from aes_lightning.evaluation.probes import TRICKS, Trick
 from aes_lightning.metrics import qwk
 from aes_lightning.text import readings
 from aes_lightning.training.fitting import fit

@@ -10,7 +10,7 @@ from lxml import html
 import aes_lightning
 from aes_lightning.encoders import Corpus, config_of, fit_encoder, rebuild_encoder
 from aes_lightning.encoders.composite import side_by_side
-from aes_lightning.evaluation.probes.tricks import shuffle
+from aes_lightning.evaluation.probes import shuffle
 from aes_lightning.io.writing import write_table
 from aes_lightning.scoring.explanations.advice import likely_misspellings
 from aes_lightning.scoring.explanations.pages import explanation_html

@@ -15,7 +15,8 @@ from aes_lightning.core.essay import Essay
 from aes_lightning.errors import InputError
 from aes_lightning.files import together, write_text
 from aes_lightning.intake.columns import Columns
-from aes_lightning.io.writing import OUTPUT_SUFFIXES, Cell, check_folder, write_table
+from aes_lightning.io.notes import Notes, logged
+from aes_lightning.io.writing import Cell, check_folder, write_table
 from aes_lightning.text.phrases import counted, listed
 
 if TYPE_CHECKING:
@@ -216,8 +217,8 @@ def table(
         merge_records,
         read_records,
         record_table,
+        tested_runs,
     )
-    from aes_lightning.experiments.run_folder import read_run
 
     form = form or _format_of(output)
     if form is Format.RECORDS and (fisher or compare):
@@ -228,18 +229,10 @@ def table(
     if output and inputs.include(output):
         raise InputError(f"{output} is one of the files that the table reads. Name another output.")
 
-    runs = [read_run(folder) for folder in inputs.runs]
-    if dev_only := [str(run.folder) for run in runs if not run.scores_test]:
-        typer.echo(f"Left out, as made with score_test=false: {listed(dev_only, 3)}", err=True)
-    if ungraded := [str(run.folder) for run in runs if run.test_essays == 0]:
-        typer.echo(
-            f"Left out, as their prompt has no graded essay: {listed(ungraded, 3)}", err=True
-        )
-    runs = [run for run in runs if run.scores_test and run.test_essays != 0]
-    finished = {run.id for run in runs if run.finished}
-    for run in {run.id: run for run in runs if run.id not in finished}.values():
-        typer.echo(f"Unfinished, and so missing: {run.folder}", err=True)
-    if not finished and not inputs.records:
+    runs, remarks = tested_runs(inputs.runs)
+    for remark in remarks:
+        typer.echo(remark, err=True)
+    if not any(run.finished for run in runs) and not inputs.records:
         raise InputError(f"No run in {', '.join(map(str, paths))} has finished and scored test.")
     rows = merge_records(rows_of_runs(runs), read_records(inputs.records))
     tables = build_tables(rows, fisher)
@@ -294,12 +287,10 @@ def plot(
     """Draw learning curves, confusion matrices, essay vectors, and QWK against settings."""
     from aes_lightning.evaluation.plot import figures_of
     from aes_lightning.evaluation.plot.figures import save_figure, styled
-    from aes_lightning.evaluation.table.records import find_inputs
-    from aes_lightning.experiments.run_folder import read_run
+    from aes_lightning.evaluation.table.records import distinct_runs, find_inputs
 
     check_folder(output / "figure.png")
-    found = sorted(map(read_run, find_inputs(paths).runs), key=lambda run: run.finished)
-    runs = list({run.id: run for run in found}.values())
+    runs = distinct_runs(find_inputs(paths).runs)
     named = ", ".join(map(str, paths))
     if not runs:
         raise InputError(f"There is no run in {named}. Figures need run folders, not records.")
@@ -340,85 +331,50 @@ def copies(
 ) -> None:
     """Find pairs of essays that share passages, in spite of small edits."""
     # Imported here so that the other verbs don't wait for them.
-    from aes_lightning.evaluation.copies.finding import find_overlap
-    from aes_lightning.evaluation.copies.page import copies_page
+    from aes_lightning.evaluation.copies.finding import find_overlap, source_texts
+    from aes_lightning.evaluation.copies.page import copies_page, page_path
 
     sources = source or []
-    page = None if output is None else _checked_page(output, [*files, *sources])
-    source_texts = [own for path in sources for own in _source_texts(path)]
-    entries = read_files(files, Columns(text, id_column, sheet=sheet))
-    if len(entries) < 2:
+    page = None if output is None else page_path(output, [*files, *sources])
+    with logged(Notes()) as notes:
+        quotable = [passage for path in sources for passage in source_texts(path, notes)]
+    essays = read_files(files, Columns(text, id_column, sheet=sheet))
+    if len(essays) < 2:
         raise InputError(
             f"It takes two essays or more to compare, and there is only one in "
             f"{listed(map(str, files))}."
         )
-    overlap = find_overlap([entry.text for entry in entries], source_texts)
+    overlap = find_overlap([essay.text for essay in essays], quotable)
 
     rows: list[list[Cell]] = [
-        [entries[pair.essay].id, entries[pair.other].id, pair.share, pair.words]
+        [essays[pair.essay].id, essays[pair.other].id, pair.share, pair.words]
         for pair in overlap.pairs
     ]
     with together():
         if output is None or output != page:
             write_table(output, ["id", "other_id", "share", "words"], rows, for_excel=True)
         if page is not None:
-            write_text(page, copies_page(overlap, entries, [path.name for path in sources]))
-    _sum_up(overlap, entries)
+            write_text(page, copies_page(overlap, essays, [path.name for path in sources]))
+    _print_overlap(overlap, essays)
     if page is None:
         log.info("Add -o pairs.csv for a page, pairs.html, that shows the passages.")
     else:
         log.info(f"Wrote {page}." if output == page else f"Wrote {output} and {page}.")
 
 
-def _checked_page(output: Path, inputs: Sequence[Path]) -> Path:
-    """Where the page goes. The checks come first, so that no work is lost to a wrong name."""
-    from aes_lightning.evaluation.copies.page import is_our_page
-
-    suffixes = (*OUTPUT_SUFFIXES, ".html")
-    if output.suffix.lower() not in suffixes:
-        raise InputError(
-            f"Cannot write {output}: name a file that ends in one of {', '.join(suffixes)}."
-        )
-    page = output if output.suffix.lower() == ".html" else output.with_suffix(".html")
-    for path in (output, page):
-        if path.is_dir():
-            raise InputError(f"Cannot write {path}: it is a folder. Name another output.")
-        for given in filter(Path.exists, inputs):
-            if path.exists() and path.samefile(given):
-                raise InputError(f"{path} is one of the files to read. Name another output.")
-            if path.resolve().is_relative_to(given.resolve()):
-                raise InputError(
-                    f"{page} would later be read as one of the texts in {given}. Name an output "
-                    "outside that folder."
-                )
-    if page != output and page.exists() and not is_our_page(page):
-        raise InputError(f"The page would replace {page}, another file. Name another output.")
-    check_folder(output)
-    return page
-
-
-def _source_texts(path: Path) -> list[str]:
-    entries = read_files([path], Columns())
-    if unread := [entry.id for entry in entries if entry.origin.is_unreadable]:
-        raise InputError(f"Cannot read all of the source {path}: {listed(unread)}.")
-    if not any(entry.text.strip() for entry in entries):
-        raise InputError(f"There is no text in the source {path}.")
-    return [entry.text for entry in entries]
-
-
-def _sum_up(overlap: "Overlap", entries: Sequence[Essay]) -> None:
-    """It names essays, and quotes none."""
+def _print_overlap(overlap: "Overlap", essays: Sequence[Essay]) -> None:
+    """Say what was found, naming essays and quoting none."""
     from aes_lightning.evaluation.copies.finding import ENOUGH_WORDS
     from aes_lightning.evaluation.copies.page import not_compared
 
-    def named(essays: Sequence[int]) -> str:
-        ids = listed((entries[essay].id for essay in essays), _MOST_NAMED)
-        return f"{counted(len(essays), 'essay')}: {ids}"
+    def named(indices: Sequence[int]) -> str:
+        ids = listed((essays[index].id for index in indices), _MOST_NAMED)
+        return f"{counted(len(indices), 'essay')}: {ids}"
 
-    left_out = not_compared(overlap, entries)
-    for reason, essays in left_out.items():
-        log.warning(f"Not compared ({reason}), {named(essays)}.")
-    compared = len(entries) - sum(map(len, left_out.values()))
+    left_out = not_compared(overlap, essays)
+    for reason, indices in left_out.items():
+        log.warning(f"Not compared ({reason}), {named(indices)}.")
+    compared = len(essays) - sum(map(len, left_out.values()))
     log.info(
         f"Found {counted(len(overlap.pairs), 'pair')} among {counted(compared, 'essay')}. "
         "A pair shows that words are shared, not why."

@@ -12,7 +12,7 @@ import lxml.html
 import pytest
 
 from aes_lightning.errors import InputError
-from aes_lightning.evaluation.copies import finding, page, pairs
+from aes_lightning.evaluation.copies import finding, page
 from aes_lightning.evaluation.copies.finding import overlap_of_prose
 from tests.tables import save, verb
 from tests.web.test_browser import browser  # noqa: F401
@@ -49,7 +49,7 @@ def rows_of(folder, essays, *options):
 
 
 def page_of(folder, essays):
-    output = folder / "pairs.html"
+    output = folder / "finding.html"
     verb("copies", saved(folder, essays), "--text", "essay", "--id", "id", "-o", output)
     return lxml.html.fromstring(output.read_text(encoding="utf-8"))
 
@@ -184,9 +184,9 @@ def test_essays_that_cannot_be_compared_are_named(tmp_path, said):
     texts = {"a.txt": prose(0), "b.txt": prose(0), "blank.txt": " ", "brief.txt": "No idea."}
     for name, text in (texts | {"broken.docx": "not a document"}).items():
         (folder / name).write_text(text)
-    verb("copies", folder, "-o", tmp_path / "pairs.csv")
-    assert (tmp_path / "pairs.csv").read_text().splitlines()[1:] == ["a.txt,b.txt,1,150"]
-    shown = lxml.html.parse(tmp_path / "pairs.html").getroot().text_content()
+    verb("copies", folder, "-o", tmp_path / "finding.csv")
+    assert (tmp_path / "finding.csv").read_text().splitlines()[1:] == ["a.txt,b.txt,1,150"]
+    shown = lxml.html.parse(tmp_path / "finding.html").getroot().text_content()
     reasons = {"unreadable": "broken.docx", "empty": "blank.txt", "under 12 words": "brief.txt"}
     for reason, name in reasons.items():
         assert f"({reason}), 1 essay: {name}." in said.text
@@ -224,7 +224,7 @@ def test_the_page_says_what_it_leaves_to_the_table(tmp_path, monkeypatch):
 def test_the_page_fits_a_phone_and_is_side_by_side_on_paper(browser, tmp_path):  # noqa: F811
     page_of(tmp_path, {"a" * 120: prose(0), "b": f"{edited(prose(0), 0)} {'long' * 60}"})
     tab = browser.new_page(viewport={"width": 390, "height": 800})
-    tab.goto((tmp_path / "pairs.html").as_uri())
+    tab.goto((tmp_path / "finding.html").as_uri())
     assert tab.evaluate("document.documentElement.scrollWidth") == 390
     tab.set_viewport_size({"width": 688, "height": 1000})
     tab.emulate_media(media="print")
@@ -243,8 +243,8 @@ def test_no_input_or_other_page_is_replaced(tmp_path):
         ([file, "-o", file], "one of the files to read"),
         ([file, "-o", tmp_path / "mine.csv"], "would replace"),
         ([file, "--source", tmp_path / "mine.html", "-o", tmp_path / "mine.html"], "files to read"),
-        ([tmp_path, "-o", tmp_path / "pairs.csv"], "outside that folder"),
-        ([file, "-o", tmp_path / "pairs.pdf"], "ends in one of"),
+        ([tmp_path, "-o", tmp_path / "finding.csv"], "outside that folder"),
+        ([file, "-o", tmp_path / "finding.pdf"], "ends in one of"),
         ([file, "--source", tmp_path / "blank.txt"], "no text in the source"),
         ([tmp_path / "mine.html"], "two essays or more"),
     ]:
@@ -252,7 +252,7 @@ def test_no_input_or_other_page_is_replaced(tmp_path):
             verb("copies", *arguments)
     assert {path.name for path in tmp_path.iterdir()} == {"essays.csv", "mine.html", "blank.txt"}
     for _ in range(2):
-        verb("copies", file, "-o", tmp_path / "pairs.xlsx")
+        verb("copies", file, "-o", tmp_path / "finding.xlsx")
 
 
 def test_thousands_of_identical_essays_and_one_word_over_and_over():
@@ -264,15 +264,15 @@ def test_thousands_of_identical_essays_and_one_word_over_and_over():
 
 
 @pytest.mark.parametrize(
-    ("module", "limits", "message"),
+    ("limits", "message"),
     [
-        (finding, {"MAX_WORDS_IN_ALL": 1400}, "limit of 1,400 words"),
-        (pairs, {"_ALIGNED_ANYWAY": 0, "_MOST_ALIGNED_TIMES": 8}, "too many others"),
+        ({"MAX_WORDS_IN_ALL": 1400}, "limit of 1,400 words"),
+        ({"_ALIGNED_ANYWAY": 0, "_MOST_ALIGNED_TIMES": 8}, "too many others"),
     ],
 )
-def test_past_a_limit_it_refuses(tmp_path, monkeypatch, module, limits, message):
+def test_past_a_limit_it_refuses(tmp_path, monkeypatch, limits, message):
     for name, limit in limits.items():
-        monkeypatch.setattr(module, name, limit)
+        monkeypatch.setattr(finding, name, limit)
     assert len(rows_of(tmp_path, {f"s{n}": prose(0) for n in range(9)})) == 36
     with pytest.raises(InputError, match=message):
         rows_of(tmp_path, {f"s{n}": prose(0) for n in range(10)})

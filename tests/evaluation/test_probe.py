@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import aes_lightning
 from aes_lightning import InputError
-from aes_lightning.evaluation.probes.tricks import TRICKS
+from aes_lightning.evaluation.probes import TRICKS
 from tests.running import read_rows, sample_rows, train_tiny
 from tests.tables import save, verb
 

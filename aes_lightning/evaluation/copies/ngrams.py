@@ -1,18 +1,62 @@
-"""Every run of a few words in the texts, numbered so that equal runs have equal numbers."""
+"""Many texts as one array of numbered words, and every run of a few of those words."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from aes_lightning.evaluation.copies.words import Units
-from aes_lightning.text.repeats import WORD_SIZE
+from aes_lightning.text.repeats import UNIT, WORD_SIZE, unit_key, unit_size
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 # A slip in a quotation does not end it.
 _LONGEST_SLIP = 3
 
 
+class Units(NamedTuple):
+    """Several texts, end to end. A position is an index of `codes`."""
+
+    codes: np.ndarray
+    """A number for each unit, the same wherever the same word comes."""
+    sizes: np.ndarray
+    bounds: np.ndarray
+    """The position at which each text starts, and then the end of the last."""
+    owners: np.ndarray
+    """The text that each unit is in."""
+
+    @property
+    def texts(self) -> int:
+        return len(self.bounds) - 1
+
+    def of(self, text: int) -> slice:
+        return slice(self.bounds[text], self.bounds[text + 1])
+
+    def words_in(self, text: int) -> float:
+        return int(self.sizes[self.of(text)].sum()) / WORD_SIZE
+
+    def words_in_each(self, among: np.ndarray | bool = True) -> np.ndarray:
+        return np.bincount(self.owners, self.sizes * among, self.texts) / WORD_SIZE
+
+
+def units_of(texts: Iterable[str]) -> Units:
+    spellings: dict[str, int] = {}
+    each = [
+        np.array([spellings.setdefault(u, len(spellings)) for u in UNIT.findall(text)], np.int32)
+        for text in texts
+    ]
+    keys: dict[str, int] = {}
+    codes = np.array([keys.setdefault(unit_key(unit), len(keys)) for unit in spellings], np.int32)
+    sizes = np.array(list(map(unit_size, spellings)), np.int8)
+    spelled, lengths = np.concatenate(each), list(map(len, each))
+    owners = np.repeat(np.arange(len(each), dtype=np.int32), lengths)
+    return Units(codes[spelled], sizes[spelled], np.cumsum([0, *lengths]), owners)
+
+
 class Ngrams:
-    """Its arrays have an item for each n-gram that lies within one text, in the texts' order."""
+    """Every run of a few words, numbered so that equal runs have equal numbers.
+
+    Its arrays have an item for each n-gram that lies within one text, in the texts' order.
+    """
 
     def __init__(self, units: Units, words: int) -> None:
         reached = np.concatenate([[0], np.cumsum(units.sizes)]).astype(np.int32)
@@ -30,25 +74,25 @@ class Ngrams:
         self.distinct, self.numbers = len(distinct), numbers.astype(np.int32)
 
     def table(self, among: np.ndarray, groups: np.ndarray | None = None) -> sparse.csr_array:
-        """A row for each text, or for each group of texts, with a 1 for each n-gram that it has."""
+        """Make a row for each text, or each group of texts, with a 1 for each of its n-grams."""
         rows = self.owners[among] if groups is None else groups[self.owners[among]]
         cells = (np.ones(len(rows), bool), (rows, self.numbers[among]))
         return sparse.csr_array(cells, (self.units.texts, self.distinct)).astype(np.int32)
 
     def holders(self, among: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:
-        """For each n-gram, how many texts or groups have it."""
+        """Count the texts or groups that have each n-gram."""
         columns = self.table(among, groups).indices
         return np.bincount(columns, minlength=self.distinct).astype(np.int32)[self.numbers]
 
     def openers(self, among: np.ndarray) -> np.ndarray:
-        """Which of these n-grams start a stretch of text, and do not carry one on."""
+        """Mark those of these n-grams that start a stretch of text, and do not carry one on."""
         starts, ends, owners = self.starts[among], self.ends[among], self.owners[among]
         opens = np.ones(len(starts), bool)
         opens[1:] = (starts[1:] > ends[:-1] + _LONGEST_SLIP) | (owners[1:] != owners[:-1])
         return opens
 
     def cover(self, among: np.ndarray) -> np.ndarray:
-        """For each unit, whether it is in a stretch of these n-grams."""
+        """Mark the units that are in a stretch of these n-grams."""
         opens = self.openers(among)
         starts, ends = self.starts[among][opens], self.ends[among][np.roll(opens, -1)]
         steps = np.zeros(len(self.units.codes) + 1, np.int8)
@@ -57,6 +101,6 @@ class Ngrams:
         return np.cumsum(steps[:-1], dtype=np.int8) > 0
 
     def clear_of(self, covered: np.ndarray) -> np.ndarray:
-        """Which n-grams have no covered unit."""
+        """Mark the n-grams that have no covered unit."""
         so_far = np.concatenate([[0], np.cumsum(covered)])
         return so_far[self.ends] == so_far[self.starts]

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aes_lightning.core.essay import Essay
+from aes_lightning.errors import InputError
 from aes_lightning.evaluation.copies import finding
-from aes_lightning.evaluation.copies.common import CommonPassage
-from aes_lightning.evaluation.copies.finding import Overlap, Pair
-from aes_lightning.evaluation.copies.pairs import Side, compare
+from aes_lightning.evaluation.copies.finding import CommonPassage, Overlap, Pair, Side, compare
+from aes_lightning.io.writing import OUTPUT_SUFFIXES, check_folder
 from aes_lightning.templates import templates_of
 from aes_lightning.text.repeats import UNIT
 
@@ -22,63 +22,87 @@ _TEMPLATES = templates_of(__package__)
 _TEMPLATES.filters["percent"] = "{:.0%}".format
 
 
-class Piece(NamedTuple):
+class _Piece(NamedTuple):
     text: str
     kind: str
-    """`same`, `changed`, `ignored` or `own`."""
+    """One of `same`, `changed`, `ignored` and `plain`."""
     opens: int = 0
     """The number of the shared passage that starts here, if one does."""
 
 
-class Shown(NamedTuple):
+class _Shown(NamedTuple):
     essay: int
     share: float
-    pieces: list[Piece]
+    pieces: list[_Piece]
 
 
-def copies_page(overlap: Overlap, entries: Sequence[Essay], sources: Sequence[str] = ()) -> str:
-    """One file of HTML. `entries` are the essays that were compared, and `sources` are names."""
+def copies_page(overlap: Overlap, essays: Sequence[Essay], sources: Sequence[str] = ()) -> str:
+    """Render one file of HTML, from the essays that were compared and the sources' names."""
+    names = [f"{essay.name} ({essay.id})" if essay.name else essay.id for essay in essays]
     return _TEMPLATES.get_template("copies.html").render(
         overlap=overlap,
-        entries=entries,
+        compared=len(essays) - len(overlap.empty) - len(overlap.too_short),
         sources=sources,
         pairs=overlap.pairs[:MOST_PAIRS],
         common=overlap.common[:MOST_PASSAGES],
-        who=[
-            f"{entry.name} ({entry.id})" if entry.name else entry.id for entry in entries
-        ].__getitem__,
+        who=names.__getitem__,
         sides=partial(_sides, overlap),
         quotation=partial(_quotation, overlap),
-        not_compared=not_compared(overlap, entries),
+        not_compared=not_compared(overlap, essays),
         settings=finding,
         signature=_SIGNATURE,
     )
 
 
-def not_compared(overlap: Overlap, entries: Sequence[Essay]) -> dict[str, list[int]]:
-    """The essays that could be in no pair, by the reason."""
+def not_compared(overlap: Overlap, essays: Sequence[Essay]) -> dict[str, list[int]]:
+    """List the essays that could be in no pair, by the reason."""
     reasons = {
-        "unreadable": [essay for essay in overlap.empty if entries[essay].origin.is_unreadable],
-        "empty": [essay for essay in overlap.empty if not entries[essay].origin.is_unreadable],
+        "unreadable": [index for index in overlap.empty if essays[index].origin.is_unreadable],
+        "empty": [index for index in overlap.empty if not essays[index].origin.is_unreadable],
         f"under {finding.FEWEST_WORDS} words": overlap.too_short,
     }
-    return {reason: essays for reason, essays in reasons.items() if essays}
+    return {reason: indices for reason, indices in reasons.items() if indices}
 
 
-def is_our_page(path: Path) -> bool:
+def page_path(output: Path, inputs: Sequence[Path]) -> Path:
+    """Find where the page goes, and check both names, so that no work is lost to a wrong one."""
+    suffixes = (*OUTPUT_SUFFIXES, ".html")
+    if output.suffix.lower() not in suffixes:
+        raise InputError(
+            f"Cannot write {output}: name a file that ends in one of {', '.join(suffixes)}."
+        )
+    page = output if output.suffix.lower() == ".html" else output.with_suffix(".html")
+    for path in (output, page):
+        if path.is_dir():
+            raise InputError(f"Cannot write {path}: it is a folder. Name another output.")
+        for given in filter(Path.exists, inputs):
+            if path.exists() and path.samefile(given):
+                raise InputError(f"{path} is one of the files to read. Name another output.")
+            if path.resolve().is_relative_to(given.resolve()):
+                raise InputError(
+                    f"{page} would later be read as one of the texts in {given}. Name an output "
+                    "outside that folder."
+                )
+    if page != output and page.exists() and not _is_our_page(page):
+        raise InputError(f"The page would replace {page}, another file. Name another output.")
+    check_folder(output)
+    return page
+
+
+def _is_our_page(path: Path) -> bool:
     with path.open("rb") as file:
         return _SIGNATURE.encode() in file.read(1000)
 
 
-def _sides(overlap: Overlap, pair: Pair) -> Iterator[Shown]:
+def _sides(overlap: Overlap, pair: Pair) -> Iterator[_Shown]:
     units, essays = overlap.units, (pair.essay, pair.other)
     for essay, side in zip(essays, compare(units, overlap.ignored, *essays), strict=True):
         share = round(side.words / units.words_in(essay), 3)
-        yield Shown(essay, share, list(_pieces(overlap, essay, side)))
+        yield _Shown(essay, share, list(_pieces(overlap, essay, side)))
 
 
-def _pieces(overlap: Overlap, essay: int, side: Side) -> Iterator[Piece]:
-    """The whole essay, in order. What lies between two unlike pieces is `own`."""
+def _pieces(overlap: Overlap, essay: int, side: Side) -> Iterator[_Piece]:
+    """Cut the whole essay into pieces. What lies between two unlike ones is `plain`."""
     text, ignored = overlap.texts[essay], overlap.ignored[overlap.units.of(essay)]
     looks = zip(side.passages.tolist(), side.is_same.tolist(), ignored.tolist(), strict=True)
     units = zip(looks, UNIT.finditer(text), strict=True)
@@ -86,11 +110,11 @@ def _pieces(overlap: Overlap, essay: int, side: Side) -> Iterator[Piece]:
     for (passage, is_same, is_ignored), alike in groupby(units, lambda unit: unit[0]):
         found = [match for _, match in alike]
         start, end = found[0].start(), found[-1].end()
-        kind = "same" if is_same else "changed" if passage else "ignored" if is_ignored else "own"
-        yield Piece(text[reached:start], "own")
-        yield Piece(text[start:end], kind, 0 if passage == last_passage else passage)
+        kind = "same" if is_same else "changed" if passage else "ignored" if is_ignored else "plain"
+        yield _Piece(text[reached:start], "plain")
+        yield _Piece(text[start:end], kind, 0 if passage == last_passage else passage)
         reached, last_passage = end, passage
-    yield Piece(text[reached:], "own")
+    yield _Piece(text[reached:], "plain")
 
 
 def _quotation(overlap: Overlap, passage: CommonPassage) -> str:

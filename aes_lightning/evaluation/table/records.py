@@ -18,12 +18,15 @@ from aes_lightning.experiments.run_folder import (
     METRICS,
     PREDICTIONS,
     RUN_FILE,
+    Run,
     as_number,
     as_text,
     read_columns,
     read_header,
+    read_run,
 )
 from aes_lightning.io.writing import Cell
+from aes_lightning.text.phrases import listed
 
 COLUMNS = ("dataset", "split", "model", "variant", *Place._fields, "qwk", "commit")
 _UNDEFINED = "nan"
@@ -57,6 +60,26 @@ def find_inputs(paths: Sequence[Path]) -> Inputs:
         runs += its_runs
         records += its_records
     return Inputs(runs, records)
+
+
+def tested_runs(folders: Sequence[Path]) -> tuple[list[Run], list[str]]:
+    """Read the runs that have or will have test scores, with remarks on what is missing."""
+    runs, remarks = [read_run(folder) for folder in folders], []
+    if dev_only := [str(run.folder) for run in runs if not run.scores_test]:
+        remarks.append(f"Left out, as made with score_test=false: {listed(dev_only, 3)}")
+    if ungraded := [str(run.folder) for run in runs if run.test_essays == 0]:
+        remarks.append(f"Left out, as their prompt has no graded essay: {listed(ungraded, 3)}")
+    runs = [run for run in runs if run.scores_test and run.test_essays != 0]
+    finished = {run.id for run in runs if run.finished}
+    unfinished = {run.id: run.folder for run in runs if run.id not in finished}
+    remarks += [f"Unfinished, and so missing: {folder}" for folder in unfinished.values()]
+    return runs, remarks
+
+
+def distinct_runs(folders: Sequence[Path]) -> list[Run]:
+    """Read each run once. Of two copies, one that has finished is taken."""
+    runs = sorted(map(read_run, folders), key=lambda run: run.finished)
+    return list({run.id: run for run in runs}.values())
 
 
 def record_lines(rows: Sequence[ModelRow]) -> Iterator[list[Cell]]:

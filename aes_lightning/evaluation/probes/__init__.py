@@ -1,1 +1,0 @@
-"""Gamed copies of essays, and what a scorer makes of them."""
