@@ -1,39 +1,78 @@
-"""Cached arrays, each entry with a checksum, so that a damaged one is made again."""
+"""The cache of slow work: frozen models' vectors, pools of essays, and word2vec.
+
+An entry is a file of named arrays with a checksum. One that fails it counts as missing, and is made
+again. Its name holds a hash of all that it depends on, so an entry is never out of date.
+"""
 
 import hashlib
+import json
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from aes_lightning.files import writing
+from aes_lightning.files import fingerprint, writing
 
 _CHECKSUM = "checksum"
 
 
+def entry_path(folder: Path, kind: str, depends_on: Any) -> Path:
+    """Name the entry of one kind of work. `depends_on` is anything that JSON can hold."""
+    return folder / f"{kind}-{fingerprint(depends_on)}.safetensors"
+
+
 def read_entry(path: Path) -> dict[str, NDArray] | None:
-    """None if it is missing or damaged."""
+    """Read an entry's arrays, or give None if it is missing or damaged."""
     try:
         arrays = load(path.read_bytes())
+        checksum = arrays.pop(_CHECKSUM)
     except (OSError, SafetensorError, KeyError):
         return None
-    if (checksum := arrays.pop(_CHECKSUM, None)) is not None:
-        return arrays if checksum.tobytes() == _checksum(arrays) else None
-    # An earlier release's entry. Lost blocks read as zeros, which no computed vector has.
-    return arrays if all(x.all() and np.isfinite(x).all() for x in arrays.values()) else None
+    return arrays if checksum.tobytes() == _checksum(arrays) else None
 
 
-def write_entry(path: Path, arrays: dict[str, NDArray]) -> None:
-    """In place: half an entry counts as none, and so a kill leaves nothing to clear away."""
+def write_entry(path: Path, arrays: Mapping[str, NDArray]) -> None:
+    """Write an entry in place: half of one counts as none, so a kill leaves nothing to clear."""
+    arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(save(arrays | {_CHECKSUM: np.frombuffer(_checksum(arrays), np.uint8)}))
 
 
-def _checksum(arrays: dict[str, NDArray]) -> bytes:
+@contextmanager
+def locked_entry(path: Path) -> Iterator[None]:
+    """Wait for any other process that is making this entry, so that a sweep makes it once."""
+    from filelock import FileLock  # Scoring does without it.
+
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(path.with_suffix(".lock")).acquire()
+    with lock:
+        yield
+
+
+def drop_entries(folder: Path, kind: str, kept: Collection[Path | None]) -> None:
+    """Delete every entry of one kind but those that are `kept`."""
+    for path in set(folder.glob(f"{kind}-*")).difference(kept):
+        path.unlink(missing_ok=True)
+
+
+def json_to_array(content: Any) -> NDArray[np.uint8]:
+    return np.frombuffer(json.dumps(content).encode(), np.uint8)
+
+
+def json_from_array(array: NDArray[np.uint8]) -> Any:
+    return json.loads(array.tobytes())
+
+
+def _checksum(arrays: Mapping[str, NDArray]) -> bytes:
     digest = hashlib.sha256()
     for name, array in sorted(arrays.items()):
-        digest.update(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes())
+        digest.update(f"{name} {array.dtype} {array.shape}".encode())
+        digest.update(array.data)
     return digest.digest()

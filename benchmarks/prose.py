@@ -23,7 +23,7 @@ from prose_savings import SAVINGS, as_pdfs
 
 import aes_lightning
 from aes_lightning.cli.options import read_files
-from aes_lightning.experiments.figures import figures_of
+from aes_lightning.experiments.agreement import figures_of
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.corpora.asap import AsapSource
 from aes_lightning.intake.sources import TableSource

@@ -31,7 +31,7 @@ from aes_lightning.training.encoding import encode
 from aes_lightning.training.fitting import fit
 from aes_lightning.training.hardware import choose_accelerator, choose_precision, tune_allocator
 from aes_lightning.training.neural.datamodule import Batch
-from aes_lightning.training.neural.fitting import build_module
+from aes_lightning.training.neural.trainer import build_module
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.settings.schema import Settings
 from aes_lightning.training.tasks import task_of

@@ -116,7 +116,7 @@ def stop_at(words, sent, arguments, cwd):
 def untrained(settings):
     """The LightningModule of a run, and its data."""
     from aes_lightning.training.encoding import encode
-    from aes_lightning.training.neural.fitting import build_module
+    from aes_lightning.training.neural.trainer import build_module
     from aes_lightning.training.tasks import task_of
 
     task = task_of(settings)

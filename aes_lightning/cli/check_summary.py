@@ -166,7 +166,7 @@ def _scores(essays: Sequence[Essay], column: int) -> list[float]:
 
 def _length_qwk(task: Task, language: str) -> float:
     # Imported here so that a report with no baseline doesn't wait for torch.
-    from aes_lightning.experiments.figures import figures_of
+    from aes_lightning.experiments.agreement import figures_of
     from aes_lightning.text.readings import READINGS
     from aes_lightning.training.holdout import fit_holdout
     from aes_lightning.training.settings.composition import compose_settings

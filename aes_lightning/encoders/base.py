@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from aes_lightning.core.rubric import Rubric
 from aes_lightning.devices import DeviceChoice
 from aes_lightning.errors import InputError
 from aes_lightning.schema import Schema
@@ -47,6 +48,8 @@ class Corpus:
     """The ISO 639 code of the essays' language."""
     device: DeviceChoice = "cpu"
     """Where a pretrained model is to read the essays."""
+    rubric: Rubric | None = None
+    """What the essays are graded on, where that is known yet."""
     _prepared: dict[tuple["Encoder", str], Any] = field(default_factory=dict, init=False)
 
     def prepare(self, encoder: "Encoder", text: str) -> Any:

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from aes_lightning.experiments.run_folder import write_curves
-from aes_lightning.training.neural.phases import BestEpoch
+from aes_lightning.training.neural.callbacks import BestEpoch
 
 log = logging.getLogger(__name__)
 

@@ -17,7 +17,7 @@ from aes_lightning.encoders import config_of
 from aes_lightning.encoders.base import Encoder
 from aes_lightning.encoders.composite import Concat, EnsembleMember
 from aes_lightning.errors import InputError
-from aes_lightning.experiments.figures import figures_by_part
+from aes_lightning.experiments.agreement import figures_by_part
 from aes_lightning.experiments.resuming import begin, code_version, is_finished, locked
 from aes_lightning.experiments.run_folder import (
     LENGTH,
@@ -39,7 +39,7 @@ from aes_lightning.scoring.decoding import Decoded, Decoder
 from aes_lightning.scoring.held_out import HeldOut, numbers_of
 from aes_lightning.scoring.intervals import Intervals
 from aes_lightning.scoring.loading import load_scorer
-from aes_lightning.scoring.network import Network
+from aes_lightning.scoring.model import Network
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.text.phrases import name_key
 from aes_lightning.text.readings import ReadingName

@@ -1,14 +1,18 @@
 """One run, from its settings to its folder of results."""
 
 import logging
+import math
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from aes_lightning.experiments.figures import figures_by_part
+import numpy as np
+from numpy.typing import NDArray
+
+from aes_lightning.experiments.agreement import figures_by_part
 from aes_lightning.experiments.first_release import as_first_released
 from aes_lightning.experiments.process import train_apart
-from aes_lightning.experiments.projection import write_projection
 from aes_lightning.experiments.resuming import (
     begin,
     describe_run,
@@ -24,6 +28,8 @@ from aes_lightning.experiments.run_folder import (
     PREDICTIONS,
     PROJECTION,
     SCORER,
+    SCORES,
+    TO_GRADE,
     read_metrics,
     write_config,
     write_curves,
@@ -31,9 +37,9 @@ from aes_lightning.experiments.run_folder import (
     write_predictions,
 )
 from aes_lightning.experiments.tracking import Tracker, require_login, tracking
-from aes_lightning.experiments.ungraded import write_ungraded
-from aes_lightning.files import together
+from aes_lightning.files import fingerprint, together
 from aes_lightning.io.writing import write_table
+from aes_lightning.scoring.marking import Marker
 from aes_lightning.training import hardware
 from aes_lightning.training.fitted import Fitted
 from aes_lightning.training.fitting import fit
@@ -44,6 +50,12 @@ from aes_lightning.training.task import Task
 from aes_lightning.training.tasks import task_of
 
 log = logging.getLogger(__name__)
+
+# `x, y` are from a PCA of all these essays, and `prompt_x, prompt_y` from one of each prompt's.
+COLUMNS = ("id", "prompt", "split", "human", "x", "y", "prompt_x", "prompt_y")
+# More would only overprint in a figure. Wide vectors get fewer, which bounds the memory.
+_MOST_ESSAYS = 4_000
+_MOST_VALUES = 20_000_000
 
 
 def train(
@@ -92,7 +104,7 @@ def fit_in(folder: Path, settings: Settings, task: Task, tracker: Tracker) -> Fi
         return fit(task, settings)
     # These import Lightning, which takes seconds.
     from aes_lightning.experiments.callbacks import Curves, ProgressBar
-    from aes_lightning.training.neural.checkpointing import EveryEpoch
+    from aes_lightning.training.neural.callbacks import EveryEpoch
 
     callbacks = [Curves(folder, tracker.log_epoch), ProgressBar(), EveryEpoch(folder / CHECKPOINT)]
     return fit(task, settings, callbacks)
@@ -132,3 +144,42 @@ def _describe(settings: Settings, task: Task, folder: Path) -> None:
         sizes = f"{len(task.split.train):,} graded and {len(task.ungraded):,} ungraded"
     scales = "; ".join(f"{trait.name} is scored {trait.span}" for trait in task.traits)
     log.info(f"{settings.model} on {sizes} essays; {scales}.")
+
+
+def write_ungraded(folder: Path, fitted: Fitted, task: Task, seed: int) -> None:
+    marker, scored = Marker(fitted.scorer), list(zip(task.ungraded, fitted.ungraded, strict=True))
+    rows = [marker.row(essay, result) for essay, result in scored]
+    write_table(folder / SCORES, marker.columns, rows, for_excel=True)
+
+    # Only a random order keeps the graded essays a fair sample. By a hash of each essay, it stays
+    # the same as others are graded or added.
+    written = [essay for essay, result in scored if result.score is not None]
+    order = sorted(written, key=lambda essay: fingerprint([seed, essay.id, essay.text]))
+    write_table(folder / TO_GRADE, ["id"], ([essay.id] for essay in order), for_excel=True)
+
+
+def write_projection(fitted: Fitted, task: Task, parts: Sequence[str], path: Path) -> None:
+    network = fitted.scorer.network
+    assert fitted.encoded is not None
+    placed = [(part, essay) for part in parts for essay in getattr(task.split, part)]
+    most = min(_MOST_ESSAYS, _MOST_VALUES // network.encoder.width)
+    placed = placed[:: math.ceil(len(placed) / most)]
+    vectors = network.vectors(fitted.encoded.prepared([essay for _, essay in placed])).toarray()
+    prompts = np.array([essay.prompt for _, essay in placed])
+    within = np.empty((len(placed), 2))
+    for prompt in set(prompts):
+        within[prompts == prompt] = _components(vectors[prompts == prompt])
+    points = np.hstack([_components(vectors), within]).round(5).tolist()
+    rows = (
+        [essay.id, essay.prompt, part, essay.scores[0], *point]
+        for (part, essay), point in zip(placed, points, strict=True)
+    )
+    write_table(path, COLUMNS, rows)
+
+
+def _components(vectors: NDArray[np.float32]) -> NDArray[np.float64]:
+    """`[essays, 2]`. A component that too few essays or too narrow a vector lack is zero."""
+    from sklearn.utils.extmath import randomized_svd  # Slow to import.
+
+    directions, spreads, _ = randomized_svd(vectors - vectors.mean(0), 2, random_state=0)
+    return np.pad(directions * spreads, [(0, 0), (0, 2 - len(spreads))]).astype(np.float64)

@@ -23,7 +23,7 @@ from aes_lightning.scoring.explanations.norms import TraitNorms
 from aes_lightning.scoring.flags.flagger import rebuild_flagger
 from aes_lightning.scoring.flags.usage import PLACES, Usage
 from aes_lightning.scoring.held_out import HeldOut
-from aes_lightning.scoring.network import Network
+from aes_lightning.scoring.model import Network
 from aes_lightning.scoring.saved import require_packages
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.text.readings import READINGS

@@ -26,7 +26,7 @@ from aes_lightning.scoring.explanations.norms import TraitNorms
 from aes_lightning.scoring.flags.flagger import Flagger, describe_flagger
 from aes_lightning.scoring.held_out import HeldOut
 from aes_lightning.scoring.intervals import Intervals
-from aes_lightning.scoring.network import Network
+from aes_lightning.scoring.model import Network
 from aes_lightning.scoring.saved import (
     FLAGS,
     HELD_OUT,

@@ -26,6 +26,9 @@ class Read(NamedTuple):
     """A sentence for each kind of thing that was set aside."""
 
 
+Reader = Callable[[str], Read]
+
+
 def _plain(essay: str) -> Read:
     text = clean(essay)
     return Read(text, text)
@@ -39,4 +42,4 @@ def _prose(essay: str) -> Read:
     return Read(text, whole, prose.notes + (() if text == whole else (_REPEATS_NOTE,)))
 
 
-READINGS: dict[ReadingName, Callable[[str], Read]] = {"plain": _plain, "prose": _prose}
+READINGS: dict[ReadingName, Reader] = {"plain": _plain, "prose": _prose}

@@ -4,23 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-import yaml
 
 from aes_lightning.core.results import Prediction
-from aes_lightning.heads import HeadSettings
-from aes_lightning.training.settings import CONF
-from aes_lightning.training.settings.schema import Recipe, RidgeObjective
 from aes_lightning.training.task import Task
 
 Predict = Callable[[Task], list[Prediction]]
-
-
-def length_recipe(beside: Recipe) -> Recipe:
-    """The preset `length`, judged on the same essays as `beside`."""
-    objective = RidgeObjective(**yaml.safe_load((CONF / "objective/ridge.yaml").read_bytes()))
-    parts = {"encoder": {"name": "length"}, "head": HeadSettings(name="linear")}
-    unused = dict.fromkeys(("decode", "embedding", "optimizer"))
-    return beside.model_copy(update={"model": "length", "objective": objective} | parts | unused)
 
 
 def baselines(task: Task, by_length: Predict) -> Iterator[tuple[str, list[Prediction]]]:

@@ -12,7 +12,7 @@ from aes_lightning.scoring.decoding import Decoded
 from aes_lightning.scoring.flags.flagger import Flagger
 from aes_lightning.scoring.intervals import Intervals, essays_needed
 from aes_lightning.text.phrases import listed
-from aes_lightning.training.encoding import Reader
+from aes_lightning.text.readings import Reader
 from aes_lightning.training.task import Task
 
 log = logging.getLogger(__name__)

@@ -2,7 +2,7 @@
 
 import functools
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
@@ -11,16 +11,13 @@ from aes_lightning.core.essay import Essay
 from aes_lightning.encoders import Config, fit_encoder
 from aes_lightning.encoders.base import Corpus, WordVectors, no_word_vectors
 from aes_lightning.heads import HEADS
-from aes_lightning.scoring.network import Network
-from aes_lightning.text.readings import Read
+from aes_lightning.scoring.model import Network
+from aes_lightning.text.readings import Reader
 from aes_lightning.training.embeddings import word_vectors
 from aes_lightning.training.settings.schema import Recipe
 from aes_lightning.training.task import Task
 
 log = logging.getLogger(__name__)
-
-Reader = Callable[[str], Read]
-"""From an essay as it was given to what a model and the flags read. A fit caches its results."""
 
 
 class Encoded:

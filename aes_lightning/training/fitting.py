@@ -14,11 +14,10 @@ import torch
 
 from aes_lightning.core.results import Prediction
 from aes_lightning.scoring.held_out import HeldOut
-from aes_lightning.text.readings import READINGS
+from aes_lightning.text.readings import READINGS, Reader
 from aes_lightning.text.repeats import text_hashes
-from aes_lightning.training.baselines import baselines, length_recipe
+from aes_lightning.training.baselines import baselines
 from aes_lightning.training.cv.fitting import fit_cv
-from aes_lightning.training.encoding import Reader
 from aes_lightning.training.fitted import Fitted
 from aes_lightning.training.holdout import fit_holdout
 from aes_lightning.training.language import with_language
@@ -53,7 +52,7 @@ def _fit_with_baselines(
     protocol = functools.partial(fit_holdout, read=read, pseudo_labelled=stand_ins)
 
     def by_length(own: Task) -> list[Prediction]:
-        return list(protocol(own, length_recipe(recipe), is_baseline=True).predictions)
+        return list(protocol(own, recipe.length_baseline(), is_baseline=True).predictions)
 
     fitted = protocol(task, recipe, callbacks=callbacks)
     hashes = text_hashes(read(e.text).with_repeats for e in task.split.train + task.split.dev)

@@ -13,10 +13,11 @@ from aes_lightning.scoring.decoding import FITTED, Decoder
 from aes_lightning.scoring.explanations.named_columns import NamedColumns
 from aes_lightning.scoring.explanations.norms import TraitNorms, fit_norms
 from aes_lightning.scoring.held_out import predictions_of
-from aes_lightning.scoring.network import Network
+from aes_lightning.scoring.model import Network
 from aes_lightning.scoring.scorer import Scorer
+from aes_lightning.text.readings import Reader
 from aes_lightning.training.calibration import fit_flagger, fit_intervals, human_scores
-from aes_lightning.training.encoding import Encoded, Reader, encode
+from aes_lightning.training.encoding import Encoded, encode
 from aes_lightning.training.fitted import Fitted
 from aes_lightning.training.ridge import fit_ridge
 from aes_lightning.training.settings.schema import Recipe, RidgeObjective
@@ -51,7 +52,7 @@ def fit_holdout(
         networks, chosen = [encoded.network], {"penalty": penalties}
     else:
         # Lightning takes seconds to import, and only this way of fitting needs it.
-        from aes_lightning.training.neural.fitting import fit_neural
+        from aes_lightning.training.neural.trainer import fit_neural
 
         trials, (networks, chosen) = [], fit_neural(encoded, task, recipe, callbacks)
 

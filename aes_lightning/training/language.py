@@ -4,7 +4,7 @@ import logging
 
 from aes_lightning.text.detection import are_alike, detect_language
 from aes_lightning.text.languages import ENGLISH, language_for, language_name
-from aes_lightning.training.encoding import Reader
+from aes_lightning.text.readings import Reader
 from aes_lightning.training.settings.schema import Recipe
 from aes_lightning.training.task import Task
 

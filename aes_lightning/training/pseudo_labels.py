@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from aes_lightning.core.essay import Essay, grades_of
 from aes_lightning.encoders.features import Features
-from aes_lightning.training.encoding import Reader
+from aes_lightning.text.readings import Reader
 from aes_lightning.training.task import Task
 
 # On correlations. A tenth and five times as much give the same QWK.

@@ -16,10 +16,10 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from aes_lightning.core.essay import Essay
 from aes_lightning.core.rubric import Trait
-from aes_lightning.encoders import Encoder
 from aes_lightning.errors import InputError
 from aes_lightning.heads.layers import LinearHead
 from aes_lightning.training.encoding import Encoded
+from aes_lightning.training.pool import require_fixed
 from aes_lightning.training.signs import Mask, Signs, leave_out_wrong_signs
 
 # Up to here, forming every pair's product once is quicker than passing over the vectors each step.
@@ -106,11 +106,6 @@ def without_columns(vectors: sparse.csr_array, columns: NDArray[np.intp]) -> spa
     kept[columns] = False
     values = vectors.data * kept[vectors.indices]
     return sparse.csr_array((values, vectors.indices, vectors.indptr), shape=vectors.shape)
-
-
-def require_fixed(encoder: Encoder) -> None:
-    if any(weights.requires_grad for weights in encoder.parameters()):
-        raise InputError(f"objective=ridge cannot train the weights of encoder={encoder.name}.")
 
 
 def kernel_of(vectors: sparse.csr_array, others: sparse.csr_array | None = None) -> NDArray:

@@ -16,7 +16,7 @@ from aes_lightning.encoders import Corpus, fit_encoder
 from aes_lightning.encoders.pretrained import reader
 from aes_lightning.encoders.pretrained.int8 import Graph
 from aes_lightning.encoders.pretrained.loading import read_config, read_weights
-from aes_lightning.training.cv.prior import SHIPPED
+from aes_lightning.training.linear.prior import SHIPPED
 from tests.running import sample_rows, train_tiny
 from tests.tiny_hub import write_model
 

@@ -59,25 +59,12 @@ def test_length_past_the_training_essays_earns_nothing():
     assert not shorter.allclose(at_limit)
 
 
-def as_first_released(entry):
-    return save({"states": load_file(entry)["states"]})
-
-
-def test_cached_vectors_with_no_checksum_are_still_used(tmp_path, monkeypatch):
-    first = frozen(tmp_path)
-    for entry in tmp_path.glob("*/*.safetensors"):
-        entry.write_bytes(as_first_released(entry))
-    read = watch_reading(monkeypatch)
-    assert frozen(tmp_path).mean.equal(first.mean)
-    assert read == []
-
-
 @pytest.mark.parametrize(
     "damage",
     [
         lambda entry: entry.read_bytes()[:20],
         lambda entry: entry.read_bytes()[:-48] + b"1234" + entry.read_bytes()[-44:],
-        lambda entry: as_first_released(entry)[:-16] + bytes(16),
+        lambda entry: save({"states": load_file(entry)["states"]}),  # It has no checksum.
     ],
 )
 def test_vectors_are_cached_by_text_and_model(tmp_path, monkeypatch, damage):

@@ -1,8 +1,8 @@
 import torch
 from pytorch_lightning import Callback
 
-from aes_lightning.training.neural.fitting import build_trainer, ignoring_advice
-from aes_lightning.training.neural.phases import BestEpoch
+from aes_lightning.training.neural.callbacks import BestEpoch
+from aes_lightning.training.neural.trainer import build_trainer, ignoring_advice
 from tests.running import tiny_settings, untrained
 
 

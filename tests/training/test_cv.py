@@ -17,9 +17,9 @@ from aes_lightning.metrics import qwk
 from aes_lightning.scoring.flags.flagger import flag_pool
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.cv import ridge
-from aes_lightning.training.cv.pool import pool_of
-from aes_lightning.training.cv.prior import find_prior
 from aes_lightning.training.cv.validation import deal_folds
+from aes_lightning.training.linear.prior import find_prior
+from aes_lightning.training.pool import encode_pool, read_pool
 from aes_lightning.training.settings.composition import compose_settings
 
 FRAME = pd.read_csv(SAMPLE_FILE)[:150]
@@ -136,8 +136,9 @@ def test_grading_more_reads_no_essay_again_and_a_damaged_cache_is_made_again(tmp
 
 def prior_for(texts, *overrides):
     recipe = compose_settings(["protocol=cv", *overrides])
-    pool = pool_of(texts, recipe, READINGS["plain"], with_flags=True, cached=False)
-    return find_prior(recipe, pool, np.arange(0), ["score"])
+    pool = read_pool(texts, recipe, READINGS["plain"], cached=False)
+    encoder = encode_pool(pool, recipe, READINGS["plain"]).encoder
+    return find_prior(recipe, pool, encoder, np.arange(0), ["score"])
 
 
 def test_the_shipped_prior_is_only_for_english_essays_and_its_own_encoder():

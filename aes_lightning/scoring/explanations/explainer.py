@@ -29,7 +29,7 @@ from aes_lightning.scoring.explanations import (
 )
 from aes_lightning.scoring.explanations.named_columns import NamedColumns, points_per_unit
 from aes_lightning.scoring.explanations.norms import TraitNorms
-from aes_lightning.scoring.network import Network
+from aes_lightning.scoring.model import Network
 from aes_lightning.text.readings import Read
 from aes_lightning.text.words import UNSPACED, Span, sentence_spans
 

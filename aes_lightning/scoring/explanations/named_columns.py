@@ -16,7 +16,7 @@ from aes_lightning.encoders.pretrained.frozen import Frozen
 from aes_lightning.heads.layers import LinearHead
 from aes_lightning.scoring.decoding import Decoder
 from aes_lightning.scoring.explanations import LENGTH, OTHER, WORDING, headings
-from aes_lightning.scoring.network import Network
+from aes_lightning.scoring.model import Network
 
 # In letters. Where words are not parted by spaces, a whole clause counts as one.
 _LONGEST_MEAN_WORD = 8

@@ -17,18 +17,17 @@ from aes_lightning.scoring.explanations.named_columns import NamedColumns
 from aes_lightning.scoring.explanations.norms import fit_norms
 from aes_lightning.scoring.held_out import predictions_of
 from aes_lightning.scoring.intervals import Intervals
-from aes_lightning.scoring.network import Network
+from aes_lightning.scoring.model import Network
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.text.phrases import counted, listed
-from aes_lightning.training.baselines import length_recipe
+from aes_lightning.text.readings import Reader
 from aes_lightning.training.calibration import fit_intervals, human_scores
 from aes_lightning.training.cv.agreement import agreement_of, judged_sets, mean_kappa
-from aes_lightning.training.cv.pool import Pool, pool_of
-from aes_lightning.training.cv.prior import Prior, find_prior
 from aes_lightning.training.cv.ridge import Coordinates, Floats
 from aes_lightning.training.cv.validation import Learner, Rows, deal_folds
-from aes_lightning.training.encoding import Reader
 from aes_lightning.training.fitted import Fitted
+from aes_lightning.training.linear.prior import Prior, find_prior
+from aes_lightning.training.pool import EncodedPool, Pool, encode_pool, read_pool
 from aes_lightning.training.settings.schema import Recipe, RidgeObjective
 from aes_lightning.training.signs import Signs
 from aes_lightning.training.splits import related_sets
@@ -43,20 +42,21 @@ def fit_cv(task: Task, recipe: Recipe, read: Reader) -> Fitted:
     # In one order, so that the pool is the same whichever of its essays are graded.
     texts = sorted({essay.text for essay in (*task.split.train, *task.ungraded)})
     row_of = {text: row for row, text in enumerate(texts)}
-    pool = pool_of(texts, recipe, read, with_flags=True, cached=bool(task.ungraded))
+    pool = read_pool(texts, recipe, read, cached=bool(task.ungraded))
+    encoded = encode_pool(pool, recipe, read)
     graded = _with_text(task.split.train, [pool.flags[row_of[e.text]] for e in task.split.train])
     rows = np.array([row_of[essay.text] for essay in graded], dtype=np.intp)
     groups = _groups(graded, pool.hashes[rows])
     folds = deal_folds(groups, human_scores(graded)[:, 0], recipe.seed)
 
-    prior = find_prior(recipe, pool, rows, [trait.name for trait in task.traits])
-    prior_weights = _standardised(prior, pool, len(task.traits))
-    signs = Signs.of(pool.encoder) if recipe.keeps_signs else None
-    coordinates = Coordinates(pool.vectors[rows], signs)
+    prior = find_prior(recipe, pool, encoded.encoder, rows, [trait.name for trait in task.traits])
+    prior_weights = _standardised(prior, encoded, len(task.traits))
+    signs = Signs.of(encoded.encoder) if recipe.keeps_signs else None
+    coordinates = Coordinates(encoded.vectors[rows], signs)
     assert isinstance(recipe.objective, RidgeObjective)
     learner = Learner(
         coordinates.values,
-        pool.vectors[rows] @ prior_weights.T,
+        encoded.vectors[rows] @ prior_weights.T,
         human_scores(graded),
         groups,
         task.traits,
@@ -68,14 +68,14 @@ def fit_cv(task: Task, recipe: Recipe, read: Reader) -> Fitted:
     held_out = learner.cross_validate(folds)
     fits, decoder = learner.learn(np.arange(len(graded)))
 
-    head = LinearHead(pool.encoder.width, [trait.scale.categories for trait in task.traits])
+    head = LinearHead(encoded.encoder.width, [trait.scale.categories for trait in task.traits])
     with torch.no_grad():
         for column, fit in enumerate(fits):
             weights = coordinates.on_vectors(fit.weights) + fit.prior_slope * prior_weights[column]
             head.linear.weight[column] = torch.from_numpy(weights)
             head.linear.bias[column] = fit.bias
     scorer = Scorer(
-        Network(pool.encoder, head).eval(),
+        Network(encoded.encoder, head).eval(),
         task.traits,
         task.prompts,
         decoder,
@@ -85,10 +85,10 @@ def fit_cv(task: Task, recipe: Recipe, read: Reader) -> Fitted:
         flagged=_flagged(pool),
     )
     if (columns := NamedColumns.of(scorer.network, decoder, task.traits)) is not None:
-        values = pool.vectors[:, columns.columns][rows].toarray().astype(np.float64)
+        values = encoded.vectors[:, columns.columns][rows].toarray().astype(np.float64)
         scorer = replace(scorer, norms=fit_norms(columns, values, learner.human, held_out.raw))
 
-    by_length = _by_length(texts, rows, learner, folds, recipe, read, cached=bool(task.ungraded))
+    by_length = _by_length(pool, rows, learner, folds, recipe, read)
     prompts, human = [essay.prompt for essay in graded], learner.human[:, 0]
     agreement = agreement_of(learner, folds, held_out, prompts)
     agreement["length_qwk"] = mean_kappa(human, by_length.score[:, 0], judged_sets(human, prompts))
@@ -108,7 +108,9 @@ def fit_cv(task: Task, recipe: Recipe, read: Reader) -> Fitted:
         agreement=Agreement.from_json(agreement),
         chosen=chosen,
         beside={"length": list(predictions_of("test", graded, baseline, task.traits))},
-        ungraded=_of_pool(scorer, head, pool, [row_of[essay.text] for essay in task.ungraded]),
+        ungraded=_of_pool(
+            scorer, head, pool, encoded, [row_of[essay.text] for essay in task.ungraded]
+        ),
     )
 
 
@@ -141,11 +143,11 @@ def _flagged(pool: Pool) -> dict[int, tuple[str, ...]]:
     return {key: flags for key, flags in pairs if flags and "empty" not in flags}
 
 
-def _standardised(prior: Prior | None, pool: Pool, traits: int) -> Floats:
+def _standardised(prior: Prior | None, encoded: EncodedPool, traits: int) -> Floats:
     """Weights whose scores have a spread of 1 over all the essays, graded or not."""
     if prior is None:
-        return np.zeros((traits, pool.encoder.width))
-    spreads = (pool.vectors @ prior.weights.T.astype(np.float32)).std(0)
+        return np.zeros((traits, encoded.encoder.width))
+    spreads = (encoded.vectors @ prior.weights.T.astype(np.float32)).std(0)
     return prior.weights / np.where(spreads > 0, spreads, np.inf)[:, None]
 
 
@@ -162,18 +164,17 @@ def _intervals(held_out: Decoded, learner: Learner, coverage: float) -> Interval
 
 
 def _by_length(
-    texts: Sequence[str],
+    pool: Pool,
     rows: Rows,
     learner: Learner,
     folds: Rows,
     recipe: Recipe,
     read: Reader,
-    cached: bool,
 ) -> Decoded:
     """The word-count baseline's held-out scores, on the same folds."""
-    baseline = length_recipe(recipe)
+    baseline = recipe.length_baseline()
     assert isinstance(baseline.objective, RidgeObjective)
-    vectors = pool_of(texts, baseline, read, with_flags=False, cached=cached).vectors[rows]
+    vectors = encode_pool(pool, baseline, read).vectors[rows]
     return replace(
         learner,
         coordinates=vectors.toarray().astype(np.float64),
@@ -184,10 +185,12 @@ def _by_length(
     ).cross_validate(folds)
 
 
-def _of_pool(scorer: Scorer, head: LinearHead, pool: Pool, rows: list[int]) -> list[Result]:
+def _of_pool(
+    scorer: Scorer, head: LinearHead, pool: Pool, encoded: EncodedPool, rows: list[int]
+) -> list[Result]:
     """The results of essays whose vectors are at hand, and whose flags were found without them."""
     weights, bias = (own.detach().numpy() for own in (head.linear.weight, head.linear.bias))
-    positions = (pool.vectors @ weights.T.astype(np.float64) + bias)[rows]
+    positions = (encoded.vectors @ weights.T.astype(np.float64) + bias)[rows]
     decoded = scorer.decoder.decode(HeadOutput(torch.from_numpy(positions)), scorer.traits)
     return _results(scorer, decoded, [pool.flags[row] for row in rows])
 

@@ -7,14 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from filelock import FileLock
 from numpy.typing import NDArray
 
-from aes_lightning.cache import read_entry, write_entry
+from aes_lightning.cache import entry_path, locked_entry, read_entry, write_entry
 from aes_lightning.encoders.base import WordVectors
 from aes_lightning.encoders.words import tokenize
 from aes_lightning.errors import InputError
-from aes_lightning.files import fingerprint, writing
 from aes_lightning.training.settings.schema import Word2VecEmbedding
 
 log = logging.getLogger(__name__)
@@ -33,12 +31,8 @@ def _cached(
     texts: Sequence[str], settings: Word2VecEmbedding, cache: Path
 ) -> tuple[list[str], NDArray]:
     options = settings.model_dump(exclude={"text", "trainable"})
-    key = fingerprint([_RECIPE, version("gensim"), options, texts])
-    path = cache / f"word2vec-{key}.safetensors"
-    with writing(path):
-        cache.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(path.with_suffix(".lock")).acquire()
-    with lock:
+    path = entry_path(cache, "word2vec", [_RECIPE, version("gensim"), options, texts])
+    with locked_entry(path):
         if {"words", "vectors"} <= (entry := read_entry(path) or {}).keys():
             return entry["words"].tobytes().decode().split(), entry["vectors"]
         words, vectors = _train(texts, settings)

@@ -12,7 +12,7 @@ from torchmetrics import MeanMetric
 from aes_lightning.heads import MISSING, Head, HeadOutput
 from aes_lightning.metrics import QuadraticWeightedKappa
 from aes_lightning.scoring.decoding import Decoder
-from aes_lightning.scoring.network import Network
+from aes_lightning.scoring.model import Network
 from aes_lightning.training.neural import losses
 from aes_lightning.training.neural.datamodule import Batch, Examples
 from aes_lightning.training.settings.schema import Recipe

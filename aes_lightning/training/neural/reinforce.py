@@ -15,9 +15,9 @@ from torch import Tensor
 from torch.distributions import Categorical
 
 from aes_lightning.heads import MISSING, HeadOutput
+from aes_lightning.training.neural.callbacks import BestEpoch, Phase
 from aes_lightning.training.neural.datamodule import FILLER, Batch, Examples
 from aes_lightning.training.neural.modules import ScoringModule, Terms
-from aes_lightning.training.neural.phases import BestEpoch, Phase
 from aes_lightning.training.settings.schema import ReinforceSettings
 
 RL = "rl"

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import yaml
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -30,6 +31,7 @@ from aes_lightning.scoring.decoding import Decoding
 from aes_lightning.scoring.saved import DESCRIPTION, scorer_folder
 from aes_lightning.text.languages import ENGLISH, language_code
 from aes_lightning.text.readings import ReadingName
+from aes_lightning.training.settings import CONF
 
 # Where a run trains, logs and finds its files has no bearing on its result; the files' content has.
 _NO_BEARING: dict[str, Any] = {
@@ -222,6 +224,13 @@ class Recipe(Schema):
         assert isinstance(self.objective, GradientObjective)
         assert self.optimizer is not None
         return self.objective, self.optimizer
+
+    def length_baseline(self) -> Self:
+        """Give the preset `length`, to be judged on the same essays as this recipe."""
+        objective = RidgeObjective(**yaml.safe_load((CONF / "objective/ridge.yaml").read_bytes()))
+        parts = {"encoder": {"name": "length"}, "head": HeadSettings(name="linear")}
+        unused = dict.fromkeys(("decode", "embedding", "optimizer"))
+        return self.model_copy(update={"model": "length", "objective": objective} | parts | unused)
 
     @model_validator(mode="after")
     def _parts_fit_together(self) -> Self:

@@ -14,10 +14,11 @@ from aes_lightning.scoring.explanations import Explanation
 from aes_lightning.scoring.explanations.pages import marked_sentences
 from aes_lightning.scoring.loading import load_scorer
 from aes_lightning.text.prose import find_prose
+from aes_lightning.training.pool import pool_vectors
 from aes_lightning.workbench.background.task import Task
 from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.tasks.snapshot import Snapshot, snapshot_of
-from aes_lightning.workbench.tasks.training import cached_pool, settings_of
+from aes_lightning.workbench.tasks.training import settings_of
 
 _NEAREST = 3
 
@@ -68,7 +69,7 @@ def _nearest(snapshot: Snapshot, essay: int) -> list[int]:
     graded = [own.id for own in snapshot.pool if own.grade and own.id != essay]
     if assignment.prepared != assignment.essays_revision or snapshot.texts[essay] not in row_of:
         return []
-    vectors = cached_pool(snapshot, settings_of(snapshot)).vectors
+    vectors = pool_vectors(snapshot.pool_texts, settings_of(snapshot))
     others = vectors[[row_of[snapshot.texts[own]] for own in graded]]
     own = vectors[[row_of[snapshot.texts[essay]]]].toarray()[0]
     distances = others.power(2).sum(1) - 2 * others @ own

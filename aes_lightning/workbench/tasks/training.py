@@ -9,10 +9,8 @@ from aes_lightning.core.essay import ONLY_PROMPT, Essay, grades_of
 from aes_lightning.intake.dataset import Dataset
 from aes_lightning.intake.grades import Notation
 from aes_lightning.text.detection import detect_language
-from aes_lightning.text.readings import READINGS
-from aes_lightning.training.cv.pool import Pool, pool_of
 from aes_lightning.training.settings.composition import compose_settings
-from aes_lightning.training.settings.schema import Recipe, Settings
+from aes_lightning.training.settings.schema import Settings
 from aes_lightning.training.task import FEWEST_GRADED, Task
 from aes_lightning.training.tasks import task_from
 from aes_lightning.workbench.setup import Grade
@@ -39,11 +37,6 @@ def settings_of(snapshot: Snapshot, *, from_earlier: bool = False) -> Settings:
         assignment.setup.language or detect_language(snapshot.pool_texts, preset.reading).language
     )
     return preset.model_copy(update=own | {"language": language})
-
-
-def cached_pool(snapshot: Snapshot, settings: Recipe, *, with_flags: bool = True) -> Pool:
-    read = cache(READINGS[settings.reading])
-    return pool_of(snapshot.pool_texts, settings, read, with_flags=with_flags, cached=True)
 
 
 def grades_in(snapshot: Snapshot, *, blind: bool) -> dict[int, Grade]:

@@ -21,7 +21,7 @@ from aes_lightning.heads.layers import LinearHead
 from aes_lightning.scoring.loading import load_scorer
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.text.phrases import counted
-from aes_lightning.training.cv.pool import Pool
+from aes_lightning.training.pool import Pool
 from aes_lightning.training.settings.schema import Recipe
 
 log = logging.getLogger(__name__)
@@ -46,18 +46,18 @@ def part_name(encoder: Encoder, reading: str) -> str:
 
 
 def find_prior(
-    recipe: Recipe, pool: Pool, graded: NDArray[np.intp], traits: Sequence[str]
+    recipe: Recipe, pool: Pool, encoder: Encoder, graded: NDArray[np.intp], traits: Sequence[str]
 ) -> Prior | None:
     if recipe.prior == "none":
         return None
     if recipe.prior != "auto":
-        return _of_scorer(expand_home(recipe.prior), recipe, pool, graded, traits)
-    if pool.flagger is None or pool.flagger.language != "en" or pool.median_words < _FEWEST_WORDS:
+        return _of_scorer(expand_home(recipe.prior), recipe, pool, encoder, graded, traits)
+    if pool.flagger.language != "en" or pool.median_words < _FEWEST_WORDS:
         return None
-    return _shipped(pool, recipe.reading, len(traits))
+    return _shipped(pool, encoder, recipe.reading, len(traits))
 
 
-def _shipped(pool: Pool, reading: str, traits: int) -> Prior | None:
+def _shipped(pool: Pool, encoder: Encoder, reading: str, traits: int) -> Prior | None:
     """Each model has a row of weights from all ASAP's sets, and then one without each set."""
     with safe_open(SHIPPED, "numpy") as file:
         parts_of = json.loads(file.metadata()["parts"])
@@ -73,17 +73,22 @@ def _shipped(pool: Pool, reading: str, traits: int) -> Prior | None:
                 name: (file.get_tensor(f"{model}.{name}.keys"), file.get_tensor(f"{model}.{name}"))
                 for name in names
             }
-            if (weights := _on_columns(parts, pool.encoder, reading)) is not None:
+            if (weights := _on_columns(parts, encoder, reading)) is not None:
                 name = f"ASAP without set {row}" if row else "ASAP"
                 return Prior(name, weights[[row] * traits])
     return None
 
 
 def _of_scorer(
-    path: Path, recipe: Recipe, pool: Pool, graded: NDArray[np.intp], traits: Sequence[str]
+    path: Path,
+    recipe: Recipe,
+    pool: Pool,
+    encoder: Encoder,
+    graded: NDArray[np.intp],
+    traits: Sequence[str],
 ) -> Prior:
     scorer = load_scorer(path)
-    weights = _weights_of(scorer, pool.encoder, recipe) if isinstance(scorer, Scorer) else None
+    weights = _weights_of(scorer, encoder, recipe) if isinstance(scorer, Scorer) else None
     if weights is None or not isinstance(scorer, Scorer) or scorer.trained_on is None:
         raise InputError(
             f"The scorer in {path} cannot be a prior for {recipe.model}: it has another model, or "

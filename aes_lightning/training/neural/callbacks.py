@@ -1,11 +1,20 @@
-"""Early stopping that keeps the best weights, in a form that a second phase can follow."""
+"""Lightning callbacks for early stopping, averaging weights and checkpoints."""
 
+import io
 import math
+import signal
+import threading
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+import torch
 from pytorch_lightning import Callback, LightningModule, Trainer
+from pytorch_lightning.callbacks import Checkpoint
+from pytorch_lightning.plugins.io import TorchCheckpointIO
 from torch import Tensor
+
+from aes_lightning.files import replacing
 
 SUPERVISED = "supervised"
 
@@ -75,3 +84,67 @@ class BestEpoch(Callback):
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.phases = [Phase(**phase) for phase in state_dict["phases"]]
+
+
+# An epoch's result as the mean of the weights over its steps, after Izmailov et al. (2018).
+# At a steady learning rate the weights keep circling a good point, and dev QWK jumps from one epoch
+# to the next. Their mean is nearer that point, so it scores better and a short patience is enough.
+
+
+class EpochMean(Callback):
+    """The module holds the mean while dev is scored. Training goes on from the last step."""
+
+    def on_train_epoch_start(self, trainer: Trainer, module: LightningModule) -> None:
+        self.trained = [weights for weights in module.parameters() if weights.requires_grad]
+        self.held = [weights.detach().clone() for weights in self.trained]
+
+    @torch.no_grad()
+    def on_train_batch_end(
+        self, trainer: Trainer, module: LightningModule, loss: Any, batch: Any, index: int
+    ) -> None:
+        for mean, weights in zip(self.held, self.trained, strict=True):
+            mean.lerp_(weights, 1 / (index + 1))
+
+    def on_validation_start(self, trainer: Trainer, module: LightningModule) -> None:
+        self._swap()
+
+    def on_validation_end(self, trainer: Trainer, module: LightningModule) -> None:
+        self._swap()
+
+    @torch.no_grad()
+    def _swap(self) -> None:
+        for held, weights in zip(self.held, self.trained, strict=True):
+            before: Tensor = weights.clone()
+            weights.copy_(held)
+            held.copy_(before)
+
+
+class AtomicCheckpointIO(TorchCheckpointIO):
+    def save_checkpoint(
+        self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
+    ) -> None:
+        # torch's own writing would report a full disk as a failed assertion.
+        torch.save(checkpoint, content := io.BytesIO())
+        with replacing(Path(path)) as scratch:
+            scratch.write_bytes(content.getbuffer())
+
+
+class EveryEpoch(Checkpoint):
+    """Lightning calls a `Checkpoint` after all other callbacks, so it saves their new state."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+        trainer.save_checkpoint(self.path, weights_only=False)
+
+
+class OwnSigterm(Callback):
+    """Puts back the program's handler, since Lightning's exits with status 0, as if finished."""
+
+    def __init__(self) -> None:
+        self.handler = signal.getsignal(signal.SIGTERM)
+
+    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, self.handler)

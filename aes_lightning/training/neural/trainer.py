@@ -13,14 +13,18 @@ from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.strategies import DDPStrategy
 from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
-from aes_lightning.scoring.network import Network
+from aes_lightning.scoring.model import Network
 from aes_lightning.training import hardware
 from aes_lightning.training.encoding import Encoded
-from aes_lightning.training.neural.averaging import EpochMean
-from aes_lightning.training.neural.checkpointing import AtomicCheckpointIO, EveryEpoch, OwnSigterm
+from aes_lightning.training.neural.callbacks import (
+    AtomicCheckpointIO,
+    BestEpoch,
+    EpochMean,
+    EveryEpoch,
+    OwnSigterm,
+)
 from aes_lightning.training.neural.datamodule import EssayData
 from aes_lightning.training.neural.modules import ScoringModule, module_for
-from aes_lightning.training.neural.phases import BestEpoch
 from aes_lightning.training.neural.reinforce import PackedReinforce
 from aes_lightning.training.settings.schema import Recipe
 from aes_lightning.training.task import Task

@@ -1,0 +1,1 @@
+"""The linear learner: ridge regression on a fixed encoder, in closed form."""

@@ -1,0 +1,193 @@
+"""What a fit takes from the essays' text alone, graded or not: their flags and their vectors.
+
+None of it depends on a grade, so it is cached, and a fit after some more grading takes a moment.
+"""
+
+import functools
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy import sparse
+
+from aes_lightning import cache
+from aes_lightning.core.rubric import Rubric
+from aes_lightning.encoders import (
+    Corpus,
+    Encoder,
+    config_of,
+    configs_named,
+    fit_encoder,
+    rebuild_encoder,
+)
+from aes_lightning.errors import InputError
+from aes_lightning.files import fingerprint
+from aes_lightning.heads.layers import LinearHead
+from aes_lightning.scoring.flags.flagger import (
+    Flagger,
+    SavedFlagger,
+    describe_flagger,
+    flag_pool,
+    rebuild_flagger,
+)
+from aes_lightning.scoring.model import Network
+from aes_lightning.scoring.saved import outside_packages
+from aes_lightning.text.readings import READINGS, Reader
+from aes_lightning.text.repeats import text_hashes
+from aes_lightning.text.words import count_words
+from aes_lightning.training.settings.schema import Recipe
+
+# Raise it with any change to a reading, an encoder or the flags, or old entries will be used.
+_VERSION = 8
+_LIBRARIES = ("aes_lightning", "ftfy", "icu4py", "lxml", "wordfreq")
+_KIND = "pool"
+# Enough to keep several cores busy, and few enough that the caller is soon back in control.
+_ESSAYS_AT_ONCE = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """A set of essays, screened together. Its lists and arrays have a row for each."""
+
+    texts: Sequence[str]
+    """The essays as they were given."""
+    hashes: NDArray[np.int64]
+    flags: list[tuple[str, ...]]
+    """Each essay's flags, found without its own share in what is usual."""
+    flagger: Flagger
+    median_words: float
+    entry: Path | None
+    """Where it is cached, if it is."""
+
+
+class EncodedPool(NamedTuple):
+    """A fixed encoder that was fitted on a pool, and the vector of each of its essays."""
+
+    encoder: Encoder
+    vectors: sparse.csr_array
+
+
+def warm_cache(texts: Sequence[str], recipe: Recipe) -> Iterator[int]:
+    """Do the slow part of cross-validating a linear model on these essays, ahead of any grade.
+
+    It yields how many essays a pretrained model has read, and raises InputError if that cannot be
+    loaded. The cache must be these essays' own, since any other pool in it is dropped.
+    """
+    assert recipe.cache_dir is not None
+    texts, read = sorted(set(texts)), functools.cache(READINGS[recipe.reading])
+    corpus = Corpus([read(texts[0]).text], cache=recipe.cache_dir, language=recipe.corpus_language)
+    for config in configs_named("frozen", recipe.encoder):
+        encoder = fit_encoder(config, corpus)
+        for start in range(0, len(texts), _ESSAYS_AT_ONCE):
+            batch = [read(text).text for text in texts[start : start + _ESSAYS_AT_ONCE]]
+            encoder.prepare_many(batch, corpus)
+            yield start + len(batch)
+    # Essays that nothing can be learned from are for the fit to tell of.
+    with suppress(InputError):
+        pool, recipes = read_pool(texts, recipe, read), (recipe, recipe.length_baseline())
+        kept = [pool.entry, *(_vectors_entry(pool, each) for each in recipes)]
+        cache.drop_entries(recipe.cache_dir, _KIND, kept)
+        for each in recipes:
+            encode_pool(pool, each, read)
+
+
+def pool_vectors(texts: Sequence[str], recipe: Recipe) -> sparse.csr_array:
+    """Give the vectors that a linear model reads. Sorted, distinct texts find a fit's cache."""
+    read = functools.cache(READINGS[recipe.reading])
+    return encode_pool(read_pool(texts, recipe, read), recipe, read).vectors
+
+
+def read_pool(texts: Sequence[str], recipe: Recipe, read: Reader, *, cached: bool = True) -> Pool:
+    """Read and screen the essays, or find that done in the recipe's cache."""
+    entry = None
+    if cached and recipe.cache_dir is not None:
+        method = [_VERSION, *map(version, _LIBRARIES), recipe.reading, recipe.language]
+        entry = cache.entry_path(recipe.cache_dir, _KIND, [method, fingerprint(texts)])
+        if arrays := cache.read_entry(entry):
+            return _unpack_pool(arrays, texts, entry)
+    whole = [read(text).with_repeats for text in texts]
+    written = [text for text in whole if text]
+    flagger, found = flag_pool(written, recipe.language)
+    coming = iter(found)
+    flags = [next(coming) if text else ("empty",) for text in whole]
+    median_words = float(np.median([count_words(text) for text in written] or [0]))
+    pool = Pool(texts, text_hashes(whole), flags, flagger, median_words, entry)
+    if entry:
+        cache.write_entry(entry, _pack_pool(pool))
+    return pool
+
+
+def encode_pool(
+    pool: Pool, recipe: Recipe, read: Reader, rubric: Rubric | None = None
+) -> EncodedPool:
+    """Fit the recipe's encoder on a pool and encode its essays, or find that done in the cache."""
+    entry = _vectors_entry(pool, recipe)
+    if entry and (arrays := cache.read_entry(entry)):
+        return _unpack_vectors(arrays, len(pool.texts))
+    texts = [read(text).text for text in pool.texts]
+    corpus = Corpus(
+        [text for text in texts if text],
+        cache=recipe.cache_dir,
+        language=recipe.corpus_language,
+        device=recipe.trainer.accelerator,
+        rubric=rubric,
+    )
+    encoder = fit_encoder(recipe.encoder, corpus)
+    require_fixed(encoder)
+    network = Network(encoder, LinearHead(encoder.width, [2]))
+    encoded = EncodedPool(encoder, network.vectors(corpus.prepare_all(encoder, texts)))
+    # Another package's encoder may change at any time, without our knowing.
+    if entry and not outside_packages(encoder):
+        cache.write_entry(entry, _pack_vectors(encoded))
+    return encoded
+
+
+def require_fixed(encoder: Encoder) -> None:
+    if any(weights.requires_grad for weights in encoder.parameters()):
+        raise InputError(f"objective=ridge cannot train the weights of encoder={encoder.name}.")
+
+
+def _vectors_entry(pool: Pool, recipe: Recipe) -> Path | None:
+    """Name the entry of a pool's vectors.
+
+    None of our encoders reads the rubric, whose inferred scales change as essays are graded. One
+    that does must add what it reads here.
+    """
+    if pool.entry is None:
+        return None
+    return cache.entry_path(pool.entry.parent, _KIND, [pool.entry.name, recipe.encoder])
+
+
+def _pack_pool(pool: Pool) -> dict[str, NDArray]:
+    flagger, counts = describe_flagger(pool.flagger)
+    about = [pool.flags, flagger.model_dump(mode="json"), pool.median_words]
+    return counts | {"about": cache.json_to_array(about), "hashes": pool.hashes}
+
+
+def _unpack_pool(arrays: Mapping[str, NDArray], texts: Sequence[str], entry: Path) -> Pool:
+    flags, described, median_words = cache.json_from_array(arrays["about"])
+    flagger = rebuild_flagger(SavedFlagger(**described), arrays)
+    return Pool(texts, arrays["hashes"], list(map(tuple, flags)), flagger, median_words, entry)
+
+
+def _pack_vectors(encoded: EncodedPool) -> dict[str, NDArray]:
+    encoder, vectors = encoded
+    return {
+        "about": cache.json_to_array([config_of(encoder), encoder.fitted]),
+        **{name: getattr(vectors, name) for name in ("data", "indices", "indptr")},
+        **{f"encoder.{name}": tensor.numpy() for name, tensor in encoder.state_dict().items()},
+    }
+
+
+def _unpack_vectors(arrays: Mapping[str, NDArray], essays: int) -> EncodedPool:
+    encoder = rebuild_encoder(*cache.json_from_array(arrays["about"]))
+    state = {name: torch.tensor(arrays[f"encoder.{name}"]) for name in encoder.state_dict()}
+    encoder.load_state_dict(state)
+    parts = arrays["data"], arrays["indices"], arrays["indptr"]
+    return EncodedPool(encoder, sparse.csr_array(parts, shape=(essays, encoder.width)))
