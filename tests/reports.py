@@ -23,7 +23,7 @@ class Report(NamedTuple):
 
     @property
     def outcomes(self):
-        """Of the four criteria."""
+        """The four criteria's outcomes."""
         return re.findall('class="badge [a-z_]+">([^<]*)', self.page)[:4]
 
     def figure(self, name, **which):

@@ -15,14 +15,15 @@ from aes_lightning.core.essay import Essay
 from aes_lightning.errors import InputError
 from aes_lightning.files import together, write_text
 from aes_lightning.intake.columns import Columns
+from aes_lightning.intake.grades import StatedScale
 from aes_lightning.io.notes import Notes, logged
 from aes_lightning.io.writing import Cell, check_folder, write_table
 from aes_lightning.text.phrases import counted, listed
 
 if TYPE_CHECKING:
     from aes_lightning.evaluation.copies.finding import Overlap
-    from aes_lightning.evaluation.report.ratings import PassMark, Ratings
-    from aes_lightning.evaluation.report.verdict.headline import Headline
+    from aes_lightning.evaluation.report.ratings import PassMark
+    from aes_lightning.evaluation.report.verdict import Headline
 
 log = logging.getLogger(__name__)
 
@@ -74,19 +75,15 @@ def report(
     ] = None,
 ) -> None:
     """Judge a scorer against human raters: on a run, on a file of scores, or on new essays."""
-    from aes_lightning.evaluation.report.page import PAGE, SUMMARY, write_report
-    from aes_lightning.evaluation.report.sources.from_file import read_file_ratings
-    from aes_lightning.evaluation.report.sources.sheet import RatingColumns, RatingsSheet
-    from aes_lightning.intake.grades import StatedScale
+    from aes_lightning.evaluation.report.page import PAGE, SUMMARY, check_output, write_report
+    from aes_lightning.evaluation.report.runs import run_ratings
+    from aes_lightning.evaluation.report.tables import RatingsTable, table_ratings
 
     if not source.exists():
         raise InputError(f"There is no file or run folder {source}.")
-    for path in (output / PAGE, output / SUMMARY):
-        check_folder(path)
-        inputs = (own for own in (source, *(essays or ())) if own.exists())
-        if path.is_dir() or (path.exists() and any(map(path.samefile, inputs))):
-            raise InputError(f"Cannot write {path}: it is the input or a folder. Give another -o.")
+    check_output(output, [source, *(essays or ())])
     mark = _pass_mark(pass_mark, max_error, can_decide=system is None)
+    names = Columns(text, id_column, prompt, sheet, rater1=rater1, rater2=rater2, groups=group)
 
     if source.is_dir():
         of_tables = (human, system, scorer, rater1, rater2, prompt, group, labels, low, high, step)
@@ -96,9 +93,8 @@ def report(
                 f"{source} is a folder, and takes no option but -o, --pass-mark, --max-error and "
                 "--essays. A run's groups and raters are named in training."
             )
-        ratings = _of_run(
-            source, mark, essays or [], {"text": text, "id": id_column, "sheet": sheet}
-        )
+        with logged(Notes()) as notes:
+            ratings = run_ratings(source, mark, essays or [], names, notes)
     else:
         if human is None or (system is None) == (not scorer):
             raise InputError(
@@ -111,22 +107,22 @@ def report(
             raise InputError("--rater1 needs --rater2: they name the two raters behind --human.")
         if len(scorer or ()) > 2:
             raise InputError("Give --scorer once, or twice to compare two scorers.")
-        _check_scale(low, high, step)
-        stated = StatedScale(low, high, step)
+        stated = _stated_scale(low, high, step)
         ladder = options.table_source([source], labels=labels).labels if labels else None
-        columns = RatingColumns(human, system, rater1, rater2, prompt, text, id_column, group or ())
-        table = RatingsSheet(source, sheet, columns, ladder)
+        names = names._replace(score=[human] if system is None else [human, system])
+        with logged(Notes()) as notes:
+            table = RatingsTable(source, names, notes)
         if scorer:
             # Imported here so that the other reports don't wait for torch.
-            from aes_lightning.evaluation.report.sources.from_scorers import read_scorer_ratings
+            from aes_lightning.evaluation.report.scorers import scorer_ratings
 
-            ratings = read_scorer_ratings(table, scorer, stated, mark)
+            ratings = scorer_ratings(table, scorer, ladder, stated, mark)
         else:
-            ratings = read_file_ratings(table, stated, mark)
+            ratings = table_ratings(table, ladder, stated, mark)
 
     for warning in ratings.warnings:
         log.warning(warning)
-    _print(write_report(ratings, output))
+    _print_headline(write_report(ratings, output))
     log.info(f"Wrote {output / PAGE} and {output / SUMMARY}.")
 
 
@@ -134,33 +130,17 @@ def _pass_mark(
     grade: str | None, max_error: float | None, *, can_decide: bool
 ) -> "PassMark | None":
     from aes_lightning.evaluation.report.ratings import PassMark
-    from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR
 
     if max_error is not None and (grade is None or not can_decide):
         raise InputError("--max-error needs --pass-mark, and a run or --scorer to decide with.")
     if grade is None:
         return None
-    return PassMark(
-        grade, (DEFAULT_MAX_ERROR if max_error is None else max_error) if can_decide else None
-    )
+    if not can_decide:
+        return PassMark(grade, None)
+    return PassMark(grade) if max_error is None else PassMark(grade, max_error)
 
 
-def _of_run(
-    folder: Path, mark: "PassMark | None", essays: list[Path], named: dict[str, str | None]
-) -> "Ratings":
-    from aes_lightning.evaluation.report.sources.essay_texts import with_texts
-    from aes_lightning.evaluation.report.sources.from_run import read_run_ratings, tested_run
-
-    run = tested_run(folder)
-    ratings = read_run_ratings(run, mark)
-    if not essays:
-        return ratings
-    in_training = run.settings.get("dataset", {})
-    choices = Columns(**{role: name or in_training.get(role) for role, name in named.items()})
-    return with_texts(ratings, read_files(essays, choices))
-
-
-def _print(top: "Headline") -> None:
+def _print_headline(top: "Headline") -> None:
     typer.echo(" ".join([top.sentence, *top.remarks]))
     for doubt in top.doubts:
         typer.echo(f"! {doubt}")
@@ -170,11 +150,12 @@ def _print(top: "Headline") -> None:
         typer.echo(f"- {finding.rule}: {finding.outcome.value.lower()}. {finding.text}")
 
 
-def _check_scale(low: float | None, high: float | None, step: float | None) -> None:
+def _stated_scale(low: float | None, high: float | None, step: float | None) -> StatedScale:
     if not all(math.isfinite(number) for number in (low, high, step) if number is not None):
         raise InputError("--low, --high and --step must be finite numbers.")
     if (step is not None and step <= 0) or (low is not None and high is not None and low >= high):
         raise InputError("A scale needs --low below --high, and a positive --step.")
+    return StatedScale(low, high, step)
 
 
 class Format(StrEnum):

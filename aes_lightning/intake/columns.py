@@ -162,7 +162,10 @@ def score_column(table: Table, taken: Collection[int | None]) -> int | None:
     return _taking(table, (usual or free)[0], "scores")
 
 
-def id_column(table: Table, name: str | None, taken: Collection[int | None]) -> int | None:
+def id_column(
+    table: Table, name: str | None, taken: Collection[int | None], *, is_needed: bool = True
+) -> int | None:
+    """Find the column of ids. Unless ids are needed, a doubt means that there is none."""
     if name is not None:
         return named_column(table, name) if name else None
     keys = {column: name_key(table.columns[column]) for column in _free(table, taken)}
@@ -174,6 +177,8 @@ def id_column(table: Table, name: str | None, taken: Collection[int | None]) -> 
     filled = [c for c in keys if keys[c] in table.export.ids and _is_filled(table, c)]
     tiers += [[column for column in filled if keys[column] == name] for name in table.export.ids]
     likely = next(filter(None, tiers), [])
+    if len(likely) != 1 and not is_needed:
+        return None
     if len(likely) > 1:
         raise _which(table, "ids", "id")
     if not likely:

@@ -21,7 +21,7 @@ from aes_lightning.intake.grades import (
     read_cells,
     warn_of_zeros,
 )
-from aes_lightning.intake.outliers import sifted
+from aes_lightning.intake.outliers import without_outliers
 from aes_lightning.intake.tables import Intake, extra_name
 from aes_lightning.io.notes import Notes
 from aes_lightning.text.cleaning import clean
@@ -71,9 +71,7 @@ class Dataset:
     def trait(self, column: int, scale: ScoreScale) -> Trait:
         """Put one of `traits` on this scale, with the labels that its raters use."""
         notation = self.notations[column] if self.notations else None
-        scores = scale.from_category(range(scale.categories)).tolist()
-        labels = tuple(map(notation.label, scores)) if notation else ()
-        return Trait(self.traits[column], scale, labels)
+        return Trait(self.traits[column], scale, notation.labels(scale) if notation else ())
 
 
 def dataset_of(
@@ -150,7 +148,7 @@ def _read_columns(
         _report_codes(column, grades, notes)
     prompts = [essay.prompt for essay in intake.essays]
     traits = [
-        sifted(column, grades, prompts, given.or_else(grades.stated), notes)
+        without_outliers(column, grades, prompts, given.or_else(grades.stated), notes)
         for column, grades, given in zip(columns, traits, stated, strict=False)
     ]
     return traits, of_raters

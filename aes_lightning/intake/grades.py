@@ -11,9 +11,10 @@ from typing import Literal, NamedTuple
 
 from aes_lightning.core.essay import Essay, Grade
 from aes_lightning.core.rubric import Trait, label_key
+from aes_lightning.core.scale import ScoreScale
 from aes_lightning.errors import InputError
 from aes_lightning.io.notes import Notes
-from aes_lightning.io.rows import NO_SCORE, read_score
+from aes_lightning.io.rows import NO_SCORE, is_number, read_score
 from aes_lightning.text.phrases import counted, listed, name_key, quoted
 
 _SIGNED = "D- D D+ C- C C+ B- B B+ A- A A+"
@@ -36,6 +37,16 @@ USUAL_CODES = {
     *("late", "missing", "n/a", "na", "nan", "ng", "nograde", "none", "notgraded", "notsubmitted"),
     *("nr", "ns", "null", "offtopic", "off-topic", "ot", "needsgrading", "ungraded", "w", "x"),
 }
+# What platforms write in place of a grade that is still to be given.
+NOT_YET_GRADED = (
+    "-",
+    "--",
+    "needs grading",
+    "needs marking",
+    "requires grading",
+    "not yet graded",
+    "ungraded",
+)
 
 _LONGEST = 500
 _N = r"(?P<number>-?\d+(?:[.,]\d+)?)"
@@ -80,35 +91,28 @@ class Notation(NamedTuple):
     """How raters write a trait's scores, where that is not as plain numbers."""
 
     names: Mapping[float, str]
-    """Such as `B+` or `3 - Proficient`, by score."""
+    """The scores' names, such as `B+` or `3 - Proficient`."""
     suffix: str = ""
     """What follows the number of a score that has no name, such as `%`."""
 
     def label(self, score: float) -> str:
         return self.names.get(score, f"{score:g}{self.suffix}")
 
+    def labels(self, scale: ScoreScale) -> tuple[str, ...]:
+        return tuple(map(self.label, scale.from_category(range(scale.categories)).tolist()))
+
 
 def ladder_of(keys: Collection[str]) -> tuple[str, ...] | None:
-    """`keys` are grades, as `label_key` gives them."""
+    """Find the first ladder that has all these grades, which are as `label_key` gives them."""
     # Alone, these may stand for "excellent", "fair" and "unsatisfactory".
     if set(keys) <= {"e", "f", "u"}:
         return None
-    return next((own for own in LADDERS if set(keys) <= set(map(label_key, own))), None)
-
-
-# What platforms write in place of a grade that is still to be given.
-NOT_YET_GRADED = (
-    "-",
-    "--",
-    "needs grading",
-    "needs marking",
-    "requires grading",
-    "not yet graded",
-    "ungraded",
-)
+    return next((ladder for ladder in LADDERS if set(keys) <= set(map(label_key, ladder))), None)
 
 
 class Numbered(NamedTuple):
+    """A cell that has a number in it."""
+
     score: float
     form: Literal["plain", "out of", "number first", "name first"] = "plain"
     beside: str = ""
@@ -117,7 +121,7 @@ class Numbered(NamedTuple):
 
 
 def read_numbered(cell: str, place: str) -> Numbered | None:
-    """None for a word or a sign. What begins like a number and is none of these is refused."""
+    """Read a cell's number, or give None for a word or a sign. A garbled number is refused."""
     text = " ".join(unicodedata.normalize("NFKC", cell[:_LONGEST]).removeprefix("'").split())
 
     def number(match: re.Match[str], group: str = "number") -> float:
@@ -143,16 +147,16 @@ def read_numbered(cell: str, place: str) -> Numbered | None:
 
 
 class Grades(NamedTuple):
-    """One column's."""
+    """The grades of one column, as scores."""
 
     scores: list[float]
-    """One for each row of the table. NaN for an empty cell, and for a code such as `ABS`."""
+    """A score for each row. It is NaN for an empty cell, and for a code such as `ABS`."""
     notation: Notation | None = None
-    """None for plain numbers."""
+    """How the grades are written, or None for plain numbers."""
     stated: StatedScale = StatedScale()
     """What the grades themselves say of their scale, as `4 / 5` does of its top."""
     ladder: tuple[str, ...] = ()
-    """Where a score is a grade's place among them, from 1: the grades, lowest first."""
+    """The grades, lowest first, where a score is a grade's place among them, from 1."""
 
 
 class GradeCells(NamedTuple):
@@ -192,7 +196,7 @@ class _Column:
 
 
 def read_cells(columns: Sequence[GradeCells], labels: Sequence[str] | None) -> list[Grades]:
-    """The grades in columns that share a scale, such as one score's, or two raters'.
+    """Read the grades in columns that share a scale, such as one score's, or two raters'.
 
     Numbers, `4 / 5`, `80%` and `3 - Proficient` give their number. Letters and CEFR levels give
     their place on one ladder for all the columns, from 1. `labels`, lowest first, are the ladder
@@ -201,39 +205,39 @@ def read_cells(columns: Sequence[GradeCells], labels: Sequence[str] | None) -> l
     read = list(map(_Column, columns))
     listed_keys = set(map(label_key, labels or ()))
     grades: dict[_Column, Grades] = {}
-    for own in read:
-        if labels and any(_listed_key(own, cell, listed_keys) for cell in own.counts):
-            grades[own] = _of_labels(own, labels)
-        elif numbered := _numbered(own):
-            grades[own] = _of_numbers(own, numbered)
-        elif all(map(own.is_usual_code, own.counts)):
-            grades[own] = Grades(own.scores({}))
-    if worded := [own for own in read if own not in grades]:
+    for column in read:
+        if labels and any(_listed_key(column, cell, listed_keys) for cell in column.counts):
+            grades[column] = _of_labels(column, labels)
+        elif numbered := _numbered(column):
+            grades[column] = _of_numbers(column, numbered)
+        elif all(map(column.is_usual_code, column.counts)):
+            grades[column] = Grades(column.scores({}))
+    if worded := [column for column in read if column not in grades]:
         if labels:
             raise _unlisted(worded[0], next(iter(worded[0].counts)), labels)
         ladder = _ladder(worded)
-        grades |= {own: _on_ladder(own, ladder, StatedScale(step=1)) for own in worded}
-    return [grades[own] for own in read]
+        grades |= {column: _on_ladder(column, ladder, StatedScale(step=1)) for column in worded}
+    return [grades[column] for column in read]
 
 
 def _numbered(column: _Column) -> dict[str, Numbered]:
-    found = {c: own for c, place in column.places.items() if (own := read_numbered(c, place))}
+    found = {c: read for c, place in column.places.items() if (read := read_numbered(c, place))}
     # "Level 3" is a grade among its like. Among numbers or letters it is a code, as "Code 9" is.
     named = [cell for cell in found if found[cell].form == "name first"]
     is_stray = column.count(named) <= _MOST_CODES * column.counts.total()
-    if is_stray or any(own.form == "plain" for own in found.values()):
-        return {cell: own for cell, own in found.items() if own.form != "name first"}
+    if is_stray or any(number.form == "plain" for number in found.values()):
+        return {cell: number for cell, number in found.items() if number.form != "name first"}
     return found
 
 
 def _of_numbers(column: _Column, numbered: Mapping[str, Numbered]) -> Grades:
     _check_words_are_codes(column, numbered)
-    scores = column.scores({cell: own.score for cell, own in numbered.items()})
+    scores = column.scores({cell: number.score for cell, number in numbered.items()})
     if out_of := next((cell for cell in numbered if numbered[cell].form == "out of"), None):
         _, _, suffix, most = numbered[out_of]
         # Beside 80%, 0.8 may be the same; beside whole numbers, 3/4 may lie between two of them.
-        for cell, own in numbered.items():
-            if own.beside != suffix and own != Numbered(0):
+        for cell, number in numbered.items():
+            if number.beside != suffix and number != Numbered(0):
                 raise column.mixture(cell, out_of)
         has_extra_credit = most is not None and any(score > most for score in scores)
         return Grades(
@@ -241,29 +245,29 @@ def _of_numbers(column: _Column, numbered: Mapping[str, Numbered]) -> Grades:
         )
     names: dict[float, str] = {}
     for cell, _ in column.counts.most_common():
-        if cell in numbered and (own := numbered[cell]).beside:
-            usual = names.setdefault(own.score, cell)
-            if label_key(numbered[usual].beside) != label_key(own.beside):
+        if cell in numbered and (number := numbered[cell]).beside:
+            usual = names.setdefault(number.score, cell)
+            if label_key(numbered[usual].beside) != label_key(number.beside):
                 raise InputError(
                     f"{column.places[cell]} is {quoted(cell)}, and elsewhere {quoted(usual)}. Give "
                     f"each number one name, or {_LIST_THEM}."
                 )
     # Among plain numbers, "3 (late)" is a remark on one essay and no name for every 3.
-    named = [cell for cell, own in numbered.items() if own.beside]
+    named = [cell for cell, number in numbered.items() if number.beside]
     return Grades(
         scores, Notation(names) if 2 * column.count(named) > column.count(numbered) else None
     )
 
 
 def _check_words_are_codes(column: _Column, numbered: Mapping[str, Numbered]) -> None:
-    """`A` among numbers is "absent". `B+` is a grade, and so are many letters of several kinds."""
+    """Refuse grades among numbers. `A` is "absent", but not `B+`, nor many different letters."""
     rungs = [cell for cell in column.counts if column.keys[cell] in RUNGS]
     signed = [cell for cell in rungs if re.fullmatch(r".[+*-]", column.keys[cell])]
     are_many = column.count(rungs) > _MOST_CODES * column.counts.total()
     if signed or (are_many and len({column.keys[cell] for cell in rungs}) > 1):
         raise column.mixture((signed or rungs)[0], max(numbered, key=column.counts.__getitem__))
     # "Proficient" beside "3 - Proficient" is a grade that has lost its number.
-    named = {label_key(own.beside): cell for cell, own in numbered.items()}
+    named = {label_key(number.beside): cell for cell, number in numbered.items()}
     for cell in column.counts:
         if cell not in numbered and column.keys[cell] and column.keys[cell] in named:
             raise column.mixture(cell, named[column.keys[cell]])
@@ -307,10 +311,10 @@ def _of_labels(column: _Column, labels: Sequence[str]) -> Grades:
 
 
 def _listed_key(column: _Column, cell: str, keys: set[str]) -> str | None:
-    """The label `Proficient` also covers `3 - Proficient`, and the label `3` covers `3.0`."""
+    """Find a cell's label. `Proficient` also covers `3 - Proficient`, and `3` covers `3.0`."""
     key = column.keys[cell]
     spellings = (key, re.sub(r"(?<=\d)[.,]0+$", "", key), re.sub(r"^\d+[-:=.)]+", "", key))
-    return next((own for own in spellings if own in keys), None)
+    return next((spelling for spelling in spellings if spelling in keys), None)
 
 
 def _unlisted(column: _Column, cell: str, labels: Sequence[str]) -> InputError:
@@ -421,3 +425,85 @@ def _check_slips(
     if slips > max(1, _MOST_SLIPS * sum(map(bool, column.cells))):
         raise OffScaleError(said)
     notes.warn(f"{said} Such a cell is not taken as a grade.")
+
+
+def plain_number(cell: str) -> float:
+    """Take a first look at a cell. What is no plain number is NaN until its column is read."""
+    with suppress(InputError):
+        if (score := read_score(cell.replace(",", "."), "")) is not None:
+            return score
+    return math.nan
+
+
+def read_for_comparing(
+    columns: Sequence[GradeCells], labels: Sequence[str] | None, scorer_trait: Trait | None = None
+) -> list[Grades]:
+    """Read columns of grades that are to be compared, and refuse any that are not on one scale.
+
+    The first is the human score. The second is a system's, unless a scorer is to give those scores
+    for `scorer_trait`. Any others are raters'.
+    """
+    human, *others = columns
+    if scorer_trait is None:
+        others[0] = _with_decimal_points(others[0], human)
+    scorer_labels = _labels_like(scorer_trait, human.cells) if scorer_trait else None
+    grades = read_cells([human, *others], scorer_labels or labels)
+    named, is_on_ladder = f"{human.source}: {human.name}", bool(grades[0].ladder)
+    if scorer_trait and is_on_ladder and not (scorer_labels or labels):
+        raise InputError(
+            f"{named} has grades, and the scorer gives numbers, {scorer_trait.scale}. If those "
+            "are the grades' places from 1, list the grades, lowest first, with --labels."
+        )
+    if scorer_labels and not is_on_ladder and not all(map(math.isnan, grades[0].scores)):
+        raise InputError(
+            f"{named} has numbers, and the scorer gives the grades {listed(scorer_labels, 15)}. "
+            "Write the grades in that way."
+        )
+    if labels and not is_on_ladder:
+        raise InputError(f"{named} has none of the labels {listed(labels, 15)}.")
+    if not (scorer_labels or labels):
+        _check_all_or_none_on_ladder(columns, grades)
+    # Two raters' marks out of 5 may add up to one out of 10, so only a system's total counts.
+    totals = {column.notation.suffix.strip() for column in grades[:2] if column.notation} - {""}
+    if scorer_trait is None and len(totals) > 1:
+        raise InputError(
+            f"{named} and {others[0].name} are not out of the same total "
+            f"({' and '.join(sorted(totals))}). Put both on one scale."
+        )
+    return grades
+
+
+def _with_decimal_points(system: GradeCells, human: GradeCells) -> GradeCells:
+    """Settle a system's commas. Its 3,125 may mean thousands, but not beside a human score of 3."""
+    cells = [
+        cell.replace(",", ".") if is_number(cell) and not abs(plain_number(beside)) > 100 else cell
+        for cell, beside in zip(system.cells, human.cells, strict=True)
+    ]
+    return system._replace(cells=cells)
+
+
+def _labels_like(trait: Trait, cells: Collection[str]) -> tuple[str, ...] | None:
+    """Find the list of grades in which each has the place, from 1, that a scorer gives it."""
+    scores = trait.scale.from_category(range(len(trait.labels)))
+    if all(f"{score:g}" in label for score, label in zip(scores, trait.labels, strict=True)):
+        return None  # It has no labels, or they hold their numbers.
+    # A scorer knows only the stretch of the ladder that its graded essays showed.
+    stretch = slice(int(trait.scale.low) - 1, int(trait.scale.high))
+    ladders = [ladder for ladder in LADDERS if ladder[stretch] == trait.labels]
+    keys = set(map(label_key, cells))
+    return max(
+        ladders, key=lambda ladder: len(keys & set(map(label_key, ladder))), default=trait.labels
+    )
+
+
+def _check_all_or_none_on_ladder(columns: Sequence[GradeCells], grades: Sequence[Grades]) -> None:
+    lettered: list[str] = []
+    numbered: list[str] = []
+    for column, read in zip(columns, grades, strict=True):
+        if not all(map(math.isnan, read.scores)):
+            (lettered if read.ladder else numbered).append(column.name)
+    if lettered and numbered:
+        raise InputError(
+            f"{columns[0].source}: {lettered[0]} has grades, and {numbered[0]} has numbers. If the "
+            "numbers are the grades' places from 1, list the grades, lowest first, with --labels."
+        )

@@ -80,11 +80,30 @@ def read_graded(
                     f"{name}: only the essays of its tables are read. For their scores "
                     "too, name the tables one by one."
                 )
-        return _spelt_alike(_gather(parts, names, notes))
+        return spelt_alike(_gather(parts, names, notes))
     has_table = any(isinstance(part.content, Table) for part in parts)
     book = Gradebook.open(gradebook, names, notes, essays_have_table=has_table)
     ungraded = _gather(parts, names._replace(score=(), rater1=None, rater2=None), notes, book.table)
-    return _spelt_alike(book.read(ungraded, names, essays_have_table=has_table))
+    return spelt_alike(book.read(ungraded, names, essays_have_table=has_table))
+
+
+def spelt_alike(intake: Intake) -> Intake:
+    """Spell as one the prompts, students or groups that differ only in case or spacing."""
+    spellings: dict[tuple[object, str], str] = {}
+
+    def spelt(column: object, cell: str) -> str:
+        return spellings.setdefault((column, name_key(cell)), cell)
+
+    essays = [
+        replace(
+            essay,
+            prompt=spelt("prompt", essay.prompt),
+            student=spelt("student", essay.student),
+            extras={name: spelt(("group", name), cell) for name, cell in essay.extras.items()},
+        )
+        for essay in intake.essays
+    ]
+    return intake._replace(essays=essays)
 
 
 def is_table(source: Input, names: Columns) -> bool:
@@ -165,25 +184,6 @@ def _gather(
     _warn_of_repeated_ids(essays, notes)
     source = listed(content.name if isinstance(content, Table) else name for name, content in parts)
     return Intake(source, essays, graded.traits, graded.raters, source)
-
-
-def _spelt_alike(intake: Intake) -> Intake:
-    """Spell as one the prompts, students or groups that differ only in case or spacing."""
-    spellings: dict[tuple[object, str], str] = {}
-
-    def spelt(column: object, cell: str) -> str:
-        return spellings.setdefault((column, name_key(cell)), cell)
-
-    essays = [
-        replace(
-            essay,
-            prompt=spelt("prompt", essay.prompt),
-            student=spelt("student", essay.student),
-            extras={name: spelt(("group", name), cell) for name, cell in essay.extras.items()},
-        )
-        for essay in intake.essays
-    ]
-    return intake._replace(essays=essays)
 
 
 def _read_documents(files: Sequence[InputFile]) -> _Part:

@@ -65,7 +65,12 @@ class Layout(NamedTuple):
 
 
 def find_layout(
-    table: Table, names: Columns, others: Sequence[Table] = (), *, needs_text: bool = True
+    table: Table,
+    names: Columns,
+    others: Sequence[Table] = (),
+    *,
+    needs_text: bool = True,
+    needs_ids: bool = True,
 ) -> Layout:
     """Find the named columns, and guess the rest. `others` are the tables that are read with it."""
     details = [column_if_there(table, name, others) for name in names.details]
@@ -79,7 +84,7 @@ def find_layout(
     taken = [prompt, *rest, *raters, *traits]
     has_text = needs_text or names.text is not None
     text = text_column(table, names.text, [*taken, student]) if has_text else None
-    ids = id_column(table, names.id, [*taken, text])
+    ids = id_column(table, names.id, [*taken, text], is_needed=needs_ids)
     if names.score is None:
         main = score_column(table, [*taken, student, text, ids])
         traits = [] if main is None else [main]

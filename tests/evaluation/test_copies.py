@@ -25,7 +25,7 @@ def prose(seed, length=150):
 
 
 def edited(text, seed, space=" "):
-    """A tenth of its words are replaced, dropped or doubled."""
+    """Replace, drop or double a tenth of the words."""
     random, words = Random(seed), text.split() if space else list(text)
     for place in sorted(random.sample(range(len(words)), len(words) // 10), reverse=True):
         words[place : place + 1] = random.choices(words, k=random.choice([0, 1, 2]))
@@ -33,7 +33,7 @@ def edited(text, seed, space=" "):
 
 
 def a_class(**essays):
-    """Of 25."""
+    """Make the essays up to a class of 25."""
     return essays | {f"s{n}": prose(n) for n in range(25 - len(essays))}
 
 
@@ -45,7 +45,7 @@ def rows_of(folder, essays, *options):
     printed = verb("copies", saved(folder, essays), "--text", "essay", "--id", "id", *options)
     header, *rows = csv.reader(io.StringIO(printed))
     assert header == ["id", "other_id", "share", "words"]
-    return [(own, other, float(share), int(words)) for own, other, share, words in rows]
+    return [(essay, other, float(share), int(words)) for essay, other, share, words in rows]
 
 
 def page_of(folder, essays):
@@ -157,8 +157,8 @@ def test_a_prompt_that_many_repeat_is_listed_and_pairs_nobody(tmp_path, said, st
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_paragraph_that_five_have_beside_the_prompt_is_listed_apart_from_it(order):
     prompt, paragraph = prose("prompt", 200), prose("paragraph", 60)
-    parts = [[prompt, *[paragraph] * (n < 5), prose(n)] for n in range(25)]
-    overlap = overlap_of_prose([" ".join(own[::order]) for own in parts])
+    parts = [[prompt, paragraph, prose(n)] if n < 5 else [prompt, prose(n)] for n in range(25)]
+    overlap = overlap_of_prose([" ".join(texts[::order]) for texts in parts])
     listed = [(passage.words, passage.holders) for passage in overlap.common]
     assert listed == [(200, list(range(25))), (60, list(range(5)))]
 
@@ -201,8 +201,8 @@ def test_no_essay_with_any_words(tmp_path):
 
 def test_the_page_marks_each_whole_essay_and_markup_stays_text(tmp_path):
     start, end, name = prose("start", 40), prose("end", 40), "<img src=x onerror=alert(1)>"
-    own = "I wrote that x <script>y & z."
-    essays = {name: f"{start} cats {end}. {own}", "b": f"{prose('b', 30)}, {start} dogs {end}."}
+    markup = "I wrote that x <script>y & z."
+    essays = {name: f"{start} cats {end}. {markup}", "b": f"{prose('b', 30)}, {start} dogs {end}."}
     shown = page_of(tmp_path, essays)
     assert shown.xpath("//script | //img | //link") == []
     for side, (who, text) in zip(shown.iter("article"), essays.items(), strict=True):

@@ -5,8 +5,16 @@ import pytest
 
 from aes_lightning.core.results import Agreement
 from aes_lightning.core.scale import ScoreScale
+from aes_lightning.evaluation.report.page import report_on_fit
 from aes_lightning.experiments.agreement import sentences_of, warning_of
+from aes_lightning.experiments.run_folder import read_config
+from aes_lightning.intake.columns import Columns
+from aes_lightning.intake.reader import read_essays
+from aes_lightning.io.notes import Notes
 from aes_lightning.scoring.decisions import PassRule
+from aes_lightning.training.fitting import fit
+from aes_lightning.training.settings.schema import Settings
+from aes_lightning.training.tasks import task_of
 from tests.reports import report
 from tests.running import read_json, read_rows, sample_rows
 from tests.tables import save, verb
@@ -44,11 +52,21 @@ def test_no_essay_is_decided_by_a_rule_that_saw_its_grade(twenty, tmp_path):
     raw, human = (np.array([float(row[name]) for row in rows]) for name in ("raw", "human"))
     flagged = np.array([bool(row["flags"]) for row in rows])
     decisions = []
-    for own in np.eye(20, dtype=bool):
-        rule = PassRule.fit(raw[~own], human[~own], flagged[~own], ScoreScale(1, 6), 4, 0.2)
-        decisions.append(rule.decide(raw[own].item(), flagged[own].item())[1])
+    for one in np.eye(20, dtype=bool):
+        rule = PassRule.fit(raw[~one], human[~one], flagged[~one], ScoreScale(1, 6), 4, 0.2)
+        decisions.append(rule.decide(raw[one].item(), flagged[one].item())[1])
     made = report(tmp_path, twenty, "--pass-mark", "b2", "--max-error", 0.2)
     assert made.figure("review") == decisions.count("review") < 20
+
+
+def test_a_fit_in_memory_gives_the_page_of_its_run_folder(tmp_path):
+    run = trained(tmp_path, [row["overall"] for row in sample_rows()[:40]])
+    path = tmp_path / "graded.csv"
+    settings = Settings.model_validate(read_config(run))
+    essays = read_essays([path], Columns(), Notes())
+    fitted = fit(task_of(settings), settings)
+    page = report_on_fit(fitted, essays, name="run", model="ridge", pass_mark="4")
+    assert page == report(tmp_path, run, "--essays", path, "--pass-mark", 4).page
 
 
 def test_a_scorer_no_better_than_chance_is_called_so_first(tmp_path):

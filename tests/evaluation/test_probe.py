@@ -21,7 +21,7 @@ TEXTS = [row["essay"] for row in ROWS]
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    """It counts words, so what each trick should do to the score is known."""
+    """A run that counts words, so what each trick should do to the score is known."""
     return train_tiny(tmp_path_factory.mktemp("length") / "run", "+model=length")
 
 
@@ -82,10 +82,10 @@ def test_mistakes_are_named(run, tmp_path, texts, more, message):
 
 @given(st.text("ab. \n", min_size=1).filter(str.strip), st.integers())
 def test_tricks_keep_the_words_that_they_should(text, seed):
-    own = Counter(text.split())
+    before = Counter(text.split())
     words = {name: Counter(trick(text, Random(seed)).split()) for name, trick in TRICKS.items()}
-    assert words["shuffle"] == own
-    assert words["repeat"] == own + own
-    assert words["pad"] == own + words["swap_topic"]
-    assert words["swap_topic"].total() >= own.total()
-    assert words["stuff_rare_words"] > own
+    assert words["shuffle"] == before
+    assert words["repeat"] == before + before
+    assert words["pad"] == before + words["swap_topic"]
+    assert words["swap_topic"].total() >= before.total()
+    assert words["stuff_rare_words"] > before

@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from aes_lightning.evaluation.report.figures.bootstrap import estimate
-from aes_lightning.evaluation.report.figures.details import share
+from aes_lightning.evaluation.report.figures import estimate, share
 from aes_lightning.metrics import qwk
 from aes_lightning.metrics.agreement import dsm, kappa, smd, true_score
 from tests.reports import report

@@ -35,9 +35,9 @@ def test_half_points_and_gaps(tmp_path):
 
 @pytest.mark.parametrize("other", [HUMAN[:40] / 2, np.arange(10, 50)])
 def test_a_small_prompt_keeps_its_own_scale_beside_another(tmp_path, other):
-    own, prompts = HUMAN[:20], ["a"] * 20 + ["b"] * 40
-    system = np.append(own + np.where(own == 5, 0.7, 0.3), other)
-    columns = {"human": np.append(own, other), "system": system, "task": prompts}
+    few, prompts = HUMAN[:20], ["a"] * 20 + ["b"] * 40
+    system = np.append(few + np.where(few == 5, 0.7, 0.3), other)
+    columns = {"human": np.append(few, other), "system": system, "task": prompts}
     made = report_on(tmp_path, "--prompt", "task", **columns)
     assert made.figure("exact", prompt="a") == 1
     assert "Too few essays show the scale of prompt a" in made.text
@@ -172,7 +172,7 @@ def test_spreadsheets(tmp_path):
         ("7,3", ["--high", 6], "no row with both scores. Left out: human is '7' in 1 row"),
         ("1,2", ["--rater1", "human"], "--rater1 needs --rater2"),
         ("1,2", ["--low", 3, "--high", 3], "--low below --high"),
-        ("1,2", ["--human2", "system"], "each need a column"),
+        ("1,2", ["--human2", "system"], "need a column of their own"),
         ("1,2\n2000,3", [], "past the limit"),
     ],
 )

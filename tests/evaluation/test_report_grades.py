@@ -25,7 +25,7 @@ WORDS = ["Weak", "Fair", "Sound", "Good", "Superb"]
 )
 def test_grades_give_what_their_numbers_give(tmp_path, grades, options):
     plain = report_on(tmp_path, "--pass-mark", 3, human=HUMAN, system=SYSTEM)
-    human, system = ([grades[score - 1] for score in own] for own in (HUMAN, SYSTEM))
+    human, system = ([grades[score - 1] for score in scores] for scores in (HUMAN, SYSTEM))
     columns = {"id": [*range(80), "Average"], "human": [*human, 3.1], "system": [*system, 2.9]}
     made = report_on(tmp_path, *options, "--pass-mark", grades[2], **columns)
     assert made.rows == plain.rows

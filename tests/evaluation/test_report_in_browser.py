@@ -18,7 +18,7 @@ CUT_OFF = """[...document.querySelectorAll("main *")]
 
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
-    """With the longest names that a school might use, some of which have no space to break at."""
+    """A report with the longest names that a school might use, some with no space to break at."""
     folder, is_learner = tmp_path_factory.mktemp("report"), np.arange(240) % 3 == 0
     columns = {
         "id": [f"first.last.{n}@students.riverside-academy.example.org" for n in range(240)],

@@ -133,7 +133,10 @@ def test_a_pass_mark_gives_the_scorers_own_decisions(run, tmp_path):
     found = [
         made.figure(name, trait="overall", group="") for name in ("review", "decided_false_fails")
     ]
-    assert found == [sum(own == "review" for own, _ in outcomes), outcomes.count(("fail", True))]
+    assert found == [
+        sum(decision == "review" for decision, _ in outcomes),
+        outcomes.count(("fail", True)),
+    ]
     assert 0 < found[0] < len(outcomes)
     assert made.figure("review", trait="ideas", group="") is None
     assert "against the share that a person reads" in made.page
@@ -142,7 +145,7 @@ def test_a_pass_mark_gives_the_scorers_own_decisions(run, tmp_path):
 @pytest.mark.usefixtures("no_charts")
 def test_essays_are_quoted_with_their_row(run, trained, tmp_path):
     last = scored(run)[-1]["id"]
-    rewrite(run, lambda row: row | {"flags": "repeated" * (row["id"] == last)})
+    rewrite(run, lambda row: row | {"flags": "repeated" if row["id"] == last else ""})
     number = int(last)
     flagged = report(tmp_path, run, "--essays", trained.parent / "a.csv").text
     opening = " ".join(sample_rows()[number - 1]["essay"].split()[:8])

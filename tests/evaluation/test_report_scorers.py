@@ -7,7 +7,7 @@ import pytest
 
 import aes_lightning
 from aes_lightning import InputError
-from aes_lightning.evaluation.report.figures.drift import Sample, drifts
+from aes_lightning.evaluation.report.drift import Sample, drifts
 from aes_lightning.metrics import qwk
 from tests.reports import report
 from tests.running import sample_rows
@@ -76,8 +76,8 @@ def test_two_scorers_are_compared_on_the_same_essays(scorer, tmp_path):
     made = judged(tmp_path, NEW, other, "--scorer", scorer)
     essays, human = zip(*NEW[30:], strict=True)
     first, second = (
-        qwk(human, [result.score for result in aes_lightning.load(own).score(essays)])
-        for own in (other, scorer)
+        qwk(human, [result.score for result in aes_lightning.load(folder).score(essays)])
+        for folder in (other, scorer)
     )
     assert "spring agrees better with the raters. On the same 90 essays" in made.printed
     assert f"The difference is {first - second:+.3f} (95% interval" in made.printed
@@ -107,6 +107,14 @@ def test_letters_count_as_they_did_in_training(tmp_path):
     assert "cannot give the grade of 1 essay" in made.printed
     with pytest.raises(InputError, match="has numbers, and the scorer gives the grades"):
         judged(tmp_path, NEW, scorer)
+
+
+def test_raters_marks_may_be_out_of_half_the_human_scores_total(scorer, tmp_path):
+    rows = [(e, f"{g} / 6", f"{g // 2} / 3", f"{g - g // 2} / 3") for e, g in NEW]
+    path = save(tmp_path / "new.csv", [["essay", "grade", "one", "two"], *rows])
+    raters = ["--rater1", "one", "--rater2", "two"]
+    made = report(tmp_path, path, "--human", "grade", "--scorer", scorer, *raters)
+    assert "the two raters' sum" in made.text
 
 
 def test_mistakes(scorer, tmp_path):

@@ -1,1 +1,5 @@
-"""The evaluation report: whether a scorer agrees with raters, and treats groups alike."""
+"""The report: how well a scorer agrees with human raters, and whether that is good enough.
+
+`runs`, `tables` and `scorers` each give `Ratings`. `figures` measures those, `verdict` judges the
+figures, and `page` shows both.
+"""

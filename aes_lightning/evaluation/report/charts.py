@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from aes_lightning.evaluation.report.figures.details import Confusion
-from aes_lightning.evaluation.report.figures.pass_fail import PassFail
+from aes_lightning.evaluation.report.figures import Confusion
+from aes_lightning.evaluation.report.pass_fail import PassFail
 from aes_lightning.evaluation.report.ratings import Section
 
 # They differ in lightness too, for print in grey.
@@ -30,12 +30,13 @@ def distributions(confusion: Confusion) -> str:
 
 
 def by_length(section: Section) -> str:
-    """Mean scores in bands of equally many essays, so that the size does not grow with them."""
+    """Draw mean scores in bands of equally many essays, so that more make the file no larger."""
     scores = section.scores
     known = np.flatnonzero(scores.words > 0)
     bands = np.array_split(known[np.argsort(scores.words[known], kind="stable")], _LENGTH_BANDS)
     words, human, system = (
-        [own[band].mean() for band in bands] for own in (scores.words, scores.human, scores.raw)
+        [column[band].mean() for band in bands]
+        for column in (scores.words, scores.human, scores.raw)
     )
     axes = _axes("Words", "Mean score")
     axes.plot(words, human, "s--", color="#7b8797", label="Human", markersize=4)
@@ -47,11 +48,11 @@ def by_length(section: Section) -> str:
 def error_by_review(passing: PassFail) -> str:
     assert passing.curve is not None
     assert passing.mark.max_error is not None
-    axes, own = _axes("Read by a person", "Wrong, of the rest"), passing.everyone
+    axes, counts = _axes("Read by a person", "Wrong, of the rest"), passing.everyone
     axes.plot(*passing.curve, color=_SYSTEM)
     axes.axhline(passing.mark.max_error, color="#7b8797", linestyle="--", label="The aim")
-    if own.decided:
-        point = own.review / own.n, own.decided_error.value
+    if counts.decided:
+        point = counts.review / counts.n, counts.decided_error.value
         axes.plot(*point, "o", color=_INK, label="As it decides", clip_on=False)
     axes.set_xlim(0, 1)
     axes.set_ylim(0, 1.1 * axes.get_ylim()[1])

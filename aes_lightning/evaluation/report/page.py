@@ -1,30 +1,29 @@
-"""report.html and summary.csv."""
+"""The report as it is given: report.html and summary.csv."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from jinja2 import Environment
-
 from aes_lightning.core.essay import ONLY_PROMPT, Essay
-from aes_lightning.evaluation.report import wording
-from aes_lightning.evaluation.report.figures import details
-from aes_lightning.evaluation.report.figures.agreement import Agreement
-from aes_lightning.evaluation.report.figures.bootstrap import RESAMPLES
-from aes_lightning.evaluation.report.figures.flag_rates import flag_rates
-from aes_lightning.evaluation.report.figures.gaps import EVERYONE, gaps_by_prompt
-from aes_lightning.evaluation.report.figures.pass_fail import pass_fail
-from aes_lightning.evaluation.report.ratings import ENOUGH, PassMark, Ratings
-from aes_lightning.evaluation.report.sources.essay_texts import with_texts
-from aes_lightning.evaluation.report.sources.from_run import ratings_of, results_of_fit
-from aes_lightning.evaluation.report.summary import summary_table
-from aes_lightning.evaluation.report.verdict import criteria
-from aes_lightning.evaluation.report.verdict.headline import Headline, headline
+from aes_lightning.errors import InputError
+from aes_lightning.evaluation.report import figures
+from aes_lightning.evaluation.report.figures import EVERYONE, SUMMARY_FIGURES, Figures, Gap, Gaps
+from aes_lightning.evaluation.report.pass_fail import Counts, counts_of
+from aes_lightning.evaluation.report.ratings import (
+    ENOUGH,
+    PassMark,
+    Ratings,
+    figure,
+    label,
+    percent,
+    signed,
+)
+from aes_lightning.evaluation.report.runs import fit_ratings, results_of_fit, with_essays
+from aes_lightning.evaluation.report.verdict import MOST_GROUP_SMD, Headline, Report, judge
 from aes_lightning.files import together, write_text
-from aes_lightning.io.writing import Cell, write_table
-from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR
+from aes_lightning.io.writing import Cell, check_folder, write_table
 from aes_lightning.scoring.flags import REASONS
 from aes_lightning.templates import templates_of
 
@@ -37,6 +36,19 @@ _MOST_SECTIONS = 60
 _MOST_SMALL_SECTIONS = 8
 _MOST_GROUPS = 30
 _MOST_LISTED = 100
+
+_TEMPLATES = templates_of(__package__)
+_TEMPLATES.filters |= {"figure": figure, "label": label, "percent": percent, "signed": signed}
+_TEMPLATES.tests["known"] = lambda number: not math.isnan(number)
+_TEMPLATES.globals |= {
+    "chart": lambda name, content: _chart(name, content),
+    "details": figures,
+    "ENOUGH": ENOUGH,
+    "MOST_GROUP_SMD": MOST_GROUP_SMD,
+    "MOST_GROUPS": _MOST_GROUPS,
+    "MOST_LISTED": _MOST_LISTED,
+    "REASONS": REASONS,
+}
 
 
 def report_on_fit(
@@ -52,67 +64,48 @@ def report_on_fit(
     `essays` have the predictions' ids, and are quoted. `name` heads the page, `model` is what it
     calls the model, and `pass_mark` is a number or a label.
     """
-    mark = PassMark(pass_mark, DEFAULT_MAX_ERROR) if pass_mark else None
-    return _render(with_texts(ratings_of(results_of_fit(fitted, name, model), mark), essays))[0]
+    mark = PassMark(pass_mark) if pass_mark else None
+    ratings = fit_ratings(results_of_fit(fitted, name, model), mark)
+    return _page(Report(with_essays(ratings, essays)))
+
+
+def check_output(folder: Path, inputs: Sequence[Path]) -> None:
+    """Refuse a folder that the report cannot be written to, before any work is done."""
+    for path in (folder / PAGE, folder / SUMMARY):
+        check_folder(path)
+        is_input = path.exists() and any(map(path.samefile, filter(Path.exists, inputs)))
+        if is_input or path.is_dir():
+            raise InputError(f"Cannot write {path}: it is the input or a folder. Give another -o.")
 
 
 def write_report(ratings: Ratings, folder: Path) -> Headline:
-    page, top, summary = _render(ratings)
+    report = Report(ratings)
+    page = _page(report)
     with together():
-        write_table(folder / SUMMARY, *summary, for_excel=True)
+        write_table(folder / SUMMARY, *_summary(report), for_excel=True)
         write_text(folder / PAGE, page)
-    return top
+    return report.headline
 
 
-def _render(ratings: Ratings) -> tuple[str, Headline, tuple[list[str], list[list[Cell]]]]:
-    agreements = [Agreement(section) for section in ratings.sections]
-    is_main, gaps = set(ratings.main).__contains__, gaps_by_prompt(ratings)
-    verdicts = [
-        criteria.judge(own, ratings.groups, gaps.get(s.prompt) if is_main(s) else None)
-        for own, s in zip(agreements, ratings.sections, strict=True)
-    ]
-    main = [verdict for verdict in verdicts if is_main(verdict.agreement.section)]
-    further = [verdict for verdict in verdicts if not is_main(verdict.agreement.section)]
-    passing = pass_fail(ratings)
-    top = headline(ratings, main, further, gaps, passing)
-
-    main_first = [verdict.agreement for verdict in main + further]
-    large = [own for own in main_first if own.is_enough]
-    small = [own for own in main_first if not own.is_enough]
-    pooled, prompts = ratings.pooled(), {section.prompt for section in ratings.main}
-    template = _environment().get_template(PAGE)
-    page = template.render(
+def _page(report: Report) -> str:
+    ratings = report.ratings
+    main_first = [verdict.figures for verdict in (*report.main, *report.further)]
+    large = [found for found in main_first if found.is_enough]
+    small = [found for found in main_first if not found.is_enough]
+    pooled = ratings.pooled()
+    return _TEMPLATES.get_template(PAGE).render(
         ratings=ratings,
-        top=top,
-        passing=passing,
-        verdicts=verdicts,
-        absent={p: own[EVERYONE] for p, own in gaps.items() if p not in prompts},
+        top=report.headline,
+        passing=report.passing,
+        verdicts=report.verdicts,
+        absent={prompt: report.gaps[prompt][EVERYONE] for prompt in report.absent_prompts},
         detailed={*large[:_MOST_SECTIONS], *small[:_MOST_SMALL_SECTIONS]},
-        pooled=pooled and criteria.judge(Agreement(pooled), ratings.groups),
-        flags=flag_rates(ratings) if ratings.no_intervals else None,
-        has_intervals=any(details.coverage(section) for section in ratings.main),
-        has_prompts=prompts | set(gaps) != {ONLY_PROMPT},
+        pooled=pooled and judge(Figures(pooled), ratings.groups),
+        flags=figures.flag_rates(ratings) if ratings.no_intervals else None,
+        has_intervals=any(map(figures.coverage, ratings.main)),
+        has_prompts={*(s.prompt for s in ratings.main), *report.gaps} != {ONLY_PROMPT},
+        version=version("aes_lightning"),
     )
-    return page, top, summary_table(ratings, agreements, gaps)
-
-
-def _environment() -> Environment:
-    environment = templates_of(__package__)
-    filters = (wording.figure, wording.signed, wording.percent, wording.label)
-    environment.filters |= {function.__name__: function for function in filters}
-    environment.tests["known"] = lambda number: not math.isnan(number)
-    environment.globals |= {
-        "details": details,
-        "chart": _chart,
-        "criteria": criteria,
-        "version": version("aes_lightning"),
-        "ENOUGH": ENOUGH,
-        "MOST_GROUPS": _MOST_GROUPS,
-        "MOST_LISTED": _MOST_LISTED,
-        "REASONS": REASONS,
-        "RESAMPLES": RESAMPLES,
-    }
-    return environment
 
 
 def _chart(name: str, content: Any) -> str:
@@ -120,3 +113,50 @@ def _chart(name: str, content: Any) -> str:
     from aes_lightning.evaluation.report import charts
 
     return str(getattr(charts, name)(content))
+
+
+def _summary(report: Report) -> tuple[list[str], list[list[Cell]]]:
+    """Give summary.csv's columns and rows. What was never scored has a row too, with no figures."""
+    ratings, mark = report.ratings, report.ratings.pass_mark
+    rows: list[dict[str, Cell]] = []
+    for verdict in report.verdicts:
+        everyone, section = verdict.figures, verdict.figures.section
+        parts = {EVERYONE: everyone}
+        for column in ratings.groups:
+            parts |= {(column, value): part for value, part in everyone.groups(column).items()}
+        is_main = section in ratings.main
+        gaps = report.gaps.get(section.prompt, {}) if is_main else None
+        its_mark = mark if is_main and section.is_comparable else None
+        rows += _summary_rows(section.prompt, section.trait.name, parts, gaps, its_mark)
+    for prompt in report.absent_prompts:
+        rows += _summary_rows(prompt, ratings.main[0].trait.name, {}, report.gaps[prompt], None)
+    columns = ["prompt", "trait", "group", "value", "n", *SUMMARY_FIGURES]
+    if report.gaps:
+        columns += Gap._fields
+    if mark is not None:
+        by_score = ("passed", "false_passes", "false_fails")
+        columns += by_score if mark.max_error is None else Counts._fields[1:]
+    return columns, [[row.get(column) for column in columns] for row in rows]
+
+
+def _summary_rows(
+    prompt: str,
+    trait: str,
+    parts: Mapping[tuple[str, str], Figures],
+    gaps: Gaps | None,
+    mark: PassMark | None,
+) -> list[dict[str, Cell]]:
+    rows = []
+    for group in dict.fromkeys([*parts, *(gaps or ())]):
+        row: dict[str, Cell] = {"prompt": prompt, "trait": trait, "n": 0}
+        row["group"], row["value"] = group
+        if part := parts.get(group):
+            row["n"] = part.n
+            for name, value in zip(SUMMARY_FIGURES, part.values(SUMMARY_FIGURES), strict=True):
+                row[name] = None if math.isnan(value) else round(value, 8) + 0.0
+            if mark is not None:
+                row |= counts_of(part.section, mark)._asdict()
+        if gaps is not None:
+            row |= gaps.get(group, Gap())._asdict()
+        rows.append(row)
+    return rows

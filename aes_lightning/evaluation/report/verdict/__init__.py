@@ -1,1 +1,0 @@
-"""What the numbers come to: the criteria, and the words that open the report."""
