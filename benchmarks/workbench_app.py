@@ -10,9 +10,7 @@ from typing import Any, Self, TypeVar
 
 import httpx
 
-from aes_lightning.workbench.assignments import Assignment, find_assignment
-from aes_lightning.workbench.essays import StoredEssay, essays_of
-from aes_lightning.workbench.intake.uploads import Upload, find_upload
+from aes_lightning.workbench.records import Assignment, StoredEssay, Upload
 from aes_lightning.workbench.store import Store
 
 _Found = TypeVar("_Found")
@@ -51,7 +49,7 @@ class App:
         self.kill()
 
     def kill(self) -> str:
-        """Gives what else it printed, once every process of its own has gone."""
+        """Kill it, and give what else it printed once all its processes have gone."""
         self.process.kill()
         self.client.close()
         return self.process.communicate(timeout=120)[0]
@@ -70,7 +68,7 @@ class App:
     def once_read(self, assignment: int, upload: int) -> Upload:
         def read() -> Upload | None:
             with self.store.reading() as db:
-                found = find_upload(db, assignment, upload)
+                found = db.upload(assignment, upload)
             return found if found.state == "read" else None
 
         return wait_for(read)
@@ -80,17 +78,17 @@ class App:
         self.post(f"a/{assignment}/uploads/{upload.id}/add", {"version": upload.version})
 
     def mark(self, assignment: int, essay: int, version: int, grade: str, comment: str = "") -> Any:
-        """The answer, whatever its status."""
+        """Grade an essay, and give the answer whatever its status."""
         body = {"version": version, "place": "blind", "grade": {"Grade": grade}, "comment": comment}
         return self.client.post(f"a/{assignment}/essays/{essay}/mark", json=body)
 
     def assignment(self, assignment: int) -> Assignment:
         with self.store.reading() as db:
-            return find_assignment(db, assignment)
+            return db.assignment(assignment)
 
     def essays(self, assignment: int) -> list[StoredEssay]:
         with self.store.reading() as db:
-            return essays_of(db, assignment)
+            return db.essays(db.assignment(assignment))
 
     def catch_up(self, assignment: int, seconds: float = 120) -> None:
         wait_for(lambda: self.assignment(assignment).is_up_to_date, seconds)

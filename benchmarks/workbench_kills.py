@@ -12,30 +12,32 @@ import operator
 import os
 import random
 import signal
+import sqlite3
 import sys
 import tempfile
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
 import httpx
 from workbench_app import App, wait_for
 
-from aes_lightning.workbench.essays import StoredEssay
+from aes_lightning.workbench.records import StoredEssay
+from aes_lightning.workbench.store import DATABASE
 
 SAMPLE = 1
 
 
 def marks_at(essay: int, version: int) -> tuple[str, str]:
-    """So that any version's grade can be checked, even one whose answer never came."""
+    """Give a version's grade and comment, so that even one with no answer can be checked."""
     return str((essay + version) % 6 + 1), f"Version {version} of essay {essay}"
 
 
 def keep_grading(app: App, essays: Sequence[StoredEssay], confirmed: dict[int, int]) -> int:
-    """Until the app is gone. `confirmed` gets each essay's version, and it gives how many."""
+    """Grade until the app is gone, and give how often. `confirmed` gets each essay's version."""
     versions, count = {essay.id: essay.version for essay in essays}, 0
     with suppress(httpx.TransportError):
         while True:
@@ -55,12 +57,14 @@ def add_late_work(app: App, name: str, added: list[str]) -> None:
 
 def faults_in(app: App, confirmed: dict[int, int], uploads: list[str]) -> int:
     faults = 0
-    for essay in (own for own in app.essays(SAMPLE) if own.id in confirmed):
-        saved = (essay.grade or {}).get("Grade"), essay.comment
-        faults += essay.version < confirmed[essay.id] or saved != marks_at(essay.id, essay.version)
+    for stored in (stored for stored in app.essays(SAMPLE) if stored.id in confirmed):
+        saved = stored.written.get("Grade"), stored.marks.comment
+        is_behind = stored.version < confirmed[stored.id]
+        faults += is_behind or saved != marks_at(stored.id, stored.version)
+    with closing(sqlite3.connect(app.store.folder / DATABASE)) as conn:
+        faults += conn.execute("PRAGMA integrity_check").fetchone()[0] != "ok"
     with app.store.reading() as db:
-        faults += db.execute("PRAGMA integrity_check").fetchone()[0] != "ok"
-        kept = dict(map(tuple, db.execute("SELECT name, id FROM uploads")))
+        kept = {upload.name: upload.id for upload in db.uploads(SAMPLE)}
     paths = (app.store.upload_path(SAMPLE, kept.get(name, 0)) for name in uploads)
     return faults + sum(not path.is_file() for path in paths)
 

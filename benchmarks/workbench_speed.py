@@ -23,7 +23,7 @@ from playwright.sync_api import Page, expect, sync_playwright
 from pools import asap_sets
 from workbench_app import App
 
-from aes_lightning.workbench.limits import MAX_ESSAYS
+from aes_lightning.workbench.setup import MAX_ESSAYS
 
 GRADES, REFITS, PATIENCE = 60, 5, 1800
 # `wait` is the milliseconds from the last key to the end of the frame that shows the next essay.
@@ -50,7 +50,7 @@ def write_download(path: Path, texts: list[str]) -> Path:
 
 
 def upload(page: Page, app: App, assignment: int, path: Path) -> float:
-    """Gives when the file was chosen."""
+    """Choose a file on the page of essays, and give the time at which that was done."""
     page.goto(f"{app.address}a/{assignment}/essays")
     started = time.perf_counter()
     page.get_by_label("Choose files").set_input_files(path)
@@ -69,10 +69,10 @@ def one_class(page: Page, app: App, essays: pd.DataFrame, options: argparse.Name
     expect(page.locator("#essay")).to_be_focused()
     print(f"{len(essays):,} Word files, {options.model}")
     print(f"  From the upload to the first essay: {time.perf_counter() - started:.1f} s")
-    grade_of = {own.id: essays["score"].iloc[int(own.given_id)] for own in app.essays(number)}
+    grade_of = {s.id: essays["score"].iloc[int(s.essay.id)] for s in app.essays(number)}
 
     def grade() -> float:
-        """Gives when Enter was pressed."""
+        """Grade the essay that is shown, and give the time at which Enter was pressed."""
         expect(page.locator("#essay")).to_be_focused()
         essay = int(page.url.partition("?")[0].rpartition("/")[2])
         page.keyboard.type(f"{grade_of[essay]:g}")
@@ -103,7 +103,7 @@ def one_class(page: Page, app: App, essays: pd.DataFrame, options: argparse.Name
 
 
 def large_class(page: Page, app: App, sets: list[pd.DataFrame], count: int) -> None:
-    ranked = [own.assign(score=np.ceil(6 * own["score"].rank(pct=True))) for own in sets]
+    ranked = [one.assign(score=np.ceil(6 * one["score"].rank(pct=True))) for one in sets]
     essays = pd.concat(ranked).sample(frac=1, random_state=0).reset_index(drop=True)
     essays["score"] = essays["score"].where(essays.index < 100)
     path, number = app.store.folder.parent / "large.csv", app.create()
@@ -130,11 +130,11 @@ def large_class(page: Page, app: App, sets: list[pd.DataFrame], count: int) -> N
 
 
 def peak_of(process: int) -> int:
-    """In bytes, with its children's."""
+    """Add up the peak memory of a process and of its children, in bytes."""
     status = Path(f"/proc/{process}/status").read_text(encoding="utf-8")
-    own = 1024 * int(status.partition("VmHWM:")[2].split()[0])
+    peak = 1024 * int(status.partition("VmHWM:")[2].split()[0])
     lists = Path(f"/proc/{process}/task").glob("*/children")
-    return own + sum(peak_of(int(child)) for path in lists for child in path.read_bytes().split())
+    return peak + sum(peak_of(int(child)) for path in lists for child in path.read_bytes().split())
 
 
 def main() -> None:

@@ -26,8 +26,7 @@ def app(
     ] = False,
 ) -> None:
     """Open the workbench: from a class's essays to a filled gradebook, in the browser."""
-    from aes_lightning.workbench.home import usual_folder
-    from aes_lightning.workbench.shortcut import write_launchers
+    from aes_lightning.workbench.home import usual_folder, write_launchers
 
     named = folder and expand_home(folder).absolute()
     if shortcut:
@@ -36,7 +35,7 @@ def app(
             arguments += ["--port", str(port)]
         print(f"To open the workbench, double-click {write_launchers(arguments)[0]}")
         return
-    from aes_lightning.web.workbench.running import run
+    from aes_lightning.web.workbench.app import run
 
     run(named or usual_folder(), port, opens_browser=not no_browser)
 

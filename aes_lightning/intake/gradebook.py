@@ -13,11 +13,13 @@ from aes_lightning.errors import Choice, ChoiceError, InputError
 from aes_lightning.intake.columns import (
     Columns,
     find_column,
+    heading_of,
     named_column,
     score_column,
 )
 from aes_lightning.intake.grade_column import GradeColumn, grade_cell, is_full, is_total
 from aes_lightning.intake.grades import score_in
+from aes_lightning.intake.outline import guess
 from aes_lightning.intake.students import Matches, key_columns, match_students, student_of
 from aes_lightning.intake.tables import (
     GRADED_BY,
@@ -32,7 +34,7 @@ from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Row, Table, distinct_names
 from aes_lightning.io.tables import read_table
 from aes_lightning.io.writing import csv_for_excel
-from aes_lightning.text.phrases import counted, listed
+from aes_lightning.text.phrases import counted, listed, name_key
 
 COMMENT = "Teacher's comment"
 Overwrite = Literal["nothing", "corrected", "everything"]
@@ -125,6 +127,26 @@ class Gradebook:
 
     def guess_grade_column(self, taken: Sequence[int | None] = ()) -> int | None:
         return score_column(self.table, [*key_columns(self.table, self._ids), *taken])
+
+    def guess_trait_columns(
+        self, rubric: Rubric, title: str, picked: Mapping[str, str], taken: Sequence[int | None]
+    ) -> dict[str, str]:
+        """Name each trait's column: as it was picked, or else the one that is called after it.
+
+        The main grade's may be called after the assignment, whose name is `title`, or else look
+        like a column of grades. A trait with no column gets the empty text.
+        """
+        columns = distinct_names(self.table)
+        by_key = {name_key(name): name for name in columns if columns[name] not in taken}
+        names = {trait: picked.get(trait, by_key.get(name_key(trait))) for trait in rubric.names}
+        if names[rubric.main.name] is None:
+            kept = len(self.table.notes)
+            others = [*taken, *(columns.get(name or "") for name in names.values())]
+            likely = heading_of(self.table, guess(lambda: self.guess_grade_column(others)))
+            names[rubric.main.name] = by_key.get(name_key(title), likely)
+            # The caller shows which column was taken.
+            del self.table.notes[kept:]
+        return {trait: name if name and name in columns else "" for trait, name in names.items()}
 
     def column(self, column: int, without_slips_of: Trait | None = None) -> "GradeColumn":
         """Look at a column of grades, if need be without the cells that are off a trait's scale."""

@@ -1,126 +1,39 @@
-"""Starting, changing and deleting assignments."""
+"""Starting an assignment, changing its settings, and the built-in sample."""
 
+import csv
 import shutil
-from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 from aes_lightning.errors import InputError
 from aes_lightning.files import writing
+from aes_lightning.intake.corpora.sample import SAMPLE_FILE, SCALES
+from aes_lightning.io.writing import csv_for_excel
 from aes_lightning.text.phrases import quoted
-from aes_lightning.workbench.errors import ConflictError, GoneError
-from aes_lightning.workbench.setup import Setup
-from aes_lightning.workbench.store import Db, Store, unpacked
+from aes_lightning.workbench.records import ConflictError, StoredEssay
+from aes_lightning.workbench.setup import Criterion, Setup
+from aes_lightning.workbench.store import Store
+from aes_lightning.workbench.uploads import add_upload, read_upload, receive
 
-
-@dataclass(frozen=True)
-class Assignment:
-    id: int
-    created: str
-    setup: Setup
-    setup_version: int
-    earlier: str | None
-    """The name of the assignment whose scorer it starts from."""
-    revision: int
-    """It rises with every change that bears on the scores."""
-    essays_revision: int
-    """It rises when the essays, or the way of reading them, change."""
-    prepared: int
-    compared: int
-    """The `essays_revision` that was last encoded, and last searched for copies."""
-    learned: int
-    """The `revision` that the scores are of."""
-    learning: dict[str, Any] | None
-    """What that fit found: `graded`, `agreement` and `notes`. None while there is no scorer."""
-    obstacle: str | None
-    """Why there is none, though there are grades enough."""
-    fallback: str | None
-    """Why the pretrained model could not be had."""
-    copies_note: str | None
-    is_paused: bool
-    finished: str | None
-    """The day."""
-    finishes: int
-
-    @property
-    def model(self) -> str:
-        return "ridge" if self.fallback else self.setup.model
-
-    @property
-    def language(self) -> str | None:
-        """As it was set, or else as the scorer found it."""
-        return self.setup.language or (self.learning or {}).get("language")
-
-    @property
-    def is_up_to_date(self) -> bool:
-        return (self.learned, self.compared) == (self.revision, self.essays_revision)
-
-
-class Counts(NamedTuple):
-    essays: int
-    readable: int
-    graded: int
-    teaching: int
-    """Graded essays that have text."""
-    left: int
-    """Those that wait for their turn to be graded."""
-
-
-def all_assignments(db: Db) -> list[Assignment]:
-    """The newest first."""
-    return [_of_row(row) for row in db.execute("SELECT * FROM assignments ORDER BY id DESC")]
-
-
-def find_assignment(db: Db, assignment: int) -> Assignment:
-    row = db.execute("SELECT * FROM assignments WHERE id = ?", [assignment]).fetchone()
-    if row is None:
-        raise GoneError("There is no such assignment. It may have been deleted.")
-    return _of_row(row)
-
-
-def unfinished(db: Db, assignment: int) -> Assignment:
-    if (found := find_assignment(db, assignment)).finished:
-        raise ConflictError("This assignment is finished. Reopen it to change anything.")
-    return found
-
-
-def _of_row(row: Any) -> Assignment:
-    parsed = {
-        "setup": Setup.model_validate_json(row["setup"]),
-        "learning": unpacked(row["learning"]),
-    }
-    return Assignment(**dict(row) | parsed)
-
-
-def counts_of(db: Db, assignment: int) -> Counts:
-    query = """
-        SELECT count(*), total(characters > 0), count(grade),
-            total(characters > 0 AND grade NOTNULL),
-            total(characters > 0 AND origin IS NULL AND code = '')
-        FROM essays WHERE assignment = ?
-    """
-    return Counts(*map(int, db.execute(query, [assignment]).fetchone()))
-
-
-def note_change(db: Db, assignment: int, *, of_essays: bool = False) -> None:
-    db.execute(
-        "UPDATE assignments SET revision = revision + 1, essays_revision = essays_revision + ? "
-        "WHERE id = ?",
-        [of_essays, assignment],
-    )
+_SAMPLE_ESSAYS, _SAMPLE_GRADED = 120, 40
+_SAMPLE_SETUP = Setup(
+    name="Sample: the empty lot",
+    task="What should our town build on the empty lot? Give your reasons.\n\nThese essays are "
+    f"model-written, and the {_SAMPLE_GRADED} grades that come with them are model-labelled. "
+    "Three essays were changed, to show what a review finds.",
+    criteria=[Criterion(name="Grade", low=SCALES["overall"].low, high=SCALES["overall"].high)],
+    model="ridge",
+)
 
 
 def create_assignment(store: Store, setup: Setup, start_from: int | None = None) -> int:
+    """Start an assignment, if need be from the scorer of an earlier one, and give its id."""
     setup.check()
     with store.writing() as db:
-        earlier = None if start_from is None else find_assignment(db, start_from)
+        earlier = None if start_from is None else db.assignment(start_from)
         if earlier is not None:
             if earlier.learning is None:
                 raise InputError(f"{earlier.setup.name} has no scorer to start from.")
             setup = setup.model_copy(update={"model": earlier.model})
-        (assignment,) = db.execute(
-            "INSERT INTO assignments (setup, earlier) VALUES (?, ?) RETURNING id",
-            [setup.model_dump_json(), earlier and earlier.setup.name],
-        ).fetchone()
+        assignment = db.add_assignment(setup, earlier.setup.name if earlier else None)
         # What a kill left of an assignment that was never saved.
         shutil.rmtree(store.files_of(assignment), ignore_errors=True)
         if earlier is not None:
@@ -130,62 +43,66 @@ def create_assignment(store: Store, setup: Setup, start_from: int | None = None)
 
 
 def change_setup(store: Store, assignment: int, setup: Setup, version: int) -> None:
+    """Save new settings over the version that the page showed."""
     setup.check()
     with store.writing() as db:
-        old = unfinished(db, assignment)
+        old = db.assignment(assignment)
+        old.check_unfinished()
         if version != old.setup_version:
             if setup.model_dump() == old.setup.model_dump():
                 return
             raise ConflictError("The settings were changed in another tab. Reload to see them.")
-        _check_grades_fit(db, assignment, setup)
-        db.execute(
-            "UPDATE assignments SET setup = ?, setup_version = setup_version + 1, fallback = NULL "
-            "WHERE id = ?",
-            [setup.model_dump_json(), assignment],
-        )
+        for stored in db.essays(old, brief=True):
+            _check_grades_fit(stored, setup)
+        db.save_setup(assignment, setup)
         reads_anew = (setup.model, setup.language) != (old.model, old.setup.language)
-        note_change(db, assignment, of_essays=reads_anew or setup.task != old.setup.task)
-        if setup.traits != old.setup.traits or reads_anew:
-            forget_scores(db, assignment)
-        if setup.traits != old.setup.traits:
-            db.execute("UPDATE essays SET before = NULL WHERE assignment = ?", [assignment])
-            db.execute(
-                "UPDATE uploads SET state = 'reading', version = version + 1 "
-                "WHERE assignment = ? AND state != 'added'",
-                [assignment],
-            )
+        db.note_change(assignment, of_essays=reads_anew or setup.task != old.setup.task)
+        if setup.rubric != old.setup.rubric or reads_anew:
+            db.forget_scores(assignment)
+        if setup.rubric != old.setup.rubric:
+            db.forbid_undoing(assignment)
+            for upload in db.uploads(assignment):
+                if upload.state != "added":
+                    db.read_again(upload.id, upload.picks)
 
 
-def _check_grades_fit(db: Db, assignment: int, setup: Setup) -> None:
-    query = """
-        SELECT grade FROM essays WHERE assignment = :id
-        UNION SELECT blind_grade FROM essays WHERE assignment = :id
-    """
-    grades = [unpacked(cell) for (cell,) in db.execute(query, {"id": assignment}) if cell]
-    for grade in grades:
-        for name, own in grade.items():
+def _check_grades_fit(stored: StoredEssay, setup: Setup) -> None:
+    for grades in (stored.marks.grades, stored.marks.blind_grades):
+        for grade in grades:
+            name, written = grade.trait, grade.written
             if name not in setup.scores:
                 raise InputError(f"Essays have grades for {name}, so it must stay, by that name.")
-            if own not in setup.scores[name]:
-                raise InputError(f"An essay has {quoted(own)} for {name}, so the scale must too.")
-        if setup.main.name not in grade:
+            if written not in setup.scores[name]:
+                raise InputError(
+                    f"An essay has {quoted(written)} for {name}, so the scale must too."
+                )
+        if grades and all(grade.trait != setup.main.name for grade in grades):
             raise InputError("Essays have been graded, so the main grade must stay the first.")
 
 
-def forget_scores(db: Db, assignment: int) -> None:
-    db.execute("UPDATE assignments SET learning = NULL WHERE id = ?", [assignment])
-    db.execute(
-        "UPDATE essays SET result = NULL WHERE assignment = ? AND result NOTNULL", [assignment]
+def add_sample(store: Store) -> int:
+    """Start an assignment from the built-in sample, partly graded so that it has scores at once."""
+    with SAMPLE_FILE.open(encoding="utf-8", newline="") as source:
+        essays = list(csv.DictReader(source))[:_SAMPLE_ESSAYS]
+    _plant_faults(essays)
+    rows = [
+        [f"Student {number}", essay["essay"], essay["overall"] if number <= _SAMPLE_GRADED else ""]
+        for number, essay in enumerate(essays, start=1)
+    ]
+    assignment = create_assignment(store, _SAMPLE_SETUP)
+    scratch = store.scratch / f"sample-{assignment}"
+    scratch.write_bytes(csv_for_excel(["Name", "Essay", "Grade"], rows).encode())
+    upload = receive(store, assignment, "sample.csv", scratch)
+    add_upload(store, assignment, upload, read_upload(store, assignment, upload))
+    return assignment
+
+
+def _plant_faults(essays: list[dict[str, str]]) -> None:
+    """Cut one ungraded essay short, have one say it all three times, and have one copy another."""
+    by_length = sorted(essays[_SAMPLE_GRADED:], key=lambda essay: -len(essay["essay"]))
+    original, copier, padded, unfinished = (by_length[place] for place in (0, 20, 40, 60))
+    copier["essay"] = (
+        f"{copier['essay'].partition('. ')[0]}. {original['essay'].partition('. ')[2]}"
     )
-
-
-def set_paused(store: Store, assignment: int, is_paused: bool) -> None:
-    with store.writing() as db:
-        find_assignment(db, assignment)
-        db.execute("UPDATE assignments SET is_paused = ? WHERE id = ?", [is_paused, assignment])
-
-
-def delete_assignment(store: Store, assignment: int) -> None:
-    """Its rows. `Store.erase_deleted` removes its files, once no task is writing them."""
-    with store.writing() as db:
-        db.execute("DELETE FROM assignments WHERE id = ?", [assignment])
+    padded["essay"] = " ".join([padded["essay"]] * 3)
+    unfinished["essay"] = " ".join(unfinished["essay"].split()[:4])

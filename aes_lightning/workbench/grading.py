@@ -1,23 +1,29 @@
-"""The teacher's grades: which essay is next, saving one, and taking it back."""
+"""What the teacher does to the grades: giving one, taking it back, and issuing them all."""
 
+import shutil
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
 from aes_lightning.errors import InputError
-from aes_lightning.workbench.assignments import note_change, unfinished
-from aes_lightning.workbench.errors import ConflictError
-from aes_lightning.workbench.essays import StoredEssay, find_essay
-from aes_lightning.workbench.limits import MAX_COMMENT
-from aes_lightning.workbench.setup import Grade, Setup, Typed
-from aes_lightning.workbench.store import Db, Store, packed, unpacked
+from aes_lightning.files import fingerprint
+from aes_lightning.workbench.ledger import Entry, Marks, after, as_written
+from aes_lightning.workbench.records import Assignment, ConflictError, StoredEssay
+from aes_lightning.workbench.review import Line, lines_of
+from aes_lightning.workbench.setup import MAX_COMMENT, Setup, Typed
+from aes_lightning.workbench.store import Store
+from aes_lightning.workbench.store.transaction import Transaction
 
-_STATE = ("origin", "grade", "blind_grade", "comment", "is_checked")
+Filling = Literal["safe", "all", "none"]
+"""Which of the scorer's grades are issued. `safe` is those with no unread reason against them."""
 
 
 class Marking(BaseModel):
+    """What the form beside an essay sends."""
+
     version: int
-    """Of the essay, as the page showed it."""
+    """The essay's version, as the page showed it."""
     place: Literal["blind", "review"]
     action: Literal["grade", "no_grade", "clear"] = "grade"
     """`no_grade` skips an essay, or in review leaves it blank. `clear` leaves it to the scorer."""
@@ -25,99 +31,123 @@ class Marking(BaseModel):
     comment: Annotated[Typed, Field(max_length=MAX_COMMENT)] = ""
 
 
-def next_to_grade(db: Db, assignment: int) -> int | None:
-    """In a random order, which keeps the graded essays a fair sample."""
-    query = """
-        SELECT id FROM essays
-        WHERE assignment = ? AND origin IS NULL AND characters > 0 AND code = ''
-        ORDER BY turn LIMIT 1
-    """
-    row = db.execute(query, [assignment]).fetchone()
-    return row and row["id"]
-
-
-def save_marking(store: Store, assignment: int, essay: int, marking: Marking) -> int:
-    """Gives the essay's new version. Sent twice, it is saved once."""
+def save_marking(store: Store, number: int, essay: int, marking: Marking) -> int:
+    """Save a marking, only once if it is sent twice, and give the essay's new version."""
     with store.writing() as db:
-        setup, old = unfinished(db, assignment).setup, find_essay(db, assignment, essay)
-        state = _marked(old, marking, setup)
-        if state == _state_of(old):
+        assignment = db.assignment(number)
+        assignment.check_unfinished()
+        old = db.essay(assignment, essay)
+        entry = _entry_of(marking, old, assignment.setup)
+        if _gist(after(old.marks, entry)) == _gist(old.marks):
             return old.version
         if marking.version != old.version:
-            raise ConflictError(_change_elsewhere(old, setup), old.version)
-        _write(db, assignment, old, state, before=_state_of(old))
-    return old.version + 1
+            raise ConflictError(_change_elsewhere(old), old.version)
+        return _add_entry(db, assignment, old, entry).version
 
 
-def undo_marking(store: Store, assignment: int, essay: int, version: int) -> None:
+def undo_marking(store: Store, number: int, essay: int, version: int) -> None:
     """Take back the change that made this version."""
     with store.writing() as db:
-        unfinished(db, assignment)
-        old = find_essay(db, assignment, essay)
+        assignment = db.assignment(number)
+        assignment.check_unfinished()
+        old = db.essay(assignment, essay)
         if old.version == version + 1 and not old.can_undo:
             return
         if old.version != version or not old.can_undo:
             raise ConflictError("That essay has been changed since, so this cannot be undone.")
-        (before,) = db.execute("SELECT before FROM essays WHERE id = ?", [essay]).fetchone()
-        _write(db, assignment, old, unpacked(before), before=None)
+        _add_entry(db, assignment, old, Entry("undo", saw_scorer=old.marks.is_checked))
 
 
-def take_file_grade(db: Db, essay: int, grade: Grade) -> bool:
-    """Only for an essay that the teacher has not marked here. Gives whether it was taken."""
-    query = """
-        UPDATE essays SET origin = 'file', grade = :grade, blind_grade = :grade, before = NULL,
-            version = version + 1
-        WHERE id = :essay AND grade IS NULL AND origin IS NOT 'review'
-    """
-    return bool(db.execute(query, {"essay": essay, "grade": packed(grade)}).rowcount)
-
-
-def choose_submission(store: Store, assignment: int, essay: int) -> None:
-    """Of one student's submissions, the one that goes into a gradebook."""
+def choose_submission(store: Store, number: int, essay: int) -> None:
+    """Have this one of a student's submissions count, and not the latest."""
     with store.writing() as db:
-        unfinished(db, assignment)
-        if student := find_essay(db, assignment, essay).student:
-            db.execute(
-                "UPDATE essays SET is_superseded = id != ? WHERE assignment = ? AND student = ?",
-                [essay, assignment, student],
-            )
-            note_change(db, assignment)
+        assignment = db.assignment(number)
+        assignment.check_unfinished()
+        db.choose_submission(db.essay(assignment, essay))
+        db.note_change(number)
 
 
-def _state_of(essay: StoredEssay) -> dict[str, Any]:
-    return {name: getattr(essay, name) for name in _STATE}
+def digest_of(lines: Sequence[Line]) -> str:
+    """Fingerprint what finishing would issue, so that it issues nothing that was not shown."""
+    shown = [(line.standing.written, line.standing.graded_by, line.must_be_read) for line in lines]
+    return fingerprint(repr(shown))
 
 
-def _marked(old: StoredEssay, marking: Marking, setup: Setup) -> dict[str, Any]:
-    state = _state_of(old) | {"comment": marking.comment}
+def finish(store: Store, number: int, filling: Filling, digest: str) -> None:
+    """Issue the standing grades, which then stay as they are until the assignment is reopened."""
+    with store.writing() as db:
+        assignment = db.assignment(number)
+        if assignment.finished:
+            return
+        lines = lines_of(db, assignment)
+        needs_scorer = filling != "none" and not all(line.stored.marks.grades for line in lines)
+        if needs_scorer and not assignment.is_up_to_date:
+            raise ConflictError("The scorer has not caught up with your last change yet.")
+        if digest != digest_of(lines):
+            raise ConflictError("Some grades have just changed. Look again, and then finish.")
+        db.finish(number, {line.stored.id: _issue(line, filling) for line in lines})
+
+
+def reopen(store: Store, number: int) -> None:
+    """Open a finished assignment again. The ledger keeps what was issued, and the downloads go."""
+    with store.writing() as db:
+        db.assignment(number)
+        db.reopen(number)
+    shutil.rmtree(store.download_path(number, "").parent, ignore_errors=True)
+
+
+def _entry_of(marking: Marking, old: StoredEssay, setup: Setup) -> Entry:
+    # Once the scorer's grade has been seen, no later grade is blind.
+    saw_scorer = marking.place == "review" or old.marks.is_checked
+    entry = Entry(marking.action, comment=marking.comment, saw_scorer=saw_scorer)
     if marking.action == "clear":
-        return state | {"origin": None, "grade": None, "blind_grade": None, "is_checked": False}
-    grade = setup.spelt(marking.grade) if marking.action == "grade" else None
-    if grade is not None and setup.main.name not in grade:
+        return entry
+    if marking.action == "no_grade":
+        return entry if saw_scorer else entry._replace(action="skip")
+    grades = setup.read_grades(marking.grade)
+    if setup.main.name not in as_written(grades):
         raise InputError(f"Choose a grade for {setup.main.name} first.")
-    if marking.place == "blind" and old.origin != "review" and not old.is_checked:
-        return state | {"origin": "blind", "grade": grade, "blind_grade": grade}
-    # The scorer's result may have swayed this grade, so agreement keeps to the earlier one.
-    origin = old.origin if grade and grade == old.grade else "review"
-    is_checked = old.is_checked or marking.place == "review"
-    return state | {"origin": origin, "grade": grade, "is_checked": is_checked}
+    is_kept = saw_scorer and as_written(grades) == old.written
+    return entry._replace(action="confirm" if is_kept else "grade", grades=grades)
 
 
-def _change_elsewhere(essay: StoredEssay, setup: Setup) -> str:
-    given = (f"{name} {own}" for name in setup.scores if (own := (essay.grade or {}).get(name)))
-    comment = f", with the comment \u201c{essay.comment}\u201d" if essay.comment else ""
-    now = ", ".join(given) or "no grade"
-    return f"Not saved: this essay was changed in another tab. It now has {now}{comment}."
+def _gist(marks: Marks) -> tuple[Any, ...]:
+    """Give what the marks say, apart from when it was said."""
+    decided = marks.decision and (marks.decision.action, marks.decision.source)
+    return decided, as_written(marks.grades), marks.comment, marks.is_checked
 
 
-def _write(
-    db: Db, assignment: int, old: StoredEssay, state: dict[str, Any], before: dict[str, Any] | None
-) -> None:
-    cells = state | {name: packed(state[name]) for name in ("grade", "blind_grade")}
-    db.execute(
-        f"UPDATE essays SET {', '.join(f'{name} = :{name}' for name in _STATE)}, "
-        "before = :before, version = version + 1 WHERE id = :id",
-        cells | {"before": packed(before), "id": old.id},
+def _change_elsewhere(stored: StoredEssay) -> str:
+    now = ", ".join(f"{trait} {grade}" for trait, grade in stored.written.items()) or "no grade"
+    if stored.marks.comment:
+        now += f", with the comment \u201c{stored.marks.comment}\u201d"
+    return f"Not saved: this essay was changed in another tab. It now has {now}."
+
+
+def _add_entry(
+    db: Transaction, assignment: Assignment, old: StoredEssay, entry: Entry
+) -> StoredEssay:
+    """Add an entry, have the scorer learn again if it changed a grade, and give the essay anew."""
+    db.add_entries(assignment, {old.id: entry})
+    new = db.essay(assignment, old.id)
+    blind_before, blind_now = (as_written(stored.marks.blind_grades) for stored in (old, new))
+    if (new.written, blind_now) != (old.written, blind_before):
+        db.note_change(assignment.id)
+    return new
+
+
+def _issue(line: Line, filling: Filling) -> Entry:
+    """Make the entry that issues a standing grade, or a blank if the scorer's is held back."""
+    standing, marks = line.standing, line.stored.marks
+    unread = tuple(reason.title for reason in line.reasons) if line.must_be_read else ()
+    entry = Entry("issue", comment=marks.comment, unread=unread, is_superseded=not standing.counts)
+    is_held_back = filling == "none" or (filling == "safe" and bool(unread))
+    if not standing.grades or (standing.graded_by == "scorer" and is_held_back):
+        return entry
+    main = standing.grades[0]
+    return entry._replace(
+        source=main.source,
+        grades=standing.grades,
+        saw_scorer=main.saw_scorer,
+        file=marks.decision.file if marks.decision else None,
     )
-    if (state["grade"], state["blind_grade"]) != (old.grade, old.blind_grade):
-        note_change(db, assignment)

@@ -1,26 +1,29 @@
-"""Where a workbench lives, who may see it, and that only one app has it open."""
+"""Where a workbench lives and how it is reached: its folder, its address and its launcher."""
 
 import os
 import re
 import secrets
+import shlex
 import stat
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
-from platformdirs import user_data_path
+from platformdirs import user_data_path, user_desktop_path
 
 from aes_lightning.errors import InputError
 from aes_lightning.files import write_text, writing
 from aes_lightning.workbench.store import DATABASE, Store
 
 _LOCK, _ADDRESS = "app.lock", "address"
+_LAUNCHER = "Essay workbench"
 
 
 class Address(NamedTuple):
-    """It is kept, so that open tabs and bookmarks still work after a restart."""
+    """A workbench's address, which is kept so that tabs and bookmarks outlive a restart."""
 
     port: int
     secret: str
@@ -35,7 +38,7 @@ def usual_folder() -> Path:
 
 @contextmanager
 def claimed(folder: Path) -> Iterator[bool]:
-    """Gives whether this process has the folder. If not, another app is running on it."""
+    """Lock the folder, and give whether that worked. If not, another app is running on it."""
     _make_private(folder)
     lock = FileLock(folder / _LOCK, timeout=0, mode=0o600)
     with writing(folder), suppress(Timeout):
@@ -65,7 +68,7 @@ def _make_private(folder: Path) -> None:
 
 
 def kept_address(folder: Path) -> Address:
-    """A new one has the port 0."""
+    """Read the folder's address, or make up a new one with the port 0."""
     with suppress(OSError, UnicodeError):
         text = (folder / _ADDRESS).read_text(encoding="utf-8").strip()
         if found := re.fullmatch(r"http://127\.0\.0\.1:(\d{1,5})/([0-9a-f]{32})/", text):
@@ -79,7 +82,7 @@ def keep_address(folder: Path, address: Address) -> None:
 
 
 def opening_address(store: Store, address: Address) -> str:
-    """One that works once. Other users can see the address that a browser was started with."""
+    """Make an address that works once, since other users can see what a browser was given."""
     ticket = secrets.token_hex(16)
     try:
         (store.scratch / f"ticket-{ticket}").touch()
@@ -89,9 +92,40 @@ def opening_address(store: Store, address: Address) -> str:
 
 
 def redeem(store: Store, path: str) -> bool:
-    """Whether this is the path of an opening address that had not been used."""
+    """Use up an opening address, and tell whether this path was that of an unused one."""
     with suppress(OSError):
         if found := re.fullmatch("/open/([0-9a-f]{32})", path):
             (store.scratch / f"ticket-{found[1]}").unlink()
             return True
     return False
+
+
+def write_launchers(arguments: Sequence[str], system: str = sys.platform) -> list[Path]:
+    """Leave a launcher for `app` with these arguments on the desktop, and on Linux in the menu."""
+    command = [sys.executable, "-m", "aes_lightning", "app", *arguments]
+    desktop = user_desktop_path() if user_desktop_path().is_dir() else Path.home()
+    if system == "win32":
+        quoted = " ".join(f'"{word.replace("%", "%%")}"' for word in command)
+        # 65001 is UTF-8. After an error the window stays, so that its message can be read.
+        text = f"@echo off\r\nchcp 65001 >nul\r\n{quoted} || pause\r\n"
+        paths = [desktop / f"{_LAUNCHER}.cmd"]
+    elif system == "darwin":
+        text, paths = f"#!/bin/sh\nexec {shlex.join(command)}\n", [desktop / f"{_LAUNCHER}.command"]
+    else:
+        text = (
+            f"[Desktop Entry]\nType=Application\nName={_LAUNCHER}\nComment=Grade a class's essays\n"
+            f"Exec={' '.join(map(_in_desktop_entry, command))}\nIcon=accessories-text-editor\n"
+            "Terminal=false\nCategories=Education;\n"
+        )
+        folders = desktop, user_data_path() / "applications"
+        paths = [folder / "essay-workbench.desktop" for folder in folders]
+    for path in paths:
+        write_text(path, text)
+        path.chmod(0o700)
+    return paths
+
+
+def _in_desktop_entry(word: str) -> str:
+    """Quote an argument. Its backslashes are doubled twice: as an argument's, and as a value's."""
+    escaped = re.sub(r'["`$\\]', r"\\\g<0>", word).replace("\\", "\\\\").replace("%", "%%")
+    return '"' + escaped.replace("\n", "\\n") + '"'

@@ -1,27 +1,34 @@
-"""What the teacher says of an assignment: its name, its task, and what is graded on which scale."""
+"""What the teacher says of an assignment, from its name to its scales, and how large it may be."""
 
 import re
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, FiniteFloat
 
-from aes_lightning.core.rubric import Trait, label_key
+from aes_lightning.core.essay import Grade
+from aes_lightning.core.rubric import Rubric, Trait, label_key
 from aes_lightning.core.scale import ScoreScale
 from aes_lightning.errors import InputError
 from aes_lightning.intake.grades import read_grade
+from aes_lightning.io.limits import LimitError
 from aes_lightning.text.languages import language_code
 from aes_lightning.text.phrases import name_key, quoted
-from aes_lightning.workbench.limits import MAX_NAME, MAX_TASK, MAX_TRAITS
 
-Grade = dict[str, str]
-"""By the name of each trait that was graded: its grade, as `grades_of` spells it."""
+# An assignment's essays are all in memory while the scorer learns.
+MAX_ESSAYS = 10_000
+MAX_CHARACTERS = 30_000_000
+MAX_TRAITS = 12
+MAX_NAME = 200
+MAX_TASK = 50_000
+MAX_COMMENT = 5_000
 
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def _writable(text: str) -> str:
-    """Without the characters that a workbook cannot hold."""
+    """Drop the characters that a workbook cannot hold."""
     return _UNWRITABLE.sub(" ", text.replace("\r\n", "\n")).strip()
 
 
@@ -55,56 +62,67 @@ class Criterion(BaseModel):
 
 
 class Setup(BaseModel):
+    """An assignment's settings, as the form gives them."""
+
     name: Name
     task: Annotated[Typed, Field(max_length=MAX_TASK)] = ""
     criteria: list[Criterion] = Field(min_length=1, max_length=MAX_TRAITS)
-    """The main grade first."""
+    """The things that are graded, with the main grade first."""
     pass_mark: Name = ""
     model: Literal["hybrid", "ridge"] = "hybrid"
     language: Annotated[str, AfterValidator(lambda tag: tag and language_code(tag))] = ""
-    """Empty where it is to be detected."""
+    """The essays' language, or empty where it is to be detected."""
 
     @cached_property
-    def traits(self) -> list[Trait]:
-        return [criterion.trait() for criterion in self.criteria]
+    def rubric(self) -> Rubric:
+        return Rubric(tuple(criterion.trait() for criterion in self.criteria))
+
+    @cached_property
+    def main(self) -> Trait:
+        return self.rubric.main
 
     @cached_property
     def scores(self) -> dict[str, dict[str, float]]:
-        """For each trait by its name: the score of each of its grades, lowest first."""
-        return {trait.name: grades_of(trait) for trait in self.traits}
-
-    @property
-    def main(self) -> Trait:
-        return self.traits[0]
-
-    @property
-    def pass_score(self) -> float | None:
-        return self.main.score_of(self.pass_mark) if self.pass_mark else None
+        """The score of each grade as it is written, lowest first, by the name of the trait."""
+        return {trait.name: _scores_of(trait) for trait in self.rubric.traits}
 
     def check(self) -> None:
         if not self.name:
             raise InputError("Give the assignment a name.")
-        if len({name_key(trait.name) for trait in self.traits}) < len(self.traits):
+        if len(set(map(name_key, self.rubric.names))) < len(self.criteria):
             raise InputError("Two of the things that you grade have the same name.")
         try:
-            passes_all = self.pass_score == self.main.scale.low
+            pass_score = self.main.score_of(self.pass_mark) if self.pass_mark else None
         except InputError as error:
             raise InputError(f"The pass mark {error}") from None
-        if passes_all:
+        if pass_score == self.main.scale.low:
             raise InputError("The pass mark is the lowest grade, so every essay would pass.")
 
-    def spelt(self, typed: Grade) -> Grade:
-        """Without the traits that were left empty. What is not on its scale is refused."""
-        traits = {trait.name: trait for trait in self.traits}
-        if unknown := typed.keys() - traits.keys():
+    def read_grades(self, typed: Mapping[str, str]) -> tuple[Grade, ...]:
+        """Read what the teacher typed for each trait, and refuse what is not on its scale."""
+        if unknown := typed.keys() - self.scores.keys():
             raise InputError(f"{quoted(min(unknown))} is no longer graded. Reload the page.")
-        return {
-            name: traits[name].written(read_grade(traits[name], grade))
-            for name, grade in typed.items()
-            if grade.strip()
-        }
+        given = [trait for trait in self.rubric.traits if typed.get(trait.name, "").strip()]
+        values = [read_grade(trait, typed[trait.name]) for trait in given]
+        return tuple(
+            Grade(trait.name, value, "person", trait.written(value))
+            for trait, value in zip(given, values, strict=True)
+        )
 
 
-def grades_of(trait: Trait) -> dict[str, float]:
+def check_size(essays: int, characters: int) -> None:
+    """Refuse more than an assignment can hold."""
+    for count, most, things in (
+        (essays, MAX_ESSAYS, "essays"),
+        (characters, MAX_CHARACTERS, "characters"),
+    ):
+        if count > most:
+            raise LimitError(
+                f"That makes {count:,} {things}, past the limit of {most:,} in an assignment. "
+                "Divide them among several."
+            )
+
+
+def _scores_of(trait: Trait) -> dict[str, float]:
     scores = trait.scale.from_category(range(trait.scale.categories)).tolist()
     return dict(zip(trait.labels or [f"{score:.12g}" for score in scores], scores, strict=True))

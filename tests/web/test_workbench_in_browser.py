@@ -31,18 +31,18 @@ PATIENCE = 90_000
 
 @pytest.fixture(scope="module")
 def app(tmp_path_factory):
-    own = App(tmp_path_factory.mktemp("workbench"))
-    yield own
-    assert own.kill() == ""
+    running = App(tmp_path_factory.mktemp("workbench"))
+    yield running
+    assert running.kill() == ""
 
 
 @pytest.fixture
 def page(browser, app):
-    with watched(browser.new_context(viewport=LAPTOP).new_page()) as own:
-        own.on("dialog", lambda dialog: dialog.accept())
-        own.goto(app.address)
-        yield own
-        assert all(url.startswith((app.address, "data:")) for url in own.asked)
+    with watched(browser.new_context(viewport=LAPTOP).new_page()) as tab:
+        tab.on("dialog", lambda dialog: dialog.accept())
+        tab.goto(app.address)
+        yield tab
+        assert all(url.startswith((app.address, "data:")) for url in tab.asked)
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +61,7 @@ def step(page, name):
 
 
 def start(page, name, criteria, pass_mark=""):
-    """Each criterion is a name with its labels, or with its lowest, highest and step."""
+    """Start an assignment. Each criterion has its labels, or its lowest, highest and step."""
     page.get_by_role("link", name="Start an assignment").click()
     page.get_by_label("Name").fill(name)
     page.get_by_label("The task").fill(f"The task of {name}")
@@ -100,12 +100,12 @@ def essay_shown(page):
 
 
 def grade(page, *keys):
-    """By keyboard, with the keys of each trait in turn."""
+    """Grade the essay by keyboard, with the keys of each trait in turn."""
     essay = essay_shown(page)
-    for number, own in enumerate(keys):
+    for number, typed in enumerate(keys):
         if number:
             page.keyboard.press("Tab")
-        page.keyboard.type(own)
+        page.keyboard.type(typed)
     page.keyboard.press("Enter")
     page.wait_for_url(f"**?after={essay}")
     expect(page.locator(".saved")).to_contain_text("Saved")
@@ -142,7 +142,7 @@ def test_from_a_platforms_zip_to_its_gradebook(page, app, ellipse, tmp_path):
     expect(page.locator(".pending")).to_contain_text("36 new essays", timeout=PATIENCE)
     add(page)
     page.get_by_role("link", name="Start grading").click()
-    id_of, given = {essay.id: essay.given_id for essay in app.essays(number)}, {}
+    id_of, given = {stored.id: stored.essay.id for stored in app.essays(number)}, {}
     for _ in range(14):
         student = id_of[essay_shown(page)]
         assert names[ids.index(student)] not in page.locator("body").inner_text()
@@ -175,10 +175,10 @@ def test_from_a_platforms_zip_to_its_gradebook(page, app, ellipse, tmp_path):
     )
     trained = {row["id"]: row for row in read_rows(tmp_path / "run/scores.csv")}
     assert {row["ID"]: (row["Essay (4401)"], row["Graded by"]) for row in filled} == {
-        **{student: (own, "teacher") for student, own in given.items()},
+        **{student: (mark, "teacher") for student, mark in given.items()},
         **{student: (row["score"], "scorer") for student, row in trained.items()},
     }
-    raws = {own.given_id: own.result.raw for own in app.essays(number) if not own.grade}
+    raws = {s.essay.id: s.result.raw for s in app.essays(number) if not s.written}
     assert raws == pytest.approx({i: float(row["raw"]) for i, row in trained.items()}, abs=2e-4)
 
     assert len(zipfile.ZipFile(io.BytesIO(fetched(page, "pages.zip"))).namelist()) == 36
@@ -193,7 +193,7 @@ def test_from_a_half_graded_workbook_with_letters_and_traits(page, app, ellipse,
     header, rows = ["Student ID", "Work", "Mark", "Cohesion", "Gram."], ellipse[40:80]
     rows[-1] = rows[-1] | {"full_text": "I like it."}
     truth = {
-        f"s{n}": [LETTERS[float(row[own])] for own in ("Overall", "Cohesion", "Grammar")]
+        f"s{n}": [LETTERS[float(row[name])] for name in ("Overall", "Cohesion", "Grammar")]
         for n, row in enumerate(rows)
     }
 
@@ -218,7 +218,7 @@ def test_from_a_half_graded_workbook_with_letters_and_traits(page, app, ellipse,
     expect(page.locator(".pending")).to_contain_text("20 with a grade")
     add(page)
     step(page, "Grade")
-    id_of = {essay.id: essay.given_id for essay in app.essays(number)}
+    id_of = {stored.id: stored.essay.id for stored in app.essays(number)}
     for _ in range(3):
         graded.append(student := id_of[essay_shown(page)])
         grade(page, *(letter.lower() for letter in truth[student]))
@@ -228,7 +228,7 @@ def test_from_a_half_graded_workbook_with_letters_and_traits(page, app, ellipse,
     options = ["--sheet", "Year 10", "--text", "Work", *columns, "--labels", "F,D,C,B,A"]
     verb("train", workbook("b.xlsx", graded), *options, "--model", "ridge", "-o", tmp_path / "run")
     expected = {student: [*truth[student], "teacher"] for student in graded}
-    held = {own.given_id for own in app.essays(number) if own.final.unread and not own.grade}
+    held = {s.essay.id for s in app.essays(number) if s.marks.issued.unread and not s.written}
     for row in read_rows(tmp_path / "run/scores.csv"):
         labels = [row["label"], row["Cohesion_label"], row["Gram._label"], "scorer"]
         expected[row["id"]] = [None] * 4 if row["id"] in held else labels
@@ -249,7 +249,9 @@ def test_two_tabs_a_double_press_undo_back_and_reload(page, app):
 
     def saved():
         return {
-            own.id: (own.grade, own.comment) for own in app.essays(number) if own.origin == "blind"
+            stored.id: (stored.written, stored.marks.comment)
+            for stored in app.essays(number)
+            if stored.marks.decision and stored.marks.decision.source == "person"
         }
 
     page.evaluate("""() => [..."3.5"].forEach((key) =>
@@ -335,17 +337,17 @@ def test_every_page_on_a_phone_with_markup_in_everything(page, app, tmp_path):
     app.catch_up(number)
 
     def path_of(name):
-        return f"essays/{next(own.id for own in app.essays(number) if own.name == name)}"
+        return f"essays/{next(s.id for s in app.essays(number) if s.essay.name == name)}"
 
-    for scheme, own in [
-        *(("light", own) for own in ("grade", "review", path_of("Copier"), "finish", "settings")),
+    for scheme, tail in [
+        *(("light", tail) for tail in ("grade", "review", path_of("Copier"), "finish", "settings")),
         *(
-            ("dark", own)
-            for own in (f"grade/{graded}", "review", path_of(rows[16][0]), "../../new")
+            ("dark", tail)
+            for tail in (f"grade/{graded}", "review", path_of(rows[16][0]), "../../new")
         ),
     ]:
         page.emulate_media(color_scheme=scheme)
-        page.goto(f"{app.address}a/{number}/{own}")
+        page.goto(f"{app.address}a/{number}/{tail}")
         expect(page.locator("#explained .busy")).to_have_count(0, timeout=PATIENCE)
         assert MARKUP in page.locator("body").text_content()
         check_screen(page)
@@ -367,8 +369,8 @@ def test_every_page_on_a_phone_with_markup_in_everything(page, app, tmp_path):
     sheet = openpyxl.load_workbook(io.BytesIO(fetched(page, "grades.xlsx"))).active
     assert {cell.data_type for row in sheet for cell in row if cell.value} == {"s"}
     check_screen(page)
-    for own in ("copies", "report", "essays/0"):
-        page.goto(f"{app.address}a/{number}/{own}")
+    for tail in ("copies", "report", "essays/0"):
+        page.goto(f"{app.address}a/{number}/{tail}")
         check_shown_safely(page)
 
     page.goto(f"{app.address}a/{number}/settings")

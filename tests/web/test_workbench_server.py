@@ -25,13 +25,13 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="It limits and k
 
 @pytest.fixture(scope="module")
 def app(tmp_path_factory):
-    own = App(tmp_path_factory.mktemp("server") / "workbench")
-    yield own
-    assert own.kill() == ""
+    running = App(tmp_path_factory.mktemp("server") / "workbench")
+    yield running
+    assert running.kill() == ""
 
 
 def paused_class(app):
-    """With no scorer at work, which would take seconds to start."""
+    """Add a class with no scorer at work, which would take seconds to start."""
     app.post(f"a/{(number := app.create())}/pause")
     app.add(number, "a.csv", sample_class(4, 0))
     return number, [essay.id for essay in app.essays(number)]
@@ -71,6 +71,12 @@ def test_its_files_are_the_users_alone(app, tmp_path):
         verb("app", tmp_path)
 
 
+def test_the_server_loads_no_model():
+    code = "import sys, aes_lightning.web.workbench.app; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"torch", "pandas", "scipy", "matplotlib", "openpyxl"}.isdisjoint(loaded)
+
+
 def test_a_second_app_opens_the_first(app, tmp_path):
     (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/opened\n')
     browser.chmod(0o700)
@@ -86,7 +92,7 @@ def test_of_grades_that_race_one_is_saved_and_the_others_are_told(app):
         answers = list(tabs.map(lambda grade: app.mark(number, essay, 0, grade), "123456"))
     statuses = [answer.status_code for answer in answers]
     assert sorted(statuses) == [200, *[409] * 5]
-    assert app.essays(number)[0].grade == {"Grade": str(statuses.index(200) + 1)}
+    assert app.essays(number)[0].written == {"Grade": str(statuses.index(200) + 1)}
 
 
 def test_a_full_disk_loses_nothing_and_says_so(app):
@@ -106,7 +112,7 @@ def test_a_full_disk_loses_nothing_and_says_so(app):
     assert "This was not saved" in refused.json()["detail"]
     assert list(app.store.scratch.iterdir()) == []
     app.mark(number, second, 0, "5").raise_for_status()
-    assert [own.grade for own in app.essays(number)[:2]] == [{"Grade": "4"}, {"Grade": "5"}]
+    assert [stored.written for stored in app.essays(number)[:2]] == [{"Grade": "4"}, {"Grade": "5"}]
 
 
 def test_a_task_whose_process_dies_is_shown_and_can_be_tried_again(app):
@@ -116,8 +122,8 @@ def test_a_task_whose_process_dies_is_shown_and_can_be_tried_again(app):
     lists = Path(f"/proc/{app.process.pid}/task").glob("*/children")
     [reader] = [
         int(child)
-        for own in lists
-        for child in own.read_text().split()
+        for path in lists
+        for child in path.read_text().split()
         if "spawn_main" in Path(f"/proc/{child}/cmdline").read_text()
     ]
     os.kill(reader, signal.SIGSTOP)
@@ -155,6 +161,6 @@ def test_work_can_be_cancelled_and_goes_on_after_a_kill(tmp_path):
     with App(tmp_path) as again:
         assert again.address == app.address
         assert again.once_read(number, late).preview.count == 1
-        assert wait_for(lambda: again.assignment(number).learning)["graded"] == 10
+        assert wait_for(lambda: again.assignment(number).learning).graded == 10
         again.post("quit")
         assert (again.process.communicate(timeout=60)[0], again.process.returncode) == ("", 0)

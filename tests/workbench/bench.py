@@ -3,17 +3,14 @@
 import csv
 import io
 from collections.abc import Iterator
-from importlib import import_module
 
-from aes_lightning.workbench.assignments import create_assignment, find_assignment
-from aes_lightning.workbench.background.plan import file_tasks, scorer_tasks
-from aes_lightning.workbench.essays import essays_of
-from aes_lightning.workbench.finishing import digest_of, finish
-from aes_lightning.workbench.grading import Marking, save_marking
-from aes_lightning.workbench.intake.reading import Picks
-from aes_lightning.workbench.intake.uploads import add_upload, find_upload, receive, repick
+from aes_lightning.workbench.assignments import create_assignment
+from aes_lightning.workbench.grading import Marking, digest_of, finish, save_marking, undo_marking
+from aes_lightning.workbench.records import Picks
 from aes_lightning.workbench.review import lines_of
+from aes_lightning.workbench.scheduler import file_tasks, scorer_tasks, start_task
 from aes_lightning.workbench.setup import Setup
+from aes_lightning.workbench.uploads import add_upload, receive, repick
 from tests.running import sample_rows
 
 ROWS = sample_rows()
@@ -26,7 +23,9 @@ def table(*rows):
 
 def sample_class(essays, graded, first=0):
     rows = list(enumerate(ROWS))[first : first + essays]
-    cells = ([f"s{n}", own["essay"], own["overall"] * (n < first + graded)] for n, own in rows)
+    cells = (
+        [f"s{n}", row["essay"], row["overall"] if n < first + graded else ""] for n, row in rows
+    )
     return table(["id", "essay", "Grade"], *cells)
 
 
@@ -36,7 +35,7 @@ def work(store, kinds):
             tasks = [task for task in file_tasks(db) + scorer_tasks(db) if task.kind in kinds]
         if not tasks:
             return
-        steps = import_module(f"aes_lightning.workbench.tasks.{tasks[0].kind}").run(store, tasks[0])
+        steps = start_task(store, tasks[0])
         if isinstance(steps, Iterator):
             list(steps)
 
@@ -49,27 +48,43 @@ class Bench:
         self.store = store
         self.id = number or create_assignment(store, Setup(**setup), start_from)
 
-    def _read(self, look, *more):
-        with self.store.reading() as db:
-            return look(db, self.id, *more)
-
     @property
     def assignment(self):
-        return self._read(find_assignment)
+        with self.store.reading() as db:
+            return db.assignment(self.id)
 
     @property
     def essays(self):
-        return self._read(essays_of)
+        with self.store.reading() as db:
+            return db.essays(self.assignment)
 
     @property
     def lines(self):
-        return self._read(lambda db, _: lines_of(db, self.assignment))
+        with self.store.reading() as db:
+            return lines_of(db, self.assignment)
+
+    @property
+    def uploads(self):
+        with self.store.reading() as db:
+            return db.uploads(self.id)
 
     def essay(self, given_id):
-        return [own for own in self.essays if own.given_id == given_id][-1]
+        return [stored for stored in self.essays if stored.essay.id == given_id][-1]
+
+    def history(self, given_id):
+        with self.store.reading() as db:
+            return db.history(self.assignment, self.essay(given_id).id)
+
+    def grades(self):
+        """List the teacher's main grade for each essay, or None."""
+        return [stored.written.get("Grade") for stored in self.essays]
+
+    def counting(self):
+        """List whether each essay is the one that counts for its student."""
+        return [line.standing.counts for line in self.lines]
 
     def reasons(self):
-        found = ((own.essay.given_id, [r.title for r in own.reasons]) for own in self.lines)
+        found = ((line.stored.essay.id, [r.title for r in line.reasons]) for line in self.lines)
         return {given_id: titles for given_id, titles in found if titles not in ([], ["In doubt"])}
 
     def preview(self, name, content, **picks):
@@ -77,17 +92,21 @@ class Bench:
         upload = receive(self.store, self.id, name, scratch)
         repick(self.store, self.id, upload, Picks(**picks))
         work(self.store, ["read"])
-        return self._read(find_upload, upload)
+        return self.uploads[-1]
 
     def add(self, name, content, **picks):
         upload = self.preview(name, content, **picks)
         add_upload(self.store, self.id, upload.id, upload.version)
-        return self._read(find_upload, upload.id)
+        return self.uploads[-1]
 
     def mark(self, given_id, grade="", place="blind", **more):
         essay = self.essay(given_id)
         marking = {"version": essay.version, "place": place, "grade": {"Grade": grade}} | more
         return save_marking(self.store, self.id, essay.id, Marking(**marking))
+
+    def undo(self, given_id):
+        stored = self.essay(given_id)
+        undo_marking(self.store, self.id, stored.id, stored.version)
 
     def learn(self):
         work(self.store, ["compare", "prepare", "learn"])
@@ -97,7 +116,7 @@ class Bench:
         finish(self.store, self.id, filling, digest_of(self.lines))
 
     def filled(self, upload):
-        """The rows of its CSV."""
+        """Fill in an upload, and give the rows of its CSV."""
         work(self.store, ["sheet"])
         text = self.store.download_path(self.id, "sheet", upload.id).read_text("utf-8-sig")
         return list(csv.reader(io.StringIO(text)))

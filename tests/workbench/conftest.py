@@ -7,8 +7,8 @@ from tests.workbench.bench import Bench
 @pytest.fixture
 def store(tmp_path):
     (tmp_path / "workbench").mkdir()
-    with Store(tmp_path / "workbench").opened() as own:
-        yield own
+    with Store(tmp_path / "workbench").opened() as opened:
+        yield opened
 
 
 @pytest.fixture

@@ -3,12 +3,12 @@
 import pytest
 
 from aes_lightning import InputError
-from aes_lightning.workbench import limits
+from aes_lightning.workbench import setup
 from aes_lightning.workbench.assignments import change_setup
-from aes_lightning.workbench.errors import ConflictError
 from aes_lightning.workbench.grading import choose_submission
-from aes_lightning.workbench.intake.uploads import add_upload, remove_upload
+from aes_lightning.workbench.records import ConflictError
 from aes_lightning.workbench.setup import Setup
+from aes_lightning.workbench.uploads import add_upload, remove_upload
 from tests.io.making import EXPORTS, zip_file
 from tests.tables import INPUTS
 from tests.workbench.bench import ROWS, Bench, sample_class, table, work
@@ -33,34 +33,30 @@ def test_the_whole_download_again_brings_only_what_is_new(bench):
         again.preview.outcome
         == "2 new essays, with 1 second submission among them. 1 already here."
     )
-    assert [(own.given_id, own.is_superseded, own.grade) for own in bench.essays] == [
-        ("7001", False, None),
-        ("7002", True, {"Grade": "3"}),
-        ("7003", False, None),
-        ("7002", False, None),
-    ]
+    assert [stored.essay.id for stored in bench.essays] == ["7001", "7002", "7003", "7002"]
+    assert bench.counting() == [True, False, True, True]
+    assert bench.grades() == [None, "3", None, None]
     assert bench.reasons() == {"7002": ["Second submission"]}
     remove_upload(bench.store, bench.id, again.id, graded=0)
-    assert [own.is_superseded for own in bench.essays] == [False, False]
+    assert bench.counting() == [True, True]
 
 
 @pytest.mark.parametrize("name", ["leeann_7001_90009_late.txt", "7001.txt"])
 def test_one_late_file_finds_its_student(bench, name):
     bench.add("a.zip", canvas(ann=ONE, bo=TWO))
     bench.add(name, THREE.encode())
-    assert [own.is_superseded for own in bench.essays] == [True, False, False]
+    assert bench.counting() == [False, True, True]
 
 
 def test_rows_that_are_only_numbered_or_say_the_same_stay_apart(bench):
     bench.add("a.csv", table(["essay"], [ONE], [ONE]))
     bench.add("b.csv", table(["essay"], [TWO], [ONE], [ONE], [ONE]))
-    assert [own.is_superseded for own in bench.essays] == [False] * 4
+    assert bench.counting() == [True] * 4
 
 
 def test_grades_are_read_on_the_assignments_scale(bench):
     upload = bench.add("a.csv", graded("4.0", "5 / 6", "3 - Fair", "", "Needs Grading", "ABS", "9"))
-    grades = [own.grade and own.grade["Grade"] for own in bench.essays]
-    assert grades == ["4", "5", "3", None, None, None, None]
+    assert bench.grades() == ["4", "5", "3", None, None, None, None]
     assert bench.reasons() == {"5": ["No grade"], "6": ["No grade"]}
     assert "'ABS', '9' (line 7, line 8)" in upload.preview.warnings[0]
 
@@ -85,7 +81,7 @@ def test_a_table_that_does_not_fit_is_not_added(store, labels, content, cause):
 
 
 def test_the_limit_counts_every_upload(bench, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_ESSAYS", 5)
+    monkeypatch.setattr(setup, "MAX_ESSAYS", 5)
     assert "past the limit of 5" in bench.preview("a.csv", sample_class(6, 0)).preview.problem
     many = zip_file({f"{number}.docx": b"Never opened" for number in range(6)})
     refused = bench.preview("a.zip", many).preview
@@ -114,7 +110,7 @@ def test_a_gradebook_gives_its_grades_and_gets_the_others(bench):
     rows = [["Lee, Ann", "7001", "a", "5"], ["Ray, Bo", "7002", "b", ""]]
     rows += [["Fox, Cy", "7003", "c", "2"], ["Ode, Di", "7004", "d", ""]]
     book = bench.add("book.csv", table(*head, *rows), grades={"Grade": "Essays (44)"})
-    assert bench.essay("7001").grade == {"Grade": "5"}
+    assert bench.essay("7001").written == {"Grade": "5"}
     bench.mark("7003", "3", "review", comment="Better,\non reflection")
     bench.mark("7002", "1")
     choose_submission(bench.store, bench.id, bench.essays[2].id)
@@ -159,13 +155,13 @@ def test_a_gradebook_that_comes_with_the_essays_waits_for_them(bench):
     bench.add("a.zip", canvas(ann=ONE, bo=TWO))
     work(bench.store, ["read"])
     add_upload(bench.store, bench.id, book.id, book.version + 1)
-    assert [own.grade for own in bench.essays] == [{"Grade": "5"}, None]
+    assert bench.grades() == ["5", None]
 
 
 def test_a_filled_sheet_that_comes_back_gives_none_of_the_scorers_grades(bench):
     rows = [["a", ONE, 4, "teacher"], ["b", TWO, 5, "scorer"]]
     upload = bench.add("a.csv", table(["id", "essay", "Grade", "Graded by"], *rows))
-    assert [own.grade for own in bench.essays] == [{"Grade": "4"}, None]
+    assert bench.grades() == ["4", None]
     bench.finish("none")
     assert [row[2:] for row in bench.filled(upload)[1:]] == [["4", "teacher"], ["", ""]]
 
@@ -173,7 +169,7 @@ def test_a_filled_sheet_that_comes_back_gives_none_of_the_scorers_grades(bench):
 @pytest.mark.parametrize("name", ["office/title-rows.ods", "essays.jsonl"])
 def test_other_formats_are_filled_as_csv(bench, name):
     upload = bench.add(name, (INPUTS / name).read_bytes(), grades={"Grade": ""})
-    bench.mark(bench.essays[1].given_id, "6")
+    bench.mark(bench.essays[1].essay.id, "6")
     bench.finish("none")
     assert [row[-2:] for row in bench.filled(upload)[:3]] == [
         ["Grade", "Graded by"],

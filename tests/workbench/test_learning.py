@@ -4,75 +4,78 @@ import pytest
 
 from aes_lightning import InputError
 from aes_lightning.encoders.pretrained import loading
-from aes_lightning.workbench.assignments import change_setup, counts_of, delete_assignment
-from aes_lightning.workbench.background.task import Task
-from aes_lightning.workbench.errors import ConflictError
-from aes_lightning.workbench.finishing import digest_of, finish, reopen
-from aes_lightning.workbench.grading import undo_marking
-from aes_lightning.workbench.sample import add_sample
+from aes_lightning.workbench.agreement import scorer_notes, verdict_of
+from aes_lightning.workbench.assignments import add_sample, change_setup
+from aes_lightning.workbench.grading import digest_of, finish, reopen, undo_marking
+from aes_lightning.workbench.records import ConflictError, Task
+from aes_lightning.workbench.scheduler import start_task
 from aes_lightning.workbench.setup import Setup
-from aes_lightning.workbench.standing import scorer_notes, standing_of
-from aes_lightning.workbench.tasks import explain
 from tests.in_languages import graded_in
 from tests.tiny_hub import watch_reading
 from tests.workbench.bench import ROWS, Bench, sample_class, table
 
 
-def standing(bench):
+def verdict(bench):
     with bench.store.reading() as db:
-        return standing_of(bench.assignment, counts_of(db, bench.id))
+        return verdict_of(bench.assignment, db.counts(bench.id))
+
+
+def delete(bench):
+    with bench.store.writing() as db:
+        db.delete_assignment(bench.id)
+    bench.store.erase_deleted()
 
 
 def test_grades_given_in_review_teach_but_are_no_part_of_the_agreement(bench):
     bench.add("a.csv", sample_class(24, 14))
-    before, raw = bench.learn()["agreement"], bench.essay("s23").result.raw
+    before, raw = bench.learn().estimate, bench.essay("s23").result.raw
     bench.mark("s20", "6", "review")
     bench.mark("s0", "6", "review")
     bench.mark("s0", "1")  # Its score has been seen, so this is no longer blind.
-    assert bench.learn()["agreement"] == before
+    assert bench.learn().estimate == before
     assert bench.essay("s23").result.raw != raw
-    assert [(own.grade, own.graded_by) for own in bench.lines[:21:20]] == [
+    assert [(line.standing.written, line.standing.graded_by) for line in bench.lines[:21:20]] == [
         ({"Grade": "1"}, "teacher"),
         ({"Grade": "6"}, "teacher"),
     ]
     bench.mark("s21", "3")
     learning = bench.learn()
-    assert (learning["graded"], learning["agreement"]["essays"]) == (16, 15)
+    assert (learning.graded, learning.estimate.agreement.essays) == (16, 15)
     assert "1 grade given in Review" in scorer_notes(bench.assignment)[0]
 
 
 def test_scores_go_when_the_grades_become_too_few(bench):
     bench.add("a.csv", sample_class(12, 9))
-    assert standing(bench).headline == "Grade 1 more for the first scores"
+    assert verdict(bench).headline == "Grade 1 more for the first scores"
     version = bench.mark("s9", "4")
     assert bench.mark("s9", "4", version=version - 1) == version
     assert bench.learn()
     for _ in range(2):
         undo_marking(bench.store, bench.id, bench.essay("s9").id, version)
     assert bench.learn() is None
-    assert [own.graded_by for own in bench.lines[8:]] == ["teacher", "", "", ""]
+    assert [line.standing.graded_by for line in bench.lines[8:]] == ["teacher", "", "", ""]
 
 
 def test_grades_that_teach_nothing_are_explained(bench):
     bench.add("a.csv", table(["essay", "Grade"], *([row["essay"], 3] for row in ROWS[:11])))
     assert bench.learn() is None
-    assert "all have one score" in standing(bench).details[0]
+    assert "all have one score" in verdict(bench).details[0]
 
 
 def test_the_sample_shows_what_a_review_finds(store):
     bench = Bench(store, add_sample(store))
-    assert bench.learn()["agreement"]["essays"] == 40
-    titles = [title for own in bench.reasons().values() for title in own]
+    assert bench.learn().estimate.agreement.essays == 40
+    titles = [title for titles in bench.reasons().values() for title in titles]
     assert {"Too short", "Repeated", "Shared passages"} <= set(titles)
     assert len(bench.reasons()) < 10
 
-    padded = bench.essay(next(who for who, own in bench.reasons().items() if "Repeated" in own))
-    shown = explain.run(store, Task("explain", bench.id, padded.id, bench.assignment.learned))
+    padded = bench.essay(next(who for who, why in bench.reasons().items() if "Repeated" in why))
+    shown = start_task(store, Task("explain", bench.id, padded.id, bench.assignment.learned))
     [paragraph] = shown["paragraphs"]
     assert len("".join(text for text, _ in paragraph)) == padded.characters
     assert any(points for _, points in paragraph)
 
-    copier = next(who for who, own in bench.reasons().items() if "Shared passages" in own)
+    copier = next(who for who, why in bench.reasons().items() if "Shared passages" in why)
     bench.mark(copier, "3")
     assert bench.reasons()[copier] == ["Shared passages"]
     bench.mark(copier, "3", "review")
@@ -91,12 +94,12 @@ def test_finishing_fixes_what_was_shown_until_it_is_reopened(store):
     unread = bench.reasons()
     assert ["Near the pass mark"] in unread.values()
     bench.finish("safe")
-    assert {own.essay.given_id for own in bench.lines if not own.grade} == set(unread)
+    assert {line.stored.essay.id for line in bench.lines if not line.standing.grades} == set(unread)
     for change in (lambda: bench.mark("s0", "1"), lambda: bench.add("b.txt", b"Late work.")):
         with pytest.raises(ConflictError, match="Reopen"):
             change()
     reopen(store, bench.id)
-    assert all(own.grade for own in bench.lines)
+    assert all(line.standing.grades for line in bench.lines)
 
 
 def test_a_scale_may_change_only_so_that_its_grades_keep_their_meaning(store):
@@ -108,7 +111,8 @@ def test_a_scale_may_change_only_so_that_its_grades_keep_their_meaning(store):
     bench.add("a.csv", sample_class(2, 0))
     bench.mark("s0", "b")
     change({"name": "Grade", "labels": list("FDCBA")}, {"name": "Ideas"})
-    assert (bench.lines[0].grade, bench.lines[0].score) == ({"Grade": "B"}, 4)
+    [grade] = bench.lines[0].standing.grades
+    assert (grade.trait, grade.written, grade.value) == ("Grade", "B", 4)
     for criterion in ({"name": "Grade"}, {"name": "Mark", "labels": list("CBA")}):
         with pytest.raises(InputError, match="must"):
             change(criterion)
@@ -124,11 +128,10 @@ def test_each_essay_is_encoded_once_and_deleting_leaves_nothing(store, monkeypat
     bench.learn()
     bench.mark("s10", "2", comment="A private remark")
     bench.add("late.txt", ROWS[50]["essay"].encode())
-    assert bench.learn()["graded"] == 11
+    assert bench.learn().graded == 11
     assert len(read) == len(set(read)) == 13
 
-    delete_assignment(store, bench.id)
-    store.erase_deleted()
+    delete(bench)
     assert not store.files_of(bench.id).exists()
     left = b"".join(path.read_bytes() for path in store.folder.rglob("*") if path.is_file())
     gone = ["To be forgotten", "A private remark", *(row["essay"][:30] for row in ROWS[:12])]
@@ -142,9 +145,9 @@ def test_without_the_pretrained_model_it_is_ridge_and_says_so(store, monkeypatch
 
     monkeypatch.setattr(loading, "hub_folder", unreachable)
     bench, quick = Bench(store, model="hybrid"), Bench(store)
-    for own in (bench, quick):
-        own.add("a.csv", sample_class(12, 10))
-    assert bench.learn()["agreement"] == quick.learn()["agreement"]
+    for each in (bench, quick):
+        each.add("a.csv", sample_class(12, 10))
+    assert bench.learn().estimate == quick.learn().estimate
     assert "This is the quick scorer (ridge)" in scorer_notes(bench.assignment)[0]
 
 
@@ -152,11 +155,10 @@ def test_an_earlier_scorer_is_the_start_unless_it_has_seen_these_essays(bench):
     bench.add("a.csv", sample_class(20, 19))
     bench.learn()
     later, again = (Bench(bench.store, start_from=bench.id) for _ in range(2))
-    delete_assignment(bench.store, bench.id)
-    bench.store.erase_deleted()
+    delete(bench)
     later.add("a.csv", sample_class(12, 10, first=30))
     again.add("a.csv", sample_class(12, 10))
-    assert (later.learn()["from_earlier"], again.learn()["from_earlier"]) == (True, False)
+    assert (later.learn().from_earlier, again.learn().from_earlier) == (True, False)
     assert "could not start from the scorer of Essays" in scorer_notes(again.assignment)[0]
 
 
@@ -168,5 +170,5 @@ def test_the_language_is_detected_and_can_be_set(store):
 
     setup = bench.assignment.setup.model_copy(update={"language": "fi"})
     change_setup(store, bench.id, setup, bench.assignment.setup_version)
-    assert bench.learn()["language"] == "fi"
+    assert bench.learn().language == "fi"
     assert "look more like Swahili" in " ".join(scorer_notes(bench.assignment))

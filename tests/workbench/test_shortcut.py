@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from aes_lightning.workbench.shortcut import write_launchers
+from aes_lightning.workbench.home import write_launchers
 from tests.tables import verb
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="It moves Linux's own folders.")
@@ -21,7 +21,7 @@ def home(tmp_path, monkeypatch):
 
 def test_linux_gets_one_on_the_desktop_and_one_in_the_menu(tmp_path):
     printed = verb("app", ODD, "--port", 8123, "--shortcut")
-    desktop, menu = (tmp_path / own for own in ("Desktop", ".local/share/applications"))
+    desktop, menu = (tmp_path / name for name in ("Desktop", ".local/share/applications"))
     assert str(path := desktop / "essay-workbench.desktop") in printed
     assert path.read_text() == (menu / path.name).read_text()
     assert r'''"app" "/my \\$class/it's \\"100%%\\"" "--port" "8123"''' in path.read_text()

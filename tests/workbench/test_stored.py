@@ -25,49 +25,64 @@ def shown(folder, *, goes_on=False):
 
     With `goes_on`, first finish Essay 1 again, and in Essay 2 undo a grade and add the late file.
     """
-    from aes_lightning.workbench.essays import texts_of
-    from aes_lightning.workbench.finishing import reopen
-    from aes_lightning.workbench.grading import undo_marking
-    from aes_lightning.workbench.intake.uploads import add_upload, uploads_of
+    from aes_lightning.workbench.grading import reopen
+    from aes_lightning.workbench.ledger import as_written
+    from aes_lightning.workbench.standing_grade import scorers_grades
     from aes_lightning.workbench.store import Store
+    from aes_lightning.workbench.uploads import add_upload
     from tests.workbench.bench import Bench, work
 
-    def of_essay(line, text):
-        essay = line.essay
+    def origin_of(decision):
+        if decision.source == "file":
+            return "file"
+        return "review" if decision.saw_scorer else "blind"
+
+    def of_result(result, assignment):
+        ends = [end for end in (result.low, result.high) if end is not None]
         return {
-            "id": essay.given_id,
+            "grade": as_written(scorers_grades(assignment, result)),
+            "raw": result.raw,
+            "interval": list(map(assignment.setup.main.written, ends)) or None,
+            "flags": list(result.flags),
+            "p_pass": result.p_pass,
+            "decision": result.decision,
+        }
+
+    def of_essay(line, stored, assignment):
+        essay, marks, standing = stored.essay, stored.marks, line.standing
+        return {
+            "id": essay.id,
             "name": essay.name,
-            "text_sha256": hashlib.sha256(text.encode()).hexdigest(),
-            "is_superseded": bool(essay.is_superseded),
-            "code": essay.code,
-            "teachers_grade": essay.grade,
-            "blind_grade": essay.blind_grade,
-            "origin": essay.origin,
-            "comment": essay.comment,
-            "is_read": bool(essay.is_checked),
-            "can_undo": bool(essay.can_undo),
-            "scorers_result": essay.result and essay.result._asdict(),
-            "final_grade": line.grade,
-            "graded_by": line.graded_by,
-            "unread_when_finished": essay.final and essay.final.unread,
+            "text_sha256": hashlib.sha256(essay.text.encode()).hexdigest(),
+            "is_superseded": not standing.counts,
+            "code": marks.code,
+            "teachers_grade": stored.written or None,
+            "blind_grade": as_written(marks.blind_grades) or None,
+            "origin": marks.decision and origin_of(marks.decision),
+            "comment": marks.comment,
+            "is_read": marks.is_checked,
+            "can_undo": stored.can_undo,
+            "scorers_result": stored.result and of_result(stored.result, assignment),
+            "final_grade": standing.written,
+            "graded_by": standing.graded_by,
+            "unread_when_finished": marks.issued and list(marks.issued.unread),
             "reasons_to_read": [reason.title for reason in line.reasons],
-            "shares_words_with": {other.given_id: words for other, words in line.copies},
-            "submissions_of_student": len(line.submissions) or 1,
+            "shares_words_with": {other.essay.id: words for other, words in line.copies},
+            "submissions_of_student": len(standing.submissions),
         }
 
     def of_assignment(bench):
-        assignment = bench.assignment
-        with store.reading() as db:
-            texts, uploads = texts_of(db, bench.id), uploads_of(db, bench.id)
+        assignment, uploads = bench.assignment, bench.uploads
+        estimate, essays = assignment.learning.estimate, zip(bench.lines, bench.essays, strict=True)
         downloads = store.files_of(bench.id).glob("downloads/*")
         return {
             "setup": assignment.setup.model_dump(),
             "is_finished": bool(assignment.finished),
             "is_up_to_date": assignment.is_up_to_date,
-            "learned_from": assignment.learning["graded"],
-            "agreement": {key: assignment.learning["agreement"][key] for key in ("qwk", "same")},
+            "learned_from": assignment.learning.graded,
+            "agreement": {"qwk": estimate.agreement.qwk, "same": estimate.same},
             "uploads": [[file.name, file.preview.kind, file.state == "added"] for file in uploads],
-            "essays": [of_essay(line, texts[line.essay.id]) for line in bench.lines],
+            "essays": [of_essay(line, stored, assignment) for line, stored in essays],
             "downloads": dict(sorted(read_download(path) for path in downloads)),
         }
 
@@ -77,9 +92,8 @@ def shown(folder, *, goes_on=False):
             reopen(store, first.id)
             first.finish("all")
             work(store, ["grades", "sheet", "pages", "report", "scorer"])
-            undo_marking(store, second.id, second.essay("s1").id, second.essay("s1").version)
-            with store.reading() as db:
-                late = uploads_of(db, second.id)[-1]
+            second.undo("s1")
+            late = second.uploads[-1]
             add_upload(store, second.id, late.id, late.version)
         return {bench.assignment.setup.name: of_assignment(bench) for bench in (first, second)}
 

@@ -1,39 +1,77 @@
-"""What every route of the workbench is given."""
+"""What every route of the workbench is given, and the kinds of answer that it makes."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from aes_lightning.web.assets import TEMPLATES
-from aes_lightning.workbench.background.crew import Crew
+from aes_lightning.workbench.agreement import scorer_notes, verdict_of
+from aes_lightning.workbench.records import GoneError
+from aes_lightning.workbench.scheduler import Scheduler
 from aes_lightning.workbench.store import Store
+from aes_lightning.workbench.store.transaction import Transaction
+
+# A standalone page has its styles and pictures inside it, and may run nothing.
+_STANDALONE_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors 'none'"
+)
 
 
 @dataclass(frozen=True)
 class _Visit:
     store: Store
-    crew: Crew
+    scheduler: Scheduler
     root: str
-    pulse: str
-    """From before anything was read, so that a page never passes for newer than it is."""
+    change_token: str
+    """The token from before anything was read, so that a page never passes for newer than it is."""
 
-    def page(self, template: str, status: int = 200, /, **facts: Any) -> HTMLResponse:
-        own = TEMPLATES.get_template(f"workbench/{template}.html")
-        return HTMLResponse(own.render(root=self.root, pulse=self.pulse, **facts), status)
+    def frame(self, db: Transaction, number: int, after: int | None = None) -> dict[str, Any]:
+        """Gather what all of an assignment's pages show: its steps, its scorer and the work.
 
-    def redirect(self, path: str) -> RedirectResponse:
-        return RedirectResponse(f"{self.root}{path}", 303)
+        `after` is the essay that was saved last, which the page confirms from the store.
+        """
+        assignment, counts = db.assignment(number), db.counts(number)
+        return {
+            "assignment": assignment,
+            "setup": assignment.setup,
+            "here": f"{self.root}/a/{number}",
+            "counts": counts,
+            "verdict": verdict_of(assignment, counts),
+            "scorer_notes": scorer_notes(assignment),
+            "activities": self.scheduler.activities(number),
+            "saved": after and db.essay(assignment, after),
+        }
+
+    def page(self, name: str, status: int = 200, /, **facts: Any) -> HTMLResponse:
+        template = TEMPLATES.get_template(f"workbench/{name}.html")
+        html = template.render(root=self.root, change_token=self.change_token, **facts)
+        return HTMLResponse(html, status)
+
+    def redirect(self, path: str, after: int | None = None) -> RedirectResponse:
+        query = f"?after={after}" if after else ""
+        return RedirectResponse(f"{self.root}{path}{query}", 303)
 
     def go(self, path: str) -> dict[str, str]:
-        """An action's answer: the page to open next."""
+        """Answer an action with the page to open next."""
         return {"go": f"{self.root}{path}"}
 
 
 async def visit_of(request: Request) -> _Visit:
-    state = request.app.state
-    return _Visit(state.store, state.crew, request.scope["root_path"], state.crew.pulse)
+    store, scheduler = request.app.state.store, request.app.state.scheduler
+    return _Visit(store, scheduler, request.scope["root_path"], scheduler.change_token)
 
 
 Visit = Annotated[_Visit, Depends(visit_of)]
+
+
+def standalone(path: Path) -> HTMLResponse:
+    """Show a page that was made to be a file by itself, such as the report."""
+    headers = {"Content-Security-Policy": _STANDALONE_POLICY}
+    try:
+        return HTMLResponse(path.read_bytes(), headers=headers)
+    except FileNotFoundError:
+        raise GoneError("That page has not been made yet, or is being made again.") from None

@@ -15,7 +15,7 @@ from aes_lightning.scoring.explanations.pages import marked_sentences
 from aes_lightning.scoring.loading import load_scorer
 from aes_lightning.text.prose import find_prose
 from aes_lightning.training.pool import pool_vectors
-from aes_lightning.workbench.background.task import Task
+from aes_lightning.workbench.records import Task
 from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.tasks.snapshot import Snapshot, snapshot_of
 from aes_lightning.workbench.tasks.training import settings_of
@@ -26,18 +26,19 @@ _NEAREST = 3
 def run(store: Store, task: Task) -> dict[str, Any]:
     """Plain values, so that the server need not import the scorer's libraries."""
     snapshot = snapshot_of(store, task.assignment)
-    if task.subject not in snapshot.texts:
+    text = next((stored.essay.text for stored in snapshot.pool if stored.id == task.subject), None)
+    if text is None:
         return {}
     scorer = _scorer(store.scorer_path(task.assignment, task.stamp))
-    [why] = scorer.explain([snapshot.texts[task.subject]])
+    [why] = scorer.explain([text])
     scale = why.trait.scale
     return {
         "base": why.base,
         "raw": why.raw,
         "decimals": 2 if scale.high - scale.low <= 20 else 1,
         "reasons": [reason._asdict() for reason in why.reasons],
-        "paragraphs": list(_paragraphs(find_prose(snapshot.texts[task.subject]).text, why)),
-        "nearest": _nearest(snapshot, task.subject),
+        "paragraphs": list(_paragraphs(find_prose(text).text, why)),
+        "nearest": _nearest(snapshot, task.subject, text),
     }
 
 
@@ -63,14 +64,14 @@ def _paragraphs(prose: str, why: Explanation) -> Iterator[list[tuple[str, float]
         yield [(line[start:end], float(points[start])) for start, end in pairwise(cuts)]
 
 
-def _nearest(snapshot: Snapshot, essay: int) -> list[int]:
+def _nearest(snapshot: Snapshot, essay: int, text: str) -> list[int]:
     """By the distance between the vectors that the scorer reads."""
     assignment, row_of = snapshot.assignment, {t: n for n, t in enumerate(snapshot.pool_texts)}
-    graded = [own.id for own in snapshot.pool if own.grade and own.id != essay]
-    if assignment.prepared != assignment.essays_revision or snapshot.texts[essay] not in row_of:
+    graded = [stored for stored in snapshot.pool if stored.essay.grades and stored.id != essay]
+    if assignment.prepared != assignment.essays_revision:
         return []
     vectors = pool_vectors(snapshot.pool_texts, settings_of(snapshot))
-    others = vectors[[row_of[snapshot.texts[own]] for own in graded]]
-    own = vectors[[row_of[snapshot.texts[essay]]]].toarray()[0]
-    distances = others.power(2).sum(1) - 2 * others @ own
-    return [graded[index] for index in np.argsort(distances, kind="stable")[:_NEAREST]]
+    others = vectors[[row_of[stored.essay.text] for stored in graded]]
+    vector = vectors[[row_of[text]]].toarray()[0]
+    distances = others.power(2).sum(1) - 2 * others @ vector
+    return [graded[index].id for index in np.argsort(distances, kind="stable")[:_NEAREST]]

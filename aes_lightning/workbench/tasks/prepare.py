@@ -7,7 +7,7 @@ from dataclasses import replace
 from aes_lightning.errors import InputError, NotInstalledError, WriteError
 from aes_lightning.training.pool import warm_cache
 from aes_lightning.training.task import FEWEST_GRADED
-from aes_lightning.workbench.background.task import STEP_SECONDS, Progress, Task
+from aes_lightning.workbench.records import STEP_SECONDS, Progress, Task
 from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.tasks.snapshot import Snapshot, snapshot_of
 from aes_lightning.workbench.tasks.training import settings_of
@@ -29,11 +29,7 @@ def run(store: Store, task: Task) -> Iterator[Progress]:
             snapshot = snapshot._replace(assignment=replace(snapshot.assignment, fallback=fallback))
             yield from _encode(snapshot)
     with store.writing() as db:
-        db.execute(
-            "UPDATE assignments SET prepared = :stamp, fallback = :fallback "
-            "WHERE id = :assignment AND essays_revision = :stamp",
-            task._asdict() | {"fallback": fallback},
-        )
+        db.save_prepared(task, fallback)
 
 
 def _encode(snapshot: Snapshot) -> Iterator[Progress]:

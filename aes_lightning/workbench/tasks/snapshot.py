@@ -2,34 +2,25 @@
 
 from typing import NamedTuple
 
-from aes_lightning.core.essay import Essay, Origin
-from aes_lightning.workbench.assignments import Assignment, find_assignment
-from aes_lightning.workbench.essays import StoredEssay, essays_of, texts_of
+from aes_lightning.workbench.records import Assignment, StoredEssay
 from aes_lightning.workbench.store import Store
 
 
 class Snapshot(NamedTuple):
+    """An assignment as it was at one moment, with the essays that are learned from or scored."""
+
     store: Store
     assignment: Assignment
-    essays: list[StoredEssay]
-    texts: dict[int, str]
-
-    @property
-    def pool(self) -> list[StoredEssay]:
-        return [essay for essay in self.essays if essay.is_in_pool]
+    pool: list[StoredEssay]
 
     @property
     def pool_texts(self) -> list[str]:
-        """In the order in which a fit takes them."""
-        return sorted({self.texts[essay.id] for essay in self.pool})
-
-    def entry(self, essay: StoredEssay) -> Essay:
-        text, notes = self.texts[essay.id], tuple(essay.notes)
-        origin = Origin(essay.who, is_unreadable=essay.is_unreadable)
-        return Essay(essay.given_id, text, name=essay.name, origin=origin, notes=notes)
+        """The distinct texts, in the order in which a fit takes them."""
+        return sorted({stored.essay.text for stored in self.pool})
 
 
-def snapshot_of(store: Store, assignment: int) -> Snapshot:
+def snapshot_of(store: Store, number: int) -> Snapshot:
     with store.reading() as db:
-        found = find_assignment(db, assignment)
-        return Snapshot(store, found, essays_of(db, assignment), texts_of(db, assignment))
+        assignment = db.assignment(number)
+        essays = db.essays(assignment)
+    return Snapshot(store, assignment, [stored for stored in essays if stored.is_in_pool])

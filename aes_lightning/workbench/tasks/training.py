@@ -1,11 +1,13 @@
 """From an assignment to the task and settings that `train` would have for the same grades."""
 
-import math
+from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
-from aes_lightning.core.essay import ONLY_PROMPT, Essay, grades_of
+from aes_lightning.core.essay import ONLY_PROMPT, Essay, Grade
 from aes_lightning.intake.dataset import Dataset
 from aes_lightning.intake.grades import Notation
 from aes_lightning.text.detection import detect_language
@@ -13,7 +15,6 @@ from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.settings.schema import Settings
 from aes_lightning.training.task import FEWEST_GRADED, Task
 from aes_lightning.training.tasks import task_from
-from aes_lightning.workbench.setup import Grade
 from aes_lightning.workbench.tasks.snapshot import Snapshot
 
 
@@ -39,35 +40,38 @@ def settings_of(snapshot: Snapshot, *, from_earlier: bool = False) -> Settings:
     return preset.model_copy(update=own | {"language": language})
 
 
-def grades_in(snapshot: Snapshot, *, blind: bool) -> dict[int, Grade]:
-    given = {own.id: own.blind_grade if blind else own.grade for own in snapshot.pool}
-    return {essay: grade for essay, grade in given.items() if grade}
+def grades_in(snapshot: Snapshot, *, blind: bool) -> dict[int, tuple[Grade, ...]]:
+    """Give the teacher's grades, or those given without sight of the scorer's, by submission."""
+    given = {s.id: s.marks.blind_grades if blind else s.marks.grades for s in snapshot.pool}
+    return {essay: grades for essay, grades in given.items() if grades}
 
 
 def training_of(
-    snapshot: Snapshot, grades: Mapping[int, Grade], *, named: bool = False
+    snapshot: Snapshot, grades: Mapping[int, tuple[Grade, ...]], *, named: bool = False
 ) -> Training:
-    """An essay's id is its number in the store, or if `named` what the teacher knows it by."""
+    """Make the task that `train` would have for these grades.
+
+    An essay's id is its number in the store, or if `named` what the teacher knows it by.
+    """
     setup = snapshot.assignment.setup
-    given = {name: [own[name] for own in grades.values() if name in own] for name in setup.scores}
+    values = defaultdict(list)
+    for grade in chain.from_iterable(grades.values()):
+        values[grade.trait].append(grade.value)
     untaught = [
         name
-        for name, own in list(given.items())[1:]
-        if len(own) < FEWEST_GRADED or len(set(own)) < 2
+        for name in setup.rubric.names[1:]
+        if len(values[name]) < FEWEST_GRADED or len(set(values[name])) < 2
     ]
-    traits = [trait for trait in setup.traits if trait.name not in untaught]
+    traits = [trait for trait in setup.rubric.traits if trait.name not in untaught]
     graded: list[Essay] = []
     ungraded: list[Essay] = []
-    for own in snapshot.pool:
-        grade = grades.get(own.id, {})
-        scores = (setup.scores[t.name].get(grade.get(t.name, ""), math.nan) for t in traits)
-        essay = Essay(
-            own.who if named else str(own.id),
-            snapshot.texts[own.id],
-            grades_of((t.name for t in traits), scores) if grade else (),
-            student=own.student,
-        )
-        (graded if grade else ungraded).append(essay)
+    for stored in snapshot.pool:
+        essay = replace(stored.essay, id=stored.who if named else str(stored.id), grades=())
+        if given := {grade.trait: grade for grade in grades.get(stored.id, ())}:
+            in_turn = tuple(given.get(trait.name, Grade(trait.name, None)) for trait in traits)
+            graded.append(replace(essay, grades=in_turn))
+        else:
+            ungraded.append(essay)
     dataset = Dataset(
         "this assignment",
         graded,

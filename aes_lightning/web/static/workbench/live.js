@@ -1,13 +1,13 @@
-// Each element with `data-live` is replaced by its new self whenever the server's pulse changes.
+// Each element with `data-live` is replaced by its new self whenever the server's change token changes.
 import { byId, make } from "../common.js";
 
-const PULSE_MS = 500;
+const POLL_MS = 500;
 const regionsOf = (page) => [...page.querySelectorAll("[data-live]")];
 const asServed = () => new Map(regionsOf(document).map((region) => [region.id, region.outerHTML]));
 let served = asServed();
 const announcer = document.body.appendChild(make("div", "unseen"));
 announcer.setAttribute("aria-live", "polite");
-let { pulse } = document.body.dataset;
+let { changeToken } = document.body.dataset;
 let latest = 0;
 let isStopped = false;
 let turnedTo = null;
@@ -21,12 +21,12 @@ addEventListener("pointerdown", () => {
 });
 
 export async function refresh() {
-  const own = ++latest;
+  const request = ++latest;
   const response = await fetch(location.href);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   await released;
-  if (own !== latest) return;
-  pulse = page.body.dataset.pulse;
+  if (request !== latest) return;
+  changeToken = page.body.dataset.changeToken;
   const regions = regionsOf(page);
   // The page is now another, as when the assignment is finished or deleted in a second tab.
   if (response.status === 404 || (response.ok && page.body.dataset.shape !== document.body.dataset.shape)) {
@@ -42,7 +42,7 @@ export async function turnTo(address) {
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (!response.ok || page.body.dataset.shape !== document.body.dataset.shape) throw new Error("It is another kind of page.");
   latest += 1;
-  pulse = page.body.dataset.pulse;
+  changeToken = page.body.dataset.changeToken;
   history.pushState(null, "", response.url);
   byId("main").replaceWith(page.getElementById("main"));
   served = asServed();
@@ -56,7 +56,7 @@ function replace(region) {
   const old = byId(region.id);
   if (!old) return;
   const focused = old.contains(document.activeElement) ? document.activeElement : null;
-  const said = (own) => [...own.querySelectorAll("[data-announce]")].map((part) => part.textContent).join(" ");
+  const said = (element) => [...element.querySelectorAll("[data-announce]")].map((part) => part.textContent).join(" ");
   if (said(region) && said(region) !== said(old)) announcer.textContent = said(region);
   served.set(region.id, region.outerHTML);
   old.replaceWith(region);
@@ -71,20 +71,20 @@ export function watch() {
   // Back must show what is saved now, and not the page as it was left.
   addEventListener("pageshow", (event) => event.persisted && location.reload());
   addEventListener("popstate", () => turnedTo && turnedTo !== location.pathname + location.search && location.reload());
-  const beat = async () => {
+  const poll = async () => {
     try {
       if (!document.hidden) {
-        const response = await fetch(`${document.body.dataset.root}/pulse`);
-        if ((await response.json()) !== pulse && served.size) await refresh();
+        const response = await fetch(`${document.body.dataset.root}/change-token`);
+        if ((await response.json()) !== changeToken && served.size) await refresh();
         byId("offline").replaceChildren();
       }
     } catch {
       // Leaving a page cuts its requests short too.
-      await new Promise((resolve) => setTimeout(resolve, PULSE_MS));
+      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
       const text = "The workbench is not running. All that was saved is safe. Start it again, and this page goes on.";
       if (!isStopped && !byId("offline").firstChild) byId("offline").append(make("p", "notice bad", text));
     }
-    if (!isStopped) setTimeout(beat, PULSE_MS);
+    if (!isStopped) setTimeout(poll, POLL_MS);
   };
-  setTimeout(beat, PULSE_MS / 2);
+  setTimeout(poll, POLL_MS / 2);
 }

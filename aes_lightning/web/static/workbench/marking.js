@@ -79,7 +79,7 @@ export function setUpMarking(form, signal) {
       fieldOf(trait).select();
       return false;
     }
-    const starting = (text) => radios.find((own) => keyOf(own.value) === text) ?? radios.find((own) => keyOf(own.value).startsWith(text));
+    const starting = (text) => radios.find((input) => keyOf(input.value) === text) ?? radios.find((input) => keyOf(input.value).startsWith(text));
     const pause = typed.trait === trait ? Date.now() - typed.at : Infinity;
     const longer = typed.text + keyOf(key);
     // On a scale of whole points, a quick 3.5 must not end as 5.
@@ -87,7 +87,7 @@ export function setUpMarking(form, signal) {
     typed = { text: goesOn ? longer : keyOf(key), at: Date.now(), trait };
     const radio = starting(typed.text);
     showError(form, ...(radio ? [] : [`“${typed.text}” is not on the scale of ${trait.dataset.trait}.`]));
-    for (const own of radios) own.checked = own === radio;
+    for (const input of radios) input.checked = input === radio;
     radio?.focus();
     form.dispatchEvent(new Event("input"));
     return true;

@@ -8,7 +8,7 @@ export function setUpSetup(form) {
   const { address, version, startFrom } = form.dataset;
   const key = `${address} ${version} ${startFrom}`;
   const rows = byId("criteria");
-  const fieldsOf = (row) => Object.fromEntries([...row.querySelectorAll("[data-field]")].map((own) => [own.dataset.field, own]));
+  const fieldsOf = (row) => Object.fromEntries([...row.querySelectorAll("[data-field]")].map((field) => [field.dataset.field, field]));
   const plain = ["name", "task", "language", "pass_mark", "model"];
 
   function criterionOf(row) {

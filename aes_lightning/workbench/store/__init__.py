@@ -1,18 +1,25 @@
-"""The workbench's folder: one SQLite file, and beside it a folder for each assignment."""
+"""The workbench's folder: one SQLite file, and beside it a folder for each assignment.
 
-import json
+All the SQL is in this package. `migrations.py` has the tables, `transaction.py` a method for each
+thing that is read or written, and `formats.py` the JSON in their cells.
+"""
+
 import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Self
 
 from aes_lightning.errors import InputError, WriteError
-from aes_lightning.workbench.migrations import migrate
+from aes_lightning.workbench.store.migrations import migrate
+from aes_lightning.workbench.store.transaction import Transaction
 
 DATABASE = "workbench.sqlite"
-Db = sqlite3.Connection
+
+
+class ReadError(InputError):
+    """The store cannot be read just now."""
 
 
 class Store:
@@ -44,8 +51,8 @@ class Store:
         return self.files_of(assignment) / "copies.html"
 
     @contextmanager
-    def opened(self) -> Iterator["Store"]:
-        """For the one process that owns the folder. It brings the tables up to date.
+    def opened(self) -> Iterator[Self]:
+        """Bring the tables up to date and tidy the folder, for the one process that owns it.
 
         The connection that it holds keeps SQLite's index in place, so a full disk can be read.
         """
@@ -55,10 +62,10 @@ class Store:
             raise InputError(f"{path} is missing or empty. Put it back, or name another folder.")
         with ExitStack() as held:
             try:
-                db = held.enter_context(closing(self._connect()))
-                migrate(db, str(path))
-                db.execute("PRAGMA journal_mode = WAL")
-                db.execute("SELECT count(*) FROM assignments").fetchall()
+                conn = held.enter_context(closing(self._connect()))
+                migrate(conn, str(path))
+                conn.execute("PRAGMA journal_mode = WAL")
+                conn.execute("SELECT count(*) FROM assignments").fetchall()
             except sqlite3.DatabaseError as error:
                 raise InputError(f"Cannot open {path}: {error}.") from error
             self.scratch.mkdir(exist_ok=True)
@@ -68,22 +75,27 @@ class Store:
             yield self
 
     @contextmanager
-    def reading(self) -> Iterator[Db]:
-        """All that the block reads is of one moment."""
-        with closing(self._connect()) as db:
-            db.execute("BEGIN")
-            yield db
+    def reading(self) -> Iterator[Transaction]:
+        """Begin a transaction in which all that is read is of one moment."""
+        try:
+            with closing(self._connect()) as conn:
+                conn.execute("BEGIN")
+                yield Transaction(conn)
+        except sqlite3.OperationalError as error:
+            if _is_faulty_query(error):
+                raise
+            raise ReadError(f"{self.folder} cannot be read just now ({error}).") from error
 
     @contextmanager
-    def writing(self) -> Iterator[Db]:
-        """When the block has ended, its changes are on the disk. After an error, none is."""
+    def writing(self) -> Iterator[Transaction]:
+        """Begin a transaction whose changes are on the disk at its end. After an error, none is."""
         try:
-            with closing(self._connect()) as db:
-                db.execute("BEGIN IMMEDIATE")
-                yield db
-                db.execute("COMMIT")
+            with closing(self._connect()) as conn:
+                conn.execute("BEGIN IMMEDIATE")
+                yield Transaction(conn)
+                conn.execute("COMMIT")
         except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_ERROR:
+            if _is_faulty_query(error):
                 raise
             raise WriteError(
                 f"This was not saved, as {self.folder} cannot be written to ({error}). If the disk "
@@ -92,28 +104,33 @@ class Store:
 
     def erase_deleted(self) -> None:
         """Remove the files of what has no row, and the old copies of pages in SQLite's log."""
-        with closing(self._connect()) as db, suppress(sqlite3.OperationalError):
+        with closing(self._connect()) as conn, suppress(sqlite3.OperationalError):
             # No row can be added between the look at the rows and that at the files.
-            db.execute("BEGIN IMMEDIATE")
-            kept = {self.files_of(row["id"]) for row in db.execute("SELECT id FROM assignments")}
-            uploads = db.execute("SELECT assignment, id FROM uploads")
+            conn.execute("BEGIN IMMEDIATE")
+            kept = {self.files_of(row["id"]) for row in conn.execute("SELECT id FROM assignments")}
+            uploads = conn.execute("SELECT assignment, id FROM files")
             kept |= {self.upload_path(*row) for row in uploads}
             for pattern in ("assignments/[0-9]*", "assignments/*/uploads/*"):
                 for path in set(self.folder.glob(pattern)) - kept:
                     _erase(path)
-            db.execute("COMMIT")
-            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            conn.execute("COMMIT")
+            conn.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def _connect(self) -> Db:
-        db = sqlite3.connect(self.folder / DATABASE, timeout=30, isolation_level=None)
-        db.row_factory = sqlite3.Row
+    def _connect(self) -> sqlite3.Connection:
+        conn = sqlite3.connect(self.folder / DATABASE, timeout=30, isolation_level=None)
+        conn.row_factory = sqlite3.Row
         # Deleted rows are overwritten, and no draft of a query goes outside the folder.
         settings = ("foreign_keys", "secure_delete", "fullfsync")
-        db.executescript(
+        conn.executescript(
             "".join(f"PRAGMA {name} = ON;" for name in settings)
             + "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"
         )
-        return db
+        return conn
+
+
+def _is_faulty_query(error: sqlite3.OperationalError) -> bool:
+    """Tell a mistake in the SQL from trouble with the disk or a lock."""
+    return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_ERROR
 
 
 def _erase(path: Path) -> None:
@@ -121,12 +138,3 @@ def _erase(path: Path) -> None:
         shutil.rmtree(path)
     else:
         path.unlink()
-
-
-def packed(value: Any) -> str | None:
-    """For a column of JSON."""
-    return None if value is None else json.dumps(value, sort_keys=True)
-
-
-def unpacked(cell: str | None) -> Any:
-    return None if cell is None else json.loads(cell)

@@ -1,14 +1,13 @@
-"""How the scorer stands, in a teacher's words."""
+"""How well the scorer agrees with the teacher, in a teacher's words."""
 
-from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from aes_lightning.core.results import Agreement
 from aes_lightning.experiments.agreement import warning_of
 from aes_lightning.text.languages import language_name
 from aes_lightning.text.phrases import counted, listed
 from aes_lightning.training.task import FEWEST_GRADED
-from aes_lightning.workbench.assignments import Assignment, Counts
+from aes_lightning.workbench.records import Assignment, Counts
 
 # What assessment programmes usually ask of a scorer.
 _USUAL_AIM = 0.7
@@ -18,96 +17,104 @@ _WORTH_GRADING = 0.02
 _WIDE, _TOO_WIDE = 0.25, 0.5
 
 
-class Standing(NamedTuple):
-    tone: Literal["waiting", "good", "fair", "poor"]
+Tone = Literal["waiting", "good", "fair", "poor"]
+
+
+class Verdict(NamedTuple):
+    """What the pages say of an assignment's scorer."""
+
+    tone: Tone
     headline: str
     details: list[str]
     advice: str = ""
     warning: str | None = None
-    agreement: Mapping[str, Any] | None = None
+    agreement: Agreement | None = None
 
 
-def standing_of(assignment: Assignment, counts: Counts) -> Standing:
+def verdict_of(assignment: Assignment, counts: Counts) -> Verdict:
     if assignment.learning is None:
         return _without_scorer(assignment, counts)
-    if (agreement := assignment.learning["agreement"]) is None:
+    if (estimate := assignment.learning.estimate) is None:
         cause = (
             f"That takes {FEWEST_GRADED} varied grades from the step Grade. Those given in Review "
             "teach the scorer, but are no fair test of it."
         )
-        return Standing("fair", "How well the scorer agrees with you is not known yet", [cause])
-    qwk, low, high, essays = (agreement[name] for name in ("qwk", "low", "high", "essays"))
+        return Verdict("fair", "How well the scorer agrees with you is not known yet", [cause])
+    agreement = estimate.agreement
+    qwk, low, high = agreement.qwk, agreement.low, agreement.high
     how = next(words for least, words in _WORDS if round(qwk, 2) >= least)
     is_sure = low >= _USUAL_AIM or high < _USUAL_AIM
     details = [
-        f"Without seeing your grade, it gave the same one to {agreement['same']:,} of "
-        f"{essays:,} essays, and was within one step on {agreement['near']:,}.",
+        f"Without seeing your grade, it gave the same one to {estimate.same:,} of "
+        f"{agreement.essays:,} essays, and was within one step on {estimate.near:,}.",
         f"Its agreement is {qwk:z.2f}, and probably between {low:z.2f} and {high:z.2f}. 1 is "
         f"perfect, 0 is chance, and {_USUAL_AIM:.2f} is the usual aim.",
     ]
-    warning = warning_of(Agreement.from_json(agreement))
-    tone: Any = (
+    warning = warning_of(agreement)
+    tone: Tone = (
         "poor" if qwk < 0.5 or low <= 0 else "good" if round(qwk, 2) >= _USUAL_AIM else "fair"
     )
     headline = f"The scorer {'agrees' if is_sure else 'seems to agree'} with you {how}"
     if high - low > _TOO_WIDE and not is_sure:
         tone, headline = "fair", "It is too early to say how well the scorer agrees with you"
-    return Standing(tone, headline, details, _advice(agreement, counts), warning, agreement)
+    return Verdict(tone, headline, details, _advice(agreement, counts), warning, agreement)
 
 
-def _without_scorer(assignment: Assignment, counts: Counts) -> Standing:
+def _without_scorer(assignment: Assignment, counts: Counts) -> Verdict:
     if counts.readable < FEWEST_GRADED:
         cause = (
             f"It learns from {FEWEST_GRADED} graded essays or more. You can grade these yourself."
         )
-        return Standing("waiting", "Too few essays for a scorer", [cause])
+        return Verdict("waiting", "Too few essays for a scorer", [cause])
     if (needed := FEWEST_GRADED - counts.teaching) > 0:
         headline = f"Grade {needed} more for the first scores"
-        return Standing("waiting", headline, ["About 30 grades make a useful scorer."])
+        return Verdict("waiting", headline, ["About 30 grades make a useful scorer."])
     if assignment.obstacle and assignment.learned == assignment.revision:
-        return Standing("fair", "The scorer cannot learn yet", [assignment.obstacle])
-    return Standing("waiting", "There are no scores yet", ["You can go on grading."])
+        return Verdict("fair", "The scorer cannot learn yet", [assignment.obstacle])
+    return Verdict("waiting", "There are no scores yet", ["You can go on grading."])
 
 
-def _advice(agreement: Mapping[str, Any], counts: Counts) -> str:
+def _advice(agreement: Agreement, counts: Counts) -> str:
     if not counts.left:
         return ""
-    more, gain = agreement["essays"], agreement["gain_if_doubled"]
+    more, gain = agreement.essays, agreement.gain_if_doubled
     if more > counts.left:
         grading, amount = "Grading more", ""
     else:
         grading, amount = f"Grading {more:,} more", f" by about {gain:.2f}"
     if gain >= _WORTH_GRADING:
         return f"{grading} would probably raise it{amount}, and make it surer."
-    if agreement["high"] - agreement["low"] > _WIDE:
+    if agreement.high - agreement.low > _WIDE:
         return f"{grading} would make this figure surer, but would probably not raise it much."
     return "Grading more would probably add little."
 
 
 def scorer_notes(assignment: Assignment) -> list[str]:
-    """What else there is to know of it."""
-    notes, learning = [], assignment.learning or {}
+    """List what else the teacher should know of the scorer."""
+    notes, learning = [], assignment.learning
     if assignment.fallback:
         notes.append(
             "This is the quick scorer (ridge), which is less accurate. The language model is not "
             f"used, as {assignment.fallback}. Saving the settings tries it again."
         )
-    if untaught := learning.get("untaught"):
+    if learning is None:
+        return notes
+    if untaught := learning.untaught:
         notes.append(
             f"{listed(untaught, 12)}: not scored until it has {FEWEST_GRADED} varied grades."
         )
-    if learning.get("from_earlier"):
+    if learning.from_earlier:
         notes.append(f"It started from the scorer of {assignment.earlier}.")
-    elif learning and assignment.earlier:
+    elif assignment.earlier:
         notes.append(
             f"It could not start from the scorer of {assignment.earlier}, which is of another "
             "kind, or learned from some of these very essays."
         )
-    if (agreement := learning.get("agreement")) and learning["graded"] > agreement["essays"]:
-        picked = counted(learning["graded"] - agreement["essays"], "grade")
+    if (estimate := learning.estimate) and learning.graded > estimate.agreement.essays:
+        picked = counted(learning.graded - estimate.agreement.essays, "grade")
         notes.append(
             f"It also learns from {picked} given in Review, which its agreement leaves out."
         )
-    if language := learning.get("language"):
-        notes += [f"It reads the essays as {language_name(language)}.", *learning["language_notes"]]
+    if language := learning.language:
+        notes += [f"It reads the essays as {language_name(language)}.", *learning.language_notes]
     return notes

@@ -1,0 +1,271 @@
+"""The files that a finished assignment offers, each made by a background task.
+
+The students' pages and the report import the scorer when they run, since it loads torch.
+"""
+
+import io
+import re
+import time
+import zipfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from aes_lightning.core.essay import Origin
+from aes_lightning.files import replacing
+from aes_lightning.intake.grade_column import grade_cell
+from aes_lightning.intake.gradebook import COMMENT, Gradebook
+from aes_lightning.intake.tables import GRADED_BY
+from aes_lightning.io.input_file import InputFile
+from aes_lightning.io.rows import distinct_names
+from aes_lightning.io.tables import read_table
+from aes_lightning.io.writing import Cell, write_table
+from aes_lightning.templates import templates_of
+from aes_lightning.text.prose import find_prose
+from aes_lightning.workbench.previews import check_column
+from aes_lightning.workbench.records import (
+    STEP_SECONDS,
+    Assignment,
+    Download,
+    Picks,
+    Progress,
+    Task,
+)
+from aes_lightning.workbench.setup import Setup
+from aes_lightning.workbench.standing_grade import StandingGrade, standing_grades
+from aes_lightning.workbench.store import Store
+from aes_lightning.workbench.store.transaction import Transaction
+
+_TEMPLATES = templates_of(__package__)
+_Notes = defaultdict[str, list[str]]
+
+
+def downloads_of(db: Transaction, assignment: Assignment) -> list[Task]:
+    """List the files that an assignment offers, each as the task that makes it."""
+    if not assignment.finished:
+        return []
+    kinds = [
+        ("sheet", upload.id)
+        for upload in db.uploads(assignment.id)
+        if upload.state == "added" and upload.preview and upload.preview.kind != "documents"
+    ]
+    kinds += [("grades", 0), ("pages", 0)]
+    if assignment.learning and assignment.is_up_to_date:
+        if assignment.learning.estimate:
+            kinds.append(("report", 0))
+        kinds.append(("scorer", 0))
+    return [Task(kind, assignment.id, upload, assignment.finishes) for kind, upload in kinds]
+
+
+def fill_sheet(store: Store, task: Task) -> None:
+    """Fill in the teacher's sheet or gradebook."""
+    assignment, class_grades = _class_of(store, task)
+    with store.reading() as db:
+        upload, essay_in = db.upload(assignment.id, task.subject), db.essays_by_row(task.subject)
+    assert upload.preview is not None
+    picks, notes = upload.preview.picks, _Notes(list)
+    file = InputFile(upload.name, store.upload_path(assignment.id, upload.id).read_bytes())
+    table = read_table(file, picks.sheet)
+    book = Gradebook(file, table, distinct_names(table).get(picks.id or ""))
+    columns = _columns_to_fill(book, picks, assignment.setup)
+    if upload.preview.kind == "gradebook":
+        in_row = _rows_of_gradebook(book, class_grades, notes)
+    else:
+        by_number = _rows_of_sheet(essay_in, class_grades, notes)
+        in_row = {n: by_number[r.number] for n, r in enumerate(table.rows) if r.number in by_number}
+    essays = {
+        row: replace(standing.stored.essay, id=standing.stored.who, grades=standing.grades)
+        for row, standing in in_row.items()
+    }
+    comments = {row: standing.stored.marks.comment for row, standing in in_row.items()}
+    filled = book.fill(
+        essays,
+        assignment.setup.rubric,
+        columns,
+        overwrite="corrected" if picks.takes_grades else "everything",
+        comments=comments if picks.says_who_graded else None,
+    )
+    notes |= {"Changed": filled.changed, "Kept as the file has them": filled.kept}
+    for row in filled.blank:
+        if row in essays:
+            notes["Left blank"].append(essays[row].id)
+        else:
+            notes["Rows with no essay here"].append(book.student(row))
+    name = PurePath(filled.file.name)
+    _keep(store, task, f"{name.stem} - graded{name.suffix}", filled.file.content, notes)
+
+
+def write_grades(store: Store, task: Task) -> None:
+    """Write a workbook of every essay's grade, and of who gave it."""
+    assignment, class_grades = _class_of(store, task)
+    setup = assignment.setup
+    columns = ["Id", "Name", *setup.rubric.names, GRADED_BY, COMMENT, "Not read, though", "Notes"]
+    with TemporaryDirectory() as scratch:
+        path = Path(scratch, "table.xlsx")
+        write_table(path, columns, [_row_of_grades(standing, setup) for standing in class_grades])
+        _keep(store, task, f"{setup.name} - grades.xlsx", path.read_bytes())
+
+
+def write_pages(store: Store, task: Task) -> Iterator[Progress]:
+    """Write a page for each student. The scorer explains only the grades that it gave."""
+    from aes_lightning.scoring.explanations.pages import explanation_html, page_name, whole_page
+    from aes_lightning.scoring.loading import load_scorer
+
+    (assignment, class_grades), last = _class_of(store, task), time.monotonic()
+    scorer = cache(lambda: load_scorer(store.scorer_path(assignment.id, assignment.learned)))
+    with_page = list(filter(_has_page, class_grades))
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for number, standing in enumerate(with_page, start=1):
+            stored, explanation = standing.stored, None
+            if standing.graded_by == "scorer" and stored.result:
+                why = replace(scorer().explain([stored.essay.text])[0], flags=stored.result.flags)
+                explanation = explanation_html(why, stored.who)
+            page = whole_page(stored.who, _page_content(standing, explanation, assignment))
+            archive.writestr(page_name(number, stored.who), page.encode(errors="replace"))
+            if time.monotonic() - last > STEP_SECONDS:
+                yield Progress(number, len(with_page))
+                last = time.monotonic()
+    left_out = [standing.stored.who for standing in class_grades if not _has_page(standing)]
+    notes = {"No page, having no grade and no comment": left_out}
+    _keep(store, task, f"{assignment.setup.name} - students' pages.zip", content.getvalue(), notes)
+
+
+def write_report(store: Store, task: Task) -> None:
+    """Report on the scorer, from the grades that were given without sight of its scores."""
+    from aes_lightning.evaluation.report.page import report_on_fit
+    from aes_lightning.training.fitting import fit
+    from aes_lightning.workbench.tasks.snapshot import snapshot_of
+    from aes_lightning.workbench.tasks.training import grades_in, settings_of, training_of
+
+    snapshot = snapshot_of(store, task.assignment)
+    setup, learning = snapshot.assignment.setup, snapshot.assignment.learning
+    settings = settings_of(snapshot, from_earlier=bool(learning and learning.from_earlier))
+    blind = training_of(snapshot, grades_in(snapshot, blind=True), named=True).task
+    essays = [replace(s.essay, id=s.who, origin=Origin(s.who)) for s in snapshot.pool]
+    page = report_on_fit(
+        fit(blind, settings),
+        essays,
+        name=setup.name,
+        model=settings.model,
+        pass_mark=setup.pass_mark,
+    )
+    _keep(store, task, f"{setup.name} - report.html", page.encode())
+
+
+def zip_scorer(store: Store, task: Task) -> None:
+    """Pack the scorer as a ZIP, for `score`, `serve` and `--prior`."""
+    with store.reading() as db:
+        assignment = db.assignment(task.assignment)
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in sorted(store.scorer_path(assignment.id, assignment.learned).iterdir()):
+            archive.write(path, f"scorer/{path.name}")
+    _keep(store, task, f"{assignment.setup.name} - scorer.zip", content.getvalue())
+
+
+# The function that makes each kind of download.
+MAKERS: dict[str, Callable[[Store, Task], Any]] = {
+    "sheet": fill_sheet,
+    "grades": write_grades,
+    "pages": write_pages,
+    "report": write_report,
+    "scorer": zip_scorer,
+}
+
+
+def _class_of(store: Store, task: Task) -> tuple[Assignment, list[StandingGrade]]:
+    with store.reading() as db:
+        assignment = db.assignment(task.assignment)
+        return assignment, standing_grades(assignment, db.essays(assignment))
+
+
+def _keep(
+    store: Store,
+    task: Task,
+    name: str,
+    content: bytes,
+    notes: Mapping[str, list[str]] | None = None,
+) -> None:
+    """Keep a download, unless the assignment has been reopened since the task began."""
+    # Every system allows such a name.
+    name = " ".join(re.sub(r'[\x00-\x1f<>:"/\\|?*]', " ", name).split())[-150:]
+    listed = {heading: students for heading, students in (notes or {}).items() if students}
+    with store.writing() as db:
+        assignment = db.assignment(task.assignment)
+        if assignment.finished and assignment.finishes == task.stamp:
+            with replacing(store.download_path(task.assignment, task.kind, task.subject)) as path:
+                path.write_bytes(content)
+            db.save_download(task, Download(name, listed))
+
+
+def _columns_to_fill(book: Gradebook, picks: Picks, setup: Setup) -> dict[str, int | None]:
+    """Give each trait's column, or None for a new one. A gradebook gains only the main grade's."""
+    headings = distinct_names(book.table)
+    columns: dict[str, int | None] = {}
+    for trait in setup.rubric.traits:
+        if heading := picks.grades.get(trait.name):
+            # The scale may have been changed since the file was added.
+            check_column(book, headings[heading], trait, has_slips=True)
+            columns[trait.name] = headings[heading]
+        elif picks.text or trait is setup.main:
+            columns[trait.name] = None
+    return columns
+
+
+def _rows_of_gradebook(
+    book: Gradebook, class_grades: Sequence[StandingGrade], notes: _Notes
+) -> dict[int, StandingGrade]:
+    """Match the students to a gradebook, and give their grades by the index of their row."""
+    counting = [standing for standing in class_grades if standing.counts]
+    matches = book.match([standing.stored.essay for standing in counting])
+    for index, cause in matches.causes.items():
+        notes["Essays with no sure match in it"].append(f"{counting[index].stored.who} ({cause})")
+    return {row: counting[index] for index, row in matches.rows.items()}
+
+
+def _rows_of_sheet(
+    essay_in: Mapping[int, int], class_grades: Sequence[StandingGrade], notes: _Notes
+) -> dict[int, StandingGrade]:
+    """Give each row its essay's grade, or that of its student's later one which has no row."""
+    by_id, with_row = {grade.stored.id: grade for grade in class_grades}, set(essay_in.values())
+    rowless = {
+        standing.stored.student: standing
+        for standing in class_grades
+        if standing.counts and standing.stored.id not in with_row
+    }
+    in_row = {row: rowless.get(by_id[n].stored.student, by_id[n]) for row, n in essay_in.items()}
+    placed = {standing.stored.id for standing in in_row.values()}
+    for stored in (standing.stored for standing in rowless.values()):
+        heading = "By another submission" if stored.id in placed else "Essays with no row in it"
+        notes[heading].append(stored.who)
+    return in_row
+
+
+def _row_of_grades(standing: StandingGrade, setup: Setup) -> list[Cell]:
+    essay, marks = standing.stored.essay, standing.stored.marks
+    values = {grade.trait: grade.value for grade in standing.grades}
+    cells = [grade_cell(trait, values.get(trait.name)) for trait in setup.rubric.traits]
+    unread = marks.issued.unread if marks.issued else ()
+    notes = list(essay.notes)
+    if not standing.counts:
+        notes.insert(0, "Another submission of this student's counts.")
+    said = [standing.graded_by, marks.comment, ", ".join(unread), " ".join(notes)]
+    return [essay.id, essay.name, *cells, *said]
+
+
+def _has_page(standing: StandingGrade) -> bool:
+    return bool(standing.grades or standing.stored.marks.comment)
+
+
+def _page_content(standing: StandingGrade, explanation: str | None, assignment: Assignment) -> str:
+    return _TEMPLATES.get_template("student.html").render(
+        standing=standing,
+        stored=standing.stored,
+        setup=assignment.setup,
+        language=assignment.language,
+        explanation=explanation,
+        paragraphs=[] if explanation else find_prose(standing.stored.essay.text).text.splitlines(),
+    )

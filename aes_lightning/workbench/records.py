@@ -1,0 +1,231 @@
+"""What the store keeps of assignments, essays and uploads, and the work to be done on them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from aes_lightning.core.essay import Essay
+from aes_lightning.core.results import Agreement, Result
+from aes_lightning.errors import InputError
+from aes_lightning.intake.outline import Outline
+from aes_lightning.workbench.ledger import Marks, as_written
+from aes_lightning.workbench.setup import Setup
+
+# About how long a long task works before it gives way.
+STEP_SECONDS = 1
+
+
+class GoneError(InputError):
+    """What was asked for never was here, or has been deleted."""
+
+
+class ConflictError(InputError):
+    """Something has changed since the page was shown, as it may in another tab."""
+
+    def __init__(self, text: str, version: int | None = None) -> None:
+        super().__init__(text)
+        self.version = version
+        """The version to send the request with again, once the user has seen the change."""
+
+
+class Estimate(NamedTuple):
+    """How well the scorer agrees with the grades that were given without sight of its own."""
+
+    agreement: Agreement
+    same: int
+    near: int
+    """How many essays it gave the teacher's grade, and one within a step of that."""
+
+
+class Learning(NamedTuple):
+    """What the latest fit found."""
+
+    graded: int
+    untaught: list[str]
+    """The further traits that had too few grades to be learned."""
+    from_earlier: bool
+    """Whether it started from an earlier assignment's scorer."""
+    language: str | None
+    language_notes: list[str]
+    estimate: Estimate | None
+    estimate_of: str
+    """A fingerprint of all that the estimate depends on, so that it is not made twice."""
+
+
+@dataclass(frozen=True)
+class Assignment:
+    id: int
+    created: str
+    setup: Setup
+    setup_version: int
+    earlier: str | None
+    """The name of the assignment whose scorer it starts from."""
+    revision: int
+    """A number that rises with every change that bears on the scores."""
+    essays_revision: int
+    """A number that rises when the essays, or the way of reading them, change."""
+    prepared: int
+    compared: int
+    """The `essays_revision` that was last encoded, and last searched for copies."""
+    learned: int
+    """The `revision` that the scores are of."""
+    learning: Learning | None
+    """The latest fit, or None while there is no scorer."""
+    obstacle: str | None
+    """The reason that there is no scorer, though there are grades enough."""
+    fallback: str | None
+    """The reason that the pretrained model could not be had."""
+    copies_note: str | None
+    is_paused: bool
+    finished: str | None
+    """The day on which it was finished, unless it has been reopened."""
+    finishes: int
+    """The number of times that it has been finished."""
+
+    @property
+    def model(self) -> str:
+        return "ridge" if self.fallback else self.setup.model
+
+    @property
+    def language(self) -> str | None:
+        """The essays' language as it was set, or else as the scorer found it."""
+        return self.setup.language or (self.learning.language if self.learning else None)
+
+    @property
+    def is_up_to_date(self) -> bool:
+        return (self.learned, self.compared) == (self.revision, self.essays_revision)
+
+    def check_unfinished(self) -> None:
+        if self.finished:
+            raise ConflictError("This assignment is finished. Reopen it to change anything.")
+
+
+class Counts(NamedTuple):
+    """How many of an assignment's essays are of each kind."""
+
+    essays: int
+    readable: int
+    graded: int
+    teaching: int
+    """Graded essays that have text."""
+    left: int
+    """Essays that wait for their turn to be graded."""
+
+
+class StoredEssay(NamedTuple):
+    """A submission: an essay, with what the store knows of it."""
+
+    id: int
+    essay: Essay
+    """The essay, with the teacher's grades."""
+    characters: int
+    """The length of its text, which is known even where the text was not loaded."""
+    student: int
+    """Its student's id. An essay whose file does not say whose it is has a student to itself."""
+    chosen_over: int
+    """If the teacher chose it to count: the id of the student's latest submission then. Or 0."""
+    marks: Marks
+    version: int
+    """A number that rises with each change of its marks, so that two tabs cannot cross."""
+    can_undo: bool
+    result: Result | None
+    """The scorer's result. For a graded essay it is that of a fit without its grade."""
+
+    @property
+    def who(self) -> str:
+        essay = self.essay
+        return essay.name or (essay.id if essay.student else f"Essay {essay.id}")
+
+    @property
+    def written(self) -> dict[str, str]:
+        """The teacher's grades, by the names of their traits."""
+        return as_written(self.essay.grades)
+
+    @property
+    def is_in_pool(self) -> bool:
+        """Whether it is learned from or scored. As in `train`, one with only a code is not."""
+        return bool(self.characters and (self.essay.grades or not self.marks.code))
+
+
+class Picks(BaseModel):
+    """A table's columns by name. None is left to a guess, and the empty text means no column."""
+
+    sheet: str | None = None
+    text: str | None = None
+    """The column of essays. A table with none is a gradebook."""
+    id: str | None = None
+    grades: dict[str, str] = {}
+    """Each trait's column, by the name of the trait."""
+    takes_grades: bool = True
+    says_who_graded: bool = True
+    """Whether the filled gradebook gets columns for who graded, and for the comment."""
+
+
+class Preview(BaseModel):
+    """What an upload was found to hold."""
+
+    kind: Literal["documents", "sheet", "gradebook"] = "documents"
+    outline: Outline = Outline()
+    picks: Picks = Picks()
+    """The teacher's picks, with the guesses filled in."""
+    problem: str | None = None
+    """The reason that it cannot be added as it is."""
+    notes: list[str] = []
+    warnings: list[str] = []
+    count: int = 0
+    without_text: int = 0
+    graded: int = 0
+    first: list[tuple[str, str, str]] = []
+    """The student, the opening and the grade of its first essays."""
+    outcome: str = ""
+    """A sentence on what adding it brings, or brought."""
+
+
+class Upload(NamedTuple):
+    """A file that the teacher has dropped in."""
+
+    id: int
+    name: str
+    state: Literal["reading", "read", "added"]
+    version: int
+    picks: Picks
+    preview: Preview | None
+    essays: int
+    graded: int
+    """How many essays first came with it, and how many of those have a grade."""
+
+
+class Staged(NamedTuple):
+    """An essay, or a gradebook's row, that has been read from an upload and waits to be added."""
+
+    essay: Essay
+    submission: int | None = None
+    """For a gradebook's row: the submission that its grades are for."""
+
+
+class Download(NamedTuple):
+    """A file that has been made for a finished assignment."""
+
+    name: str
+    notes: Mapping[str, list[str]]
+    """The students that the teacher should know about, each list under its heading."""
+
+
+class Task(NamedTuple):
+    """A piece of background work."""
+
+    kind: str
+    assignment: int
+    subject: int = 0
+    """The upload or the essay that it is about."""
+    stamp: int = 0
+    """A number that differs when the work has to begin again."""
+
+
+class Progress(NamedTuple):
+    """How far a long task has come. It may be made to wait at each while another runs."""
+
+    done: int = 0
+    total: int = 0

@@ -1,0 +1,431 @@
+"""The store's tables, and the steps from each version of them to the next.
+
+The store's version is the number of `MIGRATIONS` that it has had. Never change one that has been
+released: add another, and a stored workbench for its tests. A step uses only SQL and plain values,
+so that no later change to the package's types can alter what it does.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from typing import Any
+
+from aes_lightning.errors import InputError
+
+# With AUTOINCREMENT no id is used twice, so an old address or a late task cannot reach another's
+# data.
+_TABLES_1 = """
+CREATE TABLE assignments (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    created TEXT NOT NULL DEFAULT (date('now', 'localtime')),
+    setup TEXT NOT NULL,
+    setup_version INTEGER NOT NULL DEFAULT 1,
+    earlier TEXT,
+    revision INTEGER NOT NULL DEFAULT 0,
+    essays_revision INTEGER NOT NULL DEFAULT 0,
+    prepared INTEGER NOT NULL DEFAULT 0,
+    compared INTEGER NOT NULL DEFAULT 0,
+    learned INTEGER NOT NULL DEFAULT 0,
+    learning TEXT,
+    obstacle TEXT,
+    fallback TEXT,
+    copies_note TEXT,
+    is_paused INTEGER NOT NULL DEFAULT 0,
+    finished TEXT,
+    finishes INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE uploads (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    assignment INTEGER NOT NULL REFERENCES assignments ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    state TEXT NOT NULL DEFAULT 'reading',
+    version INTEGER NOT NULL DEFAULT 1,
+    choices TEXT NOT NULL DEFAULT '{}',
+    preview TEXT
+);
+CREATE TABLE staged (
+    upload INTEGER NOT NULL REFERENCES uploads ON DELETE CASCADE,
+    submission TEXT NOT NULL
+);
+CREATE TABLE essays (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    assignment INTEGER NOT NULL REFERENCES assignments ON DELETE CASCADE,
+    upload INTEGER NOT NULL REFERENCES uploads ON DELETE CASCADE,
+    given_id TEXT NOT NULL,
+    name TEXT NOT NULL,
+    student TEXT NOT NULL,
+    is_superseded INTEGER NOT NULL DEFAULT 0,
+    text_hash TEXT NOT NULL,
+    characters INTEGER NOT NULL,
+    is_unreadable INTEGER NOT NULL,
+    notes TEXT NOT NULL,
+    doubt TEXT NOT NULL,
+    code TEXT NOT NULL,
+    turn TEXT NOT NULL,
+    origin TEXT,
+    grade TEXT,
+    blind_grade TEXT,
+    comment TEXT NOT NULL DEFAULT '',
+    is_checked INTEGER NOT NULL DEFAULT 0,
+    version INTEGER NOT NULL DEFAULT 0,
+    before TEXT,
+    result TEXT,
+    final TEXT
+);
+CREATE TABLE texts (
+    essay INTEGER PRIMARY KEY REFERENCES essays ON DELETE CASCADE,
+    cells TEXT NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE TABLE sheet_rows (
+    upload INTEGER NOT NULL REFERENCES uploads ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    essay INTEGER NOT NULL REFERENCES essays ON DELETE CASCADE,
+    PRIMARY KEY (upload, number)
+);
+CREATE TABLE copies (
+    essay INTEGER NOT NULL REFERENCES essays ON DELETE CASCADE,
+    other INTEGER NOT NULL REFERENCES essays ON DELETE CASCADE,
+    words INTEGER NOT NULL,
+    PRIMARY KEY (essay, other)
+);
+CREATE TABLE downloads (
+    assignment INTEGER NOT NULL REFERENCES assignments ON DELETE CASCADE,
+    kind TEXT NOT NULL,
+    upload INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    notes TEXT NOT NULL,
+    PRIMARY KEY (assignment, kind, upload)
+);
+CREATE INDEX essays_in_turn ON essays (assignment, turn);
+CREATE INDEX essays_of_students ON essays (assignment, student);
+CREATE INDEX essays_of_uploads ON essays (upload);
+CREATE INDEX staged_of_uploads ON staged (upload);
+CREATE INDEX sheet_rows_of_essays ON sheet_rows (essay);
+CREATE INDEX copies_of_others ON copies (other);
+"""
+
+# Version 2 keeps `assignments`, `files` (as `uploads` is now called) and `downloads`.
+_TABLES_2 = """
+CREATE TABLE students (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    assignment INTEGER NOT NULL REFERENCES assignments ON DELETE CASCADE,
+    key TEXT NOT NULL,  -- Empty for the unknown writer of one essay.
+    given_id TEXT NOT NULL,
+    name TEXT NOT NULL
+);
+CREATE TABLE submissions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    assignment INTEGER NOT NULL REFERENCES assignments ON DELETE CASCADE,
+    student INTEGER NOT NULL REFERENCES students ON DELETE CASCADE,
+    prompt TEXT NOT NULL,
+    given_id TEXT NOT NULL,  -- These two are as this submission's file has them.
+    name TEXT NOT NULL,
+    notes TEXT NOT NULL,
+    characters INTEGER NOT NULL,
+    is_unreadable INTEGER NOT NULL,
+    is_guess INTEGER NOT NULL,
+    spills INTEGER NOT NULL,
+    text_hash TEXT NOT NULL,
+    turn TEXT NOT NULL,  -- Its place in the order of grading.
+    chosen_over INTEGER NOT NULL DEFAULT 0,
+    version INTEGER NOT NULL DEFAULT 0,
+    can_undo INTEGER NOT NULL DEFAULT 0,
+    is_graded INTEGER NOT NULL DEFAULT 0,  -- These two follow from the ledger, and are here so
+    is_waiting INTEGER NOT NULL DEFAULT 1  -- that counting and the next essay need not read it.
+);
+CREATE TABLE texts (  -- What the lists of a class do without.
+    submission INTEGER PRIMARY KEY REFERENCES submissions ON DELETE CASCADE,
+    place TEXT NOT NULL,
+    row INTEGER,
+    id_column TEXT,
+    cells TEXT NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE TABLE submission_files (
+    file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
+    submission INTEGER NOT NULL REFERENCES submissions ON DELETE CASCADE,
+    row INTEGER,  -- Where the file is a sheet.
+    is_first INTEGER NOT NULL,  -- Whether the submission first came with this file.
+    PRIMARY KEY (file, submission)
+);
+CREATE TABLE ledger (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    submission INTEGER NOT NULL REFERENCES submissions ON DELETE CASCADE,
+    action TEXT NOT NULL,
+    source TEXT NOT NULL,
+    file INTEGER,  -- No foreign key, since the entry stays when its file is removed.
+    made_at TEXT,
+    saw_scorer INTEGER NOT NULL,
+    grades TEXT NOT NULL,  -- As they are written, so that B stays B when the scale gains a letter.
+    comment TEXT NOT NULL,
+    finish INTEGER,  -- These three are for an `issue`. This says which finishing it was.
+    unread TEXT NOT NULL DEFAULT '[]',
+    is_superseded INTEGER NOT NULL DEFAULT 0
+);
+CREATE TRIGGER ledger_is_never_changed BEFORE UPDATE ON ledger
+BEGIN SELECT raise(ABORT, 'The ledger is only added to.'); END;
+CREATE TRIGGER ledger_lasts_as_long_as_its_submission BEFORE DELETE ON ledger
+WHEN old.submission IN (SELECT id FROM submissions)
+BEGIN SELECT raise(ABORT, 'The ledger is only added to.'); END;
+CREATE TABLE results (
+    submission INTEGER PRIMARY KEY REFERENCES submissions ON DELETE CASCADE,
+    score REAL,
+    raw REAL,
+    low REAL,
+    high REAL,
+    label TEXT,
+    flags TEXT NOT NULL,
+    traits TEXT NOT NULL,
+    notes TEXT NOT NULL,
+    p_pass REAL,
+    decision TEXT
+);
+CREATE TABLE copies (
+    submission INTEGER NOT NULL REFERENCES submissions ON DELETE CASCADE,
+    other INTEGER NOT NULL REFERENCES submissions ON DELETE CASCADE,
+    words INTEGER NOT NULL,
+    PRIMARY KEY (submission, other)
+);
+CREATE TABLE staged (
+    file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
+    submission INTEGER,  -- Where the file is a gradebook.
+    essay TEXT NOT NULL
+);
+CREATE INDEX students_of_assignments ON students (assignment);
+CREATE INDEX submissions_of_assignments ON submissions (assignment);
+CREATE INDEX submissions_in_turn
+    ON submissions (assignment, is_waiting, turn, characters, is_graded);
+CREATE INDEX submissions_of_students ON submissions (student);
+CREATE INDEX files_of_submissions ON submission_files (submission);
+CREATE INDEX ledger_of_submissions ON ledger (submission);
+CREATE INDEX copies_of_others ON copies (other);
+CREATE INDEX staged_of_files ON staged (file);
+"""
+
+_SET_ASIDE_1 = """
+ALTER TABLE uploads RENAME TO files;
+ALTER TABLE files RENAME COLUMN choices TO picks;
+ALTER TABLE downloads RENAME COLUMN upload TO file;
+ALTER TABLE texts RENAME TO texts_1;
+ALTER TABLE copies RENAME TO copies_1;
+ALTER TABLE staged RENAME TO staged_1;
+DROP INDEX copies_of_others;
+"""
+
+# A student takes the id of their first essay, and a submission keeps its essay's.
+_COPY_1_TO_2 = """
+INSERT INTO sqlite_sequence SELECT 'submissions', seq FROM sqlite_sequence WHERE name = 'essays';
+CREATE TEMP VIEW essays_1 AS
+    SELECT *, min(id) OVER alike AS first, max(id) OVER alike AS latest FROM essays
+    WINDOW alike AS (PARTITION BY assignment, student, iif(student = '', id, 0));
+INSERT INTO students SELECT id, assignment, student, given_id, name FROM essays_1 WHERE id = first;
+INSERT INTO submissions
+    SELECT id, assignment, first, 'all', given_id, name, notes, characters, is_unreadable,
+        doubt LIKE 'The student sent%', doubt LIKE 'Its row has%', text_hash, turn,
+        iif(is_superseded OR first = latest OR id = latest AND characters, 0, latest),
+        version, before NOTNULL, grade NOTNULL, origin IS NULL AND code = ''
+    FROM essays_1;
+DROP VIEW essays_1;
+INSERT INTO submission_files
+    SELECT sheet_rows.upload, essay, number, sheet_rows.upload = essays.upload
+    FROM sheet_rows JOIN essays ON essay = id;
+INSERT OR IGNORE INTO submission_files SELECT upload, id, NULL, 1 FROM essays;
+INSERT INTO copies SELECT essay, other, words FROM copies_1;
+"""
+
+_DROP_1 = """
+DROP TABLE staged_1;
+DROP TABLE copies_1;
+DROP TABLE texts_1;
+DROP TABLE sheet_rows;
+DROP TABLE essays;
+"""
+
+_Json = dict[str, Any]
+
+
+def migrate(conn: sqlite3.Connection, name: str) -> None:
+    """Bring a store up to the latest version. Each step is made whole or not at all."""
+    (version,) = conn.execute("PRAGMA user_version").fetchone()
+    if version > len(MIGRATIONS):
+        raise InputError(
+            f"{name} is of version {version}, and this release knows only {len(MIGRATIONS)}. "
+            "Upgrade aes_lightning."
+        )
+    for number, step in enumerate(MIGRATIONS[version:], start=version + 1):
+        conn.execute("BEGIN IMMEDIATE")
+        with conn:
+            step(conn)
+            conn.execute(f"PRAGMA user_version = {number}")
+
+
+def _run(conn: sqlite3.Connection, script: str) -> None:
+    """Run a script inside the open transaction, which `executescript` would commit first."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            conn.execute(statement)
+            statement = ""
+
+
+def _to_version_1(conn: sqlite3.Connection) -> None:
+    _run(conn, _TABLES_1)
+
+
+def _to_version_2(conn: sqlite3.Connection) -> None:
+    """Part the essays into students, submissions, results and a ledger. No file on disk moves."""
+    _run(conn, _SET_ASIDE_1 + _TABLES_2 + _COPY_1_TO_2)
+    for assignment in conn.execute("SELECT * FROM assignments").fetchall():
+        criteria = json.loads(assignment["setup"])["criteria"]
+        labels = {criterion["name"]: criterion["labels"] for criterion in criteria}
+        query = "SELECT * FROM files WHERE assignment = ?"
+        for file in conn.execute(query, [assignment["id"]]).fetchall():
+            _move_texts(conn, file)
+            _move_staged(conn, file, labels)
+        query = "SELECT * FROM essays WHERE assignment = ? ORDER BY id"
+        for essay in conn.execute(query, [assignment["id"]]).fetchall():
+            for entry in _entries(essay, criteria[0]["name"], assignment["finishes"]):
+                _insert(conn, "ledger", {"submission": essay["id"]} | entry)
+            if essay["result"]:
+                result = _result(json.loads(essay["result"]), labels)
+                _insert(conn, "results", {"submission": essay["id"]} | result)
+    _run(conn, _DROP_1)
+
+
+MIGRATIONS = [_to_version_1, _to_version_2]
+
+
+def _insert(conn: sqlite3.Connection, table: str, row: _Json) -> None:
+    cells = [json.dumps(cell) if isinstance(cell, list | dict) else cell for cell in row.values()]
+    places = ", ".join("?" * len(cells))
+    conn.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({places})", cells)
+
+
+def _move_texts(conn: sqlite3.Connection, file: sqlite3.Row) -> None:
+    preview = json.loads(file["preview"] or "null")
+    query = """
+        SELECT id, given_id, student, row, cells, text FROM essays
+        JOIN texts_1 ON essay = id JOIN submission_files ON submission = id AND file = upload
+        WHERE upload = ?
+    """
+    for essay in conn.execute(query, [file["id"]]):
+        # A student's key is their id, a bar, and their name.
+        given_id = essay["given_id"] if essay["student"].partition("|")[0] else None
+        origin = _origin(json.loads(essay["cells"]), given_id, preview)
+        row = {"submission": essay["id"], "place": file["name"], "row": essay["row"]}
+        _insert(conn, "texts", row | origin | {"text": essay["text"]})
+
+
+def _move_staged(conn: sqlite3.Connection, file: sqlite3.Row, labels: _Json) -> None:
+    # A file that is being read again, perhaps on another scale, gets new rows when that ends.
+    if file["state"] != "read":
+        return
+    preview = json.loads(file["preview"])
+    query = "SELECT submission FROM staged_1 WHERE upload = ? ORDER BY rowid"
+    for (cell,) in conn.execute(query, [file["id"]]):
+        old = json.loads(cell)
+        written = old["grade"] or {}
+        grades = [
+            [trait, _score(written[trait], labels[trait]), "file", written[trait], ""]
+            for trait in labels
+            if trait in written
+        ]
+        if old["code"]:
+            grades = [[next(iter(labels)), None, "file", old["code"], ""]]
+        origin = _origin(old["cells"], old["given_id"] if old["has_own_id"] else None, preview)
+        origin |= {
+            "place": file["name"],
+            # A row of a table in a ZIP lost its number, and with None would pass for a document.
+            "row": old["row"] if old["has_own_id"] else old["row"] or 0,
+            "is_unreadable": old["is_unreadable"],
+            "is_guess": old["doubt"].startswith("The student sent"),
+            "spills": old["doubt"].startswith("Its row has"),
+        }
+        essay = {key: old[key] for key in ("text", "name", "notes")}
+        essay |= {"id": old["given_id"], "prompt": "all", "grades": grades, "origin": origin}
+        _insert(conn, "staged", {"file": file["id"], "submission": old["essay"], "essay": essay})
+
+
+def _origin(cells: dict[str, str], given_id: str | None, preview: _Json) -> _Json:
+    """Recover the order of an essay's cells, which version 1 sorted, and the column of its id."""
+    of_a_platform = ["student id", "name", "file"]
+    order = of_a_platform if preview["kind"] == "documents" else preview["outline"]["columns"]
+    headings = [heading for heading in dict.fromkeys([*order, *cells]) if heading in cells]
+    likely = [preview["picks"]["id"], *headings] if given_id else []
+    return {
+        "cells": [[heading, cells[heading]] for heading in headings],
+        "id_column": next((heading for heading in likely if cells.get(heading) == given_id), None),
+    }
+
+
+def _entries(essay: sqlite3.Row, main: str, finishes: int) -> Iterator[_Json]:
+    """Give entries that add up to an essay's marks, and whose last undoes to the earlier ones."""
+    if essay["code"]:
+        yield _entry("code", "file", {main: essay["code"]}, "", saw_scorer=False)
+    marks = {key: essay[key] for key in ("origin", "comment", "is_checked")}
+    marks |= {key: json.loads(essay[key] or "null") for key in ("grade", "blind_grade")}
+    first = json.loads(essay["before"]) if essay["before"] else marks
+    if first["is_checked"] and first["blind_grade"]:
+        yield _entry("grade", _source(first), first["blind_grade"], "", saw_scorer=False)
+    if first["origin"] or first["comment"]:
+        yield _last_entry(first)
+    if essay["before"]:
+        yield _last_entry(marks)
+    if essay["final"]:
+        final = json.loads(essay["final"])
+        source = {"scorer": "scorer", "teacher": _source(marks), "": "person"}[final["graded_by"]]
+        saw_scorer = final["graded_by"] == "teacher" and marks["origin"] == "review"
+        yield _entry("issue", source, final["grade"], marks["comment"], saw_scorer) | {
+            "finish": finishes,
+            "unread": final["unread"],
+            "is_superseded": essay["is_superseded"],
+        }
+
+
+def _last_entry(marks: _Json) -> _Json:
+    """Give the entry that leaves an essay with these marks."""
+    grade, comment = marks["grade"] or {}, marks["comment"]
+    if marks["origin"] is None:
+        return _entry("clear", "person", {}, comment, saw_scorer=True)
+    if marks["origin"] == "review":
+        return _entry("grade" if grade else "no_grade", "person", grade, comment, saw_scorer=True)
+    if marks["is_checked"]:
+        return _entry("confirm", "person", grade, comment, saw_scorer=True)
+    return _entry("grade" if grade else "skip", _source(marks), grade, comment, saw_scorer=False)
+
+
+def _entry(action: str, source: str, grades: _Json, comment: str, saw_scorer: bool) -> _Json:
+    return {
+        "action": action,
+        "source": source,
+        "grades": grades,
+        "comment": comment,
+        "saw_scorer": saw_scorer,
+    }
+
+
+def _source(marks: _Json) -> str:
+    return "file" if marks["origin"] == "file" else "person"
+
+
+def _result(old: _Json, labels: _Json) -> _Json:
+    """Turn a result's grades, which version 1 kept as they are written, into scores."""
+    main, *others = labels
+
+    def scored(trait: str) -> _Json:
+        written = old["grade"].get(trait)
+        score = None if written is None else _score(written, labels[trait])
+        label = written if labels[trait] else None
+        return {"score": score, "raw": None, "low": None, "high": None, "label": label}
+
+    result = scored(main) | {key: old[key] for key in ("raw", "flags", "p_pass", "decision")}
+    if old["interval"]:
+        result["low"], result["high"] = (_score(end, labels[main]) for end in old["interval"])
+    traits = {trait: scored(trait) for trait in others if trait in old["grade"]}
+    return result | {"traits": traits, "notes": []}
+
+
+def _score(written: str, labels: list[str]) -> float:
+    return labels.index(written) + 1.0 if written in labels else float(written)
