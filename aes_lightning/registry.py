@@ -1,17 +1,20 @@
-"""Encoders and heads by name: our own, and those that other packages offer as entry points.
+"""Encoders, heads and learners by name.
 
-Settings and saved scorers hold only names. Nothing is imported for a name unless it is listed here
-or an installed package has registered it, so opening a file cannot run code that the file chooses.
+Settings and saved scorers hold only names. Nothing is imported for a name unless it is our own or
+an installed package has registered it, so opening a file cannot run code that the file chooses.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
+from pkgutil import iter_modules
 from typing import Any
 
 from aes_lightning.errors import InputError, NotInstalledError
 
 PLUGIN_GROUPS = {"encoder": "aes_lightning.encoders", "head": "aes_lightning.heads"}
+_LEARNERS = "aes_lightning.training.learners"
 
 
 @dataclass(frozen=True)
@@ -58,3 +61,33 @@ class Registry:
             places = " and ".join(point.value for point in offered)
             raise InputError(f"Both {places} are the {self.kind} {name!r}. Uninstall one of them.")
         return offered[0] if offered else None
+
+
+def learner_class(name: str, base: type) -> Any:
+    """Import a learner's file, and give the one subclass of `base` that it defines."""
+    modules = _learner_modules()
+    if name not in modules:
+        known = ", ".join(sorted(modules))
+        raise InputError(f"There is no learner {name!r}. Choose from: {known}.")
+    found = [
+        value
+        for value in vars(import_module(modules[name])).values()
+        if isinstance(value, type) and issubclass(value, base) and value.__module__ == modules[name]
+    ]
+    if len(found) != 1:
+        raise InputError(f"{modules[name]} must define exactly one subclass of {base.__name__}.")
+    return found[0]
+
+
+def learner_name(defined: type) -> str:
+    """Name the learner whose file defines this class."""
+    for name, module in _learner_modules().items():
+        if module == defined.__module__:
+            return name
+    raise InputError(f"{defined.__name__} must be defined in its learner's file, in {_LEARNERS}.")
+
+
+def _learner_modules() -> dict[str, str]:
+    folder = import_module(_LEARNERS)
+    files = {file.name: f"{_LEARNERS}.{file.name}" for file in iter_modules(folder.__path__)}
+    return files | folder.BUILT_IN

@@ -74,20 +74,20 @@ class EssayScorer(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:
-        """Scores on the scale: `[essays]`, or `[essays, traits]`. An empty essay's are NaN.
+        """Give scores on the scale: `[essays]`, or `[essays, traits]`. An empty essay's are NaN.
 
         Where all the `labels` are numbers, these are those numbers, as in `y`.
         """
         scores = self._scores(X)
-        for own, trait in zip(scores.T, self.scorer_.traits, strict=True):
+        for column, trait in zip(scores.T, self.scorer_.traits, strict=True):
             with suppress(ValueError):  # A label is no number.
                 if numbers := [float(label) for label in trait.labels]:
-                    known = ~np.isnan(own)
-                    own[known] = np.take(numbers, trait.scale.to_category(own[known]))
+                    known = ~np.isnan(column)
+                    column[known] = np.take(numbers, trait.scale.to_category(column[known]))
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The QWK of the main score, over the essays that have both text and a score in `y`."""
+        """Give the main score's QWK, over the essays that have both text and a score in `y`."""
         system = self._scores(X)[:, 0]
         main, grades = self.scorer_.traits[0], next(iter(score_columns(y).values()))
         human = np.array([_score_of(grade, main) for grade in grades])
@@ -102,12 +102,12 @@ class EssayScorer(RegressorMixin, BaseEstimator):
 
     def _scores(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
-        rows = [[own.score for own in result.by_trait] for result in self.scorer_.score(X)]
+        rows = [[trait.score for trait in result.by_trait] for result in self.scorer_.score(X)]
         return np.array(rows, dtype=np.float64).reshape(-1, len(self.scorer_.traits))
 
 
 def _score_of(grade: float | str | None, trait: Trait) -> float:
-    """A plain number counts even beyond the scale, which a fold may have shown only in part."""
+    """Read a grade. A number counts even beyond the scale, of which a fold may show only part."""
     if grade is None:
         return math.nan
     with suppress(InputError):

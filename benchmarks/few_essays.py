@@ -27,9 +27,7 @@ from aes_lightning.intake.dataset import Dataset
 from aes_lightning.intake.grades import StatedScale
 from aes_lightning.metrics import qwk
 from aes_lightning.text.readings import READINGS
-from aes_lightning.training.fitted import Fitted
-from aes_lightning.training.fitting import fit
-from aes_lightning.training.holdout import fit_holdout
+from aes_lightning.training.fitting import Fitted, fit, held_out_predictions
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.settings.schema import Settings
 from aes_lightning.training.task import make_task
@@ -93,7 +91,7 @@ def by_holdout(dataset: Dataset, rest: list[Essay], settings: Settings) -> dict[
     """The graded essays are split 60/20/20, and the rest take the place of that test part."""
     task = make_task(settings.dataset, dataset, None, 0)
     task = replace(task, split=replace(task.split, test=rest))
-    rows = fit_holdout(task, settings, read, is_baseline=True).predictions
+    rows = held_out_predictions(task, settings, read)
     tested = [row for row in rows if row.split == "test"]
     return {"qwk": qwk([row.human for row in tested], [row.score for row in tested])}
 
@@ -102,13 +100,14 @@ def by_cv(dataset: Dataset, rest: list[Essay], settings: Settings) -> dict[str, 
     fitted = fit(task_from(dataset, settings), settings)
     human = np.array([essay.scores[0] for essay in rest])
     score, low, high = np.array([(r.score, r.low, r.high) for r in fitted.ungraded], float).T
-    said, prior = fitted.chosen["agreement"], fitted.chosen["prior"]
+    said, prior = fitted.agreement, fitted.details["prior"]
+    assert said is not None
     figures = {
         "qwk": qwk(human, score),
-        "reported": said["qwk"],
-        "reported_low": said["low"],
-        "reported_high": said["high"],
-        "reported_gain": said["gain_if_doubled"],
+        "reported": said.qwk,
+        "reported_low": said.low,
+        "reported_high": said.high,
+        "reported_gain": said.gain_if_doubled,
         "coverage": np.mean((low <= human) & (human <= high)) if fitted.scorer.coverage else None,
         "prior_weight": prior and prior["weight"]["score"],
     }

@@ -13,6 +13,7 @@ import numpy as np
 
 from aes_lightning.encoders import Corpus
 from aes_lightning.metrics import qwk
+from aes_lightning.scoring.model import Network
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.fitting import fit
 from aes_lightning.training.settings.composition import compose_settings
@@ -25,10 +26,13 @@ def tested(arguments: list[str], prompt: int, fold: int) -> float:
     test = task.split.test
     split = replace(task.split, train=[*task.split.train, *task.split.dev], dev=[], test=[])
     recipe = settings.model_copy(update={"protocol": "cv", "prior": "none"})
-    encoder = (scorer := fit(replace(task, split=split), recipe).scorer).network.encoder
+    scorer = fit(replace(task, split=split), recipe).scorer
+    network = scorer.model
+    assert isinstance(network, Network)
     # From the cache, which `score` would pass by.
     texts = [READINGS[scorer.reading](essay.text).text for essay in test]
-    output = scorer.network.predict(Corpus((), cache=recipe.cache_dir).prepare_all(encoder, texts))
+    prepared = Corpus((), cache=recipe.cache_dir).prepare_all(network.encoder, texts)
+    output = network.predict_prepared(prepared)
     scores = scorer.decoder.decode(output, scorer.traits).score[:, 0]
     return qwk([essay.scores[0] for essay in test], scores)
 

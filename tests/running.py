@@ -25,7 +25,7 @@ def cli(*arguments, cwd=None):
 
 
 def tiny_settings(folder, *overrides):
-    """Settings with each of TINY that the chosen model has a key for."""
+    """Compose settings with each of TINY that the chosen model has a key for."""
     from aes_lightning.training.settings.composition import compose_settings
 
     chosen = compose_settings(overrides).model_dump()
@@ -38,7 +38,7 @@ def tiny_settings(folder, *overrides):
 
 
 def narrowed(encoder, key):
-    """Overrides that narrow the layers of an encoder, and of those within it."""
+    """Give overrides that narrow the layers of an encoder, and of those within it."""
     for name, value in encoder.items():
         if isinstance(value, dict):
             yield from narrowed(value, f"{key}.{name}")
@@ -63,12 +63,12 @@ def read_json(path):
 
 
 def what_was_learned(run):
-    """Its saved scorer, without the record of held-out essays, which has their grades."""
+    """Read a run's saved scorer, without the record of held-out essays, which has their grades."""
     from safetensors.numpy import load_file
 
     about = read_json(run / "scorer/scorer.json") | {"checksum": None, "held_out": None}
     tensors = load_file(run / "scorer/weights.safetensors").items()
-    return about, {name: own.tobytes() for name, own in tensors if not name.startswith("held_out.")}
+    return about, {name: x.tobytes() for name, x in tensors if not name.startswith("held_out.")}
 
 
 def sample_rows():
@@ -76,7 +76,7 @@ def sample_rows():
 
 
 def write_asap(folder, rows):
-    """Rows like the sample's as ASAP's sets 3 and 4, with one given fold. Gives the overrides."""
+    """Write rows like the sample's as ASAP's sets 3 and 4 with a fold, and give the overrides."""
     (folder / "fold_0").mkdir(parents=True)
     lines = ["essay_id\tessay_set\tessay\tdomain1_score"]
     for number, row in enumerate(rows):
@@ -88,7 +88,7 @@ def write_asap(folder, rows):
 
 
 def qwk_of(rows, split="test"):
-    """By scikit-learn, from the rows of a predictions.csv on a scale of whole points."""
+    """Compute QWK by scikit-learn, from the rows of a predictions.csv with whole points."""
     from sklearn.metrics import cohen_kappa_score
 
     human, system = ([int(r[c]) for r in rows if r["split"] == split] for c in ("human", "score"))
@@ -113,11 +113,19 @@ def stop_at(words, sent, arguments, cwd):
     return run.returncode
 
 
-def untrained(settings):
-    """The LightningModule of a run, and its data."""
-    from aes_lightning.training.encoding import encode
-    from aes_lightning.training.neural.trainer import build_module
+def learner_of(settings):
+    """Give a run's learner, and its training and dev essays as that takes them."""
+    from aes_lightning.training.fitting import context_of
+    from aes_lightning.training.learners import learner_for
     from aes_lightning.training.tasks import task_of
 
     task = task_of(settings)
-    return build_module(encode(task, settings, READINGS["plain"], task.split.train), task, settings)
+    context = context_of(task, READINGS["plain"])
+    parts = map(context.cleaned, (task.split.train, task.split.dev))
+    return learner_for(task.rubric, settings, context), *parts
+
+
+def untrained(settings):
+    """Give the LightningModule of a run, and its data."""
+    learner, train, dev = learner_of(settings)
+    return learner.build_module(train, dev)

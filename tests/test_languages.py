@@ -47,7 +47,7 @@ def test_the_language_is_detected_and_saved_and_chooses_the_features(trained):
     code, folder = trained
     scorer = aes_lightning.load(folder / "run")
     assert scorer.language == read_json(folder / "run/scorer/scorer.json")["language"] == code
-    measures = set(side_by_side(scorer.network.encoder)[0].measures)
+    measures = set(side_by_side(scorer.model.encoder)[0].measures)
     optional = set().union(*LACKED.values())
     assert optional - measures >= LACKED[code]
     assert ("word_frequency" in measures, "root_misspelt_share" in measures) == (
@@ -118,7 +118,7 @@ def test_a_language_can_be_set_and_the_first_method_takes_all_for_english(caplog
     assert "read as Norwegian, but look more like Swahili" in caplog.text
     plain = aes_lightning.fit(essays, grades, overrides=["reading=plain"])
     assert plain.language is None
-    assert "root_lower_case_i" in side_by_side(plain.network.encoder)[0].measures
+    assert "root_lower_case_i" in side_by_side(plain.model.encoder)[0].measures
     assert "unless you set language" in caplog.text
     with pytest.raises(aes_lightning.InputError, match="ISO 639"):
         aes_lightning.fit(essays, grades, language="Swahili, Kenya")

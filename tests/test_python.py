@@ -44,7 +44,7 @@ def scorer():
 
 @pytest.mark.parametrize(
     "form",
-    [list, iter, np.array, lambda own: own.to_frame(), lambda own: own.convert_dtypes()],
+    [list, iter, np.array, pd.Series.to_frame, pd.Series.convert_dtypes],
     ids=["list", "iterator", "array", "frame", "nullable"],
 )
 def test_any_container_gives_the_same_scorer_and_scores(form):
@@ -135,7 +135,7 @@ def test_each_essay_is_cleaned_and_encoded_once(model, encoder, overrides, proto
     real_fix, real_prepare = cleaning.ftfy.fix_text, ENCODERS[encoder].prepare
     monkeypatch.setattr(cleaning.ftfy, "fix_text", lambda t: cleaned.update([t]) or real_fix(t))
     monkeypatch.setattr(
-        ENCODERS[encoder], "prepare", lambda own, t: prepared.update([t]) or real_prepare(own, t)
+        ENCODERS[encoder], "prepare", lambda e, t: prepared.update([t]) or real_prepare(e, t)
     )
     by_the_frozen_model = watch_reading(monkeypatch)
     fit(model=model, protocol=protocol, overrides=overrides)
@@ -169,7 +169,7 @@ def state():
         "torch": (torch.get_num_threads(), torch.is_grad_enabled(), torch.backends.cudnn.benchmark),
         "environment": dict(os.environ),
         "logs": [(log.level, log.handlers[:]) for log in map(logging.getLogger, LOGGERS)],
-        "signals": [signal.getsignal(own) for own in (signal.SIGINT, signal.SIGTERM)],
+        "signals": [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)],
         "others": (GlobalHydra.instance().hydra, csv.field_size_limit(), warnings.filters[:]),
     }}
 

@@ -1,4 +1,4 @@
-"""What the first release stored and offered. It wrote `stored/release-1`: never remake that."""
+"""Run folders with scorers of format 2, and their interface. Never remake `stored/release-1`."""
 
 import shutil
 from pathlib import Path
@@ -10,7 +10,6 @@ from fastapi.testclient import TestClient
 
 import aes_lightning
 from aes_lightning.cli.app import app
-from aes_lightning.experiments.first_release import as_first_released, released_form
 from aes_lightning.experiments.resuming import describe_run, folder_name
 from aes_lightning.experiments.run import train
 from aes_lightning.experiments.run_folder import (
@@ -30,6 +29,21 @@ from tests.tables import verb
 STORED = Path(__file__).parent / "stored/release-1"
 INTERFACE = read_json(STORED / "interface.json")
 RUNS = sorted(f"outputs/{path.name}" for path in (STORED / "outputs").iterdir())
+# The method of the stored runs, for presets that have another today.
+PLAIN = ["reading=plain"]
+FROZEN = "encoder.parts.frozen"
+PLAIN_HYBRID = [*PLAIN, f"{FROZEN}.weight=0.8", f"~{FROZEN}.precision", f"~{FROZEN}.multilingual"]
+TODAY = {
+    "+model=ridge": "7e54b456fcb03a4a",
+    "+model=length": "d72abbe9abd0c02c",
+    "+model=hybrid": "4a85bd7df2ac99a7",
+    "+model=hybrid_large": "7613c7acad840cf7",
+    "+model=rl_ordinal": "a8739e225e98958e",
+    "+model=transformer": "97e754d0ee113763",
+    "protocol=cv": "decf43c64b99db57",
+    "protocol=cv prior=none objective.signs=false": "ffd36a5f530c556e",
+    "+model=rl_dilated protocol=cv": "bcab7401a51591b4",
+}
 
 
 @pytest.fixture(autouse=True)
@@ -37,12 +51,21 @@ def _in_a_copy(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(STORED, tmp_path / "copy"))
 
 
+def with_stored_method(command):
+    """Add the settings that a stored run had. The papers' presets need none."""
+    model = compose_settings(command).model
+    if model == "hybrid":
+        return [*command, *PLAIN_HYBRID]
+    is_paper = model not in ("ridge", "length", "rl_ordinal", "transformer")
+    return command if is_paper else [*command, *PLAIN]
+
+
 def run_of(model):
     return Path(next(run for run in RUNS if model in run))
 
 
 def cells(path):
-    """Every cell, with numbers to the precision in which processors agree."""
+    """Read every cell, with numbers to the precision in which processors agree."""
 
     def value(cell):
         try:
@@ -95,9 +118,9 @@ def test_the_runs_combine_as_they_did():
 
 
 @pytest.mark.parametrize("model", INTERFACE["commands"])
-def test_the_same_command_skips_a_finished_run(model):
+def test_a_command_with_its_method_skips_a_finished_run(model):
     before = contents("outputs")
-    done = cli(*INTERFACE["commands"][model])
+    done = cli(*with_stored_method(INTERFACE["commands"][model]))
     assert done.returncode == 0, done.stderr
     assert f"Skipping {run_of(model)}" in done.stderr
     assert contents("outputs") == before
@@ -116,9 +139,9 @@ def test_the_same_command_resumes_an_unfinished_run():
 @pytest.mark.parametrize("command", INTERFACE["runs"])
 def test_a_command_still_knows_its_run(command):
     write_asap(Path("asap"), sample_rows())
-    settings = compose_settings(command.split())
+    settings = compose_settings(with_stored_method(command.split()))
     task, released = task_of(settings), INTERFACE["runs"][command]
-    run = describe_run(released_form(settings), task)
+    run = describe_run(settings, task)
     assert {"id": run.id, "row": run.row, "folder": folder_name(run)} == released
 
     # Any whole scorer and predictions will do. Without them the run would be made again.
@@ -129,20 +152,15 @@ def test_a_command_still_knows_its_run(command):
     assert train(settings, folder, own_folder=False) == (folder, {})
 
 
-@pytest.mark.parametrize("own", ["weight=1.2", "precision=int8", "multilingual.layers=2"])
-def test_a_frozen_models_own_setting_is_not_taken_for_the_released_run(own):
-    command = INTERFACE["commands"]["hybrid"]
-    for more, is_found in (([], True), ([f"encoder.parts.frozen.{own}"], False)):
-        settings = compose_settings([*command, *more])
-        found = as_first_released(settings, task_of(settings), Path("outputs"), True)
-        assert (found is not None) == is_found
+@pytest.mark.parametrize("command", TODAY)
+def test_a_command_keeps_its_run_id(command):
+    settings = compose_settings(command.split())
+    assert describe_run(settings, task_of(settings)).id == TODAY[command]
 
 
 def test_a_changed_method_is_a_new_run_beside_the_released_one():
     command = INTERFACE["commands"]["ridge"]
-    folder, _ = train(
-        compose_settings([*command, "reading=prose"]), Path("outputs"), own_folder=True
-    )
+    folder, _ = train(compose_settings(command), Path("outputs"), own_folder=True)
     assert folder != run_of("ridge")
     assert aes_lightning.load(folder).reading == "prose"
     assert aes_lightning.load(run_of("ridge")).reading == "plain"
@@ -150,7 +168,7 @@ def test_a_changed_method_is_a_new_run_beside_the_released_one():
     rows = read_rows(Path("both.csv"))
     assert len({row["variant"] for row in rows if row["model"] == "ridge"}) == 2
 
-    # As if the essays had Chinese in them, which the first release counted by its spaces.
+    # As if the essays had Chinese in them, which the stored runs counted by its spaces.
     recounted = [row._replace(words=1) for row in read_predictions(folder / "predictions.csv")]
     write_predictions(folder / "predictions.csv", recounted)
     verb("combine", folder, run_of("rl_dilated"), "-o", "mixed")

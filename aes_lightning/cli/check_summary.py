@@ -167,10 +167,8 @@ def _scores(essays: Sequence[Essay], column: int) -> list[float]:
 def _length_qwk(task: Task, language: str) -> float:
     # Imported here so that a report with no baseline doesn't wait for torch.
     from aes_lightning.experiments.agreement import figures_of
-    from aes_lightning.text.readings import READINGS
-    from aes_lightning.training.holdout import fit_holdout
+    from aes_lightning.training.fitting import held_out_predictions
     from aes_lightning.training.settings.composition import compose_settings
 
-    recipe = compose_settings(["model=length", "score_test=false", f"language={language}"])
-    fitted = fit_holdout(task, recipe, READINGS["plain"], is_baseline=True)
-    return figures_of(fitted.predictions)["qwk"]
+    overrides = ["model=length", "reading=plain", "score_test=false", f"language={language}"]
+    return figures_of(held_out_predictions(task, compose_settings(overrides)))["qwk"]

@@ -72,7 +72,7 @@ class Job:
 
 
 def _sweep_name(arguments: list[str]) -> str:
-    """The same for a sweep that is started again, with whatever launcher."""
+    """Name a sweep, in the same way when it is started again with whatever launcher."""
     kept = [a for a in arguments if not a.startswith(("-", "hydra/launcher", "hydra.launcher"))]
     return f"sweep-{fingerprint(sorted(kept))[:8]}"
 

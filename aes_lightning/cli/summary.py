@@ -41,7 +41,7 @@ def summary(folder: Path, metrics: dict[str, Any], *, by_prompt: bool = False) -
 
 
 def _quoted(path: Path) -> str:
-    """For the shell. cmd.exe takes a single quote as part of the name."""
+    """Quote a path for the shell. cmd.exe takes a single quote as part of the name."""
     if sys.platform != "win32":
         return shlex.quote(str(path))
     return str(path) if re.fullmatch(r"[\w.:\\/-]+", str(path)) else f'"{path}"'
@@ -77,4 +77,6 @@ def _figures(metrics: dict[str, Any], key: str = "qwk", digits: int = 3) -> str:
 
     if "test" not in metrics:
         return figure("dev")
-    return figure("test") + f" (dev {figure('dev')})" * bool(metrics["dev"]["by_prompt"])
+    if not metrics["dev"]["by_prompt"]:
+        return figure("test")
+    return f"{figure('test')} (dev {figure('dev')})"

@@ -56,7 +56,7 @@ def _check_search(overrides: list[Override]) -> None:
 
 
 def _check_one_job_can_start(overrides: list[Override], search_path: list[str]) -> None:
-    """A mistake that all jobs share is said once. One that some have is theirs to fail with."""
+    """Say once a mistake that all jobs share. One that some have is theirs to fail with."""
     choices = [
         [f"{override.get_key_element()}={value}" for value in override.sweep_string_iterator()]
         if override.is_sweep_override()

@@ -142,8 +142,7 @@ def dashboard(
         raise InputError('This needs the extra `dashboard`: pip install ".[dashboard]" in a clone.')
     import wandb
 
-    from aes_lightning.experiments.dashboard import build_workspace
-    from aes_lightning.experiments.tracking import require_login
+    from aes_lightning.experiments.tracking import build_workspace, require_login
 
     if wandb.setup().settings.mode != "online":
         raise InputError("A workspace lives in W&B's service, and W&B is set to work offline.")

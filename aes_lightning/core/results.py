@@ -28,7 +28,7 @@ class TraitResult:
 
     @property
     def raw_for_files(self) -> float | None:
-        """Further digits are rounding noise, which differs from batch to batch."""
+        """The raw score to four decimals. Further ones are noise, which differs by batch."""
         return None if self.raw is None else round(self.raw, 4) + 0.0
 
 
@@ -77,6 +77,13 @@ class Predictions(tuple[Prediction, ...]):
         """Keep the rows that have these values, as in `where(split="test")`."""
         wanted = values.items()
         return Predictions(row for row in self if all(getattr(row, k) == v for k, v in wanted))
+
+    def without_extras(self) -> "Predictions":
+        return Predictions(row._replace(extras={}) for row in self)
+
+    def anonymous(self) -> "Predictions":
+        """Drop the ids, raters and groups, which may name people: scorers are passed around."""
+        return Predictions(row._replace(id="", extras={}) for row in self)
 
     def column(self, name: str) -> NDArray:
         kind = float if name in NUMBER_COLUMNS else object

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any
 
-from aes_lightning.core.results import Agreement, Prediction
+from aes_lightning.core.results import Agreement, Prediction, Predictions
 from aes_lightning.metrics import qwk
 from aes_lightning.text.phrases import counted, listed
 
@@ -15,7 +15,7 @@ _LEAST_USEFUL, _LEAST_LEAD, _LEAST_GAIN = 0.3, 0.02, 0.01
 
 
 def warning_of(agreement: Agreement) -> str | None:
-    """What must be said first, if the scorer is little better than chance or than word count."""
+    """Give the warning to say first, if the scorer is little better than chance or word count."""
     if agreement.low <= 0 or agreement.qwk < _LEAST_USEFUL:
         return (
             "These essays do not show that the scorer is much better than chance. Do not use its "
@@ -30,9 +30,9 @@ def warning_of(agreement: Agreement) -> str | None:
 
 
 def sentences_of(agreement: Agreement) -> list[str]:
-    """How well it agrees, and what grading more is likely to bring."""
+    """Say how well it agrees, and what grading more is likely to bring."""
     essays, gain = agreement.essays, agreement.gain_if_doubled
-    over = f", the mean over {agreement.prompts} prompts" * (agreement.prompts > 1)
+    over = f", the mean over {agreement.prompts} prompts" if agreement.prompts > 1 else ""
     sentences = [
         f"Its agreement (QWK) with the grades is {agreement.qwk:z.2f}{over}, and is likely to "
         f"lie between {agreement.low:z.2f} and {agreement.high:z.2f} (95% interval). Each of "
@@ -59,16 +59,16 @@ def sentences_of(agreement: Agreement) -> list[str]:
 
 
 def figures_by_part(
-    predictions: Sequence[Prediction], parts: Iterable[str], *, pooled: bool = False
+    predictions: Predictions, parts: Iterable[str], *, pooled: bool = False
 ) -> dict[str, Any]:
-    return {
-        part: figures_of([row for row in predictions if row.split == part], pooled=pooled)
-        for part in parts
-    }
+    return {part: figures_of(predictions.where(split=part), pooled=pooled) for part in parts}
 
 
-def figures_of(predictions: Sequence[Prediction], *, pooled: bool = False) -> dict[str, Any]:
-    """`qwk` is the main score's mean over prompts. Where a figure is undefined, it is None."""
+def figures_of(predictions: Predictions, *, pooled: bool = False) -> dict[str, Any]:
+    """Give the QWKs of `metrics.json`, or None for one that is undefined.
+
+    `qwk` is the main score's mean over prompts.
+    """
     by_prompt: dict[str, dict[str, list[Prediction]]] = defaultdict(lambda: defaultdict(list))
     for row in predictions:
         by_prompt[row.prompt][row.trait] += [] if math.isnan(row.human + row.score) else [row]

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 class Curves(Callback):
-    """A checkpoint knows it by this name."""
+    """Keeps each epoch's figures in `curves.csv`. A checkpoint knows it by this class's name."""
 
     def __init__(self, folder: Path, on_epoch: Callable[[dict[str, Any]], None]) -> None:
         self.folder = folder
@@ -30,9 +30,8 @@ class Curves(Callback):
             self.on_epoch(row)
 
     def on_train_epoch_start(self, trainer: Trainer, module: LightningModule) -> None:
-        phases = next(
-            own for own in getattr(trainer, "callbacks", []) if isinstance(own, BestEpoch)
-        )
+        callbacks = getattr(trainer, "callbacks", [])
+        phases = next(callback for callback in callbacks if isinstance(callback, BestEpoch))
         self.phase, self.started = phases.phase.name, time.perf_counter()
 
     def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:

@@ -12,7 +12,7 @@ import torch
 from numpy.typing import NDArray
 from scipy.optimize import nnls
 
-from aes_lightning.core.results import Prediction
+from aes_lightning.core.results import Predictions
 from aes_lightning.encoders import config_of
 from aes_lightning.encoders.base import Encoder
 from aes_lightning.encoders.composite import Concat, EnsembleMember
@@ -36,7 +36,7 @@ from aes_lightning.heads import HeadOutput
 from aes_lightning.heads.layers import LinearHead
 from aes_lightning.scoring.by_prompt import ByPrompt
 from aes_lightning.scoring.decoding import Decoded, Decoder
-from aes_lightning.scoring.held_out import HeldOut, numbers_of
+from aes_lightning.scoring.held_out import numbers_of
 from aes_lightning.scoring.intervals import Intervals
 from aes_lightning.scoring.loading import load_scorer
 from aes_lightning.scoring.model import Network
@@ -54,22 +54,29 @@ _PRIOR_ESSAYS = 5
 class MemberRun:
     run: Run
     scorer: Scorer
-    rows: list[Prediction]
-    """Of `predictions.csv`: each essay's traits in turn."""
+    rows: Predictions
+    """The rows of `predictions.csv`: each essay's traits in turn."""
 
     def column(self, name: str) -> NDArray[np.float64]:
-        """`[essays, traits]`, with NaN for an empty cell."""
-        return np.array([getattr(row, name) for row in self.rows]).reshape(
-            -1, len(self.scorer.traits)
-        )
+        """Give a column as `[essays, traits]`, with NaN for an empty cell."""
+        return self.rows.column(name).reshape(-1, len(self.scorer.traits))
 
     @property
     def in_dev(self) -> NDArray[np.bool_]:
         return np.array([row.split == "dev" for row in self.rows[:: len(self.scorer.traits)]])
 
 
+def combine_runs(folders: Sequence[Path], output: Path) -> None:
+    groups = read_members(folders)
+    run = _describe(groups)
+    with locked(output):
+        if not is_finished(output, run):
+            begin(output, run)
+            _write(groups, output)
+
+
 def read_members(folders: Sequence[Path]) -> list[list[MemberRun]]:
-    """One group for each prompt, or for each list of prompts that were trained together."""
+    """Read the runs, in one group for each prompt or list of prompts trained together."""
     if len(folders) < 2:
         raise InputError("combine needs two or more run folders.")
     members = [_read_member(folder) for folder in folders]
@@ -119,12 +126,12 @@ def _check_protocol(first: Run, run: Run) -> None:
 def _shared_settings(run: Run) -> dict[str, object]:
     columns = run.settings.get("dataset", {})
     raters = {f"dataset.{role}": columns.get(role) for role in ("rater1", "rater2")}
-    own = {key: run.settings.get(key) for key in ("coverage", "train_fraction", "protocol")}
-    return own | {"dataset": run.dataset} | raters
+    method = {key: run.settings.get(key) for key in ("coverage", "train_fraction", "protocol")}
+    return method | {"dataset": run.dataset} | raters
 
 
 def _check_same_essays(first: MemberRun, member: MemberRun) -> None:
-    """With another split, one member's training essays would be among another's dev and test."""
+    """Require one split. With two, one member's training essays would be in the other's test."""
     runs = first.run, member.run
     if first.run.id == member.run.id:
         raise InputError(f"{first.run.folder} and {member.run.folder} are the same run.")
@@ -132,11 +139,17 @@ def _check_same_essays(first: MemberRun, member: MemberRun) -> None:
         raise InputError(f"{runs[0].folder} and {runs[1].folder} differ in their traits or scales.")
     if any(run.settings.get("protocol") == "cv" for run in runs):
         raise InputError("An ensemble is weighted on dev essays, and protocol=cv sets none aside.")
+    for each in (first, member):
+        if not isinstance(each.scorer.model, Network):
+            raise InputError(
+                f"{each.run.folder} cannot join an ensemble, which takes models with an encoder "
+                "and a head. It can be combined with runs for other prompts."
+            )
     if first.run.split == "cross_prompt":
         raise InputError(
             "An ensemble is weighted on its prompt's dev essays; cross_prompt has none."
         )
-    # The first release, whose scorers kept no predictions, counted words only by their spaces.
+    # Runs with a scorer of format 1 or 2, which keeps no predictions, count words by spaces alone.
     count_alike = (first.scorer.predictions is None) == (member.scorer.predictions is None)
     columns = (*_SAME_ESSAYS, "words") if count_alike else _SAME_ESSAYS
     ours, theirs = (
@@ -152,13 +165,13 @@ def _differing(first: Run, second: Run, cause: str) -> InputError:
 
 class Ensemble(NamedTuple):
     scorer: Scorer
-    rows: list[Prediction]
+    rows: Predictions
     weights: NDArray[np.float64]
-    """`[traits, members]`"""
+    """The `[traits, members]` shares."""
 
 
 def ensemble_of(members: Sequence[MemberRun]) -> Ensemble:
-    """From the members' recorded predictions, so that it needs no essays."""
+    """Weigh the members by their recorded predictions, so that no essays are needed."""
     # It takes one member's flags and reading. Prose can still be found in plain text.
     first = min(members, key=lambda member: member.scorer.reading != "plain")
     traits = first.scorer.traits
@@ -178,21 +191,22 @@ def ensemble_of(members: Sequence[MemberRun]) -> Ensemble:
     hashes: list[Any] = [member.scorer.trained_on for member in members]
     scorer = replace(
         first.scorer,
-        network=_network([member.scorer for member in members], weights, first.scorer.reading),
+        model=_network([member.scorer for member in members], weights, first.scorer.reading),
         trained_on=None if any(h is None for h in hashes) else np.unique(np.concatenate(hashes)),
         decoder=decoder,
         norms=None,
         intervals=None if set(intervals.margins) == {None} else intervals,
     )
     results = map(scorer.result, decoded.score.tolist(), decoded.raw.tolist(), repeat(()))
-    given = (own for result in results for own in result.by_trait)
-    rows = [row._replace(**numbers_of(own)) for row, own in zip(first.rows, given, strict=True)]
-    scorer = replace(scorer, predictions=HeldOut.nameless(rows))
+    given = (trait for result in results for trait in result.by_trait)
+    pairs = zip(first.rows, given, strict=True)
+    rows = Predictions(row._replace(**numbers_of(result)) for row, result in pairs)
+    scorer = replace(scorer, predictions=rows.anonymous())
     return Ensemble(scorer, rows, weights)
 
 
 def dev_weights(raws: NDArray, human: NDArray) -> NDArray[np.float64]:
-    """Shares for `[essays, members]` scores: non-negative least squares, summing to one."""
+    """Find shares for `[essays, members]` scores: non-negative least squares, summing to one."""
     known, members = ~np.isnan(human), raws.shape[1]
     equal = np.full(members, 1 / members)
     if len(set(human[known])) < 2:
@@ -204,19 +218,21 @@ def dev_weights(raws: NDArray, human: NDArray) -> NDArray[np.float64]:
 
 
 def _network(scorers: Sequence[Scorer], weights: NDArray, reading: ReadingName) -> Network:
-    parts = {f"{number:03}": _as_member(scorer, reading) for number, scorer in enumerate(scorers)}
+    """Make the ensemble's model: its members side by side, under a linear head of their weights."""
+    parts = {f"{number:03}": _as_encoder(scorer, reading) for number, scorer in enumerate(scorers)}
     encoder = Concat(
         Concat.Settings(parts={k: config_of(part) for k, part in parts.items()}), **parts
     )
-    head = LinearHead(encoder.width, scorers[0].network.head.categories)
+    head = LinearHead(encoder.width, [trait.scale.categories for trait in scorers[0].traits])
     with torch.no_grad():
         head.linear.weight.copy_(torch.cat([torch.tensor(w).diag() for w in weights.T], dim=1))
         head.linear.bias.zero_()
     return Network(encoder, head).eval()
 
 
-def _as_member(scorer: Scorer, reading: ReadingName) -> Encoder:
-    encoder, head = scorer.network.encoder, scorer.network.head
+def _as_encoder(scorer: Scorer, reading: ReadingName) -> Encoder:
+    assert isinstance(scorer.model, Network)
+    encoder, head = scorer.model.encoder, scorer.model.head
     settings = EnsembleMember.Settings.model_validate(
         {
             "encoder": config_of(encoder),
@@ -234,17 +250,8 @@ def _as_member(scorer: Scorer, reading: ReadingName) -> Encoder:
     return member
 
 
-def combine_runs(folders: Sequence[Path], output: Path) -> None:
-    groups = read_members(folders)
-    run = _describe(groups)
-    with locked(output):
-        if not is_finished(output, run):
-            begin(output, run)
-            _write(groups, output)
-
-
 def _describe(groups: Sequence[Sequence[MemberRun]]) -> RunDescription:
-    """Combinations of the same models make one row of a table."""
+    """Describe the combined run. Combinations of the same models make one row of a table."""
     runs = [member.run for group in groups for member in group]
     # As in an ensemble, a run that reads plain text speaks for the others.
     first = min(runs, key=lambda run: "reading" in run.settings)
@@ -259,7 +266,7 @@ def _describe(groups: Sequence[Sequence[MemberRun]]) -> RunDescription:
     kinds = kind_of if len(set(kind_of.values())) > 1 else next(iter(kind_of.values()))
     labels = (sorted(f"{m.run.model} {m.run.variant}".strip() for m in group) for group in groups)
     shared = ("dataset", "coverage", "score_test", "train_fraction", "reading", "protocol")
-    own: dict[str, Any] = {
+    fields: dict[str, Any] = {
         "id": fingerprint(sorted(run.id for run in runs)),
         "row": fingerprint(kinds),
         "data": data[0] if len(data) == 1 else fingerprint(data),
@@ -272,7 +279,7 @@ def _describe(groups: Sequence[Sequence[MemberRun]]) -> RunDescription:
         | {"members": kinds, "by_prompt": len(groups) > 1},
         "code": code_version(),
     }
-    return RunDescription(dataset=first.dataset, split=first.split, fold=first.fold, **own)
+    return RunDescription(dataset=first.dataset, split=first.split, fold=first.fold, **fields)
 
 
 def _write(groups: Sequence[Sequence[MemberRun]], output: Path) -> None:
@@ -281,14 +288,14 @@ def _write(groups: Sequence[Sequence[MemberRun]], output: Path) -> None:
     (scorers[0] if len(scorers) == 1 else ByPrompt(scorers)).save(output / SCORER)
     members = [
         {"run": member.run.folder.resolve().name, "id": member.run.id}
-        | {"weight": {t.name: float(w) for t, w in zip(member.scorer.traits, own, strict=True)}}
+        | {"weight": {t.name: float(w) for t, w in zip(member.scorer.traits, row, strict=True)}}
         for group, ensemble in zip(groups, ensembles, strict=True)
-        for member, own in zip(group, ensemble.weights.T, strict=True)
+        for member, row in zip(group, ensemble.weights.T, strict=True)
     ]
     write_config(output, {"members": members})
 
-    def record(name: str, of_groups: Iterable[list[Prediction]]) -> dict[str, Any]:
-        rows = [row for group in of_groups for row in group]
+    def record(name: str, of_groups: Iterable[Predictions]) -> dict[str, Any]:
+        rows = Predictions(row for group in of_groups for row in group)
         write_predictions(output / name, rows)
         return figures_by_part(rows, ("dev", "test") if firsts[0].run.scores_test else ("dev",))
 

@@ -1,4 +1,9 @@
-"""Training in a process of its own, which knows nothing of Hydra, on GPUs that it has claimed."""
+"""Training in a process of its own, which knows nothing of Hydra, on GPUs that it has claimed.
+
+DDP starts each further rank by running its process's command again; under `--multirun` that would
+be the whole sweep, and ranks would train different configs. A sweep's jobs run here too, so that
+each gets its own GPU and memory, and a crash ends only that job.
+"""
 
 import getpass
 import logging
@@ -24,12 +29,6 @@ from aes_lightning.training.settings.schema import Settings
 FAILED = "aes_lightning failed: "
 
 log = logging.getLogger(__name__)
-
-
-# Training in a process of its own, which knows nothing of Hydra.
-# DDP starts each further rank by running its process's command again; under `--multirun` that would
-# be the whole sweep, and ranks would train different configs. A sweep's jobs run here too, so that
-# each gets its own GPU and memory, and a crash ends only that job.
 
 
 def train_apart(settings: Settings, folder: Path, log_prefix: str) -> None:
@@ -68,7 +67,7 @@ def train_apart(settings: Settings, folder: Path, log_prefix: str) -> None:
 
 
 def visible_gpus() -> list[str]:
-    """Each GPU of this process, by the name that CUDA_VISIBLE_DEVICES knows it by."""
+    """List this process's GPUs, by the names that CUDA_VISIBLE_DEVICES knows them by."""
     count = torch.cuda.device_count()
     named = os.environ.get("CUDA_VISIBLE_DEVICES")
     return (

@@ -39,7 +39,7 @@ from aes_lightning.experiments.run_folder import (
 )
 from aes_lightning.files import check_replaceable, fingerprint, writing
 from aes_lightning.scoring.saved import check_scorer
-from aes_lightning.training.settings.schema import Settings, bearing_settings
+from aes_lightning.training.settings.schema import Settings, settings_in_run_id
 from aes_lightning.training.task import Task
 
 log = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 def is_finished(folder: Path, run: RunDescription) -> bool:
-    """Whether `run` has finished in `folder`. It is an error if the folder is another run's."""
+    """Say whether `run` has finished in `folder`. It is an error if that is another run's."""
     earlier = _earlier_run(folder, run)
     if earlier is None or not (folder / METRICS).exists() or damage_to_results(folder):
         return False
@@ -63,7 +63,7 @@ def is_finished(folder: Path, run: RunDescription) -> bool:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """The system frees the lock when its process ends, however it ends."""
+    """Lock a run's folder. The system frees the lock when its process ends, however it ends."""
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         try:
@@ -104,7 +104,7 @@ def _clear_damage(folder: Path) -> None:
 
 
 def drop_checkpoint(folder: Path) -> None:
-    """A finished run's, unless the command that trained it said to keep it."""
+    """Delete a finished run's checkpoint, unless the command that trained it said to keep it."""
     if (folder / CHECKPOINT).exists():
         # In a folder that is read-only or has lost its config, the results are still good.
         with suppress(OSError, YAMLError, LookupError, TypeError, ValueError):
@@ -145,7 +145,7 @@ def _earlier_run(folder: Path, run: RunDescription) -> RunDescription | None:
 def _warn_of_other_code(folder: Path, earlier: RunDescription, run: RunDescription) -> bool:
     if earlier.code.source == run.code.source:
         return False
-    then, now = (" ".join(filter(None, dict(own.code).values())) for own in (earlier, run))
+    then, now = (" ".join(filter(None, dict(r.code).values())) for r in (earlier, run))
     log.warning(
         f"{folder} was made by other code ({then}; this is {now}). Delete it to train it afresh."
     )
@@ -153,7 +153,7 @@ def _warn_of_other_code(folder: Path, earlier: RunDescription, run: RunDescripti
 
 
 def damage_to_results(folder: Path) -> str | None:
-    """What is wrong with a finished run's files, if anything."""
+    """Say what is wrong with a finished run's files, if anything."""
     try:
         metrics = read_metrics(folder)
         check_scorer(folder / SCORER)
@@ -170,7 +170,7 @@ def damage_to_results(folder: Path) -> str | None:
 
 
 def is_whole_checkpoint(path: Path) -> bool:
-    """It is an archive with checksums, which torch does not look at."""
+    """Test the checksums of a checkpoint's archive, which torch does not look at."""
     content = path.read_bytes()
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -180,8 +180,8 @@ def is_whole_checkpoint(path: Path) -> bool:
 
 
 def describe_run(settings: Settings, task: Task) -> RunDescription:
-    bearing = bearing_settings(settings)
-    row = fingerprint([bearing, task.data_hash])
+    method = settings_in_run_id(settings)
+    row = fingerprint([method, task.data_hash])
     return RunDescription(
         id=fingerprint([row, task.prompts, settings.fold, settings.seed]),
         row=row,
@@ -194,13 +194,13 @@ def describe_run(settings: Settings, task: Task) -> RunDescription:
         prompts=task.prompts,
         fold=settings.fold,
         seed=settings.seed,
-        settings=bearing,
+        settings=method,
         code=code_version(),
     )
 
 
 def folder_name(run: RunDescription) -> str:
-    """Readable and repeatable, such as `asap-rl_dilated-prompt3-fold0-seed0-1a2b3c4d`."""
+    """Name a run's folder, as in `asap-rl_dilated-prompt3-fold0-seed0-1a2b3c4d`."""
     prompts = re.sub(r"[^\w+]+", "_", "+".join(run.prompts))[:30]
     prompt = "" if prompts == ONLY_PROMPT else f"-prompt{prompts}"
     place = f"{prompt}-fold{run.fold}-seed{run.seed}"
@@ -209,7 +209,7 @@ def folder_name(run: RunDescription) -> str:
 
 @cache
 def code_version() -> Code:
-    """The release, a hash of the source, and the commit where the source is a git checkout."""
+    """Give the release, a hash of the source, and the commit if the source is a git checkout."""
     sources = [path.read_text(encoding="utf-8") for path in sorted(_PACKAGE.rglob("*.py"))]
     commit = ""
     if (_PACKAGE.parent / ".git").exists():

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aes_lightning.experiments.agreement import figures_by_part
-from aes_lightning.experiments.first_release import as_first_released
 from aes_lightning.experiments.process import train_apart
 from aes_lightning.experiments.resuming import (
     begin,
@@ -40,11 +39,10 @@ from aes_lightning.experiments.tracking import Tracker, require_login, tracking
 from aes_lightning.files import fingerprint, together
 from aes_lightning.io.writing import write_table
 from aes_lightning.scoring.marking import Marker
+from aes_lightning.scoring.model import Network
 from aes_lightning.training import hardware
-from aes_lightning.training.fitted import Fitted
-from aes_lightning.training.fitting import fit
-from aes_lightning.training.holdout import held_out_parts
-from aes_lightning.training.settings.schema import GradientObjective, Settings, WandbLogger
+from aes_lightning.training.fitting import Fitted, fit
+from aes_lightning.training.settings.schema import Settings, WandbLogger
 from aes_lightning.training.splits import PARTS
 from aes_lightning.training.task import Task
 from aes_lightning.training.tasks import task_of
@@ -52,10 +50,10 @@ from aes_lightning.training.tasks import task_of
 log = logging.getLogger(__name__)
 
 # `x, y` are from a PCA of all these essays, and `prompt_x, prompt_y` from one of each prompt's.
-COLUMNS = ("id", "prompt", "split", "human", "x", "y", "prompt_x", "prompt_y")
+PROJECTION_COLUMNS = ("id", "prompt", "split", "human", "x", "y", "prompt_x", "prompt_y")
 # More would only overprint in a figure. Wide vectors get fewer, which bounds the memory.
-_MOST_ESSAYS = 4_000
-_MOST_VALUES = 20_000_000
+_MOST_PROJECTED_ESSAYS = 4_000
+_MOST_PROJECTED_VALUES = 20_000_000
 
 
 def train(
@@ -67,7 +65,6 @@ def train(
     `job_prefix` for its messages.
     """
     task = task_of(settings)
-    settings = as_first_released(settings, task, place, own_folder) or settings
     run = describe_run(settings, task)
     folder = place / folder_name(run) if own_folder else place
     if not is_finished(folder, run):
@@ -100,7 +97,7 @@ def fit_and_record(settings: Settings, task: Task, folder: Path) -> None:
 def fit_in(folder: Path, settings: Settings, task: Task, tracker: Tracker) -> Fitted:
     """Fit, with a checkpoint and the curves kept in `folder` after each epoch."""
     hardware.tune_allocator()
-    if not isinstance(settings.objective, GradientObjective):
+    if not settings.objective.trains_by_epochs:
         return fit(task, settings)
     # These import Lightning, which takes seconds.
     from aes_lightning.experiments.callbacks import Curves, ProgressBar
@@ -112,26 +109,27 @@ def fit_in(folder: Path, settings: Settings, task: Task, tracker: Tracker) -> Fi
 
 def _record(fitted: Fitted, settings: Settings, task: Task, folder: Path) -> dict[str, Any]:
     """Write every result but the metrics, and give those."""
-    parts = held_out_parts(settings)
+    parts = settings.held_out_parts
     write_predictions(folder / PREDICTIONS, fitted.predictions)
     metrics = figures_by_part(fitted.predictions, parts, pooled=task.pools_prompts)
     for name, predictions in fitted.beside.items():
         write_predictions(folder / BESIDE[name], predictions)
         metrics[name] = figures_by_part(predictions, parts, pooled=task.pools_prompts)
-    if isinstance(settings.objective, GradientObjective):
-        write_projection(fitted, task, parts, folder / PROJECTION)
-    elif settings.protocol == "holdout":
-        columns = ["trait", "penalty", "dev/mse"]
-        write_curves(folder, [dict(zip(columns, t, strict=True)) for t in fitted.trials], columns)
+    if settings.objective.trains_by_epochs:
+        _write_projection(folder, fitted, task, parts)
+    if fitted.curves:
+        columns, rows = fitted.curves
+        write_curves(folder, [dict(zip(columns, row, strict=True)) for row in rows], columns)
     fitted.scorer.save(folder / SCORER)
     metrics["essays"] = {part: len(getattr(task.split, part)) for part in PARTS}
-    if settings.protocol == "cv":
-        metrics["essays"] |= dict.fromkeys(("train", "test"), fitted.chosen["agreement"]["essays"])
     if settings.protocol == "cv" or settings.score_ungraded:
-        write_ungraded(folder, fitted, task, settings.seed)
+        _write_ungraded(folder, fitted, task, settings.seed)
         metrics["essays"]["ungraded"] = len(task.ungraded)
     metrics["scales"] = {trait.name: asdict(trait.scale) for trait in task.traits}
-    return metrics | fitted.chosen
+    if fitted.agreement:
+        metrics["essays"] |= dict.fromkeys(("train", "test"), fitted.agreement.essays)
+        metrics["agreement"] = asdict(fitted.agreement)
+    return {**metrics, **fitted.details}
 
 
 def _describe(settings: Settings, task: Task, folder: Path) -> None:
@@ -146,7 +144,8 @@ def _describe(settings: Settings, task: Task, folder: Path) -> None:
     log.info(f"{settings.model} on {sizes} essays; {scales}.")
 
 
-def write_ungraded(folder: Path, fitted: Fitted, task: Task, seed: int) -> None:
+def _write_ungraded(folder: Path, fitted: Fitted, task: Task, seed: int) -> None:
+    """Write the ungraded essays' scores, and an order in which to grade them."""
     marker, scored = Marker(fitted.scorer), list(zip(task.ungraded, fitted.ungraded, strict=True))
     rows = [marker.row(essay, result) for essay, result in scored]
     write_table(folder / SCORES, marker.columns, rows, for_excel=True)
@@ -158,13 +157,15 @@ def write_ungraded(folder: Path, fitted: Fitted, task: Task, seed: int) -> None:
     write_table(folder / TO_GRADE, ["id"], ([essay.id] for essay in order), for_excel=True)
 
 
-def write_projection(fitted: Fitted, task: Task, parts: Sequence[str], path: Path) -> None:
-    network = fitted.scorer.network
-    assert fitted.encoded is not None
+def _write_projection(folder: Path, fitted: Fitted, task: Task, parts: Sequence[str]) -> None:
+    """Write the essay vectors' first two principal components, so that `plot` needs no model."""
+    network = fitted.scorer.model
+    if fitted.prepare is None or not isinstance(network, Network):
+        return
     placed = [(part, essay) for part in parts for essay in getattr(task.split, part)]
-    most = min(_MOST_ESSAYS, _MOST_VALUES // network.encoder.width)
+    most = min(_MOST_PROJECTED_ESSAYS, _MOST_PROJECTED_VALUES // network.encoder.width)
     placed = placed[:: math.ceil(len(placed) / most)]
-    vectors = network.vectors(fitted.encoded.prepared([essay for _, essay in placed])).toarray()
+    vectors = network.vectors(fitted.prepare([essay for _, essay in placed])).toarray()
     prompts = np.array([essay.prompt for _, essay in placed])
     within = np.empty((len(placed), 2))
     for prompt in set(prompts):
@@ -174,11 +175,11 @@ def write_projection(fitted: Fitted, task: Task, parts: Sequence[str], path: Pat
         [essay.id, essay.prompt, part, essay.scores[0], *point]
         for (part, essay), point in zip(placed, points, strict=True)
     )
-    write_table(path, COLUMNS, rows)
+    write_table(folder / PROJECTION, PROJECTION_COLUMNS, rows)
 
 
 def _components(vectors: NDArray[np.float32]) -> NDArray[np.float64]:
-    """`[essays, 2]`. A component that too few essays or too narrow a vector lack is zero."""
+    """Give `[essays, 2]` components. One that too few essays or columns cannot have is zero."""
     from sklearn.utils.extmath import randomized_svd  # Slow to import.
 
     directions, spreads, _ = randomized_svd(vectors - vectors.mean(0), 2, random_state=0)

@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeVar
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from aes_lightning.core.results import NUMBER_COLUMNS, PREDICTION_COLUMNS, Prediction
+from aes_lightning.core.results import NUMBER_COLUMNS, PREDICTION_COLUMNS, Prediction, Predictions
 from aes_lightning.core.scale import ScoreScale
 from aes_lightning.errors import DamageError, InputError, WriteError
 from aes_lightning.files import check_replaceable, write_json, write_text
@@ -62,7 +62,7 @@ class RunDescription(BaseModel):
     format: Literal[1] = 1
     id: str
     row: str
-    """Equal for runs that differ only in prompt, fold and seed."""
+    """A hash that is equal for runs that differ only in prompt, fold and seed."""
     data: str
     dataset: str
     split: str
@@ -127,7 +127,7 @@ class Run(RunDescription):
     folder: Path
     finished: bool
     metrics: dict[str, Any]
-    """Empty until it has finished."""
+    """The content of `metrics.json`, which is empty until it has finished."""
 
     @property
     def test_essays(self) -> int | None:
@@ -135,7 +135,7 @@ class Run(RunDescription):
 
     @property
     def scale(self) -> ScoreScale | None:
-        """The main score's, where a finished run has one for all its prompts."""
+        """The main score's scale, where a finished run has one for all its prompts."""
         try:
             return ScoreScale(**next(iter(self.metrics.get("scales", {}).values())))
         except (StopIteration, TypeError):
@@ -148,7 +148,7 @@ class Run(RunDescription):
 
     @property
     def has_results(self) -> bool:
-        """A run for a prompt with no graded essays finishes with none."""
+        """Whether it has figures. A run for a prompt with no graded essays finishes with none."""
         part = "test" if self.scores_test else "dev"
         return self.finished and self.metrics.get("essays", {}).get(part) != 0
 
@@ -164,7 +164,7 @@ def read_run(folder: Path) -> Run:
 
 
 def finished_run(folder: Path) -> Run:
-    """The run that a user named, by its folder or by its `scorer/`."""
+    """Read the run that a user named, by its folder or by its `scorer/`."""
     if folder.name == SCORER and not (folder / RUN_FILE).exists():
         folder = folder.parent
     if not (folder / RUN_FILE).is_file():
@@ -174,17 +174,17 @@ def finished_run(folder: Path) -> Run:
     return run
 
 
-def write_predictions(path: Path, predictions: Sequence[Prediction]) -> None:
+def write_predictions(path: Path, predictions: Predictions) -> None:
     extras = list({name: None for row in predictions for name in row.extras})
 
     def cells(row: Prediction) -> list[Cell]:
-        own = [None if isinstance(x, float) and math.isnan(x) else x for x in row[:-1]]
-        return [*own, *map(row.extras.get, extras)]
+        fixed = [None if isinstance(x, float) and math.isnan(x) else x for x in row[:-1]]
+        return [*fixed, *map(row.extras.get, extras)]
 
     write_table(path, [*PREDICTION_COLUMNS, *extras], map(cells, predictions))
 
 
-def read_predictions(path: Path) -> list[Prediction]:
+def read_predictions(path: Path) -> Predictions:
     extras = [name for name in read_header(path) if name not in PREDICTION_COLUMNS]
     names, predictions = [*PREDICTION_COLUMNS, *map(as_text, extras)], []
     for line, cells in read_columns(path, [*PREDICTION_COLUMNS, *extras]):
@@ -192,9 +192,9 @@ def read_predictions(path: Path) -> list[Prediction]:
             name: as_number(cell, name, path, line) if name in NUMBER_COLUMNS else as_text(cell)
             for name, cell in zip(names, cells, strict=True)
         }
-        own = [row.pop(name) for name in PREDICTION_COLUMNS]
-        predictions.append(Prediction._make([*own, row]))
-    return predictions
+        fixed = [row.pop(name) for name in PREDICTION_COLUMNS]
+        predictions.append(Prediction._make([*fixed, row]))
+    return Predictions(predictions)
 
 
 def write_curves(
@@ -204,7 +204,7 @@ def write_curves(
     *,
     is_final: bool = True,
 ) -> None:
-    """The columns are `first`, and then any others that a row has.
+    """Write `curves.csv`, with the columns `first`, and then any others that a row has.
 
     People watch this file in Excel, which on Windows locks it. That must not end the training.
     """
@@ -220,7 +220,7 @@ def write_curves(
 
 
 def read_columns(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, tuple[str, ...]]]:
-    """Each row's line number, and its cells in the order of `columns`."""
+    """Give each row's line number, and its cells in the order of `columns`."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             reader = csv.reader(file, strict=True)
@@ -241,7 +241,7 @@ def read_columns(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, tupl
 
 
 def read_header(path: Path) -> list[str]:
-    """The file's columns. It has none if it cannot be read, which `read_columns` then explains."""
+    """Read a file's columns. It has none if it cannot be read, which `read_columns` explains."""
     try:
         with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
             return next(csv.reader(file), [])
@@ -250,13 +250,13 @@ def read_header(path: Path) -> list[str]:
 
 
 def as_text(cell: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from running the cell as a formula."""
+    """Drop the apostrophe that keeps a spreadsheet from running the cell as a formula."""
     is_guarded = cell.startswith("'") and cell[1:].lstrip().startswith(("=", "+", "-", "@"))
     return cell[1:] if is_guarded else cell
 
 
 def as_number(cell: str, column: str, path: Path, line: int) -> float:
-    """NaN for an empty cell."""
+    """Read a cell's number, or NaN for an empty cell."""
     if not cell:
         return math.nan
     try:

@@ -3,7 +3,7 @@
 import logging
 import math
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import TYPE_CHECKING, Any
 
-from aes_lightning.core.results import Prediction
+from aes_lightning.core.results import Predictions
 from aes_lightning.errors import InputError
 from aes_lightning.experiments.resuming import describe_run
 from aes_lightning.files import write_text
@@ -20,6 +20,7 @@ from aes_lightning.training.task import Task
 
 if TYPE_CHECKING:
     import wandb
+    from wandb_workspaces.workspaces import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ _Step = Callable[["wandb.Run", int], None]
 
 
 class Tracker:
-    """It only queues what there is to log, so that training never waits for W&B."""
+    """Queues what there is to log, so that training never waits for W&B."""
 
     def __init__(self) -> None:
         self.steps: SimpleQueue[_Step | None] = SimpleQueue()
@@ -44,13 +45,11 @@ class Tracker:
 
         self.steps.put(step)
 
-    def log_results(self, metrics: dict[str, Any], predictions: Sequence[Prediction]) -> None:
+    def log_results(self, metrics: dict[str, Any], predictions: Predictions) -> None:
         self.steps.put(lambda run, _: _log_results(run, metrics, predictions))
 
 
-def _log_results(
-    run: "wandb.Run", metrics: dict[str, Any], predictions: Sequence[Prediction]
-) -> None:
+def _log_results(run: "wandb.Run", metrics: dict[str, Any], predictions: Predictions) -> None:
     rows = {"final": metrics, "pretrained": metrics.get("pretrained"), "length": metrics["length"]}
     for name, figures in rows.items():
         for part in ("dev", "test"):
@@ -62,7 +61,7 @@ def _log_results(
 
 
 def _set_up() -> "wandb.Settings":
-    """Silent, or it would print a line for each request that it tries again."""
+    """Set W&B up to be silent, or it would print a line for each request that it tries again."""
     import wandb
 
     return wandb.setup(wandb.Settings(silent=True)).settings
@@ -135,7 +134,7 @@ def tracking(settings: Settings, task: Task, folder: Path) -> Iterator[Tracker]:
 
 
 def _send(start: Callable[..., "wandb.Run"], tracker: Tracker) -> None:
-    """Whatever goes wrong with W&B is one warning, and the log stays in the run's folder."""
+    """Send the queued steps. Any failure is one warning, and the log stays in the run's folder."""
     run = None
     try:
         try:
@@ -166,8 +165,8 @@ def _briefly(error: Exception) -> str:
     return str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
 
 
-def _confusion(predictions: Sequence[Prediction], part: str) -> Any:
-    """Counts of the main score only."""
+def _confusion(predictions: Predictions, part: str) -> Any:
+    """Plot the counts of the main score."""
     import wandb
 
     rows = [row for row in predictions if row.split == part and not math.isnan(row.score)]
@@ -178,4 +177,51 @@ def _confusion(predictions: Sequence[Prediction], part: str) -> Any:
         preds=[scores.index(row.score) for row in rows],
         class_names=[f"{score:.12g}" for score in scores],
         title=f"Human and system scores on {part}",
+    )
+
+
+def build_workspace(entity: str, project: str) -> "Workspace":
+    """Build the W&B workspace that compares models by prompt, over the values logged here."""
+    import wandb_workspaces.reports.v2 as panels
+    import wandb_workspaces.workspaces as workspaces
+
+    by_prompt_and_row = panels.Config("prompt_and_row")
+
+    def bars(title: str, *metrics: str) -> panels.BarPlot:
+        return panels.BarPlot(
+            title=title,
+            metrics=[panels.SummaryMetric(metric) for metric in metrics],
+            groupby=by_prompt_and_row,
+            groupby_aggfunc="mean",
+            groupby_rangefunc="stddev",
+            max_runs_to_show=1000,
+            max_bars_to_show=100,
+        )
+
+    def curve(title: str, metric: str) -> panels.LinePlot:
+        return panels.LinePlot(title=title, x="epoch", y=[metric], groupby=by_prompt_and_row)
+
+    sections: dict[str, list] = {
+        "Models by prompt": [
+            bars("Dev QWK", "final/dev_qwk"),
+            bars("Test QWK, beside the word count's", "final/test_qwk", "length/test_qwk"),
+            bars("Test QWK before and after RL", "pretrained/test_qwk", "final/test_qwk"),
+        ],
+        "Training": [
+            curve("Dev QWK", "dev/qwk"),
+            curve("Training loss", "train/loss"),
+            curve("Reward", "train/reward"),
+            curve("In the RL phase", "rl_phase"),
+        ],
+    }
+    return workspaces.Workspace(
+        entity=entity,
+        project=project,
+        name="Essay scoring",
+        sections=[
+            workspaces.Section(name=n, panels=its, is_open=True) for n, its in sections.items()
+        ],
+        runset_settings=workspaces.RunsetSettings(
+            groupby=[workspaces.Config("prompt"), workspaces.Config("row")]
+        ),
     )

@@ -20,7 +20,7 @@ from aes_lightning.training.tasks import task_of
 
 
 def live_as_long_as_the_parent() -> None:
-    """The parent holds the folder's lock, and decides what a signal means.
+    """End with the parent, which holds the folder's lock, and decides what a signal means.
 
     Slurm signals every process of a pre-empted job. Dying of that would make the job look failed
     before its parent could requeue it.
@@ -38,7 +38,7 @@ def live_as_long_as_the_parent() -> None:
 
 
 def has_ended(pipe: int) -> bool:
-    """Whether the parent's end is closed."""
+    """Say whether the parent's end is closed."""
     if sys.platform == "win32":
         # There, a thread that waits in a read blocks the start of child processes and libraries.
         import _winapi

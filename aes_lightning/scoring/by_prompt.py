@@ -24,7 +24,7 @@ _Answer = TypeVar("_Answer")
 
 
 class ByPrompt:
-    """It offers what a `Scorer` does, but has no one network or list of traits."""
+    """A scorer for each prompt. It offers what a `Scorer` does, but has no one model or rubric."""
 
     needs_prompt = True
 
@@ -41,36 +41,37 @@ class ByPrompt:
         pass_mark: float | str | None = None,
         max_error: float = DEFAULT_MAX_ERROR,
     ) -> list[Result]:
-        """One result for each essay, in order. `prompt` is one for all, or one for each."""
+        """Score essays, each by its prompt's member. `prompt` is one for all, or one for each."""
         score = partial(Scorer.score, pass_mark=pass_mark, max_error=max_error)
         return self._by_member(score, essay_texts(essays), prompt)
 
     def explain(
         self, essays: Iterable[str], prompt: str | Sequence[str] | None = None
     ) -> list[Explanation]:
-        """One explanation for each essay, in order. `prompt` is as for `score`."""
+        """Explain essays, each by its prompt's member. `prompt` is as for `score`."""
         return self._by_member(Scorer.explain, essay_texts(essays), prompt)
 
     def _by_member(
         self,
-        ask: Callable[[Scorer, Sequence[str]], list[_Answer]],
+        ask: Callable[[Scorer, Sequence[str], str | Sequence[str] | None], list[_Answer]],
         texts: Sequence[str],
         prompt: str | Sequence[str] | None,
     ) -> list[_Answer]:
         if prompt is None or is_one_prompt(prompt):
-            return ask(self._member(None if prompt is None else str(prompt)), texts)
-        places = defaultdict(list)
-        for place, name in enumerate(prompt_names(prompt, len(texts))):
+            return ask(self._member(None if prompt is None else str(prompt)), texts, prompt)
+        names, places = prompt_names(prompt, len(texts)), defaultdict(list)
+        for place, name in enumerate(names):
             places[self._member(name)].append(place)
         results: dict[int, _Answer] = {}
-        for member, own in places.items():
-            results |= zip(own, ask(member, [texts[place] for place in own]), strict=True)
+        for member, rows in places.items():
+            answers = ask(member, [texts[row] for row in rows], [names[row] for row in rows])
+            results |= zip(rows, answers, strict=True)
         return [results[place] for place in range(len(texts))]
 
     def was_trained_on(self, essays: Iterable[str]) -> list[bool] | None:
-        """For each essay, whether its score shaped any member. None if one of them cannot tell."""
+        """Say of each essay whether its score shaped any member, or None if one cannot tell."""
         texts = essay_texts(essays)
-        answers = [own for m in self.members if (own := m.was_trained_on(texts)) is not None]
+        answers = [seen for m in self.members if (seen := m.was_trained_on(texts)) is not None]
         if len(answers) < len(self.members):
             return None
         return list(map(any, zip(*answers, strict=True)))
@@ -99,7 +100,7 @@ class ByPrompt:
 
     @property
     def language(self) -> str | None:
-        """That of the members, if they all have the same."""
+        """The members' language, if they all have the same."""
         languages = {member.language for member in self.members}
         return languages.pop() if len(languages) == 1 else None
 

@@ -48,7 +48,7 @@ class PassRule:
         pass_mark: float,
         max_error: float = DEFAULT_MAX_ERROR,
     ) -> Self:
-        """From `[essays]` held-out predictions of the main score."""
+        """Fit the rule to `[essays]` held-out predictions of the main score."""
         check_pass_mark(pass_mark, max_error, scale)
         if len(raw) < _FEWEST:
             raise InputError(
@@ -63,14 +63,14 @@ class PassRule:
         return cls(pass_mark, max_error, centre, spread, weights, covariance, most_doubt)
 
     def p_pass(self, raw: ArrayLike) -> Floats:
-        """The chance that a rater gives the pass mark or more."""
+        """Give the chance that a rater gives the pass mark or more."""
         inputs = _with_intercept((np.asarray(raw, dtype=np.float64) - self.centre) / self.spread)
         # MacKay's approximation: doubt about the weights pulls the chance towards a half.
         variance = np.einsum("...i,ij,...j", inputs, self.covariance, inputs)
         return expit(inputs @ self.weights / np.sqrt(1 + math.pi * variance / 8))
 
     def decide(self, raw: float, flagged: bool) -> tuple[float, Decision]:
-        """One essay's chance of a pass, and its decision."""
+        """Give one essay's chance of a pass, and its decision."""
         chance = float(self.p_pass(raw))
         if flagged or min(chance, 1 - chance) > self.most_doubt:
             return chance, "review"
@@ -100,7 +100,7 @@ def _with_intercept(values: Floats) -> Floats:
 
 
 def _logistic_fit(standard: Floats, passed: NDArray[np.bool_]) -> tuple[Floats, Floats]:
-    """The likeliest weights under a wide normal prior, and their covariance, by Newton's method."""
+    """Find the likeliest weights under a wide normal prior, with their covariance, by Newton."""
     inputs, weights, precision = _with_intercept(standard), np.zeros(2), np.eye(2) / 4**2
     for _ in range(25):
         chances = expit(inputs @ weights)

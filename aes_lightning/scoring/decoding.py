@@ -1,4 +1,4 @@
-"""From a head's output to scores on the scale."""
+"""From a model's output to scores on the scale."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ _MOST_ROUNDS = 20
 
 
 class Decoded(NamedTuple):
-    """Both `[essays, traits]`, in the scales' units."""
+    """Scores and raw scores, both `[essays, traits]` and in the scales' units."""
 
     score: NDArray[np.float64]
     raw: NDArray[np.float64]
@@ -39,7 +39,7 @@ class Decoder:
     def fit(
         cls, name: Decoding, output: HeadOutput, traits: Sequence[Trait], human: NDArray
     ) -> Self:
-        """`human` is `[essays, traits]` scores that the model never saw, with NaN for none."""
+        """Fit to `[essays, traits]` human scores that the model never saw, with NaN for none."""
         if name not in FITTED:
             return cls(name)
         rescaling = cls.rescaling(output, traits, human)
@@ -70,7 +70,7 @@ class Decoder:
         return cls("rescale", lines)
 
     def unclipped(self, positions: NDArray, traits: Sequence[Trait]) -> NDArray[np.float64]:
-        """From `[essays, traits]` positions to raw scores that may lie beyond the scales' ends."""
+        """Turn `[essays, traits]` positions into raw scores, which may lie beyond the scales."""
         if not np.isfinite(positions).all():
             raise InputError("The model's weights have diverged. Train with a lower learning rate.")
         raw = np.empty(positions.shape)
@@ -96,7 +96,7 @@ class Decoder:
 
 
 def best_cuts(raw: NDArray, human: NDArray, scale: ScoreScale) -> list[float]:
-    """For each score but the highest, the raw score from which the next one is given.
+    """Find, for each score but the highest, the raw score from which the next one is given.
 
     It starts from rounding, and moves one cut at a time to its best place between its neighbours,
     so QWK never falls. A cut moves by one step at most: further, it would fit chance.
@@ -113,7 +113,7 @@ def best_cuts(raw: NDArray, human: NDArray, scale: ScoreScale) -> list[float]:
     between, cuts = (distinct[1:] + distinct[:-1]) / 2, halfway.copy()
 
     def moments(category: int | NDArray, cut: NDArray) -> NDArray:
-        """What cuts add to the sums of the given category, its square, and it times the human."""
+        """Give what cuts add to the sums of the category, its square, and it times the human."""
         place = raw.searchsorted(cut)
         return np.array([essays - place, (2 * category + 1) * (essays - place), sums_above[place]])
 

@@ -17,7 +17,7 @@ _SLACK = 1e-4
 
 
 def essays_needed(coverage: float) -> int:
-    """Enough that two of them fall outside. With fewer, a margin is one essay's accident."""
+    """Count the essays of which two fall outside. With fewer, a margin is one's accident."""
     return max(20, math.ceil(round(2 / (1 - coverage), 6)))
 
 
@@ -25,7 +25,7 @@ def essays_needed(coverage: float) -> int:
 class Intervals:
     coverage: float
     margins: Sequence[float | None]
-    """For each trait, in its scale's units. None where too few essays had a score for it."""
+    """Each trait's, in its scale's units. None where too few essays had a score for it."""
 
     @classmethod
     def calibrate(
@@ -35,7 +35,7 @@ class Intervals:
         coverage: float,
         missed: NDArray[np.bool_] | None = None,
     ) -> Self:
-        """From `[essays, traits]` scores of essays that were not trained on. NaN is no score.
+        """Set the margins by `[essays, traits]` scores that were not learned. NaN is no score.
 
         `missed` scores count as the furthest.
         """
@@ -56,12 +56,11 @@ class Intervals:
     def around(
         self, score: Sequence[float], raw: Sequence[float], traits: Sequence[Trait]
     ) -> list[tuple[float, float] | tuple[None, None]]:
-        """One essay's `low` and `high` for each trait."""
+        """Give one essay's `low` and `high` for each trait."""
+        pairs = zip(score, raw, strict=True)
         return [
-            (None, None) if margin is None else _bounds(own_score, own_raw, margin, trait.scale)
-            for own_score, own_raw, margin, trait in zip(
-                score, raw, self.margins, traits, strict=True
-            )
+            (None, None) if margin is None else _bounds(*given, margin, trait.scale)
+            for given, margin, trait in zip(pairs, self.margins, traits, strict=True)
         ]
 
 

@@ -12,19 +12,20 @@ import safetensors.torch
 import torch
 from numpy.typing import NDArray
 
-from aes_lightning.core.results import NUMBER_COLUMNS
+from aes_lightning.core.essay import Essay
+from aes_lightning.core.rubric import Rubric
 from aes_lightning.devices import DeviceChoice, choose_device
 from aes_lightning.encoders import rebuild_encoder
 from aes_lightning.errors import InputError, NotInstalledError
 from aes_lightning.heads import HEADS
+from aes_lightning.registry import learner_class
 from aes_lightning.scoring import saved
 from aes_lightning.scoring.by_prompt import AnyScorer, ByPrompt
 from aes_lightning.scoring.explanations.norms import TraitNorms
 from aes_lightning.scoring.flags.flagger import rebuild_flagger
 from aes_lightning.scoring.flags.usage import PLACES, Usage
-from aes_lightning.scoring.held_out import HeldOut
-from aes_lightning.scoring.model import Network
-from aes_lightning.scoring.saved import require_packages
+from aes_lightning.scoring.held_out import unpack_predictions
+from aes_lightning.scoring.model import Model, Network
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.text.readings import READINGS
 
@@ -49,13 +50,12 @@ def read_on(scorer: AnyScorer, device: str) -> None:
     if device not in get_args(DeviceChoice):
         raise InputError(f"The device is auto, cpu or gpu, and not {device!r}.")
     members = scorer.members if isinstance(scorer, ByPrompt) else [scorer]
-    parts = (part for member in members for part in member.network.modules())
+    parts = (part for member in members for part in member.model.modules())
     frozen: list[Any] = [part for part in parts if getattr(part, "name", None) == "frozen"]
     in_floats = [part for part in frozen if part.source.precision == "fp32"]
     for part in in_floats:
-        choose_device(
-            cast(DeviceChoice, device), key="device"
-        )  # A GPU that is missing is told of at once.
+        # A GPU that is missing is told of at once.
+        choose_device(cast(DeviceChoice, device), key="device")
         part.reads_on = device
     if device == "gpu" and not in_floats:
         cause = "was trained in int8, and" if frozen else "has no frozen model, so it"
@@ -81,42 +81,50 @@ def _building(folder: Path) -> Iterator[None]:
 
 
 def _build(content: dict, weights: bytes) -> Scorer:
-    require_packages(dict(content.get("packages", {})))
+    saved.require_packages(dict(content.get("packages", {})))
     description = saved.Description(**content)
-    encoder = rebuild_encoder(description.encoder, description.fitted)
-    categories = [trait.scale.categories for trait in description.traits]
-    network = Network(encoder, HEADS[description.head.name](encoder.width, categories)).eval()
     state = safetensors.torch.load(weights)
     counts, columns = (saved.take_arrays(prefix, state) for prefix in (saved.FLAGS, saved.HELD_OUT))
     hashes = saved.take_arrays(saved.TRAINED_ON, state).get("hashes")
-    network.load_state_dict(state)
     scorer = Scorer(
-        network,
-        description.traits,
+        _build_model(description, state).eval(),
+        Rubric(tuple(description.traits)),
         description.prompts,
         description.decoder,
         description.intervals,
         rebuild_flagger(description.flags, counts) if description.flags else None,
-        HeldOut.unpacked(description.held_out, columns) if description.held_out else None,
+        unpack_predictions(description.held_out, columns) if description.held_out else None,
         description.reading,
         hashes,
         {int(key): flags for key, flags in description.flagged.items()},
         norms=description.norms,
         language=description.language,
     )
-    check_soundness(scorer)
+    _check_soundness(scorer)
     return scorer
 
 
-# That a scorer's parts fit together, so that a faulty one is refused as it is opened. A checksum
-# shows only that the files are as they were saved, and another program may have saved them. Each
-# check raises an error where scoring would later have raised one, or given a wrong number.
+def _build_model(description: saved.Description, state: dict[str, torch.Tensor]) -> Model:
+    model: Model
+    if description.learner is not None:
+        model = learner_class(description.learner, Model)(**description.fitted)
+        state = {key.removeprefix(saved.MODEL): tensor for key, tensor in state.items()}
+    elif description.encoder is None or description.head is None:
+        raise ValueError("it has no encoder or no head")
+    else:
+        encoder = rebuild_encoder(description.encoder, description.fitted)
+        categories = [trait.scale.categories for trait in description.traits]
+        model = Network(encoder, HEADS[description.head.name](encoder.width, categories))
+    model.load_state_dict(state)
+    return model
 
 
-def check_soundness(scorer: Scorer) -> None:
+def _check_soundness(scorer: Scorer) -> None:
+    """Refuse a scorer that would later raise an error, or give a wrong number.
+
+    A checksum shows only that the files are as they were saved, perhaps by another program.
+    """
     _check_decoding(scorer)
-    if scorer.predictions is not None:
-        _check_held_out(scorer.predictions)
     if scorer.flagger is not None:
         _check_counts(scorer.flagger.usage)
         needs_cues = "sentence_order" in scorer.flagger.limits
@@ -126,22 +134,19 @@ def check_soundness(scorer: Scorer) -> None:
 
 
 def _check_decoding(scorer: Scorer) -> None:
-    """By a trial that leaves out the encoder and the flags, which are slow to start."""
+    """Score a trial essay without the flags or a network's encoder, which are slow to start."""
     _require(bool(scorer.prompts), "it has no prompt")
-    for own in (scorer.decoder.lines, scorer.decoder.cuts, scorer.norms or ()):
-        _require(len(own) in (0, len(scorer.traits)), "its parts differ in their number of traits")
+    for part in (scorer.decoder.lines, scorer.decoder.cuts, scorer.norms or ()):
+        _require(len(part) in (0, len(scorer.traits)), "its parts differ in their number of traits")
+    model, trial = scorer.model, READINGS["plain"]("A trial.")
     with torch.no_grad():
-        output = scorer.network.head(torch.zeros(1, scorer.network.encoder.width))
-    [result] = replace(scorer, flagger=None).results([READINGS["plain"]("A trial.")], output)
-    numbers = np.array([(own.raw, own.score) for own in result.by_trait], dtype=float)
+        if isinstance(model, Network):
+            output = model.head(torch.zeros(1, model.encoder.width))
+        else:
+            output = model.predict([Essay("", trial.text, prompt=scorer.prompts[0])], scorer.rubric)
+    [result] = replace(scorer, flagger=None).results([trial], output)
+    numbers = np.array([(trait.raw, trait.score) for trait in result.by_trait], dtype=float)
     _require(np.isfinite(numbers).all(), "it gives no number")
-
-
-def _check_held_out(predictions: HeldOut) -> None:
-    rows = predictions.columns["raw"].size
-    for name, column in predictions.columns.items():
-        is_of_its_kind = column.dtype == (float if name in NUMBER_COLUMNS else object)
-        _require(is_of_its_kind and column.shape == (rows,), f"its held-out {name} is malformed")
 
 
 def _check_counts(usage: Usage) -> None:
@@ -156,8 +161,9 @@ def _check_counts(usage: Usage) -> None:
 
 
 def _check_norms(norms: Sequence[TraitNorms]) -> None:
-    rows = [row for own in norms for row in (own.means, *(level.medians for level in own.levels))]
-    _require(len(set(map(len, rows))) == 1, "its norms differ in their number of columns")
+    widths = {len(trait.means) for trait in norms}
+    widths |= {len(level.medians) for trait in norms for level in trait.levels}
+    _require(len(widths) == 1, "its norms differ in their number of columns")
 
 
 def _require(holds: bool | np.bool_, fault: str) -> None:

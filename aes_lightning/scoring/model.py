@@ -1,5 +1,6 @@
-"""An encoder and a head: all the weights of a model."""
+"""What a scorer predicts with: any model, and the network of an encoder and a head."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -9,7 +10,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from aes_lightning.encoders.base import PREDICTION_BATCH, Encoder, length_batches
+from aes_lightning.core.essay import Essay
+from aes_lightning.core.rubric import Rubric
+from aes_lightning.encoders.base import PREDICTION_BATCH, Corpus, Encoder, length_batches
 from aes_lightning.heads import Head, HeadOutput
 
 if TYPE_CHECKING:
@@ -18,7 +21,31 @@ if TYPE_CHECKING:
 _Output = TypeVar("_Output")
 
 
-class Network(nn.Module):
+class Model(nn.Module, ABC):
+    """Predicts essays' scores from their text and their rubric.
+
+    A learner's own kind of model is defined in that learner's file, and is saved under its name. It
+    keeps its tensors as buffers or parameters, and gives all else from `fitted`. A saved one is
+    rebuilt as `cls(**fitted)`, and then given its state dict.
+    """
+
+    @abstractmethod
+    def predict(self, essays: Sequence[Essay], rubric: Rubric) -> HeadOutput:
+        """Give each essay's position on each trait's scale, on the CPU.
+
+        There are one or more essays, each with its prompt and its cleaned text, which may be empty.
+        An essay's output must not depend on the others.
+        """
+
+    @property
+    def fitted(self) -> dict[str, Any]:
+        """The constructor's keywords, as JSON values."""
+        return {}
+
+
+class Network(Model):
+    """An encoder and a head. The linear and neural learners make one, and so does `combine`."""
+
     def __init__(self, encoder: Encoder, head: Head) -> None:
         super().__init__()
         self.encoder = encoder
@@ -36,7 +63,7 @@ class Network(nn.Module):
 
     @contextmanager
     def predicting(self) -> Iterator[None]:
-        """No dropout, no gradients, and true fp32, so that scores are the same on any machine."""
+        """Turn off dropout, gradients and low precision, so that any machine gives these scores."""
         was_training = self.training
         self.eval()
         try:
@@ -49,8 +76,12 @@ class Network(nn.Module):
         finally:
             self.train(was_training)
 
-    def predict(self, prepared: Sequence[Any]) -> HeadOutput:
-        """The output for one or more prepared essays, in their order and on the CPU."""
+    def predict(self, essays: Sequence[Essay], rubric: Rubric) -> HeadOutput:
+        texts = [essay.text for essay in essays]
+        return self.predict_prepared(Corpus((), rubric=rubric).prepare_all(self.encoder, texts))
+
+    def predict_prepared(self, prepared: Sequence[Any]) -> HeadOutput:
+        """Give the output for one or more prepared essays, in their order and on the CPU."""
         outputs, order = self._in_batches(prepared, self)
         fields: list[Any] = [
             None if parts[0] is None else torch.cat(parts).cpu()[order]
@@ -59,7 +90,7 @@ class Network(nn.Module):
         return HeadOutput(*fields)
 
     def vectors(self, prepared: Sequence[Any]) -> "sparse.csr_array":
-        """What the head reads: `[essays, width]`, in float32. N-grams' vectors are mostly zeros."""
+        """Give what the head reads, as `[essays, width]` in float32. Most of it may be zeros."""
         from scipy import sparse  # Scoring does without it.
 
         blocks, order = self._in_batches(
@@ -71,7 +102,7 @@ class Network(nn.Module):
     def _in_batches(
         self, prepared: Sequence[Any], work: Callable[[dict[str, Tensor]], _Output]
     ) -> tuple[list[_Output], NDArray[np.intp]]:
-        """Each batch's result, and the order that puts their rows back as the essays were."""
+        """Give each batch's result, and the order that puts their rows back as the essays were."""
         batches = length_batches([self.encoder.length(p) for p in prepared], PREDICTION_BATCH)
         outputs = []
         with self.predicting():

@@ -5,7 +5,7 @@ One that differs by prompt has a `scorer.json` that lists its members, and a fol
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -28,11 +28,12 @@ from aes_lightning.scoring.flags.flagger import SavedFlagger
 from aes_lightning.scoring.intervals import Intervals
 from aes_lightning.text.readings import ReadingName
 
-FORMAT = 3
+# A network is written as format 3. Only a learner's own kind of model needs format 4.
+FORMAT, NETWORK_FORMAT = 4, 3
 DESCRIPTION = "scorer.json"
 WEIGHTS = "weights.safetensors"
-# Before the names of the tensors that do not belong to the network.
-FLAGS, HELD_OUT, TRAINED_ON = "flags.", "held_out.", "trained_on."
+# Before the names of the tensors that are not a network's.
+FLAGS, HELD_OUT, TRAINED_ON, MODEL = "flags.", "held_out.", "trained_on.", "model."
 
 _REGISTRIES = {registry.kind: registry for registry in (ENCODERS, HEADS)}
 
@@ -43,17 +44,18 @@ def _versions() -> dict[str, str]:
 
 
 class Description(Schema):
-    """Strict, so that what a later release adds is refused here and not passed over."""
+    """The content of `scorer.json`. What a later release adds is refused, not passed over."""
 
-    format: int = FORMAT
+    format: int = NETWORK_FORMAT
     made_with: dict[str, str] = Field(default_factory=_versions)
     """The versions of this package, and of those that read text, split it and rate words."""
     prompts: list[str]
     traits: list[Trait]
     decoder: Decoder
-    head: HeadSettings
-    encoder: dict[str, Any]
+    head: HeadSettings | None = None
+    encoder: dict[str, Any] | None = None
     fitted: dict[str, Any]
+    """What the encoder, or a learner's own model, is rebuilt from."""
     # From format 2 on.
     intervals: Intervals | None = None
     flags: SavedFlagger | None = None
@@ -65,10 +67,15 @@ class Description(Schema):
     norms: list[TraitNorms] | None = None
     held_out: dict[str, list[str]] | None = None
     flagged: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    # From format 4 on.
+    learner: str | None = None
+    """The learner whose own model stands in place of an encoder and a head."""
 
 
 class Members(Schema):
-    format: int = FORMAT
+    """The content of `scorer.json` for a scorer that differs by prompt."""
+
+    format: int = NETWORK_FORMAT
     members: list[str] = Field(min_length=1)
     """Their checksums, so that no member can be swapped for another run's."""
 
@@ -84,7 +91,7 @@ def take_arrays(prefix: str, tensors: dict[str, Tensor]) -> dict[str, NDArray]:
 
 
 def scorer_folder(path: Path) -> Path:
-    """From a `scorer/` folder, or the run folder that holds one."""
+    """Find the scorer in a `scorer/` folder, or in the run folder that holds one."""
     folder = path / "scorer" if (path / "scorer").is_dir() else path
     if not (folder / DESCRIPTION).is_file():
         raise InputError(
@@ -101,7 +108,7 @@ def member_folder(folder: Path, number: int) -> Path:
 def write_scorer(
     folder: Path, description: Description | Members, tensors: Mapping[str, Tensor]
 ) -> str:
-    """Gives the checksum."""
+    """Write a scorer's files, and give their checksum."""
     # Opening a run folder finds the run's own scorer, so one saved beside that would be ignored.
     if (folder / "scorer" / DESCRIPTION).exists():
         raise InputError(f"{folder} is a run folder, with a scorer of its own. Name another.")
@@ -119,21 +126,22 @@ def write_scorer(
         while (member_folder(folder, members) / DESCRIPTION).exists():
             remove(member_folder(folder, members))
             members += 1
-        content = description.model_dump(mode="json")
+        later_keys = {"learner"} if description.format < FORMAT else None
+        content = description.model_dump(mode="json", exclude=later_keys)
         checksum = _checksum(content, weights)
         write_json(folder / DESCRIPTION, {"checksum": checksum} | content)
     return checksum
 
 
 def check_scorer(folder: Path, expected: str | None = None) -> None:
-    """That its files and its members' are whole, without building it."""
+    """Check that a scorer's files and its members' are whole, without building it."""
     content, _ = read_scorer(folder, expected)
     for number, checksum in enumerate(content.get("members", ())):
         check_scorer(member_folder(folder, number), checksum)
 
 
 def read_scorer(folder: Path, expected: str | None = None) -> tuple[dict[str, Any], bytes]:
-    """The description and the weights. `expected` is the checksum that they must have."""
+    """Read the description and the weights. `expected` is the checksum that they must have."""
     try:
         content = json.loads((folder / DESCRIPTION).read_bytes())
         if content["format"] > FORMAT:
@@ -154,17 +162,23 @@ def read_scorer(folder: Path, expected: str | None = None) -> tuple[dict[str, An
 
 
 def _checksum(description: dict[str, Any], weights: bytes) -> str:
-    """Damage to a weight or to the vocabulary would otherwise just give other scores."""
+    """Hash both files, since damage to a weight or a word would just give other scores."""
     return fingerprint([description, hashlib.sha256(weights).hexdigest()])
 
 
-def outside_packages(network: nn.Module) -> dict[str, str]:
-    """For each outside part, as in `encoder commas`, the name of its package."""
-    return dict(_outside_parts(network))
+def outside_packages(model: nn.Module) -> dict[str, str]:
+    """Name the package of each outside part, under a key such as `encoder commas`."""
+    packages = {}
+    for module in model.modules():
+        for kind, registry in _REGISTRIES.items():
+            name = getattr(module, "name", "")
+            if isinstance(module, registry.base) and (package := registry.package_of(name)):
+                packages[f"{kind} {name}"] = package
+    return packages
 
 
 def require_packages(packages: Mapping[str, str]) -> None:
-    """Another package's part of the same name would give other scores, so it will not do."""
+    """Require each part from its own package: another's of that name would give other scores."""
     for part, package in packages.items():
         kind, _, name = part.partition(" ")
         if _REGISTRIES[kind].package_of(name) != package:
@@ -172,11 +186,3 @@ def require_packages(packages: Mapping[str, str]) -> None:
                 f"This scorer uses the {kind} {name!r} of the package {package}, which is not "
                 f"installed. Install {package}, from a source that you trust."
             )
-
-
-def _outside_parts(network: nn.Module) -> Iterator[tuple[str, str]]:
-    for module in network.modules():
-        for kind, registry in _REGISTRIES.items():
-            name = getattr(module, "name", "")
-            if isinstance(module, registry.base) and (package := registry.package_of(name)):
-                yield f"{kind} {name}", package

@@ -5,31 +5,35 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import repeat
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from aes_lightning.core.essay import ONLY_PROMPT
-from aes_lightning.core.results import Result, TraitResult
-from aes_lightning.core.rubric import Trait
-from aes_lightning.encoders import Corpus, config_of
+from aes_lightning.core.essay import ONLY_PROMPT, Essay
+from aes_lightning.core.results import PREDICTION_COLUMNS, Predictions, Result, TraitResult
+from aes_lightning.core.rubric import Rubric, Trait
+from aes_lightning.encoders import config_of
 from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home
 from aes_lightning.heads import HeadOutput, HeadSettings
 from aes_lightning.intake.memory import essay_texts, is_one_prompt, prompt_names
+from aes_lightning.registry import learner_name
 from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR, PassRule
 from aes_lightning.scoring.decoding import Decoder
 from aes_lightning.scoring.explanations import Explanation
 from aes_lightning.scoring.explanations.norms import TraitNorms
 from aes_lightning.scoring.flags.flagger import Flagger, describe_flagger
-from aes_lightning.scoring.held_out import HeldOut
+from aes_lightning.scoring.held_out import for_calibration, pack_predictions
 from aes_lightning.scoring.intervals import Intervals
-from aes_lightning.scoring.model import Network
+from aes_lightning.scoring.model import Model, Network
 from aes_lightning.scoring.saved import (
     FLAGS,
+    FORMAT,
     HELD_OUT,
+    MODEL,
     TRAINED_ON,
     Description,
     as_tensors,
@@ -53,13 +57,14 @@ _CHUNK = 1024
 class Scorer:
     """A trained model, as `aes_lightning.fit` and `aes_lightning.load` give it."""
 
-    network: Network
-    traits: Sequence[Trait]
+    model: Model
+    rubric: Rubric
     prompts: Sequence[str]
     decoder: Decoder
     intervals: Intervals | None = None
     flagger: Flagger | None = None
-    predictions: HeldOut | None = None
+    predictions: Predictions | None = None
+    """Its predictions for graded essays that it did not learn from, from format 3 on."""
     reading: ReadingName = "plain"
     trained_on: NDArray[np.int64] | None = None
     """A hash of each essay whose score it learned from or was tuned on."""
@@ -108,15 +113,17 @@ class Scorer:
         (None, ('empty',))
         """
         texts = essay_texts(essays)
-        if prompt is not None:
-            self._check_prompts(prompt, len(texts))
+        prompts = self._learned_prompts(prompt, len(texts))
         rule = None if pass_mark is None else self.pass_rule(pass_mark, max_error)
         results = []
         for start in range(0, len(texts), _CHUNK):
-            essays_read = list(map(READINGS[self.reading], texts[start : start + _CHUNK]))
-            prepared = Corpus(()).prepare_all(self.network.encoder, [r.text for r in essays_read])
-            own = self.results(essays_read, self.network.predict(prepared))
-            for result, read in zip(own, essays_read, strict=True):
+            chunk = slice(start, start + _CHUNK)
+            reads = list(map(READINGS[self.reading], texts[chunk]))
+            pairs = zip(reads, prompts[chunk], strict=True)
+            cleaned = [Essay("", read.text, prompt=name) for read, name in pairs]
+            with torch.no_grad():
+                output = self.model.predict(cleaned, self.rubric)
+            for result, read in zip(self.results(reads, output), reads, strict=True):
                 results.append(_decided(replace(result, notes=read.notes), rule))
         return results
 
@@ -148,13 +155,12 @@ class Scorer:
         True
         """
         texts = essay_texts(essays)
-        if prompt is not None:
-            self._check_prompts(prompt, len(texts))
+        self._learned_prompts(prompt, len(texts))
         explanations: list[Explanation] = []
         for start in range(0, len(texts), _CHUNK):
-            own = texts[start : start + _CHUNK]
-            read = list(map(READINGS[self.reading], own))
-            explanations += self._explainer.explain(own, read, self.results, self.coverage)
+            chunk = texts[start : start + _CHUNK]
+            reads = list(map(READINGS[self.reading], chunk))
+            explanations += self._explainer.explain(chunk, reads, self.results, self.coverage)
         return explanations
 
     def pass_rule(self, pass_mark: float | str, max_error: float = DEFAULT_MAX_ERROR) -> PassRule:
@@ -164,11 +170,11 @@ class Scorer:
                 "Train it again, in a new folder."
             )
         main = self.traits[0]
-        held_out = self.predictions.for_calibration(main.name, self.prompts)
+        held_out = for_calibration(self.predictions, main.name, self.prompts)
         return PassRule.fit(*held_out, main.scale, main.score_of(pass_mark), max_error)
 
     def was_trained_on(self, essays: Iterable[str]) -> list[bool] | None:
-        """For each essay, whether its score shaped this scorer. None if the scorer cannot tell."""
+        """Say of each essay whether its score shaped this scorer, or None if it cannot tell."""
         if self.trained_on is None:
             return None
         texts = (READINGS[self.reading](text).with_repeats for text in essay_texts(essays))
@@ -189,14 +195,21 @@ class Scorer:
         write_scorer(expand_home(path), *self.saved_form())
 
     @property
+    def traits(self) -> Sequence[Trait]:
+        """The main score, and then the further traits."""
+        return self.rubric.traits
+
+    @property
     def held_out(self) -> "pd.DataFrame | None":
-        """Its predictions for graded essays that it did not learn from, as in `predictions.csv`.
+        """The predictions for graded essays that it did not learn from, as in `predictions.csv`.
 
         It is None for a scorer that was saved without them, as those of formats 1 and 2 were.
         """
         import pandas as pd  # Scoring does without it.
 
-        return pd.DataFrame(self.predictions.columns) if self.predictions else None
+        if self.predictions is None:
+            return None
+        return pd.DataFrame({name: self.predictions.column(name) for name in PREDICTION_COLUMNS})
 
     @property
     def coverage(self) -> float | None:
@@ -209,41 +222,44 @@ class Scorer:
         return False
 
     def traits_of(self, prompt: str | None) -> Sequence[Trait]:
-        """The main score and the further traits, on the scales that this prompt has."""
-        return self.traits
+        """Give the main score and the further traits, on the scales that this prompt has."""
+        return self.rubric.traits_of(prompt or ONLY_PROMPT)
 
     def results(self, essays: Sequence[Read], output: HeadOutput) -> list[Result]:
-        """From essays as they were read, and the network's output for them."""
+        """Make the results of essays as they were read, from the model's output for them."""
         decoded = self.decoder.decode(output, self.traits)
-        flags = (self._flags(essay.with_repeats) for essay in essays)
+        flags = map(self.flags_of, essays)
         return list(map(self.result, decoded.score.tolist(), decoded.raw.tolist(), flags))
 
     def result(
         self, scores: Sequence[float], raws: Sequence[float], flags: tuple[str, ...]
     ) -> Result:
-        """From one essay's decoded scores for each trait, with their intervals added."""
-        if "empty" in flags:
-            return Result(flags=flags, traits={t.name: TraitResult() for t in self.traits[1:]})
-        bounds = self.intervals.around(scores, raws, self.traits) if self.intervals else repeat(())
-        main, *others = (
-            TraitResult(score, raw, *own, label=trait.label_of(score))
-            for trait, score, raw, own in zip(self.traits, scores, raws, bounds, strict=False)
-        )
-        further = {trait.name: own for trait, own in zip(self.traits[1:], others, strict=True)}
-        return Result(**vars(main), flags=flags, traits=further)
+        """Make one essay's result from its decoded scores for each trait, adding intervals."""
+        return result_of(self.traits, self.intervals, scores, raws, flags)
+
+    def flags_of(self, essay: Read) -> tuple[str, ...]:
+        if not (text := essay.with_repeats):
+            return ("empty",)
+        earlier = self.flagged.get(int(text_hashes([text])[0]), ()) if self.flagged else ()
+        found = self.flagger.flags(text) if self.flagger else ()
+        return tuple(dict.fromkeys((*earlier, *found)))
 
     def saved_form(self) -> tuple[Description, dict[str, Tensor]]:
-        """What goes into `scorer.json`, and the tensors of `weights.safetensors`."""
+        """Give what goes into `scorer.json`, and the tensors of `weights.safetensors`."""
+        about_model, tensors = _saved_model(self.model)
         flags, counts = describe_flagger(self.flagger) if self.flagger else (None, {})
-        held_out, columns = self.predictions.packed() if self.predictions else (None, {})
+        held_out = None
+        if self.predictions is not None:
+            held_out, columns = pack_predictions(self.predictions)
+            tensors |= as_tensors(HELD_OUT, columns)
+        if self.trained_on is not None:
+            tensors |= as_tensors(TRAINED_ON, {"hashes": self.trained_on})
         description = Description(
-            packages=outside_packages(self.network),
+            **about_model,
+            packages=outside_packages(self.model),
             prompts=list(self.prompts),
             traits=list(self.traits),
             decoder=self.decoder,
-            head=HeadSettings(name=self.network.head.name),
-            encoder=config_of(self.network.encoder),
-            fitted=self.network.encoder.fitted,
             intervals=self.intervals,
             flags=flags,
             held_out=held_out,
@@ -252,36 +268,66 @@ class Scorer:
             norms=None if self.norms is None else list(self.norms),
             flagged={str(key): flags for key, flags in self.flagged.items()},
         )
-        arrays = as_tensors(FLAGS, counts) | as_tensors(HELD_OUT, columns)
-        if self.trained_on is not None:
-            arrays |= as_tensors(TRAINED_ON, {"hashes": self.trained_on})
-        return description, self.network.state_dict() | arrays
+        return description, tensors | as_tensors(FLAGS, counts)
 
     @cached_property
     def _explainer(self) -> "Explainer":
         # It imports encoders that scoring may do without.
         from aes_lightning.scoring.explanations.explainer import Explainer
 
+        if not isinstance(self.model, Network):
+            raise InputError(
+                f"A scorer of the learner {learner_name(type(self.model))!r} gives scores, but "
+                "cannot explain them. That takes a model with an encoder and a head."
+            )
         held_out, means = self.predictions, None
         if held_out is not None:
-            human = [held_out.for_calibration(t.name, self.prompts)[1] for t in self.traits]
-            means = [float(own.mean()) for own in human] if all(map(len, human)) else None
-        return Explainer(self.network, self.decoder, self.traits, self.norms, means, self.language)
+            human = [for_calibration(held_out, name, self.prompts)[1] for name in self.rubric.names]
+            means = [float(scores.mean()) for scores in human] if all(map(len, human)) else None
+        return Explainer(self.model, self.decoder, self.traits, self.norms, means, self.language)
 
-    def _flags(self, text: str) -> tuple[str, ...]:
-        if not text:
-            return ("empty",)
-        earlier = self.flagged.get(int(text_hashes([text])[0]), ()) if self.flagged else ()
-        own = self.flagger.flags(text) if self.flagger else ()
-        return tuple(dict.fromkeys((*earlier, *own)))
-
-    def _check_prompts(self, prompt: str | Sequence[str], essays: int) -> None:
+    def _learned_prompts(self, prompt: str | Sequence[str] | None, essays: int) -> list[str]:
+        """Give each essay's prompt as the scorer spells it, and refuse one that it lacks."""
+        if prompt is None:
+            only = self.prompts[0] if len(self.prompts) == 1 else ONLY_PROMPT
+            return list(repeat(only, essays))
         named = [str(prompt)] if is_one_prompt(prompt) else prompt_names(prompt, essays)
-        learned = {name_key(name) for name in self.prompts}
+        learned = {name_key(name): name for name in self.prompts}
         unseen = sorted(name for name in set(named) if name_key(name) not in learned)
         if unseen and list(self.prompts) != [ONLY_PROMPT]:
             known = listed(self.prompts, 10)
             raise InputError(f"This scorer has not learned prompt {unseen[0]!r}, only: {known}.")
+        prompts = [learned.get(name_key(name), ONLY_PROMPT) for name in named]
+        return list(repeat(prompts[0], essays)) if is_one_prompt(prompt) else prompts
+
+
+def result_of(
+    traits: Sequence[Trait],
+    intervals: Intervals | None,
+    scores: Sequence[float],
+    raws: Sequence[float],
+    flags: tuple[str, ...],
+) -> Result:
+    """Make one essay's result from its decoded scores for each trait."""
+    if "empty" in flags:
+        return Result(flags=flags, traits={trait.name: TraitResult() for trait in traits[1:]})
+    bounds = intervals.around(scores, raws, traits) if intervals else repeat(())
+    main, *others = (
+        TraitResult(score, raw, *ends, label=trait.label_of(score))
+        for trait, score, raw, ends in zip(traits, scores, raws, bounds, strict=False)
+    )
+    further = {trait.name: result for trait, result in zip(traits[1:], others, strict=True)}
+    return Result(**vars(main), flags=flags, traits=further)
+
+
+def _saved_model(model: Model) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """Give the model's keys of `scorer.json`, and its tensors."""
+    if not isinstance(model, Network):
+        about = {"format": FORMAT, "learner": learner_name(type(model)), "fitted": model.fitted}
+        return about, model.state_dict(prefix=MODEL)
+    head, encoder = HeadSettings(name=model.head.name), model.encoder
+    about = {"head": head, "encoder": config_of(encoder), "fitted": encoder.fitted}
+    return about, model.state_dict()
 
 
 def _decided(result: Result, rule: PassRule | None) -> Result:

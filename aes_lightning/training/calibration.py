@@ -1,47 +1,127 @@
-"""What is fitted after the weights, on essays that did not set them: decoding, intervals, flags."""
+"""From a validated model to a scorer: its decoding, intervals, norms and flags.
+
+All are fitted after the weights, on essays that did not set them.
+"""
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from aes_lightning.core.essay import Essay
+from aes_lightning.core.results import Prediction, Predictions, Result
 from aes_lightning.core.rubric import Trait
-from aes_lightning.scoring.decoding import Decoded
+from aes_lightning.scoring.decoding import Decoded, Decoder, Decoding
+from aes_lightning.scoring.explanations.named_columns import NamedColumns
+from aes_lightning.scoring.explanations.norms import TraitNorms, fit_norms
 from aes_lightning.scoring.flags.flagger import Flagger
+from aes_lightning.scoring.held_out import predictions_of
 from aes_lightning.scoring.intervals import Intervals, essays_needed
+from aes_lightning.scoring.model import Network
+from aes_lightning.scoring.scorer import Scorer, result_of
 from aes_lightning.text.phrases import listed
 from aes_lightning.text.readings import Reader
+from aes_lightning.training.learners import Tuning
+from aes_lightning.training.pool import Pool
+from aes_lightning.training.settings.schema import Recipe
 from aes_lightning.training.task import Task
+from aes_lightning.training.validation import Calibrating, Outputs, Validated
 
 log = logging.getLogger(__name__)
 
 
-def human_scores(essays: Sequence[Essay]) -> NDArray[np.float64]:
-    """`[essays, traits]`, with NaN for a missing score."""
-    return np.array([essay.scores for essay in essays], dtype=np.float64)
+class Calibrated(NamedTuple):
+    scorer: Scorer
+    predictions: Predictions
+    ungraded: Sequence[Result]
 
 
-def fit_flagger(task: Task, read: Reader, language: str | None = None) -> Flagger:
-    # Beside other prompts' essays, every essay on an unseen prompt would be off topic.
-    if task.unseen:
-        train, dev = list(task.unseen.texts), []
+def calibrate(validated: Validated, task: Task, recipe: Recipe, read: Reader) -> Calibrated:
+    """Make the scorer, with its results for the held-out essays and for the ungraded ones."""
+    learned, held_out, traits = validated.learned, validated.held_out, task.traits
+    scorer = Scorer(
+        learned.model.eval(),
+        task.rubric,
+        task.prompts,
+        _fit_decoder(recipe.decoding, validated.tuning, traits),
+        reading=recipe.reading,
+        language=recipe.language,
+        trained_on=np.unique([*validated.trained_on, *learned.also_trained_on]),
+    )
+    decoded = decode(held_out, recipe.decoding, traits)
+
+    if (calibrating := validated.calibrating) is None:
+        log.info("No intervals: errors on other prompts promise nothing about an unseen one.")
     else:
-        train, dev = ([essay.text for essay in part] for part in (task.split.train, task.split.dev))
+        errors_of = Decoded(*(scores[: calibrating.essays] for scores in decoded))
+        intervals = _fit_intervals(errors_of, calibrating, traits, recipe.coverage)
+        norms = _fit_norms(scorer, errors_of, calibrating)
+        scorer = replace(scorer, intervals=intervals, norms=norms)
+
+    essays = [essay for part in held_out.parts.values() for essay in part]
+    if isinstance(usual := validated.usual, Pool):
+        scorer = replace(scorer, flagger=usual.flagger, flagged=usual.flagged)
+        flags = usual.flags_of(essays)
+    else:
+        scorer = replace(scorer, flagger=fit_flagger(*usual, read, recipe.language))
+        flags = [scorer.flags_of(read(essay.text)) for essay in essays]
+
+    if isinstance(usual, Pool) and validated.ungraded is not None:
+        scores, raws = scorer.decoder.decode(validated.ungraded, traits)
+        pool_flags = usual.flags_of(task.ungraded)
+        ungraded = list(map(scorer.result, scores.tolist(), raws.tolist(), pool_flags))
+    else:
+        prompts = [essay.prompt for essay in task.ungraded]
+        ungraded = scorer.score([essay.text for essay in task.ungraded], prompts)
+
+    predictions = _predictions(held_out._replace(flags=flags), decoded, traits, scorer.intervals)
+    return Calibrated(replace(scorer, predictions=predictions.anonymous()), predictions, ungraded)
+
+
+def plain_predictions(outputs: Outputs, decoding: Decoding, traits: Sequence[Trait]) -> Predictions:
+    """Give held-out predictions with no intervals or flags, as for a baseline."""
+    return _predictions(outputs, decode(outputs, decoding, traits), traits, None)
+
+
+def decode(outputs: Outputs, decoding: Decoding, traits: Sequence[Trait]) -> Decoded:
+    """Decode each fold's output by a decoder that was fitted without that fold's test essays."""
+    shape = len(outputs.flags), len(traits)
+    decoded = Decoded(np.full(shape, np.nan), np.full(shape, np.nan))
+    for rows, output, tuning in outputs.folds:
+        learned = traits[: output.position.shape[1]]
+        score, raw = _fit_decoder(decoding, tuning, learned).decode(output, learned)
+        decoded.score[rows, : len(learned)], decoded.raw[rows, : len(learned)] = score, raw
+    return decoded
+
+
+def fit_flagger(
+    train: Sequence[str], dev: Sequence[str], read: Reader, language: str | None = None
+) -> Flagger:
+    """Fit the flags to essays as they were given."""
     learned, others = (
-        [own.with_repeats for own in map(read, part) if own.text] for part in (train, dev)
+        [essay.with_repeats for essay in map(read, part) if essay.text] for part in (train, dev)
     )
     return Flagger.fit(learned, others, language)
 
 
-def fit_intervals(
-    decoded: Decoded,
-    human: NDArray[np.float64],
-    traits: Sequence[Trait],
-    coverage: float,
-    missed: NDArray[np.bool_] | None = None,
+def _fit_decoder(decoding: Decoding, tuning: Tuning | None, traits: Sequence[Trait]) -> Decoder:
+    if tuning is None:
+        return Decoder(decoding)
+    return Decoder.fit(decoding, tuning.output, traits, tuning.human)
+
+
+def _fit_intervals(
+    decoded: Decoded, calibrating: Calibrating, traits: Sequence[Trait], coverage: float
 ) -> Intervals | None:
+    human = calibrating.graded[-calibrating.essays :]
+    missed = np.zeros(human.shape, dtype=bool)
+    if calibrating.sets_the_scale:
+        # An essay that alone has the lowest or highest score would have been off the scale without
+        # itself, as some new essays will be.
+        for ends in zip(*((trait.scale.low, trait.scale.high) for trait in traits), strict=True):
+            missed |= (at_end := human == ends) & (at_end.sum(0) == 1)
     intervals = Intervals.calibrate(decoded, human, coverage, missed)
     pairs = zip(traits, intervals.margins, strict=True)
     if without := [trait.name for trait, margin in pairs if margin is None]:
@@ -50,3 +130,25 @@ def fit_intervals(
             f"{essays_needed(coverage):,} held-out essays with a score."
         )
     return None if len(without) == len(traits) else intervals
+
+
+def _fit_norms(
+    scorer: Scorer, decoded: Decoded, calibrating: Calibrating
+) -> list[TraitNorms] | None:
+    if calibrating.named_values is None or not isinstance(scorer.model, Network):
+        return None
+    named = NamedColumns.of(scorer.model, scorer.decoder, scorer.traits)
+    raw = np.full(calibrating.graded.shape, np.nan)
+    raw[-calibrating.essays :] = decoded.raw
+    return named and fit_norms(named, calibrating.named_values, calibrating.graded, raw)
+
+
+def _predictions(
+    outputs: Outputs, decoded: Decoded, traits: Sequence[Trait], intervals: Intervals | None
+) -> Predictions:
+    result = partial(result_of, traits, intervals)
+    results = map(result, decoded.score.tolist(), decoded.raw.tolist(), outputs.flags)
+    rows: list[Prediction] = []
+    for part, essays in outputs.parts.items():
+        rows += predictions_of(part, essays, [next(results) for _ in essays], traits)
+    return Predictions(rows)

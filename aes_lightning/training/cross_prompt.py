@@ -8,10 +8,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from numpy.typing import NDArray
 
 from aes_lightning.core.essay import Essay, grades_of
-from aes_lightning.core.rubric import Trait
+from aes_lightning.core.rubric import Rubric, Trait
 from aes_lightning.core.scale import ScoreScale
+from aes_lightning.encoders.features import Features
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint
 from aes_lightning.intake.dataset import Dataset, LeftOut
@@ -19,6 +22,7 @@ from aes_lightning.intake.grades import StatedScale
 from aes_lightning.intake.scales import infer_scale
 from aes_lightning.intake.sources import Source
 from aes_lightning.text.phrases import counted, name_key
+from aes_lightning.text.readings import Reader
 from aes_lightning.training.splits import Split, related_sets
 from aes_lightning.training.task import (
     Task,
@@ -36,6 +40,11 @@ log = logging.getLogger(__name__)
 # Fewer give no fair picture of how long and how varied the prompt's essays are.
 FEWEST_UNSEEN = 20
 
+# On correlations. A tenth and five times as much give the same QWK.
+_PSEUDO_LABEL_PENALTY = 0.1
+# In standard deviations, so that one odd essay does not set a weight or get a wild score.
+_FURTHEST = 3.5
+
 
 class _Graded(NamedTuple):
     """One of the other prompts, for one trait."""
@@ -47,7 +56,7 @@ class _Graded(NamedTuple):
 def cross_prompt_task(
     source: Source, prompts: Sequence[str] | None, fold: int, train_fraction: float
 ) -> Task:
-    """Training and dev are the other prompts' essays, with their scores on the target's scale."""
+    """Take training and dev from the other prompts, with their scores on the target's scale."""
     if prompts is None or len(prompts) != 1:
         raise InputError("split=cross_prompt needs one prompt to test on, as in prompt=3.")
     read = source.read()
@@ -91,14 +100,45 @@ def cross_prompt_task(
     content = data_hash(source, read)
     if read.ungraded:
         content = fingerprint([content, [[e.prompt, e.text] for e in read.ungraded]])
-    return Task([target], traits, split, split, content, left_out, Unseen(texts, means, spreads))
+    unseen = Unseen(texts, means, spreads)
+    return Task([target], Rubric(tuple(traits)), split, split, content, left_out, unseen)
+
+
+def pseudo_labelled(task: Task, read: Reader, language: str) -> list[Essay]:
+    """Give the unseen prompt's essays the scores that the other prompts suggest.
+
+    A hundred words are long for one prompt and short for another, and n-grams or a pretrained
+    model's vectors say more of the topic than of the writing. So only the named features cross
+    over, each standardised within its prompt. A linear model then learns these labels from the
+    target's own text, where it finds what the features miss.
+    """
+    assert task.unseen is not None
+    by_prompt = defaultdict(list)
+    for essay in task.split.train:
+        by_prompt[essay.prompt].append(essay)
+    prompts = [essays for essays in by_prompt.values() if len(essays) > 1] or [task.split.train]
+    encoder = Features(Features.Settings(weight=1), language=language)
+    texts = ([read(essay.text).text for essay in essays] for essays in prompts)
+    features = np.vstack([_features(encoder, of_prompt) for of_prompt in texts])
+    scores = np.vstack([_standard(np.array([e.scores for e in essays])) for essays in prompts])
+    target = _features(encoder, [read(text).text for text in task.unseen.texts])
+    columns = []
+    for column in scores.T:
+        known, given = features[~np.isnan(column)], column[~np.isnan(column)]
+        penalty = _PSEUDO_LABEL_PENALTY * max(len(given), 1) * np.eye(known.shape[1])
+        columns.append(target @ np.linalg.solve(known.T @ known + penalty, known.T @ given))
+    labels = _standard(np.array(columns).T) * task.unseen.spreads + task.unseen.means
+    return [
+        Essay("", text, grades_of((t.name for t in task.traits), scores), task.prompts[0])
+        for text, scores in zip(task.unseen.texts, labels.tolist(), strict=True)
+    ]
 
 
 def _warn_if_related(others: Sequence[Essay], test: Sequence[Essay], target: str) -> None:
-    """A model is flattered by a test essay whose copy, or whose writer, it has learned from."""
+    """Warn of a test essay whose copy, or whose writer, is learned from: it flatters a model."""
     essays = [*others, *test]
-    shared = [own for own in related_sets(essays) if own[0] < len(others) <= own[-1]]
-    if count := sum(index >= len(others) for own in shared for index in own):
+    shared = [rows for rows in related_sets(essays) if rows[0] < len(others) <= rows[-1]]
+    if count := sum(index >= len(others) for rows in shared for index in rows):
         log.warning(
             f"Other prompts have a duplicate, or the same student, for {counted(count, 'essay')} "
             f"of prompt {target}, such as {essays[shared[0][-1]].id} and "
@@ -147,22 +187,24 @@ def _other_prompts(others: Dataset, column: int, trait: Trait) -> dict[str, _Gra
 
 
 def _fill(scale: ScoreScale, scores: Sequence[float]) -> bool:
-    """Whether they come near both ends. Scores of 1 to 6 also lie on a scale of 0 to 10."""
+    """Say whether they come near both ends. Scores of 1 to 6 also lie on a scale of 0 to 10."""
     gap = max(min(scores) - scale.low, scale.high - max(scores))
     return bool(scale.holds(scores).all()) and gap <= max(scale.step, (scale.high - scale.low) / 5)
 
 
 def _moved(essay: Essay, traits: Sequence[Trait], graded: Sequence[dict[str, _Graded]]) -> Essay:
-    """To the same place on the target's scale. The raters' own columns would not follow."""
+    """Move its scores to the target's scale, and drop the raters', which would not follow."""
     scores = []
     for score, trait, of_prompt in zip(essay.scores, traits, graded, strict=True):
-        own = of_prompt.get(essay.prompt)
-        scores.append(float(trait.scale.from_unit(own.scale.to_unit(score))) if own else math.nan)
+        if source := of_prompt.get(essay.prompt):
+            scores.append(float(trait.scale.from_unit(source.scale.to_unit(score))))
+        else:
+            scores.append(math.nan)
     return replace(essay, grades=grades_of((t.name for t in traits), scores), extras={})
 
 
 def _expected(trait: Trait, graded: dict[str, _Graded]) -> tuple[float, float]:
-    """The mean and spread that the target's scores are likely to have.
+    """Estimate the mean and spread that the target's scores are likely to have.
 
     Raters use more of a coarse scale than of a fine one, so where the other prompts' scales differ,
     the spread is read off a line through their steps.
@@ -176,3 +218,14 @@ def _expected(trait: Trait, graded: dict[str, _Graded]) -> tuple[float, float]:
     mean = np.average([unit.mean() for unit in units], weights=weights)
     width = trait.scale.high - trait.scale.low
     return float(trait.scale.from_unit(mean)), float(width * spread.clip(0.05, 0.4))
+
+
+def _features(encoder: Features, texts: Sequence[str]) -> NDArray:
+    values = torch.stack([encoder.prepare(text) for text in texts])
+    return _standard(values.double().numpy()).clip(-_FURTHEST, _FURTHEST)
+
+
+def _standard(values: NDArray) -> NDArray:
+    """Bring each column to mean 0 and spread 1. NaN stays NaN."""
+    known = np.ma.masked_invalid(values)
+    return ((known - known.mean(0)) / (known.std(0) + 1e-9)).filled(np.nan)

@@ -1,65 +1,121 @@
 """The one fit: from essays in memory to a scorer and its held-out predictions.
 
-The Hydra command, `train` and Python all come here. It reads no file of essays, writes nothing
-outside the recipe's cache, and leaves the process as it found it.
+The Hydra command, `train`, the workbench and Python all come here. It reads no file of essays,
+writes nothing outside the recipe's cache, and leaves the process as it found it.
 """
 
 import functools
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import torch
 
-from aes_lightning.core.results import Prediction
-from aes_lightning.scoring.held_out import HeldOut
+from aes_lightning.core.essay import Essay
+from aes_lightning.core.results import Agreement, Predictions, Result
+from aes_lightning.scoring.scorer import Scorer
+from aes_lightning.text.detection import are_alike, detect_language
+from aes_lightning.text.languages import ENGLISH, language_for, language_name
 from aes_lightning.text.readings import READINGS, Reader
-from aes_lightning.text.repeats import text_hashes
+from aes_lightning.training.agreement import agreement_of
 from aes_lightning.training.baselines import baselines
-from aes_lightning.training.cv.fitting import fit_cv
-from aes_lightning.training.fitted import Fitted
-from aes_lightning.training.holdout import fit_holdout
-from aes_lightning.training.language import with_language
-from aes_lightning.training.pseudo_labels import pseudo_labelled
+from aes_lightning.training.calibration import calibrate, plain_predictions
+from aes_lightning.training.learners import Context, Curves, learner_for
 from aes_lightning.training.settings.schema import Recipe
 from aes_lightning.training.task import Task
+from aes_lightning.training.validation import validation_for
 
 if TYPE_CHECKING:
     from pytorch_lightning import Callback
 
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """What a fit gives back."""
+
+    scorer: Scorer
+    predictions: Predictions
+    """Its predictions for the graded essays that it did not learn from."""
+    beside: Mapping[str, Predictions]
+    """The same essays' predictions by other models: the baselines, and that before an RL phase."""
+    ungraded: Sequence[Result]
+    """A result for each of the task's ungraded essays."""
+    agreement: Agreement | None
+    """How well it agrees with the grades, if it was cross-validated."""
+    details: Mapping[str, Any]
+    """The record of what was chosen, for `metrics.json`."""
+    curves: Curves | None
+    prepare: Callable[[Sequence[Essay]], list[Any]] | None
+    """For a network: gives essays as its encoder has prepared them, without doing so again."""
+
 
 def fit(task: Task, recipe: Recipe, callbacks: Sequence["Callback"] = ()) -> Fitted:
-    """`callbacks` join a fit by gradient descent, for its checkpoints, curves and progress."""
+    """Learn, validate and calibrate. `callbacks` join a Lightning fit, as for its checkpoints."""
     read = functools.cache(lambda text: READINGS[recipe.reading](text))
-    recipe = with_language(recipe, task, read)
+    recipe = _with_language(recipe, task, read)
+    context = context_of(task, read, callbacks)
     with torch.random.fork_rng(range(torch.cuda.device_count()) if recipe.optimizer else []):
-        if recipe.protocol == "cv":
-            fitted = fit_cv(task, recipe, read)
-        else:
-            fitted = _fit_with_baselines(task, recipe, read, callbacks)
-    held_out = HeldOut.nameless(fitted.predictions)
-    scorer = replace(
-        fitted.scorer, predictions=held_out, reading=recipe.reading, language=recipe.language
+        validation = validation_for(task, recipe, read)
+        validated = validation.validate(learner_for(task.rubric, recipe, context))
+        scorer, predictions, ungraded = calibrate(validated, task, recipe, read)
+        beside = baselines(validation, task, recipe, context)
+
+    if validated.pretrained:
+        pretrained = plain_predictions(validated.pretrained, recipe.decoding, task.traits)
+        beside = {"pretrained": pretrained} | beside
+    agreement = None
+    if validated.curve:
+        agreement = agreement_of(validated.curve, recipe.decoding, task.traits, beside["length"])
+    learned, encoded = validated.learned, validated.learned.encoded
+    return Fitted(
+        scorer,
+        predictions,
+        beside,
+        ungraded,
+        agreement,
+        {**validated.details, **learned.details},
+        learned.curves,
+        (lambda essays: encoded.prepared(context.to_predict(essays))) if encoded else None,
     )
-    return replace(fitted, scorer=scorer)
 
 
-def _fit_with_baselines(
-    task: Task, recipe: Recipe, read: Reader, callbacks: Sequence["Callback"]
-) -> Fitted:
-    stand_ins = pseudo_labelled(task, read, recipe.corpus_language) if task.unseen else []
-    protocol = functools.partial(fit_holdout, read=read, pseudo_labelled=stand_ins)
+def held_out_predictions(task: Task, recipe: Recipe, read: Reader | None = None) -> Predictions:
+    """Judge a recipe quickly: with no scorer, intervals, flags or baselines."""
+    read = read or functools.cache(READINGS[recipe.reading])
+    learner = learner_for(task.rubric, recipe, context_of(task, read))
+    outputs = validation_for(task, recipe, read).held_out(learner)
+    return plain_predictions(outputs, recipe.decoding, task.traits)
 
-    def by_length(own: Task) -> list[Prediction]:
-        return list(protocol(own, recipe.length_baseline(), is_baseline=True).predictions)
 
-    fitted = protocol(task, recipe, callbacks=callbacks)
-    hashes = text_hashes(read(e.text).with_repeats for e in task.split.train + task.split.dev)
-    scorer = replace(fitted.scorer, reading=recipe.reading, trained_on=np.unique(hashes))
-    return replace(
-        fitted,
-        scorer=scorer,
-        beside=fitted.beside | dict(baselines(task, by_length)),
-        ungraded=scorer.score(essay.text for essay in task.ungraded),
-    )
+def context_of(task: Task, read: Reader, callbacks: Sequence["Callback"] = ()) -> Context:
+    whole = task.whole_split
+    train, held_out = ([e.text for e in part] for part in (whole.train, whole.dev + whole.test))
+    return Context(read, task.prompts, train, held_out, callbacks)
+
+
+def _with_language(recipe: Recipe, task: Task, read: Reader) -> Recipe:
+    """Settle the essays' language, and say what follows from it. `reading=plain` detects none."""
+    essays = (*task.split.train, *(task.ungraded if recipe.protocol == "cv" else ()))
+    detected = detect_language((essay.text for essay in essays), recipe.reading, read)
+    if task.unseen:
+        others, detected = detected, detect_language(task.unseen.texts, recipe.reading, read)
+        if not are_alike(others.language, detected.language):
+            log.warning(
+                f"The unseen prompt's essays are in {language_name(detected.language)}, and those "
+                f"that it learns from in {language_name(others.language)}. Do not trust its scores."
+            )
+    if recipe.language is None and recipe.reading == "plain":
+        for doubt in detected.doubts(ENGLISH):
+            log.warning(f"{doubt} reading=plain takes all for English, unless you set language.")
+        return recipe
+    language = language_for(recipe.language or detected.language)
+    source = "as set" if recipe.language else "going by the essays"
+    log.info(f"Language: {language.name} ({language.code}), {source}.")
+    for doubt in detected.doubts(language.code):
+        log.warning(doubt)
+    if language.lacks:
+        log.log(logging.INFO if language.word_list else logging.WARNING, language.lacks)
+    return recipe.model_copy(update={"language": language.code})

@@ -9,7 +9,6 @@ from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home
 from aes_lightning.intake import memory
 from aes_lightning.intake.sources import TableSource
-from aes_lightning.scoring.held_out import HeldOut
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.training.fitting import fit
 from aes_lightning.training.hardware import warn_of_unused_gpu
@@ -28,7 +27,7 @@ def _settings(
     cache_dir: str | PathLike[str] | None,
     overrides: Sequence[str],
 ) -> Settings:
-    """`arguments` are the settings that `fit` has arguments of its own for."""
+    """Compose the settings. `arguments` are those that `fit` has arguments of its own for."""
     if isinstance(overrides, str):
         raise TypeError('overrides takes a list, such as ["trainer.max_epochs=5"].')
     for override in overrides:
@@ -39,9 +38,9 @@ def _settings(
         is_of_a_file = group == "dataset" and inner not in _DATASET_KEYS
         if is_of_a_file or (group in _OF_THE_COMMAND and key != "hydra.searchpath"):
             raise InputError(f"{key} is a setting of the command line, and fit has no use for it.")
-    own = [f"{key}={value}" for key, value in arguments.items() if value is not None]
+    given = [f"{key}={value}" for key, value in arguments.items() if value is not None]
     names = ",".join(f"trait{number}" for number in range(traits))
-    settings = compose_settings([*own, "dataset=table", f"dataset.score=[{names}]", *overrides])
+    settings = compose_settings([*given, "dataset=table", f"dataset.score=[{names}]", *overrides])
     if settings.trainer.devices != 1:
         # Each further process would run the calling program again, from its first line.
         raise InputError("fit trains on one device. For trainer=ddp, use the command line.")
@@ -57,7 +56,7 @@ def fit_in_memory(
     cache_dir: str | PathLike[str] | None,
     overrides: Sequence[str],
 ) -> Scorer:
-    """`columns` are the essays, scores, prompts and students.
+    """Fit a scorer to `columns`, which are the essays, scores, prompts and students.
 
     They are read as a file's rows would be, so that both give the same scorer.
     """
@@ -75,6 +74,6 @@ def fit_in_memory(
     task = task_from(source.read(table), settings.model_copy(update={"dataset": source}))
     # Under holdout the ungraded essays could only be scored, and nobody would see their scores.
     fitted = fit(task if settings.protocol == "cv" else replace(task, ungraded=()), settings)
-    fitted.scorer.network.cpu()
+    fitted.scorer.model.cpu()
     # Here an id is the essay's place in the input, which names nobody.
-    return replace(fitted.scorer, predictions=HeldOut.of(fitted.predictions))
+    return replace(fitted.scorer, predictions=fitted.predictions.without_extras())

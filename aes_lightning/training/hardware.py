@@ -25,19 +25,20 @@ def choose_accelerator(settings: TrainerSettings) -> Literal["cpu", "cuda", "mps
 
 
 def can_use_gpu(recipe: Recipe) -> bool:
-    """For gradient descent, or to read essays with a frozen model that runs in floats."""
+    """Say whether it has gradient descent, or a frozen model that runs in floats."""
     frozen = configs_named("frozen", recipe.encoder)
-    return recipe.optimizer is not None or any(own.get("precision") != "int8" for own in frozen)
+    return recipe.optimizer is not None or any(part.get("precision") != "int8" for part in frozen)
 
 
 def warn_of_unused_gpu(recipe: Recipe) -> None:
     if recipe.trainer.accelerator == "gpu" and not can_use_gpu(recipe):
-        has_int8 = any(configs_named("frozen", recipe.encoder))
-        log.warning(
+        message = (
             "This model uses no GPU, even with trainer=gpu: its essays are read, and its weights "
             "are fitted, on the CPU."
-            + (" To read them on the GPU, set the frozen model's precision=fp32." * has_int8)
         )
+        if any(configs_named("frozen", recipe.encoder)):
+            message += " To read them on the GPU, set the frozen model's precision=fp32."
+        log.warning(message)
 
 
 def count_devices(settings: TrainerSettings) -> int:
@@ -66,7 +67,7 @@ def choose_precision(settings: TrainerSettings) -> Precision:
 
 
 def cpu_has_bf16() -> bool:
-    """Whether bf16 is in the instruction set. Emulated, it is slower than fp32."""
+    """Say whether bf16 is in the instruction set. Emulated, it is slower than fp32."""
     return torch.cpu.get_capabilities().get("avx512_bf16", False)
 
 

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from aes_lightning import cache
+from aes_lightning.core.essay import Essay
 from aes_lightning.core.rubric import Rubric
 from aes_lightning.encoders import (
     Corpus,
@@ -64,6 +65,19 @@ class Pool:
     median_words: float
     entry: Path | None
     """Where it is cached, if it is."""
+
+    @property
+    def flagged(self) -> dict[int, tuple[str, ...]]:
+        """The flags of each flagged essay, by its hash."""
+        pairs = zip(self.hashes.tolist(), self.flags, strict=True)
+        return {key: flags for key, flags in pairs if flags and "empty" not in flags}
+
+    def rows_of(self, essays: Sequence[Essay]) -> NDArray[np.intp]:
+        row_of = {text: row for row, text in enumerate(self.texts)}
+        return np.array([row_of[essay.text] for essay in essays], dtype=np.intp)
+
+    def flags_of(self, essays: Sequence[Essay]) -> list[tuple[str, ...]]:
+        return [self.flags[row] for row in self.rows_of(essays)]
 
 
 class EncodedPool(NamedTuple):

@@ -20,6 +20,8 @@ from aes_lightning.text.repeats import duplicate_sets, indices_by_key
 
 log = logging.getLogger(__name__)
 
+Rows = NDArray[np.intp]
+
 PARTS = ("train", "dev", "test")
 FOLD_FILES = "fold_*/*_ids.txt"
 _GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
@@ -37,13 +39,13 @@ class Split:
         return type(self)(*([e for e in part if e.prompt in wanted] for part in parts))
 
     def with_train_fraction(self, fraction: float, seed: int) -> Self:
-        """A stratified share of the training essays. A smaller share lies within a larger one."""
+        """Keep a stratified share of the training essays. A smaller one lies within a larger."""
         places = _stratified_places(self.train, [[i] for i in range(len(self.train))], seed)
         return replace(self, train=_chosen(self.train, places < fraction))
 
 
 def read_fold(essays: Sequence[Essay], folds: Path, fold: int) -> Split:
-    """The split in `folds/fold_N/{train,dev,test}_ids.txt`."""
+    """Read the split in `folds/fold_N/{train,dev,test}_ids.txt`."""
     folder = folds / f"fold_{fold}"
     if not folder.is_dir():
         present = sorted(path.name for path in folds.glob("fold_*"))
@@ -78,7 +80,7 @@ def read_fold(essays: Sequence[Essay], folds: Path, fold: int) -> Split:
 def split_by_column(
     essays: Sequence[Essay], dev_fraction: float, test_fraction: float, seed: int
 ) -> Split:
-    """The file's own split. A part that it lacks is taken from its training essays."""
+    """Take the file's own split. A part that it lacks is taken from its training essays."""
     train, dev, test = ([essay for essay in essays if essay.part == part] for part in PARTS)
     places = _stratified_places(train, related_sets(train), seed)
     to_test = places < (0 if test else test_fraction)
@@ -94,7 +96,7 @@ def split_by_column(
 
 
 def warn_if_parted(split: Split, given_by: str) -> None:
-    """A model is flattered by a test essay whose copy, or whose writer, it has learned from."""
+    """Warn of a test essay whose copy, or whose writer, is learned from: it flatters a model."""
     essays = split.train + split.dev + split.test
     parts = [part for part in PARTS for _ in getattr(split, part)]
     if parted := [s for s in related_sets(essays) if parts[s[0]] != parts[s[-1]]]:
@@ -109,7 +111,7 @@ def warn_if_parted(split: Split, given_by: str) -> None:
 def stratified_fold(
     essays: Sequence[Essay], fold: int, dev_fraction: float, test_fraction: float, seed: int
 ) -> Split:
-    """A split with each prompt and score in proportion. No two folds share a test essay.
+    """Split with each prompt and score in proportion. No two folds share a test essay.
 
     Duplicates stay together, and so do one student's essays.
     """
@@ -125,10 +127,18 @@ def stratified_fold(
     return Split(*(_chosen(essays, mask) for mask in (~in_test & ~in_dev, in_dev, in_test)))
 
 
+def deal_folds(groups: Rows, scores: NDArray[np.float64], seed: int, count: int) -> Rows:
+    """Give each essay a fold. Groups are dealt out in order of score, so that folds are alike."""
+    sizes = np.bincount(groups)
+    ties = np.random.default_rng(seed).random(len(sizes))
+    places = np.lexsort([ties, np.bincount(groups, scores) / sizes]).argsort()
+    return (places % count)[groups]
+
+
 def _stratified_places(
     essays: Sequence[Essay], together: Sequence[list[int]], seed: int
 ) -> NDArray[np.float64]:
-    """A place in [0, 1) for each essay, such that any stretch holds each prompt's scores evenly.
+    """Place each essay in [0, 1), such that any stretch holds each prompt's scores evenly.
 
     The sets of essays in `together`, in order of score, are dealt round a circle in golden-ratio
     steps. Unlike a split by class, this copes with a score that occurs once.
@@ -156,7 +166,7 @@ def _chosen(essays: Sequence[Essay], mask: NDArray[np.bool_]) -> list[Essay]:
 
 
 def related_sets(essays: Sequence[Essay]) -> list[list[int]]:
-    """Every index once, in order. A copied essay joins both its students' essays in one set."""
+    """Group the indices of related essays. A copied essay joins both its students' essays."""
     from scipy.cluster.hierarchy import DisjointSet  # Slow to import, and scoring does without it.
 
     joined = DisjointSet(range(len(essays)))

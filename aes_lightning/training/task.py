@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from aes_lightning.core.essay import Essay
-from aes_lightning.core.rubric import Trait
+from aes_lightning.core.rubric import Rubric, Trait
 from aes_lightning.core.scale import ScoreScale
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint
@@ -47,25 +47,31 @@ class Unseen:
 
     texts: Sequence[str]
     means: Sequence[float]
-    """For each trait, the mean that its scores are likely to have, going by the other prompts."""
+    """The mean that each trait's scores are likely to have, going by the other prompts."""
     spreads: Sequence[float]
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
+    """The essays of one fit, with their split and their rubric."""
+
     prompts: list[str]
-    traits: list[Trait]
+    rubric: Rubric
     split: Split
     whole_split: Split
     """The same fold over every prompt in the file, for word vectors to learn from."""
     data_hash: str
-    """Of every essay in the file and any given folds. It is the same for all prompts and folds."""
+    """A hash of the file's essays and any given folds, the same for all prompts and folds."""
     left_out: Sequence[LeftOut] = ()
     """The file's rows that are in no part of the split, whatever their prompt."""
     unseen: Unseen | None = None
-    """Under `split=cross_prompt`, where training and dev essays are of other prompts."""
+    """The target of `split=cross_prompt`, where training and dev essays are of other prompts."""
     ungraded: Sequence[Essay] = ()
     """The prompts' essays that have no score, where they are to be given one."""
+
+    @property
+    def traits(self) -> Sequence[Trait]:
+        return self.rubric.traits
 
     @property
     def pools_prompts(self) -> bool:
@@ -93,7 +99,7 @@ def make_task(
     fold: int,
     train_fraction: float = 1,
 ) -> Task:
-    """`dataset` is what `source` read."""
+    """Split what `source` read into training, dev and test essays."""
     prompts = chosen_prompts(dataset, prompts)
     content, dataset = data_hash(source, dataset), with_traits_of(dataset, prompts)
     whole = whole_split(source, dataset, prompts, fold)
@@ -108,11 +114,11 @@ def make_task(
         for essay in dataset.essays
         if essay.id not in used
     ]
-    return Task(prompts, traits, split, smaller, content, left_out)
+    return Task(prompts, Rubric(tuple(traits)), split, smaller, content, left_out)
 
 
 def with_traits_of(dataset: Dataset, prompts: Sequence[str]) -> Dataset:
-    """Without the traits that none of these prompts is scored on."""
+    """Drop the traits that none of these prompts is scored on."""
     if not dataset.scales:
         return dataset
     kept = [any(scales) for scales in zip(*(dataset.scales[p] for p in prompts), strict=True)]
@@ -120,7 +126,7 @@ def with_traits_of(dataset: Dataset, prompts: Sequence[str]) -> Dataset:
         dataset,
         essays=[replace(e, grades=tuple(compress(e.grades, kept))) for e in dataset.essays],
         traits=tuple(compress(dataset.traits, kept)),
-        scales={prompt: tuple(compress(own, kept)) for prompt, own in dataset.scales.items()},
+        scales={p: tuple(compress(scales, kept)) for p, scales in dataset.scales.items()},
     )
 
 
@@ -173,7 +179,7 @@ def data_hash(source: Source, dataset: Dataset) -> str:
         content.append([[essay.student, essay.part] for essay in dataset.essays])
     if any(dataset.notations):
         content.append(
-            [own and [sorted(own.names.items()), own.suffix] for own in dataset.notations]
+            [each and [sorted(each.names.items()), each.suffix] for each in dataset.notations]
         )
     if source.folds is not None:
         content += [sorted(read_text(f).split()) for f in sorted(source.folds.glob(FOLD_FILES))]
@@ -219,7 +225,7 @@ def _check_enough(split: Split, dataset: Dataset) -> None:
 def whole_task(
     source: Source, dataset: Dataset, prompts: Sequence[str] | None, train_fraction: float = 1
 ) -> Task:
-    """Every graded essay of the prompts is a training essay."""
+    """Make every graded essay of the prompts a training essay."""
     if not dataset.essays and dataset.ungraded:
         raise _too_few(dataset, 0)
     prompts = chosen_prompts(dataset, prompts)
@@ -237,11 +243,11 @@ def whole_task(
                 "and stronger essays too."
             )
     traits = find_traits(dataset, prompts, whole.of_prompts(prompts))
-    return Task(prompts, traits, split, split, content, dataset.left_out)
+    return Task(prompts, Rubric(tuple(traits)), split, split, content, dataset.left_out)
 
 
 def with_ungraded(task: Task, dataset: Dataset) -> Task:
-    """One that another row has graded stays left out, and so does one of a prompt not learned."""
+    """Add the ungraded essays, but not those graded in another row or of a prompt not learned."""
     prompts = set(map(name_key, task.prompts))
     graded = {(essay.id, essay.text) for essay in dataset.essays}
     ungraded, causes = [], {}
@@ -273,7 +279,7 @@ def _too_few(dataset: Dataset, graded: int) -> InputError:
 
 
 def find_traits(dataset: Dataset, prompts: Sequence[str], split: Split) -> list[Trait]:
-    """`split` holds the essays of `prompts`, which must share each trait's scale."""
+    """Find each trait's scale, which `prompts` must share. `split` holds their essays."""
     traits = []
     for column, name in enumerate(dataset.traits):
         scales: Mapping[str, ScoreScale | None]
@@ -359,7 +365,7 @@ def _as_stated(scale: ScoreScale) -> str:
 
 
 def _warn_if_sparse(split: Split, column: int, name: str) -> None:
-    """Of a further trait, which may be missing for most essays."""
+    """Warn of a further trait, which may be missing for most essays."""
     train, dev = (len(_scored(essays, column)) for essays in (split.train, split.dev))
     if train < min(_FEWEST_FOR_A_TRAIT, len(split.train)):
         log.warning(

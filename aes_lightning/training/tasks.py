@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from aes_lightning.intake.dataset import Dataset
 from aes_lightning.training.cross_prompt import cross_prompt_task
-from aes_lightning.training.settings.schema import GradientObjective, Settings
+from aes_lightning.training.settings.schema import Settings
 from aes_lightning.training.splits import Split
 from aes_lightning.training.task import Task, make_task, warn_of_left_out, whole_task, with_ungraded
 
@@ -14,9 +14,9 @@ def task_of(settings: Settings) -> Task:
         return task_from(settings.dataset.read(), settings)
     which = (settings.dataset, settings.prompt, settings.fold, settings.train_fraction)
     task = cross_prompt_task(*which)
-    if isinstance(settings.objective, GradientObjective):
+    if not settings.objective.learns_from_pseudo_labels:
         return task
-    # A closed-form fit is made for the target's text, so other prompts' essays cannot judge it.
+    # Its model is made for the target's text, so other prompts' essays cannot judge it.
     return replace(task, split=Split(task.split.train + task.split.dev, [], task.split.test))
 
 

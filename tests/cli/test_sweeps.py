@@ -72,7 +72,7 @@ def test_each_job_of_a_ddp_sweep_trains_its_own_config_on_both_ranks(tmp_path):
         settings = tiny_settings(alone, *overrides, f"fold={fold}")
         module, data = untrained(settings)
         module.load_state_dict(saved["phases"][0]["best_weights"])
-        at_the_switch = module.network.predict(data.train.prepared).log_probs.exp()
+        at_the_switch = module.network.predict_prepared(data.train.prepared).log_probs.exp()
         unmoved = (saved["table"] - at_the_switch).abs().amax((1, 2)) < 1e-6
         assert unmoved.sum() <= 13  # The phase's first batch still has the switch's weights.
 

@@ -147,7 +147,7 @@ WITH_THE_REAL_MODEL = """
 import sys, torch
 from aes_lightning.encoders import Corpus, fit_encoder
 from aes_lightning.training.settings.composition import compose_settings
-from aes_lightning.training.cv.prior import part_name
+from aes_lightning.training.linear.prior import part_name
 
 settings, corpus = compose_settings(["model=hybrid"]), Corpus(sys.argv[1:])
 config = settings.encoder["parts"]["frozen"]

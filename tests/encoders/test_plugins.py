@@ -82,7 +82,7 @@ def test_python_trains_with_it_and_a_new_process_opens_the_scorer(site, tmp_path
 
 def test_a_package_can_neither_replace_our_encoder_nor_misname_its_own(site, monkeypatch):
     monkeypatch.syspath_prepend(site)
-    encoder = aes_lightning.fit(ESSAYS, SCORES, model="length").network.encoder
+    encoder = aes_lightning.fit(ESSAYS, SCORES, model="length").model.encoder
     assert type(encoder).__name__ == "Length"
     with pytest.raises(InputError, match="whose name is 'misnamed'"):
         aes_lightning.fit(ESSAYS, SCORES, model="length", overrides=["encoder.name=misnamed"])

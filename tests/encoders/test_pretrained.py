@@ -120,7 +120,7 @@ def test_a_fine_tuned_scorer_learns_by_rl_and_needs_its_model_no_more(tmp_path):
     untrained, _ = load_pretrained(settings, exact_revision(settings))
     shutil.rmtree(folder)
     assert [row["phase"] for row in read_rows(run / "curves.csv")] == ["supervised", "rl"]
-    trained = aes_lightning.load(run).network.encoder.model
+    trained = aes_lightning.load(run).model.encoder.model
     assert not torch.equal(*(m.encoder.layer[0].output.dense.weight for m in (trained, untrained)))
     assert str(tmp_path) not in str(read_json(run / "scorer/scorer.json")["fitted"])
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from aes_lightning.encoders.base import BATCH_TOKENS, length_batches
 from aes_lightning.encoders.words import tokenize
 from aes_lightning.text.cleaning import clean
-from aes_lightning.training.embeddings.word2vec import word2vec
+from aes_lightning.training.embeddings import word2vec
 from aes_lightning.training.settings.schema import Word2VecEmbedding
 from tests.running import sample_rows
 

@@ -110,7 +110,7 @@ def test_members_that_do_not_fit_are_refused(members, change, message, tmp_path)
 
 def test_cross_validated_prompts_combine_only_with_their_like_and_say_so(by_prompt, tmp_path):
     data = ["dataset=asap", f"dataset.path={by_prompt.parent / 'asap.tsv'}", "+model=length"]
-    runs = [train_tiny(tmp_path / own, *data, "protocol=cv", f"prompt={own}") for own in "35"]
+    runs = [train_tiny(tmp_path / p, *data, "protocol=cv", f"prompt={p}") for p in "35"]
     combine_runs(runs, tmp_path / "both")
     assert read_json(tmp_path / "both/run.json")["settings"]["protocol"] == "cv"
     held_out = train_tiny(tmp_path / "held out", *data, "prompt=5")

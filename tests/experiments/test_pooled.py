@@ -98,7 +98,7 @@ def test_records_keep_pooled_figures_and_out_of_the_mean(pooled_run, tmp_path):
 
 def test_the_saved_coordinates_are_the_pca_of_the_essay_vectors(pooled_run):
     rows, essays = read_rows(pooled_run / "pca.csv"), sample_rows()
-    encoder = aes_lightning.load(pooled_run).network.encoder
+    encoder = aes_lightning.load(pooled_run).model.encoder
     for chosen, prefix in ((rows, ""), ([row for row in rows if row["prompt"] == "3"], "prompt_")):
         vectors = encode(encoder, [essays[int(row["id"])]["essay"] for row in chosen]).detach()
         saved = [[float(row[prefix + axis]) for axis in "xy"] for row in chosen]

@@ -69,7 +69,7 @@ def test_other_test_essays_and_scores_change_nothing_that_was_learned(run, prese
 
 
 def learned(run):
-    """All that its scorer holds, but for the predictions on dev and test."""
+    """Read all that its scorer holds, but for the predictions on dev and test."""
     description = read_json(run / "scorer/scorer.json") | {"checksum": None, "held_out": None}
     tensors = load_file(run / "scorer/weights.safetensors")
     return description, {k: x.tobytes() for k, x in tensors.items() if "held_out." not in k}

@@ -13,7 +13,7 @@ import wandb
 from wandb.proto.wandb_internal_pb2 import Record
 
 from aes_lightning.experiments import tracking
-from aes_lightning.experiments.dashboard import build_workspace
+from aes_lightning.experiments.tracking import build_workspace
 from tests import stand_ins
 from tests.running import TINY, cli, read_json, read_rows, sample_rows, stop_at, train_tiny
 
@@ -22,7 +22,7 @@ WHOLE, LAST = 1, 4
 
 
 def records(path):
-    """A .wandb file is a LevelDB log of protocol buffers."""
+    """Read a .wandb file, which is a LevelDB log of protocol buffers."""
     data, at, pieces = path.read_bytes(), FILE_HEADER, b""
     while at + CHUNK_HEADER <= len(data):
         if (room := -at % BLOCK) and room < CHUNK_HEADER:
@@ -41,7 +41,7 @@ def values(items):
 
 
 def read_back(folder):
-    """Each time that the job in `folder` ran: its W&B run, history and summary."""
+    """Give the W&B run, history and summary of each time that the job in `folder` ran."""
     for path in sorted(folder.glob("wandb/offline-run-*/*.wandb")):
         if not (every := list(records(path))):
             continue  # Stopped before W&B first wrote.
@@ -65,7 +65,7 @@ def no_account(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def sweep(no_account, tmp_path_factory):
-    """Two jobs, of which the second was stopped and resumed."""
+    """Run two jobs, of which the second was stopped and resumed."""
     folder = tmp_path_factory.mktemp("wandb")
     arguments = ["-m", "+model=rl_dilated", *TINY, "trainer.max_epochs=6", "fold=0,1"]
     arguments += ["logger=wandb", "logger.offline=true"]

@@ -19,7 +19,7 @@ def drawn(rng, count, noise=0.6):
 
 
 def outcomes(held_out, max_error, noise=0.6):
-    """Over many scorers: the mean error of their decisions, and the mean share for review."""
+    """Give the mean error of many scorers' decisions, and their mean share for review."""
     rng, each = np.random.default_rng(0), []
     for _ in range(300):
         rule = PassRule.fit(

@@ -84,7 +84,7 @@ def test_reasons_add_up_to_the_raw_score(model, request):
 def test_wording_is_what_the_unnamed_columns_give(model, request):
     """It is found as the rest, so adding up does not show that it is right."""
     scorer = request.getfixturevalue(model)
-    explanations, network = scorer.explain(NEW[:8]), scorer.network
+    explanations, network = scorer.explain(NEW[:8]), scorer.model
     vectors = network.vectors([network.encoder.prepare(why.text) for why in explanations]).toarray()
     vectors[:, : FEATURES.width] = 0
     if model == "hybrid":
@@ -141,7 +141,7 @@ def test_a_reward_for_mistakes_is_never_given_as_a_reason():
     scorer = aes_lightning.fit(
         GRADED["essay"][:30], 7 - GRADED["overall"][:30], overrides=["objective.signs=false"]
     )
-    weights = scorer.network.head.linear.weight[0, : FEATURES.width].tolist()
+    weights = scorer.model.head.linear.weight[0, : FEATURES.width].tolist()
     assert max(weights[FEATURES.measures.index(name)] for name in MISTAKES[:2]) > 0
     clean, misspelt = map(points_by_name, scorer.explain([NEW[0], NEW[0].replace("the", "thqe")]))
     assert misspelt.get("spelling", 0) <= clean.get("spelling", 0)
@@ -171,7 +171,7 @@ def test_features_without_a_sentence_are_those_of_measuring_again(sentences):
 @pytest.mark.parametrize("model", ["ridge", "hybrid"])
 def test_sentences_get_the_points_of_scoring_again_without_each(model, request, monkeypatch):
     scorer = request.getfixturevalue(model)
-    quick = replace(scorer, network=deepcopy(scorer.network))
+    quick = replace(scorer, model=deepcopy(scorer.model))
     if model == "hybrid":
         # So that a token's state depends on no other, and the two ways must agree.
         def without_context(folder):

@@ -14,6 +14,7 @@ from aes_lightning.scoring.flags import REASONS
 from aes_lightning.scoring.flags.flagger import Flagger, describe_flagger, rebuild_flagger
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.calibration import fit_flagger
+from aes_lightning.training.fitting import fit
 from aes_lightning.training.task import Unseen
 from aes_lightning.training.tasks import task_of
 from tests.running import sample_rows, tiny_settings
@@ -182,9 +183,11 @@ def test_essays_with_nothing_in_common_can_be_learned():
 
 
 def test_flags_survive_saving_and_change_no_score(sample_run, tmp_path):
+    split = task_of(tiny_settings(tmp_path)).split
+    parts = split.train, split.dev
     scorer = replace(
         aes_lightning.load(sample_run),
-        flagger=fit_flagger(task_of(tiny_settings(tmp_path)), READINGS["plain"]),
+        flagger=fit_flagger(*([e.text for e in part] for part in parts), READINGS["plain"]),
     )
     scorer.save(tmp_path)
     random = Random(0)
@@ -203,6 +206,7 @@ def test_an_unseen_prompts_own_texts_say_what_is_on_topic(tmp_path):
     task = task_of(tiny_settings(tmp_path))
     others = [replace(essay, text=other_topic(80, random)) for essay in task.split.train]
     task = replace(task, split=replace(task.split, train=others, dev=others))
-    for unseen, least, most in [(None, 0.85, 1), (Unseen([*LEARNED, " "], [], []), 0, 0.1)]:
-        flagger = fit_flagger(replace(task, unseen=unseen), READINGS["plain"])
+    recipe = tiny_settings(tmp_path, "+model=length", "reading=plain")
+    for unseen, least, most in [(None, 0.85, 1), (Unseen([*LEARNED, " "], [3], [1]), 0, 0.1)]:
+        flagger = fit(replace(task, unseen=unseen), recipe).scorer.flagger
         assert least <= share_flagged(flagger, NEW) <= most

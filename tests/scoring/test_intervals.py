@@ -21,7 +21,7 @@ SCALES = [ScoreScale(0, 3), ScoreScale(1, 5, 0.5), ScoreScale(0, 60), ScoreScale
 
 
 def simulate(random, scale, essays, disagreement):
-    """One trait. With `disagreement` the score is not the nearest to `raw`, as under argmax."""
+    """Simulate a trait. With `disagreement` the score is not `raw`'s nearest, as under argmax."""
     position = random.uniform(size=(essays, 1))
     human, score = (
         scale.nearest(scale.from_unit(position + random.normal(0, noise, position.shape)))

@@ -9,7 +9,7 @@ import pytest
 import aes_lightning
 from aes_lightning import InputError
 from aes_lightning.files import write_json
-from aes_lightning.scoring.saved import FORMAT, _checksum
+from aes_lightning.scoring.saved import NETWORK_FORMAT, _checksum
 from tests.running import read_json, sample_rows
 
 # One folder for each format version. Never remake one: users' scorers are not remade either.
@@ -17,7 +17,7 @@ STORED = Path(__file__).parents[1] / "stored"
 
 
 def test_the_current_format_has_stored_scorers():
-    assert list(STORED.glob(f"format-{FORMAT}/*/scorer"))
+    assert list(STORED.glob(f"format-{NETWORK_FORMAT}/*/scorer"))
 
 
 @pytest.mark.parametrize(
@@ -94,6 +94,8 @@ def test_other_line_ends_are_not_damage(sample_run, copy):
         {"flags": {"language": "en", "shortest": 1, "longest": 9, "limits": {"new": [0, 1]}}},
         {"flags": {"language": "../en", "shortest": 1, "longest": 9, "limits": {}}},
         {"explanations": True},
+        {"encoder": None},
+        *({"format": 4, "learner": name} for name in ("os", "..fitting", "__init__", "gradient")),
     ],
 )
 def test_a_whole_scorer_with_parts_that_are_not_ours_is_refused(copy, change):

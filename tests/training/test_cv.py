@@ -16,11 +16,11 @@ from aes_lightning.intake.corpora.sample import SAMPLE_FILE
 from aes_lightning.metrics import qwk
 from aes_lightning.scoring.flags.flagger import flag_pool
 from aes_lightning.text.readings import READINGS
-from aes_lightning.training.cv import ridge
-from aes_lightning.training.cv.validation import deal_folds
+from aes_lightning.training.linear import solvers
 from aes_lightning.training.linear.prior import find_prior
 from aes_lightning.training.pool import encode_pool, read_pool
 from aes_lightning.training.settings.composition import compose_settings
+from aes_lightning.training.splits import deal_folds
 
 FRAME = pd.read_csv(SAMPLE_FILE)[:150]
 ESSAYS, SCORES = FRAME["essay"], FRAME["overall"]
@@ -45,15 +45,15 @@ def test_the_closed_forms_equal_fitting_again_without_each_group(essays, width, 
     rng = np.random.default_rng(seed)
     vectors, targets = rng.normal(size=(essays, width)).astype(np.float32), rng.random(essays)
     groups = rng.integers(essays // 2, size=essays)
-    coordinates = ridge.Coordinates(sparse.csr_array(vectors))
-    fit = ridge.Ridge(coordinates.values, groups, [3]).fit(targets, np.zeros(essays))
+    coordinates = solvers.Coordinates(sparse.csr_array(vectors))
+    fit = solvers.Ridge(coordinates.values, groups, [3]).fit(targets, np.zeros(essays))
 
     theirs = TheirRidge(3).fit(vectors, targets)
     assert coordinates.on_vectors(fit.weights) == pytest.approx(theirs.coef_, abs=1e-5)
     assert fit.bias == pytest.approx(theirs.intercept_, abs=1e-5)
-    for own in (groups == group for group in set(groups)):
-        without = TheirRidge(3).fit(vectors[~own], targets[~own])
-        assert fit.left_out[own] == pytest.approx(without.predict(vectors[own]), abs=1e-5)
+    for rows in (groups == group for group in set(groups)):
+        without = TheirRidge(3).fit(vectors[~rows], targets[~rows])
+        assert fit.left_out[rows] == pytest.approx(without.predict(vectors[rows]), abs=1e-5)
 
 
 def test_a_prior_counts_where_it_fits_and_less_as_essays_are_added():
@@ -63,10 +63,10 @@ def test_a_prior_counts_where_it_fits_and_less_as_essays_are_added():
 
     def fit(count, weights):
         prior = (vectors @ weights)[:count] / (vectors @ weights).std()
-        learner = ridge.Ridge(vectors[:count], np.arange(count), [0.5, 2])
-        own, alone = (learner.fit(targets[:count], p) for p in (prior, 0 * prior))
-        pull = own.predict(vectors, vectors @ weights / (vectors @ weights).std())
-        return own.prior_weight, np.std(pull - alone.predict(vectors, 0))
+        learner = solvers.Ridge(vectors[:count], np.arange(count), [0.5, 2])
+        pulled, alone = (learner.fit(targets[:count], p) for p in (prior, 0 * prior))
+        pull = pulled.predict(vectors, vectors @ weights / (vectors @ weights).std())
+        return pulled.prior_weight, np.std(pull - alone.predict(vectors, 0))
 
     assert fit(30, truth)[0] > 0.6
     assert fit(30, -truth)[0] < 0.05
@@ -75,7 +75,7 @@ def test_a_prior_counts_where_it_fits_and_less_as_essays_are_added():
 
 def test_past_the_landmarks_every_essay_is_still_learned_from(monkeypatch, cache):
     exact = aes_lightning.fit(ESSAYS, graded(100), cache_dir=cache)
-    monkeypatch.setattr(ridge, "MOST_LANDMARKS", 50)
+    monkeypatch.setattr(solvers, "MOST_LANDMARKS", 50)
     approximate = aes_lightning.fit(ESSAYS, graded(100), cache_dir=cache)
     assert len(approximate.held_out) == 100
     assert 0.98 < np.corrcoef(raws(exact), raws(approximate))[0, 1] < 1 - 1e-6
@@ -83,7 +83,7 @@ def test_past_the_landmarks_every_essay_is_still_learned_from(monkeypatch, cache
 
 def test_folds_keep_groups_together():
     groups = np.random.default_rng(0).permutation(np.arange(90) // 3)
-    folds = deal_folds(groups, np.arange(90.0), seed=0)
+    folds = deal_folds(groups, np.arange(90.0), seed=0, count=20)
     assert len(set(zip(groups, folds, strict=True))) == 30
     assert len(set(folds)) == 20
 
@@ -113,7 +113,7 @@ def test_thirty_graded_essays_give_a_scorer_for_the_rest(cache):
     scorer = aes_lightning.fit(ESSAYS, graded(30), cache_dir=cache)
     results = scorer.score(ESSAYS[30:])
     by_length = aes_lightning.fit(ESSAYS, graded(30), model="length").score(ESSAYS[30:])
-    ours, baseline = (qwk(SCORES[30:], [r.score for r in own]) for own in (results, by_length))
+    ours, baseline = (qwk(SCORES[30:], [r.score for r in given]) for given in (results, by_length))
     assert ours > max(baseline, 0.7)
     held = [r.low <= human <= r.high for r, human in zip(results, SCORES[30:], strict=True)]
     assert np.mean(held) > 0.8

@@ -104,12 +104,12 @@ def test_a_scorer_in_floats_is_sent_to_the_gpu_where_there_is_one(machine, monke
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It asks GNU's OpenMP.")
-@pytest.mark.parametrize(("own", "spins"), [({}, "300"), ({"OMP_WAIT_POLICY": "passive"}, "0")])
-def test_the_commands_threads_spin_briefly_unless_the_user_says(own, spins):
+@pytest.mark.parametrize(("given", "spins"), [({}, "300"), ({"OMP_WAIT_POLICY": "passive"}, "0")])
+def test_the_commands_threads_spin_briefly_unless_the_user_says(given, spins):
     others = {key: value for key, value in os.environ.items() if key != "GOMP_SPINCOUNT"}
     done = subprocess.run(
         [sys.executable, "-m", "aes_lightning", "score", "nowhere", SAMPLE_FILE],
-        env=others | own | {"OMP_DISPLAY_ENV": "verbose"},
+        env=others | given | {"OMP_DISPLAY_ENV": "verbose"},
         capture_output=True,
         text=True,
     )

@@ -55,7 +55,7 @@ def test_packs_are_other_essays_of_the_prompt_drawn_evenly():
 
 
 def gradient_error(estimator, samples):
-    """How far the mean sampled gradient is from the exact one, as a share of its length."""
+    """Measure how far the mean sampled gradient is from the exact one, as a share of its length."""
     torch.manual_seed(0)
     others_gold = torch.randint(4, (1, 7, 63, 1))
     others_given = (others_gold + torch.randint(-1, 2, others_gold.shape)).clamp(0, 3)

@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 import aes_lightning
 from aes_lightning.encoders import fit_encoder
 from aes_lightning.encoders.base import Corpus, no_word_vectors
-from aes_lightning.training.ridge import kernel_of, ridge_path
+from aes_lightning.training.linear.solvers import kernel_of, ridge_path
 from tests.running import read_json, read_rows, sample_rows, train_tiny
 
 TEXTS = [row["essay"] for row in sample_rows()]

@@ -6,11 +6,9 @@ import pytest
 from aes_lightning import InputError
 from aes_lightning.experiments.resuming import describe_run
 from aes_lightning.experiments.run import train
-from aes_lightning.text.readings import READINGS
-from aes_lightning.training.encoding import encode
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.tasks import task_of
-from tests.running import cli
+from tests.running import cli, learner_of
 
 RL = "+model=rl_dilated"
 
@@ -80,8 +78,8 @@ def test_a_closed_form_run_is_the_same_whatever_gradient_descent_is_told():
 @pytest.mark.parametrize(("model", "unread"), [("length", True), ("ffn_fixed", False)])
 def test_word_vectors_that_nothing_reads_are_named(caplog, model, unread):
     settings = compose_settings([f"+model={model}", "embedding=random"])
-    task = task_of(settings)
-    encode(task, settings, READINGS["plain"], task.split.train)
+    learner, essays, _ = learner_of(settings)
+    learner.encode(essays)
     assert ("`embedding` changes nothing" in caplog.text) == unread
 
 
@@ -111,6 +109,6 @@ def test_names_stay_as_they_were_typed(typed, prompts):
 def test_the_advice_on_a_comma_in_a_prompt_works(name):
     with pytest.raises(InputError) as refusal:
         compose_settings([f"prompt={name}"])
-    as_list, as_one = (shlex.split(own) for own in re.findall('".+?"', str(refusal.value)))
+    as_list, as_one = (shlex.split(advice) for advice in re.findall('".+?"', str(refusal.value)))
     assert compose_settings(as_list).prompt == name.split(", ")
     assert compose_settings(as_one).prompt == [name]

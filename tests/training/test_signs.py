@@ -8,9 +8,14 @@ from sklearn.linear_model import Ridge as TheirRidge
 
 import aes_lightning
 from aes_lightning.intake.corpora.sample import SAMPLE_FILE
-from aes_lightning.training.cv.ridge import Coordinates, Ridge
-from aes_lightning.training.ridge import kernel_of, ridge_path, ridge_with_signs
-from aes_lightning.training.signs import Signs
+from aes_lightning.training.linear.solvers import (
+    Coordinates,
+    Ridge,
+    Signs,
+    kernel_of,
+    ridge_path,
+    ridge_with_signs,
+)
 
 # The second is a mistake that helps. The third rises with the scores, but only as the first does.
 SIGNS = Signs(np.array([2, 3, 4]), np.array([False, True, False]))
@@ -59,8 +64,8 @@ def test_mistakes_earn_nothing_even_where_the_grades_reward_them(protocol):
         scorer = aes_lightning.fit(
             frame["essay"], 7 - frame["overall"], protocol=protocol, overrides=overrides
         )
-        signs = Signs.of(scorer.network.encoder)
-        return scorer.network.head.linear.weight[0, signs.columns[signs.is_mistake]].detach()
+        signs = Signs.of(scorer.model.encoder)
+        return scorer.model.head.linear.weight[0, signs.columns[signs.is_mistake]].detach()
 
     assert weights_of_mistakes().max() < 1e-7
     assert weights_of_mistakes("objective.signs=false").max() > 0.01

@@ -125,7 +125,7 @@ def from_file(path):
 def test_a_run_keeps_a_files_vectors_fixed_and_says_how_many_it_found(tmp_path, caplog):
     caplog.set_level(logging.INFO, "aes_lightning")
     run = train_tiny(tmp_path / "run", *from_file(INPUTS / "vectors-header.txt"))
-    bag = aes_lightning.load(run).network.encoder.inner
+    bag = aes_lightning.load(run).model.encoder.inner
     assert bag.embedding.weight[bag.rows["library"]].tolist() == pytest.approx(RIGHT["library"])
     assert f"has 3 of the vocabulary's {len(bag.rows):,} words" in caplog.text
 

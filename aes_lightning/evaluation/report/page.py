@@ -28,7 +28,7 @@ from aes_lightning.scoring.flags import REASONS
 from aes_lightning.templates import templates_of
 
 if TYPE_CHECKING:
-    from aes_lightning.training.fitted import Fitted
+    from aes_lightning.training.fitting import Fitted
 
 PAGE, SUMMARY = "report.html", "summary.csv"
 # Beyond these the page says what it leaves to summary.csv, which has everything.

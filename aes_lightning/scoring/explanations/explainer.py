@@ -89,7 +89,7 @@ class Explainer:
     ) -> Iterator[Explanation]:
         """Explain `essays`, which are as they were given. `results_of` is the scorer's scoring."""
         prepared, spans, points = zip(*(self.judge.read(essay.text) for essay in read), strict=True)
-        output = self.network.predict(prepared)
+        output = self.network.predict_prepared(prepared)
         unclipped = self.decoder.unclipped(output.position.numpy(), self.traits)
         values = self.named.values(prepared) if self.named else unclipped
         headed = [
@@ -275,7 +275,7 @@ class SentenceJudge:
         if self._weights is None:
             prepared = encoder.prepare(text)
             rests = [encoder.prepare((text[:a] + text[b:]).strip()) for a, b in pairwise(cuts)]
-            positions = self.network.predict([prepared, *rests]).position.numpy()
+            positions = self.network.predict_prepared([prepared, *rests]).position.numpy()
             raws = self.decoder.unclipped(positions, self.traits)
             losses = raws[0] - raws[1:]
         else:

@@ -1,37 +1,139 @@
-"""Word vectors for the encoders that read them."""
+"""Word vectors for the encoders that read them: by word2vec, from a file, or random."""
 
+import logging
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from aes_lightning.cache import entry_path, locked_entry, read_entry, write_entry
 from aes_lightning.encoders.base import WordVectors
+from aes_lightning.encoders.words import tokenize
+from aes_lightning.errors import InputError
 from aes_lightning.text.languages import ENGLISH
 from aes_lightning.text.words import with_spaces
-from aes_lightning.training.settings import schema
+from aes_lightning.training.embeddings.vector_file import read_vectors
+from aes_lightning.training.settings.schema import (
+    Embedding,
+    FileEmbedding,
+    GensimEmbedding,
+    Word2VecEmbedding,
+)
+
+log = logging.getLogger(__name__)
+
+# Raise it with any change to the tokens or to the training below, or old entries will be used.
+_WORD2VEC_VERSION = 3
+# As word2vec's are scaled, and near GloVe's own, so that one learning rate suits them all.
+_RANDOM_SPREAD = 0.5
 
 
 def word_vectors(
-    settings: schema.Embedding,
+    settings: Embedding,
     train: Sequence[str],
     held_out: Iterable[str],
     cache: Path | None,
     language: str = ENGLISH,
 ) -> WordVectors:
-    """From the cleaned essays of every prompt. Only `embedding.text=all` reads `held_out`."""
-    # Imported here, since NLTK and gensim take seconds to import.
-    from aes_lightning.training.embeddings.vocabulary import random_vectors, vectors_from
-    from aes_lightning.training.embeddings.word2vec import word2vec
-
+    """Make vectors from every prompt's cleaned essays. Only `text=all` reads `held_out`."""
     if language != ENGLISH:
         train, held_out = list(map(with_spaces, train)), map(with_spaces, held_out)
     match settings:
-        case schema.Word2VecEmbedding():
+        case Word2VecEmbedding():
             texts = [*train, *held_out] if settings.text == "all" else train
             return word2vec(texts, settings, cache)
-        case schema.FileEmbedding():
+        case FileEmbedding():
             return vectors_from(settings.path, train, settings)
-        case schema.GensimEmbedding():
+        case GensimEmbedding():
+            # It imports gensim, which takes seconds.
             from aes_lightning.training.embeddings.downloads import downloaded
 
             return vectors_from(downloaded(settings.model), train, settings)
         case _:
             return random_vectors(train, settings)
+
+
+def word2vec(texts: Sequence[str], settings: Word2VecEmbedding, cache: Path | None) -> WordVectors:
+    """Train word2vec on cleaned texts. It is cached, so a sweep trains it once for each fold."""
+    if cache is None:
+        words, vectors = _train_word2vec(texts, settings)
+    else:
+        words, vectors = _cached_word2vec(texts, settings, cache)
+    return WordVectors(words, torch.tensor(vectors), settings.trainable)
+
+
+def _cached_word2vec(
+    texts: Sequence[str], settings: Word2VecEmbedding, cache: Path
+) -> tuple[list[str], NDArray]:
+    options = settings.model_dump(exclude={"text", "trainable"})
+    path = entry_path(cache, "word2vec", [_WORD2VEC_VERSION, version("gensim"), options, texts])
+    with locked_entry(path):
+        if entry := read_entry(path):
+            return entry["words"].tobytes().decode().split(), entry["vectors"]
+        words, vectors = _train_word2vec(texts, settings)
+        encoded = np.frombuffer(" ".join(words).encode(), np.uint8)
+        write_entry(path, {"words": encoded, "vectors": vectors})
+    return words, vectors
+
+
+def _train_word2vec(texts: Sequence[str], settings: Word2VecEmbedding) -> tuple[list[str], NDArray]:
+    from gensim.models import Word2Vec  # Slow to import, and not needed when the cache has them.
+
+    log.info(f"Training word2vec on {len(texts):,} essays.")
+    sentences = [tokenize(text) for text in texts]
+    # One worker and a fixed seed: only then does word2vec repeat exactly.
+    model = Word2Vec(
+        vector_size=settings.size,
+        window=settings.window,
+        min_count=settings.min_count,
+        sg=1,
+        workers=1,
+        seed=0,
+    )
+    model.build_vocab(sentences)
+    if len(model.wv) < 2:
+        raise InputError(
+            f"Too few words occur {settings.min_count} times in the essays to train word vectors."
+        )
+    model.train(sentences, total_examples=len(sentences), epochs=settings.epochs)
+    # On few essays the vectors are tiny and all point one way. Centred and at one spread, they
+    # suit the same learning rate whatever the corpus.
+    centred = model.wv.vectors - model.wv.vectors.mean(0)
+    return model.wv.index_to_key, (centred * (0.5 / centred.std())).astype(np.float32)
+
+
+def random_vectors(texts: Sequence[str], settings: Embedding) -> WordVectors:
+    words = list(_counts(texts, settings.min_count))
+    vectors = _RANDOM_SPREAD * torch.randn(len(words), settings.size)
+    return WordVectors(words, vectors, settings.trainable)
+
+
+def vectors_from(path: Path, texts: Sequence[str], settings: Embedding) -> WordVectors:
+    """Read a file's vectors. A word that it lacks gets a random one, at the others' spread."""
+    counts = _counts(texts, settings.min_count)
+    found = read_vectors(path, counts, settings.size)
+    if not found:
+        raise InputError(f"{path} has none of the training essays' {len(counts):,} words.")
+    uses = sum(counts[word] for word in found) / counts.total()
+    log.info(
+        f"{path} has {len(found):,} of the vocabulary's {len(counts):,} words "
+        f"({len(found) / len(counts):.1%}), and {uses:.1%} of their uses. "
+        "The others get random vectors."
+    )
+    given = torch.from_numpy(np.stack([found[word] for word in counts if word in found]))
+    vectors = given.std(correction=0) * torch.randn(len(counts), settings.size)
+    vectors[torch.tensor([word in found for word in counts])] = given
+    return WordVectors(list(counts), vectors, settings.trainable)
+
+
+def _counts(texts: Sequence[str], least: int) -> Counter[str]:
+    """Count the words that occur at least `least` times, the most frequent first."""
+    counts = Counter(word for text in texts for word in tokenize(text))
+    kept = Counter({word: count for word, count in counts.most_common() if count >= least})
+    if not kept:
+        raise InputError(f"No word occurs {least} times in the training essays.")
+    return kept

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 def downloaded(name: str) -> Path:
-    """The file alone: gensim's own loading would run downloaded code, and hold every row."""
+    """Fetch the file alone: gensim's own loading would run downloaded code, and hold every row."""
     folder = Path(downloader.BASE_DIR)
     # gensim would go online for its list even when it has the file.
     if (path := folder / name / f"{name}.gz").is_file():
@@ -40,7 +40,7 @@ def downloaded(name: str) -> Path:
 
 @contextmanager
 def _timing_out() -> Iterator[None]:
-    """gensim's requests have no time-out of their own."""
+    """Set a time-out for gensim's requests, which have none of their own."""
     before = socket.getdefaulttimeout()
     socket.setdefaulttimeout(PATIENCE)
     try:

@@ -30,7 +30,7 @@ _FORMATS = "GloVe or word2vec text, or word2vec binary, each plain or gzipped"
 
 
 def read_vectors(path: Path, words: Container[str], size: int) -> dict[str, Vector]:
-    """`words` are in lower case. One that the file has only with capitals takes the first such."""
+    """Read lower-case words' vectors. One that is there only with capitals takes the first."""
     exact: dict[str, Vector] = {}
     capitalised: dict[str, Vector] = {}
     try:
@@ -67,7 +67,7 @@ def _rows(file: Any, path: Path, size: int, is_wanted: Callable[[str], bool]) ->
 def _text_rows(
     file: io.TextIOWrapper, path: Path, size: int, is_wanted: Callable[[str], bool]
 ) -> _Rows:
-    """Every line's width is checked, and the values of those that are wanted."""
+    """Check every line's width, and the values of those that are wanted."""
     declared, count = None, 0
     for number, line in enumerate(iter(partial(file.readline, _BLOCK), ""), start=1):
         if not (line := line.rstrip(" \t\n\x1a")):
@@ -95,7 +95,7 @@ def _text_rows(
 
 
 def _split(line: str, place: str, size: int) -> tuple[str, list[str]]:
-    """From the right, since a word may have spaces or commas in it."""
+    """Split a line from the right, since a word may have spaces or commas in it."""
     fields = list(filter(None, line.replace("\t", " ").split(" ")))
     if len(fields) > 1 and "," in fields[-1]:
         fields[-1:] = fields[-1].rstrip(",").split(",")
@@ -123,7 +123,7 @@ def _parsed(values: list[str], place: str) -> Vector:
 
 
 def _binary_rows(file: Any, path: Path, size: int, is_wanted: Callable[[str], bool]) -> _Rows:
-    """After the header, each word is followed by a space and its little-endian 32-bit floats."""
+    """Read the words after the header, each with a space and its little-endian 32-bit floats."""
     header = _HEADER.fullmatch(file.readline().decode("latin-1"))
     assert header is not None
     declared = _declared_count(header, f"{path}, line 1", size)

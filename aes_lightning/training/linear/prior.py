@@ -19,6 +19,7 @@ from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home, fingerprint
 from aes_lightning.heads.layers import LinearHead
 from aes_lightning.scoring.loading import load_scorer
+from aes_lightning.scoring.model import Network
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.text.phrases import counted
 from aes_lightning.training.pool import Pool
@@ -35,19 +36,20 @@ _FEWEST_WORDS = 60
 class Prior(NamedTuple):
     name: str
     weights: NDArray[np.float64]
-    """`[traits, width]`, on the columns of the encoder that it is for."""
+    """The `[traits, width]` weights, on the columns of the encoder that it is for."""
     trained_on: Sequence[int] = ()
     """The hashes of the user's own essays that shaped it, and so shape a fit that starts there."""
 
 
 def part_name(encoder: Encoder, reading: str) -> str:
-    """What a prior knows an encoder by, so that its weights are never put on another."""
+    """Name an encoder as a prior knows it, so that its weights are never put on another."""
     return fingerprint([encoder.identity, reading])
 
 
 def find_prior(
     recipe: Recipe, pool: Pool, encoder: Encoder, graded: NDArray[np.intp], traits: Sequence[str]
 ) -> Prior | None:
+    """Find the prior that the recipe asks for. `graded` are rows of the pool."""
     if recipe.prior == "none":
         return None
     if recipe.prior != "auto":
@@ -58,7 +60,7 @@ def find_prior(
 
 
 def _shipped(pool: Pool, encoder: Encoder, reading: str, traits: int) -> Prior | None:
-    """Each model has a row of weights from all ASAP's sets, and then one without each set."""
+    """Read the shipped weights: for each model a row from all sets, and one without each set."""
     with safe_open(SHIPPED, "numpy") as file:
         parts_of = json.loads(file.metadata()["parts"])
         # A 32-bit hash matches by chance once in a million essays.
@@ -75,7 +77,7 @@ def _shipped(pool: Pool, encoder: Encoder, reading: str, traits: int) -> Prior |
             }
             if (weights := _on_columns(parts, encoder, reading)) is not None:
                 name = f"ASAP without set {row}" if row else "ASAP"
-                return Prior(name, weights[[row] * traits])
+                return Prior(name, weights[np.full(traits, row)])
     return None
 
 
@@ -99,15 +101,16 @@ def _of_scorer(
             f"The scorer in {path} was trained on {counted(seen, 'essay')} of these, so as a prior "
             "it would flatter the figures. To add graded essays, train on all their files together."
         )
-    own = [trait.name for trait in scorer.traits]
-    rows = [own.index(trait) if trait in own else 0 for trait in traits]
+    names = scorer.rubric.names
+    rows = [names.index(trait) if trait in names else 0 for trait in traits]
     return Prior("an earlier scorer", weights[rows], scorer.trained_on.tolist())
 
 
 def _weights_of(scorer: Scorer, encoder: Encoder, recipe: Recipe) -> NDArray[np.float64] | None:
-    if not isinstance(head := scorer.network.head, LinearHead):
+    network = scorer.model
+    if not isinstance(network, Network) or not isinstance(head := network.head, LinearHead):
         return None
-    leaves = side_by_side(scorer.network.encoder)
+    leaves = side_by_side(network.encoder)
     blocks = head.linear.weight.detach().split([leaf.width for leaf in leaves], dim=1)
     parts = {}
     for leaf, block in zip(leaves, blocks, strict=True):
@@ -122,16 +125,16 @@ def _weights_of(scorer: Scorer, encoder: Encoder, recipe: Recipe) -> NDArray[np.
 def _on_columns(
     parts: dict[str, tuple[NDArray, NDArray]], encoder: Encoder, reading: str
 ) -> NDArray[np.float64] | None:
-    """From each part's sorted keys and `[rows, keys]` weights. None if `encoder` lacks a part."""
+    """Lay each part's `[rows, keys]` weights on an encoder's columns. None if it lacks a part."""
     leaves = [(part_name(leaf, reading), leaf) for leaf in side_by_side(encoder)]
     if not parts.keys() <= dict(leaves).keys():
         return None
     rows, blocks = len(next(iter(parts.values()))[1]), []
     for name, leaf in leaves:
         block = np.zeros((rows, leaf.width))
-        if name in parts and (own := leaf.column_keys()) is not None:
+        if name in parts and (columns := leaf.column_keys()) is not None:
             keys, weights = parts[name]
-            known = np.isin(own.numpy(), keys)
-            block[:, known] = weights[:, keys.searchsorted(own.numpy()[known])]
+            known = np.isin(columns.numpy(), keys)
+            block[:, known] = weights[:, keys.searchsorted(columns.numpy()[known])]
         blocks.append(block)
     return np.hstack(blocks)

@@ -21,6 +21,8 @@ SUPERVISED = "supervised"
 
 @dataclass
 class Phase:
+    """The progress of one phase of training, as a checkpoint keeps it."""
+
     name: str
     max_epochs: int
     patience: int
@@ -30,7 +32,7 @@ class Phase:
     lowest_loss: float = math.inf
     best_merit: tuple[float, float] = (-math.inf, -math.inf)
     best_epoch: int = -1
-    """Counted from the start of the run."""
+    """The epoch with the best merit, counted from the start of the run."""
     best_weights: dict[str, Tensor] = field(default_factory=dict)
 
     @property
@@ -86,13 +88,13 @@ class BestEpoch(Callback):
         self.phases = [Phase(**phase) for phase in state_dict["phases"]]
 
 
-# An epoch's result as the mean of the weights over its steps, after Izmailov et al. (2018).
-# At a steady learning rate the weights keep circling a good point, and dev QWK jumps from one epoch
-# to the next. Their mean is nearer that point, so it scores better and a short patience is enough.
-
-
 class EpochMean(Callback):
-    """The module holds the mean while dev is scored. Training goes on from the last step."""
+    """Takes the mean of an epoch's weights as its result, after Izmailov et al. (2018).
+
+    At a steady learning rate the weights keep circling a good point, and dev QWK jumps from one
+    epoch to the next. Their mean is nearer that point, so it scores better and a short patience is
+    enough. The module holds the mean while dev is scored, and training goes on from the last step.
+    """
 
     def on_train_epoch_start(self, trainer: Trainer, module: LightningModule) -> None:
         self.trained = [weights for weights in module.parameters() if weights.requires_grad]
@@ -120,6 +122,8 @@ class EpochMean(Callback):
 
 
 class AtomicCheckpointIO(TorchCheckpointIO):
+    """Writes a checkpoint whole or not at all, so that a run can be killed at any moment."""
+
     def save_checkpoint(
         self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
     ) -> None:
@@ -130,7 +134,7 @@ class AtomicCheckpointIO(TorchCheckpointIO):
 
 
 class EveryEpoch(Checkpoint):
-    """Lightning calls a `Checkpoint` after all other callbacks, so it saves their new state."""
+    """Saves each epoch. Lightning calls a `Checkpoint` last, so it has the others' new state."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -139,7 +143,7 @@ class EveryEpoch(Checkpoint):
         trainer.save_checkpoint(self.path, weights_only=False)
 
 
-class OwnSigterm(Callback):
+class KeepSigtermHandler(Callback):
     """Puts back the program's handler, since Lightning's exits with status 0, as if finished."""
 
     def __init__(self) -> None:

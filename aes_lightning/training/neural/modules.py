@@ -1,7 +1,11 @@
-"""A LightningModule for each way of scoring, over a base that holds the training loop's steps."""
+"""A LightningModule for each way of scoring, and Wang et al.'s supervised losses.
+
+Each loss gives `[essays, traits]` values. `labels` are `[essays, traits]` zero-based categories,
+and `top` is each trait's highest.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -9,30 +13,38 @@ from pytorch_lightning import LightningModule
 from torch import Tensor, nn
 from torchmetrics import MeanMetric
 
+from aes_lightning.core.rubric import Trait
 from aes_lightning.heads import MISSING, Head, HeadOutput
 from aes_lightning.metrics import QuadraticWeightedKappa
 from aes_lightning.scoring.decoding import Decoder
 from aes_lightning.scoring.model import Network
-from aes_lightning.training.neural import losses
 from aes_lightning.training.neural.datamodule import Batch, Examples
 from aes_lightning.training.settings.schema import Recipe
-from aes_lightning.training.task import Task
 
 Terms = dict[str, Tensor]
 """Named `[essays, traits]` values. All are logged, and those with a weight make up the loss."""
 
 
 class ScoringModule(LightningModule, ABC):
+    """The steps of training and of scoring dev. A subclass gives the losses."""
+
     top: Tensor
 
-    def __init__(self, network: Network, task: Task, dev: Examples, settings: Recipe) -> None:
+    def __init__(
+        self,
+        network: Network,
+        traits: Sequence[Trait],
+        dev: Examples,
+        settings: Recipe,
+        loss_weights: dict[str, float],
+    ) -> None:
         super().__init__()
-        objective, self.optimizer_settings = settings.gradient_descent
+        assert settings.optimizer is not None
         self.network = network
-        self.traits = task.traits
-        self.settings = settings
+        self.traits = traits
+        self.settings, self.optimizer_settings = settings, settings.optimizer
         # The RL callback replaces these two when its phase begins.
-        self.loss_weights = objective.loss_weights
+        self.loss_weights = loss_weights
         self.further_terms: Callable[[HeadOutput, Batch], Terms] | None = None
 
         self.register_buffer("top", torch.tensor(network.head.categories) - 1, persistent=False)
@@ -42,10 +54,10 @@ class ScoringModule(LightningModule, ABC):
         self.dev_cells = [
             (prompt, trait)
             for prompt in dev.prompts.unique().tolist()
-            for trait in range(len(task.traits))
+            for trait in range(len(traits))
             if len(set(dev.labels[dev.prompts == prompt, trait].tolist()) - {MISSING}) > 1
         ]
-        scales = (task.traits[trait].scale for _, trait in self.dev_cells)
+        scales = (traits[trait].scale for _, trait in self.dev_cells)
         self.dev_kappas = [QuadraticWeightedKappa(s.low, s.high, s.step) for s in scales]
         self.add_module("kappas", nn.ModuleList(self.dev_kappas))  # They follow it to its device.
 
@@ -91,13 +103,15 @@ class ScoringModule(LightningModule, ABC):
 
     def on_validation_epoch_end(self) -> None:
         values = {name: mean.compute() for name, mean in self.means.items()}
-        values["dev/qwk"] = torch.stack([kappa.compute() for kappa in self.dev_kappas]).mean()
+        kappas = [kappa.compute() for kappa in self.dev_kappas]
+        # A small fold's dev essays may all have one score. The loss then chooses the epoch.
+        values["dev/qwk"] = torch.stack(kappas or [torch.zeros((), device=self.device)]).mean()
         self.log_dict(values, logger=False)
         for kappa in self.dev_kappas:
             kappa.reset()
 
     def _weigh(self, part: str, terms: Terms, batch: Batch) -> Tensor:
-        """The loss of each label that is present. Every term goes into the epoch's means."""
+        """Give the loss of each label that is present. Every term goes into the epoch's means."""
         present = batch.labels != MISSING
         weights = {name: w for name, w in self.loss_weights.items() if w and name in terms}
         nothing = torch.zeros(present.shape, device=self.device)
@@ -106,21 +120,21 @@ class ScoringModule(LightningModule, ABC):
             if (key := f"{part}/{name}") not in self.means:
                 self.means[key] = MeanMetric(nan_strategy="disable").to(self.device)
             self.means[key].update(term.detach()[present])
-        return loss * present
+        return loss.where(present, 0)
 
 
 class RegressionModule(ScoringModule):
     def losses(self, output: HeadOutput, labels: Tensor) -> Terms:
         assert output.regression is not None
-        return {"mse": losses.squared_error(output.regression, labels, self.top)}
+        return {"mse": squared_error(output.regression, labels, self.top)}
 
 
 class ClassificationModule(ScoringModule):
     def losses(self, output: HeadOutput, labels: Tensor) -> Terms:
         assert output.log_probs is not None
         return {
-            "cross_entropy": losses.cross_entropy(output.log_probs, labels),
-            "penalty": losses.penalty(output.log_probs, labels, self.top),
+            "cross_entropy": cross_entropy(output.log_probs, labels),
+            "penalty": penalty(output.log_probs, labels, self.top),
         }
 
 
@@ -134,3 +148,19 @@ def module_for(head: Head) -> type[ScoringModule]:
     if not head.has_probabilities:
         return RegressionModule
     return MixedModule if head.has_regression else ClassificationModule
+
+
+def squared_error(position: Tensor, labels: Tensor, top: Tensor) -> Tensor:
+    """Square the errors of scores that are scaled to [0, 1]."""
+    return (position - labels / top) ** 2
+
+
+def cross_entropy(log_probs: Tensor, labels: Tensor) -> Tensor:
+    return -log_probs.gather(-1, labels[..., None]).squeeze(-1)
+
+
+def penalty(log_probs: Tensor, labels: Tensor, top: Tensor) -> Tensor:
+    """Average QWK's weight for each category's distance from the label, by its probability."""
+    categories = torch.arange(log_probs.shape[-1], device=log_probs.device)
+    distances = (categories - labels[..., None]) / top[:, None]
+    return (log_probs.exp() * distances**2).sum(-1)

@@ -25,7 +25,7 @@ NOBODY = -1
 
 
 def draw_packs(targets: Tensor, prompts: Tensor, packs: int, pack_size: int) -> Tensor:
-    """`[targets, packs, pack_size - 1]` other essays of each target's prompt, without repeats.
+    """Draw `[targets, packs, pack_size - 1]` other essays of each target's prompt, none twice.
 
     They come from the whole training set, whose `prompts` are `[essays]`. A batch would not do: its
     essays are of like length, so of like score, and QWK among them is near zero. A prompt with too
@@ -45,7 +45,7 @@ def draw_packs(targets: Tensor, prompts: Tensor, packs: int, pack_size: int) -> 
 
 
 def action_rewards(gold: Tensor, others_gold: Tensor, others_given: Tensor, actions: int) -> Tensor:
-    """`[targets, traits, actions]`: the packs' mean QWK for each score that a target could get.
+    """Give the packs' mean QWK for each score open to a target: `[targets, traits, actions]`.
 
     `gold` is `[targets, traits]`. The others' categories are `[targets, packs, others, traits]`,
     with MISSING gold for those that don't count. For gold scores a and given scores b,
@@ -59,7 +59,7 @@ def action_rewards(gold: Tensor, others_gold: Tensor, others_given: Tensor, acti
     target_a, target_b = gold[:, None, :, None], torch.arange(actions)
 
     def total(of_others: Tensor, of_target: Tensor | int) -> Tensor:
-        """`[targets, packs, traits, actions]`, or a shape that broadcasts to it."""
+        """Give `[targets, packs, traits, actions]`, or a shape that broadcasts to it."""
         return of_others.sum(2)[..., None] + of_target
 
     n = total(counts, 1)
@@ -102,7 +102,7 @@ class PackedReinforce(BestEpoch):
         self.settings = settings
         self.train = train
         self.table = torch.empty(0)
-        """`[training essays, traits, categories]`: the latest probabilities, on the CPU."""
+        """The latest `[training essays, traits, categories]` probabilities, on the CPU."""
 
     def on_phase_end(self, trainer: Trainer, module: LightningModule) -> None:
         if self.phase.name == RL:
@@ -111,7 +111,7 @@ class PackedReinforce(BestEpoch):
         max_epochs = self.settings.max_epochs or math.ceil(self.phase.max_epochs / 2)
         self.phases.append(Phase(RL, max_epochs, self.settings.patience, self.phase.epochs))
         assert isinstance(module, ScoringModule)
-        log_probs = module.network.predict(self.train.prepared).log_probs
+        log_probs = module.network.predict_prepared(self.train.prepared).log_probs
         assert log_probs is not None
         self.table = trainer.strategy.broadcast(log_probs.exp())
         for optimizer in trainer.optimizers:
@@ -141,7 +141,7 @@ class PackedReinforce(BestEpoch):
         return reinforce(output.log_probs, rewards.to(module.device), self.settings)
 
     def _update_table(self, module: ScoringModule, indices: Tensor, probs: Tensor) -> None:
-        """With every process's essays, so that all processes hold the same table."""
+        """Enter every process's essays, so that all processes hold the same table."""
         gather = module.trainer.strategy.all_gather
         indices = gather(indices).flatten().cpu()
         probs = gather(probs).reshape(-1, *self.table.shape[1:]).cpu()

@@ -5,6 +5,7 @@ import logging
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -15,52 +16,53 @@ from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
 from aes_lightning.scoring.model import Network
 from aes_lightning.training import hardware
-from aes_lightning.training.encoding import Encoded
 from aes_lightning.training.neural.callbacks import (
     AtomicCheckpointIO,
     BestEpoch,
     EpochMean,
     EveryEpoch,
-    OwnSigterm,
+    KeepSigtermHandler,
 )
 from aes_lightning.training.neural.datamodule import EssayData
-from aes_lightning.training.neural.modules import ScoringModule, module_for
+from aes_lightning.training.neural.modules import ScoringModule
 from aes_lightning.training.neural.reinforce import PackedReinforce
-from aes_lightning.training.settings.schema import Recipe
-from aes_lightning.training.task import Task
+from aes_lightning.training.settings.schema import Recipe, ReinforceSettings
 
 log = logging.getLogger(__name__)
 
 
-def fit_neural(
-    encoded: Encoded, task: Task, settings: Recipe, callbacks: Sequence[Callback]
+def train_phases(
+    module: ScoringModule,
+    data: EssayData,
+    rl: ReinforceSettings | None,
+    callbacks: Sequence[Callback],
 ) -> tuple[list[Network], dict[str, Any]]:
-    """The best network of each phase, and how the training went.
+    """Train, and give the best network of each phase, with a record of how it went.
 
     If one of `callbacks` keeps a checkpoint and it exists, training goes on from there.
     """
-    module, data = build_module(encoded, task, settings)
+    settings = module.settings
     max_epochs, patience = settings.trainer.max_epochs, settings.trainer.patience
     watch_loss = settings.trainer.watch_loss
-    objective, _ = settings.gradient_descent
-    if objective.rl is None:
+    if rl is None:
         phases = BestEpoch(max_epochs, patience, watch_loss)
     else:
-        phases = PackedReinforce(max_epochs, patience, objective.rl, data.train, watch_loss)
-    kept = (own.path for own in callbacks if isinstance(own, EveryEpoch) and own.path.exists())
+        phases = PackedReinforce(max_epochs, patience, rl, data.train, watch_loss)
+    paths = (callback.path for callback in callbacks if isinstance(callback, EveryEpoch))
+    checkpoint = next(filter(Path.exists, paths), None)
     with ignoring_advice():
         trainer = build_trainer(settings, [phases, *callbacks])
         device = trainer.strategy.root_device
         log.info(
             f"Training on {trainer.num_devices} {device.type}, in precision {trainer.precision}."
         )
-        trainer.fit(module, data, ckpt_path=next(kept, None), weights_only=True)
+        trainer.fit(module, data, ckpt_path=checkpoint, weights_only=True)
 
     networks = []
     for phase in phases.phases:
         module.load_state_dict(phase.best_weights)
-        networks.append(copy.deepcopy(module.network).to(device))
-    chosen = {
+        networks.append(copy.deepcopy(module.network).to(device).eval())
+    details = {
         "trained_on": {
             "device": device.type,
             "devices": trainer.num_devices,
@@ -70,19 +72,12 @@ def fit_neural(
         "first_epoch": {phase.name: phase.first_epoch for phase in phases.phases},
         "best_epoch": {phase.name: phase.best_epoch for phase in phases.phases},
     }
-    return networks, chosen
-
-
-def build_module(encoded: Encoded, task: Task, settings: Recipe) -> tuple[ScoringModule, EssayData]:
-    network = encoded.network
-    _, optimizer = settings.gradient_descent
-    data = EssayData(task, encoded, optimizer, settings.seed)
-    network.head.start_from(data.train.labels)
-    return module_for(network.head)(network, task, data.dev, settings), data
+    return networks, details
 
 
 def build_trainer(settings: Recipe, callbacks: list[Callback]) -> Trainer:
-    _, optimizer = settings.gradient_descent
+    optimizer = settings.optimizer
+    assert optimizer is not None
     if optimizer.average:
         callbacks = [*callbacks, EpochMean()]  # Last, so that the others still see the mean.
     devices = hardware.count_devices(settings.trainer)
@@ -95,7 +90,7 @@ def build_trainer(settings: Recipe, callbacks: list[Callback]) -> Trainer:
         precision=hardware.choose_precision(settings.trainer),
         # Left to guess, Lightning would take a Slurm job's tasks for the ranks of this run.
         plugins=[LightningEnvironment(), AtomicCheckpointIO()],
-        callbacks=[*callbacks, OwnSigterm()],
+        callbacks=[*callbacks, KeepSigtermHandler()],
         max_epochs=-1,  # The phases say when to stop.
         gradient_clip_val=optimizer.gradient_clip,
         reload_dataloaders_every_n_epochs=1,
@@ -112,9 +107,9 @@ def build_trainer(settings: Recipe, callbacks: list[Callback]) -> Trainer:
 def ignoring_advice() -> Iterator[None]:
     """Silence Lightning's tips, and those of its warnings that a user can do nothing about."""
     logs = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
-    levels = {own: own.level for own in logs}
-    for own in logs:
-        own.setLevel(logging.WARNING)
+    levels = {logger: logger.level for logger in logs}
+    for logger in logs:
+        logger.setLevel(logging.WARNING)
     try:
         with warnings.catch_warnings():
             # Advice on loader workers and syncing, for data that is in memory and already synced.
@@ -122,5 +117,5 @@ def ignoring_advice() -> Iterator[None]:
             warnings.filterwarnings("ignore", r".*isinstance\(treespec, LeafSpec\)")
             yield
     finally:
-        for own, level in levels.items():
-            own.setLevel(level)
+        for logger, level in levels.items():
+            logger.setLevel(level)

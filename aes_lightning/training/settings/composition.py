@@ -23,7 +23,7 @@ from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home
 from aes_lightning.registry import PLUGIN_GROUPS
 from aes_lightning.training.settings import CONF
-from aes_lightning.training.settings.schema import RidgeObjective, Settings, has_bearing
+from aes_lightning.training.settings.schema import Settings, affects_run_id
 
 log = logging.getLogger(__name__)
 
@@ -42,11 +42,11 @@ _NAME_KEYS = ("prompt", "language", *(f"dataset.{column}" for column in _COLUMNS
 _HYDRA_SYNTAX = re.compile(r"null|['\"].*|(range|choice|glob|sort|shuffle)\(.*\)")
 
 _PLUGINS = ("joblib", "submitit_local", "submitit_slurm", "optuna")
-_OWN_FILE = "dataset=table"
+_USERS_FILE = "dataset=table"
 
 
 def for_hydra(arguments: Sequence[str]) -> list[str]:
-    """The arguments as Hydra's grammar needs them."""
+    """Rewrite the arguments as Hydra's grammar needs them."""
     sweeping = "-m" in arguments or "--multirun" in arguments
     return [_rewrite(argument, sweeping) for argument in arguments]
 
@@ -86,29 +86,29 @@ def _quote(value: str) -> str:
 
 
 def with_plugins(arguments: Sequence[str]) -> list[str]:
-    """The arguments, after one that adds the `conf/` folder of each package that has plugins."""
+    """Add an argument that names the `conf/` folder of each package that has plugins."""
     points = (point for group in PLUGIN_GROUPS.values() for point in entry_points(group=group))
     # Finding a top-level package does not import it.
     specs = filter(None, map(find_spec, sorted({p.module.partition(".")[0] for p in points})))
-    folders = (Path(own, "conf") for spec in specs for own in spec.submodule_search_locations or ())
+    folders = (Path(p, "conf") for spec in specs for p in spec.submodule_search_locations or ())
     paths = ",".join(_quote(f"file://{folder}") for folder in folders if folder.is_dir())
     if not paths or any(argument.startswith(SEARCH_PATH) for argument in arguments):
         return list(arguments)
     # Hydra needs its overrides side by side, with its flags before or after them all.
-    first = next((n for n, own in enumerate(arguments) if re.match(r"[^-].*=", own)), 0)
+    first = next((n for n, word in enumerate(arguments) if re.match(r"[^-].*=", word)), 0)
     return [*arguments[:first], f"{SEARCH_PATH}[{paths}]", *arguments[first:]]
 
 
 def compose_settings(arguments: Sequence[str]) -> Settings:
-    """The settings that a command line would give, with no run started."""
-    with explaining_config_errors(), _own_hydra():
+    """Compose the settings that a command line would give, with no run started."""
+    with explaining_config_errors(), _separate_hydra():
         config = compose("config", with_plugins(for_hydra(arguments)), return_hydra_config=True)
     return settings_from(config, config.hydra)
 
 
 @contextmanager
-def _own_hydra() -> Iterator[None]:
-    """Hydra is one object for the whole process, and the calling program may be using it."""
+def _separate_hydra() -> Iterator[None]:
+    """Set aside the process's one Hydra, which the calling program may be using."""
     with _COMPOSING:
         theirs, their_version = GlobalHydra.instance().hydra, VersionBase.instance().version_base
         GlobalHydra.instance().clear()
@@ -123,8 +123,8 @@ def _own_hydra() -> Iterator[None]:
 def settings_from(config: DictConfig, hydra: Any) -> Settings:
     """Check a job's config. `hydra` is the job's Hydra node, which knows how it was chosen."""
     with explaining_config_errors():
-        own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-        content: Any = OmegaConf.to_container(own, resolve=True, throw_on_missing=True)
+        job = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+        content: Any = OmegaConf.to_container(job, resolve=True, throw_on_missing=True)
     # Where a key is given twice, the last counts.
     overrides = {o.lstrip("+").partition("=")[0]: o.lstrip("+") for o in hydra.overrides.task}
     if labels := overrides.keys() & {"variant", "pretrained_model"}:
@@ -134,21 +134,20 @@ def settings_from(config: DictConfig, hydra: Any) -> Settings:
         settings = Settings(**{"model": hydra.runtime.choices.model} | content)
     except ValidationError as error:
         raise InputError(describe_invalid(error.errors()[0], content)) from None
-    if settings.protocol == "cv" and not isinstance(settings.objective, RidgeObjective):
+    if settings.protocol == "cv" and settings.objective.trains_by_epochs:
         log.warning(
             f"{settings.model} is too slow to cross-validate, so some of the graded essays are "
             "held out to tune and test it."
         )
         settings = settings.model_copy(update={"protocol": "holdout", "score_ungraded": True})
         overrides.pop("protocol", None)
-    bearing = (
-        o for key, o in overrides.items() if has_bearing(key, settings) and key not in _PATH_KEYS
-    )
-    return settings.model_copy(update={"variant": " ".join(sorted(bearing))})
+    keys = (key for key in overrides if affects_run_id(key, settings) and key not in _PATH_KEYS)
+    variant = " ".join(sorted(overrides[key] for key in keys))
+    return settings.model_copy(update={"variant": variant})
 
 
 def _hold_for_any_language(content: dict[str, Any], overridden: Collection[str]) -> None:
-    """A frozen model that the user names stays, and their layers are the multilingual one's too."""
+    """Keep a frozen model that the user names, and give their layers to the multilingual one."""
     for path, _, key in (dotted.rpartition(".") for dotted in overridden):
         node: Any = content
         for name in path.split("."):
@@ -201,7 +200,7 @@ def explaining_config_errors() -> Iterator[None]:
 
 
 def _several_values(key: str, quoted: str) -> str:
-    """Double quotes outside are the ones that every shell understands."""
+    """Advise on a value with a comma, in the double quotes that every shell understands."""
     escaped = re.sub(r"(?<!\\)'", "", quoted)
     typed = escaped.replace("\\'", "'")
     return (
@@ -215,11 +214,7 @@ def describe_invalid(error: Any, content: dict[str, Any]) -> str:
     names = [name for name in error["loc"] if isinstance(name, str)]
     # Pydantic puts a group's chosen option in the path, as in dataset.asap.path.
     group = content.get(names[0]) if names else None
-    if (
-        len(names) > 1
-        and isinstance(group, dict)
-        and names[1] == group.get("name", group.get("fit"))
-    ):
+    if len(names) > 1 and isinstance(group, dict) and names[1] == group.get("name"):
         del names[1]
     key, cause = ".".join(names), error["msg"].removeprefix("Value error, ").rstrip(".")
     if error["type"] == "extra_forbidden":
@@ -233,8 +228,8 @@ def _unknown_key(key: str) -> str:
     homes = _homes_of_keys()
     if key in homes:
         # The user's own file is the likeliest wish.
-        options = " or ".join(sorted(homes[key], key=lambda home: home != _OWN_FILE)[:3])
-        options = options.replace(_OWN_FILE, f"{_OWN_FILE} (for a file of your own)")
+        options = " or ".join(sorted(homes[key], key=lambda home: home != _USERS_FILE)[:3])
+        options = options.replace(_USERS_FILE, f"{_USERS_FILE} (for a file of your own)")
         return f"The setting {key} is not one of this run's. It comes with {options}."
     alike = [known for known in homes if known.endswith(f".{key}")]
     alike = alike or difflib.get_close_matches(key, homes, n=1)
@@ -242,7 +237,7 @@ def _unknown_key(key: str) -> str:
 
 
 def _homes_of_keys() -> dict[str, list[str]]:
-    """Every key in conf/, with the options that have it."""
+    """List every key in conf/, with the options that have it."""
     homes = {key: ["every run"] for key in _dotted(OmegaConf.load(CONF / "config.yaml"), "")}
     for path in sorted(CONF.glob("*/*.yaml")):
         group = path.parent.name

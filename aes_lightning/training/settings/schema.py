@@ -1,7 +1,7 @@
 """The schema of `conf/`: every key of a run, its values, and whether it affects the run's id."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import yaml
 from pydantic import (
@@ -13,6 +13,7 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     SerializationInfo,
+    SerializeAsAny,
     ValidationInfo,
     field_serializer,
     field_validator,
@@ -26,6 +27,7 @@ from aes_lightning.heads import HEADS, HeadSettings
 from aes_lightning.intake.corpora.asap import AsapSource, PooledAsapSource
 from aes_lightning.intake.corpora.sample import SampleSource
 from aes_lightning.intake.sources import Names, TableSource, UserPath
+from aes_lightning.registry import learner_class
 from aes_lightning.schema import Schema
 from aes_lightning.scoring.decoding import Decoding
 from aes_lightning.scoring.saved import DESCRIPTION, scorer_folder
@@ -33,8 +35,8 @@ from aes_lightning.text.languages import ENGLISH, language_code
 from aes_lightning.text.readings import ReadingName
 from aes_lightning.training.settings import CONF
 
-# Where a run trains, logs and finds its files has no bearing on its result; the files' content has.
-_NO_BEARING: dict[str, Any] = {
+# Where a run trains, logs and finds its files does not affect its result; the files' content does.
+_NOT_IN_RUN_ID: dict[str, Any] = {
     "variant": True,
     "pretrained_model": True,
     "dataset": {"path", "more_paths", "grades", "folds", "traits"},
@@ -89,8 +91,8 @@ class FileEmbedding(Embedding):
         return content_hash(info.data["path"]) if "path" in info.data else ""
 
     @field_serializer("path")
-    def _has_no_bearing(self, path: Path, info: SerializationInfo) -> str | None:
-        """A run's identity is its settings without defaults, and a file may move."""
+    def _not_in_run_id(self, path: Path, info: SerializationInfo) -> str | None:
+        """Leave the path out of a run's id, which dumps no defaults, since a file may move."""
         return None if info.exclude_defaults else str(path)
 
 
@@ -121,22 +123,32 @@ class ReinforceSettings(Schema):
         return {"rl": self.weight, "cross_entropy": self.cross_entropy, "penalty": self.penalty}
 
 
-class GradientObjective(Schema):
-    fit: Literal["gradient"]
-    mse: NonNegativeFloat
-    cross_entropy: NonNegativeFloat
-    penalty: NonNegativeFloat
-    rl: ReinforceSettings | None = None
+class Objective(Schema):
+    """The keys of a file in `conf/objective/`. Each learner has a subclass, with its own rules."""
 
-    @property
-    def loss_weights(self) -> dict[str, float]:
-        return {"mse": self.mse, "cross_entropy": self.cross_entropy, "penalty": self.penalty}
+    trains_by_epochs: ClassVar[bool] = False
+    """Whether it uses `trainer` and `optimizer`, and is too slow for protocol=cv."""
+    takes_prior: ClassVar[bool] = False
+    learns_from_pseudo_labels: ClassVar[bool] = False
+    """Whether it learns an unseen prompt from that prompt's own essays, and so needs no dev."""
+
+    fit: str
+    """The learner's name."""
+
+    def default_decoding(self, recipe: "Recipe") -> Decoding:
+        return "rescale"
+
+    def check(self, recipe: "Recipe") -> None:
+        """Raise a ValueError if the recipe's other settings do not suit this learner."""
+        if recipe.trainer.devices != 1:
+            raise ValueError(f"The learner {self.fit} runs in one process, not with trainer=ddp")
 
 
-class RidgeObjective(Schema):
-    fit: Literal["closed_form"]
-    penalties: list[PositiveFloat] = Field(min_length=1)
-    signs: bool | None = None
+def _objective_of(keys: Any) -> Any:
+    """Check the keys against the schema of the learner that they name."""
+    if not isinstance(keys, dict):
+        return keys
+    return learner_class(str(keys.get("fit", "")), Objective)(**keys)
 
 
 class OptimizerSettings(Schema):
@@ -183,51 +195,41 @@ class Recipe(Schema):
     seed: int = Field(ge=0, lt=2**32)
     reading: ReadingName = "plain"
     language: Annotated[str, AfterValidator(language_code)] | None = None
-    """A fit detects one that is not set, except under `reading=plain`."""
+    """The essays' language. A fit detects one that is not set, except under `reading=plain`."""
     protocol: Literal["holdout", "cv"] = "holdout"
     prior: str = "auto"
-    """`auto`, `none`, or the folder of a scorer."""
+    """Where a fit starts: `auto`, `none`, or the folder of a scorer."""
     decode: Decoding | None
     coverage: float = Field(default=0.9, gt=0, lt=1)
     score_test: bool
     embedding: EmbeddingSettings | None = None
     encoder: Annotated[dict[str, Any], AfterValidator(checked_config)]
-    """`name`, and the keys of that encoder's own schema."""
+    """The encoder's `name`, and the keys of its own schema."""
     head: HeadSettings
-    objective: GradientObjective | RidgeObjective = Field(discriminator="fit")
+    objective: Annotated[SerializeAsAny[Objective], BeforeValidator(_objective_of)]
     optimizer: OptimizerSettings | None = None
     trainer: TrainerSettings
     cache_dir: UserPath | None
 
     @property
     def decoding(self) -> Decoding:
-        if self.decode is not None:
-            return self.decode
-        if isinstance(self.objective, RidgeObjective):
-            return "rescale"
-        return "argmax" if HEADS[self.head.name].has_probabilities else "expected"
+        return self.decode or self.objective.default_decoding(self)
 
     @property
     def corpus_language(self) -> str:
-        """What the encoders are told, once a fit has settled `language`."""
+        """The language that the encoders are told, once a fit has settled `language`."""
         return self.language or ENGLISH
 
     @property
-    def keeps_signs(self) -> bool:
-        """By default true, except under `reading=plain`: that is the first release's method."""
-        asked = self.objective.signs if isinstance(self.objective, RidgeObjective) else False
-        return self.reading != "plain" if asked is None else asked
-
-    @property
-    def gradient_descent(self) -> tuple[GradientObjective, OptimizerSettings]:
-        """The two groups of a run that trains by gradient descent."""
-        assert isinstance(self.objective, GradientObjective)
-        assert self.optimizer is not None
-        return self.objective, self.optimizer
+    def held_out_parts(self) -> tuple[str, ...]:
+        """The parts of the split that get predictions."""
+        if self.protocol == "cv":
+            return ("test",)
+        return ("dev", "test") if self.score_test else ("dev",)
 
     def length_baseline(self) -> Self:
         """Give the preset `length`, to be judged on the same essays as this recipe."""
-        objective = RidgeObjective(**yaml.safe_load((CONF / "objective/ridge.yaml").read_bytes()))
+        objective = _objective_of(yaml.safe_load((CONF / "objective/ridge.yaml").read_bytes()))
         parts = {"encoder": {"name": "length"}, "head": HeadSettings(name="linear")}
         unused = dict.fromkeys(("decode", "embedding", "optimizer"))
         return self.model_copy(update={"model": "length", "objective": objective} | parts | unused)
@@ -235,28 +237,11 @@ class Recipe(Schema):
     @model_validator(mode="after")
     def _parts_fit_together(self) -> Self:
         if self.decode == "argmax":
-            self._require_probabilities("decode=argmax chooses among")
-        if isinstance(self.objective, GradientObjective):
-            self._check_losses(self.objective)
-        elif self.head.name != "linear":
-            raise ValueError(f"objective=ridge fits head=linear, not head={self.head.name}")
-        elif self.trainer.devices != 1:
-            raise ValueError("objective=ridge runs in one process on the CPU, not with trainer=ddp")
+            self.require_probabilities("decode=argmax chooses among")
+        self.objective.check(self)
         return self
 
-    def _check_losses(self, objective: GradientObjective) -> None:
-        if self.optimizer is None:
-            raise ValueError("This objective trains by gradient descent: add optimizer=adam")
-        if objective.rl is not None:
-            self._require_probabilities("RL samples its actions from")
-        if objective.penalty:
-            self._require_probabilities("The penalty is weighted by")
-        has_probabilities = HEADS[self.head.name].has_probabilities
-        weight = objective.cross_entropy + objective.penalty if has_probabilities else objective.mse
-        if not weight or (objective.rl and not any(objective.rl.loss_weights.values())):
-            raise ValueError(f"Every loss that trains head={self.head.name} has the weight 0")
-
-    def _require_probabilities(self, use: str) -> None:
+    def require_probabilities(self, use: str) -> None:
         if not HEADS[self.head.name].has_probabilities:
             raise ValueError(
                 f"{use} the scores' probabilities, and head={self.head.name} gives none. "
@@ -281,7 +266,8 @@ class Settings(Recipe):
 
     @model_validator(mode="after")
     def _suits_the_split(self) -> Self:
-        if self.protocol == "cv" and isinstance(self.objective, RidgeObjective):
+        is_cross_validated = self.protocol == "cv" and not self.objective.trains_by_epochs
+        if is_cross_validated:
             of_holdout = {
                 "split=cross_prompt": self.split == "cross_prompt",
                 f"fold={self.fold}": self.fold,
@@ -293,7 +279,8 @@ class Settings(Recipe):
                 raise ValueError(
                     f"{setting} belongs to protocol=holdout; cv learns from every graded essay"
                 )
-        elif self.prior not in ("auto", "none"):
+        takes_prior = is_cross_validated and self.objective.takes_prior
+        if self.prior not in ("auto", "none") and not takes_prior:
             raise ValueError("A prior needs protocol=cv, and a model such as ridge or hybrid")
         if self.decode == "thresholds" and self.split == "cross_prompt":
             raise ValueError(
@@ -302,24 +289,28 @@ class Settings(Recipe):
         return self
 
 
-def _without_bearing(settings: Settings) -> dict[str, Any]:
-    closed_form = isinstance(settings.objective, RidgeObjective)
-    return _NO_BEARING | ({"trainer": True, "optimizer": True} if closed_form else {})
+def affects_run_id(key: str, settings: Settings) -> bool:
+    """Say whether overriding this dotted key makes a variant of a preset, with ids of its own.
 
-
-def has_bearing(key: str, settings: Settings) -> bool:
-    """Whether overriding this dotted key makes a variant of a preset."""
+    The preset, the data and the place in a table are part of the id too, but are named apart.
+    """
     group, _, inner = key.partition(".")
     if group in ("model", "dataset", "split", "protocol", *PLACE) or key == "trainer":
         return False
-    without = _without_bearing(settings).get(group, set())
-    return without is not True and inner not in without
+    left_out = _not_in_run_id(settings).get(group, set())
+    return left_out is not True and inner not in left_out
 
 
-def bearing_settings(settings: Settings) -> dict[str, Any]:
-    """Without the schema's defaults, so that a key added in a later release changes no identity."""
-    left_out = _without_bearing(settings) | dict.fromkeys(PLACE, True)
-    bearing = settings.model_dump(mode="json", exclude=left_out, exclude_defaults=True)
+def settings_in_run_id(settings: Settings) -> dict[str, Any]:
+    """Dump what a run's id depends on. Defaults are left out, so that a new key changes no id."""
+    left_out = _not_in_run_id(settings) | dict.fromkeys(PLACE, True)
+    dumped = settings.model_dump(mode="json", exclude=left_out, exclude_defaults=True)
     if settings.prior not in ("auto", "none"):
-        bearing["prior"] = content_hash(scorer_folder(expand_home(settings.prior)) / DESCRIPTION)
-    return bearing
+        dumped["prior"] = content_hash(scorer_folder(expand_home(settings.prior)) / DESCRIPTION)
+    return dumped
+
+
+def _not_in_run_id(settings: Settings) -> dict[str, Any]:
+    if settings.objective.trains_by_epochs:
+        return _NOT_IN_RUN_ID
+    return _NOT_IN_RUN_ID | {"trainer": True, "optimizer": True}

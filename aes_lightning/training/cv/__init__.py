@@ -1,1 +1,0 @@
-"""The protocol `cv`: learn from every graded essay, and judge the result by cross-validation."""

@@ -1,0 +1,204 @@
+"""The linear learner: a linear head on a fixed encoder, fitted by ridge regression.
+
+With dev essays, the penalty is the one that does best on them. Under cross-validation there are
+none, so exact leave-one-out errors weigh the penalties, and the fit starts from a prior.
+"""
+
+import copy
+from collections.abc import Sequence
+from statistics import median_low
+from typing import Literal, Self
+
+import numpy as np
+import torch
+from pydantic import Field, PositiveFloat
+
+from aes_lightning.core.essay import Essay
+from aes_lightning.encoders import Encoder
+from aes_lightning.encoders.base import Floats
+from aes_lightning.heads import HeadOutput
+from aes_lightning.heads.layers import LinearHead
+from aes_lightning.scoring.model import Network
+from aes_lightning.training.learners import (
+    Curves,
+    Encoded,
+    Final,
+    Fold,
+    FoldLearner,
+    Graded,
+    Learned,
+    Learner,
+    Tuning,
+)
+from aes_lightning.training.linear.prior import find_prior
+from aes_lightning.training.linear.solvers import (
+    Coordinates,
+    LinearFit,
+    Ridge,
+    Signs,
+    kernel_of,
+    ridge_path,
+    ridge_with_signs,
+)
+from aes_lightning.training.pool import encode_pool, require_fixed
+from aes_lightning.training.settings.schema import Objective, Recipe
+from aes_lightning.training.splits import Rows
+
+# Up to here, forming every pair's product once is quicker than passing over the vectors each step.
+_MOST_FOR_KERNEL = 2500
+
+
+class RidgeObjective(Objective):
+    takes_prior = True
+    learns_from_pseudo_labels = True
+
+    fit: Literal["closed_form"]
+    penalties: list[PositiveFloat] = Field(min_length=1)
+    signs: bool | None = None
+    """Whether named features keep to sensible signs. By default, unless `reading=plain`."""
+
+    def check(self, recipe: Recipe) -> None:
+        if recipe.head.name != "linear":
+            raise ValueError(f"objective=ridge fits head=linear, not head={recipe.head.name}")
+        if recipe.trainer.devices != 1:
+            raise ValueError("objective=ridge runs in one process on the CPU, not with trainer=ddp")
+
+
+class LinearLearner(Learner):
+    objective: RidgeObjective
+
+    def learn(self, train: Sequence[Essay], dev: Sequence[Essay]) -> Learned:
+        return self.solve(self.encode(train), train, dev)
+
+    def learn_for_unseen(
+        self, train: Sequence[Essay], dev: Sequence[Essay], pseudo_labelled: Sequence[Essay]
+    ) -> Learned:
+        """Learn from the unseen prompt's own text, since n-grams say little about another topic."""
+        return self.learn(pseudo_labelled, [])
+
+    def for_folds(self, graded: Graded) -> FoldLearner:
+        return LeaveOneOut(self, graded)
+
+    def signs_of(self, encoder: Encoder) -> Signs | None:
+        asked = self.objective.signs
+        keeps_signs = self.recipe.reading != "plain" if asked is None else asked
+        return Signs.of(encoder) if keeps_signs else None
+
+    def solve(self, encoded: Encoded, train: Sequence[Essay], dev: Sequence[Essay]) -> Learned:
+        """Set the head's weights, at the penalty with the least squared error on dev."""
+        network, signs = encoded.network, self.signs_of(encoded.network.encoder)
+        require_fixed(network.encoder)
+        # With no scores to choose a penalty by, the middle one is taken.
+        penalties = self.objective.penalties if dev else [median_low(self.objective.penalties)]
+        train_vectors, dev_vectors = (
+            network.vectors(encoded.prepared(essays)).astype(np.float64) for essays in (train, dev)
+        )
+        whole_kernel = kernel_of(train_vectors) if len(train) <= _MOST_FOR_KERNEL else None
+        trials, kept = [], {}
+        for column, trait in enumerate(self.rubric.traits):
+            targets, dev_targets = (
+                trait.scale.to_unit([essay.scores[column] for essay in essays])
+                for essays in (train, dev)
+            )
+            known = ~np.isnan(targets)
+            vectors = train_vectors if known.all() else train_vectors[known]
+            kernel = None if whole_kernel is None else whole_kernel[np.ix_(known, known)]
+            fits = list(ridge_path(vectors, targets[known], penalties, kernel))
+            squares = [(dev_vectors @ w + bias - dev_targets) ** 2 for _, w, bias in fits]
+            errors = [np.nansum(each) / max(np.isfinite(each).sum(), 1) for each in squares]
+            trials += [(trait.name, fit[0], e) for fit, e in zip(fits, errors, strict=True)]
+            kept[trait.name], weights, bias = best = fits[np.argmin(errors)]
+            if signs is not None:
+                weights, bias = ridge_with_signs(vectors, targets[known], best, signs, kernel)
+            _set_weights(network, column, weights, bias)
+        curves = Curves(("trait", "penalty", "dev/mse"), trials if dev else [])
+        return Learned(network, {"penalty": kept}, curves, encoded=encoded)
+
+
+class LeaveOneOut(FoldLearner):
+    """Fits any share of the graded essays in one basis, and sets none of them aside."""
+
+    def __init__(self, learner: LinearLearner, graded: Graded, *, is_baseline: bool = False):
+        """Encode the pool. A baseline has no prior, and too few columns to need a basis."""
+        super().__init__(learner, graded)
+        recipe, rubric, pool = learner.recipe, learner.rubric, graded.pool
+        self.traits, self.penalties = rubric.traits, learner.objective.penalties
+        self.encoder, self.vectors = encode_pool(pool, recipe, learner.context.read, rubric)
+        self.rows = pool.rows_of(graded.essays)
+        self.signs = learner.signs_of(self.encoder)
+        vectors = self.vectors[self.rows]
+        if is_baseline:
+            self.prior, self.values = None, vectors.toarray().astype(np.float64)
+        else:
+            self.prior = find_prior(recipe, pool, self.encoder, self.rows, rubric.names)
+            self.coordinates = Coordinates(vectors, self.signs)
+            self.values = self.coordinates.values
+        self.prior_weights = self._standardised_prior()
+        self.by_prior = vectors @ self.prior_weights.T
+        """Each graded essay's score for each trait by the prior alone."""
+
+    def hold_out(self, train: Rows, test: Rows) -> Fold:
+        fits, tuning = self._fit(train)
+        pairs = zip(fits, self.by_prior[test].T, strict=False)
+        positions = np.stack([fit.predict(self.values[test], prior) for fit, prior in pairs], 1)
+        return Fold(test, HeadOutput(torch.from_numpy(positions)), tuning)
+
+    def learn_all(self, ungraded: Sequence[Essay]) -> Final:
+        fits, tuning = self._fit(np.arange(len(self.rows)))
+        head = LinearHead(self.encoder.width, [trait.scale.categories for trait in self.traits])
+        network = Network(self.encoder, head)
+        for column, fit in enumerate(fits):
+            weights = self.coordinates.on_vectors(fit.weights)
+            weights += fit.prior_slope * self.prior_weights[column]
+            _set_weights(network, column, weights, fit.bias)
+        named = dict(zip(self.learner.rubric.names, fits, strict=True))
+        shares = {name: fit.prior_weight for name, fit in named.items()}
+        details = {
+            "penalty": {name: fit.penalty for name, fit in named.items()},
+            "prior": self.prior and {"name": self.prior.name, "weight": shares},
+        }
+        seen = self.prior.trained_on if self.prior else ()
+        learned, values = Learned(network, details, also_trained_on=seen), None
+
+        # From the pool's vectors, so that a fit after more grading reads no essay.
+        if columns := learned.named_columns(self.learner.rubric):
+            values = self.vectors[:, columns.columns][self.rows].toarray().astype(np.float64)
+        weights, biases = head.linear.weight.numpy(force=True), head.linear.bias.numpy(force=True)
+        positions = self.vectors @ weights.T.astype(np.float64) + biases
+        output = HeadOutput(torch.from_numpy(positions[self.graded.pool.rows_of(ungraded)]))
+        return Final(learned, tuning, values, output)
+
+    def for_main_trait(self) -> Self:
+        main = copy.copy(self)
+        main.traits = self.traits[:1]
+        return main
+
+    def _fit(self, rows: Rows) -> tuple[list[LinearFit], Tuning]:
+        """Fit each trait's positions from 0 to 1. The left-out predictions tune the decoder."""
+        human, groups = self.graded.human[:, : len(self.traits)], self.graded.groups
+        ridges: dict[bytes, Ridge] = {}
+        fits, left_out = [], np.zeros((len(rows), len(self.traits)))
+        for column, trait in enumerate(self.traits):
+            is_known = ~np.isnan(human[rows, column])
+            known = rows[is_known]
+            if (key := is_known.tobytes()) not in ridges:
+                ridges = {key: Ridge(self.values[known], groups[known], self.penalties)}
+            targets, prior = trait.scale.to_unit(human[known, column]), self.by_prior[known, column]
+            of_prior = self.prior_weights[column, self.signs.columns] if self.signs else 0
+            fits.append(ridges[key].fit(targets, prior, self.signs, of_prior))
+            left_out[is_known, column] = fits[-1].left_out
+        return fits, Tuning(HeadOutput(torch.from_numpy(left_out)), human[rows])
+
+    def _standardised_prior(self) -> Floats:
+        """Scale the prior's weights so that its scores have a spread of 1 over the whole pool."""
+        if self.prior is None:
+            return np.zeros((len(self.traits), self.encoder.width))
+        spreads = (self.vectors @ self.prior.weights.T.astype(np.float32)).std(0)
+        return self.prior.weights / np.where(spreads > 0, spreads, np.inf)[:, None]
+
+
+@torch.no_grad()
+def _set_weights(network: Network, trait: int, weights: Floats, bias: float) -> None:
+    assert isinstance(network.head, LinearHead)
+    network.head.linear.weight[trait] = torch.from_numpy(weights)
+    network.head.linear.bias[trait] = bias

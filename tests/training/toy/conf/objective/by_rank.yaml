@@ -1,0 +1,2 @@
+fit: by_rank
+quantiles: 9
