@@ -149,7 +149,8 @@ def report_training(settings: Settings, scorer_folder: Path) -> None:
         print(f"{name:32}{rate:9,.0f}{rate * share:14.0%}{peak:9.1f}", flush=True)
 
     plain = {}
-    for size in dict.fromkeys([USUAL_BATCH, settings.gradient_descent[1].batch_size]):
+    assert settings.optimizer is not None
+    for size in dict.fromkeys([USUAL_BATCH, settings.optimizer.batch_size]):
         (plain[size],), peak = apart(baseline, settings, size)
         show(f"plain PyTorch, batches of {size}", plain[size], peak)
     tune_allocator()  # Its part in the environment must be there when the process starts.

@@ -82,8 +82,8 @@ def _graded_findings(source: TableSource, dataset: Dataset, rows: Sequence[Essay
         yield f"Prompts: {len(counts):,} ({listed(f'{p}: {n:,}' for p, n in counts.items())})"
     if source.student is not None:
         yield f"Students: {len({essay.student for essay in essays} - {''}):,}"
-    for column, trait in enumerate(dataset.traits):
-        yield f"Scores for {trait}: {_score_counts(dataset, column)}"
+    for column, name in enumerate(dataset.traits):
+        yield f"Scores for {name}: {_score_counts(dataset, column)}"
     try:
         task = make_task(source, dataset, None, 0)
     except InputError as error:

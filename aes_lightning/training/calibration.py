@@ -138,9 +138,10 @@ def _fit_norms(
     if calibrating.named_values is None or not isinstance(scorer.model, Network):
         return None
     named = NamedColumns.of(scorer.model, scorer.decoder, scorer.traits)
+    assert named is not None
     raw = np.full(calibrating.graded.shape, np.nan)
     raw[-calibrating.essays :] = decoded.raw
-    return named and fit_norms(named, calibrating.named_values, calibrating.graded, raw)
+    return fit_norms(named, calibrating.named_values, calibrating.graded, raw)
 
 
 def _predictions(

@@ -107,7 +107,7 @@ class Holdout:
         learned = self._learn(learner)
         log.info(f"Scoring {' and '.join(self.recipe.held_out_parts)}.")
         held_out, tuning = self._predict(learner, learned)
-        graded = [*self.split.train, *self.split.dev]
+        graded, earlier = [*self.split.train, *self.split.dev], learned.pretrained
         return Validated(
             learned,
             tuning,
@@ -115,7 +115,7 @@ class Holdout:
             self._calibrating(learner, learned, graded),
             self._usual(),
             text_hashes(self.read(essay.text).with_repeats for essay in graded),
-            pretrained=learned.pretrained and self._predict(learner, learned.pretrained)[0],
+            pretrained=self._predict(learner, earlier)[0] if earlier else None,
         )
 
     def _learn(self, learner: Learner) -> Learned:

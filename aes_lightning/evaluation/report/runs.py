@@ -51,7 +51,7 @@ from aes_lightning.text.phrases import counted, natural_order
 from aes_lightning.text.words import count_words
 
 if TYPE_CHECKING:
-    from aes_lightning.training.fitted import Fitted
+    from aes_lightning.training.fitting import Fitted
 
 _NAME_BOTH = f"{NAME_BOTH} Give those to train (under Hydra, dataset.rater1 and dataset.rater2)."
 # The keys of `dataset` that name the raters, by their field in `Row`.
