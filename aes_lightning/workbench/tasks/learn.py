@@ -11,8 +11,7 @@ from aes_lightning.errors import InputError, WriteError
 from aes_lightning.files import fingerprint
 from aes_lightning.text.detection import detect_language
 from aes_lightning.text.languages import language_for
-from aes_lightning.training.fitted import Fitted
-from aes_lightning.training.fitting import fit
+from aes_lightning.training.fitting import Fitted, fit
 from aes_lightning.training.task import FEWEST_GRADED
 from aes_lightning.workbench.ledger import as_written
 from aes_lightning.workbench.records import Estimate, Learning, Task
