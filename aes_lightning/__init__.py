@@ -88,7 +88,7 @@ def fit(
     True
     """
     # Imported here so that the metrics and the command line's help start without torch.
-    from aes_lightning.training.from_python import fit_in_memory
+    from aes_lightning.training.ways_in import fit_in_memory
 
     arguments = {"model": model, "protocol": protocol, "prior": prior or "none", "seed": seed}
     columns = essays, scores, prompts, students

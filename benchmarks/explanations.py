@@ -22,7 +22,7 @@ from aes_lightning.scoring.explanations import Explanation, Sentence
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.training.fitting import fit
 from aes_lightning.training.settings.composition import compose_settings
-from aes_lightning.training.tasks import task_of
+from aes_lightning.training.ways_in import task_of
 
 RESULTS = Path(__file__).with_name("results") / "explanations.csv"
 TRAITS = "[Overall,Cohesion,Syntax,Vocabulary,Phraseology,Grammar,Conventions]"

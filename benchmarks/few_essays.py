@@ -31,7 +31,7 @@ from aes_lightning.training.fitting import Fitted, fit, held_out_predictions
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.settings.schema import Settings
 from aes_lightning.training.task import make_task
-from aes_lightning.training.tasks import task_from
+from aes_lightning.training.ways_in import task_from
 
 RESULTS = Path(__file__).with_name("results") / "few-essays.csv"
 NOT_STATED = "hybrid, scale not stated"

@@ -17,7 +17,7 @@ from aes_lightning.scoring.model import Network
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.fitting import fit
 from aes_lightning.training.settings.composition import compose_settings
-from aes_lightning.training.tasks import task_of
+from aes_lightning.training.ways_in import task_of
 
 
 def tested(arguments: list[str], prompt: int, fold: int) -> float:

@@ -33,7 +33,7 @@ from aes_lightning.training.neural.datamodule import Batch
 from aes_lightning.training.neural.learner import NeuralLearner
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.settings.schema import Settings
-from aes_lightning.training.tasks import task_of
+from aes_lightning.training.ways_in import task_of
 
 # Random batches are all alike, so these give the rate. Buckets differ, and get a whole epoch.
 BASELINE_ESSAYS = 384

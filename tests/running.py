@@ -117,7 +117,7 @@ def learner_of(settings):
     """Give a run's learner, and its training and dev essays as that takes them."""
     from aes_lightning.training.fitting import context_of
     from aes_lightning.training.learners import learner_for
-    from aes_lightning.training.tasks import task_of
+    from aes_lightning.training.ways_in import task_of
 
     task = task_of(settings)
     context = context_of(task, READINGS["plain"])

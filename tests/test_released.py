@@ -21,7 +21,7 @@ from aes_lightning.experiments.run_folder import (
 from aes_lightning.metrics import QuadraticWeightedKappa, qwk
 from aes_lightning.training.settings import CONF
 from aes_lightning.training.settings.composition import compose_settings
-from aes_lightning.training.tasks import task_of
+from aes_lightning.training.ways_in import task_of
 from aes_lightning.web.grader import create_app
 from tests.running import cli, read_json, read_rows, sample_rows, write_asap
 from tests.tables import verb

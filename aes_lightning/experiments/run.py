@@ -45,7 +45,7 @@ from aes_lightning.training.fitting import Fitted, fit
 from aes_lightning.training.settings.schema import Settings, WandbLogger
 from aes_lightning.training.splits import PARTS
 from aes_lightning.training.task import Task
-from aes_lightning.training.tasks import task_of
+from aes_lightning.training.ways_in import task_of
 
 log = logging.getLogger(__name__)
 

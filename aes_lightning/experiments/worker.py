@@ -16,7 +16,7 @@ from aes_lightning.experiments.run import fit_and_record, fit_in
 from aes_lightning.experiments.run_folder import read_config, read_description
 from aes_lightning.experiments.tracking import Tracker
 from aes_lightning.training.settings.schema import Settings
-from aes_lightning.training.tasks import task_of
+from aes_lightning.training.ways_in import task_of
 
 
 def live_as_long_as_the_parent() -> None:

@@ -14,7 +14,7 @@ from aes_lightning.io.notes import Notes
 from aes_lightning.scoring.decisions import PassRule
 from aes_lightning.training.fitting import fit
 from aes_lightning.training.settings.schema import Settings
-from aes_lightning.training.tasks import task_of
+from aes_lightning.training.ways_in import task_of
 from tests.reports import report
 from tests.running import read_json, read_rows, sample_rows
 from tests.tables import save, verb

@@ -16,7 +16,7 @@ from aes_lightning.encoders import fit_encoder
 from aes_lightning.encoders.base import Corpus, WordVectors
 from aes_lightning.encoders.words import tokenize
 from aes_lightning.training.settings.composition import compose_settings
-from aes_lightning.training.tasks import task_of
+from aes_lightning.training.ways_in import task_of
 from tests.encoders.test_encoders import TEXTS, encode
 from tests.running import qwk_of, read_json, read_rows, sample_rows, train_tiny
 from tests.table_runs import grid, run_table, sheet

@@ -4,7 +4,7 @@ import pytest
 
 import aes_lightning
 from aes_lightning.training.settings.composition import compose_settings
-from aes_lightning.training.tasks import task_of
+from aes_lightning.training.ways_in import task_of
 from tests.running import read_json, read_rows, sample_rows, train_tiny, write_asap
 
 ROWS = sample_rows()

@@ -16,7 +16,7 @@ from aes_lightning.text.readings import READINGS
 from aes_lightning.training.calibration import fit_flagger
 from aes_lightning.training.fitting import fit
 from aes_lightning.training.task import Unseen
-from aes_lightning.training.tasks import task_of
+from aes_lightning.training.ways_in import task_of
 from tests.running import sample_rows, tiny_settings
 
 TEXTS = [row["essay"] for row in sample_rows()]

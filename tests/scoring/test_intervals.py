@@ -14,7 +14,7 @@ from aes_lightning.scoring.decoding import Decoded
 from aes_lightning.scoring.intervals import Intervals
 from aes_lightning.training.fitting import fit
 from aes_lightning.training.task import Unseen
-from aes_lightning.training.tasks import task_of
+from aes_lightning.training.ways_in import task_of
 from tests.running import read_rows, tiny_settings, train_tiny
 
 SCALES = [ScoreScale(0, 3), ScoreScale(1, 5, 0.5), ScoreScale(0, 60), ScoreScale(-1, 1, 0.1)]

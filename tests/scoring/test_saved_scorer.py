@@ -135,3 +135,4 @@ def test_scoring_loads_no_training_library_and_no_other_encoder(sample_run):
     unwanted = {"pytorch_lightning", "hydra", "torchmetrics", "gensim", "wandb"}
     unwanted |= {"aes_lightning.encoders.features", "aes_lightning.encoders.ngrams"}
     assert not loaded & unwanted
+    assert not [name for name in loaded if name.startswith("aes_lightning.training")]

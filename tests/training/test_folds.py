@@ -4,7 +4,7 @@ import pytest
 
 from aes_lightning import InputError
 from aes_lightning.training.settings.composition import compose_settings
-from aes_lightning.training.tasks import task_of
+from aes_lightning.training.ways_in import task_of
 from tests.running import sample_rows, write_asap
 
 

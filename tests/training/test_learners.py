@@ -21,7 +21,7 @@ from aes_lightning.training import learners, validation
 from aes_lightning.training.fitting import fit
 from aes_lightning.training.settings import CONF
 from aes_lightning.training.settings.composition import compose_settings
-from aes_lightning.training.tasks import task_of
+from aes_lightning.training.ways_in import task_of
 from tests.running import COMMAND, read_json, read_rows, sample_rows, tiny_settings, write_asap
 from tests.tables import verb
 

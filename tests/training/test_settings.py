@@ -7,7 +7,7 @@ from aes_lightning import InputError
 from aes_lightning.experiments.resuming import describe_run
 from aes_lightning.experiments.run import train
 from aes_lightning.training.settings.composition import compose_settings
-from aes_lightning.training.tasks import task_of
+from aes_lightning.training.ways_in import task_of
 from tests.running import cli, learner_of
 
 RL = "+model=rl_dilated"

@@ -20,7 +20,7 @@ from aes_lightning.training.embeddings.downloads import downloaded
 from aes_lightning.training.embeddings.vector_file import read_vectors
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.settings.schema import Settings
-from aes_lightning.training.tasks import task_of
+from aes_lightning.training.ways_in import task_of
 from tests.running import train_tiny, untrained
 
 INPUTS = Path(__file__).parents[1] / "inputs"

@@ -14,7 +14,7 @@ from aes_lightning.text.detection import detect_language
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.settings.schema import Settings
 from aes_lightning.training.task import FEWEST_GRADED, Task
-from aes_lightning.training.tasks import task_from
+from aes_lightning.training.ways_in import task_from
 from aes_lightning.workbench.tasks.snapshot import Snapshot
 
 
