@@ -15,7 +15,6 @@ from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from aes_lightning.core.essay import Origin
 from aes_lightning.files import replacing
 from aes_lightning.intake.grade_column import grade_cell
 from aes_lightning.intake.gradebook import COMMENT, Gradebook
@@ -135,25 +134,12 @@ def write_pages(store: Store, task: Task) -> Iterator[Progress]:
 
 
 def write_report(store: Store, task: Task) -> None:
-    """Report on the scorer, from the grades that were given without sight of its scores."""
-    from aes_lightning.evaluation.report.page import report_on_fit
-    from aes_lightning.training.fitting import fit
-    from aes_lightning.workbench.tasks.snapshot import snapshot_of
-    from aes_lightning.workbench.tasks.training import grades_in, settings_of, training_of
+    """Write the report on how well the scorer agrees with the teacher."""
+    from aes_lightning.workbench.learning import blind_report
 
-    snapshot = snapshot_of(store, task.assignment)
-    setup, learning = snapshot.assignment.setup, snapshot.assignment.learning
-    settings = settings_of(snapshot, from_earlier=bool(learning and learning.from_earlier))
-    blind = training_of(snapshot, grades_in(snapshot, blind=True), named=True).task
-    essays = [replace(s.essay, id=s.who, origin=Origin(s.who)) for s in snapshot.pool]
-    page = report_on_fit(
-        fit(blind, settings),
-        essays,
-        name=setup.name,
-        model=settings.model,
-        pass_mark=setup.pass_mark,
-    )
-    _keep(store, task, f"{setup.name} - report.html", page.encode())
+    with store.reading() as db:
+        name = db.assignment(task.assignment).setup.name
+    _keep(store, task, f"{name} - report.html", blind_report(store, task.assignment).encode())
 
 
 def zip_scorer(store: Store, task: Task) -> None:

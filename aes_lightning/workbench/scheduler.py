@@ -71,10 +71,9 @@ def start_task(store: Store, task: Task) -> Any:
     if task.kind in MAKERS:
         return MAKERS[task.kind](store, task)
     # It loads torch, which the server and the worker for files do without.
-    from aes_lightning.workbench.tasks import explain, learn, prepare
+    from aes_lightning.workbench.learning import explain, learn, prepare
 
-    runs = {"prepare": prepare.run, "learn": learn.run, "explain": explain.run}
-    return runs[task.kind](store, task)
+    return {"prepare": prepare, "learn": learn, "explain": explain}[task.kind](store, task)
 
 
 def _missing_downloads(db: Transaction, assignment: Assignment) -> list[Task]:
@@ -103,7 +102,7 @@ class Scheduler:
         """A value that changes whenever something that a page shows may have changed."""
         self._asked: tuple[tuple[int, int], ...] = ()
         self._explained: dict[tuple[int, int], tuple[int, Any]] = {}
-        """By assignment and essay: the revision of the scorer, and its explanation."""
+        """The revision of the scorer and its explanation, by assignment and essay."""
         self._for_scorer = Worker(store.folder, self._scorer_tasks, self._after_step)
         self._workers = [Worker(store.folder, self._file_tasks, self._after_step), self._for_scorer]
 
