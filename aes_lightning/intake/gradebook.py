@@ -111,7 +111,7 @@ class Gradebook:
                 f"{table.name} has no sure match for {counted(len(unmatched), 'essay')}: "
                 f"{listed(unmatched, _MOST_LISTED)}."
             )
-        headings, grades = read_grade_cells(table, traits + raters)
+        headings, grades = read_grade_cells(table, traits + raters, find_column(table, GRADED_BY))
         empty = tuple(Grade(heading, None) for heading in headings)
         essays = [replace(essay, grades=empty) for essay in intake.essays]
         for index, row in matches.rows.items():
@@ -210,7 +210,8 @@ class _Copy:
 
     def __init__(self, file: InputFile, table: Table, overwrite: Overwrite) -> None:
         self._file, self._table, self._overwrite = file, table, overwrite
-        self._by_scorer = set() if overwrite == "nothing" else scorers_rows(table)
+        marks = None if overwrite == "nothing" else find_column(table, GRADED_BY)
+        self._by_scorer = scorers_rows(table, marks)
         self._width = max(len(row.cells) for row in (Row(0, table.columns), *table.rows))
         self._cells: dict[int, dict[int, str | float]] = defaultdict(dict)
         """What is to be written: by column, and then by the number of the row."""

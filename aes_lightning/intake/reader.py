@@ -8,6 +8,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import groupby
 from pathlib import Path, PurePath
 from typing import Literal, NamedTuple
@@ -91,19 +92,18 @@ def spelt_alike(intake: Intake) -> Intake:
     """Spell as one the prompts, students or groups that differ only in case or spacing."""
     spellings: dict[tuple[object, str], str] = {}
 
+    @cache
     def spelt(column: object, cell: str) -> str:
         return spellings.setdefault((column, name_key(cell)), cell)
 
-    essays = [
-        replace(
-            essay,
-            prompt=spelt("prompt", essay.prompt),
-            student=spelt("student", essay.student),
-            extras={name: spelt(("group", name), cell) for name, cell in essay.extras.items()},
-        )
-        for essay in intake.essays
-    ]
-    return intake._replace(essays=essays)
+    def respelt(essay: Essay) -> Essay:
+        prompt, student = spelt("prompt", essay.prompt), spelt("student", essay.student)
+        extras = {name: spelt(("group", name), cell) for name, cell in essay.extras.items()}
+        if (prompt, student, extras) == (essay.prompt, essay.student, essay.extras):
+            return essay
+        return replace(essay, prompt=prompt, student=student, extras=extras)
+
+    return intake._replace(essays=list(map(respelt, intake.essays)))
 
 
 def is_table(source: Input, names: Columns) -> bool:

@@ -62,6 +62,7 @@ class Layout(NamedTuple):
     """In the order of `Columns.details`."""
     traits: Sequence[int] = ()
     raters: Sequence[int | None] = ()
+    graded_by: int | None = None
 
 
 def find_layout(
@@ -94,7 +95,9 @@ def find_layout(
     used = [column for column in (text, *traits, *raters) if column is not None]
     if len(set(used)) < len(used):
         raise InputError(f"{table.name}: the essays and each score need a column of their own.")
-    return Layout(text, ids, details, traits, raters if traits else ())
+    return Layout(
+        text, ids, details, traits, raters if traits else (), find_column(table, GRADED_BY)
+    )
 
 
 def read_rows(table: Table, names: Columns, layout: Layout, prefix: str = "") -> Intake:
@@ -105,7 +108,8 @@ def read_rows(table: Table, names: Columns, layout: Layout, prefix: str = "") ->
     id_heading, named = heading_of(table, layout.id), set(columns.values())
     first_named = min(named, default=0)
     totals = total_rows(table, layout.text, layout.traits)
-    headings, grades = read_grade_cells(table, [*layout.traits, *layout.raters])
+    headings, grades = read_grade_cells(table, [*layout.traits, *layout.raters], layout.graded_by)
+    groups = [extra_name(name, "group") for name in names.groups or ()]
     essays = []
     for index, row in enumerate(table.rows):
         given_id = table.cell(row, layout.id)
@@ -122,8 +126,14 @@ def read_rows(table: Table, names: Columns, layout: Layout, prefix: str = "") ->
         # The mark keeps a number that we give apart from the file's own.
         number = f"{prefix}{'' if layout.id is None else '#'}{index + 1}"
         text, name = _text_in(table, row, layout.text), " ".join(map(row.get, naming)).strip()
-        essay = Essay(given_id or number, text, grades[index], name=name, origin=origin)
-        essays.append(with_details(essay, names, [table.cell(row, c) for c in layout.details]))
+        prompt, student, part, *cells = (table.cell(row, column) for column in layout.details)
+        prompt = ONLY_PROMPT if names.prompt is None else prompt
+        extras = dict(zip(groups, cells, strict=True))
+        essays.append(
+            Essay(
+                given_id or number, text, grades[index], prompt, student, name, part, extras, origin
+            )
+        )
     if layout.text is not None:
         _warn_of_file_names(table, layout.text, essays)
     count = len(layout.traits)
@@ -131,15 +141,15 @@ def read_rows(table: Table, names: Columns, layout: Layout, prefix: str = "") ->
 
 
 def read_grade_cells(
-    table: Table, columns: Sequence[int | None]
+    table: Table, columns: Sequence[int | None], graded_by: int | None
 ) -> tuple[tuple[str, ...], list[tuple[Grade, ...]]]:
     """Give the columns' headings, and each row's grades in them as they were typed."""
     headings = tuple(heading_of(table, column) or "score" for column in columns)
-    by_scorer = scorers_rows(table) if columns else set()
+    by_scorer = scorers_rows(table, graded_by) if columns else set()
     if by_scorer:
         table.notes.tell(
             f"{table.name}: the scorer gave {counted(len(by_scorer), 'grade')}, which are not "
-            "taken for a person's."
+            f"taken for a person's. Where you have checked one, empty its cell under {GRADED_BY!r}."
         )
     grades = [
         tuple(
@@ -157,10 +167,9 @@ def read_grade_cells(
     return headings, grades
 
 
-def scorers_rows(table: Table) -> set[int]:
+def scorers_rows(table: Table, graded_by: int | None) -> set[int]:
     """Find the rows of a filled gradebook whose grades the scorer gave, by their indices."""
-    column = find_column(table, GRADED_BY)
-    cells = [] if column is None else [row.get(column) for row in table.rows]
+    cells = [] if graded_by is None else [row.get(graded_by) for row in table.rows]
     return {index for index, cell in enumerate(cells) if name_key(cell) == "scorer"}
 
 

@@ -4,13 +4,14 @@ import pytest
 
 from aes_lightning import InputError
 from tests.reports import report
-from tests.tables import graded, read, save, typed
+from tests.tables import INPUTS, graded, read, save, typed
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 
 SCORES = [1, 2, 3, 4] * 10
 COLUMNS = ("--human", "score", "--system", "system", "--text", "essay")
 LONG = "An essay that is long enough to be no label, whatever stands beside it."
+STORED_RUN = INPUTS.parent / "stored/run-1-train/run"
 
 
 def both(folder, rows, *options, **keys):
@@ -35,9 +36,16 @@ def test_an_unlabelled_mean_with_a_decimal_comma(tmp_path):
 
 def test_the_scorers_grades_in_a_filled_gradebook_are_no_persons(tmp_path):
     marks = {"Graded by": ["teacher"] * 30 + ["scorer"] * 10}
-    made, in_training = both(tmp_path, graded(SCORES, system=SCORES, **marks))
-    assert made.figure("n") == in_training == 30
+    path = save(tmp_path / "a.csv", graded(SCORES, **marks))
+    made = report(tmp_path, path, "--human", "score", "--scorer", STORED_RUN)
+    assert made.figure("n") == len(read(path, score="score").essays) == 30
     assert "Left out: Graded by is 'scorer' in 10 rows" in made.text
+
+
+def test_a_persons_own_column_can_judge_the_scorers_in_a_filled_gradebook(tmp_path):
+    marks = {"Graded by": ["teacher"] * 30 + ["scorer"] * 10}
+    made, _ = both(tmp_path, graded(SCORES, system=SCORES, **marks))
+    assert made.figure("n") == 40
 
 
 def test_one_stated_end_settles_a_code_on_its_side(tmp_path):

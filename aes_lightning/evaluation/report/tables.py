@@ -55,6 +55,9 @@ class RatingsTable:
             names = names._replace(rater1=None)
         # Ids only label the essays that are listed, for which a row's number will do.
         self._layout = find_layout(table, names, needs_text=not system, needs_ids=False)
+        if system:
+            # Beside a column of the system's scores, `Graded by` may speak of that one.
+            self._layout = self._layout._replace(graded_by=None)
         self._intake = spelt_alike(read_rows(table, names, self._layout))
         roles = ["human", "raw"] if system else ["human"]
         roles += [{"rater1": "first", "rater2": "second"}[rater] for rater in names.raters]
