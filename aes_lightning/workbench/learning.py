@@ -21,7 +21,6 @@ from aes_lightning.core.essay import ONLY_PROMPT, Essay, Grade, Origin
 from aes_lightning.core.results import Result
 from aes_lightning.core.scale import TOLERANCE
 from aes_lightning.errors import InputError, NotInstalledError, WriteError
-from aes_lightning.evaluation.report.page import report_on_fit
 from aes_lightning.files import fingerprint
 from aes_lightning.intake.dataset import Dataset
 from aes_lightning.intake.grades import Notation
@@ -144,6 +143,9 @@ def explain(store: Store, task: Task) -> dict[str, Any]:
 
 def blind_report(store: Store, number: int) -> str:
     """Report on a fit to the grades that were given without sight of the scorer's."""
+    # It is slow to import, and the first scores should not wait for it.
+    from aes_lightning.evaluation.report.page import report_on_fit
+
     snapshot = _snapshot_of(store, number)
     setup, learning = snapshot.assignment.setup, snapshot.assignment.learning
     settings = _settings_of(snapshot, from_earlier=bool(learning and learning.from_earlier))
