@@ -8,7 +8,7 @@ defaults:
   - optimizer: adam
   - trainer: auto
   - logger: csv
-  # Last, so that a preset can choose among the groups above.
+  # This comes last, so that a preset can choose among the groups above.
   - model: ridge
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
@@ -30,7 +30,7 @@ cache_dir: outputs/.cache  # null for no cache
 
 # The keys that every option of a group shares.
 dataset:
-  folds: null  # a folder of fold_N/{train,dev,test}_ids.txt; null for stratified folds by:
+  folds: null  # a folder of fold_N/{train,dev,test}_ids.txt; null for stratified folds, made by the keys below
   dev_fraction: 0.2
   test_fraction: 0.2
   split_seed: 0
@@ -39,7 +39,7 @@ trainer:
   max_epochs: 20
   patience: 2  # epochs without a better dev QWK
   watch_loss: true  # a new low in dev loss renews the patience too
-  keep_checkpoint: false  # of a finished run
+  keep_checkpoint: false  # true keeps a finished run's checkpoint
 
 hydra:
   # A run names its own folder inside these, since the name depends on its data.

@@ -1,6 +1,6 @@
 name: table
 path: null  # a table of essays; or a document, a folder or a ZIP
-more_paths: null  # a list of further ones
+more_paths: null  # a list of further paths
 grades: null  # a gradebook that has the scores, matched to the essays by id or name
 labels: null  # the grades, lowest first, such as [F,D,C,B,A]; null for numbers, letters and CEFR
 sheet: null  # of an XLSX file; null for the only one that holds essays

@@ -6,7 +6,7 @@ defaults:
   - override /objective: nguyen
   - override /optimizer: ffn_fixed
 
-# Here, so that they hold for whichever embedding= is chosen.
+# These are set here, so that they hold for whichever embedding= is chosen.
 embedding:
   size: 200
   trainable: false

@@ -1,4 +1,4 @@
-/** Strings among the children become text nodes, so nothing is ever read as markup. */
+/** Make an element. Strings among the children become text nodes, so nothing is ever read as markup. */
 export function make(tag, className, ...children) {
   const element = document.createElement(tag);
   if (className) element.className = className;
@@ -6,7 +6,7 @@ export function make(tag, className, ...children) {
   return element;
 }
 
-/** The way that most of its letters run. dir="auto" goes by the first alone, which may be a name's. */
+/** Give the direction in which most of a text's letters run. dir="auto" goes by the first alone, which may be a name's. */
 export function direction(text) {
   const letters = text.slice(0, 2000).match(/\p{L}/gu) ?? [];
   return 2 * letters.filter((letter) => /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/.test(letter)).length > letters.length ? "rtl" : "ltr";
@@ -14,7 +14,7 @@ export function direction(text) {
 
 export const byId = (id) => document.getElementById(id);
 
-/** The server's answer, or an error with its message and whatever else the answer had. */
+/** Give the server's answer, or throw an error with its message and whatever else the answer had. */
 export async function post(address, body, signal) {
   const isFile = body instanceof Blob;
   const response = await fetch(address, {

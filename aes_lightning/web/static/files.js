@@ -6,7 +6,7 @@ const MOST_FILES = 50000;
 
 export const withPaths = (files) => [...files].map((file) => ({ path: file.webkitRelativePath || file.name, file }));
 
-/** The files of a drop, with those in any folders. */
+/** List the files of a drop, with those in any folders. */
 export async function dropped(transfer) {
   const entries = [...transfer.items].map((item) => item.webkitGetAsEntry?.()).filter(Boolean);
   if (!entries.some((entry) => entry.isDirectory)) return withPaths(transfer.files);
@@ -22,15 +22,15 @@ export async function dropped(transfer) {
   return found;
 }
 
-/** Each table or ZIP by itself, and the documents together. A folder stays whole. */
+/** Group files for sending: each table or ZIP by itself, and the documents together. A folder stays whole. */
 export function bundles(chosen) {
   const wanted = chosen.filter(({ path }) => !LITTER.test(path));
   const isAlone = ({ path }) => ALONE.test(path) && !path.includes("/");
-  const documents = wanted.filter((own) => !isAlone(own));
-  return [...(documents.length ? [documents] : []), ...wanted.filter(isAlone).map((own) => [own])];
+  const documents = wanted.filter((item) => !isAlone(item));
+  return [...(documents.length ? [documents] : []), ...wanted.filter(isAlone).map((item) => [item])];
 }
 
-/** `{name, content}`. It is read into memory now, so the file may change on the disk afterwards. */
+/** Pack files as one `{name, content}`. They are read into memory now, so they may change on the disk afterwards. */
 export async function packed(chosen, mostMegabytes) {
   if (chosen.reduce((size, { file }) => size + file.size, 0) > mostMegabytes * 1e6) {
     throw new Error(`This is past the limit of ${mostMegabytes} MB.`);
@@ -40,7 +40,7 @@ export async function packed(chosen, mostMegabytes) {
   if (chosen.length === 1 && !path.includes("/")) return { name: path, content: new Blob([await bytesOf(file)]) };
   const name = path.includes("/") ? path.split("/")[0] : `${chosen.length} files`;
   const members = [];
-  for (const own of chosen) members.push([own.path, await bytesOf(own.file)]);
+  for (const item of chosen) members.push([item.path, await bytesOf(item.file)]);
   return { name: `${name}.zip`, content: zip(members) };
 }
 
@@ -63,10 +63,10 @@ function crc32(bytes) {
   return ~crc >>> 0;
 }
 
-/** Little-endian fields, each as `[bytes, value]`. */
+/** Encode little-endian fields, each given as `[bytes, value]`. */
 const fields = (...pairs) => Uint8Array.from(pairs.flatMap(([size, value]) => Array.from({ length: size }, (_, at) => value >>> (8 * at))));
 
-/** From `[path, bytes]` pairs, with no compression and with names in UTF-8. */
+/** Make a ZIP from `[path, bytes]` pairs, with no compression and with names in UTF-8. */
 export function zip(members) {
   const [parts, directory] = [[], []];
   let offset = 0;

@@ -26,11 +26,11 @@ function clear(status) {
   return latest.signal;
 }
 
-/** `ask` gives what to show. Unless the reader is at a list, the answer is brought into view. */
+/** Show what `ask` gives. Unless the reader is at a list, the answer is brought into view. */
 async function answer(ask, { takesFocus = true } = {}) {
   const signal = clear("Scoring…");
   const [parts, error] = await ask(signal).then(
-    (own) => [own, null],
+    (shown) => [shown, null],
     (failure) => [[], failure.message.replace(/^essays\[0\]/, "The essay")],
   );
   if (signal.aborted) return;
@@ -38,8 +38,8 @@ async function answer(ask, { takesFocus = true } = {}) {
   if (takesFocus) byId("answer").focus();
 }
 
-/** The grader may have been restarted with another scorer. */
-async function learnScorer(signal) {
+/** Fetch the scorer's description, since the grader may have been restarted with another. */
+async function refreshScorer(signal) {
   const response = await fetch("about", { signal }).catch(() => null);
   if (!response?.ok) throw new Error("There was no answer. Check that the grader is running.");
   const earlier = JSON.stringify(about.prompts);
@@ -50,7 +50,7 @@ async function learnScorer(signal) {
   if (upload?.outline) showLists();
 }
 
-/** `again` gives the essay's result with its explanation. */
+/** Make the button that explains a score. `again` gives the essay's result with its explanation. */
 function explainer(result, prompt, again, signal) {
   if (result.score === null) return null;
   const button = make("button", "", "Why this score?");
@@ -72,7 +72,7 @@ byId("paste").addEventListener("submit", (event) => {
   event.preventDefault();
   showsFile = false;
   answer(async (signal) => {
-    await learnScorer(signal);
+    await refreshScorer(signal);
     if (about.prompts.length && !chooser.value) throw new Error("Choose the prompt.");
     const prompt = chooser.value || null;
     const essays = [{ id: "1", text: byId("essay").value, prompt }];
@@ -81,15 +81,15 @@ byId("paste").addEventListener("submit", (event) => {
   });
 });
 
-async function readOutline(own, sheet, signal) {
-  const outline = await post(`outline?${new URLSearchParams({ name: own.name, sheet })}`, own.content, signal);
-  own.outline = outline;
-  own.picks = { sheet: outline.sheet ?? "", text: outline.text ?? "", id: outline.id ?? "", prompt: outline.prompt ?? "" };
+async function readOutline(file, sheet, signal) {
+  const outline = await post(`outline?${new URLSearchParams({ name: file.name, sheet })}`, file.content, signal);
+  file.outline = outline;
+  file.picks = { sheet: outline.sheet ?? "", text: outline.text ?? "", id: outline.id ?? "", prompt: outline.prompt ?? "" };
 }
 
 async function scoreFile(signal) {
   const { name, content, outline, picks } = upload;
-  await learnScorer(signal);
+  await refreshScorer(signal);
   const columns = Object.keys(outline.columns);
   if (outline.sheets.length && !picks.sheet) throw new Error("Pick the sheet that holds the essays.");
   if (columns.length && !picks.text) throw new Error("Pick the column that holds the essays.");
@@ -108,14 +108,14 @@ function list(role, names, nothing) {
   select.id = `pick-${role}`;
   select.value = upload.picks[role];
   select.onchange = () => {
-    const own = upload;
+    const file = upload;
     showsFile = true;
     answer(
       async (signal) => {
-        own.picks[role] = select.value;
+        file.picks[role] = select.value;
         if (role === "sheet") {
-          own.outline.columns = {};
-          await readOutline(own, select.value, signal).finally(() => own === upload && showLists());
+          file.outline.columns = {};
+          await readOutline(file, select.value, signal).finally(() => file === upload && showLists());
         } else showLists();
         return scoreFile(signal);
       },
@@ -156,9 +156,9 @@ byId("file").addEventListener("change", ({ target }) => {
   byId("columns").replaceChildren();
   byId("chosen").textContent = chosen.length > 1 ? `${chosen.length} files` : chosen[0].path;
   answer(async (signal) => {
-    const own = await packed(chosen, about.mostMegabytes);
-    await readOutline(own, "", signal);
-    upload = own;
+    const file = await packed(chosen, about.mostMegabytes);
+    await readOutline(file, "", signal);
+    upload = file;
     showLists();
     return scoreFile(signal);
   });

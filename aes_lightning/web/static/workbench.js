@@ -10,7 +10,7 @@ import { setUpDrop } from "./workbench/uploads.js";
 const parts = { marking: setUpMarking, undo: setUpUndo, setup: setUpSetup, search: setUpTable, drop: setUpDrop };
 let shown = new AbortController();
 
-/** Each part gets a signal, for the listeners that must end when the page turns. */
+/** Set up the page's parts. Each gets a signal, for the listeners that must end when the page turns. */
 function setUpParts() {
   shown.abort();
   shown = new AbortController();

@@ -3,4 +3,4 @@ defaults:
   - joblib
 
 n_jobs: 2
-batch_size: 1  # or joblib, after some quick skipped jobs, would hand one worker many long ones
+batch_size: 1  # otherwise joblib, after some quick skipped jobs, would hand one worker many long ones

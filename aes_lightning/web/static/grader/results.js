@@ -3,11 +3,11 @@ import { direction, make } from "../common.js";
 import { workbook } from "./workbook.js";
 
 let about;
-/** The scorer's scales, which the results that follow are shown on. */
-export const useScorer = (own) => (about = own);
+/** Set the scorer on whose scales the results that follow are shown. */
+export const useScorer = (description) => (about = description);
 
 const traitsOf = (prompt) => new Map(about.traits).get(prompt) ?? about.traits[0][1];
-/** A score as raters write it. */
+/** Write a score as raters write it. */
 const written = (score, trait) => trait.labels[Math.round((score - trait.low) / trait.step)] ?? `${score}`;
 const span = ({ low, high }, trait) => (low === null ? "" : `${written(low, trait)} to ${written(high, trait)}`);
 const reason = (flag) => about.reasons[flag] ?? flag;
@@ -23,7 +23,7 @@ function intervalMeaning() {
   return `Intervals aim to hold a rater's score for ${share}% of essays like those that the scorer learned from.`;
 }
 
-/** The scale as a track, with the interval on it and a dot for the score. */
+/** Draw the scale as a track, with the interval on it and a dot for the score. */
 function gauge(result, trait) {
   const place = (score) => (100 * (score - trait.low)) / (trait.high - trait.low);
   const band = make("span", "band");
@@ -55,8 +55,8 @@ export function oneEssay(result, prompt, doubt = "") {
   if (result.score === null) return [make("h2", "", "No score"), flagList(result.flags), noteList(result.notes)];
   const [main, ...further] = traitsOf(prompt);
   const rows = further.map((trait) => {
-    const own = result.traits[trait.name];
-    return [trait.name, scoreCell(own, trait), span(own, trait), gauge(own, trait)];
+    const ofTrait = result.traits[trait.name];
+    return [trait.name, scoreCell(ofTrait, trait), span(ofTrait, trait), gauge(ofTrait, trait)];
   });
   return [
     make("h2", "", main.name),
@@ -97,7 +97,7 @@ function manyEssays({ scores, prompts, names, doubts }, hasIds) {
     const [main] = traitsOf(prompts[index]);
     const score = result.score === null ? "none" : scoreCell(result, main);
     const traits = further.map((name) => `${result.traits[name]?.label ?? result.traits[name]?.score ?? ""}`);
-    // Beneath the name, where no screen is too narrow to show them.
+    // Warnings go beneath the name, where no screen is too narrow to show them.
     const student = make("span", "", make("span", "who", who[index]), ...warnings[index].map((text) => make("span", "flagged", text)));
     return [student, score, span(result, main), ...(hasPrompts ? [prompts[index] ?? ""] : []), ...traits];
   });
@@ -123,7 +123,7 @@ function download(text, name, content) {
   return link;
 }
 
-/** `source` has the file's `name`, its `sheet` if it has several, and whether it `hasIds`. */
+/** Show a file's results. The second argument has the file's `name`, its `sheet` if it has several, and whether it `hasIds`. */
 export function ofFile(answer, { name, sheet, hasIds }) {
   const stem = `${name.replace(/\.[^.]*$/, "")}-scores`;
   const links = [
@@ -132,7 +132,7 @@ export function ofFile(answer, { name, sheet, hasIds }) {
   ];
   // The file's notes repeat those of its essays, which are shown with each.
   const shown = answer.scores.flatMap((result) => result.notes ?? []);
-  const ofTheFile = answer.notes.filter((note) => !shown.some((own) => note.endsWith(own)));
+  const ofTheFile = answer.notes.filter((note) => !shown.some((essayNote) => note.endsWith(essayNote)));
   const title = `${name}${sheet ? `, sheet ${sheet}` : ""}: ${counted(answer.scores.length, "essay")}`;
   return [
     make("div", "bar", make("h2", "", title), make("div", "actions", ...links)),

@@ -5,11 +5,11 @@ const SPACES = "http://schemas.openxmlformats.org";
 const LINK_KINDS = `${SPACES}/officeDocument/2006/relationships`;
 const TYPE = "application/vnd.openxmlformats";
 
-const escaped = (text) => text.replace(/[\x00-\x08\x0b-\x1f\ufffe\uffff]/g, " ").replace(/[&<>]/g, (own) => `&#${own.charCodeAt(0)};`);
+const escaped = (text) => text.replace(/[\x00-\x08\x0b-\x1f\ufffe\uffff]/g, " ").replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
 const links = (kind, target) =>
   `<Relationships xmlns="${SPACES}/package/2006/relationships"><Relationship Id="r1" Type="${LINK_KINDS}/${kind}" Target="${target}"/></Relationships>`;
 
-/** Text is marked as text, so that =1+1 is never run. */
+/** Write one cell. Text is marked as text, so that =1+1 is never run. */
 function cell(value) {
   if (value === null || value === "") return "<c/>";
   return typeof value === "number" ? `<c><v>${value}</v></c>` : `<c t="inlineStr"><is><t xml:space="preserve">${escaped(value)}</t></is></c>`;

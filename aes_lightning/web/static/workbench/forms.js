@@ -13,6 +13,7 @@ export function showError(place, ...parts) {
 }
 
 /**
+ * Send a form once, and show any error.
  * `send` gives an address to `open`, or nothing to stay and bring the page up to date.
  * `offer` gives what to show beneath an error.
  */

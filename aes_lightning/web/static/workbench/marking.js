@@ -3,7 +3,7 @@ import { byId, make, post } from "../common.js";
 import { drafts, showError, submit } from "./forms.js";
 import { turnTo } from "./live.js";
 
-// So that the second press of a double one does not land on the next essay.
+// The buttons wait this long, so that a double press does not grade the next essay too.
 const SETTLING_MS = 500;
 // After the shorter pause a key may start another grade, and after the longer it must.
 const [SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS] = [700, 2500];

@@ -39,7 +39,7 @@ export function setUpTable(form) {
   if (field.value !== field.defaultValue) field.dispatchEvent(new Event("input"));
 }
 
-/** The way back to the table leads to it as it was left. */
+/** Point a link at the table as it was left. */
 export function linkToTable(link) {
   link.search = drafts.get(link.pathname) ?? "";
 }

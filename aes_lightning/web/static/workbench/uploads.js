@@ -14,7 +14,8 @@ export function setUpDrop(zone) {
     const groups = bundles(chosen);
     const problems = groups.length ? [] : ["There are no files in that."];
     showError(zone);
-    byId("sending").hidden = !++running;
+    running += 1;
+    byId("sending").hidden = false;
     for (const group of groups) {
       try {
         const { name, content } = await packed(group, Number(mostMegabytes));
@@ -25,7 +26,8 @@ export function setUpDrop(zone) {
         if (!signal.aborted) problems.push(group.length > 1 ? error.message : `${group[0].path}: ${error.message}`);
       }
     }
-    byId("sending").hidden = !--running;
+    running -= 1;
+    byId("sending").hidden = running === 0;
     showError(zone, ...problems.map((text) => make("p", "", text)));
   }
 
@@ -35,11 +37,11 @@ export function setUpDrop(zone) {
   };
   zone.addEventListener("change", ({ target }) => {
     const chosen = withPaths(target.files);
-    // Or choosing the same file again, once it is mended, would do nothing.
+    // Otherwise choosing the same file again, once it is mended, would do nothing.
     target.value = "";
     if (chosen.length) send(chosen);
   });
-  // Anywhere on the page, since a browser opens a file that misses.
+  // A drop counts anywhere on the page, since a browser opens a file that misses the zone.
   for (const name of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(name, async (event) => {
       if (!event.dataTransfer.types.includes("Files")) return;
