@@ -30,7 +30,7 @@ cache_dir: outputs/.cache  # null for no cache
 
 # The keys that every option of a group shares.
 dataset:
-  folds: null  # a folder of fold_N/{train,dev,test}_ids.txt; null for stratified folds, made by the keys below
+  folds: null  # a folder of fold_N/{train,dev,test}_ids.txt; null for stratified folds, as below
   dev_fraction: 0.2
   test_fraction: 0.2
   split_seed: 0

@@ -25,7 +25,7 @@ if sys.platform == "win32":
 
 
 def pytest_collection(session):
-    """Before any test's imports, since the Hub's library reads the environment only once."""
+    """Set up the tiny Hub before any test's imports: its library reads the environment once."""
     from tests.tiny_hub import use_tiny_hub
 
     cache = TemporaryDirectory()
@@ -49,7 +49,7 @@ def shared():
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
-    """In CI, where the folder is there, a test on real data fails where it would skip."""
+    """Fail a test on real data that would skip, if this is CI and the data's folder is there."""
     report = yield
     is_skipped = report.skipped and not hasattr(report, "wasxfail")
     is_on_real_data = "shared" in getattr(item, "fixturenames", ())

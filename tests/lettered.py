@@ -14,7 +14,7 @@ _FOLDER = TemporaryDirectory()
 
 @cache
 def lettered_scorer():
-    """Its folder. `overall` is in letters, `ideas` in levels and `conventions` in numbers."""
+    """Save a scorer with `overall` in letters, `ideas` in levels, `conventions` in numbers."""
     rows = sample_rows()
     scores = {
         "overall": [LETTER_OF[row["overall"]] for row in rows],

@@ -68,7 +68,7 @@ def rejects_the_key(request):
 
 
 def hub_of(folder, is_mirror=False):
-    """It has the files of `folder` under any model's name. A mirror answers with a bare 404."""
+    """Serve the files of `folder` under any model's name. A mirror answers with a bare 404."""
 
     def behave(request):
         path, headers = folder / request.path.rpartition("/")[2], {"X-Repo-Commit": COMMIT}
@@ -99,7 +99,7 @@ def wandb_that_fails_after_the_start(request):
 
 @contextmanager
 def disk_full_at(size):
-    """The system refuses to let any file of this process grow past `size` bytes."""
+    """Have the system refuse to let any file of this process grow past `size` bytes."""
     resource = pytest.importorskip("resource", reason="Windows has no limit on a file's size.")
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))

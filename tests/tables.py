@@ -16,7 +16,7 @@ HEADER = ["id", "essay", "score"]
 
 
 def save(path, rows, **csv_options):
-    """`rows` begin with the header."""
+    """Write a table. `rows` begin with the header."""
     if path.suffix == ".xlsx":
         book = openpyxl.Workbook()
         for row in rows:
@@ -59,7 +59,7 @@ def task(path, prompts=None, fold=0, **keys):
 
 
 def verb(*arguments):
-    """What a verb prints."""
+    """Run a verb, and give what it prints."""
     result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.stdout

@@ -22,7 +22,7 @@ def trained_on(run):
 
 
 def check_against_the_cpu(run):
-    """The run's predictions were made where it trained, and a saved scorer works on the CPU."""
+    """Check that the saved scorer gives on the CPU what the run predicted where it trained."""
     rows = read_rows(run / "predictions.csv")
     results = aes_lightning.load(run, device="cpu").score(TEXTS[row["id"]] for row in rows)
     assert len({row["raw"] for row in rows}) > 10

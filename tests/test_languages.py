@@ -35,7 +35,7 @@ LACKED = {
 
 @pytest.fixture(scope="module", params=list(SENTENCES))
 def trained(request, tmp_path_factory):
-    """By the verb, with nothing set but the model."""
+    """A run of `train`, with nothing set but the model."""
     folder, (essays, grades) = tmp_path_factory.mktemp("language"), graded_in(request.param)
     rows = zip(range(len(essays)), essays, grades, strict=True)
     (folder / "graded.csv").write_bytes(table(["id", "作文", "score"], *rows))
@@ -102,7 +102,8 @@ def test_an_explanation_counts_the_words_and_is_laid_out_for_the_language(traine
 
 @pytest.mark.parametrize("code", SENTENCES)
 def test_features_without_a_sentence_are_those_of_measuring_again(code):
-    pieces = [READINGS["plain"](own).text + " " * (code != "zh") for own in SENTENCES[code]]
+    space = "" if code == "zh" else " "
+    pieces = [READINGS["plain"](sentence).text + space for sentence in SENTENCES[code]]
     corpus = Corpus(["".join(pieces), pieces[0]], language=code)
     features = fit_encoder({"name": "features", "weight": 1}, corpus)
     again = [features.prepare("".join(pieces[:n] + pieces[n + 1 :])) for n in range(len(pieces))]
@@ -129,9 +130,9 @@ def test_an_unseen_prompt_has_its_own_language_and_a_warning(tmp_path, caplog, m
     rows = [("old", row["essay"], min(int(row["overall"]), 4)) for row in sample_rows()[:40]]
     rows += [("new", *pair) for pair in zip(*graded_in("zh"), strict=True)]
     write_table(tmp_path / "mixed.csv", ["task", "essay", "score"], rows)
-    own = ["dataset=table", f"dataset.path={tmp_path / 'mixed.csv'}", "dataset.prompt=task"]
-    own += ["split=cross_prompt", "prompt=new", "dataset.scale={low:1,high:4,step:1}"]
-    assert aes_lightning.load(train_tiny(tmp_path / "run", "+model=ridge", *own)).language == "zh"
+    keys = ["dataset=table", f"dataset.path={tmp_path / 'mixed.csv'}", "dataset.prompt=task"]
+    keys += ["split=cross_prompt", "prompt=new", "dataset.scale={low:1,high:4,step:1}"]
+    assert aes_lightning.load(train_tiny(tmp_path / "run", "+model=ridge", *keys)).language == "zh"
     assert "are in Chinese, and those that it learns from in English" in caplog.text
 
 

@@ -47,8 +47,8 @@ def test_the_wheel_trains_reports_and_serves_in_an_empty_folder(tmp_path):
 def test_every_package_that_is_imported_is_declared():
     root = Path(__file__).parents[1]
     project = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    extras = [own for name, own in project["optional-dependencies"].items() if name != "dev"]
-    lines = [line for own in (project["dependencies"], *extras) for line in own]
+    extras = [group for name, group in project["optional-dependencies"].items() if name != "dev"]
+    lines = [line for group in (project["dependencies"], *extras) for line in group]
     declared = {canonicalize_name(re.match(r"[\w.-]+", line)[0]) for line in lines}
     modules = set()
     for path in (root / "aes_lightning").rglob("*.py"):

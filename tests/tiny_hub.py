@@ -24,7 +24,7 @@ _LAYERS = dict.fromkeys(MODELS, 4) | {MULTILINGUAL: 12, "FacebookAI/roberta-base
 
 
 def write_model(folder, seed=0, layers=4):
-    """A BERT of narrow layers. Importing transformers for it would take seconds."""
+    """Write a BERT of narrow layers. Importing transformers for it would take seconds."""
     with SAMPLE_FILE.open(encoding="utf-8") as file:
         words = sorted({w for row in csv.DictReader(file) for w in row["essay"].lower().split()})
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ".", ",", *filter(str.isalpha, words)]
@@ -51,7 +51,7 @@ def write_model(folder, seed=0, layers=4):
 
 
 def use_tiny_hub(cache):
-    """From here on, this process and its children find the tiny models and reach no Hub."""
+    """Make this process and its children find the tiny models, and reach no Hub."""
     assert "huggingface_hub.constants" not in sys.modules, "It has read the environment already."
     for name, layers in _LAYERS.items():
         repository = cache / f"models--{name.replace('/', '--')}"
@@ -62,7 +62,9 @@ def use_tiny_hub(cache):
 
 
 def watch_reading(monkeypatch):
-    """A list that gains each text that a frozen model reads."""
+    """Give a list that gains each text that a frozen model reads."""
     read, real = [], Reader.means
-    monkeypatch.setattr(Reader, "means", lambda own, texts: read.extend(texts) or real(own, texts))
+    monkeypatch.setattr(
+        Reader, "means", lambda self, texts: read.extend(texts) or real(self, texts)
+    )
     return read

@@ -61,12 +61,12 @@ def test_the_lines_have_the_scores_of_score_and_add_up(place):
     assert [line["id"] for line in lines] == list(ESSAYS)
     for line, row in zip(lines, read_rows(place / "scores.csv"), strict=True):
         assert " ".join(line) == "id score raw text base reasons sentences traits"
-        for own, raw in ((line, row["raw"]), (line["traits"]["ideas"], row["ideas_raw"])):
+        for trait, raw in ((line, row["raw"]), (line["traits"]["ideas"], row["ideas_raw"])):
             if not raw:
-                assert (own["raw"], own["reasons"], own["sentences"]) == (None, [], [])
+                assert (trait["raw"], trait["reasons"], trait["sentences"]) == (None, [], [])
                 continue
-            total = own["base"] + sum(reason["points"] for reason in own["reasons"])
-            assert [own["raw"], total] == pytest.approx([float(raw)] * 2, abs=1e-3)
+            total = trait["base"] + sum(reason["points"] for reason in trait["reasons"])
+            assert [trait["raw"], total] == pytest.approx([float(raw)] * 2, abs=1e-3)
     first = lines[0]["sentences"][0]
     assert lines[0]["text"][first["start"] : first["end"]] == "i think we shuld get a libbary."
 

@@ -66,7 +66,7 @@ def test_a_workbooks_grades_are_those_that_it_shows(tmp_path, shown, value, scor
 
 @pytest.fixture(scope="module")
 def scorer(tmp_path_factory):
-    """On 1 to 5, from essays as long as the worksheet's and in their words, so it flags none."""
+    """A scorer on 1 to 5, from essays like the worksheet's, so that it flags none of them."""
     texts = [row["essay"] for row in read_rows(EXPORTS / "plain.csv")]
     graded = read(EXPORTS / "google-forms.csv").essays
     essays = [*(e.text for e in graded), *(f"{text} {n}" for n in range(10) for text in texts)]

@@ -159,9 +159,12 @@ def test_a_gradebook_on_another_scale_stops_it(tmp_path, header, rest, trait, fa
 @pytest.mark.parametrize(
     ("header", "warns"),
     [
-        *((own, True) for own in ("Essay", "Essay 2 Points", "Week 10 marks", "Essay (20%)")),
-        *((own, True) for own in ("Essay (2)", "Essay (4401)", "Essay 10/14", "Climax 3")),
-        *((own, False) for own in ("Essay 5 pts", "Essay 12 Points Grade <Numeric MaxPoints:5>")),
+        *((header, True) for header in ("Essay", "Essay 2 Points", "Week 10 marks", "Essay (20%)")),
+        *((header, True) for header in ("Essay (2)", "Essay (4401)", "Essay 10/14", "Climax 3")),
+        *(
+            (header, False)
+            for header in ("Essay 5 pts", "Essay 12 Points Grade <Numeric MaxPoints:5>")
+        ),
     ],
 )
 def test_a_maximum_that_is_not_stated_gets_a_warning(tmp_path, caplog, header, warns):
@@ -178,8 +181,8 @@ def test_a_cell_formatted_as_percent_shows_the_score(tmp_path, shown, formatted)
         sheet.append(row)
     if formatted == "a grade":
         sheet["B3"] = 0.7
-    own = {"cells": "B2", "a grade": "B3"}.get(formatted)
-    (sheet[own] if own else sheet.column_dimensions["B"]).number_format = shown
+    cell = {"cells": "B2", "a grade": "B3"}.get(formatted)
+    (sheet[cell] if cell else sheet.column_dimensions["B"]).number_format = shown
     book.save(path := tmp_path / "book.xlsx")
 
     labelled = Trait("score", ScoreScale(80, 100, 20), ("80%", "100%"))

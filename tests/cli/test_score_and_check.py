@@ -28,8 +28,8 @@ def score(sample_run):
     return lambda *more: list(csv.DictReader(io.StringIO(verb("score", sample_run, *more))))
 
 
-def entries(*paths, **choices):
-    return [(entry.id, entry.text) for entry in read_files(paths, Columns(**choices))]
+def ids_and_texts(*paths, **choices):
+    return [(essay.id, essay.text) for essay in read_files(paths, Columns(**choices))]
 
 
 @pytest.mark.parametrize("name", SAME)
@@ -39,7 +39,8 @@ def test_every_format_scores_as_python_does(score, sample_run, name):
     rows = score(INPUTS / name)
     assert list(rows[0]) == ["id", "score", "raw", "low", "high", "flags"]
     assert [(row["id"], float(row["score"]), float(row["raw"])) for row in rows] == [
-        (own, result.score, result.raw_for_files) for own, result in zip(ids, results, strict=True)
+        (essay_id, result.score, result.raw_for_files)
+        for essay_id, result in zip(ids, results, strict=True)
     ]
 
 
@@ -58,7 +59,7 @@ def test_formulas_stay_text(score, tmp_path):
     assert [row["id"] for row in read_rows(tmp_path / "out.csv")] == ["'=1+1", "'@2", "-3"]
     _, *rows = openpyxl.load_workbook(tmp_path / "out.xlsx").active
     assert [(row[0].value, row[0].data_type, row[1].data_type) for row in rows] == [
-        (own, "s", "n") for own in ("=1+1", "@2", "-3")
+        (essay_id, "s", "n") for essay_id in ("=1+1", "@2", "-3")
     ]
     lines = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
     assert [(line["id"], line["raw"]) for line in lines] == [(r[0].value, r[2].value) for r in rows]
@@ -77,7 +78,7 @@ def test_only_a_csv_for_excel_with_accents_has_a_bom(score, tmp_path):
 
 def test_xlsx_takes_any_text(tmp_path):
     write_table(tmp_path / "a.xlsx", ["id", "essay"], [["#N/A", "a\x0bb"]])
-    assert entries(tmp_path / "a.xlsx") == [("#N/A", "a\x0bb")]
+    assert ids_and_texts(tmp_path / "a.xlsx") == [("#N/A", "a\x0bb")]
 
 
 def test_the_output_is_whole_or_untouched(score, tmp_path):
@@ -110,7 +111,7 @@ def test_a_folder(tmp_path, caplog):
         typed(tmp_path, "Café\r\nlife\r\n", name, "utf-16")
     typed(tmp_path, "", "none.txt")
     essays = [(name, "Café\nlife") for name in ("2.TXT", "8b/Zoë, a=b.txt", "10.txt")]
-    assert entries(tmp_path) == [*essays, ("none.txt", "")]
+    assert ids_and_texts(tmp_path) == [*essays, ("none.txt", "")]
     assert "leaves out 1 file: bo.mp3" in caplog.text
 
 
@@ -124,9 +125,9 @@ def test_a_document_reads_as_it_is_shown(tmp_path):
         paragraph._p.append(parse_xml(f"<w:{change} {nsdecls('w')}>{run}</w:{change}>"))
     document.add_table(1, 1).cell(0, 0).text = "In a box."
     document.save(tmp_path / "ann.docx")
-    assert entries(tmp_path / "ann.docx") == [("ann.docx", "Books\tare good\nIn a box.")]
+    assert ids_and_texts(tmp_path / "ann.docx") == [("ann.docx", "Books\tare good\nIn a box.")]
     with pytest.raises(InputError, match=r"bo\.docx.*not DOCX"):
-        entries(typed(tmp_path, "Text", "bo.docx"))
+        ids_and_texts(typed(tmp_path, "Text", "bo.docx"))
 
 
 @pytest.mark.parametrize(
@@ -141,22 +142,24 @@ def test_a_document_reads_as_it_is_shown(tmp_path):
     ],
 )
 def test_a_txt_that_is_one_essay(tmp_path, text):
-    assert entries(typed(tmp_path, text, "ann.txt")) == [("ann.txt", text)]
+    assert ids_and_texts(typed(tmp_path, text, "ann.txt")) == [("ann.txt", text)]
 
 
 def test_a_txt_that_is_a_table(tmp_path):
-    assert entries(typed(tmp_path, "Nr\tText\n5\tGut.\n", "a.txt"), id="nr") == [("5", "Gut.")]
-    assert entries(typed(tmp_path, "Work\nA, b.\n", "a.txt"), text="work") == [("1", "A, b.")]
+    assert ids_and_texts(typed(tmp_path, "Nr\tText\n5\tGut.\n", "a.txt"), id="nr") == [
+        ("5", "Gut.")
+    ]
+    assert ids_and_texts(typed(tmp_path, "Work\nA, b.\n", "a.txt"), text="work") == [("1", "A, b.")]
     for top in ("Year 8\nNr\tWork\n", "Time\tWhat do you like?\n"):
         path = typed(tmp_path, f"{top}1\t{'Books ' * 9}\n2\t{'Films ' * 9}\n", "a.txt")
-        assert [text[:5] for _, text in entries(path)] == ["Books", "Films"]
+        assert [text[:5] for _, text in ids_and_texts(path)] == ["Books", "Films"]
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl"])
 def test_a_gap_in_a_lone_column_keeps_its_row(tmp_path, suffix):
     path = save(tmp_path / f"a.{suffix}", [["Essay"], ["Yes, we can."], [None], ["No, never."]])
-    assert entries(path) == [("1", "Yes, we can."), ("2", ""), ("3", "No, never.")]
-    assert entries(path, path)[0][0] == f"a.{suffix}:1"
+    assert ids_and_texts(path) == [("1", "Yes, we can."), ("2", ""), ("3", "No, never.")]
+    assert ids_and_texts(path, path)[0][0] == f"a.{suffix}:1"
 
 
 def test_scoring_loads_only_what_it_needs(sample_run):

@@ -69,8 +69,8 @@ def test_notes_say_what_was_set_aside(score, tmp_path):
 def test_an_unreadable_file_has_its_flag_and_cause_and_goes_to_review():
     marker = Marker(aes_lightning.load(lettered_scorer()))
     marker = marker.with_extras(Extras(notes=True, pass_mark="C"))
-    entry = Essay("a.pdf", "", origin=Origin(is_unreadable=True), notes=("It is a scan.",))
-    row = dict(zip(marker.columns, marker.row(entry, *marker.results([entry])), strict=True))
+    essay = Essay("a.pdf", "", origin=Origin(is_unreadable=True), notes=("It is a scan.",))
+    row = dict(zip(marker.columns, marker.row(essay, *marker.results([essay])), strict=True))
     said = [row[name] for name in ("score", "flags", "decision", "notes")]
     assert said == [None, "unreadable", "review", "It is a scan."]
 

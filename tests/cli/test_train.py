@@ -23,7 +23,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def sheet(grades, name="class.csv", rows=ROWS):
-    """The first essays have `grades`, and the rest none."""
+    """Write a class's file, in which the first essays have `grades` and the rest none."""
     grades = [*grades, *[""] * len(rows)]
     cells = ([row["id"], row["essay"], grade] for row, grade in zip(rows, grades, strict=False))
     return save(Path(name), [["id", "essay", "grade"], *cells])
@@ -75,7 +75,7 @@ def test_the_order_to_grade_in_is_random_and_lasts_as_more_are_graded():
 
     first, later = order("first", 10), order("later", 40)
     assert sorted(first) == sorted(row["id"] for row in ROWS[10:]) != first
-    assert later == [own for own in first if own in later]
+    assert later == [essay_id for essay_id in first if essay_id in later]
 
 
 def test_one_more_file_adds_its_graded_essays():

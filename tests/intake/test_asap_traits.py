@@ -17,7 +17,7 @@ def with_traits(folder, lines):
 
 
 def trait_lines():
-    """A fifth of the essays have no score for language, and the first has no row."""
+    """Make the traits' file. A fifth of the essays lack language, and the first has no row."""
     return [HEADER] + [
         f"{n},{int(row['ideas']) - 1},{int(row['conventions']) - 1 if n % 5 else ''},"
         for n, row in enumerate(ROWS)

@@ -63,10 +63,10 @@ def test_a_choice_carries_its_facts_and_is_worded_by_whoever_shows_it(caplog):
     assert not caplog.records
 
 
-def test_an_entry_has_its_name_and_cells():
-    [entry], _ = reading("a.csv", "Surname,First name,Essay,Note,Note\nLee,Ann,Yes.,a,b\n")
-    assert entry.name == "Ann Lee"
-    assert list(entry.origin.cells.items())[2:] == [
+def test_an_essay_has_its_name_and_cells():
+    [essay], _ = reading("a.csv", "Surname,First name,Essay,Note,Note\nLee,Ann,Yes.,a,b\n")
+    assert essay.name == "Ann Lee"
+    assert list(essay.origin.cells.items())[2:] == [
         ("Essay", "Yes."),
         ("Note (D)", "a"),
         ("Note (E)", "b"),
@@ -95,21 +95,21 @@ def test_valid_csv_is_never_refused_for_its_quotes(texts, delimiter):
     essays = [f"A{text}z" for text in texts]
     rows = [["id", "essay", "score"], *([n, essay, 2] for n, essay in enumerate(essays))]
     csv.writer(content := io.StringIO(), delimiter=delimiter).writerows(rows)
-    assert [entry.text for entry in reading("a.csv", content.getvalue())[0]] == essays
+    assert [essay.text for essay in reading("a.csv", content.getvalue())[0]] == essays
 
 
 def test_quotes_that_may_join_rows_are_reported():
-    entries, notes = reading("a.csv", 'id,essay,score\n1,"Open,2\n2,Next,1\n3,Shut",3\n')
-    assert len(entries) == 1
+    essays, notes = reading("a.csv", 'id,essay,score\n1,"Open,2\n2,Next,1\n3,Shut",3\n')
+    assert len(essays) == 1
     assert "the quotes make one row of lines 2 to 4" in notes
 
 
 def test_a_quoted_tsv_whose_lines_look_like_rows():
     text = f'id\tessay\tscore\n1\t"A\t2\nB\tC"\t3\n2\t"{TWO}"\t1\n'
-    assert [entry.text for entry in reading("a.tsv", text)[0]] == ["A\t2\nB\tC", TWO]
+    assert [essay.text for essay in reading("a.tsv", text)[0]] == ["A\t2\nB\tC", TWO]
 
 
 def test_a_question_in_every_row_is_no_essay():
     rows = (f'{ONE[:80]},"{TWO[n:]}"' for n in range(4))
-    entries, _ = reading("a.csv", "\n".join(["Asked,Written", *rows]))
-    assert entries[0].text == TWO
+    essays, _ = reading("a.csv", "\n".join(["Asked,Written", *rows]))
+    assert essays[0].text == TWO

@@ -28,7 +28,7 @@ def plain(score):
 
 
 def assert_as_plain(rows, plain, essays):
-    """`essays` has, for each id, the place of its essay in plain.csv."""
+    """Check rows against plain.csv's. `essays` gives each id's place in that file."""
     assert [row["id"] for row in rows] == list(essays)
     for row, place in zip(rows, essays.values(), strict=True):
         if place is EMPTY:

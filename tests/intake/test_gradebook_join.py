@@ -20,15 +20,15 @@ ROSTER = [
 ]
 
 
-def matched(entries, rows=ROSTER):
-    """For each essay, its row's place among the students, or why it has none."""
+def matched(essays, rows=ROSTER):
+    """Give each essay's place among the students, or why it has none."""
     book = Table("book.csv", "line", rows[0], [Row(n, r) for n, r in enumerate(rows[1:], start=2)])
-    matches = match_students(entries, book)
-    return [matches.rows.get(index, matches.causes.get(index)) for index in range(len(entries))]
+    matches = match_students(essays, book)
+    return [matches.rows.get(index, matches.causes.get(index)) for index in range(len(essays))]
 
 
 def essay(essay_id, name="", **cells):
-    """With a name, it is from a platform's download."""
+    """Make an essay. With a name, it is from a platform's download."""
     if name:
         cells = {"student id": essay_id, "name": name, "file": "a.docx"}
     return Essay(
@@ -37,7 +37,7 @@ def essay(essay_id, name="", **cells):
 
 
 def files(*paths, rows=ROSTER):
-    """The row of each, or None."""
+    """Give each file's row, or None."""
     return [row if isinstance(row, int) else None for row in matched(list(map(essay, paths)), rows)]
 
 
@@ -49,7 +49,7 @@ def folder_of(tmp_path, *names):
 
 
 @pytest.mark.parametrize(
-    ("entry", "row"),
+    ("given", "row"),
     [
         (essay("Jane Doe.docx"), 0),
         (essay("DOE_jane_essay2_final.pdf"), 0),
@@ -86,13 +86,13 @@ def folder_of(tmp_path, *names):
         (essay("Jane Doe/Jose Garcia.txt"), "a path that names two students"),
     ],
 )
-def test_an_essay_matches_by_id_or_name_and_a_doubt_is_no_match(entry, row):
-    assert matched([entry]) == [row]
+def test_an_essay_matches_by_id_or_name_and_a_doubt_is_no_match(given, row):
+    assert matched([given]) == [row]
 
 
 def test_a_namesake_with_another_id_is_another_student():
-    entries = [essay("1002", "Mary Ann Smith"), essay("1999", "Jane Doe")]
-    assert matched(entries) == [1, "the name of a student with another id"]
+    essays = [essay("1002", "Mary Ann Smith"), essay("1999", "Jane Doe")]
+    assert matched(essays) == [1, "the name of a student with another id"]
 
 
 def test_two_essays_of_one_student_get_no_grade():

@@ -12,7 +12,7 @@ USUAL = [1, 2, 3, 3, 4, 4, 5, 6] * 10
 def oddities(scores, beside=None, **stated):
     scores = np.array(scores, dtype=float)
     found = odd_scores(scores, StatedScale(**stated), beside)
-    return {value: oddity for oddity, own in found.items() for value in scores[own]}
+    return {value: oddity for oddity, places in found.items() for value in scores[places]}
 
 
 @pytest.mark.parametrize(

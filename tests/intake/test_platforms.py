@@ -66,8 +66,8 @@ TABLES = {
 @pytest.mark.parametrize("name", TABLES)
 def test_an_export_needs_no_column_named(tmp_path, name, suffix):
     path = save(tmp_path / f"a.{suffix}", TABLES[name])
-    entries, _ = reading(path.name, path.read_bytes())
-    assert [(entry.id, entry.text) for entry in entries] == [("a", ONE), ("b", TWO), ("c", "")]
+    essays, _ = reading(path.name, path.read_bytes())
+    assert [(essay.id, essay.text) for essay in essays] == [("a", ONE), ("b", TWO), ("c", "")]
     score = "Q2" if name.startswith("qualtrics") else None
     assert triples(path, score=score) == [("a", ONE, 3), ("b", TWO, 4)]
 
@@ -81,14 +81,14 @@ def test_another_questions_points_are_not_the_essays(tmp_path):
 
 def test_blackboards_xls_is_text(tmp_path):
     text = save(tmp_path / "a.tsv", TABLES["blackboard test"], delimiter="\t").read_text()
-    entries, _ = reading("results.xls", text.encode("utf-16"))
-    assert [entry.text for entry in entries] == [ONE, TWO, ""]
+    essays, _ = reading("results.xls", text.encode("utf-16"))
+    assert [essay.text for essay in essays] == [ONE, TWO, ""]
 
 
 @pytest.mark.parametrize("first", [["Zeitstempel", TIME, TIME], ["Name", "Ann", "Bo"]])
 def test_a_long_question_is_a_header(tmp_path, first):
     path = save(tmp_path / "a.csv", zip(first, [QUESTION, ONE, TWO], strict=True))
-    assert [entry.text for entry in reading("a.csv", path.read_bytes())[0]] == [ONE, TWO]
+    assert [essay.text for essay in reading("a.csv", path.read_bytes())[0]] == [ONE, TWO]
 
 
 @pytest.mark.parametrize("first", [[TIME] * 3, ["Ann", "Bo", "Cy"], ["Absent", "3", "4"]])
@@ -103,7 +103,7 @@ def test_two_questions_need_a_choice(tmp_path):
     content = save(tmp_path / "a.csv", rows).read_bytes()
     with pytest.raises(InputError, match="holds the essays"):
         reading("a.csv", content)
-    assert [entry.text for entry in reading("a.csv", content, text="why")[0]] == [TWO, THREE]
+    assert [essay.text for essay in reading("a.csv", content, text="why")[0]] == [TWO, THREE]
 
 
 def test_a_worksheet_of_file_submissions_has_no_essays(tmp_path):
@@ -124,8 +124,8 @@ def test_a_gradebooks_own_rows(tmp_path):
 
 
 def students(files):
-    entries, notes = reading("download.zip", zip_file(files))
-    return {entry.id: entry for entry in entries}, notes
+    essays, notes = reading("download.zip", zip_file(files))
+    return {essay.id: essay for essay in essays}, notes
 
 
 def receipt(user, text="There is no student submission text data for this assignment."):
@@ -228,7 +228,7 @@ def test_blackboards_receipts_and_attempts():
             "Essay_1_c_poging_2025-10-06-09-15-00.txt": f"Naam: Cy (c)\nInzending:\n{ONE}",
         }
     )
-    assert [(entry.id, entry.text, entry.origin.is_unreadable) for entry in found.values()] == [
+    assert [(essay.id, essay.text, essay.origin.is_unreadable) for essay in found.values()] == [
         ("a_lee", f"{TWO}\nComments:\nA", False),
         ("b_lee", "", False),
         ("c", "", True),
@@ -245,7 +245,7 @@ def test_canvas_pages_give_only_what_the_student_typed():
             "wucy_3_link.html": page.format("This submission was a URL."),
         }
     )
-    assert [(entry.text, entry.origin.is_unreadable) for entry in found.values()] == [
+    assert [(essay.text, essay.origin.is_unreadable) for essay in found.values()] == [
         (words(ONE), False),
         ("", False),
         ("", True),
@@ -255,6 +255,6 @@ def test_canvas_pages_give_only_what_the_student_typed():
 
 def test_two_assignments_are_not_one_submission():
     files = {f"{task}/Ann_1_assignsubmission_file/a.txt": task for task in ("first", "second")}
-    entries, notes = reading("both.zip", zip_file(files))
-    assert [entry.text for entry in entries] == ["first", "second"]
+    essays, notes = reading("both.zip", zip_file(files))
+    assert [essay.text for essay in essays] == ["first", "second"]
     assert "1 id repeated" in notes

@@ -32,7 +32,7 @@ def test_a_summary_row_is_left_out_and_named(file, caplog, row):
     clean = task(file())
     made = task(file(SCORES, row))
     assert (made.data_hash, made.traits) == (clean.data_hash, clean.traits)
-    assert [own.cause for own in made.left_out] == ["a total or an average"]
+    assert [left.cause for left in made.left_out] == ["a total or an average"]
     assert "line 42 is a total or an average" in caplog.text
 
 

@@ -19,11 +19,11 @@ PAGE_PICTURE = "q 612 0 0 792 0 0 cm /Picture Do Q "
 
 
 def reading(name, content, **choices):
-    """The entries of a file's bytes, and its notes as one text."""
+    """Read a file's bytes, and give its essays and its notes as one text."""
     notes = Notes()
     content = content.encode() if isinstance(content, str) else content
-    entries = read_essays([InputFile(name, content)], Columns(**choices), notes)
-    return entries, "\n".join(note.worded() for note in notes)
+    essays = read_essays([InputFile(name, content)], Columns(**choices), notes)
+    return essays, "\n".join(note.worded() for note in notes)
 
 
 def words(text):
@@ -44,18 +44,18 @@ def word_file(text):
 
 def zip_file(files, compression=zipfile.ZIP_DEFLATED):
     with zipfile.ZipFile(content := io.BytesIO(), "w", compression, compresslevel=1) as archive:
-        for name, own in files.items():
-            archive.writestr(name, own)
+        for name, member in files.items():
+            archive.writestr(name, member)
     return content.getvalue()
 
 
 def line(text, height=700, style=""):
-    """The drawing of a line in a PDF."""
+    """Give the PDF operators that draw a line of text."""
     return f"q BT /Font 11 Tf {style} 40 {height} Td ({text}) Tj ET Q "
 
 
 def pdf_file(*pages):
-    """Each page is its drawing. The reader finds the objects without a table of them."""
+    """Make a PDF from each page's operators. The reader needs no table of its objects."""
 
     def stream(keys, content):
         packed = zlib.compress(content, 1)

@@ -37,16 +37,16 @@ CLASS = {
 def test_one_unreadable_file_does_not_stop_the_class(tmp_path, caplog, is_packed):
     (path := tmp_path / "class.zip").write_bytes(zip_file({f"8b/{n}": c for n, c in CLASS.items()}))
     zipfile.ZipFile(path).extractall(tmp_path)
-    entries = read_files([path if is_packed else tmp_path / "8b"], Columns())
-    assert [(e.id, e.text) for e in entries if not e.origin.is_unreadable] == [
+    essays = read_files([path if is_packed else tmp_path / "8b"], Columns())
+    assert [(e.id, e.text) for e in essays if not e.origin.is_unreadable] == [
         ("7.zip/Zoë.html", TWO[:50].strip()),
         ("10.txt", ONE),
     ]
     causes = ["a scan", "not DOCX", "a photo", "20,000 words", "not ZIP", "save it as DOCX"]
-    unreadable = [entry for entry in entries if entry.origin.is_unreadable]
-    for entry, cause in zip(unreadable, causes, strict=True):
-        assert cause in entry.notes[0]
-        assert entry.notes[0] in caplog.text
+    unreadable = [essay for essay in essays if essay.origin.is_unreadable]
+    for essay, cause in zip(unreadable, causes, strict=True):
+        assert cause in essay.notes[0]
+        assert essay.notes[0] in caplog.text
     assert re.search(r"leaves out 2 files: .*list\.py, .*grades\.csv", caplog.text)
 
 
@@ -54,8 +54,8 @@ def test_tables_in_a_zip(tmp_path):
     table = "id,essay,score\n7,Yes.,3\n"
     (path := tmp_path / "form.zip").write_bytes(zip_file({"form.csv": table, ".DS_Store": ""}))
     assert triples(path) == [("7", "Yes.", 3)]
-    entries, _ = reading("a.zip", zip_file({"a.txt": "No.", "b.csv": table, "c.csv": "essay\nSo."}))
-    assert [(e.id, e.text) for e in entries] == [
+    essays, _ = reading("a.zip", zip_file({"a.txt": "No.", "b.csv": table, "c.csv": "essay\nSo."}))
+    assert [(e.id, e.text) for e in essays] == [
         ("a.txt", "No."),
         ("7", "Yes."),
         ("c.csv:1", "So."),
@@ -64,7 +64,7 @@ def test_tables_in_a_zip(tmp_path):
 
 def test_names_as_macos_and_windows_pack_them():
     content = zip_file({"ZoXXX.txt": "A", "8b\\Bo.txt": "B"}).replace(b"XXX", "e\u0308".encode())
-    assert [entry.id for entry in reading("a.zip", content)[0]] == ["8b/Bo.txt", "Zoë.txt"]
+    assert [essay.id for essay in reading("a.zip", content)[0]] == ["8b/Bo.txt", "Zoë.txt"]
 
 
 def test_a_file_with_a_password_is_a_row():
@@ -97,13 +97,13 @@ def test_an_upload_has_a_lower_limit_on_the_zips_inside_it():
 
 
 def declaring(content, size):
-    """The ZIP of one file, with another size for it."""
+    """Make a ZIP of one file declare another size for it."""
     at = content.rindex(b"PK\x01\x02") + 24
     return content[:at] + struct.pack("<I", size) + content[at + 4 :]
 
 
 def many_files(count):
-    """A directory that lists one file over and over."""
+    """Make a ZIP whose directory lists one file over and over."""
     content = zip_file({"a.txt": ""})
     start, end = content.index(b"PK\x01\x02"), content.index(b"PK\x05\x06")
     directory = content[start:end] * count
@@ -112,7 +112,7 @@ def many_files(count):
 
 
 def zeros(name, megabytes):
-    """A ZIP of one long file, made without holding it."""
+    """Make a ZIP of one long file, without holding that in memory."""
     with (
         zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, True, 1) as archive,
         archive.open(name, "w") as file,

@@ -30,12 +30,12 @@ LONG = (
 
 
 def read(name, content):
-    [entry], _ = reading(name, content)
-    return words(entry.text), entry.notes
+    [essay], _ = reading(name, content)
+    return words(essay.text), essay.notes
 
 
 def hiding_document():
-    """Every "Unseen" is hidden in another way."""
+    """Make a Word document in which every "Unseen" is hidden in another way."""
     document = docx.Document()
     paragraph = document.add_paragraph("Zoë’s café ")
     paragraph.add_run("Unseen ").font.hidden = True
@@ -110,8 +110,8 @@ def test_hidden_text_in_pdf(style):
 
 
 def test_a_pdf_keeps_its_lines_hyphens_and_pages():
-    [entry], _ = reading("a.pdf", pdf_file(line("A well-") + line("known fact", 686), line("ends")))
-    assert (entry.text, entry.notes) == ("A well-\nknown fact\n\fends", ())
+    [essay], _ = reading("a.pdf", pdf_file(line("A well-") + line("known fact", 686), line("ends")))
+    assert (essay.text, essay.notes) == ("A well-\nknown fact\n\fends", ())
 
 
 def photo():
@@ -184,9 +184,9 @@ def test_a_damaged_file_gives_essays_or_a_message(name, data):
             st.integers(0, 255)
         )
     try:
-        entries, _ = reading(name, bytes(content))
+        essays, _ = reading(name, bytes(content))
     except InputError as error:
         message = str(error)
     else:
-        message = entries[0].place
+        message = essays[0].place
     assert name in message

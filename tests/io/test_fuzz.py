@@ -91,8 +91,8 @@ def test_a_scorer_whose_parts_do_not_fit_is_refused_as_it_is_opened(fuzz, tmp_pa
     content, arrays = json.loads(files["scorer.json"]), load(files["weights.safetensors"])
     fault(content, arrays)
     files = {"scorer.json": json.dumps(content).encode(), "weights.safetensors": save(arrays)}
-    for name, own in fuzz._with_checksums(files).items():
-        (tmp_path / name).write_bytes(own)
+    for name, saved in fuzz._with_checksums(files).items():
+        (tmp_path / name).write_bytes(saved)
     with pytest.raises(InputError, match="Cannot use the scorer"):
         aes_lightning.load(tmp_path)
 

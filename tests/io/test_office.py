@@ -45,7 +45,7 @@ def test_documents(convert, tmp_path, suffix):
     (tmp_path / "long.docx").write_bytes(word_file(LONG))
     (tmp_path / "photo.docx").write_bytes(pasted_photo())
     folder = convert([*tmp_path.iterdir(), *(EXPORTS / "headings").iterdir()], suffix)
-    found = {entry.id.rpartition(".")[0]: entry for entry in read_files([folder], Columns())}
+    found = {essay.id.rpartition(".")[0]: essay for essay in read_files([folder], Columns())}
 
     assert words(find_prose(found["long"].text).text) == words(LONG)
     for name in ("2-heading", "2-works-cited"):

@@ -200,8 +200,8 @@ def test_columns_in_another_language_are_found_and_announced(tmp_path, caplog):
 
 def test_a_student_called_mark_is_no_header(tmp_path):
     text = f"First name,Writing,Level\nAnn,{PROSE} too,2\nMark,Absent,X\nBo,{PROSE},1"
-    entries = read_files([typed(tmp_path, text)], Columns())
-    assert [entry.text for entry in entries] == [f"{PROSE} too", "Absent", PROSE]
+    essays = read_files([typed(tmp_path, text)], Columns())
+    assert [essay.text for essay in essays] == [f"{PROSE} too", "Absent", PROSE]
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx"])

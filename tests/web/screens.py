@@ -9,7 +9,7 @@ MARKUP = "</td></script>'\"><img id=ran src=x onerror=alert(1)>"
 
 @contextmanager
 def watched(page):
-    """`page.asked` is every address that it has asked for. No script may fail on it."""
+    """Keep every address that a page asks for in `page.asked`, and fail if a script does."""
     errors, page.asked = [], []
     page.on("request", lambda request: page.asked.append(request.url))
     page.on("pageerror", lambda error: errors.append(error))
@@ -27,8 +27,8 @@ def check_shown_safely(page):
 def check_screen(page):
     check_shown_safely(page)
     found = Axe().run(page).response["violations"]
-    serious = [own for own in found if own["impact"] in ("serious", "critical")]
-    assert not [(own["id"], own["nodes"][0]["html"]) for own in serious]
+    serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
+    assert not [(fault["id"], fault["nodes"][0]["html"]) for fault in serious]
 
 
 def downloaded(page, link):

@@ -30,8 +30,8 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    with watched(browser.new_page(viewport=PHONE)) as own:
-        yield own
+    with watched(browser.new_page(viewport=PHONE)) as opened:
+        yield opened
 
 
 @pytest.fixture(scope="module")

@@ -37,11 +37,13 @@ QUESTIONS = [
 
 @pytest.fixture(scope="module")
 def scorers():
-    """One out of 6 for the prompt `lot`, and one out of 4 for `ideas`."""
+    """A scorer out of 6 for the prompt `lot`, and one out of 4 for `ideas`."""
     texts = [row["essay"] for row in ROWS]
     return {
-        prompt: aes_lightning.fit(texts, [row[own] for row in ROWS], model="length", prompts=prompt)
-        for prompt, own in (("lot", "overall"), ("ideas", "ideas"))
+        prompt: aes_lightning.fit(
+            texts, [row[trait] for row in ROWS], model="length", prompts=prompt
+        )
+        for prompt, trait in (("lot", "overall"), ("ideas", "ideas"))
     }
 
 
@@ -225,7 +227,7 @@ def test_a_photo_is_named_as_one_and_a_mended_file_is_scored(page, plain, tmp_pa
 
 
 def sending(address, body, length):
-    """A connection that has sent this much of a file to score."""
+    """Open a connection, and send this much of a file to score."""
     connection = socket.create_connection((urlsplit(address).hostname, urlsplit(address).port))
     head = (
         f"POST /score-file?name=a.csv HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n"

@@ -77,10 +77,10 @@ def test_an_upload_gives_the_file_of_score_and_touches_no_file(client, sample_ru
     document.save(tmp_path / "Zoë.docx")
     (tmp_path / "one.txt").write_text(ESSAYS[1]["text"], encoding="utf-16")
     names = ["title-rows.xlsx", "excel-europe.csv", "essays.jsonl", "formulas.csv"]
-    own, written = threading.current_thread(), []
+    test_thread, written = threading.current_thread(), []
 
     def watch(event, details):
-        if event == "open" and own and threading.current_thread() is not own:
+        if event == "open" and test_thread and threading.current_thread() is not test_thread:
             written.extend([details[0]] * bool(details[2] & 3 and ".pyc" not in str(details[0])))
 
     sys.addaudithook(watch)
@@ -93,7 +93,7 @@ def test_an_upload_gives_the_file_of_score_and_touches_no_file(client, sample_ru
         large = b"essay,unused\n" + (b"Fine.," + b"x" * 100_000 + b"\n") * 12
         assert client.post("/score-file?name=a.csv&text=essay", content=large).status_code == 200
     finally:
-        own = None  # A hook cannot be removed.
+        test_thread = None  # A hook cannot be removed.
     assert written == []
 
 
