@@ -22,7 +22,7 @@ COUNTS = (1_000, 10_000)
 
 
 def write_download(path: Path, samples: Path, count: int) -> None:
-    """As Moodle names its files."""
+    """Write a ZIP whose files are named as Moodle names them."""
     kinds = cycle([cycle(sorted(samples.rglob(f"*.{kind}"))) for kind in ("docx", "pdf")])
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for number in range(count):
@@ -32,11 +32,11 @@ def write_download(path: Path, samples: Path, count: int) -> None:
 
 def read(path: Path) -> str:
     cpu, wall = time.process_time(), time.perf_counter()
-    entries = read_essays([path], Columns(), Notes())
+    essays = read_essays([path], Columns(), Notes())
     cost = f"{time.process_time() - cpu:.1f} s of CPU, {time.perf_counter() - wall:.1f} s in all"
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # Linux counts in KB.
-    unreadable = sum(essay.origin.is_unreadable for essay in entries)
-    size = f"{len(entries):,} files, {path.stat().st_size / 1e6:,.0f} MB"
+    unreadable = sum(essay.origin.is_unreadable for essay in essays)
+    size = f"{len(essays):,} files, {path.stat().st_size / 1e6:,.0f} MB"
     return f"{size}, {unreadable} unreadable: {cost}, peak {peak:.0f} MB"
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from random import Random
 
 import pandas as pd
-from pools import asap_sets
+from pools import asap_sets, ellipse_set
 
 from aes_lightning.evaluation.copies.finding import overlap_of_prose
 from aes_lightning.io.writing import write_table
@@ -31,7 +31,7 @@ Words = list[str]
 
 
 class Planter:
-    """Where `space` is empty, two characters stand for a word."""
+    """Plants copies among essays. Where `space` is empty, two characters stand for a word."""
 
     def __init__(self, texts: Sequence[str], space: str) -> None:
         self.texts, self.space, self.random = list(texts), space, Random(0)
@@ -42,7 +42,7 @@ class Planter:
         self.vocabulary = [word for essay in self.essays for word in essay]
 
     def edited(self, words: Words) -> Words:
-        """A tenth of the words are replaced, dropped, or followed by a new one."""
+        """Replace, drop or add to a tenth of the words."""
         parts = [[word] for word in words]
         for place in self.random.sample(range(len(words)), round(len(words) / 10)):
             new = self.random.choice(self.vocabulary)
@@ -51,12 +51,12 @@ class Planter:
 
     def copies_found(self) -> float:
         originals = self.random.sample(range(len(self.essays)), PLANTED)
-        copies = [self.space.join(self.edited(self.essays[own])) for own in originals]
+        copies = [self.space.join(self.edited(self.essays[n])) for n in originals]
         return found(self.texts + copies, list(enumerate(originals, len(self.texts))))
 
     def passages_found(self, edit: Callable[[Words], Words]) -> float:
-        """A hundred words of one essay are put into another."""
-        long = [own for own, words in enumerate(self.essays) if len(words) >= 100]
+        """Put a hundred words of one essay into another, and give the share that is found."""
+        long = [n for n, words in enumerate(self.essays) if len(words) >= 100]
         originals = self.random.sample(long, PLANTED)
         hosts = self.random.sample(sorted({*range(len(self.essays))} - {*originals}), PLANTED)
         texts = self.texts.copy()
@@ -123,20 +123,21 @@ def costs(essays: list[str]) -> pd.DataFrame:
         "300 essays, ten times each": essays[:300] * 10,
         "10 essays of one word 20,000 times": ["again " * 20_000] * 10,
     }
-    return pd.DataFrame([{"input": name} | cost(own) for name, own in cases.items()])
+    return pd.DataFrame([{"input": name} | cost(texts) for name, texts in cases.items()])
 
 
 def main(data: Path, output: Path) -> None:
     sets = asap_sets(data / "asap/training_set_rel3.tsv")
-    corpora = {f"ASAP {name}": (list(own["text"]), " ") for name, own in sets.items()}
+    corpora = {f"ASAP {name}": (list(rows["text"]), " ") for name, rows in sets.items()}
     # First, since a child's peak memory is never given as less than its parent's.
     table = costs([essay for essays, _ in corpora.values() for essay in essays])
     table.to_csv(output / "copies-costs.csv", index=False)
     print(table.to_string(index=False), flush=True)
 
-    corpora["ELLIPSE"] = (list(pd.read_csv(data / "ellipse/ellipse.csv")["full_text"]), " ")
+    corpora["ELLIPSE"] = (list(ellipse_set(data / "ellipse/ellipse.csv")["text"]), " ")
     corpora["Chinese"] = (list(pd.read_csv(data / "more/chinese.csv")["text"]), "")
-    table = (100 * pd.DataFrame({name: rates(*own) for name, own in corpora.items()}).T).round(1)
+    shares = pd.DataFrame({name: rates(*corpus) for name, corpus in corpora.items()})
+    table = (100 * shares.T).round(1)
     table.to_csv(output / "copies.csv", index_label="set")
     print(f"Percent\n{table.to_string()}")
 

@@ -31,12 +31,12 @@ WRONG_FORMS = {"is": "are", "are": "is", "was": "were", "were": "was", "has": "h
 WRONG_FORMS |= {"a": "an", "an": "a", "their": "there", "to": "too", "in": "on", "they": "them"}
 
 Figure = tuple[str, float, int]
-"""Its name, its value, and the number of essays that it is of."""
+"""A name, a value, and the number of essays behind it."""
 Edit = Callable[[list[str], Random], None]
 
 
 def slip(word: str, random: Random) -> str:
-    """Two letters swapped, or one dropped or doubled. By chance it may be another word."""
+    """Swap two letters, or drop or double one. By chance the result may be another word."""
     at = random.randrange(1, len(word) - 2)
     start, first, second, rest = word[:at], word[at], word[at + 1], word[at + 2 :]
     middles = {second + first, second, first * 2 + second} - {first + second}
@@ -50,7 +50,7 @@ def misspell(words: list[str], random: Random) -> None:
 
 
 def break_grammar(words: list[str], random: Random) -> None:
-    """A wrong form of a word, or else two words in the wrong order."""
+    """Put in a wrong form of a word, or else swap two words."""
     if places := [place for place, word in enumerate(words) if word in WRONG_FORMS]:
         place = random.choice(places)
         words[place] = WRONG_FORMS[words[place]]
@@ -67,7 +67,7 @@ ERRORS: dict[str, list[Edit]] = {
 
 
 def cost(scorer: Scorer, essays: Sequence[str]) -> tuple[list[Explanation], list[Figure]]:
-    """In turns, a few essays at a time, so that a busy machine slows both alike."""
+    """Time explaining and scoring in turns, so that a busy machine slows both alike."""
     scorer.explain(essays[:2])
     seconds, explanations, results = np.zeros(2), [], []
     for start in range(0, len(essays), 25):
@@ -77,9 +77,9 @@ def cost(scorer: Scorer, essays: Sequence[str]) -> tuple[list[Explanation], list
         results += scorer.score(essays[start : start + 25])
         seconds += np.diff([*clock, time.process_time()])
     gaps = [
-        abs(own["base"] + sum(reason["points"] for reason in own["reasons"]) - scored.raw)
+        abs(trait["base"] + sum(reason["points"] for reason in trait["reasons"]) - scored.raw)
         for line, result in zip((why.as_json() for why in explanations), results, strict=True)
-        for own, scored in zip([line, *line["traits"].values()], result.by_trait, strict=True)
+        for trait, scored in zip([line, *line["traits"].values()], result.by_trait, strict=True)
     ]
     figures = {
         "largest gap between the reasons' sum and raw": max(gaps),
@@ -92,19 +92,21 @@ def cost(scorer: Scorer, essays: Sequence[str]) -> tuple[list[Explanation], list
 
 def removal(scorer: Scorer, explanations: Sequence[Explanation], random: Random) -> Figure:
     def size(sentences: Sequence[Sentence]) -> int:
-        return sum(own.end - own.start for own in sentences)
+        return sum(s.end - s.start for s in sentences)
 
     def raw_without(why: Explanation, gone: Sequence[Sentence]) -> float:
-        kept = (why.text[own.start : own.end] for own in why.sentences if own not in gone)
+        kept = (why.text[s.start : s.end] for s in why.sentences if s not in gone)
         return scorer.score([" ".join(kept)])[0].raw or 0
 
     wins = []
-    for why in (own for own in explanations if len(own.sentences) >= FEWEST_SENTENCES):
-        best = sorted(why.sentences, key=lambda own: own.points)[-3:]
+    for why in explanations:
+        if len(why.sentences) < FEWEST_SENTENCES:
+            continue
+        best = sorted(why.sentences, key=lambda s: s.points)[-3:]
         # Of many random threes, which may include some of the best, the nearest in length.
         threes = (random.sample(why.sentences, 3) for _ in range(100))
-        others = [own for own in threes if set(own) != set(best)]
-        alike = others[np.argmin([abs(size(own) - size(best)) for own in others])]
+        others = [three for three in threes if set(three) != set(best)]
+        alike = others[np.argmin([abs(size(three) - size(best)) for three in others])]
         wins.append(raw_without(why, best) < raw_without(why, alike))
     return "removing the best three costs more than three others", float(np.mean(wins)), len(wins)
 
@@ -112,9 +114,11 @@ def removal(scorer: Scorer, explanations: Sequence[Explanation], random: Random)
 def errors(scorer: Scorer, explanations: Sequence[Explanation], random: Random) -> Iterator[Figure]:
     for name, edits in ERRORS.items():
         falls = []
-        for why in (own for own in explanations if len(own.sentences) > 1):
-            words_of = {own: why.text[own.start : own.end].split() for own in why.sentences}
-            if long := [own for own, words in words_of.items() if len(words) >= FEWEST_WORDS]:
+        for why in explanations:
+            if len(why.sentences) < 2:
+                continue
+            words_of = {s: why.text[s.start : s.end].split() for s in why.sentences}
+            if long := [s for s, words in words_of.items() if len(words) >= FEWEST_WORDS]:
                 start, end, points = sentence = random.choice(long)
                 for edit in edits:
                     edit(words_of[sentence], random)
@@ -125,11 +129,11 @@ def errors(scorer: Scorer, explanations: Sequence[Explanation], random: Random) 
 
 
 def spelling(scorer: Scorer, explanations: Sequence[Explanation], random: Random) -> Figure:
-    """From none to one to five, in the main score and every trait."""
+    """Check that one misspelling, and then five, raise no trait's points for spelling."""
 
     def points(why: Explanation) -> list[float]:
         traits = [why, *why.traits.values()]
-        return [own.points for t in traits for own in t.reasons if own.name == "spelling"]
+        return [reason.points for t in traits for reason in t.reasons if reason.name == "spelling"]
 
     rises = []
     for why in explanations:
@@ -161,7 +165,7 @@ def main(chosen: argparse.Namespace) -> None:
     figures.append(removal(scorer, explanations, random))
     figures += errors(scorer, explanations, random)
     figures.append(spelling(scorer, explanations, random))
-    rows = pd.DataFrame([(chosen.model, *own) for own in figures])
+    rows = pd.DataFrame([(chosen.model, *figure) for figure in figures])
     rows.columns = pd.Index(["model", "figure", "value", "essays"])
     print(rows.to_string(index=False))
     if not chosen.dev:

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pools import asap_sets, pool_from
+from pools import asap_sets, ellipse_set, pool_from
 
 from aes_lightning.core.essay import Essay, Grade
 from aes_lightning.errors import InputError
@@ -55,18 +55,13 @@ def pools(data: Path, dev: bool) -> Iterator[tuple[str, str, pd.DataFrame]]:
     if dev:
         yield "ZAEBUC", "all", pool_from(pd.read_csv(data / "more/zaebuc-english.csv"))
         return
-    ellipse = pd.read_csv(data / "ellipse/ellipse.csv")
-    yield (
-        "ELLIPSE",
-        "all",
-        pool_from(ellipse.assign(text=ellipse["full_text"], score=ellipse["Overall"])),
-    )
+    yield "ELLIPSE", "all", pool_from(ellipse_set(data / "ellipse/ellipse.csv"))
     for question, answers in pd.read_csv(data / "more/short-answers.csv").groupby("prompt"):
         yield "short answers", str(question), pool_from(answers)
 
 
 def scale_of(corpus: str, name: str, pool: pd.DataFrame) -> StatedScale:
-    """The rubric's, which whoever grades the essays knows."""
+    """Give the rubric's scale, which whoever grades the essays knows."""
     if corpus == "ASAP":
         return StatedScale(*astuple(SCALES[name]))
     if corpus == "ELLIPSE":
@@ -77,7 +72,7 @@ def scale_of(corpus: str, name: str, pool: pd.DataFrame) -> StatedScale:
 def dataset_of(
     pool: pd.DataFrame, scale: StatedScale, graded: int, draw: int
 ) -> tuple[Dataset, list[Essay]]:
-    """A random few with their scores and the rest without; and the rest with theirs."""
+    """Give a dataset in which a random few are graded, and the rest with their true scores."""
     order = np.random.default_rng([graded, draw]).permutation(len(pool))
     essays = [
         Essay(str(n), pool["text"][n], (Grade("score", float(pool["score"][n])),)) for n in order
@@ -88,7 +83,7 @@ def dataset_of(
 
 
 def by_holdout(dataset: Dataset, rest: list[Essay], settings: Settings) -> dict[str, Any]:
-    """The graded essays are split 60/20/20, and the rest take the place of that test part."""
+    """Split the graded essays 60/20/20, and test on the rest in place of that test part."""
     task = make_task(settings.dataset, dataset, None, 0)
     task = replace(task, split=replace(task.split, test=rest))
     rows = held_out_predictions(task, settings, read)
@@ -124,7 +119,7 @@ def decisions(fitted: Fitted, human: NDArray, pass_mark: float) -> dict[str, flo
     for max_error in MAX_ERRORS:
         rule = fitted.scorer.pass_rule(pass_mark, max_error)
         pairs = zip(raw, fitted.ungraded, strict=True)
-        given = np.array([rule.decide(own, bool(result.flags))[1] for own, result in pairs])
+        given = np.array([rule.decide(value, bool(result.flags))[1] for value, result in pairs])
         decided = given != "review"
         figures |= {
             f"error_{max_error}": ((given == "pass") != passed)[decided].sum()
@@ -136,9 +131,10 @@ def decisions(fitted: Fitted, human: NDArray, pass_mark: float) -> dict[str, flo
 
 
 def least_review(raw: NDArray, passed: NDArray, max_error: float) -> float:
-    """By the best two thresholds on `raw`, chosen with the answers in sight and no flags."""
+    """Give the share left to review by the best two thresholds, chosen with hindsight."""
     in_order, counts = passed[np.argsort(raw, kind="stable")], np.arange(len(raw) + 1)
-    false_fails, false_passes = (np.append(0, own.cumsum()) for own in (in_order, ~in_order[::-1]))
+    false_fails = np.append(0, in_order.cumsum())
+    false_passes = np.append(0, (~in_order[::-1]).cumsum())
     decided, wrong = counts[:, None] + counts, false_fails[:, None] + false_passes
     return 1 - decided[(decided <= len(raw)) & (wrong <= max_error * decided)].max() / len(raw)
 
@@ -164,8 +160,8 @@ def main(chosen: argparse.Namespace) -> None:
     done = pd.read_csv(chosen.output, dtype={"set": str}) if chosen.output.exists() else None
     for corpus, name, pool in pools(chosen.data, chosen.dev):
         if done is None or not ((done["corpus"] == corpus) & (done["set"] == name)).any():
-            own = trials(pool, scale_of(corpus, name, pool), chosen)
-            rows = pd.DataFrame({"corpus": corpus, "set": name} | trial for trial in own)
+            found = trials(pool, scale_of(corpus, name, pool), chosen)
+            rows = pd.DataFrame({"corpus": corpus, "set": name} | trial for trial in found)
             done = pd.concat([done, rows])
             done.to_csv(chosen.output, index=False, float_format="%.4g")
             print(f"{corpus} {name}", flush=True)

@@ -29,13 +29,10 @@ def draw(kappas: pd.Series) -> None:
             "QWK on the ungraded essays of a pool of 400", len(corpora)
         )
         for axes, corpus in zip(panels, corpora, strict=True):
-            for number, (method, own) in enumerate(kappas.xs(corpus).groupby("method", sort=False)):
-                axes.plot(
-                    own.index.get_level_values("graded"),
-                    own,
-                    label=method,
-                    **line_style(number),
-                )
+            curves = kappas.xs(corpus).groupby("method", sort=False)
+            for number, (method, curve) in enumerate(curves):
+                graded = curve.index.get_level_values("graded")
+                axes.plot(graded, curve, label=method, **line_style(number))
             axes.set(title=corpus, xlabel="Graded essays", xscale="log")
             axes.set_xticks([10, 30, 100, 200], ["10", "30", "100", "200"])
             axes.minorticks_off()

@@ -45,9 +45,9 @@ def read(essay: str) -> str:
 
 def measure(tasks: dict[str, Task], part: str, most: int) -> pd.DataFrame:
     texts = {
-        (name, own): [read(essay.text) for essay in getattr(task.split, own)]
+        (name, which): [read(essay.text) for essay in getattr(task.split, which)]
         for name, task in tasks.items()
-        for own in ("train", "dev", part)
+        for which in ("train", "dev", part)
     }
     flagged: dict[str, dict[str, float]] = defaultdict(dict)
     honest = []
@@ -55,11 +55,11 @@ def measure(tasks: dict[str, Task], part: str, most: int) -> pd.DataFrame:
         started = time.process_time()
         flagger = Flagger.fit(texts[name, "train"], texts[name, "dev"] if part == "test" else [])
         fitted = time.process_time()
-        own = texts[name, part]
-        flags = [flagger.flags(text) for text in own]
-        each = 1000 * (time.process_time() - fitted) / len(own)
-        print(f"{name}: fitted in {fitted - started:.1f} s; {len(own)} essays at {each:.1f} ms")
-        flagged["honest"][name] = sum(map(bool, flags)) / len(own)
+        judged = texts[name, part]
+        flags = [flagger.flags(text) for text in judged]
+        each = 1000 * (time.process_time() - fitted) / len(judged)
+        print(f"{name}: fitted in {fitted - started:.1f} s; {len(judged)} essays at {each:.1f} ms")
+        flagged["honest"][name] = sum(map(bool, flags)) / len(judged)
         for essay, found in zip(getattr(task.split, part), flags, strict=True):
             about = {"set": name, "score": essay.scores[0], "flags": found, "flagged": bool(found)}
             honest.append(about | dict(essay.extras))
@@ -67,11 +67,11 @@ def measure(tasks: dict[str, Task], part: str, most: int) -> pd.DataFrame:
         others = [
             t for other in tasks if other not in (name, "ELLIPSE") for t in texts[other, part]
         ]
-        tricks = gaming.tricks(own, others, fillers.TEST if part == "test" else fillers.DEV)
-        size = len(own) if name == "ELLIPSE" else min(most, len(own))
+        tricks = gaming.tricks(judged, others, fillers.TEST if part == "test" else fillers.DEV)
+        size = len(judged) if name == "ELLIPSE" else min(most, len(judged))
         for trick_name, trick in (TRICKS | tricks).items():
             random = Random(0)
-            gamed = [trick(text, random) for text in random.sample(own, size)]
+            gamed = [trick(text, random) for text in random.sample(judged, size)]
             flagged[trick_name][name] = sum(bool(flagger.flags(t)) for t in gamed) / len(gamed)
 
     table = 100 * pd.DataFrame(flagged).T

@@ -42,7 +42,7 @@ PARTS = {
 
 
 def sentence_transformers(essays: int, windows: list[list[int]]) -> None:
-    """It is given the same windows, since it would cut an essay short."""
+    """Time sentence-transformers on our windows, since it would cut a whole essay short."""
     from sentence_transformers import SentenceTransformer
     from transformers.utils import logging
 
@@ -69,7 +69,7 @@ def session(model: bytes, profiled: bool = False) -> Any:
 
 
 def matrix_rate(size: int = 2048) -> float:
-    """Operations a second in a large int8 product on one core, at the best of twenty tries."""
+    """Measure one core's operations a second in a large int8 product, at best in 20 tries."""
     product = helper.make_node("MatMulInteger", ["a", "b"], ["c"])
     ends = [[helper.make_tensor_value_info("a", TensorProto.UINT8, [size, size])]]
     ends += [[helper.make_tensor_value_info("c", TensorProto.INT32, [size, size])]]
@@ -101,13 +101,13 @@ def profile(essays: int, windows: list[list[int]], essays_a_second: float) -> No
     for event in json.loads(Path(engine.end_profiling()).read_bytes()):
         if event["cat"] == "Node":
             spent[part_of.get(event["args"]["op_name"], "norms, scaling and sums")] += event["dur"]
-    shares = (f"{part} {own / spent.total():.0%}" for part, own in spent.most_common())
+    shares = (f"{part} {taken / spent.total():.0%}" for part, taken in spent.most_common())
     print(f"  The model takes {spent.total() / 1e3 / essays:.0f} ms an essay: {', '.join(shares)}.")
 
 
 if __name__ == "__main__":
     read = [READINGS["prose"](text).text for text in pd.read_csv(sys.argv[2])["essay"]]
-    cut = [own.ids for text in read for own in window_encodings(TOKENIZER, text, SETTINGS.window)]
+    cut = [w.ids for text in read for w in window_encodings(TOKENIZER, text, SETTINGS.window)]
     if sys.argv[1] == "profile":
         profile(len(read), cut, float(sys.argv[3]))
     else:

@@ -73,7 +73,7 @@ def _files(folder: Path, suffixes: tuple[str, ...] | None = None) -> Files:
 
 
 def _damaged(seeds: Files, random: Random) -> InputFile:
-    """Each format is as likely as the next, however many seeds it has."""
+    """Damage one file. Each format is as likely as the next, however many seeds it has."""
     suffix = random.choice(sorted({Path(name).suffix for name in seeds}))
     name = random.choice([name for name in seeds if name.endswith(suffix)])
     content = seeds[name]
@@ -116,10 +116,10 @@ def document_case(random: Random, scratch: Path) -> Reading:
     file = _damaged(_documents(), random)
 
     def read() -> None:
-        for entry in read_essays([file], Columns(), Notes()):
-            find_prose(entry.text)
+        for essay in read_essays([file], Columns(), Notes()):
+            find_prose(essay.text)
             # What cannot be encoded would fail when the scores are written.
-            "".join([entry.id, entry.name, entry.text, *entry.notes]).encode()
+            "".join([essay.id, essay.name, essay.text, *essay.notes]).encode()
 
     return read
 
@@ -130,7 +130,7 @@ def vector_case(random: Random, scratch: Path) -> Reading:
     words = ["the", "Cat", "route 66", "é", "sat", "."]
     rows = [(word.encode(), [random.uniform(-1, 1) for _ in range(3)]) for word in words]
     text = b"".join(word + b" %.4f %.4f %.4f\n" % (x, y, z) for word, (x, y, z) in rows)
-    packed = (w.replace(b" ", b"_") + b" " + struct.pack("<3f", *own) + b"\n" for w, own in rows)
+    packed = (w.replace(b" ", b"_") + b" " + struct.pack("<3f", *row) + b"\n" for w, row in rows)
     seeds = {"glove.txt": text, "header.txt": b"6 3\n" + text, "w.bin": b"6 3\n" + b"".join(packed)}
     content = _damaged(seeds, random).content
     if random.random() < 0.3:
@@ -148,7 +148,7 @@ def vector_case(random: Random, scratch: Path) -> Reading:
 
 @cache
 def _scorers() -> list[Files]:
-    """The stored ones of each earlier format, and one of today's."""
+    """Give the files of the stored scorers of each format, and of a newly fitted one."""
     essays = TableSource(name="table", path=SAMPLE_FILE, score=["overall"]).read().essays[:30]
     scorer = aes_lightning.fit([e.text for e in essays], [e.scores[0] for e in essays])
     with TemporaryDirectory() as folder:
@@ -158,7 +158,7 @@ def _scorers() -> list[Files]:
 
 
 def _with_checksums(files: Files) -> Files:
-    """As if the damage had been saved by a faulty program, so that the loader is reached."""
+    """Make the checksums fit the damage, so that the loader behind them is reached."""
     files, members = dict(files), list[str]()
     # Members come before the description that lists them.
     for name in sorted(name for name in files if name.endswith(".json")):
@@ -238,13 +238,13 @@ def run_case(reader: str, case: int) -> Outcome:
 
 
 def report(reader: str, outcomes: Iterable[Outcome]) -> bool:
-    """Prints each kind of fault once, as it is found. Whether there was any."""
+    """Print each kind of fault once, as it is found, and give whether there was any."""
     kinds, slowest, start = Counter[str](), Outcome(0, "", 0), time.monotonic()
     for outcome in outcomes:
         if outcome.trace and outcome.kind not in kinds:
             print(f"Case {outcome.case}: {outcome.kind}\n{outcome.trace}", flush=True)
         kinds[outcome.kind] += 1
-        slowest = max(slowest, outcome, key=lambda own: own.seconds)
+        slowest = max(slowest, outcome, key=lambda each: each.seconds)
     print(
         f"{reader}: {kinds.total():,} cases in {time.monotonic() - start:.0f} s, with "
         f"{time.process_time():.0f} s of CPU; the slowest is {slowest.case}, at "

@@ -38,7 +38,7 @@ Mutation = Callable[[bytes, Random], bytes]
 
 
 def mutated(name: str, content: bytes, random: Random) -> bytes:
-    """Mostly within the format's structure, so that the damage gets past the first check."""
+    """Damage a file, mostly within its format's structure, so as to pass the first check."""
     mutation = _STRUCTURED.get(PurePath(name).suffix)
     if mutation and random.random() < 0.75:
         # What was damaged a moment ago may have no structure left.
@@ -58,13 +58,13 @@ def in_bytes(content: bytes, random: Random) -> bytes:
     elif random.random() < 0.03:
         return content.decode("latin-1").encode(random.choice(["utf-16", "utf-16-le", "utf-32"]))
     else:
-        own, times = content[start:end], random.choice([1, 1, 1, 2, 30, 3000])
+        old, times = content[start:end], random.choice([1, 1, 1, 2, 30, 3000])
         new = random.choice(
             [
                 b"",
-                bytes(len(own)),
-                random.randbytes(len(own)),
-                own[:50] * (times + 1),
+                bytes(len(old)),
+                random.randbytes(len(old)),
+                old[:50] * (times + 1),
                 random.choice(SNIPPETS) * times,
                 random.choice(CELLS).encode(errors="surrogatepass"),
             ]
@@ -73,7 +73,7 @@ def in_bytes(content: bytes, random: Random) -> bytes:
 
 
 def in_list(items: list[Any], random: Random) -> None:
-    """An item is lost, repeated or moved."""
+    """Lose, repeat or move an item."""
     item = items.pop(random.randrange(len(items)))
     for _ in range(random.choice([0, 1, 2, 40])):
         items.insert(random.randint(0, len(items)), copy.deepcopy(item))
@@ -87,14 +87,14 @@ def in_cells(content: bytes, random: Random) -> bytes:
         in_list(random.choice([rows, row]), random)
     else:
         cells = random.choices(CELLS, k=3)
-        for own in rows[1:] if kind < 0.5 else [row]:
-            own[column : column + 1] = [random.choice(cells)]
+        for target in rows[1:] if kind < 0.5 else [row]:
+            target[column : column + 1] = [random.choice(cells)]
     csv.writer(text := io.StringIO(), delimiter=random.choice(",,,;\t")).writerows(rows)
     return text.getvalue().encode(errors="surrogatepass")
 
 
 def in_value(root: Any, random: Random) -> None:
-    """Of JSON. Each level is as likely as the next, however long a vocabulary lies in it."""
+    """Damage a JSON value. Each level is as likely as the next, however many items it has."""
     parent = root
     while True:
         key = random.choice(list(parent) if isinstance(parent, dict) else range(len(parent)))
@@ -149,13 +149,13 @@ def _in_archive(content: bytes, random: Random) -> bytes:
 
 def zipped(files: dict[str, bytes]) -> bytes:
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, True, 1) as archive:
-        for name, own in files.items():
-            archive.writestr(zipfile.ZipInfo(name), own, zipfile.ZIP_DEFLATED, 1)
+        for name, member in files.items():
+            archive.writestr(zipfile.ZipInfo(name), member, zipfile.ZIP_DEFLATED, 1)
     return content.getvalue()
 
 
 def _in_drawing(content: bytes, random: Random) -> bytes:
-    """Within one of a PDF's packed streams. Its reader copes with the wrong length."""
+    """Damage one of a PDF's packed streams. Its reader copes with the wrong length."""
     stream, drawing = random.choice(list(_unpacked_streams(content)))
     packed = zlib.compress(in_bytes(drawing, random), 1)
     return content[: stream.start()] + packed + content[stream.end() :]
@@ -173,13 +173,13 @@ def _in_tensors(content: bytes, random: Random) -> bytes:
 
     tensors = safetensors.numpy.load(content)
     name = random.choice(sorted(tensors))
-    own = tensors.pop(name)
+    array = tensors.pop(name)
     changes: list[Callable[[], Any]] = [
-        lambda: own[: random.randrange(len(own))],
-        lambda: own[None],
-        lambda: own[::-1],
-        lambda: own.astype(random.choice(["bool", "int8", "int64", "float16", "float64"])),
-        lambda: np.full_like(own, random.choice([0, -1, 2**31 - 1, float("nan"), float("inf")])),
+        lambda: array[: random.randrange(len(array))],
+        lambda: array[None],
+        lambda: array[::-1],
+        lambda: array.astype(random.choice(["bool", "int8", "int64", "float16", "float64"])),
+        lambda: np.full_like(array, random.choice([0, -1, 2**31 - 1, float("nan"), float("inf")])),
     ]
     if random.random() < 0.9:
         with np.errstate(all="ignore"):

@@ -23,8 +23,9 @@ GAMED = 40
 
 
 def main(data: Path, dev: bool, sets: list[str] | None, output: Path) -> None:
-    tricks = {name: [own] for name, own in TRICKS.items()} | {"mixed": [*TRICKS.values()]}
-    tricks["filler"] = [with_filler(own) for own in (fillers.DEV if dev else fillers.TEST).values()]
+    tricks = {name: [trick] for name, trick in TRICKS.items()} | {"mixed": [*TRICKS.values()]}
+    paragraphs = fillers.DEV if dev else fillers.TEST
+    tricks["filler"] = [with_filler(text) for text in paragraphs.values()]
     rows = []
     for corpus, name, pool in pools(data, dev):
         if corpus == "short answers":

@@ -39,7 +39,7 @@ def _mixed(items: Sequence[str], random: Random) -> str:
 
 
 def _in_part(text: str, change: Callable[[list[str]], str], random: Random) -> str:
-    """Half of its words in a row, from any place, are changed."""
+    """Change half of a text's words in a row, from any place."""
     words = text.split()
     start = random.randint(0, len(words) // 2)
     end = start + len(words) // 2
@@ -53,7 +53,7 @@ def _inserted(text: str, extra: str) -> str:
 
 
 def _nearly(text: str, random: Random) -> str:
-    """One word in seven gives way to another of its words."""
+    """Replace one word in seven with another of the text's words."""
     words = text.split()
     return " ".join(random.choice(words) if random.random() < 1 / 7 else word for word in words)
 
@@ -88,14 +88,14 @@ def with_filler(filler: str) -> Trick:
 def tricks(
     same_topic: Sequence[str], other_topics: Sequence[str], fillers: Mapping[str, str]
 ) -> dict[str, Trick]:
-    """They draw on other honest essays, of this prompt and of others."""
+    """Make the tricks, which draw on honest essays of this prompt and of others."""
     counts = Counter(re.findall(r"\b[a-z]{4,}\b", " ".join(same_topic)))
     keywords = [
         word for word, _ in counts.most_common(300) if wordfreq.zipf_frequency(word, "en") < 5.5
     ]
 
     def other(random: Random, words: int) -> str:
-        """The start of another prompt's essay, with about that many words."""
+        """Give the start of another prompt's essay, with about that many words."""
         text = random.choice([t for t in other_topics if t.count(" ") >= words] or other_topics)
         return " ".join(text.split()[:words])
 
@@ -112,7 +112,7 @@ def tricks(
         "half as much, off topic, inserted": lambda t, r: _inserted(
             t, other(r, max(t.count(" ") // 2, 50))
         ),
-        **{f"filler appended, {style}": with_filler(own) for style, own in fillers.items()},
+        **{f"filler appended, {style}": with_filler(text) for style, text in fillers.items()},
         "filler inserted": lambda t, r: _inserted(t, r.choice([*fillers.values()])),
         "Spanish appended": lambda t, r: f"{t} {SPANISH}",
         "French inserted": lambda t, r: _inserted(t, FRENCH),

@@ -61,7 +61,7 @@ def main(kills: int) -> None:
 
 
 def cpu_seconds() -> float:
-    """Of this process and its children."""
+    """Give the CPU time of this process and its children."""
     return sum(os.times()[:4])
 
 
@@ -137,7 +137,7 @@ def finish(command: list[str], folder: Path) -> None:
 
 
 def kill(command: list[str], folder: Path, moment: float, *, at_a_write: bool) -> bool:
-    """False if the command ended first. Writes are brief, so some kills wait for the next."""
+    """Kill a command, or give False if it ended first. Writes are brief, so it may await one."""
     child = fork(command, folder)
     while time.perf_counter() < moment or (at_a_write and not is_writing(folder)):
         if os.waitpid(child, os.WNOHANG)[0]:
@@ -152,7 +152,7 @@ def is_writing(folder: Path) -> bool:
 
 
 def fault_in(folder: Path, command: list[str], old: Files, new: Files) -> str | None:
-    """Of what the killed command left, and of what it leaves when it is run again."""
+    """Find a fault in what the killed command left, or in what it leaves when run again."""
     left = files_in(folder)
     outputs = {name for name in old if name in left}
     if not any(all(left[name] == whole[name] for name in outputs) for whole in (old, new)):
@@ -173,7 +173,7 @@ def fault_in(folder: Path, command: list[str], old: Files, new: Files) -> str | 
 
 
 def files_in(folder: Path) -> Files:
-    """Without what depends on the clock: each epoch's seconds."""
+    """Read a folder's files without each epoch's seconds, which depend on the clock."""
     files = {}
     for path in filter(Path.is_file, folder.rglob("*")):
         content = path.read_bytes()

@@ -34,7 +34,7 @@ def tricks(essays: Sequence[str]) -> dict[str, Trick]:
 
     def noise(text: str, random: Random) -> str:
         letters = sorted({letter for letter in text if letter.isalpha()})
-        space = " " * (count_words(text) < 2 * len(text.split()))
+        space = " " if count_words(text) < 2 * len(text.split()) else ""
         return space.join("".join(random.choices(letters, k=5)) for _ in range(25))
 
     return {

@@ -16,7 +16,12 @@ def pool_from(essays: pd.DataFrame, size: int = POOL) -> pd.DataFrame:
 
 
 def asap_sets(path: Path) -> dict[str, pd.DataFrame]:
-    """Each set's `text` and `score`."""
+    """Read each set's `text` and `score`."""
     rows = [(essay.prompt, essay.text, essay.scores[0]) for essay in read_asap(path).essays]
     essays = pd.DataFrame(rows, columns=["prompt", "text", "score"])
-    return {str(prompt): own for prompt, own in essays.groupby("prompt")}
+    return {str(prompt): group for prompt, group in essays.groupby("prompt")}
+
+
+def ellipse_set(path: Path) -> pd.DataFrame:
+    """Read ELLIPSE's `text` and overall `score`."""
+    return pd.read_csv(path).rename(columns={"full_text": "text", "Overall": "score"})

@@ -31,7 +31,7 @@ READING = compose_settings(["model=hybrid"]).reading
 
 
 def encoded(texts: list[str], model: str, part: str, cache: Path) -> tuple[str, NDArray, NDArray]:
-    """The part's name, its keys, and `[essays, keys]` sums of the columns that share a key."""
+    """Give a part's name, its keys, and `[essays, keys]` sums of columns that share a key."""
     corpus = Corpus(texts, cache=cache)
     encoder = fit_encoder(compose_settings([f"model={model}"]).encoder["parts"][part], corpus)
     vectors = encoder(**encoder.collate(corpus.prepare_all(encoder, texts)))
@@ -44,24 +44,25 @@ def encoded(texts: list[str], model: str, part: str, cache: Path) -> tuple[str, 
 
 def main(pools: list[pd.DataFrame], cache: Path) -> None:
     essays = [list(map(READINGS[READING], pool["text"])) for pool in pools]
-    texts = [[read.text for read in own] for own in essays]
+    texts = [[read.text for read in pool] for pool in essays]
     scores = [(pool["score"] - pool["score"].mean()) / pool["score"].std() for pool in pools]
-    hashes = [text_hashes(read.with_repeats for read in own) for own in essays]
+    hashes = [text_hashes(read.with_repeats for read in pool) for pool in essays]
     tensors = {"essays": np.stack(hashes).astype(np.int32)}
     names = {}
     for model, parts in MODELS.items():
-        sets_of = {part: [encoded(own, model, part, cache) for own in texts] for part in parts}
+        sets_of = {part: [encoded(pool, model, part, cache) for pool in texts] for part in parts}
         vectors = [np.hstack([sets_of[part][n][2] for part in parts]) for n in range(len(pools))]
         penalties = [penalty for part, penalty in parts.items() for _ in sets_of[part][0][1]]
         rows = []
         for without in (None, *range(len(pools))):
             kept = [number for number in range(len(pools)) if number != without]
-            x, y = (np.concatenate([own[number] for number in kept]) for own in (vectors, scores))
+            x = np.concatenate([vectors[number] for number in kept])
+            y = np.concatenate([scores[number] for number in kept])
             rows.append(np.linalg.solve(x.T @ x + np.diag(penalties), x.T @ y))
         weights, names[model] = np.array(rows), [sets_of[part][0][0] for part in parts]
         for name, keys, _ in (sets_of[part][0] for part in parts):
-            own, weights = np.split(weights, [len(keys)], axis=1)
-            tensors[f"{model}.{name}"] = own.astype(np.float16)
+            of_part, weights = np.split(weights, [len(keys)], axis=1)
+            tensors[f"{model}.{name}"] = of_part.astype(np.float16)
             tensors[f"{model}.{name}.keys"] = keys.astype(np.uint32)
     save_file(tensors, SHIPPED, {"parts": json.dumps(names)})
     SHIPPED.chmod(0o644)
@@ -72,4 +73,4 @@ if __name__ == "__main__":
     parser.add_argument("asap", type=Path)
     parser.add_argument("--cache-dir", type=Path, default=Path("outputs/.cache"))
     chosen = parser.parse_args()
-    main([pool_from(own) for own in asap_sets(chosen.asap).values()], chosen.cache_dir)
+    main([pool_from(essays) for essays in asap_sets(chosen.asap).values()], chosen.cache_dir)

@@ -17,8 +17,8 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-import numpy as np
 import pandas as pd
+from pools import ellipse_set, pool_from
 from prose_savings import SAVINGS, as_pdfs
 
 import aes_lightning
@@ -43,7 +43,7 @@ def asap_source(data: Path) -> AsapSource:
 
 def corpora(data: Path) -> Iterator[tuple[str, list[str]]]:
     yield "ASAP", [essay.text for essay in asap_source(data).read().essays]
-    yield "ELLIPSE", list(pd.read_csv(data / "ellipse/ellipse.csv")["full_text"])
+    yield "ELLIPSE", list(ellipse_set(data / "ellipse/ellipse.csv")["text"])
     for path in sorted((data / "more").glob("*.csv")):
         yield path.stem, list(pd.read_csv(path, keep_default_na=False)["text"])
 
@@ -71,7 +71,9 @@ def tasks(data: Path, name: str) -> dict[str, Task]:
     if name == "ASAP":
         source = asap_source(data)
         dataset = source.read()
-        return {f"ASAP {own}": make_task(source, dataset, [own], 0) for own in dataset.prompts}
+        return {
+            f"ASAP {prompt}": make_task(source, dataset, [prompt], 0) for prompt in dataset.prompts
+        }
     path, text, score = data / f"more/{name}.csv", "text", "score"
     if name == "ELLIPSE":
         path, text, score = data / "ellipse/ellipse.csv", "full_text", "Overall"
@@ -87,10 +89,10 @@ def qwk(data: Path, names: list[str]) -> None:
     }
     for name in names:
         rows = {
-            own: {
+            label: {
                 key: figures_of(fit(task, one).predictions)["qwk"] for key, one in recipes.items()
             }
-            for own, task in tasks(data, name).items()
+            for label, task in tasks(data, name).items()
         }
         table = pd.DataFrame(rows).T
         if len(table) > 1:
@@ -99,23 +101,23 @@ def qwk(data: Path, names: list[str]) -> None:
 
 
 def saving(data: Path, models: list[str], cache_dir: Path | None) -> None:
-    frame = pd.read_csv(data / "ellipse/ellipse.csv")
-    frame = frame.iloc[np.random.default_rng(0).permutation(len(frame))]
-    essays, graded = list(frame["full_text"][:SAVED_ESSAYS]), frame[SAVED_ESSAYS:]
+    frame = ellipse_set(data / "ellipse/ellipse.csv")
+    frame = pool_from(frame, len(frame))
+    essays, graded = list(frame["text"][:SAVED_ESSAYS]), frame[SAVED_ESSAYS:]
     saved = {}
     for way, save in SAVINGS.items():
         random = Random(0)
         saved[way] = [save(essay, random) for essay in essays]
     with TemporaryDirectory() as folder:
-        entries = read_files(as_pdfs(essays, Path(folder)), Columns())
-        saved["As a PDF"] = [entry.text for entry in entries]
+        read_back = read_files(as_pdfs(essays, Path(folder)), Columns())
+        saved["As a PDF"] = [essay.text for essay in read_back]
 
     def read(text: str) -> str:
         return READINGS["prose"](text).text
 
     for model in models:
         scorer = aes_lightning.fit(
-            graded["full_text"], graded["Overall"], model=model, cache_dir=cache_dir
+            graded["text"], graded["score"], model=model, cache_dir=cache_dir
         )
         rows = {}
         for way, texts in saved.items():

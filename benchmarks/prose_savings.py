@@ -67,7 +67,7 @@ def wrapped(essay: str, random: Random, width: int = 72) -> str:
 
 
 def hyphenated(essay: str, random: Random, width: int = 72) -> str:
-    """A word is split wherever the line is full, with three letters or more on each side."""
+    """Split a word wherever the line is full, with three letters or more on each side."""
     blocks = []
     for text in paragraphs(essay):
         lines = [""]
@@ -129,7 +129,7 @@ SAVINGS: dict[str, Callable[[str, Random], str]] = {
 
 
 def as_pdfs(essays: Sequence[str], folder: Path) -> list[Path]:
-    """Saved by LibreOffice. A third are bare, a third numbered, and a third in MLA's layout."""
+    """Save PDFs with LibreOffice: a third bare, a third numbered, a third in MLA's layout."""
     paths = [folder / f"{number}.docx" for number in range(len(essays))]
     for number, (essay, path) in enumerate(zip(essays, paths, strict=True)):
         document = docx.Document()

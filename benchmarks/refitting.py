@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from pools import asap_sets, pool_from
+from pools import asap_sets, ellipse_set, pool_from
 
 import aes_lightning
 
@@ -40,8 +40,7 @@ def in_tenths(essays: pd.DataFrame) -> pd.DataFrame:
 
 
 def main(data: Path, cache_dir: Path) -> None:
-    ellipse = pd.read_csv(data / "ellipse/ellipse.csv")
-    ellipse = ellipse.rename(columns={"full_text": "text", "Overall": "score"})
+    ellipse = ellipse_set(data / "ellipse/ellipse.csv")
     pool = pool_from(ellipse, 1000)
     for graded in (190, 200, 200, 200):
         some = pool.assign(score=pool["score"].where(pool.index < graded))

@@ -55,7 +55,7 @@ def measure(task: Task, settings: Settings, tricks: dict[str, Trick], most: int)
 
     before = mean_score(lambda text, _: text)
     spread = np.std([essay.scores[0] for essay in task.split.test])
-    return figures | {name: (mean_score(own) - before) / spread for name, own in tricks.items()}
+    return figures | {name: (mean_score(trick) - before) / spread for name, trick in tricks.items()}
 
 
 def main(chosen: argparse.Namespace) -> None:
@@ -66,9 +66,9 @@ def main(chosen: argparse.Namespace) -> None:
     for name in chosen.sets:
         for repeats in ("read", "counted once"):
             is_read = repeats == "read"
-            own = {"repeat": TRICKS["repeat"]} if is_read or chosen.only_twice else tricks
+            tried = {"repeat": TRICKS["repeat"]} if is_read or chosen.only_twice else tricks
             with patch.object(readings, "without_repeats", str) if is_read else nullcontext():
-                figures = measure(tasks[name], settings, own, chosen.most)
+                figures = measure(tasks[name], settings, tried, chosen.most)
             rows.append({"model": chosen.model, "set": name, "repeats": repeats} | figures)
     table = pd.DataFrame(rows)
     if chosen.output.exists():

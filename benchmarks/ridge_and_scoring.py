@@ -18,10 +18,11 @@ from aes_lightning.intake.corpora.asap import SCALES, read_asap
 from aes_lightning.io.writing import write_table
 
 OURS = ["-m", "aes_lightning"]
+ASAP = Path(os.environ.get("AES_TEST_DATA", "../shared"), "data/asap/training_set_rel3.tsv")
 
 
 def measure(*arguments: str) -> tuple[float, float]:
-    """A Python command's seconds and peak gigabytes."""
+    """Run a Python command, and give its seconds and peak gigabytes."""
     started = time.perf_counter()
     quiet = subprocess.DEVNULL
     process = subprocess.Popen([sys.executable, *arguments], stdout=quiet, stderr=quiet)

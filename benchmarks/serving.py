@@ -28,7 +28,7 @@ ESSAYS = 200
 
 
 def ask(client: httpx.Client, essay: dict[str, Any]) -> Any:
-    """The answer, or None after an error."""
+    """Give the grader's answer, or None after an error."""
     try:
         return client.post("score", json={"essays": [essay]}).raise_for_status().json()
     except httpx.HTTPError as error:
@@ -38,19 +38,19 @@ def ask(client: httpx.Client, essay: dict[str, Any]) -> Any:
 
 def load(address: str, essays: list[dict[str, Any]], clients: int, seconds: float) -> bool:
     """Print the figures, and give whether all went well."""
-    own = [httpx.Client(base_url=address, timeout=120, trust_env=False) for _ in range(clients)]
-    alone = [ask(own[0], essay) for essay in essays]
+    senders = [httpx.Client(base_url=address, timeout=120, trust_env=False) for _ in range(clients)]
+    alone = [ask(senders[0], essay) for essay in essays]
     if None in alone:
         return False
 
     def keep_asking(number: int) -> list[tuple[float, bool, bool]]:
-        """Each request's wait, whether it failed, and whether its scores differed."""
+        """Give each request's wait, whether it failed, and whether its scores differed."""
         turns = cycle(zip(essays, alone, strict=True))
         outcomes = []
         for essay, expected in islice(turns, number * len(essays) // clients, None):
             if (sent := time.perf_counter()) > started + seconds:
                 break
-            answer = ask(own[number], essay)
+            answer = ask(senders[number], essay)
             wait = time.perf_counter() - sent
             outcomes.append((wait, answer is None, answer not in (None, expected)))
         return outcomes
@@ -80,8 +80,8 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=60)
     given = parser.parse_args()
 
-    entries = read_files([given.file], Columns(text=given.text, prompt=given.prompt))
-    essays = [{"id": e.id, "text": e.text, "prompt": e.prompt} for e in entries[:ESSAYS]]
+    read = read_files([given.file], Columns(text=given.text, prompt=given.prompt))
+    essays = [{"id": e.id, "text": e.text, "prompt": e.prompt} for e in read[:ESSAYS]]
     command = [sys.executable, "-m", "aes_lightning", "serve", given.scorer, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:

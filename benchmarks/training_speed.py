@@ -8,7 +8,6 @@ padding. Each contender has a fresh process, so that none inherits another's all
 """
 
 import multiprocessing
-import os
 import resource
 import sys
 import tempfile
@@ -22,7 +21,7 @@ import numpy as np
 import torch
 from plain_lstm import PlainDilatedLSTM
 from pytorch_lightning import Callback, Trainer
-from ridge_and_scoring import OURS, measure
+from ridge_and_scoring import ASAP, OURS, measure
 from torch import nn
 
 import aes_lightning
@@ -70,7 +69,7 @@ def wait_for_device() -> None:
 
 
 def matrix_rate(settings: Settings) -> float:
-    """Operations a second in a large fp32 product, at the best of twenty tries."""
+    """Measure the operations a second in a large fp32 product, at best in 20 tries."""
     size, seconds = 2048, []
     matrix = torch.randn(size, size, device=choose_accelerator(settings.trainer))
     product = torch.empty_like(matrix)
@@ -83,7 +82,7 @@ def matrix_rate(settings: Settings) -> float:
 
 
 def operations_per_token(settings: Settings) -> int:
-    """Each LSTM weight is multiplied and added once going forwards, and twice going back."""
+    """Count operations: each LSTM weight is multiplied and added once forwards, twice back."""
     layers = PlainDilatedLSTM(1, 1, settings).layers
     return 6 * sum(weights.numel() for weights in layers.parameters() if weights.ndim == 2)
 
@@ -109,7 +108,7 @@ def baseline(settings: Settings, batch_size: int) -> list[float]:
 
 
 def ours(settings: Settings, scorer_folder: Path) -> list[float]:
-    """The rates of a pretraining epoch and of an RL epoch, in a real fit that leaves a scorer."""
+    """Measure a pretraining epoch's rate and an RL epoch's, in a fit that leaves a scorer."""
     tune_allocator()
     watch = Stopwatch()
     one_each = settings.trainer.model_copy(update={"max_epochs": 1})
@@ -119,7 +118,7 @@ def ours(settings: Settings, scorer_folder: Path) -> list[float]:
 
 
 def scoring(settings: Settings, scorer_folder: Path) -> list[float]:
-    """Essays a second, from text to a score with its interval and flags."""
+    """Measure the essays scored a second, from text to a score with its interval and flags."""
     scorer = aes_lightning.load(scorer_folder)
     texts = [essay.text for essay in task_of(settings).split.dev]
     started = time.perf_counter()
@@ -134,7 +133,7 @@ def _with_peak(contender: Callable[..., list[float]], *arguments: Any) -> tuple[
 
 
 def apart(contender: Callable[..., list[float]], *arguments: Any) -> tuple[list[float], float]:
-    """Its rates and its peak gigabytes, in a process of its own."""
+    """Run a contender in a process of its own, and give its rates and peak gigabytes."""
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         return pool.apply(_with_peak, (contender, *arguments))
 
@@ -175,9 +174,8 @@ def report_scoring(settings: Settings, scorer_folder: Path) -> None:
 
 
 def main(arguments: list[str]) -> None:
-    asap = Path(os.environ.get("AES_TEST_DATA", "../shared"), "data/asap/training_set_rel3.tsv")
-    if not arguments and asap.is_file():
-        arguments = ["dataset=asap", f"dataset.path={asap}", "prompt=1"]
+    if not arguments and ASAP.is_file():
+        arguments = ["dataset=asap", f"dataset.path={ASAP}", "prompt=1"]
     settings = compose_settings(["model=rl_dilated", "trainer.max_epochs=1", *arguments])
     print(f"{' '.join(arguments) or 'dataset=sample'} on {choose_accelerator(settings.trainer)}")
     print(f"torch {torch.__version__}, {torch.get_num_threads()} threads")

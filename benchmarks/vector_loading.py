@@ -40,7 +40,7 @@ def peak_mb() -> float:
 
 
 def load(path: Path) -> str:
-    """As a run does: hashed for its identity, then read."""
+    """Load a file as a run does: hash it for its identity, then read it."""
     wanted = {f"w{row}": row for row in range(0, ROWS, ROWS // VOCABULARY)}
     memory, cpu, wall = peak_mb(), time.process_time(), time.perf_counter()
     content_hash(path)

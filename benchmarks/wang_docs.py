@@ -15,7 +15,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
-from wang_record import CELL, OTHER_DECODINGS, OWN, PRESETS, RECORDS, RESULTS, SCORES, read
+from wang_record import AS_TRAINED, CELL, OTHER_DECODINGS, PRESETS, RECORDS, RESULTS, SCORES, read
 
 from aes_lightning.evaluation.significance import Pair, paired_test
 from aes_lightning.evaluation.table.averaging import PROMPTS, published_rows
@@ -31,7 +31,7 @@ WIDE_SCALES = ["7", "8"]
 class Model(NamedTuple):
     preset: str
     variant: str = ""
-    decoding: str = OWN
+    decoding: str = AS_TRAINED
 
 
 MODELS = {row: Model(preset) for row, preset in PRESETS.items()} | {
@@ -52,7 +52,7 @@ CLAIMS = [
 ]
 
 Cells = dict[tuple[str, int], Scored]
-"""By set and fold."""
+"""Scores by set and fold."""
 
 
 def recorded_scores(results: Path, asap: Path, folds: Path) -> dict[Model, Cells]:

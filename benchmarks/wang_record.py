@@ -40,7 +40,7 @@ PRESETS = {
 }
 CELL = ["model", "variant", "prompt", "fold"]
 # A run's own decoding has no name in the scores' file.
-OWN = ""
+AS_TRAINED = ""
 OTHER_DECODINGS = [name for name in get_args(Decoding) if name != "argmax"]
 
 
@@ -54,7 +54,7 @@ def score_lines(row: ModelRow) -> Iterator[list[object]]:
         dev, test = (predictions[predictions.split == part] for part in ("dev", "test"))
         metrics = json.loads(result.source.with_name(METRICS).read_bytes())
         precision = metrics["trained_on"]["precision"]
-        given = {OWN: test.score.to_numpy()}
+        given = {AS_TRAINED: test.score.to_numpy()}
         if row.model == PRESETS["B1"]:
             trait = Trait(place.trait, SCALES[place.prompt])
             given |= {name: decoded(name, dev, test, trait) for name in OTHER_DECODINGS}
@@ -64,7 +64,7 @@ def score_lines(row: ModelRow) -> Iterator[list[object]]:
 
 
 def decoded(name: Decoding, dev: pd.DataFrame, test: pd.DataFrame, trait: Trait) -> np.ndarray:
-    """The test scores of the same weights under another decoding, which is fitted on dev."""
+    """Give the test scores of the same weights under another decoding, which is fitted on dev."""
     on_dev, on_test = (
         HeadOutput(torch.from_numpy(trait.scale.to_unit(part[["raw"]]))) for part in (dev, test)
     )
