@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 from aes_lightning.errors import InputError
 
 if TYPE_CHECKING:
-    from aes_lightning.scoring.by_prompt import AnyScorer
-    from aes_lightning.scoring.scorer import Scorer
+    from aes_lightning.scoring.scorer import AnyScorer, Scorer
 
 __all__ = ["InputError", "fit", "load"]
 

@@ -1,10 +1,17 @@
-"""The errors that users are meant to read."""
+"""What users are meant to read: errors, and the notes that a reader makes on a file.
 
-from collections.abc import Callable
+Both carry their facts, so that the terminal and the page can each put them into words.
+"""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 # A function that says where the user names a role: an option in a terminal, a field on a page.
 Pointer = Callable[[str], str]
+
+log = logging.getLogger(__name__)
 
 
 class InputError(ValueError):
@@ -56,3 +63,35 @@ class ChoiceError(InputError):
 
     def __str__(self) -> str:
         return self.worded()
+
+
+class Note(NamedTuple):
+    text: str
+    is_warning: bool = False
+    choice: Choice | None = None
+    """What the user may name. The text then stops short of saying where."""
+
+    def worded(self, pointer: Pointer = with_option) -> str:
+        return self.text if self.choice is None else f"{self.text} {pointer(self.choice.role)}."
+
+
+class Notes(list[Note]):
+    """Readers add to it as they go, so what they found is still there after an error."""
+
+    def tell(self, text: str, choice: Choice | None = None) -> None:
+        self.append(Note(text, choice=choice))
+
+    def warn(self, text: str) -> None:
+        self.append(Note(text, is_warning=True))
+
+
+@contextmanager
+def logged(notes: Notes) -> Iterator[Notes]:
+    """Move the notes to the terminal's log when the block ends, even in an error."""
+    try:
+        yield notes
+    finally:
+        # Two readers may find one thing, such as an id that a folder repeats.
+        for note in dict.fromkeys(notes):
+            log.log(logging.WARNING if note.is_warning else logging.INFO, note.worded())
+        notes.clear()

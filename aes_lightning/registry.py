@@ -1,4 +1,4 @@
-"""Encoders, heads and learners by name.
+"""The base of all settings, and the encoders, heads and learners that they name.
 
 Settings and saved scorers hold only names. Nothing is imported for a name unless it is our own or
 an installed package has registered it, so opening a file cannot run code that the file chooses.
@@ -11,10 +11,20 @@ from importlib.metadata import EntryPoint, entry_points
 from pkgutil import iter_modules
 from typing import Any
 
+from pydantic import BaseModel, ConfigDict
+
 from aes_lightning.errors import InputError, NotInstalledError
 
 PLUGIN_GROUPS = {"encoder": "aes_lightning.encoders", "head": "aes_lightning.heads"}
 _LEARNERS = "aes_lightning.training.learners"
+
+
+class Schema(BaseModel):
+    """Settings that refuse an unknown key. Hydra reads `prompt=3` as a number; we mean a name."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False
+    )
 
 
 @dataclass(frozen=True)
@@ -24,7 +34,7 @@ class Registry:
     kind: str
     base: type
     built_in: Mapping[str, str]
-    """Each of our names, with its `module:Class` within the package that has the group's name."""
+    """Each of our names, with its `module:Class`."""
 
     def __getitem__(self, name: str) -> Any:
         """Import the class that has this name, and no other."""
@@ -55,7 +65,7 @@ class Registry:
     def _entry_point(self, name: str) -> EntryPoint | None:
         group = PLUGIN_GROUPS[self.kind]
         if name in self.built_in:
-            return EntryPoint(name, f"{group}.{self.built_in[name]}", group)
+            return EntryPoint(name, self.built_in[name], group)
         offered = list(entry_points(group=group, name=name))
         if len(offered) > 1:
             places = " and ".join(point.value for point in offered)

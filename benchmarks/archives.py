@@ -13,9 +13,9 @@ from itertools import cycle
 from multiprocessing import get_context
 from pathlib import Path
 
+from aes_lightning.errors import Notes
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.reader import read_essays
-from aes_lightning.io.notes import Notes
 
 SAMPLES = Path(__file__).parents[1] / "tests/inputs/exports"
 COUNTS = (1_000, 10_000)

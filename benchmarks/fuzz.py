@@ -31,15 +31,14 @@ from typing import NamedTuple
 from fuzz_mutations import in_bytes, mutated, zipped
 
 import aes_lightning
-from aes_lightning.errors import InputError
+from aes_lightning.errors import InputError, Notes
 from aes_lightning.files import fingerprint
 from aes_lightning.intake.columns import Columns
-from aes_lightning.intake.corpora.sample import SAMPLE_FILE
+from aes_lightning.intake.corpora import SAMPLE_FILE
 from aes_lightning.intake.reader import read_essays
 from aes_lightning.intake.sources import TableSource
 from aes_lightning.io.documents import DOCUMENT_SUFFIXES
 from aes_lightning.io.input_file import InputFile
-from aes_lightning.io.notes import Notes
 from aes_lightning.io.tables import TABLE_SUFFIXES
 from aes_lightning.text.prose import find_prose
 

@@ -19,8 +19,8 @@ from statistics import median
 import pandas as pd
 from ridge_and_scoring import ASAP, OURS, measure
 
+from aes_lightning.intake.corpora import SAMPLE_FILE
 from aes_lightning.intake.corpora.asap import read_asap
-from aes_lightning.intake.corpora.sample import SAMPLE_FILE
 
 HERE = Path(__file__).resolve().parent
 BASELINE_COMMIT = "d68d4c0"  # It runs the frozen model in fp32.

@@ -22,7 +22,7 @@ from pathlib import Path
 import torch
 
 from aes_lightning.__main__ import main as run_command
-from aes_lightning.intake.corpora.sample import SAMPLE_FILE
+from aes_lightning.intake.corpora import SAMPLE_FILE
 
 NEURAL = [
     *("+model=rl_dilated", "trainer=cpu", "hydra.run.dir=out", "train_fraction=0.25"),

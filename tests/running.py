@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 
-from aes_lightning.intake.corpora.sample import SAMPLE_FILE
+from aes_lightning.intake.corpora import SAMPLE_FILE
 from aes_lightning.text.readings import READINGS
 
 COMMAND = [sys.executable, "-m", "aes_lightning"]

@@ -20,7 +20,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_predict
 import aes_lightning
 from aes_lightning import InputError
 from aes_lightning.encoders import ENCODERS, Encoder
-from aes_lightning.intake.corpora.sample import SAMPLE_FILE
+from aes_lightning.intake.corpora import SAMPLE_FILE
 from aes_lightning.metrics import QuadraticWeightedKappa, qwk
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.sklearn import EssayScorer

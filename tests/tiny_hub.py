@@ -9,8 +9,8 @@ import torch
 import yaml
 from safetensors.torch import save_file
 
-from aes_lightning.encoders.pretrained.reader import Reader
-from aes_lightning.intake.corpora.sample import SAMPLE_FILE
+from aes_lightning.encoders.pretrained.frozen import Reader
+from aes_lightning.intake.corpora import SAMPLE_FILE
 from aes_lightning.training.settings import CONF
 
 COMMIT = "0" * 40

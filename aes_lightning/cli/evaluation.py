@@ -12,11 +12,10 @@ import typer
 from aes_lightning.cli import options
 from aes_lightning.cli.options import read_files
 from aes_lightning.core.essay import Essay
-from aes_lightning.errors import InputError
+from aes_lightning.errors import InputError, Notes, logged
 from aes_lightning.files import together, write_text
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.grades import StatedScale
-from aes_lightning.io.notes import Notes, logged
 from aes_lightning.io.writing import Cell, check_folder, write_table
 from aes_lightning.text.phrases import counted, listed
 

@@ -10,14 +10,13 @@ from typing import NamedTuple
 from aes_lightning.core.essay import Essay, Grade
 from aes_lightning.core.results import Result
 from aes_lightning.core.rubric import Rubric
-from aes_lightning.errors import InputError
+from aes_lightning.errors import InputError, Notes, logged
 from aes_lightning.files import replacing
 from aes_lightning.intake.columns import Columns, named_column
 from aes_lightning.intake.gradebook import Gradebook
 from aes_lightning.intake.reader import is_table
 from aes_lightning.intake.students import Matches
 from aes_lightning.io.editing import check_editable
-from aes_lightning.io.notes import Notes, logged
 from aes_lightning.io.writing import check_folder
 from aes_lightning.text.phrases import counted
 

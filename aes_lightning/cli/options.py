@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from aes_lightning.core.essay import Essay
-from aes_lightning.errors import InputError
+from aes_lightning.errors import InputError, Notes, logged
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.reader import read_essays
-from aes_lightning.io.notes import Notes, logged
 
 if TYPE_CHECKING:
     from aes_lightning.intake.sources import TableSource

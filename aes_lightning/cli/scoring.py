@@ -16,10 +16,9 @@ from aes_lightning.cli import options
 from aes_lightning.cli.options import read_files
 from aes_lightning.core.essay import Essay
 from aes_lightning.core.results import Result
-from aes_lightning.errors import InputError
+from aes_lightning.errors import InputError, Notes, logged
 from aes_lightning.evaluation.probes import Effect, try_tricks
 from aes_lightning.intake.columns import Columns
-from aes_lightning.io.notes import Notes, logged
 from aes_lightning.io.writing import OUTPUT_SUFFIXES, Cell, check_folder, write_table
 from aes_lightning.scoring.marking import BATCH_ESSAYS, Extras, Marker, kept_columns
 from aes_lightning.text.phrases import counted, listed, name_key

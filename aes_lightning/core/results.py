@@ -1,5 +1,6 @@
 """What a scorer gives for an essay, and its predictions beside the raters' scores."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
@@ -115,3 +116,31 @@ class Agreement:
     @classmethod
     def from_json(cls, content: Mapping[str, Any]) -> Self:
         return cls(**{name: content[name] for name in cls.__annotations__})
+
+
+def numbers_of(given: TraitResult) -> dict[str, Any]:
+    """Give a result's numbers as a `Prediction` has them."""
+    numbers = {
+        "raw": given.raw_for_files,
+        "score": given.score,
+        "low": given.low,
+        "high": given.high,
+    }
+    return {name: math.nan if number is None else number for name, number in numbers.items()}
+
+
+def for_calibration(
+    predictions: Predictions, trait: str, prompts: Sequence[str]
+) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.bool_]]:
+    """Give the raw score, the human score and whether it is flagged, for each essay with both.
+
+    Where there are dev essays only those are given, so that test can judge what is fitted.
+    """
+    wanted = set(prompts)
+    rows = Predictions(
+        row
+        for row in predictions
+        if row.trait == trait and row.prompt in wanted and not math.isnan(row.raw + row.human)
+    )
+    rows = rows.where(split="dev") or rows
+    return rows.column("raw"), rows.column("human"), rows.column("flags") != ""

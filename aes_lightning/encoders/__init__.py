@@ -4,27 +4,26 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from aes_lightning.encoders.base import Corpus, Encoder
-from aes_lightning.registry import Registry
-from aes_lightning.schema import Schema
+from aes_lightning.registry import Registry, Schema
 
 # Saved scorers hold these names, so a name stays the same wherever its class moves.
 ENCODERS = Registry(
     "encoder",
     Encoder,
     {
-        "bag": "words:Bag",
-        "concat": "composite:Concat",
-        "dense": "composite:Dense",
-        "dilated": "recurrent:DilatedLSTM",
-        "features": "features:Features",
-        "frozen": "pretrained.frozen:Frozen",
-        "last_state": "recurrent:LastState",
-        "length": "features:Length",
-        "lstm": "recurrent:LSTM",
-        "member": "composite:EnsembleMember",
-        "ngrams": "ngrams:CharacterNgrams",
-        "tfidf": "words:TfIdf",
-        "transformer": "pretrained.transformer:Transformer",
+        "bag": "aes_lightning.encoders.words:Bag",
+        "concat": "aes_lightning.encoders.composite:Concat",
+        "dense": "aes_lightning.encoders.composite:Dense",
+        "dilated": "aes_lightning.encoders.recurrent:DilatedLSTM",
+        "features": "aes_lightning.encoders.features:Features",
+        "frozen": "aes_lightning.encoders.pretrained.frozen:Frozen",
+        "last_state": "aes_lightning.encoders.recurrent:LastState",
+        "length": "aes_lightning.encoders.features:Length",
+        "lstm": "aes_lightning.encoders.recurrent:LSTM",
+        "member": "aes_lightning.encoders.composite:EnsembleMember",
+        "ngrams": "aes_lightning.encoders.ngrams:CharacterNgrams",
+        "tfidf": "aes_lightning.encoders.words:TfIdf",
+        "transformer": "aes_lightning.encoders.pretrained.transformer:Transformer",
     },
 )
 

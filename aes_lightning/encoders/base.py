@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from aes_lightning.core.rubric import Rubric
 from aes_lightning.devices import DeviceChoice
 from aes_lightning.errors import InputError
-from aes_lightning.schema import Schema
+from aes_lightning.registry import Schema
 
 Floats = NDArray[np.float64]
 

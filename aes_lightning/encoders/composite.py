@@ -13,7 +13,7 @@ from aes_lightning.encoders import checked_config, fit_encoder, rebuild_encoder
 from aes_lightning.encoders.base import Corpus, Encoder, Floats, Omitting
 from aes_lightning.errors import InputError
 from aes_lightning.heads import HEADS, HeadSettings
-from aes_lightning.schema import Schema
+from aes_lightning.registry import Schema
 from aes_lightning.text.readings import READINGS, ReadingName
 
 

@@ -24,7 +24,7 @@ from torch import Tensor
 
 from aes_lightning.encoders.base import Corpus, Encoder, Floats
 from aes_lightning.errors import InputError
-from aes_lightning.schema import Schema
+from aes_lightning.registry import Schema
 from aes_lightning.text.languages import COMMON, ENGLISH, MISSPELT, RARE, Language, language_for
 from aes_lightning.text.words import count_words
 

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from aes_lightning.encoders.base import Corpus, Encoder, Floats, owners_of
 from aes_lightning.errors import InputError
-from aes_lightning.schema import Schema
+from aes_lightning.registry import Schema
 
 _HASH_BITS = 24
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)

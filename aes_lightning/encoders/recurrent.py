@@ -14,7 +14,7 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 from aes_lightning.encoders.words import WordEncoder
-from aes_lightning.schema import Schema
+from aes_lightning.registry import Schema
 from aes_lightning.text.languages import ENGLISH
 
 # Far more than can be trained. A stray number would take minutes to build.

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from aes_lightning.encoders.base import Corpus, Encoder
 from aes_lightning.errors import InputError
-from aes_lightning.schema import Schema
+from aes_lightning.registry import Schema
 from aes_lightning.text.languages import ENGLISH
 from aes_lightning.text.words import with_spaces
 

@@ -12,7 +12,7 @@ import torch
 from numpy.typing import NDArray
 from scipy.optimize import nnls
 
-from aes_lightning.core.results import Predictions
+from aes_lightning.core.results import Predictions, numbers_of
 from aes_lightning.encoders import config_of
 from aes_lightning.encoders.base import Encoder
 from aes_lightning.encoders.composite import Concat, EnsembleMember
@@ -32,15 +32,11 @@ from aes_lightning.experiments.run_folder import (
     write_predictions,
 )
 from aes_lightning.files import fingerprint
-from aes_lightning.heads import HeadOutput
-from aes_lightning.heads.layers import LinearHead
-from aes_lightning.scoring.by_prompt import ByPrompt
-from aes_lightning.scoring.decoding import Decoded, Decoder
-from aes_lightning.scoring.held_out import numbers_of
-from aes_lightning.scoring.intervals import Intervals
+from aes_lightning.heads import HeadOutput, LinearHead
+from aes_lightning.scoring.decoding import Decoded, Decoder, Intervals
 from aes_lightning.scoring.loading import load_scorer
 from aes_lightning.scoring.model import Network
-from aes_lightning.scoring.scorer import Scorer
+from aes_lightning.scoring.scorer import ByPrompt, Scorer
 from aes_lightning.text.phrases import name_key
 from aes_lightning.text.readings import ReadingName
 

@@ -13,7 +13,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from aes_lightning.core.results import NUMBER_COLUMNS, PREDICTION_COLUMNS, Prediction, Predictions
-from aes_lightning.core.scale import ScoreScale
+from aes_lightning.core.rubric import ScoreScale
 from aes_lightning.errors import DamageError, InputError, WriteError
 from aes_lightning.files import check_replaceable, write_json, write_text
 from aes_lightning.io.writing import Cell, write_table

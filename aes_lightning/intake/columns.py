@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from aes_lightning.errors import Choice, ChoiceError, InputError
+from aes_lightning.errors import Choice, ChoiceError, InputError, Note
 from aes_lightning.io.headers import (
     FULL_NAMES,
     ID_NAMES,
@@ -16,7 +16,6 @@ from aes_lightning.io.headers import (
     USUAL_NAMES,
     WRITER_NAMES,
 )
-from aes_lightning.io.notes import Note
 from aes_lightning.io.platforms import ANY_TABLE, matches
 from aes_lightning.io.rows import (
     Table,

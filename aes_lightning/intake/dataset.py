@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from aes_lightning.core.essay import Essay
-from aes_lightning.core.rubric import Trait
-from aes_lightning.core.scale import ScoreScale
-from aes_lightning.errors import InputError
+from aes_lightning.core.rubric import ScoreScale, Trait
+from aes_lightning.errors import InputError, Notes
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.grades import (
     GradeCells,
@@ -23,7 +22,6 @@ from aes_lightning.intake.grades import (
 )
 from aes_lightning.intake.outliers import without_outliers
 from aes_lightning.intake.tables import Intake, extra_name
-from aes_lightning.io.notes import Notes
 from aes_lightning.text.cleaning import clean
 from aes_lightning.text.phrases import counted, listed, name_key, quoted
 from aes_lightning.text.repeats import duplicate_sets

@@ -9,7 +9,7 @@ from typing import Literal, Self
 
 from aes_lightning.core.essay import Essay, Grade, Origin
 from aes_lightning.core.rubric import Rubric, Trait
-from aes_lightning.errors import Choice, ChoiceError, InputError
+from aes_lightning.errors import Choice, ChoiceError, InputError, Notes
 from aes_lightning.intake.columns import (
     Columns,
     find_column,
@@ -30,7 +30,6 @@ from aes_lightning.intake.tables import (
 )
 from aes_lightning.io.editing import EDITABLE_SUFFIXES, editor_of
 from aes_lightning.io.input_file import InputFile, load_file
-from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Row, Table, distinct_names
 from aes_lightning.io.tables import read_table
 from aes_lightning.io.writing import csv_for_excel

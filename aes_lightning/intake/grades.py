@@ -10,10 +10,8 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from aes_lightning.core.essay import Essay, Grade
-from aes_lightning.core.rubric import Trait, label_key
-from aes_lightning.core.scale import ScoreScale
-from aes_lightning.errors import InputError
-from aes_lightning.io.notes import Notes
+from aes_lightning.core.rubric import ScoreScale, Trait, label_key
+from aes_lightning.errors import InputError, Notes
 from aes_lightning.io.rows import NO_SCORE, is_number, read_score
 from aes_lightning.text.phrases import counted, listed, name_key, quoted
 

@@ -15,10 +15,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from aes_lightning.core.scale import TOLERANCE
+from aes_lightning.core.rubric import TOLERANCE
+from aes_lightning.errors import Notes
 from aes_lightning.intake.grades import GradeCells, Grades, StatedScale, plain_number
 from aes_lightning.intake.scales import SHOW_A_SCALE
-from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Table
 from aes_lightning.metrics.agreement import Floats
 from aes_lightning.text.phrases import counted, listed, name_key, quoted

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from aes_lightning.errors import ChoiceError, InputError
+from aes_lightning.errors import ChoiceError, InputError, Notes
 from aes_lightning.intake.columns import heading_of, id_column, prompt_column, text_column
 from aes_lightning.io.input_file import InputFile
-from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Table, distinct_names
 from aes_lightning.io.tables import read_table
 

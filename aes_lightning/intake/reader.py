@@ -14,22 +14,23 @@ from pathlib import Path, PurePath
 from typing import Literal, NamedTuple
 
 from aes_lightning.core.essay import Essay, Grade, Origin
-from aes_lightning.errors import InputError
+from aes_lightning.errors import InputError, Notes
 from aes_lightning.intake.columns import Columns, has_essays
 from aes_lightning.intake.gradebook import Gradebook
 from aes_lightning.intake.submissions import by_student, sender, senders
 from aes_lightning.intake.tables import Intake, find_layout, read_rows, with_details
-from aes_lightning.io.archives import (
+from aes_lightning.io.documents import DOCUMENT_SUFFIXES, read_document
+from aes_lightning.io.input_file import (
     ArchiveLimitError,
+    InputFile,
     Member,
     archive_members,
     folder_members,
+    load_file,
     lone_member,
+    read_text,
 )
-from aes_lightning.io.documents import DOCUMENT_SUFFIXES, read_document
-from aes_lightning.io.input_file import InputFile, load_file, read_text
 from aes_lightning.io.limits import MAX_FILE_MB, check_essay_count
-from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Table
 from aes_lightning.io.tables import TABLE_SUFFIXES, read_table
 from aes_lightning.io.tables.text import has_delimited_header

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from aes_lightning.core.scale import TOLERANCE, ScoreScale
+from aes_lightning.core.rubric import TOLERANCE, ScoreScale
 from aes_lightning.errors import InputError
 from aes_lightning.intake.grades import StatedScale
 from aes_lightning.metrics.agreement import Floats

@@ -13,18 +13,16 @@ from pydantic import (
     model_validator,
 )
 
-from aes_lightning.core.rubric import label_key
-from aes_lightning.core.scale import ScoreScale
-from aes_lightning.errors import InputError
+from aes_lightning.core.rubric import ScoreScale, label_key
+from aes_lightning.errors import InputError, Notes, logged
 from aes_lightning.files import expand_home
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.dataset import Dataset, dataset_of
 from aes_lightning.intake.grades import StatedScale
 from aes_lightning.intake.reader import read_graded
 from aes_lightning.intake.tables import Intake
-from aes_lightning.io.notes import Notes, logged
 from aes_lightning.io.rows import Table
-from aes_lightning.schema import Schema
+from aes_lightning.registry import Schema
 from aes_lightning.text.phrases import listed, quoted
 
 

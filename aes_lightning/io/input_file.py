@@ -1,15 +1,31 @@
-"""A file as the readers take it, from a disk, an upload or an archive, and its text."""
+"""Files as the readers take them: from a disk, an upload, a folder, or a ZIP within a ZIP.
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path, PurePath
-from typing import NamedTuple
+Nothing is unpacked onto a disk.
+"""
+
+import os
+import re
+import unicodedata
+import zipfile
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path, PurePath, PurePosixPath
+from typing import NamedTuple, NoReturn
 
 import ftfy
 
-from aes_lightning.errors import InputError
-from aes_lightning.io.limits import check_file_size
-from aes_lightning.io.notes import Notes
+from aes_lightning.errors import InputError, Notes
+from aes_lightning.io import limits
+from aes_lightning.io.limits import LimitError
+from aes_lightning.text.phrases import natural_order
+
+# What Word, macOS and Windows leave in a folder.
+_LITTER = re.compile(r"\.|~\$|__MACOSX$|Thumbs\.db$|desktop\.ini$|Icon\r$", re.IGNORECASE)
+_OUTSIDE = re.compile(r"^/|^[A-Za-z]:/|(^|/)\.\.(/|$)")
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+# However small a ZIP is, its documents may unpack to this much.
+_LEAST_ALLOWED_MB = 100
 
 
 class InputFile(NamedTuple):
@@ -26,7 +42,7 @@ def load_file(source: Path | InputFile) -> InputFile:
     if isinstance(source, InputFile):
         return source
     try:
-        check_file_size(source.stat().st_size, str(source))
+        limits.check_file_size(source.stat().st_size, str(source))
         return InputFile(str(source), source.read_bytes())
     except FileNotFoundError:
         raise InputError(f"There is no file {source}.") from None
@@ -67,3 +83,149 @@ def read_text(source: Path | InputFile, notes: Notes | None = None) -> str:
             "accents or quotes are wrong that way, save it as UTF-8 or XLSX."
         )
     return text.removeprefix("\ufeff")
+
+
+class Member(NamedTuple):
+    """One file in a folder or a ZIP, which is not read until it is loaded."""
+
+    path: str
+    """The path within the folder or the ZIP, with `/` between its parts."""
+    place: str
+    """What messages call it."""
+    load: Callable[[], InputFile]
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.path).suffix.lower()
+
+
+class ArchiveLimitError(LimitError):
+    """A limit on a whole ZIP, where another `InputError` is about one file in it."""
+
+
+def folder_members(folder: Path, most_mb: int) -> Iterator[Member]:
+    """Yield a folder's files by name. One ZIP is in memory at a time, if the caller lets go."""
+    # A name out of an old archive may be in no encoding at all.
+    paths = [
+        (os.fsencode(path.relative_to(folder).as_posix()).decode(errors="replace"), path)
+        for path in _files(folder)
+    ]
+    limits.check_essay_count(len(paths), str(folder))
+    for name, path in sorted(paths, key=lambda pair: natural_order(pair[0])):
+        member = Member(name, str(path), partial(load_file, path))
+        if member.suffix != ".zip":
+            yield member
+            continue
+        try:
+            inner = archive_members(member.load(), most_mb)
+        except InputError as error:
+            yield member._replace(load=partial(_fail, error))
+        else:
+            yield from (each._replace(path=f"{name}/{each.path}") for each in inner)
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    for path in folder.iterdir():
+        if _LITTER.match(path.name):
+            continue
+        # A link may lead in a circle, and a Pages document may be a folder.
+        if path.is_dir() and not path.is_symlink() and path.suffix != ".pages":
+            yield from _files(path)
+        else:
+            yield path
+
+
+def archive_members(file: InputFile, most_mb: int) -> list[Member]:
+    """List a ZIP's files by name. `most_mb` bounds the size of them all, unpacked."""
+    return _Unpacker(file, most_mb).members(file, depth=1)
+
+
+def lone_member(file: InputFile, suffixes: Collection[str]) -> Member | None:
+    """Return the ZIP's only file, if it has one of these extensions, unpacking nothing."""
+    with refusing_damage(file):
+        names = [_path(p) for p in limits.open_archive(file.content, file.name).infolist()]
+    names = [name for name in names if _is_wanted(name)]
+    if len(names) != 1 or PurePosixPath(names[0]).suffix.lower() not in suffixes:
+        return None
+    return archive_members(file, limits.MAX_FILE_MB)[0]
+
+
+class _Unpacker:
+    """A reader of one ZIP and all those inside it, which keeps count against the limits."""
+
+    def __init__(self, file: InputFile, most_mb: int) -> None:
+        self._name, self._most_mb = file.name, most_mb
+        self._files = self._size = self._parsed = 0
+        self._most_parsed = max(len(file.content) * limits.MAX_EXPANSION, _LEAST_ALLOWED_MB * 10**6)
+
+    def members(self, file: InputFile, depth: int) -> list[Member]:
+        with refusing_damage(file):
+            archive = limits.open_archive(file.content, file.name)
+        parts = [(_path(part), part) for part in archive.infolist()]
+        self._count(archive.infolist(), depth)
+        if outside := [path for path, _ in parts if _OUTSIDE.search(path)]:
+            raise InputError(
+                f"Cannot read {file.name}: the path {outside[0][:100]!r} leads out of it. Make the "
+                "ZIP again from a folder of essays."
+            )
+        members = []
+        for path, part in sorted(parts, key=lambda pair: natural_order(pair[0])):
+            if _is_wanted(path):
+                place = f"{file.name}/{path}"
+                member = Member(path, place, partial(self._load, archive, part, place))
+                members += self._inner(member, depth) if member.suffix == ".zip" else [member]
+        return members
+
+    def _inner(self, archive: Member, depth: int) -> list[Member]:
+        try:
+            members = self.members(archive.load(), depth + 1)
+        except LimitError:
+            raise
+        except InputError as error:
+            return [archive._replace(load=partial(_fail, error))]
+        return [member._replace(path=f"{archive.path}/{member.path}") for member in members]
+
+    def _count(self, parts: list[zipfile.ZipInfo], depth: int) -> None:
+        self._files += len(parts)
+        self._size += sum(part.file_size for part in parts)
+        limits.check_file_count(self._files, self._name)
+        if self._size > self._most_mb * 10**6:
+            self._refuse(f"{self._most_mb} MB, unpacked")
+        if depth > limits.MAX_ARCHIVE_DEPTH:
+            self._refuse(f"{limits.MAX_ARCHIVE_DEPTH} ZIP files, one inside another")
+
+    def _load(self, archive: zipfile.ZipFile, part: zipfile.ZipInfo, place: str) -> InputFile:
+        if part.flag_bits & _ENCRYPTED or part.compress_type not in limits.BOUNDED_COMPRESSIONS:
+            raise InputError(
+                f"Cannot read {place}: it has a password, or is packed in an unusual way. Unpack "
+                "the ZIP, and give the folder."
+            )
+        with refusing_damage(InputFile(place, b"")), archive.open(part) as packed:
+            # With no size, all would be unpacked before a false size came to light.
+            file = InputFile(place, packed.read(part.file_size))
+        if file.suffix != ".zip":
+            self._parsed += limits.unpacked_size(file.content, place)
+        if self._parsed > self._most_parsed:
+            self._refuse(f"documents that unpack to {limits.MAX_EXPANSION} times its size")
+        return file
+
+    def _refuse(self, limit: str) -> NoReturn:
+        raise ArchiveLimitError(f"{self._name} is past the limit of {limit}.")
+
+
+def _path(part: zipfile.ZipInfo) -> str:
+    path = part.filename
+    if not part.flag_bits & _UTF8_NAME:
+        # macOS writes UTF-8 without saying so.
+        with suppress(UnicodeError):
+            path = path.encode("cp437").decode()
+    return unicodedata.normalize("NFC", path).replace("\\", "/").removeprefix("./")
+
+
+def _is_wanted(path: str) -> bool:
+    parts = path.split("/")
+    return bool(parts[-1]) and not any(_LITTER.match(part) and part != ".." for part in parts)
+
+
+def _fail(error: InputError) -> NoReturn:
+    raise error

@@ -11,13 +11,12 @@ from typing import NamedTuple
 
 from ftfy.fixes import fix_surrogates
 
-from aes_lightning.errors import InputError
+from aes_lightning.errors import InputError, Notes
 from aes_lightning.io.limits import (
     MAX_ESSAYS,
     check_cell_count,
     check_essay_count,
 )
-from aes_lightning.io.notes import Notes
 from aes_lightning.io.platforms import (
     NOT_A_STUDENT,
     SUBHEADING,

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torchmetrics import Metric
 
-from aes_lightning.core.scale import ScoreScale
+from aes_lightning.core.rubric import ScoreScale
 from aes_lightning.errors import InputError
 from aes_lightning.metrics.agreement import qwk
 

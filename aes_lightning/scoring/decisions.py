@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 
-from aes_lightning.core.scale import TOLERANCE, ScoreScale
+from aes_lightning.core.rubric import TOLERANCE, ScoreScale
 from aes_lightning.errors import InputError
 
 Decision = Literal["pass", "fail", "review"]

@@ -12,16 +12,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from aes_lightning.core.essay import ONLY_PROMPT, Essay
 from aes_lightning.core.results import Result, TraitResult
 from aes_lightning.core.rubric import Rubric
-from aes_lightning.errors import InputError
+from aes_lightning.errors import InputError, Notes
 from aes_lightning.intake.columns import named_column
-from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import RowCells, Table
 from aes_lightning.io.writing import Cell
 from aes_lightning.text.phrases import listed, name_key
 
 if TYPE_CHECKING:
-    from aes_lightning.scoring.by_prompt import AnyScorer
     from aes_lightning.scoring.explanations import Explanation
+    from aes_lightning.scoring.scorer import AnyScorer
 
 FIELDS = ("score", "raw", "low", "high")
 # What is scored at a time: some 500 usual essays, and fewer of the longest.

@@ -10,22 +10,28 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors.torch
 import torch
 from numpy.typing import NDArray
 from pydantic import Field
 from torch import Tensor, nn
 
+from aes_lightning.core.results import (
+    NUMBER_COLUMNS,
+    PREDICTION_COLUMNS,
+    Prediction,
+    Predictions,
+)
 from aes_lightning.core.rubric import Trait
 from aes_lightning.encoders import ENCODERS
 from aes_lightning.errors import DamageError, InputError, NotInstalledError, message_of
 from aes_lightning.files import fingerprint, remove, replacing, together, write_json
 from aes_lightning.heads import HEADS, HeadSettings
-from aes_lightning.schema import Schema
-from aes_lightning.scoring.decoding import Decoder
-from aes_lightning.scoring.explanations.norms import TraitNorms
+from aes_lightning.registry import Schema
+from aes_lightning.scoring.decoding import Decoder, Intervals
+from aes_lightning.scoring.explanations import TraitNorms
 from aes_lightning.scoring.flags.flagger import SavedFlagger
-from aes_lightning.scoring.intervals import Intervals
 from aes_lightning.text.readings import ReadingName
 
 # A network is written as format 3. Only a learner's own kind of model needs format 4.
@@ -186,3 +192,25 @@ def require_packages(packages: Mapping[str, str]) -> None:
                 f"This scorer uses the {kind} {name!r} of the package {package}, which is not "
                 f"installed. Install {package}, from a source that you trust."
             )
+
+
+def pack_predictions(predictions: Predictions) -> tuple[dict[str, list[str]], dict[str, NDArray]]:
+    """Give their stored form: each text column's different values, and all columns as numbers."""
+    values, arrays = {}, {name: predictions.column(name) for name in PREDICTION_COLUMNS}
+    for name in (name for name in PREDICTION_COLUMNS if name not in NUMBER_COLUMNS):
+        different, places = np.unique(arrays[name], return_inverse=True)
+        values[name], arrays[name] = different.tolist(), places.astype(np.int32)
+    return values, arrays
+
+
+def unpack_predictions(
+    values: Mapping[str, list[str]], arrays: Mapping[str, NDArray]
+) -> Predictions:
+    columns = []
+    for name in PREDICTION_COLUMNS:
+        column = np.array(values[name], object)[arrays[name]] if name in values else arrays[name]
+        kind = float if name in NUMBER_COLUMNS else object
+        if column.dtype != kind or column.shape != (arrays["raw"].size,):
+            raise ValueError(f"its held-out {name} is malformed")
+        columns.append(column.tolist())
+    return Predictions(Prediction._make((*cells, {})) for cells in zip(*columns, strict=True))

@@ -1,11 +1,12 @@
-"""A trained model, ready to score essays."""
+"""A trained model that is ready to score essays, and a scorer that has one for each prompt."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import repeat
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import torch
@@ -13,7 +14,15 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from aes_lightning.core.essay import ONLY_PROMPT, Essay
-from aes_lightning.core.results import PREDICTION_COLUMNS, Predictions, Result, TraitResult
+from aes_lightning.core.results import (
+    PREDICTION_COLUMNS,
+    Prediction,
+    Predictions,
+    Result,
+    TraitResult,
+    for_calibration,
+    numbers_of,
+)
 from aes_lightning.core.rubric import Rubric, Trait
 from aes_lightning.encoders import config_of
 from aes_lightning.errors import InputError
@@ -22,12 +31,9 @@ from aes_lightning.heads import HeadOutput, HeadSettings
 from aes_lightning.intake.memory import essay_texts, is_one_prompt, prompt_names
 from aes_lightning.registry import learner_name
 from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR, PassRule
-from aes_lightning.scoring.decoding import Decoder
-from aes_lightning.scoring.explanations import Explanation
-from aes_lightning.scoring.explanations.norms import TraitNorms
+from aes_lightning.scoring.decoding import Decoder, Intervals
+from aes_lightning.scoring.explanations import Explanation, TraitNorms
 from aes_lightning.scoring.flags.flagger import Flagger, describe_flagger
-from aes_lightning.scoring.held_out import for_calibration, pack_predictions
-from aes_lightning.scoring.intervals import Intervals
 from aes_lightning.scoring.model import Model, Network
 from aes_lightning.scoring.saved import (
     FLAGS,
@@ -36,13 +42,17 @@ from aes_lightning.scoring.saved import (
     MODEL,
     TRAINED_ON,
     Description,
+    Members,
     as_tensors,
+    member_folder,
     outside_packages,
+    pack_predictions,
     write_scorer,
 )
 from aes_lightning.text.phrases import listed, name_key
 from aes_lightning.text.readings import READINGS, Read, ReadingName
 from aes_lightning.text.repeats import text_hashes
+from aes_lightning.text.words import count_words
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,6 +61,8 @@ if TYPE_CHECKING:
 
 # Essays prepared at a time: enough to sort into even batches, few enough to bound memory.
 _CHUNK = 1024
+
+_Answer = TypeVar("_Answer")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -338,3 +350,112 @@ def _decided(result: Result, rule: PassRule | None) -> Result:
     # From the rounded score, as the rule was fitted, so that a batch's rounding noise can't tip it.
     p_pass, decision = rule.decide(result.raw_for_files, bool(result.flags))
     return replace(result, p_pass=round(p_pass, 4), decision=decision)
+
+
+class ByPrompt:
+    """A scorer for each prompt. It offers what a `Scorer` does, but has no one model or rubric."""
+
+    needs_prompt = True
+
+    def __init__(self, members: Sequence[Scorer]) -> None:
+        self.members = members
+        self.prompts = [prompt for member in members for prompt in member.prompts]
+        self._member_of = {name_key(p): member for member in members for p in member.prompts}
+
+    def score(
+        self,
+        essays: Iterable[str],
+        prompt: str | Sequence[str] | None = None,
+        *,
+        pass_mark: float | str | None = None,
+        max_error: float = DEFAULT_MAX_ERROR,
+    ) -> list[Result]:
+        """Score essays, each by its prompt's member. `prompt` is one for all, or one for each."""
+        score = partial(Scorer.score, pass_mark=pass_mark, max_error=max_error)
+        return self._by_member(score, essay_texts(essays), prompt)
+
+    def explain(
+        self, essays: Iterable[str], prompt: str | Sequence[str] | None = None
+    ) -> list[Explanation]:
+        """Explain essays, each by its prompt's member. `prompt` is as for `score`."""
+        return self._by_member(Scorer.explain, essay_texts(essays), prompt)
+
+    def _by_member(
+        self,
+        ask: Callable[[Scorer, Sequence[str], str | Sequence[str] | None], list[_Answer]],
+        texts: Sequence[str],
+        prompt: str | Sequence[str] | None,
+    ) -> list[_Answer]:
+        if prompt is None or is_one_prompt(prompt):
+            return ask(self._member(None if prompt is None else str(prompt)), texts, prompt)
+        names, places = prompt_names(prompt, len(texts)), defaultdict(list)
+        for place, name in enumerate(names):
+            places[self._member(name)].append(place)
+        results: dict[int, _Answer] = {}
+        for member, rows in places.items():
+            answers = ask(member, [texts[row] for row in rows], [names[row] for row in rows])
+            results |= zip(rows, answers, strict=True)
+        return [results[place] for place in range(len(texts))]
+
+    def was_trained_on(self, essays: Iterable[str]) -> list[bool] | None:
+        """Say of each essay whether its score shaped any member, or None if one cannot tell."""
+        texts = essay_texts(essays)
+        answers = [seen for m in self.members if (seen := m.was_trained_on(texts)) is not None]
+        if len(answers) < len(self.members):
+            return None
+        return list(map(any, zip(*answers, strict=True)))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the scorer to a folder, with a folder inside it for each member."""
+        folder = expand_home(path)
+        checksums = [
+            write_scorer(member_folder(folder, number), *member.saved_form())
+            for number, member in enumerate(self.members)
+        ]
+        write_scorer(folder, Members(members=checksums), {})
+
+    @property
+    def held_out(self) -> "pd.DataFrame | None":
+        """The members' held-out predictions, if every member has them."""
+        import pandas as pd  # Scoring does without it.
+
+        frames = [frame for member in self.members if (frame := member.held_out) is not None]
+        return pd.concat(frames, ignore_index=True) if len(frames) == len(self.members) else None
+
+    @property
+    def coverage(self) -> float | None:
+        """The least that any prompt's intervals promise."""
+        return min((m.coverage for m in self.members if m.coverage is not None), default=None)
+
+    @property
+    def language(self) -> str | None:
+        """The members' language, if they all have the same."""
+        languages = {member.language for member in self.members}
+        return languages.pop() if len(languages) == 1 else None
+
+    def traits_of(self, prompt: str | None) -> Sequence[Trait]:
+        return self._member(prompt).traits
+
+    def _member(self, prompt: str | None) -> Scorer:
+        known = listed(self.prompts, 10)
+        if prompt is None:
+            raise InputError(f"This scorer differs by prompt, so each essay needs one of: {known}.")
+        if (member := self._member_of.get(name_key(str(prompt)))) is None:
+            raise InputError(f"This scorer has not learned prompt {str(prompt)!r}, only: {known}.")
+        return member
+
+
+AnyScorer = Scorer | ByPrompt
+
+
+def predictions_of(
+    split: str, essays: Sequence[Essay], results: Sequence[Result], traits: Sequence[Trait]
+) -> Iterator[Prediction]:
+    """Give a row for each trait of each essay in turn."""
+    for essay, result in zip(essays, results, strict=True):
+        flags, words = " ".join(result.flags), count_words(essay.text)
+        for trait, human, given in zip(traits, essay.scores, result.by_trait, strict=True):
+            which = essay.id, essay.prompt, split, trait.name
+            yield Prediction(
+                *which, human, **numbers_of(given), flags=flags, words=words, extras=essay.extras
+            )

@@ -13,14 +13,12 @@ import numpy as np
 
 from aes_lightning.core.results import Prediction, Predictions, Result
 from aes_lightning.core.rubric import Trait
-from aes_lightning.scoring.decoding import Decoded, Decoder, Decoding
-from aes_lightning.scoring.explanations.named_columns import NamedColumns
-from aes_lightning.scoring.explanations.norms import TraitNorms, fit_norms
+from aes_lightning.scoring.decoding import Decoded, Decoder, Decoding, Intervals, essays_needed
+from aes_lightning.scoring.explanations import TraitNorms
+from aes_lightning.scoring.explanations.named_columns import NamedColumns, fit_norms
 from aes_lightning.scoring.flags.flagger import Flagger
-from aes_lightning.scoring.held_out import predictions_of
-from aes_lightning.scoring.intervals import Intervals, essays_needed
 from aes_lightning.scoring.model import Network
-from aes_lightning.scoring.scorer import Scorer, result_of
+from aes_lightning.scoring.scorer import Scorer, predictions_of, result_of
 from aes_lightning.text.phrases import listed
 from aes_lightning.text.readings import Reader
 from aes_lightning.training.learners import Tuning

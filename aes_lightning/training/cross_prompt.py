@@ -12,8 +12,7 @@ import torch
 from numpy.typing import NDArray
 
 from aes_lightning.core.essay import Essay, grades_of
-from aes_lightning.core.rubric import Rubric, Trait
-from aes_lightning.core.scale import ScoreScale
+from aes_lightning.core.rubric import Rubric, ScoreScale, Trait
 from aes_lightning.encoders.features import Features
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint

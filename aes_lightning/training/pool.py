@@ -29,7 +29,7 @@ from aes_lightning.encoders import (
 )
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint
-from aes_lightning.heads.layers import LinearHead
+from aes_lightning.heads import LinearHead
 from aes_lightning.scoring.flags.flagger import (
     Flagger,
     SavedFlagger,

@@ -13,8 +13,7 @@ from typing import Any
 import numpy as np
 
 from aes_lightning.core.essay import Essay
-from aes_lightning.core.rubric import Rubric, Trait
-from aes_lightning.core.scale import ScoreScale
+from aes_lightning.core.rubric import Rubric, ScoreScale, Trait
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint
 from aes_lightning.intake.dataset import Dataset, LeftOut

@@ -21,18 +21,18 @@ from starlette.requests import ClientDisconnect
 from aes_lightning.core.essay import ONLY_PROMPT, Essay, Origin
 from aes_lightning.core.results import Result, TraitResult
 from aes_lightning.core.rubric import Trait
+from aes_lightning.errors import Notes
 from aes_lightning.intake.columns import Columns, name_columns, prompt_column
 from aes_lightning.intake.outline import Outline, open_table
 from aes_lightning.intake.reader import is_table, read_essays
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.limits import MAX_CHARACTERS, MAX_WORDS, LimitError, check_essay_length
-from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Row, Table, cell_text
 from aes_lightning.io.writing import csv_for_excel
-from aes_lightning.scoring.by_prompt import AnyScorer
 from aes_lightning.scoring.explanations import Explanation
 from aes_lightning.scoring.flags import REASONS
 from aes_lightning.scoring.marking import FIELDS, Extras, Marker, cells
+from aes_lightning.scoring.scorer import AnyScorer
 from aes_lightning.text.phrases import listed, name_key, quoted
 from aes_lightning.web import limits
 from aes_lightning.web.assets import TEMPLATES, mount_static

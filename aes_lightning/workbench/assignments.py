@@ -5,7 +5,7 @@ import shutil
 
 from aes_lightning.errors import InputError
 from aes_lightning.files import writing
-from aes_lightning.intake.corpora.sample import SAMPLE_FILE, SCALES
+from aes_lightning.intake.corpora import SAMPLE_FILE, SAMPLE_SCALES
 from aes_lightning.io.writing import csv_for_excel
 from aes_lightning.text.phrases import quoted
 from aes_lightning.workbench.records import ConflictError, StoredEssay
@@ -19,7 +19,11 @@ _SAMPLE_SETUP = Setup(
     task="What should our town build on the empty lot? Give your reasons.\n\nThese essays are "
     f"model-written, and the {_SAMPLE_GRADED} grades that come with them are model-labelled. "
     "Three essays were changed, to show what a review finds.",
-    criteria=[Criterion(name="Grade", low=SCALES["overall"].low, high=SCALES["overall"].high)],
+    criteria=[
+        Criterion(
+            name="Grade", low=SAMPLE_SCALES["overall"].low, high=SAMPLE_SCALES["overall"].high
+        )
+    ],
     model="ridge",
 )
 

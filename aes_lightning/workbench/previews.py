@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from aes_lightning.core.essay import Essay, Grade
 from aes_lightning.core.rubric import Trait
-from aes_lightning.errors import ChoiceError, InputError
+from aes_lightning.errors import ChoiceError, InputError, Notes
 from aes_lightning.intake.columns import Columns, has_essays, heading_of
 from aes_lightning.intake.grade_column import GradeColumn, is_total
 from aes_lightning.intake.gradebook import Gradebook
@@ -14,7 +14,6 @@ from aes_lightning.intake.outline import open_table, shortened
 from aes_lightning.intake.reader import count_students, is_table, read_essays, read_graded
 from aes_lightning.intake.tables import Intake
 from aes_lightning.io.input_file import InputFile
-from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Table, distinct_names
 from aes_lightning.text.phrases import listed
 from aes_lightning.workbench.records import Picks, Preview, Staged

@@ -8,8 +8,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field, FiniteFloat
 
 from aes_lightning.core.essay import Grade
-from aes_lightning.core.rubric import Rubric, Trait, label_key
-from aes_lightning.core.scale import ScoreScale
+from aes_lightning.core.rubric import Rubric, ScoreScale, Trait, label_key
 from aes_lightning.errors import InputError
 from aes_lightning.intake.grades import read_grade
 from aes_lightning.io.limits import LimitError

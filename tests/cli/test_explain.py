@@ -10,7 +10,7 @@ from lxml import html
 
 import aes_lightning
 from aes_lightning import InputError
-from aes_lightning.intake.corpora.sample import SAMPLE_FILE
+from aes_lightning.intake.corpora import SAMPLE_FILE
 from aes_lightning.scoring.explanations import Shortfall
 from aes_lightning.scoring.explanations.advice import advice_for, likely_misspellings
 from aes_lightning.scoring.explanations.pages import explanation_html

@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 
 import aes_lightning
-from aes_lightning.core.scale import ScoreScale
+from aes_lightning.core.rubric import ScoreScale
 from aes_lightning.errors import InputError
 from tests.cli.test_into_gradebook import filled
 from tests.running import read_rows

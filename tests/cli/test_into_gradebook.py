@@ -13,8 +13,7 @@ from openpyxl.styles import Font
 
 from aes_lightning.cli.into_gradebook import open_gradebook
 from aes_lightning.core.essay import Essay, Grade
-from aes_lightning.core.rubric import Rubric, Trait
-from aes_lightning.core.scale import ScoreScale
+from aes_lightning.core.rubric import Rubric, ScoreScale, Trait
 from aes_lightning.errors import InputError
 from aes_lightning.intake.columns import Columns
 from tests.running import read_rows, sample_rows

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aes_lightning import InputError
-from aes_lightning.core.scale import ScoreScale
+from aes_lightning.core.rubric import ScoreScale
 
 
 @given(st.integers(-20, 20), st.integers(1, 100), st.sampled_from([1, 0.5, 0.25, 0.1, 10]))

@@ -2,8 +2,7 @@ import math
 
 import pytest
 
-from aes_lightning.core.rubric import Trait
-from aes_lightning.core.scale import ScoreScale
+from aes_lightning.core.rubric import ScoreScale, Trait
 from aes_lightning.errors import InputError
 
 LETTERS = Trait("Grade", ScoreScale(8, 10), ("B-", "B", "B+"))

@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save_file
 
 import aes_lightning
 from aes_lightning.encoders import Corpus, fit_encoder
-from aes_lightning.encoders.pretrained import reader
+from aes_lightning.encoders.pretrained import frozen
 from aes_lightning.encoders.pretrained.int8 import Graph
 from aes_lightning.encoders.pretrained.loading import read_config, read_weights
 from aes_lightning.training.linear.prior import SHIPPED
@@ -82,7 +82,7 @@ def test_no_weight_can_saturate_a_processor_without_vnni(roberta):
 def test_floats_in_padded_batches_agree_with_one_window_at_a_time(roberta, monkeypatch):
     """This is how a GPU reads."""
     alone = states(roberta, "fp32")
-    monkeypatch.setitem(reader.WINDOWS_AT_ONCE, "cpu", 7)
+    monkeypatch.setitem(frozen.WINDOWS_AT_ONCE, "cpu", 7)
     assert states(roberta, "fp32").allclose(alone, atol=1e-5)
 
 

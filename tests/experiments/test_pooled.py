@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import aes_lightning
 from aes_lightning.cli.summary import summary
-from aes_lightning.core.scale import ScoreScale
+from aes_lightning.core.rubric import ScoreScale
 from aes_lightning.encoders import fit_encoder
 from aes_lightning.encoders.base import Corpus, WordVectors
 from aes_lightning.encoders.words import tokenize

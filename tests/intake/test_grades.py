@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from aes_lightning.core.scale import ScoreScale
+from aes_lightning.core.rubric import ScoreScale
 from aes_lightning.errors import InputError
 from aes_lightning.intake import memory
 from aes_lightning.intake.grades import LADDERS, GradeCells, read_cells

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from aes_lightning import InputError
-from aes_lightning.core.scale import ScoreScale
+from aes_lightning.core.rubric import ScoreScale
 from aes_lightning.intake.sources import TableSource
 from aes_lightning.training.cross_prompt import cross_prompt_task
 from tests.io.making import ONE, TWO

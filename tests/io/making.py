@@ -6,10 +6,10 @@ import zlib
 
 import docx
 
+from aes_lightning.errors import Notes
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.reader import read_essays
 from aes_lightning.io.input_file import InputFile
-from aes_lightning.io.notes import Notes
 from tests.running import read_rows
 from tests.tables import INPUTS
 

@@ -5,7 +5,7 @@ import pytest
 
 import aes_lightning
 from aes_lightning import InputError
-from aes_lightning.core.scale import ScoreScale
+from aes_lightning.core.rubric import ScoreScale
 from aes_lightning.scoring.decisions import PassRule
 from tests.running import sample_rows
 

@@ -7,9 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import aes_lightning
-from aes_lightning.core.scale import ScoreScale
-from aes_lightning.heads import MISSING
-from aes_lightning.heads.layers import OrdinalHead
+from aes_lightning.core.rubric import ScoreScale
+from aes_lightning.heads import MISSING, OrdinalHead
 from aes_lightning.metrics import qwk
 from aes_lightning.scoring.decoding import best_cuts
 from tests.running import read_json, read_rows, sample_rows, train_tiny

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 import aes_lightning
 from aes_lightning.encoders.composite import side_by_side
 from aes_lightning.encoders.features import MISTAKES, Features, features_without
-from aes_lightning.encoders.pretrained import reader
+from aes_lightning.encoders.pretrained import frozen
 from aes_lightning.encoders.pretrained.loading import read_weights
-from aes_lightning.intake.corpora.sample import SAMPLE_FILE
+from aes_lightning.intake.corpora import SAMPLE_FILE
 from aes_lightning.scoring.explanations.headings import HEADING_OF, MEASURES
 from aes_lightning.text.words import sentence_spans
 from tests.running import read_json
@@ -182,7 +182,7 @@ def test_sentences_get_the_points_of_scoring_again_without_each(model, request, 
                 for name, tensor in tensors
             }
 
-        monkeypatch.setattr(reader, "read_weights", without_context)
+        monkeypatch.setattr(frozen, "read_weights", without_context)
     slow = replace(quick)
     slow._explainer.judge._weights = None
     ours, theirs = (

@@ -7,11 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import aes_lightning
-from aes_lightning.core.rubric import Trait
-from aes_lightning.core.scale import ScoreScale
-from aes_lightning.intake.corpora.sample import SAMPLE_FILE
-from aes_lightning.scoring.decoding import Decoded
-from aes_lightning.scoring.intervals import Intervals
+from aes_lightning.core.rubric import ScoreScale, Trait
+from aes_lightning.intake.corpora import SAMPLE_FILE
+from aes_lightning.scoring.decoding import Decoded, Intervals
 from aes_lightning.training.fitting import fit
 from aes_lightning.training.task import Unseen
 from aes_lightning.training.ways_in import task_of

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import aes_lightning
-from aes_lightning.intake.corpora.sample import SAMPLE_FILE
+from aes_lightning.intake.corpora import SAMPLE_FILE
 from aes_lightning.text.readings import READINGS
 from aes_lightning.text.repeats import without_repeats
 

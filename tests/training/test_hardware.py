@@ -10,8 +10,8 @@ import torch
 
 import aes_lightning
 from aes_lightning import InputError
-from aes_lightning.encoders.pretrained.reader import FloatModel
-from aes_lightning.intake.corpora.sample import SAMPLE_FILE
+from aes_lightning.encoders.pretrained.frozen import FloatModel
+from aes_lightning.intake.corpora import SAMPLE_FILE
 from aes_lightning.training import hardware
 from aes_lightning.training.settings.composition import compose_settings
 from tests.running import train_tiny

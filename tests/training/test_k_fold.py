@@ -11,8 +11,8 @@ from sklearn.linear_model import Ridge as TheirRidge
 import aes_lightning
 from aes_lightning import InputError
 from aes_lightning.evaluation.probes import TRICKS
+from aes_lightning.intake.corpora import SAMPLE_FILE
 from aes_lightning.intake.corpora.asap import read_asap
-from aes_lightning.intake.corpora.sample import SAMPLE_FILE
 from aes_lightning.metrics import qwk
 from aes_lightning.scoring.flags.flagger import flag_pool
 from aes_lightning.text.readings import READINGS

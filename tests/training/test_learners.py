@@ -13,8 +13,7 @@ import pytest
 
 import aes_lightning
 from aes_lightning import InputError
-from aes_lightning.core.rubric import Rubric
-from aes_lightning.core.scale import ScoreScale
+from aes_lightning.core.rubric import Rubric, ScoreScale
 from aes_lightning.experiments.combine import combine_runs
 from aes_lightning.experiments.run import train
 from aes_lightning.training import learners, validation

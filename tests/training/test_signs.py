@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.linear_model import Ridge as TheirRidge
 
 import aes_lightning
-from aes_lightning.intake.corpora.sample import SAMPLE_FILE
+from aes_lightning.intake.corpora import SAMPLE_FILE
 from aes_lightning.training.linear.solvers import (
     Coordinates,
     Ridge,

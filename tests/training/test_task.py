@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from aes_lightning import InputError
 from aes_lightning.core.essay import Essay, Grade
-from aes_lightning.core.scale import ScoreScale
+from aes_lightning.core.rubric import ScoreScale
 from aes_lightning.intake.grades import StatedScale
 from aes_lightning.intake.scales import infer_scale
 from aes_lightning.intake.sources import TableSource

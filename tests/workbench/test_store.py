@@ -16,10 +16,10 @@ import pytest
 
 import aes_lightning
 from aes_lightning import InputError
+from aes_lightning.errors import Notes
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.reader import read_essays
 from aes_lightning.io.input_file import InputFile
-from aes_lightning.io.notes import Notes
 from aes_lightning.workbench.grading import reopen
 from aes_lightning.workbench.ledger import as_written
 from aes_lightning.workbench.store import DATABASE, Store, migrations

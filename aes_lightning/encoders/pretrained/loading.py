@@ -20,7 +20,7 @@ from aes_lightning.encoders.pretrained.fetching import INDEX, WEIGHTS, shards_in
 from aes_lightning.encoders.pretrained.hub import hub_folder
 from aes_lightning.errors import InputError, NotInstalledError
 from aes_lightning.files import expand_home, fingerprint
-from aes_lightning.schema import Schema
+from aes_lightning.registry import Schema
 
 _USE_RIDGE = "To train without a pretrained model, use --model ridge (under Hydra, +model=ridge)."
 _MODEL_FILES = ("*.safetensors", "config.json", "tokenizer.json", "vocab.txt")

@@ -11,12 +11,11 @@ import numpy as np
 from scipy import sparse
 from scipy.cluster.hierarchy import DisjointSet
 
-from aes_lightning.errors import InputError
+from aes_lightning.errors import InputError, Notes
 from aes_lightning.evaluation.copies.ngrams import Ngrams, Units, units_of
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.reader import read_essays
 from aes_lightning.io.limits import LimitError
-from aes_lightning.io.notes import Notes
 from aes_lightning.text.phrases import listed
 from aes_lightning.text.prose import find_prose
 from aes_lightning.text.repeats import UNIT, WORD_SIZE, shared_passages

@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 
 from aes_lightning.core.essay import ONLY_PROMPT
 from aes_lightning.core.results import Prediction
-from aes_lightning.core.scale import ScoreScale
+from aes_lightning.core.rubric import ScoreScale
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.table.rows import CROSS_VALIDATED, split_of
 from aes_lightning.experiments.run_folder import (

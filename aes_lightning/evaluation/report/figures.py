@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import binomtest
 
-from aes_lightning.core.scale import TOLERANCE
+from aes_lightning.core.rubric import TOLERANCE
 from aes_lightning.evaluation.report.ratings import ENOUGH, Ratings, Row, Section, by_group
 from aes_lightning.metrics.agreement import (
     Floats,

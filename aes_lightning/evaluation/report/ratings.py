@@ -13,8 +13,7 @@ import numpy as np
 
 from aes_lightning.core.essay import ONLY_PROMPT, Essay
 from aes_lightning.core.results import NUMBER_COLUMNS, Prediction, Predictions
-from aes_lightning.core.rubric import Trait
-from aes_lightning.core.scale import ScoreScale
+from aes_lightning.core.rubric import ScoreScale, Trait
 from aes_lightning.errors import InputError
 from aes_lightning.metrics.agreement import Floats
 from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR, check_pass_mark

@@ -12,9 +12,8 @@ from pydantic import BaseModel
 
 from aes_lightning.core.essay import Essay, Origin
 from aes_lightning.core.results import Agreement, Prediction, Predictions
-from aes_lightning.core.rubric import Trait
-from aes_lightning.core.scale import TOLERANCE, ScoreScale
-from aes_lightning.errors import InputError
+from aes_lightning.core.rubric import TOLERANCE, ScoreScale, Trait
+from aes_lightning.errors import InputError, Notes
 from aes_lightning.evaluation.report.doubts import NAME_BOTH, column_doubts, filtered, with_raters
 from aes_lightning.evaluation.report.pass_fail import with_decisions
 from aes_lightning.evaluation.report.ratings import (
@@ -45,7 +44,6 @@ from aes_lightning.intake.outliers import OutlierFilter
 from aes_lightning.intake.reader import read_essays
 from aes_lightning.intake.scales import infer_scale
 from aes_lightning.intake.tables import extra_name
-from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import read_score
 from aes_lightning.text.phrases import counted, natural_order
 from aes_lightning.text.words import count_words

@@ -8,6 +8,7 @@ from statistics import fmean
 
 import numpy as np
 
+from aes_lightning.core.results import numbers_of
 from aes_lightning.core.rubric import Trait
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report.doubts import column_doubts, filtered, with_raters
@@ -33,10 +34,9 @@ from aes_lightning.intake.grades import StatedScale
 from aes_lightning.intake.outliers import OutlierFilter
 from aes_lightning.intake.scales import on_another_scale
 from aes_lightning.metrics import qwk
-from aes_lightning.scoring.by_prompt import AnyScorer
-from aes_lightning.scoring.held_out import numbers_of
 from aes_lightning.scoring.loading import load_scorer
 from aes_lightning.scoring.saved import scorer_folder
+from aes_lightning.scoring.scorer import AnyScorer
 from aes_lightning.text.phrases import counted, listed, name_key, natural_order
 
 

@@ -10,9 +10,8 @@ import numpy as np
 
 from aes_lightning.core.essay import Essay, Origin
 from aes_lightning.core.results import PREDICTION_COLUMNS, Prediction
-from aes_lightning.core.rubric import Trait
-from aes_lightning.core.scale import TOLERANCE, ScoreScale
-from aes_lightning.errors import InputError
+from aes_lightning.core.rubric import TOLERANCE, ScoreScale, Trait
+from aes_lightning.errors import InputError, Notes
 from aes_lightning.evaluation.report.doubts import column_doubts, filtered, with_raters
 from aes_lightning.evaluation.report.ratings import (
     PassMark,
@@ -31,7 +30,6 @@ from aes_lightning.intake.outliers import OutlierFilter
 from aes_lightning.intake.reader import spelt_alike
 from aes_lightning.intake.scales import on_another_scale, scales_for_rounding
 from aes_lightning.intake.tables import GRADED_BY, extra_name, find_layout, read_rows
-from aes_lightning.io.notes import Notes
 from aes_lightning.io.tables import read_table
 from aes_lightning.text.phrases import counted, listed, name_key, natural_order, quoted
 from aes_lightning.text.words import count_words

@@ -14,13 +14,12 @@ from typing import Literal
 from pydantic import Field
 
 from aes_lightning.core.essay import Essay, Grade, grades_of
-from aes_lightning.core.scale import ScoreScale
-from aes_lightning.errors import InputError
+from aes_lightning.core.rubric import ScoreScale
+from aes_lightning.errors import InputError, Notes, logged
 from aes_lightning.intake.columns import named_column
 from aes_lightning.intake.dataset import Dataset
 from aes_lightning.intake.sources import Source, UserPath
 from aes_lightning.io.input_file import read_text
-from aes_lightning.io.notes import Notes, logged
 from aes_lightning.io.rows import NO_SCORE, Table, read_score
 from aes_lightning.io.tables import read_table
 from aes_lightning.text.phrases import counted, name_key

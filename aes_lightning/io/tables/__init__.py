@@ -3,11 +3,9 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from aes_lightning.errors import InputError
-from aes_lightning.io.archives import lone_member
+from aes_lightning.errors import InputError, Notes
 from aes_lightning.io.documents import DOCUMENT_SUFFIXES
-from aes_lightning.io.input_file import InputFile, load_file
-from aes_lightning.io.notes import Notes
+from aes_lightning.io.input_file import InputFile, load_file, lone_member
 from aes_lightning.io.rows import Table
 from aes_lightning.io.tables.text import read_delimited, read_jsonl
 

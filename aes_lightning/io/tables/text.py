@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from aes_lightning.errors import InputError
+from aes_lightning.errors import InputError, Notes
 from aes_lightning.io.headers import (
     SEPARATORS,
     TOP_ROWS,
@@ -24,7 +24,6 @@ from aes_lightning.io.limits import (
     check_cell_count,
     check_essay_count,
 )
-from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Nested, Row, Table, cell_text, gather, is_number, unescaped
 from aes_lightning.text.phrases import listed, name_key
 

@@ -15,7 +15,7 @@ import xlrd
 from lxml import etree
 from xlrd import compdoc
 
-from aes_lightning.errors import Choice, ChoiceError, InputError
+from aes_lightning.errors import Choice, ChoiceError, InputError, Notes
 from aes_lightning.io.documents.odt import PARAGRAPHS, UNSEEN, attributes_of, spacing_of, tag_of
 from aes_lightning.io.headers import (
     PROSE_WORDS,
@@ -33,7 +33,6 @@ from aes_lightning.io.limits import (
     check_unpacked_size,
     open_archive,
 )
-from aes_lightning.io.notes import Notes
 from aes_lightning.io.rows import Row, Table, cell_text, gather, typical_words
 from aes_lightning.text.phrases import listed, name_key
 

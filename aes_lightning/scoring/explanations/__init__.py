@@ -1,6 +1,7 @@
 """Why an essay got its score: reasons that add up to it, its sentences, and a page of both.
 
-This module has what `Scorer.explain` gives for one essay, and `explainer.py` works it out.
+This module has what `Scorer.explain` gives for one essay, and the norms that a scorer keeps for
+that. `explainer.py` works it out.
 """
 
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 
 from aes_lightning.core.results import TraitResult
 from aes_lightning.core.rubric import Trait
+from aes_lightning.registry import Schema
 
 # The headings of reasons that are not only a sum of named features.
 LENGTH, WORDING, OTHER, SCALE_END = "length", "wording and content", "other", "end of the scale"
@@ -101,3 +103,35 @@ class Explanation(TraitExplanation):
 
 def _rounded(points: float) -> float:
     return round(points, 5) + 0.0
+
+
+class Level(Schema):
+    """The graded essays that have this score or more."""
+
+    score: float
+    medians: list[float]
+
+
+class Reward(Schema):
+    heading: str
+    share: float
+    """The heading's share of the held-out scores' variance. Below zero, it pulls against them."""
+    direction: str
+    """What earns points under it."""
+
+
+class TraitNorms(Schema):
+    """What a scorer keeps of its graded essays, to explain one trait by."""
+
+    base: float
+    """The graded essays' mean score."""
+    means: list[float]
+    """The graded essays' mean in each named column."""
+    levels: list[Level]
+    rewards: list[Reward]
+
+    def level_above(self, score: float) -> Level | None:
+        """Return the next level up or, where there is none, the one at this very score."""
+        higher = [level for level in self.levels if level.score > score]
+        same = [level for level in self.levels if level.score == score]
+        return next(iter(higher + same), None)

@@ -14,8 +14,7 @@ from aes_lightning.core.rubric import Trait
 from aes_lightning.encoders.base import Floats, Omitting
 from aes_lightning.encoders.composite import side_by_side
 from aes_lightning.errors import InputError
-from aes_lightning.heads import HeadOutput
-from aes_lightning.heads.layers import LinearHead
+from aes_lightning.heads import HeadOutput, LinearHead
 from aes_lightning.scoring.decoding import Decoder
 from aes_lightning.scoring.explanations import (
     OTHER,
@@ -26,9 +25,9 @@ from aes_lightning.scoring.explanations import (
     Sentence,
     Shortfall,
     TraitExplanation,
+    TraitNorms,
 )
 from aes_lightning.scoring.explanations.named_columns import NamedColumns, points_per_unit
-from aes_lightning.scoring.explanations.norms import TraitNorms
 from aes_lightning.scoring.model import Network
 from aes_lightning.text.readings import Read
 from aes_lightning.text.words import UNSPACED, Span, sentence_spans

@@ -1,6 +1,6 @@
-"""The columns of a linear model that have a name, and the points that each is worth."""
+"""A linear model's columns that have a name: the points that each is worth, and their norms."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -13,15 +13,31 @@ from aes_lightning.encoders.composite import prepared_side_by_side, side_by_side
 from aes_lightning.encoders.features import MISTAKES, Features, Length
 from aes_lightning.encoders.ngrams import CharacterNgrams
 from aes_lightning.encoders.pretrained.frozen import Frozen
-from aes_lightning.heads.layers import LinearHead
+from aes_lightning.heads import LinearHead
 from aes_lightning.scoring.decoding import Decoder
-from aes_lightning.scoring.explanations import LENGTH, OTHER, WORDING, headings
+from aes_lightning.scoring.explanations import (
+    LENGTH,
+    OTHER,
+    WORDING,
+    Level,
+    Reward,
+    TraitNorms,
+    headings,
+)
 from aes_lightning.scoring.model import Network
 
 # In letters. Where words are not parted by spaces, a whole clause counts as one.
 _LONGEST_MEAN_WORD = 8
 # What is left of a weight that a fit has set to zero.
 _NOISE = 1e-7
+
+# A median of fewer would say little, and could be one student's own count.
+_FEWEST_ESSAYS = 4
+_MOST_LEVELS = 10
+_REST = {
+    WORDING: "wording like that of the essays with higher grades",
+    OTHER: "something that has no name here",
+}
 
 
 def points_per_unit(network: Network, decoder: Decoder, traits: Sequence[Trait]) -> Floats | None:
@@ -129,3 +145,67 @@ class NamedColumns:
         if features.mean[features.measures.index("word_length")] > _LONGEST_MEAN_WORD:
             return {"root_characters"}
         return set(features.measures) - headings.ONLY_IN_ENGLISH
+
+
+def fit_norms(
+    named: NamedColumns, values: Floats, human: Floats, raw: Floats
+) -> list[TraitNorms] | None:
+    """Fit norms from graded essays' named columns, scores, and held-out raw scores or NaN."""
+    if np.isnan(human).all(0).any():
+        return None
+    return [
+        _norms_of(named, trait, values, human[:, trait], raw[:, trait])
+        for trait in range(human.shape[1])
+    ]
+
+
+def _norms_of(
+    named: NamedColumns, trait: int, values: Floats, human: Floats, raw: Floats
+) -> TraitNorms:
+    is_held_out, is_graded = ~np.isnan(raw), ~np.isnan(human)
+    rewards = _rewards(named, trait, values[is_held_out], raw[is_held_out])
+    values, human = values[is_graded], human[is_graded]
+    scores = np.unique(human)[1:]
+    if len(scores) > _MOST_LEVELS:
+        scores = np.unique(np.quantile(human, np.arange(1, 10) / 10, method="higher"))
+    levels = [
+        Level(score=score, medians=_to_six_digits(np.median(values[human >= score], axis=0)))
+        for score in scores
+        if (human >= score).sum() >= _FEWEST_ESSAYS and score > human.min()
+    ]
+    means = _to_six_digits(values.mean(0))
+    return TraitNorms(base=human.mean(), means=means, levels=levels, rewards=rewards)
+
+
+def _rewards(named: NamedColumns, trait: int, values: Floats, raw: Floats) -> list[Reward]:
+    """Give each heading its covariance with the score as its share, so that they add up to 1."""
+    if len(raw) < _FEWEST_ESSAYS or np.ptp(raw) < 1e-6:
+        return []
+    points, centred = named.points(values - values.mean(0), trait), raw - raw.mean()
+    shares = {name: float(gain @ centred / (centred @ centred)) for name, gain in points.items()}
+    if named.rest is not None:
+        shares[named.rest] = shares.get(named.rest, 0) + 1 - sum(shares.values())
+    slopes = named.slopes(trait)
+    return [
+        Reward(
+            heading=name, share=round(share, 4), direction=_direction(name, slopes, named.wordings)
+        )
+        for name, share in shares.items()
+    ]
+
+
+def _direction(
+    heading: str, slopes: dict[str, float], wordings: Mapping[str, headings.Measure]
+) -> str:
+    slope_of = {wordings[n]: slope for n, slope in slopes.items() if wordings[n].heading == heading}
+    strongest = sorted(slope_of, key=lambda measure: -abs(slope_of[measure]))[:2]
+    phrases = [
+        measure.more if slope_of[measure] > 0 else measure.less
+        for measure in strongest
+        if abs(slope_of[measure]) > abs(slope_of[strongest[0]]) / 3
+    ]
+    return _REST.get(heading) or "; ".join(phrases) or "nothing"
+
+
+def _to_six_digits(values: Floats) -> list[float]:
+    return [float(f"{value:.6g}") for value in values]

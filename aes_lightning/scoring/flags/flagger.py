@@ -11,7 +11,7 @@ import numpy as np
 import wordfreq
 from numpy.typing import NDArray
 
-from aes_lightning.schema import Schema
+from aes_lightning.registry import Schema
 from aes_lightning.scoring.flags import REASONS
 from aes_lightning.scoring.flags.checks import (
     CHECKS,

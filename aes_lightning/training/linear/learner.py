@@ -16,8 +16,7 @@ from pydantic import Field, PositiveFloat
 from aes_lightning.core.essay import Essay
 from aes_lightning.encoders import Encoder
 from aes_lightning.encoders.base import Floats
-from aes_lightning.heads import HeadOutput
-from aes_lightning.heads.layers import LinearHead
+from aes_lightning.heads import HeadOutput, LinearHead
 from aes_lightning.scoring.model import Network
 from aes_lightning.training.learners import (
     Curves,

@@ -17,7 +17,7 @@ from aes_lightning.encoders import Encoder
 from aes_lightning.encoders.composite import side_by_side
 from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home, fingerprint
-from aes_lightning.heads.layers import LinearHead
+from aes_lightning.heads import LinearHead
 from aes_lightning.scoring.loading import load_scorer
 from aes_lightning.scoring.model import Network
 from aes_lightning.scoring.scorer import Scorer

@@ -24,11 +24,10 @@ from aes_lightning.encoders import checked_config
 from aes_lightning.encoders.base import BATCH_TOKENS
 from aes_lightning.files import content_hash, expand_home
 from aes_lightning.heads import HEADS, HeadSettings
+from aes_lightning.intake.corpora import SampleSource
 from aes_lightning.intake.corpora.asap import AsapSource, PooledAsapSource
-from aes_lightning.intake.corpora.sample import SampleSource
 from aes_lightning.intake.sources import Names, TableSource, UserPath
-from aes_lightning.registry import learner_class
-from aes_lightning.schema import Schema
+from aes_lightning.registry import Schema, learner_class
 from aes_lightning.scoring.decoding import Decoding
 from aes_lightning.scoring.saved import DESCRIPTION, scorer_folder
 from aes_lightning.text.languages import ENGLISH, language_code

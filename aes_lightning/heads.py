@@ -1,11 +1,17 @@
-"""The built-in heads: linear, regression, classification, mixed and ordinal."""
+"""Heads, which turn an essay's vector into its scores."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
 
 import torch
+from pydantic import field_validator
 from torch import Tensor, nn
 
-from aes_lightning.heads import MISSING, Head, HeadOutput
+from aes_lightning.registry import Registry, Schema
+
+# A missing score in `[essays, traits]` labels, which are zero-based categories.
+MISSING = -1
 
 # The log of a probability of zero, but finite, so that zero times it is not NaN.
 _IMPOSSIBLE = -1e4
@@ -14,6 +20,40 @@ _IMPOSSIBLE = -1e4
 _SLOPE = 0.25
 # The ordinal head's least spread, in steps. With less, one odd score would swamp a batch's loss.
 _NARROWEST = 0.25
+
+
+class HeadOutput(NamedTuple):
+    """A head's predictions for a batch of essays."""
+
+    position: Tensor
+    """`[essays, traits]`: the continuous score, from 0 (the scale's lowest) to 1 (its highest)."""
+    log_probs: Tensor | None = None
+    """`[essays, traits, categories]`. Past a trait's own categories, the probability is zero."""
+    regression: Tensor | None = None
+    """`[essays, traits]`: a regression layer's own estimate of `position`."""
+
+
+class Head(nn.Module, ABC):
+    """A module that turns essays' vectors into scores. Its outputs decide which losses train it."""
+
+    name: ClassVar[str]
+    has_probabilities: ClassVar[bool]
+    """Whether its output has `log_probs`."""
+    has_regression: ClassVar[bool] = True
+    """Whether its output has `regression`."""
+
+    def __init__(self, width: int, categories: Sequence[int]) -> None:
+        """Take the essay vector's `width`, and each trait's number of scores in `categories`."""
+        super().__init__()
+        self.categories = list(categories)
+
+    @abstractmethod
+    def start_from(self, labels: Tensor) -> None:
+        """Set the biases so that an untrained head predicts the training labels' distribution."""
+
+    @abstractmethod
+    def forward(self, vectors: Tensor) -> HeadOutput:
+        """Score `[essays, width]` vectors."""
 
 
 class LinearHead(Head):
@@ -138,3 +178,16 @@ class OrdinalHead(Head):
 def _category_positions(categories: Sequence[int]) -> Tensor:
     """Return `[traits, categories]` positions, which are above 1 past a trait's last category."""
     return torch.arange(max(categories)) / (torch.tensor(categories)[:, None] - 1)
+
+
+_BUILT_IN = (ClassificationHead, LinearHead, MixedHead, OrdinalHead, RegressionHead)
+HEADS = Registry("head", Head, {head.name: f"{__name__}:{head.__name__}" for head in _BUILT_IN})
+
+
+class HeadSettings(Schema):
+    name: str
+
+    @field_validator("name")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        return str(HEADS[name].name)
