@@ -25,6 +25,11 @@ def expand_home(path: str | os.PathLike[str]) -> Path:
     return Path(name if name.startswith("~$") else os.path.expanduser(name))  # noqa: PTH111
 
 
+def name_as_text(name: str) -> str:
+    """Make a file's name fit to show. One out of an old archive may be in no encoding at all."""
+    return os.fsencode(name).decode(errors="replace")
+
+
 @contextmanager
 def writing(path: Path | str) -> Iterator[None]:
     """Turn whatever the system refuses in the block into one message that names `path`."""

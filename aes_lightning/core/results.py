@@ -118,15 +118,13 @@ class Agreement:
         return cls(**{name: content[name] for name in cls.__annotations__})
 
 
-def numbers_of(given: TraitResult) -> dict[str, Any]:
-    """Give a result's numbers as a `Prediction` has them."""
-    numbers = {
-        "raw": given.raw_for_files,
-        "score": given.score,
-        "low": given.low,
-        "high": given.high,
+def numbers_of(result: TraitResult, missing: float | None = math.nan) -> dict[str, Any]:
+    """Give a result's numbers by their columns' names, as files have them."""
+    numbers = result.score, result.raw_for_files, result.low, result.high
+    return {
+        name: missing if number is None else number
+        for name, number in zip(("score", "raw", "low", "high"), numbers, strict=True)
     }
-    return {name: math.nan if number is None else number for name, number in numbers.items()}
 
 
 def for_calibration(

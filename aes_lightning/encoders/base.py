@@ -13,9 +13,8 @@ from torch import Tensor, nn
 from aes_lightning.core.rubric import Rubric
 from aes_lightning.devices import DeviceChoice
 from aes_lightning.errors import InputError
+from aes_lightning.metrics.agreement import Floats
 from aes_lightning.registry import Schema
-
-Floats = NDArray[np.float64]
 
 # Padded tokens in one batch. It bounds memory: long essays go in smaller batches, never cut short.
 BATCH_TOKENS = 16_384

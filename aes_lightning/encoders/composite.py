@@ -10,11 +10,14 @@ from pydantic import AfterValidator, Field, PositiveInt
 from torch import Tensor, nn
 
 from aes_lightning.encoders import checked_config, fit_encoder, rebuild_encoder
-from aes_lightning.encoders.base import Corpus, Encoder, Floats, Omitting
+from aes_lightning.encoders.base import Corpus, Encoder, Omitting
 from aes_lightning.errors import InputError
 from aes_lightning.heads import HEADS, HeadSettings
+from aes_lightning.metrics.agreement import Floats
 from aes_lightning.registry import Schema
 from aes_lightning.text.readings import READINGS, ReadingName
+
+_InnerConfig = Annotated[dict[str, Any], AfterValidator(checked_config)]
 
 
 class Concat(Encoder):
@@ -23,9 +26,7 @@ class Concat(Encoder):
     name = "concat"
 
     class Settings(Schema):
-        parts: dict[str, Annotated[dict[str, Any], AfterValidator(checked_config)]] = Field(
-            min_length=1
-        )
+        parts: dict[str, _InnerConfig] = Field(min_length=1)
 
     def __init__(self, settings: Settings, **parts: Encoder | Mapping[str, Any]) -> None:
         """Take each part as a fitted encoder, or as what a saved one had as `fitted`."""
@@ -90,7 +91,7 @@ class Dense(Encoder):
     name = "dense"
 
     class Settings(Schema):
-        inner: Annotated[dict[str, Any], AfterValidator(checked_config)]
+        inner: _InnerConfig
         units: list[PositiveInt] = Field(min_length=1)
         """How many units each layer has, from the first to the last."""
 
@@ -135,7 +136,7 @@ class EnsembleMember(Encoder):
     name = "member"
 
     class Settings(Schema):
-        encoder: Annotated[dict[str, Any], AfterValidator(checked_config)]
+        encoder: _InnerConfig
         head: HeadSettings
         reading: ReadingName | None = None
         """The member's reading, where that is not the ensemble's."""

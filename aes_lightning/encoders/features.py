@@ -22,8 +22,9 @@ from numpy.typing import NDArray
 from pydantic import PositiveFloat
 from torch import Tensor
 
-from aes_lightning.encoders.base import Corpus, Encoder, Floats
+from aes_lightning.encoders.base import Corpus, Encoder
 from aes_lightning.errors import InputError
+from aes_lightning.metrics.agreement import Floats
 from aes_lightning.registry import Schema
 from aes_lightning.text.languages import COMMON, ENGLISH, MISSPELT, RARE, Language, language_for
 from aes_lightning.text.words import count_words

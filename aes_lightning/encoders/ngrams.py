@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
-from aes_lightning.encoders.base import Corpus, Encoder, Floats, owners_of
+from aes_lightning.encoders.base import Corpus, Encoder, owners_of
 from aes_lightning.errors import InputError
+from aes_lightning.metrics.agreement import Floats
 from aes_lightning.registry import Schema
 
 _HASH_BITS = 24

@@ -1,7 +1,7 @@
 """Which column is which: the one that was named, or the only one that can be meant."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from aes_lightning.errors import Choice, ChoiceError, InputError, Note
@@ -227,9 +227,8 @@ def _is_surely_a_header(table: Table, long_name: int) -> bool:
         if name_key(name) in {*USUAL_NAMES, *_FIRST_NAMES, *_LAST_NAMES} - {"mark"}:
             return True
         # A word at the top of a column of times or addresses is its name.
-        is_stamped = all(map(_DATE_OR_ADDRESS.match, cells)) or (
-            asks and all(map(is_number, cells))
-        )
+        is_numbered = asks and all(map(is_number, cells))
+        is_stamped = is_numbered or all(map(_DATE_OR_ADDRESS.match, cells))
         if is_stamped and len(name) > 3 and not re.search(r"[\d@]", name):
             return True
     return False
@@ -296,6 +295,17 @@ def column_if_there(table: Table, name: str | None, others: Sequence[Table]) -> 
 def heading_of(table: Table, column: int | None) -> str | None:
     """Give a column's name, with its letter if another column has that name too."""
     return next((name for name, at in distinct_names(table).items() if at == column), None)
+
+
+def guess(table: Table, find: Callable[[], int | None]) -> int | None:
+    """Find a column with no error and no note, for a page that shows which one was taken."""
+    said = len(table.notes)
+    try:
+        return find()
+    except InputError:
+        return None
+    finally:
+        del table.notes[said:]
 
 
 def prompt_column(names: Iterable[str]) -> str | None:

@@ -13,14 +13,15 @@ from aes_lightning.errors import Choice, ChoiceError, InputError, Notes
 from aes_lightning.intake.columns import (
     Columns,
     find_column,
+    guess,
     heading_of,
+    name_columns,
     named_column,
     score_column,
 )
 from aes_lightning.intake.grade_column import GradeColumn, grade_cell, is_full, is_total
 from aes_lightning.intake.grades import score_in
-from aes_lightning.intake.outline import guess
-from aes_lightning.intake.students import Matches, key_columns, match_students, student_of
+from aes_lightning.intake.students import Matches, key_columns, match_students
 from aes_lightning.intake.tables import (
     GRADED_BY,
     Intake,
@@ -73,7 +74,9 @@ class Gradebook:
 
     def student(self, row: int) -> str:
         """Name the student of the row with this index, for a message."""
-        return student_of(self.table, row, self._ids)
+        cell = self.table.rows[row].get
+        name = " ".join(map(cell, name_columns(self.table))).strip()
+        return name or next(filter(None, map(cell, key_columns(self.table, self._ids))), "")
 
     def match(self, essays: Sequence[Essay]) -> Matches:
         """Find each essay's row. It is an error if no essay has one."""
@@ -99,7 +102,7 @@ class Gradebook:
         self._ids = self._ids if ids is None else ids
         raters = [named_column(table, name) for name in names.raters.values()]
         if names.score is None:
-            traits = [self._main_column([*details, *raters])]
+            traits = [self._grade_column([*details, *raters])]
         else:
             traits = [named_column(table, name) for name in names.score]
         if len({*traits, *raters}) < len(traits + raters):
@@ -124,9 +127,6 @@ class Gradebook:
         named = headings[: len(traits)], headings[len(traits) :]
         return Intake(intake.source, essays, *named, table.name, set(matches.causes), spare)
 
-    def guess_grade_column(self, taken: Sequence[int | None] = ()) -> int | None:
-        return score_column(self.table, [*key_columns(self.table, self._ids), *taken])
-
     def guess_trait_columns(
         self, rubric: Rubric, title: str, picked: Mapping[str, str], taken: Sequence[int | None]
     ) -> dict[str, str]:
@@ -139,15 +139,12 @@ class Gradebook:
         by_key = {name_key(name): name for name in columns if columns[name] not in taken}
         names = {trait: picked.get(trait, by_key.get(name_key(trait))) for trait in rubric.names}
         if names[rubric.main.name] is None:
-            kept = len(self.table.notes)
             others = [*taken, *(columns.get(name or "") for name in names.values())]
-            likely = heading_of(self.table, guess(lambda: self.guess_grade_column(others)))
-            names[rubric.main.name] = by_key.get(name_key(title), likely)
-            # The caller shows which column was taken.
-            del self.table.notes[kept:]
+            likely = guess(self.table, lambda: self._grade_column(others))
+            names[rubric.main.name] = by_key.get(name_key(title), heading_of(self.table, likely))
         return {trait: name if name and name in columns else "" for trait, name in names.items()}
 
-    def column(self, column: int, without_slips_of: Trait | None = None) -> "GradeColumn":
+    def column(self, column: int, without_slips_of: Trait | None = None) -> GradeColumn:
         """Look at a column of grades, if need be without the cells that are off a trait's scale."""
         file, table = self._editable
         if trait := without_slips_of:
@@ -182,8 +179,9 @@ class Gradebook:
                 copy.fill_text(COMMENT, lines)
         return copy.finish()
 
-    def _main_column(self, taken: Sequence[int | None]) -> int:
-        if (column := self.guess_grade_column(taken)) is not None:
+    def _grade_column(self, taken: Sequence[int | None]) -> int:
+        column = score_column(self.table, [*key_columns(self.table, self._ids), *taken])
+        if column is not None:
             return column
         among = tuple(distinct_names(self.table))
         raise ChoiceError(

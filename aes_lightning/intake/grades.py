@@ -346,12 +346,8 @@ def read_grade(trait: Trait, typed: str) -> float:
     """
     score = trait.score_of(typed)
     number = re.escape(re.sub(r"[.,]0+$", "", label_key(typed)))
-    is_bare = not any(map(str.isalpha, typed))
-    if (
-        trait.labels
-        and is_bare
-        and not re.search(rf"(?<![\w.]){number}(?!\d)", trait.written(score))
-    ):
+    is_in_label = re.search(rf"(?<![\w.]){number}(?!\d)", trait.written(score))
+    if trait.labels and not any(map(str.isalpha, typed)) and not is_in_label:
         raise InputError(
             f"{quoted(typed)} is not on the scale of {trait.name}, which is {trait.span}."
         )

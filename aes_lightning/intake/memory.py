@@ -30,7 +30,7 @@ def is_one_prompt(prompt: object) -> bool:
 
 
 def prompt_names(prompts: Any, essays: int) -> list[str]:
-    """Spelt as in training, where the number 3.0 is the prompt 3."""
+    """Spell each essay's prompt as training does, where the number 3.0 is the prompt 3."""
     names = [cell_text(name) for name in _column(prompts, "prompts")]
     if len(names) != essays:
         raise InputError(f"There are {essays} essays but {len(names)} prompts.")

@@ -22,6 +22,7 @@ from aes_lightning.intake.scales import SHOW_A_SCALE
 from aes_lightning.io.rows import Table
 from aes_lightning.metrics.agreement import Floats
 from aes_lightning.text.phrases import counted, listed, name_key, quoted
+from aes_lightning.text.repeats import indices_by_key
 
 Mask = NDArray[np.bool_]
 
@@ -264,13 +265,11 @@ def _described(name: str, oddity: Oddity, cells: Iterable[str], places: Sequence
 def _odd_in_training(
     scores: Floats, prompts: Sequence[str], stated: StatedScale
 ) -> dict[Oddity, Mask]:
-    rows_of = defaultdict(list)
-    for row, prompt in enumerate(prompts):
-        rows_of[prompt].append(row)
+    rows_by_prompt = indices_by_key(prompts)
     find = partial(odd_scores, stated=stated, trusts_scale=False, doubts_few=True)
     in_file = find(scores)
     found = {oddity: np.zeros(len(scores), dtype=bool) for oddity in in_file}
-    for rows in rows_of.values():
+    for rows in rows_by_prompt:
         in_prompt = find(scores[rows])
         # A few scores of one prompt may lie far apart by chance, so the whole file has a say.
         if np.isfinite(scores[rows]).sum() < SHOW_A_SCALE:
@@ -283,7 +282,7 @@ def _odd_in_training(
     # The scale that was stated may be only one prompt's. And where many scores are off it, the
     # fault is the scale's. Both are errors once the prompts are chosen.
     off = _outside(scores, stated) & ~found[Oddity.CODE]
-    if len(rows_of) == 1 and off.sum() <= max(1, _FEW * np.isfinite(scores).sum()):
+    if len(rows_by_prompt) == 1 and off.sum() <= max(1, _FEW * np.isfinite(scores).sum()):
         found[Oddity.OFF_STATED_SCALE] = off
     for doubt in (Oddity.APART, Oddity.BETWEEN_STEPS):
         found[doubt] &= ~off
@@ -370,10 +369,6 @@ def _between_steps(scores: Floats) -> Mask:
     """Find the few that would make the step finer, as some half points among whole ones do."""
     for step in (1, 0.5, 0.25):
         between = np.abs(scores / step - np.round(scores / step)) > TOLERANCE
-        if _are_few(between, scores):
-            break
-    return between & _are_few(between, scores)
-
-
-def _are_few(some: Mask, scores: Floats) -> bool:
-    return bool(some.sum() <= _FEW * np.isfinite(scores).sum())
+        if between.sum() <= _FEW * np.isfinite(scores).sum():
+            return between
+    return np.zeros(len(scores), dtype=bool)

@@ -1,13 +1,9 @@
 """A table as a page shows it, for the user to pick its sheet and columns."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from typing import NamedTuple
-
 from pydantic import BaseModel
 
-from aes_lightning.errors import ChoiceError, InputError, Notes
-from aes_lightning.intake.columns import heading_of, id_column, prompt_column, text_column
+from aes_lightning.errors import ChoiceError
+from aes_lightning.intake.columns import guess, heading_of, id_column, prompt_column, text_column
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.rows import Table, distinct_names
 from aes_lightning.io.tables import read_table
@@ -27,24 +23,16 @@ class Outline(BaseModel):
     """These three are columns, where it is plain which is meant."""
 
 
-class Opened(NamedTuple):
-    outline: Outline
-    table: Table | None
-    """None until a sheet is chosen."""
-
-
-def open_table(file: InputFile, sheet: str | None) -> Opened:
+def open_table(file: InputFile, sheet: str | None) -> tuple[Outline, Table | None]:
+    """Read a table and outline it. There is no table until a sheet is chosen, where one must be."""
     try:
-        table = read_table(file, sheet, (), Notes())
+        table = read_table(file, sheet)
     except ChoiceError as error:
         if error.choice.role != "sheet":
             raise
-        return Opened(Outline(sheets=list(error.choice.among)), None)
-    kept = len(table.notes)
-    text = guess(lambda: text_column(table, None, []))
-    ids = guess(lambda: id_column(table, None, [text]))
-    # The lists on the page say which columns were taken.
-    del table.notes[kept:]
+        return Outline(sheets=list(error.choice.among)), None
+    text = guess(table, lambda: text_column(table, None, []))
+    ids = guess(table, lambda: id_column(table, None, [text]))
     named = list(distinct_names(table).items())[:_MOST_COLUMNS]
     rows = table.rows[:_ROWS_SHOWN]
     outline = Outline(
@@ -55,13 +43,7 @@ def open_table(file: InputFile, sheet: str | None) -> Opened:
         id=heading_of(table, ids),
         prompt=prompt_column(distinct_names(table)),
     )
-    return Opened(outline, table)
-
-
-def guess(find: Callable[[], int | None]) -> int | None:
-    with suppress(InputError):
-        return find()
-    return None
+    return outline, table
 
 
 def shortened(cell: str) -> str:

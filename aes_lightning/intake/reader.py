@@ -4,7 +4,6 @@
 what they find on the way to `notes`, for the caller to show.
 """
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -15,6 +14,7 @@ from typing import Literal, NamedTuple
 
 from aes_lightning.core.essay import Essay, Grade, Origin
 from aes_lightning.errors import InputError, Notes
+from aes_lightning.files import name_as_text
 from aes_lightning.intake.columns import Columns, has_essays
 from aes_lightning.intake.gradebook import Gradebook
 from aes_lightning.intake.submissions import by_student, sender, senders
@@ -151,12 +151,10 @@ def _open(inputs: Sequence[Input], names: Columns, notes: Notes, most_mb: int) -
             elif kind == "table":
                 yield _Part(_name(source), read_table(source, names.sheet, names.in_header, notes))
             elif isinstance(source, Path) and source.is_dir():
-                yield _read_members(
-                    folder_members(source, most_mb), str(source), False, names, notes
-                )
+                yield _read_members(folder_members(source, most_mb), str(source), names, notes)
             else:
                 members = archive_members(load_file(source), most_mb)
-                yield _read_members(members, _name(source), True, names, notes)
+                yield _read_members(members, _name(source), names, notes, is_archive=True)
 
 
 def _gather(
@@ -191,8 +189,7 @@ def _read_documents(files: Sequence[InputFile]) -> _Part:
     """Read files that were named one by one, so any that cannot be read is an error."""
     essays = []
     for file in files:
-        # A name out of an old archive may be in no encoding at all.
-        name = os.fsencode(PurePath(file.name).name).decode(errors="replace")
+        name = name_as_text(PurePath(file.name).name)
         document = read_document(file)
         essays.append(Essay(name, document.text, origin=Origin(file.name), notes=document.notes))
     essays = list(by_student(essays, senders([essay.id for essay in essays])))
@@ -200,7 +197,7 @@ def _read_documents(files: Sequence[InputFile]) -> _Part:
 
 
 def _read_members(
-    members: Iterable[Member], name: str, is_archive: bool, names: Columns, notes: Notes
+    members: Iterable[Member], name: str, names: Columns, notes: Notes, is_archive: bool = False
 ) -> _Part:
     files, tables, others = [], [], []
     for member in members:
@@ -221,9 +218,8 @@ def _read_members(
         )
     # Beside a folder's documents, a table is their gradebook or their scores.
     for member in tables:
-        rows = (
-            _read_member_rows(member, names, notes, bool(files)) if is_archive or not files else []
-        )
+        may_have_essays = is_archive or not files
+        rows = _read_member_rows(member, names, notes, bool(files)) if may_have_essays else []
         essays += rows
         if not rows:
             others.append(member.path)
@@ -241,11 +237,10 @@ def _read_members(
 def _read_member(member: Member) -> Essay:
     try:
         document = read_document(InputFile(member.path, member.load().content))
-    except ArchiveLimitError as error:
-        if member.suffix != ".zip":
-            raise
-        return _unreadable(member, error)
     except InputError as error:
+        # A ZIP in a folder is past its limit alone, and the folder's other files can be read.
+        if isinstance(error, ArchiveLimitError) and member.suffix != ".zip":
+            raise
         return _unreadable(member, error)
     return Essay(member.path, document.text, origin=Origin(member.place), notes=document.notes)
 

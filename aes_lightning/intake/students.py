@@ -76,9 +76,7 @@ def may_be_one(name: str, other: str) -> bool:
 
 def share_a_word(name: str, other: str) -> bool:
     words, others = name_words(name), name_words(other)
-    if len(words) == 1 and any(
-        other_word in words[0] for other_word in others if len(other_word) > 1
-    ):
+    if len(words) == 1 and any(part in words[0] for part in others if len(part) > 1):
         return True
     return may_be_one(name, other) or not set(words).isdisjoint(others)
 
@@ -98,13 +96,9 @@ def is_id_column(heading: str) -> bool:
     return bool(_ID_COLUMN.fullmatch(name_key(heading)))
 
 
-def key_columns(book: Table, named: int | None = None) -> list[int]:
+def key_columns(book: Table, named: int | None) -> list[int]:
     """List the columns that tell its students apart: ids first, and then names."""
-    ids = [
-        column
-        for column, heading in enumerate(book.columns)
-        if is_id_column(heading) and name_key(heading) != book.export.row_counter
-    ]
+    ids = [column for column in range(len(book.columns)) if _holds_ids(book, column)]
     return list(dict.fromkeys([*(ids if named is None else [named]), *name_columns(book)])) or [0]
 
 
@@ -131,8 +125,7 @@ class Roster:
                 self._by_word[word].add(index)
 
     def _add_ids(self, column: int) -> None:
-        heading = self.book.columns[column]
-        is_known = is_id_column(heading) and name_key(heading) != self.book.export.row_counter
+        is_known = _holds_ids(self.book, column)
         for index, row in enumerate(self.book.rows):
             key = _id_key(row.get(column))
             if is_known or column == self.named or not self.may_count_rows(key):
@@ -161,6 +154,11 @@ class Roster:
         return rows | self._by_word.get(words[0], set()) if rows and is_one_word else rows
 
 
+def _holds_ids(book: Table, column: int) -> bool:
+    heading = book.columns[column]
+    return is_id_column(heading) and name_key(heading) != book.export.row_counter
+
+
 def _holds_names(book: Table, column: int) -> bool:
     """Tell whether a column has names under an unknown heading, as in another language."""
     cells = [row.get(column) for row in book.rows]
@@ -186,20 +184,14 @@ class Matches(NamedTuple):
         return [f"{essays[index].id} ({cause})" for index, cause in self.causes.items()]
 
 
-def student_of(book: Table, index: int, named: int | None = None) -> str:
-    """Name a row's student for a message."""
-    row = book.rows[index]
-    name = " ".join(map(row.get, name_columns(book))).strip()
-    return name or next(filter(None, map(row.get, key_columns(book, named))), "")
-
-
 def match_students(essays: Sequence[Essay], book: Table, named: int | None = None) -> Matches:
     """Find each essay's row. `named` is the gradebook's column of ids, if the user chose one."""
     roster = Roster(book, named, len(essays))
     columns = listed(repr(book.columns[column]) for column in key_columns(book, named))
     book.notes.tell(f"{book.name}: finding each essay's student by {columns}.")
     by_cells = iter(rows_by_cells([essay for essay in essays if essay.origin.cells], roster))
-    by_path = iter(rows_by_path([essay.id for essay in essays if not essay.origin.cells], roster))
+    paths = [PurePosixPath(essay.id) for essay in essays if not essay.origin.cells]
+    by_path = map(_Files(paths, roster).rows_of, paths)
     causes, claims = {}, defaultdict(list)
     for index, essay in enumerate(essays):
         rows, cause = next(by_cells if essay.origin.cells else by_path)
@@ -268,9 +260,9 @@ def rows_by_cells(essays: Sequence[Essay], roster: Roster) -> list[Found]:
 
 
 def _rows_of(essay: Essay, by_id: set[int], shared: set[int], roster: Roster) -> Found:
-    by_name = roster.with_name(essay.name) | roster.with_name(
-        essay.id if essay.origin.id_column else ""
-    )
+    by_name = roster.with_name(essay.name)
+    if essay.origin.id_column:
+        by_name = by_name | roster.with_name(essay.id)
     if by_id and by_name:
         return Found(by_id & by_name, "the id of one student and the name of another")
     if by_id:
@@ -317,9 +309,7 @@ def _ids_of(essay: Essay, roster: Roster) -> dict[str, str]:
         counter = _row_counter(tuple(essay.origin.cells))
         headings += filter(is_id_column, essay.origin.cells)
         headings = [heading for heading in headings if name_key(heading) != counter]
-    return {
-        heading: essay.origin.cells[heading] for heading in headings if essay.origin.cells[heading]
-    }
+    return {heading: cell for heading in headings if (cell := essay.origin.cells[heading])}
 
 
 @lru_cache(maxsize=8)
@@ -335,19 +325,15 @@ def _are_one_numbering(heading: str, other: str, book_has_names: bool) -> bool:
     return bool(_OF_A_STUDENT.search(heading) and _OF_A_STUDENT.search(other))
 
 
-def rows_by_path(paths: Sequence[str], roster: Roster) -> list[Found]:
-    """Find whose essay each file is, going by its name and its folders.
+class _Files:
+    """A finder of whose essay each file is, going by its name and its folders.
 
     A folder may be a class's, and a part of a file's name a title. So such a part counts where most
     files name a student in that same place, or where nothing beside it could be a name.
     """
-    files = _Files([PurePosixPath(path) for path in paths], roster)
-    return list(map(files.rows_of, files.paths))
 
-
-class _Files:
     def __init__(self, paths: list[PurePosixPath], roster: Roster) -> None:
-        self.paths, self._roster = paths, roster
+        self._roster = roster
         self._parts = {path: self._rows_of_parts(_stem(path)) for path in paths}
         places = {place for parts in self._parts.values() for place in parts}
         self._usual_places = {
@@ -380,21 +366,12 @@ class _Files:
         for folder in students_folders:
             if self._owners[folder] and (count := len(self._inside[folder])) > 1:
                 return Found(set(), f"one of {count} essays in a student's folder")
-        sure = (
-            [self._owners[folder] for folder in students_folders]
-            if students_folders
-            else self._by_file_name(path)
-        )
+        sure = [self._owners[folder] for folder in students_folders] or self._by_file_name(path)
         # Any part may cast doubt, but a student's files and a school's classes are often numbered.
-        mentioned = [
-            *(
-                []
-                if students_folders and self._roster.may_count_rows(stem)
-                else [self._called(stem)]
-            ),
-            *self._parts[path].values(),
-            *(self._owners[folder] for folder in folders if not folder.name.isdigit()),
-        ]
+        mentioned = [self._owners[folder] for folder in folders if not folder.name.isdigit()]
+        mentioned += self._parts[path].values()
+        if not (students_folders and self._roster.may_count_rows(stem)):
+            mentioned.append(self._called(stem))
         if not any(sure):
             doubt = "a student's name or id that may be a title or a class"
             return Found(set(), doubt) if any(mentioned) else Found(set())
@@ -420,7 +397,7 @@ class _Files:
         }
 
     def _owner_of(self, folder: PurePosixPath) -> set[int]:
-        """Nobody's if it may be a class's, going by the names of its files."""
+        """Find a folder's student. It is nobody's if its files' names show it to be a class's."""
         rows = self._called(folder.name)
         stems = [_stem(path) for path in self._inside[folder]] if rows else []
         parts = [part for stem in stems if not stem.isdigit() for part in _DASH.split(stem)]
@@ -428,7 +405,8 @@ class _Files:
             return set()
         others = {min(found) for found in map(self._called, parts) if found} - rows
         # A student's folder may hold a piece about one classmate.
-        return set() if len(others) > (not folder.name.isdigit()) else rows
+        most_others = 0 if folder.name.isdigit() else 1
+        return set() if len(others) > most_others else rows
 
     def _called(self, text: str) -> set[int]:
         """Find the rows whose id or name it is, or whose id and name it joins."""

@@ -1,7 +1,7 @@
 """From the files of a folder to its essays: one for each student, where a platform named them."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -43,9 +43,7 @@ class Sent(NamedTuple):
 def senders(paths: Sequence[str]) -> dict[str, Sent]:
     """Say who sent each of the files whose path a platform made."""
     found = {path: sent for path in paths if (sent := sender(path))}
-    in_folder: dict[str, int] = defaultdict(int)
-    for path in paths:
-        in_folder[path[: path.rfind("/") + 1]] += 1
+    in_folder = Counter(path[: path.rfind("/") + 1] for path in paths)
     alike: dict[tuple[str, str], dict[str, Sent]] = defaultdict(dict)
     for path, sent in found.items():
         alike[sent.download.platform, sent.folder][path] = sent
@@ -86,9 +84,8 @@ def _is_a_download(files: dict[str, Sent], in_folder: int) -> bool:
     are_dates = bool(serials) and all(map(_DATE.fullmatch, serials))
     are_written_so = all(name == name.lower() for name in names) and not are_dates
     # Classes, tasks and years have short numbers. Only longer ones may cost a file its row.
-    has_long_numbers = all(
-        len(number) > 2 and not _DATE.fullmatch(number) for number in ids
-    ) and all(len(serial) > 4 for serial in serials)
+    has_long_ids = all(len(number) > 2 and not _DATE.fullmatch(number) for number in ids)
+    has_long_numbers = has_long_ids and all(len(serial) > 4 for serial in serials)
     is_a_class = len(ids) > 1 or (has_long_numbers and len(serials) < len(uploads))
     may_be_joined = has_long_numbers and len(files) <= _MOST_FILES_EACH * len(students)
     keeps_rows = len(files) == len(students) or may_be_joined
@@ -129,12 +126,10 @@ def _submission(files: list[Essay], sent: dict[str, Sent]) -> Essay:
     if len(attempts) > 1:
         notes.append(f"This is the last of {len(attempts)} attempts.")
     if others := [_short(file) for file in parts if file is not chosen]:
-        outcome = (
-            "" if chosen.origin.is_unreadable else f" Only the longest, {_short(chosen)}, was read."
-        )
-        notes.append(
-            f"The student sent {counted(len(parts), 'file')}.{outcome} Left out: {listed(others)}."
-        )
+        said = f"The student sent {counted(len(parts), 'file')}."
+        if not chosen.origin.is_unreadable:
+            said += f" Only the longest, {_short(chosen)}, was read."
+        notes.append(f"{said} Left out: {listed(others)}.")
     cells = dict(zip(SUBMISSION_COLUMNS, (student["id"], student["name"], chosen.id), strict=True))
     # One essay is often sent both as a document and as its PDF.
     is_guess = len({"".join(file.text.split()) for file in parts}) > 1

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from aes_lightning.core.essay import ONLY_PROMPT, Essay, Grade, Origin
+from aes_lightning.core.essay import ONLY_PROMPT, Essay, Grade, GradeSource, Origin
 from aes_lightning.core.results import PREDICTION_COLUMNS
 from aes_lightning.errors import InputError
 from aes_lightning.intake.columns import (
@@ -129,10 +129,9 @@ def read_rows(table: Table, names: Columns, layout: Layout, prefix: str = "") ->
         prompt, student, part, *cells = (table.cell(row, column) for column in layout.details)
         prompt = ONLY_PROMPT if names.prompt is None else prompt
         extras = dict(zip(groups, cells, strict=True))
+        essay_id = given_id or number
         essays.append(
-            Essay(
-                given_id or number, text, grades[index], prompt, student, name, part, extras, origin
-            )
+            Essay(essay_id, text, grades[index], prompt, student, name, part, extras, origin)
         )
     if layout.text is not None:
         _warn_of_file_names(table, layout.text, essays)
@@ -151,19 +150,12 @@ def read_grade_cells(
             f"{table.name}: the scorer gave {counted(len(by_scorer), 'grade')}, which are not "
             f"taken for a person's. Where you have checked one, empty its cell under {GRADED_BY!r}."
         )
-    grades = [
-        tuple(
-            Grade(
-                heading,
-                None,
-                "scorer" if index in by_scorer else "file",
-                table.cell(row, column),
-                table.place(row),
-            )
-            for heading, column in zip(headings, columns, strict=True)
-        )
-        for index, row in enumerate(table.rows)
-    ]
+    grades = []
+    for index, row in enumerate(table.rows):
+        source: GradeSource = "scorer" if index in by_scorer else "file"
+        cells = zip(headings, (table.cell(row, column) for column in columns), strict=True)
+        place = table.place(row)
+        grades.append(tuple(Grade(heading, None, source, cell, place) for heading, cell in cells))
     return headings, grades
 
 

@@ -3,7 +3,6 @@
 Nothing is unpacked onto a disk.
 """
 
-import os
 import re
 import unicodedata
 import zipfile
@@ -16,6 +15,7 @@ from typing import NamedTuple, NoReturn
 import ftfy
 
 from aes_lightning.errors import InputError, Notes
+from aes_lightning.files import name_as_text
 from aes_lightning.io import limits
 from aes_lightning.io.limits import LimitError
 from aes_lightning.text.phrases import natural_order
@@ -105,11 +105,7 @@ class ArchiveLimitError(LimitError):
 
 def folder_members(folder: Path, most_mb: int) -> Iterator[Member]:
     """Yield a folder's files by name. One ZIP is in memory at a time, if the caller lets go."""
-    # A name out of an old archive may be in no encoding at all.
-    paths = [
-        (os.fsencode(path.relative_to(folder).as_posix()).decode(errors="replace"), path)
-        for path in _files(folder)
-    ]
+    paths = [(name_as_text(path.relative_to(folder).as_posix()), path) for path in _files(folder)]
     limits.check_essay_count(len(paths), str(folder))
     for name, path in sorted(paths, key=lambda pair: natural_order(pair[0])):
         member = Member(name, str(path), partial(load_file, path))

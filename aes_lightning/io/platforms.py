@@ -150,10 +150,7 @@ _TIME = r"(?P<attempt>\d{4}(-\d\d){5})"
 _ATTEMPT = rf"_[^\W\d_]+_{_TIME}"
 
 DOWNLOADS = (
-    Download(
-        "Moodle",
-        path=r"(?P<name>[^/]+?)(_(?P<id>\d+))?_assignsubmission_[a-z]+[_/].*",
-    ),
+    Download("Moodle", path=r"(?P<name>[^/]+?)(_(?P<id>\d+))?_assignsubmission_[a-z]+[_/].*"),
     Download(
         "Blackboard",
         path=rf"(?P<task>[^/]+)_(?P<id>[^/_]+){_ATTEMPT}(_.*|\.txt)",

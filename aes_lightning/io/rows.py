@@ -12,18 +12,8 @@ from typing import NamedTuple
 from ftfy.fixes import fix_surrogates
 
 from aes_lightning.errors import InputError, Notes
-from aes_lightning.io.limits import (
-    MAX_ESSAYS,
-    check_cell_count,
-    check_essay_count,
-)
-from aes_lightning.io.platforms import (
-    NOT_A_STUDENT,
-    SUBHEADING,
-    Export,
-    export_of,
-    matches,
-)
+from aes_lightning.io.limits import MAX_ESSAYS, check_cell_count, check_essay_count
+from aes_lightning.io.platforms import NOT_A_STUDENT, SUBHEADING, Export, export_of, matches
 from aes_lightning.text.phrases import listed, name_key, quoted
 from aes_lightning.text.words import count_words
 
@@ -170,9 +160,8 @@ def gather(name: str, unit: str, rows: Iterable[Row], header_number: int, notes:
         cells += max(len(header.cells), len(row.cells))
         check_cell_count(cells, name)
         in_columns = [row.get(column) for column in named]
-        if not any(in_columns) or all(
-            name_key(c[:200]) == k for c, k in zip(in_columns, keys, strict=True)
-        ):
+        is_header = all(name_key(c[:200]) == k for c, k in zip(in_columns, keys, strict=True))
+        if is_header or not any(in_columns):
             passed_over.append(str(row.number))
             continue
         check_is_no_header(row)
@@ -207,12 +196,10 @@ def _platform_rows(rows: list[Row], export: Export) -> dict[int, Row]:
     subheading = f"{SUBHEADING}|{export.subheading}"
     marked = [any(matches(subheading, cell) for cell in row.cells) for row in rows[:2]]
     # A survey's questions lie between its header and the row that is marked.
-    heading = rows[
-        : max((n for n, is_marked in enumerate(marked, start=1) if is_marked), default=0)
-    ]
+    last_marked = max((n for n, is_marked in enumerate(marked, start=1) if is_marked), default=0)
     nobody = f"{NOT_A_STUDENT}|{export.not_a_student}"
     others = [row for row in rows if len(first := row.get(0)) < 40 and matches(nobody, first)]
-    return {row.number: row for row in heading + others}
+    return {row.number: row for row in rows[:last_marked] + others}
 
 
 def is_letter(name: str) -> bool:

@@ -6,7 +6,6 @@ where it is undefined.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -66,10 +65,10 @@ def qwk(a: ArrayLike, b: ArrayLike, *, counts: ArrayLike | None = None) -> float
     return float(2 * (weights @ (from_a * from_b)) / by_chance)
 
 
-def fisher_mean(kappas: ArrayLike, weights: ArrayLike | None = None) -> float:
+def fisher_mean(kappas: ArrayLike) -> float:
     """Average kappas through Fisher's z transform. The mean is NaN if any kappa is."""
     z = np.arctanh(np.clip(np.asarray(kappas, dtype=np.float64), -_HIGHEST_KAPPA, _HIGHEST_KAPPA))
-    return float(np.tanh(np.average(z, weights=None if weights is None else np.asarray(weights))))
+    return float(np.tanh(z.mean()))
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
@@ -133,37 +132,24 @@ def dsm(
     return system_z - human_z
 
 
-class TrueScore(NamedTuple):
-    """How well a system predicts the true score, which is what the raters would agree on."""
+def prmse(system: Floats, raters: Floats) -> Floats:
+    """Estimate how well a system predicts the true score, which the raters would agree on.
 
-    error_variance: Floats
-    """The variance of one rater's score around the true one."""
-    true_variance: Floats
-    mse: Floats
-    prmse: Floats
-    """The proportional reduction in mean squared error: 1 is perfect, and 0 is the mean's."""
-
-
-def true_score(system: Floats, raters: Floats, error_variance: float | None = None) -> TrueScore:
-    """Estimate PRMSE as RSMTool does, from `[..., essays]` and `[raters, ..., essays]` scores.
-
-    A rating that is missing is NaN, and every essay has at least one. Unless `error_variance` is
-    given, some essay needs two, or the estimates are NaN.
+    This is the proportional reduction in mean squared error: 1 is perfect, and 0 is the mean's.
+    `raters` is `[raters, ..., essays]`, with NaN for a missing rating. Every essay has at least one
+    rating, and some essay needs two.
     """
     counts = np.sum(~np.isnan(raters), axis=0)
     means = np.nansum(raters, axis=0) / counts
     essays, ratings = system.shape[-1], counts.sum(axis=-1)
-    if error_variance is None:
-        error = ratio(np.nansum((raters - means) ** 2, axis=(0, -1)), ratings - essays)
-    else:
-        error = np.asarray(error_variance)
+    # The variance of one rater's score around the true one.
+    error = ratio(np.nansum((raters - means) ** 2, axis=(0, -1)), ratings - essays)
 
     overall = np.average(means, axis=-1, weights=counts, keepdims=True)
     between = np.sum(counts * (means - overall) ** 2, axis=-1) - (essays - 1) * error
     variance = ratio(between, ratings - np.sum(counts**2, axis=-1) / ratings)
     mse = (np.sum(counts * (means - system) ** 2, axis=-1) - essays * error) / ratings
-    prmse = 1 - ratio(mse, np.where(variance > _NO_VARIANCE, variance, 0))
-    return TrueScore(error, variance, mse, prmse)
+    return 1 - ratio(mse, np.where(variance > _NO_VARIANCE, variance, 0))
 
 
 def _mean(values: Floats) -> Floats:

@@ -5,7 +5,7 @@ on the others that are scored with it.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -14,9 +14,9 @@ from scipy.special import expit
 
 from aes_lightning.core.rubric import TOLERANCE, ScoreScale
 from aes_lightning.errors import InputError
+from aes_lightning.metrics.agreement import Floats
 
 Decision = Literal["pass", "fail", "review"]
-Floats = NDArray[np.float64]
 
 DEFAULT_MAX_ERROR = 0.05
 _FEWEST = 5
@@ -60,7 +60,7 @@ class PassRule:
         weights, covariance = _logistic_fit((raw - centre) / spread, passed)
         rule = cls(pass_mark, max_error, centre, spread, weights, covariance, -math.inf)
         most_doubt = _most_doubt(rule.p_pass(raw[~flagged]), passed[~flagged], max_error)
-        return cls(pass_mark, max_error, centre, spread, weights, covariance, most_doubt)
+        return replace(rule, most_doubt=most_doubt)
 
     def p_pass(self, raw: ArrayLike) -> Floats:
         """Give the chance that a rater gives the pass mark or more."""

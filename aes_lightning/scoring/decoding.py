@@ -17,8 +17,8 @@ Decoding = Literal["argmax", "expected", "rescale", "thresholds"]
 with the bounds between scores moved to where they give the highest QWK."""
 FITTED: tuple[Decoding, ...] = ("rescale", "thresholds")
 
+# Of moving every cut, in `best_cuts`.
 _MOST_ROUNDS = 20
-
 # In steps. A score that is exactly a margin away stays inside, whatever the rounding noise.
 _SLACK = 1e-4
 
@@ -144,6 +144,8 @@ def essays_needed(coverage: float) -> int:
 
 @dataclass(frozen=True)
 class Intervals:
+    """Split conformal intervals: the scores within a margin of `raw`, and the score itself."""
+
     coverage: float
     margins: Sequence[float | None]
     """Each trait's, in its scale's units. None where too few essays had a score for it."""
@@ -175,13 +177,12 @@ class Intervals:
         return cls(coverage, margins)
 
     def around(
-        self, score: Sequence[float], raw: Sequence[float], traits: Sequence[Trait]
+        self, scores: Sequence[float], raws: Sequence[float], traits: Sequence[Trait]
     ) -> list[tuple[float, float] | tuple[None, None]]:
         """Give one essay's `low` and `high` for each trait."""
-        pairs = zip(score, raw, strict=True)
         return [
-            (None, None) if margin is None else _bounds(*given, margin, trait.scale)
-            for given, margin, trait in zip(pairs, self.margins, traits, strict=True)
+            (None, None) if margin is None else _bounds(score, raw, margin, trait.scale)
+            for score, raw, margin, trait in zip(scores, raws, self.margins, traits, strict=True)
         ]
 
 

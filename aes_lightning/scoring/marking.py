@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from aes_lightning.core.essay import ONLY_PROMPT, Essay
-from aes_lightning.core.results import Result, TraitResult
+from aes_lightning.core.results import Result, TraitResult, numbers_of
 from aes_lightning.core.rubric import Rubric
 from aes_lightning.errors import InputError, Notes
 from aes_lightning.intake.columns import named_column
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from aes_lightning.scoring.explanations import Explanation
     from aes_lightning.scoring.scorer import AnyScorer
 
-FIELDS = ("score", "raw", "low", "high")
 # What is scored at a time: some 500 usual essays, and fewer of the longest.
 BATCH_ESSAYS = 512
 _BATCH_CHARACTERS = 1_000_000
@@ -44,12 +43,9 @@ class Marker:
     def __init__(self, scorer: AnyScorer) -> None:
         self.scorer, self.extras = scorer, Extras()
         traits = [scorer.traits_of(prompt) for prompt in scorer.prompts]
-        self._further = list(
-            dict.fromkeys(trait.name for of_prompt in traits for trait in of_prompt[1:])
-        )
-        self._labelled = {
-            trait.name for of_prompt in traits for trait in of_prompt[1:] if trait.labels
-        }
+        further = [trait for of_prompt in traits for trait in of_prompt[1:]]
+        self._further = list(dict.fromkeys(trait.name for trait in further))
+        self._labelled = {trait.name for trait in further if trait.labels}
         self._has_label = any(of_prompt[0].labels for of_prompt in traits)
         # Predicting switches the state of the network and of torch.
         self._turn = threading.Lock()
@@ -76,16 +72,14 @@ class Marker:
         self._check_prompts(essays)
         return (result for batch in _batches(essays, at_once) for result in self._score(batch))
 
-    def explanations(
-        self, essays: Sequence[Essay], at_once: int = BATCH_ESSAYS
-    ) -> Iterator[Explanation]:
+    def explanations(self, essays: Sequence[Essay], at_once: int) -> Iterator[Explanation]:
         """Explain each essay, in order. A wrong prompt is refused before any is explained."""
         self._check_prompts(essays)
         return (why for batch in _batches(essays, at_once) for why in self._explain(batch))
 
     def row(self, essay: Essay, result: Result) -> list[Cell]:
         """Make a row under `columns`. The cells of a trait that this prompt lacks are empty."""
-        kept = (kept_cell(essay, name) for name in self.extras.kept)
+        kept = (_kept_cell(essay, name) for name in self.extras.kept)
         return [essay.id, *kept, *(cell for _, cell in self._named_cells(result))]
 
     def rubric_for(self, essays: Sequence[Essay]) -> Rubric:
@@ -105,7 +99,7 @@ class Marker:
         return self.scorer.prompts[0] if self.scorer.needs_prompt else None
 
     def _named_cells(self, result: Result) -> Iterator[tuple[str, Cell]]:
-        yield from zip(FIELDS, cells(result), strict=True)
+        yield from numbers_of(result, missing=None).items()
         yield "flags", " ".join(result.flags)
         if self._has_label:
             yield "label", result.label
@@ -113,7 +107,8 @@ class Marker:
             yield from (("p_pass", result.p_pass), ("decision", result.decision))
         for name in self._further:
             given = result.traits.get(name, TraitResult())
-            yield from zip((f"{name}_{field}" for field in FIELDS), cells(given), strict=True)
+            for field, number in numbers_of(given, missing=None).items():
+                yield f"{name}_{field}", number
             if name in self._labelled:
                 yield f"{name}_label", given.label
         if self.extras.notes:
@@ -158,10 +153,10 @@ class Marker:
     def _call_scorer(
         self, texts: list[str], prompt: str | list[str] | None, decides: bool
     ) -> list[Result]:
+        if not decides:
+            return self.scorer.score(texts, prompt=prompt)
         asked = {"pass_mark": self.extras.pass_mark, "max_error": self.extras.max_error}
-        given: dict[str, Any] = {
-            k: value for k, value in asked.items() if decides and value is not None
-        }
+        given: dict[str, Any] = {key: value for key, value in asked.items() if value is not None}
         return self.scorer.score(texts, prompt=prompt, **given)
 
     def _completed(self, essay: Essay, result: Result) -> Result:
@@ -172,11 +167,6 @@ class Marker:
             notes=(*essay.notes, *result.notes),
             decision=None if self.extras.pass_mark is None else result.decision or "review",
         )
-
-
-def cells(result: TraitResult) -> list[float | None]:
-    """List a result's numbers in the order of `FIELDS`."""
-    return [result.score, result.raw_for_files, result.low, result.high]
 
 
 def _unused(name: str, taken: set[str]) -> str:
@@ -210,18 +200,12 @@ def kept_columns(essays: Sequence[Essay], names: Sequence[str] | None, notes: No
     return list(dict.fromkeys(every[named_column(table, name)] for name in names))
 
 
-def kept_cell(essay: Essay, name: str) -> str | None:
+def _kept_cell(essay: Essay, name: str) -> str | None:
     """Find an essay's cell, though its file may spell the column otherwise, or lack it."""
-    if name in essay.origin.cells:
-        return essay.origin.cells[name]
-    return next(
-        (
-            essay.origin.cells[heading]
-            for heading in essay.origin.cells
-            if name_key(heading) == name_key(name)
-        ),
-        None,
-    )
+    cells = essay.origin.cells
+    if name in cells:
+        return cells[name]
+    return next((cells[heading] for heading in cells if name_key(heading) == name_key(name)), None)
 
 
 def _all_columns(essays: Sequence[Essay]) -> list[str]:

@@ -17,12 +17,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 from torch import Tensor, nn
 
-from aes_lightning.core.results import (
-    NUMBER_COLUMNS,
-    PREDICTION_COLUMNS,
-    Prediction,
-    Predictions,
-)
+from aes_lightning.core.results import NUMBER_COLUMNS, PREDICTION_COLUMNS, Prediction, Predictions
 from aes_lightning.core.rubric import Trait
 from aes_lightning.encoders import ENCODERS
 from aes_lightning.errors import DamageError, InputError, NotInstalledError, message_of

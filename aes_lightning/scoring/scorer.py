@@ -1,6 +1,5 @@
 """A trained model that is ready to score essays, and a scorer that has one for each prompt."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -51,7 +50,7 @@ from aes_lightning.scoring.saved import (
 )
 from aes_lightning.text.phrases import listed, name_key
 from aes_lightning.text.readings import READINGS, Read, ReadingName
-from aes_lightning.text.repeats import text_hashes
+from aes_lightning.text.repeats import indices_by_key, text_hashes
 from aes_lightning.text.words import count_words
 
 if TYPE_CHECKING:
@@ -302,7 +301,7 @@ class Scorer:
         """Give each essay's prompt as the scorer spells it, and refuse one that it lacks."""
         if prompt is None:
             only = self.prompts[0] if len(self.prompts) == 1 else ONLY_PROMPT
-            return list(repeat(only, essays))
+            return [only] * essays
         named = [str(prompt)] if is_one_prompt(prompt) else prompt_names(prompt, essays)
         learned = {name_key(name): name for name in self.prompts}
         unseen = sorted(name for name in set(named) if name_key(name) not in learned)
@@ -310,46 +309,7 @@ class Scorer:
             known = listed(self.prompts, 10)
             raise InputError(f"This scorer has not learned prompt {unseen[0]!r}, only: {known}.")
         prompts = [learned.get(name_key(name), ONLY_PROMPT) for name in named]
-        return list(repeat(prompts[0], essays)) if is_one_prompt(prompt) else prompts
-
-
-def result_of(
-    traits: Sequence[Trait],
-    intervals: Intervals | None,
-    scores: Sequence[float],
-    raws: Sequence[float],
-    flags: tuple[str, ...],
-) -> Result:
-    """Make one essay's result from its decoded scores for each trait."""
-    if "empty" in flags:
-        return Result(flags=flags, traits={trait.name: TraitResult() for trait in traits[1:]})
-    bounds = intervals.around(scores, raws, traits) if intervals else repeat(())
-    main, *others = (
-        TraitResult(score, raw, *ends, label=trait.label_of(score))
-        for trait, score, raw, ends in zip(traits, scores, raws, bounds, strict=False)
-    )
-    further = {trait.name: result for trait, result in zip(traits[1:], others, strict=True)}
-    return Result(**vars(main), flags=flags, traits=further)
-
-
-def _saved_model(model: Model) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    """Give the model's keys of `scorer.json`, and its tensors."""
-    if not isinstance(model, Network):
-        about = {"format": FORMAT, "learner": learner_name(type(model)), "fitted": model.fitted}
-        return about, model.state_dict(prefix=MODEL)
-    head, encoder = HeadSettings(name=model.head.name), model.encoder
-    about = {"head": head, "encoder": config_of(encoder), "fitted": encoder.fitted}
-    return about, model.state_dict()
-
-
-def _decided(result: Result, rule: PassRule | None) -> Result:
-    if rule is None:
-        return result
-    if result.raw_for_files is None:
-        return replace(result, decision="review")
-    # From the rounded score, as the rule was fitted, so that a batch's rounding noise can't tip it.
-    p_pass, decision = rule.decide(result.raw_for_files, bool(result.flags))
-    return replace(result, p_pass=round(p_pass, 4), decision=decision)
+        return [prompts[0]] * essays if is_one_prompt(prompt) else prompts
 
 
 class ByPrompt:
@@ -388,12 +348,11 @@ class ByPrompt:
     ) -> list[_Answer]:
         if prompt is None or is_one_prompt(prompt):
             return ask(self._member(None if prompt is None else str(prompt)), texts, prompt)
-        names, places = prompt_names(prompt, len(texts)), defaultdict(list)
-        for place, name in enumerate(names):
-            places[self._member(name)].append(place)
+        names = prompt_names(prompt, len(texts))
+        members = list(map(self._member, names))
         results: dict[int, _Answer] = {}
-        for member, rows in places.items():
-            answers = ask(member, [texts[row] for row in rows], [names[row] for row in rows])
+        for rows in indices_by_key(members):
+            answers = ask(members[rows[0]], [texts[n] for n in rows], [names[n] for n in rows])
             results |= zip(rows, answers, strict=True)
         return [results[place] for place in range(len(texts))]
 
@@ -448,6 +407,25 @@ class ByPrompt:
 AnyScorer = Scorer | ByPrompt
 
 
+def result_of(
+    traits: Sequence[Trait],
+    intervals: Intervals | None,
+    scores: Sequence[float],
+    raws: Sequence[float],
+    flags: tuple[str, ...],
+) -> Result:
+    """Make one essay's result from its decoded scores for each trait."""
+    if "empty" in flags:
+        return Result(flags=flags, traits={trait.name: TraitResult() for trait in traits[1:]})
+    bounds = intervals.around(scores, raws, traits) if intervals else repeat(())
+    main, *others = (
+        TraitResult(score, raw, *ends, label=trait.label_of(score))
+        for trait, score, raw, ends in zip(traits, scores, raws, bounds, strict=False)
+    )
+    further = {trait.name: result for trait, result in zip(traits[1:], others, strict=True)}
+    return Result(**vars(main), flags=flags, traits=further)
+
+
 def predictions_of(
     split: str, essays: Sequence[Essay], results: Sequence[Result], traits: Sequence[Trait]
 ) -> Iterator[Prediction]:
@@ -459,3 +437,23 @@ def predictions_of(
             yield Prediction(
                 *which, human, **numbers_of(given), flags=flags, words=words, extras=essay.extras
             )
+
+
+def _saved_model(model: Model) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """Give the model's keys of `scorer.json`, and its tensors."""
+    if not isinstance(model, Network):
+        about = {"format": FORMAT, "learner": learner_name(type(model)), "fitted": model.fitted}
+        return about, model.state_dict(prefix=MODEL)
+    head, encoder = HeadSettings(name=model.head.name), model.encoder
+    about = {"head": head, "encoder": config_of(encoder), "fitted": encoder.fitted}
+    return about, model.state_dict()
+
+
+def _decided(result: Result, rule: PassRule | None) -> Result:
+    if rule is None:
+        return result
+    if result.raw_for_files is None:
+        return replace(result, decision="review")
+    # From the rounded score, as the rule was fitted, so that a batch's rounding noise can't tip it.
+    p_pass, decision = rule.decide(result.raw_for_files, bool(result.flags))
+    return replace(result, p_pass=round(p_pass, 4), decision=decision)

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import wordfreq
 
 from aes_lightning.text.languages import ENGLISH, language_code, language_name
-from aes_lightning.text.readings import READINGS, Read, ReadingName
+from aes_lightning.text.readings import READINGS, Reader, ReadingName
 
 _MOST_ESSAYS = 60
 # In characters. Shorter answers are joined, since a few words could be of many languages.
@@ -54,7 +54,7 @@ _latest: dict[tuple[ReadingName, tuple[str, ...]], Detected] = {}
 
 
 def detect_language(
-    essays: Iterable[str], reading: ReadingName, read: Callable[[str], Read] | None = None
+    essays: Iterable[str], reading: ReadingName, read: Reader | None = None
 ) -> Detected:
     """Detect the language of essays as they were given, whatever their order.
 

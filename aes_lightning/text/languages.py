@@ -39,18 +39,19 @@ class Language:
 
     def __init__(self, code: str) -> None:
         script = langcodes.Language.get(code).maximize().script
-        self.code, self.word_list = code, _word_list_of(code)
+        listed_as = _SHARED.get(code, code)
+        self.code = code
+        self.word_list = listed_as if listed_as in wordfreq.available_languages() else None
+        """wordfreq's code for the language, if it has a list."""
         self.has_capitals = script in _WITH_CAPITALS
         self.has_spaces = script not in _WITHOUT_SPACES
         self.long_word = 3 if script in _OF_SYLLABLES else 7
         """The fewest characters that a long word has."""
         # These scripts' lists were split by other dictionaries than ours, and into smaller parts.
         self._is_listed_in_parts = script in _OF_SYLLABLES
-        self.knows_spelling = (
-            self.word_list is not None
-            and _has_rare_words(self.word_list)
-            and not self._is_listed_in_parts
-        )
+        # Half of the lists stop at once in a million, and lack the rare words.
+        has_rare_words = self.word_list in wordfreq.available_languages("large")
+        self.knows_spelling = has_rare_words and not self._is_listed_in_parts
         """Whether a word that the list lacks is likely to be misspelt."""
 
     def __reduce__(self) -> tuple[object, tuple[str]]:
@@ -158,25 +159,6 @@ def _names() -> dict[str, str]:
 
 
 @cache
-def _word_list_of(language: str) -> str | None:
-    """Return wordfreq's code for the language, if it has a list."""
-    code = _SHARED.get(language, language)
-    return code if code in wordfreq.available_languages() else None
-
-
-@cache
-def _has_rare_words(word_list: str) -> bool:
-    """Say whether a list goes on to rare words. Half of them stop at once in a million."""
-    return word_list in wordfreq.available_languages("large")
-
-
-def _as_listed(word: str, word_list: str) -> str:
-    """Spell a word as the list does: in lower case, and without Arabic's vowel signs, for one."""
-    listed = preprocess_text(word, langcodes.Language.get(word_list)) or word
-    return listed.translate(_simplified_chinese()) if word_list == "zh" else listed
-
-
-@cache
 def _simplified_chinese() -> dict[int, str]:
     """Load the map to simplified characters, which `wordfreq.chinese` gives only with jieba."""
     with gzip.open(data_path("_chinese_mapping.msgpack.gz")) as file:
@@ -185,7 +167,11 @@ def _simplified_chinese() -> dict[int, str]:
 
 @lru_cache(maxsize=1 << 16)
 def _key(word: str, word_list: str | None) -> str:
-    return _as_listed(word, word_list) if word_list else word.casefold()
+    """Spell a word as the list does: in lower case, and without Arabic's vowel signs, for one."""
+    if word_list is None:
+        return word.casefold()
+    listed = preprocess_text(word, langcodes.Language.get(word_list)) or word
+    return listed.translate(_simplified_chinese()) if word_list == "zh" else listed
 
 
 @lru_cache(maxsize=1 << 16)

@@ -26,9 +26,7 @@ WORD_SIZE = 2
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uf900-\ufaff"
 _LETTER = rf"[^\W_{_UNSPACED}]"
-UNIT = re.compile(
-    rf"{_LETTER}+(?:[{JOINERS}{MARKS}]+{_LETTER}+)*[{MARKS}]*|[^\W_][{MARKS}]*",
-)
+UNIT = re.compile(rf"{_LETTER}+(?:[{JOINERS}{MARKS}]+{_LETTER}+)*[{MARKS}]*|[^\W_][{MARKS}]*")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 # Cyrillic letters that look like Latin ones are a known way to hide a copy.
 _LOOKALIKES = str.maketrans("\u0430\u0435\u043e\u0440\u0441\u0445\u0443\u0456", "aeopcxyi", JOINERS)
@@ -126,11 +124,6 @@ def _text_key(text: str) -> bytes:
     return hashlib.sha256("".join(plain.casefold().split()).encode(errors="replace")).digest()
 
 
-def _repeated_passages(codes: Codes) -> list[list[Run]]:
-    """Find the passages that an essay shares with an earlier part of itself."""
-    return _passages(_runs(codes, codes, only_earlier=True))
-
-
 def _passages(runs: Iterable[Run]) -> list[list[Run]]:
     """Chain runs into passages, across small edits."""
     passages: list[list[Run]] = []
@@ -187,7 +180,7 @@ def _repeats(text: str) -> tuple[list[_Repeat], float]:
     units = list(UNIT.finditer(text))
     keys, sizes = [unit_key(unit[0]) for unit in units], [unit_size(unit[0]) for unit in units]
     repeats = []
-    for runs in _repeated_passages(keys):
+    for runs in _passages(_runs(keys, keys, only_earlier=True)):
         (first, original, _), last = runs[0], runs[-1].start + runs[-1].length
         same = sum(sum(sizes[run.start : run.start + run.length]) for run in runs)
         if same >= max(_SHORT_REPEAT * WORD_SIZE, _LEAST_SAME * sum(sizes[first:last])):

@@ -59,11 +59,9 @@ def with_spaces(text: str) -> str:
     >>> with_spaces("我喜欢读书。").split()
     ['我', '喜欢', '读书', '。']
     """
-    return (
-        text
-        if text.isascii()
-        else _UNSPACED_RUN.sub(lambda run: f" {' '.join(_split_run(run[0]))} ", text)
-    )
+    if text.isascii():
+        return text
+    return _UNSPACED_RUN.sub(lambda run: f" {' '.join(_split_run(run[0]))} ", text)
 
 
 def words_of(text: str) -> list[str]:

@@ -9,8 +9,7 @@ from scipy.special import stdtrit
 
 from aes_lightning.core.results import Agreement, Predictions
 from aes_lightning.core.rubric import Trait
-from aes_lightning.encoders.base import Floats
-from aes_lightning.metrics.agreement import kappa
+from aes_lightning.metrics.agreement import Floats, kappa
 from aes_lightning.scoring.decoding import Decoding
 from aes_lightning.training.calibration import decode
 from aes_lightning.training.splits import Rows

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aes_lightning.core.essay import Essay
-from aes_lightning.encoders.base import Floats
 from aes_lightning.errors import InputError
 from aes_lightning.heads import HeadOutput
+from aes_lightning.metrics.agreement import Floats
 from aes_lightning.scoring.decoding import FITTED
 from aes_lightning.text.phrases import counted, listed
 from aes_lightning.text.readings import Reader

@@ -19,7 +19,7 @@ from fastapi.responses import HTMLResponse
 from starlette.requests import ClientDisconnect
 
 from aes_lightning.core.essay import ONLY_PROMPT, Essay, Origin
-from aes_lightning.core.results import Result, TraitResult
+from aes_lightning.core.results import Result, TraitResult, numbers_of
 from aes_lightning.core.rubric import Trait
 from aes_lightning.errors import Notes
 from aes_lightning.intake.columns import Columns, name_columns, prompt_column
@@ -31,7 +31,7 @@ from aes_lightning.io.rows import Row, Table, cell_text
 from aes_lightning.io.writing import csv_for_excel
 from aes_lightning.scoring.explanations import Explanation
 from aes_lightning.scoring.flags import REASONS
-from aes_lightning.scoring.marking import FIELDS, Extras, Marker, cells
+from aes_lightning.scoring.marking import Extras, Marker
 from aes_lightning.scoring.scorer import AnyScorer
 from aes_lightning.text.phrases import listed, name_key, quoted
 from aes_lightning.web import limits
@@ -194,7 +194,7 @@ def _scores(
 ) -> list[Score]:
     def numbers(result: TraitResult) -> Any:
         label = {"label": result.label} if result.label else {}
-        return dict(zip(FIELDS, cells(result), strict=True)) | label
+        return numbers_of(result, missing=None) | label
 
     def extras(result: Result) -> Any:
         decided = {"p_pass": result.p_pass, "decision": result.decision} if result.decision else {}
@@ -254,7 +254,10 @@ def outline_of(name: str, content: bytes, sheet: str | None) -> Outline:
     """Outline a table for the page. Any other file has an empty outline."""
     _check_unpacked(name, content)
     file = InputFile(name, content)
-    return open_table(file, sheet).outline if is_table(file, Columns()) else Outline()
+    if not is_table(file, Columns()):
+        return Outline()
+    outline, _ = open_table(file, sheet)
+    return outline
 
 
 def columns_with_names(essays: Sequence[Essay]) -> list[str]:

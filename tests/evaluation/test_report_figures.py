@@ -7,7 +7,7 @@ from scipy import stats
 
 from aes_lightning.evaluation.report.figures import estimate, share
 from aes_lightning.metrics import qwk
-from aes_lightning.metrics.agreement import dsm, kappa, smd, true_score
+from aes_lightning.metrics.agreement import dsm, kappa, prmse, smd
 from tests.reports import report
 from tests.running import read_json
 
@@ -52,15 +52,12 @@ def test_prmse(shared):
     reference = read_json(shared / "reference/prmse.json")
     for case in reference["files"]:
         data = pd.read_csv(shared / "reference" / case["file"])
-        found = true_score(data[case["system"]].to_numpy(), data[case["humans"]].to_numpy().T)
-        names = ("variance_of_errors", "true_score_variance", "mse_true", "prmse")
-        assert list(found) == pytest.approx(
-            [case[name] for name in names], abs=reference["tolerance"]
-        )
+        found = prmse(data[case["system"]].to_numpy(), data[case["humans"]].to_numpy().T)
+        assert found == pytest.approx(case["prmse"], abs=reference["tolerance"])
     for case in reference["inline"]:
-        raters = np.array(case["humans"], dtype=float).T
-        found = true_score(np.array(case["system"]), raters, case.get("given_variance_of_errors"))
-        assert found.prmse == pytest.approx(case["prmse"] or np.nan, nan_ok=True)
+        if "given_variance_of_errors" not in case:
+            found = prmse(np.array(case["system"]), np.array(case["humans"], dtype=float).T)
+            assert found == pytest.approx(case["prmse"] or np.nan, nan_ok=True)
 
 
 def test_smd_and_dsm(shared):

@@ -12,7 +12,7 @@ import pytest
 import aes_lightning
 from aes_lightning import InputError
 from aes_lightning.metrics import qwk
-from aes_lightning.metrics.agreement import true_score
+from aes_lightning.metrics.agreement import prmse
 from aes_lightning.scoring.flags import REASONS
 from tests.reports import report
 from tests.running import read_json, read_rows, sample_rows, train_tiny
@@ -184,6 +184,6 @@ def test_asap_raters_whose_scores_are_summed(tmp_path):
     made = report(tmp_path, run)
     raw, *raters = np.array([[float(r[n]) for n in ("raw", *rows[0][3:5])] for r in scored(run)]).T
     assert made.figure("human_qwk") == pytest.approx(qwk(*raters))
-    assert made.figure("prmse") == pytest.approx(true_score(raw, 2 * np.array(raters)).prmse)
+    assert made.figure("prmse") == pytest.approx(prmse(raw, 2 * np.array(raters)))
     assert len(made.rows) == 1
     assert "the two raters' sum" in made.text

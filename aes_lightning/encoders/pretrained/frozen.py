@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any, Literal, Protocol, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import torch
@@ -18,7 +18,7 @@ from torch import Tensor, nn
 
 from aes_lightning.cache import read_entry, write_entry
 from aes_lightning.devices import DeviceChoice, choose_device
-from aes_lightning.encoders.base import Corpus, Encoder, Floats, owners_of
+from aes_lightning.encoders.base import Corpus, Encoder, owners_of
 from aes_lightning.encoders.pretrained.loading import (
     ModelSource,
     PretrainedSettings,
@@ -36,6 +36,7 @@ from aes_lightning.encoders.pretrained.loading import (
     window_encodings,
 )
 from aes_lightning.files import fingerprint
+from aes_lightning.metrics.agreement import Floats
 from aes_lightning.text.languages import ENGLISH, language_name
 
 log = logging.getLogger(__name__)
@@ -213,7 +214,7 @@ class Frozen(Encoder):
     def _reader(self) -> "Reader":
         """The model, which is loaded only for an uncached essay and is not in the state dict."""
         held = None if self.blueprint is None else (self.model, self.tokenizer)
-        return Reader(self.source, self.revision, self.source.precision, self.reads_on, held)
+        return Reader(self.source, self.revision, self.reads_on, held)
 
 
 class LengthBands(nn.Module):
@@ -285,31 +286,23 @@ def _size_of(text: str) -> float:
     return math.sqrt(len("".join(text.split())))
 
 
-class Model(Protocol):
-    tokenizer: Any
-
-    def states(self, windows: Sequence[list[int]]) -> Iterator[States]: ...
-
-
 class Reader:
+    """A frozen model's states for essays, whichever way the model is run."""
+
     def __init__(
         self,
-        settings: PretrainedSettings,
+        settings: FrozenSettings,
         revision: str,
-        precision: Precision,
         device: DeviceChoice,
         held: tuple[Any, Any] | None,
     ) -> None:
         """Load the model, unless `held` gives a scorer's own copy of it and its tokenizer."""
         self._window = settings.window
-        self._model: Model
-        if precision == "int8":
-            self._model = _in_int8(settings, revision, held)
-        elif held is not None:
-            self._model = FloatModel(*held, choose_device(device))
+        if settings.precision == "int8":
+            self._model, self._tokenizer = _in_int8(settings, revision, held)
         else:
-            model, tokenizer = load_pretrained(settings, revision)
-            self._model = FloatModel(freeze(model), tokenizer, choose_device(device))
+            model, self._tokenizer = held or load_pretrained(settings, revision)
+            self._model = FloatModel(model if held else freeze(model), choose_device(device))
 
     def means(self, texts: Sequence[str]) -> Iterator[States]:
         """Yield each essay's mean state, as soon as it is known."""
@@ -326,14 +319,13 @@ class Reader:
         return list(self._model.states([w.ids or [0] for w in windows])), np.array(ends)
 
     def _windows(self, text: str) -> list[Any]:
-        return window_encodings(self._model.tokenizer, text, self._window)
+        return window_encodings(self._tokenizer, text, self._window)
 
 
 class FloatModel:
-    def __init__(self, model: Any, tokenizer: Any, device: str) -> None:
+    def __init__(self, model: Any, device: str) -> None:
         """Give a GPU a copy, since the model may be part of a network that stays on the CPU."""
         self.model = model if device == "cpu" else copy.deepcopy(model).to(device)
-        self.tokenizer = tokenizer
 
     def states(self, windows: Sequence[list[int]]) -> Iterator[States]:
         """Yield each window's `[tokens, width]` states in the last layer."""
@@ -344,7 +336,8 @@ class FloatModel:
     def _of_batch(self, windows: Sequence[list[int]]) -> list[States]:
         model, lengths = self.model.eval(), torch.tensor(list(map(len, windows)))
         padding = getattr(model.config, "pad_token_id", None) or 0
-        ids = nn.utils.rnn.pad_sequence(list(map(torch.tensor, windows)), True, padding)
+        rows = list(map(torch.tensor, windows))
+        ids = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=padding)
         is_real = torch.arange(ids.shape[1]) < lengths[:, None]
         mask = None if is_real.all() else is_real.long().to(model.device)
         with torch.autocast(model.device.type, enabled=False):
@@ -357,18 +350,20 @@ def mean_of(windows: Sequence[States]) -> States:
     return (sums / sum(map(len, windows))).astype(np.float32)
 
 
-def _in_int8(settings: PretrainedSettings, revision: str, held: tuple[Any, Any] | None) -> Model:
+def _in_int8(
+    settings: FrozenSettings, revision: str, held: tuple[Any, Any] | None
+) -> tuple[Any, Any]:
+    """Give the model in int8, and its tokenizer."""
     require_extra("onnx", "onnxruntime")
     from aes_lightning.encoders.pretrained.int8 import Int8Model
 
     if held is not None:
         model, tokenizer = held
-        return Int8Model(settings, model.config.to_dict(), model.state_dict(), tokenizer)
+        return Int8Model(settings, model.config.to_dict(), model.state_dict()), tokenizer
     folder = folder_of(settings, revision)
     with reading_files(folder):
-        return Int8Model(
-            settings, read_config(folder), read_weights(folder), load_tokenizer(folder)
-        )
+        model = Int8Model(settings, read_config(folder), read_weights(folder))
+        return model, load_tokenizer(folder)
 
 
 def freeze(model: nn.Module) -> nn.Module:

@@ -77,7 +77,8 @@ def _watch(child: subprocess.Popen, repository: Path, size_note: Path) -> None:
         last_change = time.monotonic()
         while child.poll() is None:
             time.sleep(0.1)
-            if size != (size := _size_of(repository)):
+            before, size = size, _size_of(repository)
+            if size != before:
                 last_change = time.monotonic()
             elif time.monotonic() - last_change > PATIENCE:
                 raise TimeoutError(f"the Hub sent nothing for {PATIENCE} seconds")

@@ -40,11 +40,7 @@ _OF_MICROSOFT = ("FusedMatMul", "Gelu", "MatMulIntegerToFloat")
 
 class Int8Model:
     def __init__(
-        self,
-        settings: PretrainedSettings,
-        config: Mapping[str, Any],
-        tensors: Mapping[str, Tensor],
-        tokenizer: Any,
+        self, settings: PretrainedSettings, config: Mapping[str, Any], tensors: Mapping[str, Tensor]
     ) -> None:
         def weights(name: str) -> NDArray[np.float32]:
             if name not in tensors:
@@ -53,14 +49,12 @@ class Int8Model:
                 )
             return tensors[name].cpu().float().numpy()
 
-        self.tokenizer = tokenizer
         self._words, positions, kinds = (
             weights(f"embeddings.{part}_embeddings.weight")
             for part in ("word", "position", "token_type")
         )
-        first = (
-            config.get("pad_token_id", 1) + 1 if COUNTS_FROM_PADDING[config["model_type"]] else 0
-        )
+        counts_from_padding = COUNTS_FROM_PADDING[config["model_type"]]
+        first = config.get("pad_token_id", 1) + 1 if counts_from_padding else 0
         self._positions = positions[first:] + kinds[0]
         check_window(settings, len(self._positions))
         graph = Graph(config, weights, layers_to_use(settings, config["num_hidden_layers"]))

@@ -164,13 +164,8 @@ def reading_files(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def windows(tokenizer: Any, text: str, size: int) -> list[Tensor]:
-    """Split a text's tokens into windows of like length, each with the model's special tokens."""
-    return [torch.tensor(part.ids or [0]) for part in window_encodings(tokenizer, text, size)]
-
-
 def window_encodings(tokenizer: Any, text: str, size: int) -> list[Any]:
-    """Split a text into windows, as the tokenizer's objects, which have each token's place."""
+    """Split a text's tokens into windows of like length, each with the model's special tokens."""
     # Half of a surrogate pair is no character, and the tokenizer refuses it.
     encoding = tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False)
     room = size - tokenizer.num_special_tokens_to_add(False)

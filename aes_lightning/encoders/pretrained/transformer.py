@@ -13,7 +13,7 @@ from aes_lightning.encoders.pretrained.loading import (
     exact_revision,
     from_blueprint,
     load_pretrained,
-    windows,
+    window_encodings,
 )
 
 
@@ -46,7 +46,8 @@ class Transformer(Encoder):
         return {"blueprint": self.blueprint}
 
     def prepare(self, text: str) -> list[Tensor]:
-        return windows(self.tokenizer, text, self.window)
+        windows = window_encodings(self.tokenizer, text, self.window)
+        return [torch.tensor(window.ids or [0]) for window in windows]
 
     def collate(self, prepared: Sequence[list[Tensor]]) -> dict[str, Tensor]:
         """Give `tokens` as `[windows, time]`, and whose each is in `[essays, windows]` `owners`."""

@@ -18,10 +18,10 @@ from aes_lightning.metrics.agreement import (
     dsm,
     kappa,
     pearson,
+    prmse,
     r2,
     rmse,
     smd,
-    true_score,
 )
 from aes_lightning.text.phrases import natural_order
 
@@ -325,7 +325,7 @@ def _within(human: Floats, system: Floats, reach: float) -> Floats:
 
 
 def _prmse(system: Floats, first: Floats, second: Floats) -> Floats:
-    return true_score(system, np.stack([first, second])).prmse
+    return prmse(system, np.stack([first, second]))
 
 
 def _in_turn(figure: Callable[..., Floats], system: Floats, one: Floats, other: Floats) -> Floats:

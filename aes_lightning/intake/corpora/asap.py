@@ -156,7 +156,7 @@ class PooledAsapSource(Source):
 def with_traits(dataset: Dataset, path: Path) -> Dataset:
     """Add the traits of a table with `essay_id` and a column for each. Empty cells are missing."""
     with logged(Notes()) as notes:
-        table = read_table(path, None, ["essay_id", *TRAITS], notes)
+        table = read_table(path, names=["essay_id", *TRAITS], notes=notes)
     present = set(map(name_key, table.columns))
     columns = {trait: named_column(table, trait) for trait in TRAITS if name_key(trait) in present}
     if not columns:

@@ -74,9 +74,8 @@ def is_white(colour: str) -> bool:
 
 def is_colour(fill: str | None) -> bool:
     """Say whether white text would show on this fill."""
-    return (
-        fill is not None and fill not in ("", "auto", "none", "transparent") and not is_white(fill)
-    )
+    no_colour = ("", "auto", "none", "transparent")
+    return fill is not None and fill not in no_colour and not is_white(fill)
 
 
 def shown_document(passages: Iterable[tuple[str, Look]], has_pictures: bool) -> Document:

@@ -3,9 +3,7 @@
 The spreadsheets of LibreOffice (ODS) share some of its markup, and the functions that read it.
 """
 
-import io
 import re
-import zipfile
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,7 +11,7 @@ from lxml import etree
 
 from aes_lightning.io.documents import Document, Look, is_colour, is_white, shown_document
 from aes_lightning.io.input_file import InputFile
-from aes_lightning.io.limits import MAX_CHARACTERS, check_unpacked_size
+from aes_lightning.io.limits import MAX_CHARACTERS, check_unpacked_size, open_archive
 
 _FAMILIES = {"p": "paragraph", "h": "paragraph", "span": "text", "a": "text"}
 _POINTS = re.compile(r"(\d+\.?\d*)pt")
@@ -30,7 +28,7 @@ PARAGRAPHS = ("p", "h")
 def read(file: InputFile) -> Document:
     check_unpacked_size(file.content, file.name, is_document=True)
     parser = etree.XMLParser(resolve_entities=False)
-    with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
+    with open_archive(file.content, file.name) as archive:
         has_styles = "styles.xml" in archive.namelist()
         names = ["styles.xml", "content.xml"] if has_styles else ["content.xml"]
         parts = [etree.fromstring(archive.read(name), parser) for name in names]
@@ -38,7 +36,7 @@ def read(file: InputFile) -> Document:
     pages = (attributes_of(p) for part in parts for p in part.iter("{*}page-layout-properties"))
     look = Look(is_on_colour=any(is_colour(page.get("background-color")) for page in pages))
     has_pictures = body.find(".//{*}image") is not None
-    return shown_document(_passages(body, look, _styles(parts), False), has_pictures)
+    return shown_document(_passages(body, look, _styles(parts), is_text=False), has_pictures)
 
 
 def tag_of(element: Any) -> str:
@@ -99,7 +97,8 @@ def _passages(
 def _look_within(element: Any, tag: str, look: Look, styles: Styles) -> Look:
     attributes = attributes_of(element)
     style = styles.get((_FAMILIES.get(tag, tag), attributes.get("style-name", "")), {})
-    if display := attributes.get("display" if tag == "section" else "") or style.get("display"):
+    of_section = attributes.get("display") if tag == "section" else None
+    if display := of_section or style.get("display"):
         look = look._replace(is_marked_hidden=display == "none")
     if tag == "hidden-text" and attributes.get("is-hidden") == "true":
         look = look._replace(is_marked_hidden=True)

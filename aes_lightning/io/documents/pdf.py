@@ -11,15 +11,9 @@ import pypdfium2
 from pypdfium2 import raw
 
 from aes_lightning.errors import InputError
+from aes_lightning.io import limits
 from aes_lightning.io.documents import HIDDEN_NOTE, Document, Look, is_white, only_pictures
 from aes_lightning.io.input_file import InputFile
-from aes_lightning.io.limits import (
-    MAX_PDF_OBJECTS,
-    check_essay_length,
-    check_object_count,
-    check_page_count,
-    check_pdf_size,
-)
 from aes_lightning.text.phrases import listed
 
 # PDFium may be called by one thread at a time, and a server reads in several.
@@ -34,25 +28,25 @@ _EVERYWHERE = (-1e9, -1e9, 1e9, 1e9)
 
 class _Page(NamedTuple):
     text: str
-    has_hidden: bool
-    is_picture: bool
+    has_hidden: bool = False
+    is_picture: bool = False
     """Whether it shows a scan or a photo, or letters drawn as shapes, and next to no text."""
-    is_recognised: bool
+    is_recognised: bool = False
     """Whether it is a scan, with the unseen text that a program made of it."""
 
 
 def read(file: InputFile) -> Document:
-    check_pdf_size(file.content, file.name)
+    limits.check_pdf_size(file.content, file.name)
     pages: list[_Page] = []
     count = 0
     with _PDFIUM, closing(pypdfium2.PdfDocument(file.content)) as document:
-        check_page_count(len(document), file.name)
+        limits.check_page_count(len(document), file.name)
         for page in document:
             with closing(page):
-                objects = list(islice(page.get_objects(), MAX_PDF_OBJECTS + 1))
-                check_object_count(count := count + len(objects), file.name)
+                objects = list(islice(page.get_objects(), limits.MAX_PDF_OBJECTS + 1))
+                limits.check_object_count(count := count + len(objects), file.name)
                 pages.append(_read_page(page, objects))
-            check_essay_length("\n".join(done.text for done in pages), file.name)
+            limits.check_essay_length("\n".join(done.text for done in pages), file.name)
     text = "\n\f".join(page.text for page in pages if not page.is_picture)
     pictures = [str(number) for number, page in enumerate(pages, start=1) if page.is_picture]
     if pictures and len(text.strip()) < _FEWEST_CHARACTERS:
@@ -62,14 +56,14 @@ def read(file: InputFile) -> Document:
             f"Cannot read {file.name}: its fonts do not say which letters they draw. Ask for the "
             "file that was typed."
         )
-    notes = {
-        HIDDEN_NOTE: any(page.has_hidden for page in pages),
-        f"A scan or a photo was not read, on page {listed(pictures)}.": bool(pictures),
-        "This is a scan, and a program's reading of it, which may have errors.": any(
-            page.is_recognised for page in pages
-        ),
-    }
-    return Document(text, tuple(note for note in notes if notes[note]))
+    notes = []
+    if any(page.has_hidden for page in pages):
+        notes.append(HIDDEN_NOTE)
+    if pictures:
+        notes.append(f"A scan or a photo was not read, on page {listed(pictures)}.")
+    if any(page.is_recognised for page in pages):
+        notes.append("This is a scan, and a program's reading of it, which may have errors.")
+    return Document(text, tuple(notes))
 
 
 def _read_page(page: Any, objects: list[Any]) -> _Page:
@@ -90,10 +84,10 @@ def _read_page(page: Any, objects: list[Any]) -> _Page:
     text = _text(page, page.get_bbox())
     is_bare = len(text.strip()) < _FEWEST_CHARACTERS
     if is_mostly_picture and is_bare and len(whole.strip()) >= _FEWEST_CHARACTERS:
-        return _Page(whole, False, False, True)
+        return _Page(whole, is_recognised=True)
     is_picture = is_bare and (is_mostly_picture or len(shapes) > 100)
     is_picture |= pictured > 0 and not whole.strip()
-    return _Page(text, "".join(text.split()) != "".join(whole.split()), is_picture, False)
+    return _Page(text, "".join(text.split()) != "".join(whole.split()), is_picture)
 
 
 def _text(page: Any, within: _Box) -> str:
@@ -107,14 +101,13 @@ def _look(text: Any, backdrops: list[_Box]) -> Look:
     mode = raw.FPDFTextObj_GetTextRenderMode(text)
     size = ctypes.c_float()
     raw.FPDFTextObj_GetFontSize(text, size)
-    scale = abs(_determinant(_matrix(text, text.get_matrix()))) ** 0.5
+    matrix = _matrix(text, text.get_matrix())
+    points = size.value * abs(matrix.a * matrix.d - matrix.b * matrix.c) ** 0.5
     is_unfilled = mode == raw.FPDF_TEXTRENDERMODE_FILL and is_white(colour)
     return Look(
         is_marked_hidden=mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE or opacity == 0,
         # A font that draws its own letters may have any size, so their height counts too.
-        size=size.value * scale
-        if size.value * scale > 4
-        else max(size.value * scale, _height(text)),
+        size=points if points > 4 else max(points, _height(text)),
         is_white=is_unfilled,
         is_on_colour=is_unfilled and any(_holds(box, _box(text)) for box in backdrops),
     )
@@ -137,10 +130,6 @@ def _matrix(shape: Any, matrix: Any) -> Any:
     while (shape := shape.container) is not None:
         matrix = matrix.multiply(shape.get_matrix())
     return matrix
-
-
-def _determinant(matrix: Any) -> float:
-    return float(matrix.a * matrix.d - matrix.b * matrix.c)
 
 
 def _box(shape: Any) -> _Box:

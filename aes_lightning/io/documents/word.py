@@ -1,6 +1,5 @@
 """DOCX: the text of a document's body, as it reads with its tracked changes accepted."""
 
-import io
 import posixpath
 import zipfile
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from docx.oxml import parse_xml
 
 from aes_lightning.io.documents import Document, Look, is_colour, is_white, shown_document
 from aes_lightning.io.input_file import InputFile
-from aes_lightning.io.limits import check_unpacked_size
+from aes_lightning.io.limits import check_unpacked_size, open_archive
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 # Deleted or moved text, the copy of a text box kept for old readers, and a paragraph's tab stops.
@@ -23,7 +22,7 @@ _LONGEST_STYLE_CHAIN = 20
 
 def read(file: InputFile) -> Document:
     check_unpacked_size(file.content, file.name, is_document=True)
-    with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
+    with open_archive(file.content, file.name) as archive:
         main = _linked(archive, "", "/officeDocument")
         root, part = parse_xml(archive.read(main)), _linked(archive, main, "/styles")
         styles = _styles_in(archive.read(part) if part else b"<none/>")

@@ -9,13 +9,7 @@ from itertools import islice
 from typing import Any
 
 from aes_lightning.errors import InputError, Notes
-from aes_lightning.io.headers import (
-    SEPARATORS,
-    TOP_ROWS,
-    Header,
-    find_separator,
-    no_header,
-)
+from aes_lightning.io.headers import SEPARATORS, TOP_ROWS, Header, find_separator, no_header
 from aes_lightning.io.input_file import InputFile, read_text
 from aes_lightning.io.limits import (
     MAX_CHARACTERS,

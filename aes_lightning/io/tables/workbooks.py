@@ -16,6 +16,7 @@ from lxml import etree
 from xlrd import compdoc
 
 from aes_lightning.errors import Choice, ChoiceError, InputError, Notes
+from aes_lightning.io import limits
 from aes_lightning.io.documents.odt import PARAGRAPHS, UNSEEN, attributes_of, spacing_of, tag_of
 from aes_lightning.io.headers import (
     PROSE_WORDS,
@@ -26,13 +27,6 @@ from aes_lightning.io.headers import (
     no_header,
 )
 from aes_lightning.io.input_file import InputFile, refusing_damage
-from aes_lightning.io.limits import (
-    check_cell_count,
-    check_file_size,
-    check_row_number,
-    check_unpacked_size,
-    open_archive,
-)
 from aes_lightning.io.rows import Row, Table, cell_text, gather, typical_words
 from aes_lightning.text.phrases import listed, name_key
 
@@ -140,21 +134,19 @@ def _may_hold_essays(header: Header, top: Sequence[Row]) -> bool:
 def _read_xlsx(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
     import openpyxl  # It is slow to import, and the other formats do without it.
 
-    check_unpacked_size(file.content, file.name)
+    limits.check_unpacked_size(file.content, file.name)
     unworked: list[str] = []
     # openpyxl warns of styles and extensions that it drops, none of which we read.
     with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
         # Twice, since a formula with no saved result would otherwise pass for an empty cell.
         books = [
-            openpyxl.load_workbook(io.BytesIO(file.content), True, data_only=only)
+            openpyxl.load_workbook(io.BytesIO(file.content), read_only=True, data_only=only)
             for only in (False, True)
         ]
         rows = partial(_xlsx_rows, books, file.name, unworked)
         sheets = [
-            _Sheet(
-                worksheet.title, worksheet.sheet_state == "visible", partial(rows, worksheet.title)
-            )
-            for worksheet in books[0].worksheets
+            _Sheet(each.title, each.sheet_state == "visible", partial(rows, each.title))
+            for each in books[0].worksheets
         ]
         table = _read_sheet(sheets, file.name, sheet, names, notes)
     if unworked:
@@ -182,8 +174,8 @@ def _xlsx_rows(books: Sequence[Any], name: str, unworked: list[str], title: str)
     count = 0
     for number, typed in enumerate(books[0][title].iter_rows(), start=1):
         count += len(typed) or 1
-        check_cell_count(count, name)
-        check_row_number(number, name)
+        limits.check_cell_count(count, name)
+        limits.check_row_number(number, name)
         cells = list(typed)
         if formulas := [column for column, cell in enumerate(cells) if cell.data_type == "f"]:
             worked = next(row for other, row in results if other == number)
@@ -196,8 +188,9 @@ def _xlsx_rows(books: Sequence[Any], name: str, unworked: list[str], title: str)
 
 
 def _read_ods(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
-    check_unpacked_size(file.content, file.name)
-    with open_archive(file.content, file.name) as archive, archive.open("content.xml") as markup:
+    limits.check_unpacked_size(file.content, file.name)
+    archive = limits.open_archive(file.content, file.name)
+    with archive, archive.open("content.xml") as markup:
         sheets = list(_ods_sheets(markup, file.name))
     return _read_sheet(sheets, file.name, sheet, names, notes)
 
@@ -225,15 +218,15 @@ def _ods_sheets(markup: Any, name: str) -> Iterator[_Sheet]:
         elif tag == "table-row" and row:
             cells += blank_rows + len(row) * times
             characters += sum(map(len, row)) * times
-            check_cell_count(cells, name)
-            check_file_size(characters, name)
-            check_row_number(rows := rows + blank_rows + times, name)
+            limits.check_cell_count(cells, name)
+            limits.check_file_size(characters, name)
+            limits.check_row_number(rows := rows + blank_rows + times, name)
             runs += [([], blank_rows), (row, times)]
             row, blank_cells, blank_rows = [], 0, 0
         elif tag == "table-row":
             blank_cells, blank_rows = 0, blank_rows + times
         elif text := _ods_cell(element, attributes):
-            check_cell_count(cells + len(row) + blank_cells + times, name)
+            limits.check_cell_count(cells + len(row) + blank_cells + times, name)
             row += [""] * blank_cells + [text] * times
             blank_cells = 0
         else:
@@ -280,7 +273,7 @@ def _read_xls(file: InputFile, sheet: str | None, names: Sequence[str], notes: N
     sheets, cells = [], 0
     for worksheet in book:
         cells += sum(worksheet.row_len(index) or 1 for index in range(worksheet.nrows))
-        check_cell_count(cells, file.name)
+        limits.check_cell_count(cells, file.name)
         sheets.append(
             _Sheet(worksheet.name, worksheet.visibility == 0, partial(_xls_rows, book, worksheet))
         )

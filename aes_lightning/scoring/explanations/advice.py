@@ -7,8 +7,7 @@ from itertools import islice
 from string import ascii_lowercase
 from typing import NamedTuple
 
-from aes_lightning.encoders import features
-from aes_lightning.encoders.features import marks_of
+from aes_lightning.encoders.features import LEAST_COMMON_SHARE, marks_of
 from aes_lightning.scoring.explanations import WORDING, Explanation, Sentence, Shortfall
 from aes_lightning.scoring.explanations.headings import measures_in
 from aes_lightning.text import english
@@ -232,7 +231,7 @@ def likely_misspellings(text: str, code: str | None = None) -> list[Span]:
     if language.code == ENGLISH:
         words = list(english.WORD.finditer(text))
         common = sum(_zipf(word[0].lower()) >= COMMON for word in words)
-        if common <= features.LEAST_COMMON_SHARE * len(words):
+        if common <= LEAST_COMMON_SHARE * len(words):
             return []
     else:
         words = list(WORD_ALONE.finditer(text))

@@ -11,10 +11,11 @@ import numpy as np
 
 from aes_lightning.core.results import Result, TraitResult
 from aes_lightning.core.rubric import Trait
-from aes_lightning.encoders.base import Floats, Omitting
+from aes_lightning.encoders.base import Omitting
 from aes_lightning.encoders.composite import side_by_side
 from aes_lightning.errors import InputError
 from aes_lightning.heads import HeadOutput, LinearHead
+from aes_lightning.metrics.agreement import Floats
 from aes_lightning.scoring.decoding import Decoder
 from aes_lightning.scoring.explanations import (
     OTHER,
@@ -62,11 +63,8 @@ class Explainer:
         self.judge = SentenceJudge(network, decoder, traits)
         self.named = NamedColumns.of(network, decoder, traits)
         self.is_typical = bool(norms or mean_scores or self.named)
-        self.bases = (
-            [of_trait.base for of_trait in norms]
-            if norms
-            else mean_scores or self._estimated_bases()
-        )
+        of_norms = [of_trait.base for of_trait in norms or ()]
+        self.bases = of_norms or mean_scores or self._estimated_bases()
         self.reasoners = []
         if (named := self.named) is not None:
             means = named.of_average_essay.tolist()
@@ -100,20 +98,19 @@ class Explainer:
                 further = {t.name: TraitExplanation(trait=t) for t in self.traits[1:]}
                 yield Explanation(trait=self.traits[0], traits=further, **about)
                 continue
-            essay = values[row].tolist(), self._measured(prepared[row])
+            measured = self.named.measured(prepared[row]).tolist() if self.named else []
+            essay = values[row].tolist(), measured
             by_trait = []
             for column, scored in enumerate(result.by_trait):
                 assert scored.score is not None
+                assert scored.raw is not None
+                total = unclipped[row, column].item()
                 if self.reasoners:
                     reasoner = self.reasoners[column]
                     reasons = list(reasoner.reasons(headed[column][row], *essay, scored.score))
                 else:
-                    rest = float(unclipped[row, column] - self.bases[column])
-                    reasons = [Reason(OTHER, rest, _NOT_SPLIT)]
-                assert scored.raw is not None
-                reasons += _clip_reason(
-                    scored.raw, unclipped[row, column].item(), self.traits[column]
-                )
+                    reasons = [Reason(OTHER, total - self.bases[column], _NOT_SPLIT)]
+                reasons += _clip_reason(scored.raw, total, self.traits[column])
                 by_trait.append(self._fields(column, scored, reasons, spans[row], points[row]))
             shortfalls = self.reasoners[0].shortfalls(*essay, result.score) if self.named else ()
             yield Explanation(
@@ -128,9 +125,6 @@ class Explainer:
                 base_is_typical=self.is_typical,
                 by_omission=self.judge.by_omission,
             )
-
-    def _measured(self, prepared: Any) -> list[float]:
-        return self.named.measured(prepared).tolist() if self.named else []
 
     def _fields(
         self,

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from aes_lightning.core.rubric import Trait
 from aes_lightning.encoders import Encoder
-from aes_lightning.encoders.base import Floats
 from aes_lightning.encoders.composite import prepared_side_by_side, side_by_side
 from aes_lightning.encoders.features import MISTAKES, Features, Length
 from aes_lightning.encoders.ngrams import CharacterNgrams
 from aes_lightning.encoders.pretrained.frozen import Frozen
 from aes_lightning.heads import LinearHead
+from aes_lightning.metrics.agreement import Floats
 from aes_lightning.scoring.decoding import Decoder
 from aes_lightning.scoring.explanations import (
     LENGTH,

@@ -7,6 +7,7 @@ from aes_lightning.text.prose.lines import (
     could_be_name,
     ends_sentence,
     has_sentence_words,
+    is_essay_length,
     is_personal,
     is_title_case,
     join_wrapped,
@@ -87,8 +88,6 @@ _MOST_HEADING_LINES = 12
 _MOST_HEADING_WORDS = 70
 _MOST_TITLES = 2
 _MOST_TITLE_WORDS = 16
-# In characters. Above a shorter text, a date or a name may be part of the answer.
-_SHORTEST_ESSAY = 100
 _TITLE_LABEL = re.compile(r"^(?:assignment|title|topic|essay title|subject) ?: ?", re.IGNORECASE)
 _ANSWER = re.compile(r"(?:yes|no|well|because|of course|maybe|th(?:at|is) (?:is|question))\b", re.I)
 
@@ -151,7 +150,7 @@ def _heading_length(lines: list[Line]) -> int:
     is_plainly_title = " " in top[end] and is_title_case(top[end])
     below = lines[end + 1].text
     is_carried_on = below[0].islower() or (top[end][-1] == "?" and bool(_ANSWER.match(below)))
-    return end + (is_plainly_title or not is_carried_on)
+    return end + 1 if is_plainly_title or not is_carried_on else end
 
 
 def _lines_above_prose(lines: list[Line]) -> list[str]:
@@ -166,9 +165,11 @@ def _lines_above_prose(lines: list[Line]) -> list[str]:
         if words > _MOST_HEADING_WORDS:
             break
         if not _kinds_of_field(text):
-            titles += not _is_label(text)
-            is_fit = _is_label(text) or (titles <= _MOST_TITLES and _is_title(text))
-            if not is_fit or _is_wrapped(lines, place):
+            if not _is_label(text):
+                titles += 1
+                if titles > _MOST_TITLES or not _is_title(text):
+                    break
+            if _is_wrapped(lines, place):
                 break
         top.append(text)
     return top
@@ -190,11 +191,13 @@ def _kinds_of_field(line: str) -> set[str]:
         if found:
             kinds.add(kind)
     is_labelled = bool(kinds & {"name", "label"})
+    most_uncapitalised = 2 if len(kinds) > 1 else 0
+    if is_labelled and line[-1] != ".":
+        most_uncapitalised = 4
     is_sentence = (
         has_sentence_words(rest.removesuffix(" I"))
         or len(words_of(rest)) > _MOST_OTHER_WORDS
-        or len(uncapitalised(rest))
-        > (4 if is_labelled and line[-1] != "." else 2 * (len(kinds) > 1))
+        or len(uncapitalised(rest)) > most_uncapitalised
     )
     # "Mr. Smith:" opens a letter.
     return set() if is_sentence or (line[-1] == ":" and not is_labelled) else kinds
@@ -212,7 +215,7 @@ def _prompt_length(lines: list[Line], start: int) -> int:
         return 0
     width = wrap_width(lines)
     is_label_alone = bool(_PROMPT_LABEL.fullmatch(lines[start].text))
-    first = start + is_label_alone
+    first = start + 1 if is_label_alone else start
     length = 0
     for end in range(first + 1, min(len(lines), first + _MOST_PROMPT_LINES) + 1):
         text, *further = join_wrapped(lines[first:end], width)
@@ -280,6 +283,6 @@ def _is_above_prose(lines: list[Line], start: int) -> bool:
 
 def _is_essay(lines: list[Line], start: int) -> bool:
     """Say whether enough text follows, and does not just finish the line above."""
-    if sum(len(line.text) for line in lines[start : start + _SHORTEST_ESSAY]) < _SHORTEST_ESSAY:
+    if not is_essay_length(lines[start:]):
         return False
     return start > 1 or not (lines[start].text[0].islower() and _is_wrapped(lines, 0))

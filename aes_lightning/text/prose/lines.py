@@ -27,6 +27,8 @@ _PREFIXES = ("con", "de", "dis", "en", "im", "in", "mis", "un")
 # Nearly any two or three letters are in a word list, so a short word must be a common one.
 _LEAST_FREQUENCY = {1: 1e-4, 2: 1e-4, 3: 2e-5}
 
+# In characters.
+_SHORTEST_ESSAY = 100
 # Verse is seldom this wide, so a longer line that stops in mid-sentence was wrapped.
 _WIDER_THAN_VERSE = 55
 _NARROWEST, _WIDEST = 15, 200
@@ -72,6 +74,12 @@ def lines_of(text: str) -> list[Line]:
                 starts_page = False
             after_blank = not words
     return lines
+
+
+def is_essay_length(lines: list[Line]) -> bool:
+    """Say whether there is so much text that a date, a name or a count beside it is no answer."""
+    # No line is empty, so further lines need not be counted.
+    return sum(len(line.text) for line in lines[:_SHORTEST_ESSAY]) >= _SHORTEST_ESSAY
 
 
 def ends_sentence(text: str) -> bool:
@@ -131,7 +139,7 @@ def could_be_name(text: str, essay: str) -> bool:
 
 def _is_inflected(word: str) -> bool:
     """Say whether a word has a form nearly as common as itself (`attitudes`). A name has none."""
-    frequencies = wordfreq.get_frequency_dict("en", "small")
+    frequencies = _frequencies("en")
     forms = [word + ending for ending in _INFLECTIONS]
     forms += [
         word.removesuffix(end) + e for end in _INFLECTIONS if word.endswith(end) for e in ("", "e")

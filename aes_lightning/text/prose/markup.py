@@ -109,7 +109,8 @@ def _answer(value: object) -> str | None:
     if value is None or isinstance(value, str):
         return value or ""
     if isinstance(value, dict):
-        value = [part for key, part in value.items() if key.casefold() in _TEXT_KEYS] or False
+        under_text_keys = [part for key, part in value.items() if key.casefold() in _TEXT_KEYS]
+        return _answer(under_text_keys) if under_text_keys else None
     if not isinstance(value, list):
         return None
     parts = [text for part in value if (text := _answer(part)) is not None]

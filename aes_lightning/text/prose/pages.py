@@ -8,6 +8,7 @@ from aes_lightning.text.prose.lines import (
     Line,
     ends_sentence,
     has_sentence_words,
+    is_essay_length,
     is_title_case,
     words_of,
 )
@@ -24,8 +25,7 @@ _PAGE_NUMBER = re.compile(
 )
 _Numbered = tuple[int, re.Match[str]]
 
-# In characters. Below a shorter text, a number of words may be the answer.
-_SHORTEST_ESSAY = 100
+# In characters.
 _LONGEST_COUNT = 50
 # A line as long as this that ends no sentence is carried on by the next.
 _SHORTEST_WRAPPED = 28
@@ -66,7 +66,7 @@ def split_page_marks(lines: list[Line]) -> tuple[list[Line], list[str]]:
 
 def split_word_count(lines: list[Line]) -> tuple[list[Line], list[str]]:
     """Split off a word count that is the last line, or that follows the last sentence."""
-    if sum(len(line.text) for line in lines[:_SHORTEST_ESSAY]) < _SHORTEST_ESSAY:
+    if not is_essay_length(lines):
         return lines, []
     *above, last = lines
     if above and WORD_COUNT.fullmatch(last.text):
@@ -114,7 +114,7 @@ def _is_out_of_place(lines: list[Line], place: int, head: str, count: int) -> bo
     if place == 0 and head:  # A surname, as in "Avery 1" above "Jordan Avery".
         return any(head in line.text[:_LONGEST_MARK].split()[1:4] for line in lines[1:3])
     # Any two of these signs will do.
-    if (not head) + (count > 1) + _at_page_edge(lines, place) >= 2:
+    if sum([not head, count > 1, _at_page_edge(lines, place)]) >= 2:
         return True
     if place == len(lines) - 1:
         return bool(head) and len(head.split()) == 1 and ends_sentence(lines[place - 1].text)

@@ -88,7 +88,8 @@ def _list_start(lines: list[Line]) -> int | None:
         if title and (line.after_blank or not line.text[0].islower()):
             if not title["vague"]:
                 return place
-            first = _wrapped_entries(lines[place + (not title["first"]) : place + 8])[:1]
+            start = place if title["first"] else place + 1
+            first = _wrapped_entries(lines[start : place + 8])[:1]
             if any(_sources_in(text) and _is_citation(text) for text in map(_joined, first)):
                 return place
     return None

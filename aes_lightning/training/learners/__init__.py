@@ -23,8 +23,9 @@ import torch
 from aes_lightning.core.essay import Essay
 from aes_lightning.core.rubric import Rubric
 from aes_lightning.encoders import fit_encoder
-from aes_lightning.encoders.base import Corpus, Floats, WordVectors, no_word_vectors
+from aes_lightning.encoders.base import Corpus, WordVectors, no_word_vectors
 from aes_lightning.heads import HEADS, HeadOutput
+from aes_lightning.metrics.agreement import Floats
 from aes_lightning.registry import learner_class
 from aes_lightning.scoring.decoding import Decoder
 from aes_lightning.scoring.explanations.named_columns import NamedColumns

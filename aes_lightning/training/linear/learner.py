@@ -15,8 +15,8 @@ from pydantic import Field, PositiveFloat
 
 from aes_lightning.core.essay import Essay
 from aes_lightning.encoders import Encoder
-from aes_lightning.encoders.base import Floats
 from aes_lightning.heads import HeadOutput, LinearHead
+from aes_lightning.metrics.agreement import Floats
 from aes_lightning.scoring.model import Network
 from aes_lightning.training.learners import (
     Curves,

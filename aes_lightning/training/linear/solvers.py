@@ -17,10 +17,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
-from aes_lightning.encoders.base import Encoder, Floats
+from aes_lightning.encoders.base import Encoder
 from aes_lightning.encoders.composite import side_by_side
 from aes_lightning.encoders.features import MISTAKES, Features
 from aes_lightning.errors import InputError
+from aes_lightning.metrics.agreement import Floats
 
 Mask = NDArray[np.bool_]
 
