@@ -12,7 +12,7 @@ from aes_lightning.encoders.pretrained.loading import (
     PretrainedSettings,
     exact_revision,
     load_pretrained,
-    windows,
+    window_encodings,
 )
 from aes_lightning.training.settings.composition import compose_settings
 from tests.running import read_json, read_rows, sample_rows, train_tiny
@@ -33,9 +33,10 @@ def test_windows_hold_every_token_once_and_are_of_like_length(words):
     settings = PretrainedSettings(model=MODELS[0], window=16)
     _, tokenizer = load_pretrained(settings, exact_revision(settings))
     text = " ".join([word for word in " ".join(TEXTS).split() if word.isalpha()][:words])
-    parts, whole = windows(tokenizer, text, 16), tokenizer.encode(text).ids
-    assert [token for part in parts for token in part[1:-1].tolist()] == whole[1:-1]
-    assert {(int(part[0]), int(part[-1])) for part in parts} == {(whole[0], whole[-1])}
+    parts = [window.ids for window in window_encodings(tokenizer, text, 16)]
+    whole = tokenizer.encode(text).ids
+    assert [token for part in parts for token in part[1:-1]] == whole[1:-1]
+    assert {(part[0], part[-1]) for part in parts} == {(whole[0], whole[-1])}
     assert max(map(len, parts)) <= 16
     assert len(parts) == -(-words // 14)
 
