@@ -14,7 +14,7 @@ from tests.running import COMMAND, read_json, sample_rows
 
 GUIDE = (Path(__file__).parents[2] / "docs/plugins.md").read_text(encoding="utf-8")
 HEAD = """
-from aes_lightning.heads.layers import RegressionHead
+from aes_lightning.heads import RegressionHead
 
 class Squashed(RegressionHead):
     name = "squashed"

@@ -362,8 +362,9 @@ def _in_int8(
         return Int8Model(settings, model.config.to_dict(), model.state_dict()), tokenizer
     folder = folder_of(settings, revision)
     with reading_files(folder):
-        model = Int8Model(settings, read_config(folder), read_weights(folder))
-        return model, load_tokenizer(folder)
+        config, weights = read_config(folder), read_weights(folder)
+        tokenizer = load_tokenizer(folder)
+        return Int8Model(settings, config, weights), tokenizer
 
 
 def freeze(model: nn.Module) -> nn.Module:
