@@ -8,12 +8,7 @@ from pathlib import Path
 import pandas as pd
 from few_essays import MAX_ERRORS, RESULTS
 
-from aes_lightning.evaluation.plot.figures import (
-    figure_with_panels,
-    legend_below,
-    line_style,
-    styled,
-)
+from aes_lightning.evaluation.plots import figure_with_panels, legend_below, line_style, styled
 
 PICTURE = Path(__file__).parents[1] / "docs/images/few-essays.png"
 

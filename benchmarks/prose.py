@@ -23,13 +23,13 @@ from prose_savings import SAVINGS, as_pdfs
 
 import aes_lightning
 from aes_lightning.cli.options import read_files
-from aes_lightning.experiments.agreement import figures_of
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.corpora.asap import AsapSource
 from aes_lightning.intake.sources import TableSource
 from aes_lightning.text.cleaning import clean
 from aes_lightning.text.prose import find_prose
 from aes_lightning.text.readings import READINGS
+from aes_lightning.training.agreement import figures_of
 from aes_lightning.training.fitting import fit
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.task import Task, load_task, make_task

@@ -51,8 +51,8 @@ hydra:
   output_subdir: null
   callbacks:
     early_check:
-      _target_: aes_lightning.cli.sweep.EarlyCheck
+      _target_: aes_lightning.cli.hydra_command.EarlyCheck
     failed_jobs:
-      _target_: aes_lightning.cli.sweep.FailedJobs
+      _target_: aes_lightning.cli.hydra_command.FailedJobs
   job:
     name: aes_lightning

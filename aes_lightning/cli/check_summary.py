@@ -1,6 +1,5 @@
 """The lines that `check` prints."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import median_low
@@ -19,8 +18,16 @@ from aes_lightning.text.phrases import counted, listed
 from aes_lightning.text.prose import find_prose
 from aes_lightning.text.repeats import duplicate_sets
 from aes_lightning.text.words import count_words
-from aes_lightning.training.splits import PARTS, Split
-from aes_lightning.training.task import FEWEST_GRADED, Task, count_causes, find_traits, make_task
+from aes_lightning.training.agreement import figures_of
+from aes_lightning.training.splits import Split
+from aes_lightning.training.task import (
+    FEWEST_GRADED,
+    Task,
+    count_causes,
+    find_traits,
+    known_scores,
+    make_task,
+)
 
 _MOST_ROWS = 20
 
@@ -96,7 +103,7 @@ def _graded_findings(source: TableSource, dataset: Dataset, rows: Sequence[Essay
         return
     for trait in task.traits:
         yield f"Scale of {trait.name}: {_in_words(trait)}"
-    yield "Split: " + ", ".join(f"{len(getattr(task.split, part)):,} {part}" for part in PARTS)
+    yield f"Split: {task.split.sizes}"
     qwk = _length_qwk(task, detect_language((essay.text for essay in essays), "prose").language)
     yield f"Length baseline: QWK {qwk:.3f} on dev, from word counts alone"
 
@@ -124,7 +131,7 @@ def _about_language(essays: Sequence[Essay]) -> Iterator[str]:
 
 def _score_counts(dataset: Dataset, column: int) -> str:
     essays, label = dataset.essays, (dataset.notations[column] or Notation({})).label
-    scores = _scores(essays, column)
+    scores = known_scores(essays, column)
     counts = listed(
         (f"{label(s)} ({count:,})" for s, count in sorted(Counter(scores).items())), 101
     )
@@ -136,7 +143,7 @@ def _scales_of_all(dataset: Dataset) -> Iterator[str]:
     """Infer the scales from all the scores, for a file that has no split."""
     for column, trait in enumerate(dataset.traits):
         try:
-            scale = infer_scale(_scores(dataset.essays, column), StatedScale())
+            scale = infer_scale(known_scores(dataset.essays, column), StatedScale())
         except InputError:
             scale = None
         shown = _in_words(dataset.trait(column, scale)) if scale else "unknown"
@@ -150,7 +157,7 @@ def _in_words(trait: Trait) -> str:
 def _suits_cross_validation(dataset: Dataset) -> bool:
     """Tell whether there are enough essays, with varied scores on one scale for each trait."""
     essays, columns = list(dataset.essays), range(len(dataset.traits))
-    if len(essays) < FEWEST_GRADED or any(len({*_scores(essays, c)}) < 2 for c in columns):
+    if len(essays) < FEWEST_GRADED or any(len({*known_scores(essays, c)}) < 2 for c in columns):
         return False
     try:
         with quiet_log():
@@ -160,13 +167,8 @@ def _suits_cross_validation(dataset: Dataset) -> bool:
     return True
 
 
-def _scores(essays: Sequence[Essay], column: int) -> list[float]:
-    return [essay.scores[column] for essay in essays if not math.isnan(essay.scores[column])]
-
-
 def _length_qwk(task: Task, language: str) -> float:
     # Imported here so that a report with no baseline doesn't wait for torch.
-    from aes_lightning.experiments.agreement import figures_of
     from aes_lightning.training.fitting import held_out_predictions
     from aes_lightning.training.settings.composition import compose_settings
 

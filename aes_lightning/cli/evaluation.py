@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from aes_lightning.cli import options
-from aes_lightning.cli.options import read_files
+from aes_lightning.cli.options import is_among, read_files, wrong_suffix
 from aes_lightning.core.essay import Essay
 from aes_lightning.errors import InputError, Notes, logged
 from aes_lightning.files import together, write_text
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.grades import StatedScale
-from aes_lightning.io.writing import Cell, check_folder, write_table
+from aes_lightning.io.writing import OUTPUT_SUFFIXES, Cell, check_folder, write_table
 from aes_lightning.text.phrases import counted, listed
 
 if TYPE_CHECKING:
@@ -35,10 +35,7 @@ def report(
         Path,
         typer.Argument(metavar="RUN|FILE", help="A run folder, or a table of scores or essays."),
     ],
-    output: Annotated[
-        Path,
-        typer.Option("-o", "--output", metavar="DIR", help="For report.html and summary.csv."),
-    ],
+    output: Annotated[Path, options.output("For report.html and summary.csv.", "DIR")],
     human: Annotated[str | None, options.column("The column of human scores.")] = None,
     system: Annotated[str | None, options.column("The column of the system's scores.")] = None,
     scorer: Annotated[
@@ -61,26 +58,24 @@ def report(
     low: Annotated[float | None, typer.Option(help="The scale's lowest score.")] = None,
     high: Annotated[float | None, typer.Option(help="The scale's highest score.")] = None,
     step: Annotated[float | None, typer.Option(help="The scale's step.")] = None,
-    pass_mark: Annotated[
-        str | None, typer.Option(metavar="SCORE", help="The lowest score or label that passes.")
-    ] = None,
-    max_error: Annotated[
-        float | None,
-        typer.Option(help="The share of passes and fails that may be wrong. By default, 0.05."),
-    ] = None,
+    pass_mark: options.PassMark = None,
+    max_error: options.MaxError = None,
     essays: Annotated[
         list[Path] | None,
         typer.Option(metavar="FILE", help="A run's essays, to quote them and give their rows."),
     ] = None,
 ) -> None:
     """Judge a scorer against human raters: on a run, on a file of scores, or on new essays."""
-    from aes_lightning.evaluation.report.page import PAGE, SUMMARY, check_output, write_report
+    from aes_lightning.evaluation.report.page import PAGE, SUMMARY, write_report
     from aes_lightning.evaluation.report.runs import run_ratings
     from aes_lightning.evaluation.report.tables import RatingsTable, table_ratings
 
     if not source.exists():
         raise InputError(f"There is no file or run folder {source}.")
-    check_output(output, [source, *(essays or ())])
+    for path in (output / PAGE, output / SUMMARY):
+        check_folder(path)
+        if is_among(path, [source, *(essays or ())]) or path.is_dir():
+            raise InputError(f"Cannot write {path}: it is the input or a folder. Give another -o.")
     mark = _pass_mark(pass_mark, max_error, can_decide=system is None)
     names = Columns(text, id_column, prompt, sheet, rater1=rater1, rater2=rater2, groups=group)
 
@@ -107,7 +102,8 @@ def report(
         if len(scorer or ()) > 2:
             raise InputError("Give --scorer once, or twice to compare two scorers.")
         stated = _stated_scale(low, high, step)
-        ladder = options.table_source([source], labels=labels).labels if labels else None
+        given_labels = {"files": [source], "labels": labels}
+        ladder = options.table_source(given_labels).labels if labels else None
         names = names._replace(score=[human] if system is None else [human, system])
         with logged(Notes()) as notes:
             table = RatingsTable(source, names, notes)
@@ -172,9 +168,7 @@ def table(
         list[Path],
         typer.Argument(metavar="DIR...", help="Folders to search, or files of results of record."),
     ],
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", help="A .md, .csv or .tex file to write.")
-    ] = None,
+    output: Annotated[Path | None, options.output("A .md, .csv or .tex file to write.")] = None,
     form: Annotated[
         Format | None,
         typer.Option("--format", help="Else by the extension. records: one line for each result."),
@@ -206,7 +200,7 @@ def table(
     inputs = find_inputs(paths)
     if output and output.is_dir():
         raise InputError(f"{output} is a folder. Name a file to write.")
-    if output and inputs.include(output):
+    if output and is_among(output, inputs.files):
         raise InputError(f"{output} is one of the files that the table reads. Name another output.")
 
     runs, remarks = tested_runs(inputs.runs)
@@ -226,11 +220,8 @@ def table(
     tests = named_comparisons(tables, *compare) if compare else map(usual_comparisons, tables)
     sections = list(zip(tables, tests, strict=True))
     if form is Format.CSV:
-        write_table(
-            output,
-            layout.SHEET_COLUMNS,
-            [line for s in sections for line in layout.sheet_lines(*s)],
-        )
+        lines = [line for section in sections for line in layout.sheet_lines(*section)]
+        write_table(output, layout.SHEET_COLUMNS, lines)
         return
     style = layout.LATEX if form is Format.LATEX else layout.MARKDOWN
     text = "\n\n".join(
@@ -252,9 +243,7 @@ def _format_of(output: Path | None) -> Format:
 
 def plot(
     paths: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Folders to search.")],
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="DIR", help="For the PNG and SVG files.")
-    ],
+    output: Annotated[Path, options.output("For the PNG and SVG files.", "DIR")],
     prompt: Annotated[
         str | None,
         typer.Option(
@@ -265,8 +254,7 @@ def plot(
     ] = None,
 ) -> None:
     """Draw learning curves, confusion matrices, essay vectors, and QWK against settings."""
-    from aes_lightning.evaluation.plot import figures_of
-    from aes_lightning.evaluation.plot.figures import save_figure, styled
+    from aes_lightning.evaluation.plots import figures_of, save_figure, styled
     from aes_lightning.evaluation.table.records import distinct_runs, find_inputs
 
     check_folder(output / "figure.png")
@@ -301,21 +289,19 @@ def copies(
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option(
-            "-o",
-            "--output",
-            help="A .csv, .tsv, .xlsx or .jsonl file to write, with a page of the same name that "
-            "shows the pairs side by side. Or an .html file, for the page alone.",
+        options.output(
+            "A .csv, .tsv, .xlsx or .jsonl file to write, with a page of the same name that "
+            "shows the pairs side by side. Or an .html file, for the page alone."
         ),
     ] = None,
 ) -> None:
     """Find pairs of essays that share passages, in spite of small edits."""
     # Imported here so that the other verbs don't wait for them.
     from aes_lightning.evaluation.copies.finding import find_overlap, source_texts
-    from aes_lightning.evaluation.copies.page import copies_page, page_path
+    from aes_lightning.evaluation.copies.page import copies_page
 
     sources = source or []
-    page = None if output is None else page_path(output, [*files, *sources])
+    page = None if output is None else _page_path(output, [*files, *sources])
     with logged(Notes()) as notes:
         quotable = [passage for path in sources for passage in source_texts(path, notes)]
     essays = read_files(files, Columns(text, id_column, sheet=sheet))
@@ -340,6 +326,31 @@ def copies(
         log.info("Add -o pairs.csv for a page, pairs.html, that shows the passages.")
     else:
         log.info(f"Wrote {page}." if output == page else f"Wrote {output} and {page}.")
+
+
+def _page_path(output: Path, inputs: Sequence[Path]) -> Path:
+    """Find where the page goes, and check both names, so that no work is lost to a wrong one."""
+    from aes_lightning.evaluation.copies.page import is_our_page
+
+    suffixes = (*OUTPUT_SUFFIXES, ".html")
+    if output.suffix.lower() not in suffixes:
+        raise wrong_suffix(output, suffixes)
+    page = output if output.suffix.lower() == ".html" else output.with_suffix(".html")
+    for path in (output, page):
+        if path.is_dir():
+            raise InputError(f"Cannot write {path}: it is a folder. Name another output.")
+        for given in filter(Path.exists, inputs):
+            if is_among(path, [given]):
+                raise InputError(f"{path} is one of the files to read. Name another output.")
+            if path.resolve().is_relative_to(given.resolve()):
+                raise InputError(
+                    f"{page} would later be read as one of the texts in {given}. Name an output "
+                    "outside that folder."
+                )
+    if page != output and page.exists() and not is_our_page(page):
+        raise InputError(f"The page would replace {page}, another file. Name another output.")
+    check_folder(output)
+    return page
 
 
 def _print_overlap(overlap: "Overlap", essays: Sequence[Essay]) -> None:

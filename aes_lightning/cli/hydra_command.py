@@ -1,29 +1,42 @@
-"""Training from the command line, under Hydra."""
+"""Training under Hydra: one run, and the callbacks that check a sweep and outlast its failures."""
 
+import logging
 import os
+import secrets
+import shutil
 import signal
 import sys
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
-from typing import NoReturn
+from subprocess import CalledProcessError
+from typing import Any, NoReturn
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
+from hydra.core.utils import JobReturn, JobStatus
+from hydra.experimental.callback import Callback
 from hydra.types import RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 from aes_lightning.cli.summary import summary
-from aes_lightning.console import show_log
+from aes_lightning.console import quiet_log, show_log
 from aes_lightning.errors import InputError, message_of
 from aes_lightning.experiments.run import train
-from aes_lightning.files import fingerprint
+from aes_lightning.files import fingerprint, write_text
 from aes_lightning.training.settings import CONF
 from aes_lightning.training.settings.composition import (
+    SEARCH_PATH,
     explaining_config_errors,
     for_hydra,
     settings_from,
     with_plugins,
 )
+from aes_lightning.training.settings.schema import PLACE
+
+log = logging.getLogger(__name__)
 
 
 def run_hydra() -> None:
@@ -84,3 +97,97 @@ def _stop(number: int, _: object) -> NoReturn:
         words = "Stopped. The same command goes on from the last whole epoch."
     os.write(2, f"\n{words}\n".encode())
     sys.exit(128 + number)
+
+
+def _is_search(config: DictConfig) -> bool:
+    return "optuna" in config.hydra.sweeper._target_
+
+
+class EarlyCheck(Callback):
+    def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
+        overrides = OverridesParser.create().parse_overrides(list(config.hydra.overrides.task))
+        try:
+            if _is_search(config):
+                _check_search(overrides)
+            else:
+                paths = [o for o in config.hydra.overrides.hydra if o.startswith(SEARCH_PATH)]
+                _check_one_job_can_start(overrides, paths)
+        except InputError as error:
+            # Hydra turns any other exception from a callback into a warning.
+            raise SystemExit(f"Error: {error}") from None
+
+
+def _check_search(overrides: list[Override]) -> None:
+    for key in (override.key_or_group for override in overrides if override.is_sweep_override()):
+        if key in PLACE or key.startswith("dataset"):
+            raise InputError(
+                f"A search would pick the {key} with the best QWK, as if it were a setting. "
+                f"Give one {key}, and sweep the best settings over the others afterwards."
+            )
+
+
+def _check_one_job_can_start(overrides: list[Override], search_path: list[str]) -> None:
+    """Say once a mistake that all jobs share. One that some have is theirs to fail with."""
+    choices = [
+        [f"{override.get_key_element()}={value}" for value in override.sweep_string_iterator()]
+        if override.is_sweep_override()
+        else [str(override.input_line)]
+        for override in overrides
+    ]
+    errors, unreadable = [], []
+    for job in product(*choices):
+        try:
+            with explaining_config_errors():
+                config = hydra.compose("config", [*job, *search_path], return_hydra_config=True)
+            source = settings_from(config, config.hydra).dataset
+            if source not in unreadable:
+                unreadable.append(source)
+                with quiet_log():
+                    source.read()
+                return
+        except InputError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+class FailedJobs(Callback):
+    """A copy runs with each job, perhaps on another node, so failures are noted in files."""
+
+    def __init__(self) -> None:
+        self.notes: Path | None = None
+
+    def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
+        self.notes = Path(config.hydra.sweep.dir).resolve() / f".failed-{secrets.token_hex(4)}"
+
+    def on_job_end(self, config: DictConfig, job_return: JobReturn, **_: Any) -> None:
+        if self.notes is None or job_return.status != JobStatus.FAILED:
+            return
+        # Hydra would raise the first failure and skip `on_multirun_end`. With no value instead, a
+        # plain sweep goes on, and a search counts a failed trial.
+        job_return.status = JobStatus.COMPLETED
+        error, job_return.return_value = job_return.return_value, None
+        if isinstance(error, CalledProcessError) and error.cmd[:2] == ["scontrol", "requeue"]:
+            # submitit's request fails when Slurm is already requeueing a pre-empted job. Ending
+            # with no result leaves the sweep waiting for the job's next turn.
+            raise SystemExit(f"Pre-empted: {error}")
+        is_expected = isinstance(error, InputError | OSError)
+        cause = message_of(error)
+        log.error(f"Failed: {cause}", exc_info=None if is_expected else error)
+        number, overrides = config.hydra.job.num, " ".join(job_return.overrides or [])
+        write_text(self.notes / f"{number:06}.txt", f"  Job {number} ({overrides}): {cause}")
+
+    def on_multirun_end(self, config: DictConfig, **_: Any) -> None:
+        assert self.notes is not None
+        failures = [note.read_text(encoding="utf-8") for note in sorted(self.notes.glob("*.txt"))]
+        shutil.rmtree(self.notes, ignore_errors=True)
+        listing = "\n".join([f"{len(failures)} of the sweep's jobs failed:", *failures])
+        if _is_search(config):
+            # Finding settings that fail is part of a search's job.
+            if failures:
+                log.warning(listing)
+            best: Any = OmegaConf.load(self.notes.with_name("optimization_results.yaml"))
+            settings = " ".join(f"{key}={value}" for key, value in best.best_params.items())
+            print(f"Best dev QWK: {best.best_value:.3f}, with {settings}")
+        elif failures:
+            # Hydra turns any other exception from a callback into a warning.
+            raise SystemExit(f"Error: {listing}")

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from aes_lightning.cli.options import is_among
 from aes_lightning.core.essay import Essay, Grade
 from aes_lightning.core.results import Result
 from aes_lightning.core.rubric import Rubric
@@ -29,9 +30,7 @@ def check_copy(output: Path | None, gradebook: Path, files: Sequence[Path]) -> N
         if suffix in (".xlsx", ".xlsm"):
             raise InputError(f"Name the filled copy of {gradebook} with -o, as in -o out{suffix}.")
         return
-    if output.exists() and any(
-        path.exists() and output.samefile(path) for path in (gradebook, *files)
-    ):
+    if is_among(output, [gradebook, *files]):
         raise InputError(f"{output} is one of the inputs. Name another file for the filled copy.")
     if output.is_dir() or output.suffix.lower() != suffix:
         raise InputError(

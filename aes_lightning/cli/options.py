@@ -1,6 +1,6 @@
-"""The arguments and options that verbs share."""
+"""The arguments and options that verbs share, and the checks of where they write."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,6 +10,7 @@ from aes_lightning.core.essay import Essay
 from aes_lightning.errors import InputError, Notes, logged
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.reader import read_essays
+from aes_lightning.io.writing import OUTPUT_SUFFIXES
 
 if TYPE_CHECKING:
     from aes_lightning.intake.sources import TableSource
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
 
 def column(about: str) -> Any:
     return typer.Option(metavar="COL", help=about)
+
+
+def output(about: str, metavar: str | None = None) -> Any:
+    return typer.Option("-o", "--output", metavar=metavar, help=about)
 
 
 def _of_scale(about: str) -> Any:
@@ -39,6 +44,15 @@ Device = Annotated[
     str, typer.Option(metavar="auto|cpu|gpu", help="Where a model in fp32 reads the essays.")
 ]
 PromptName = Annotated[str | None, typer.Option(metavar="NAME", help="The prompt of every essay.")]
+PassMark = Annotated[
+    str | None, typer.Option(metavar="SCORE", help="The lowest score or label that passes.")
+]
+MaxError = Annotated[
+    float | None,
+    typer.Option(
+        metavar="SHARE", help="The share of passes and fails that may be wrong: 0.05 if not given."
+    ),
+]
 
 # Those of `check` and `train`, which `table_source` takes.
 Score = Annotated[list[str] | None, column("A column of scores. Repeat it for further traits.")]
@@ -65,51 +79,24 @@ High = Annotated[list[float] | None, _of_scale("The scale's highest score.")]
 Step = Annotated[list[float] | None, _of_scale("The step between its scores.")]
 
 
-def table_source(
-    files: Sequence[Path],
-    *,
-    text: Text = None,
-    score: Score = None,
-    id_column: Id = None,
-    grades: Grades = None,
-    labels: Labels = None,
-    prompt: Prompt = None,
-    student: Student = None,
-    split: Split = None,
-    rater1: Rater1 = None,
-    rater2: Rater2 = None,
-    group: Group = None,
-    sheet: Sheet = None,
-    low: Low = None,
-    high: High = None,
-    step: Step = None,
-) -> "TableSource":
-    """Make the `dataset=table` that these options stand for."""
+def table_source(given: Mapping[str, Any]) -> "TableSource":
+    """Make the `dataset=table` that a verb's options stand for, from their values by name."""
     # Imported here so that the other verbs don't wait for them.
     from pydantic import ValidationError
 
     from aes_lightning.intake.sources import TableSource
 
-    scale = {"low": low, "high": high, "step": step}
-    keys = {
+    path, *more_paths = given["files"]
+    columns = ("text", "prompt", "student", "split", "rater1", "rater2")
+    scale = {key: list(given[key]) for key in ("low", "high", "step") if given.get(key)}
+    keys = {key: given.get(key) for key in (*columns, "grades", "labels", "sheet")} | {
         "name": "table",
-        "path": files[0],
-        "more_paths": list(files[1:]) or None,
-        "grades": grades,
-        "labels": labels,
-        "sheet": sheet,
-        "text": text,
-        "score": score or None,
-        "id": id_column,
-        "prompt": prompt,
-        "student": student,
-        "split": split,
-        "rater1": rater1,
-        "rater2": rater2,
-        "groups": group or None,
-        "scale": {
-            key: given if len(given) > 1 else given[0] for key, given in scale.items() if given
-        },
+        "path": path,
+        "more_paths": more_paths or None,
+        "score": list(given.get("score") or ()) or None,
+        "id": given.get("id_column"),
+        "groups": list(given.get("group") or ()) or None,
+        "scale": {key: values if len(values) > 1 else values[0] for key, values in scale.items()},
     }
     try:
         return TableSource.model_validate(keys)
@@ -124,3 +111,14 @@ def read_files(paths: Sequence[Path], names: Columns) -> list[Essay]:
     """Read the essays to score, and show the reader's notes on the terminal."""
     with logged(Notes()) as notes:
         return read_essays(paths, names, notes)
+
+
+def is_among(path: Path, files: Iterable[Path]) -> bool:
+    """Say whether `path` is one of these files, under whatever name or link."""
+    return path.exists() and any(file.exists() and path.samefile(file) for file in files)
+
+
+def wrong_suffix(path: Path, suffixes: Sequence[str] = OUTPUT_SUFFIXES) -> InputError:
+    return InputError(
+        f"Cannot write {path}: name a file that ends in one of {', '.join(suffixes)}."
+    )

@@ -2,18 +2,18 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, track
+from rich.progress import MofNCompleteColumn, Progress
 
 import aes_lightning
 from aes_lightning.cli import options
-from aes_lightning.cli.options import read_files
+from aes_lightning.cli.options import is_among, read_files, wrong_suffix
 from aes_lightning.core.essay import Essay
 from aes_lightning.core.results import Result
 from aes_lightning.errors import InputError, Notes, logged
@@ -26,6 +26,7 @@ from aes_lightning.text.phrases import counted, listed, name_key
 log = logging.getLogger(__name__)
 
 _AT_ONCE = 64
+_Item = TypeVar("_Item")
 
 
 def score(
@@ -43,17 +44,8 @@ def score(
     notes: Annotated[
         bool, typer.Option("--notes", help="Add what was set aside or went wrong for each essay.")
     ] = False,
-    pass_mark: Annotated[
-        str | None,
-        typer.Option(metavar="SCORE", help="The lowest score or label that passes."),
-    ] = None,
-    max_error: Annotated[
-        float | None,
-        typer.Option(
-            metavar="SHARE",
-            help="The share of passes and fails that may be wrong: 0.05 if not given.",
-        ),
-    ] = None,
+    pass_mark: options.PassMark = None,
+    max_error: options.MaxError = None,
     into: Annotated[
         Path | None,
         typer.Option(metavar="GRADEBOOK", help="Write a filled copy of this CSV or XLSX instead."),
@@ -61,8 +53,7 @@ def score(
     column: Annotated[str | None, options.column("The gradebook's column to fill.")] = None,
     device: options.Device = "auto",
     output: Annotated[
-        Path | None,
-        typer.Option("-o", "--output", help="A .csv, .tsv, .xlsx or .jsonl file to write."),
+        Path | None, options.output("A .csv, .tsv, .xlsx or .jsonl file to write.")
     ] = None,
 ) -> None:
     """Score essays: one row for each, in the order given."""
@@ -76,32 +67,34 @@ def score(
             raise InputError("--into adds no column, so leave out --keep, --keep-all and --notes.")
         into_gradebook.check_copy(output, into, files)
     elif output is not None:
-        check_output(output, files)
+        _check_output(output, files)
     names = Columns(text, id_column, prompt, sheet)
-    marker, essays = marker_and_essays(scorer, files, names, prompt_name, device)
+    marker, essays = _marker_and_essays(scorer, files, names, prompt_name, device)
     with logged(Notes()) as said:
         kept = kept_columns(essays, None if keep_all else keep or [], said)
     marker = marker.with_extras(Extras(kept, notes, pass_mark, max_error))
-    coming = marker.results(essays, BATCH_ESSAYS)
+    coming = _with_progress("Scoring", essays, marker.results(essays, BATCH_ESSAYS))
 
     if into is not None and column is not None:
         rubric = marker.rubric_for(essays)
         target = into_gradebook.open_gradebook(into, column, essays, rubric, files, names)
-        into_gradebook.write_copy(target, _with_progress(essays, coming), output)
+        into_gradebook.write_copy(target, list(coming), output)
         return
-    scored = _with_progress(essays, coming)
+    scored = list(coming)
     write_table(output, marker.columns, [marker.row(*pair) for pair in scored], for_excel=True)
     _sum_up(scored, marker)
     if output is not None:
         log.info(f"Wrote {counted(len(scored), 'row')} to {output}.")
 
 
-def _with_progress(essays: Sequence[Essay], coming: Iterable[Result]) -> list[tuple[Essay, Result]]:
+def _with_progress(
+    doing: str, essays: Sequence[Essay], coming: Iterable[_Item]
+) -> Iterator[tuple[Essay, _Item]]:
+    """Pair each essay with what comes for it, and show a bar meanwhile."""
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
-        results = list(progress.track(coming, len(essays), description="Scoring"))
-    return list(zip(essays, results, strict=True))
+        yield from zip(essays, progress.track(coming, len(essays), description=doing), strict=True)
 
 
 def _sum_up(scored: Sequence[tuple[Essay, Result]], marker: Marker) -> None:
@@ -126,9 +119,7 @@ def _sum_up(scored: Sequence[tuple[Essay, Result]], marker: Marker) -> None:
 def explain(
     scorer: options.Scorer,
     files: options.Files,
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="DIR", help="The folder for the pages.")
-    ],
+    output: Annotated[Path, options.output("The folder for the pages.", "DIR")],
     text: options.Text = None,
     id_column: options.Id = None,
     prompt: options.Prompt = None,
@@ -146,17 +137,13 @@ def explain(
         raise InputError(f"In {output}, the pages would later be read as essays. Name another.")
     if index.exists() and not pages.is_our_page(index):
         raise InputError(f"{index} was not written by explain. Name another folder.")
-    if lines.exists() and any(file.exists() and lines.samefile(file) for file in files):
+    if is_among(lines, files):
         raise InputError(f"{lines} is one of the files to explain. Name another folder.")
     names = Columns(text, id_column, prompt, sheet)
-    marker, essays = marker_and_essays(scorer, files, names, prompt_name, device)
+    marker, essays = _marker_and_essays(scorer, files, names, prompt_name, device)
 
-    coming = zip(essays, marker.explanations(essays, _AT_ONCE), strict=True)
-    console = Console(stderr=True)
-    shown = track(
-        coming, "Explaining", len(essays), console=console, disable=not console.is_terminal
-    )
-    pages.write_explanations(output, shown)
+    coming = _with_progress("Explaining", essays, marker.explanations(essays, _AT_ONCE))
+    pages.write_explanations(output, coming)
     if unscored := sum(not essay.text for essay in essays):
         log.warning(f"No score for {counted(unscored, 'essay')} with no text that could be read.")
     log.info(f"Wrote a page for each of {counted(len(essays), 'essay')}. Open {index}.")
@@ -173,15 +160,13 @@ def probe(
     prompt_name: options.PromptName = None,
     sheet: options.Sheet = None,
     device: options.Device = "auto",
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", help="A file to write, as for score.")
-    ] = None,
+    output: Annotated[Path | None, options.output("A file to write, as for score.")] = None,
 ) -> None:
     """Game essays in five ways, and show how far the score moves and how many are flagged."""
     if output is not None:
-        check_output(output, [file])
+        _check_output(output, [file])
     names = Columns(text, id_column, prompt, sheet)
-    marker, essays = marker_and_essays(scorer, [file], names, prompt_name, device)
+    marker, essays = _marker_and_essays(scorer, [file], names, prompt_name, device)
     loaded = marker.scorer
 
     # Where scales differ by prompt, a mean over prompts would mean nothing.
@@ -206,12 +191,8 @@ def probe(
     write_table(output, [*Effect._fields, "scale", "prompt"], rows, for_excel=True)
 
 
-def marker_and_essays(
-    scorer: Path,
-    files: Sequence[Path],
-    names: Columns,
-    prompt_name: str | None,
-    device: str,
+def _marker_and_essays(
+    scorer: Path, files: Sequence[Path], names: Columns, prompt_name: str | None, device: str
 ) -> tuple[Marker, list[Essay]]:
     if names.prompt is not None and prompt_name is not None:
         raise InputError("--prompt names a column and --prompt-name a prompt. Give one of them.")
@@ -228,12 +209,10 @@ def marker_and_essays(
     return marker, essays
 
 
-def check_output(output: Path, files: Sequence[Path]) -> None:
+def _check_output(output: Path, files: Sequence[Path]) -> None:
     """Refuse a wrong output before any essay is scored, so that no work is lost to it."""
-    if output.exists() and any(file.exists() and output.samefile(file) for file in files):
+    if is_among(output, files):
         raise InputError(f"{output} is one of the files to score. Name another output.")
     if output.is_dir() or output.suffix.lower() not in OUTPUT_SUFFIXES:
-        raise InputError(
-            f"Cannot write {output}: name a file that ends in one of {', '.join(OUTPUT_SUFFIXES)}."
-        )
+        raise wrong_suffix(output)
     check_folder(output)

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from aes_lightning.core.results import Agreement
-from aes_lightning.experiments.agreement import sentences_of, warning_of
 from aes_lightning.experiments.run_folder import SCORES, TO_GRADE
 from aes_lightning.text.phrases import counted
+from aes_lightning.training.agreement import sentences_of, warning_of
 
 _BESIDE = {
     "pretrained": "Before the RL phase",

@@ -14,10 +14,9 @@ from aes_lightning.io.writing import check_folder
 
 
 def train(
+    context: typer.Context,
     files: options.Files,
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to keep it all in.")
-    ],
+    output: Annotated[Path, options.output("The folder to keep it all in.", "DIR")],
     text: options.Text = None,
     score: options.Score = None,
     id_column: options.Id = None,
@@ -47,24 +46,7 @@ def train(
     from aes_lightning.experiments import run
     from aes_lightning.training.settings.composition import compose_settings
 
-    source = options.table_source(
-        files,
-        text=text,
-        score=score,
-        id_column=id_column,
-        grades=grades,
-        labels=labels,
-        prompt=prompt,
-        student=student,
-        split=split,
-        rater1=rater1,
-        rater2=rater2,
-        group=group,
-        sheet=sheet,
-        low=low,
-        high=high,
-        step=step,
-    )
+    source = options.table_source(context.params)
     check_folder(output / "file")
     # A file's own split is a wish to be tested on just those essays.
     protocol = "protocol=cv" if split is None else "score_ungraded=true"
@@ -75,6 +57,7 @@ def train(
 
 
 def check(
+    context: typer.Context,
     files: options.Files,
     text: options.Text = None,
     score: options.Score = None,
@@ -96,31 +79,13 @@ def check(
     # Imported here so that the other verbs don't wait for it.
     from aes_lightning.cli.check_summary import findings
 
-    source = options.table_source(
-        files,
-        text=text,
-        score=score,
-        id_column=id_column,
-        grades=grades,
-        labels=labels,
-        prompt=prompt,
-        student=student,
-        split=split,
-        rater1=rater1,
-        rater2=rater2,
-        group=group,
-        sheet=sheet,
-        low=low,
-        high=high,
-        step=step,
-    )
-    for line in findings(source):
+    for line in findings(options.table_source(context.params)):
         print(line, flush=True)
 
 
 def combine(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Finished run folders.")],
-    output: Annotated[Path, typer.Option("-o", "--output", help="The run folder to write.")],
+    output: Annotated[Path, options.output("The run folder to write.")],
 ) -> None:
     """Make one scorer of several runs: an ensemble for each prompt, chosen by prompt."""
     from aes_lightning.experiments.combine import combine_runs

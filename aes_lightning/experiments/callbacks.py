@@ -26,8 +26,9 @@ class Curves(Callback):
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         # A killed run's last epochs may never have left W&B's buffer.
-        for row in self.rows if trainer.is_global_zero else []:
-            self.on_epoch(row)
+        if trainer.is_global_zero:
+            for row in self.rows:
+                self.on_epoch(row)
 
     def on_train_epoch_start(self, trainer: Trainer, module: LightningModule) -> None:
         callbacks = getattr(trainer, "callbacks", [])

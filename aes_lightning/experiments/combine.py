@@ -17,7 +17,6 @@ from aes_lightning.encoders import config_of
 from aes_lightning.encoders.base import Encoder
 from aes_lightning.encoders.composite import Concat, EnsembleMember
 from aes_lightning.errors import InputError
-from aes_lightning.experiments.agreement import figures_by_part
 from aes_lightning.experiments.resuming import begin, code_version, is_finished, locked
 from aes_lightning.experiments.run_folder import (
     LENGTH,
@@ -39,6 +38,7 @@ from aes_lightning.scoring.model import Network
 from aes_lightning.scoring.scorer import ByPrompt, Scorer
 from aes_lightning.text.phrases import name_key
 from aes_lightning.text.readings import ReadingName
+from aes_lightning.training.agreement import figures_by_part
 
 _SAME_ESSAYS = ("id", "prompt", "split", "trait", "human")
 

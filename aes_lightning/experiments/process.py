@@ -8,25 +8,28 @@ each gets its own GPU and memory, and a crash ends only that job.
 import getpass
 import logging
 import os
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Iterator, Sequence
+import traceback
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import torch
 from filelock import FileLock, Timeout
 
-from aes_lightning.errors import InputError
+from aes_lightning.errors import InputError, message_of
 from aes_lightning.experiments.run_folder import METRICS
 from aes_lightning.files import fingerprint
 from aes_lightning.training import hardware
 from aes_lightning.training.settings.schema import Settings
 
 # Marks the worker's last words among whatever libraries print.
-FAILED = "aes_lightning failed: "
+_FAILED = "aes_lightning failed: "
 
 log = logging.getLogger(__name__)
 
@@ -44,13 +47,7 @@ def train_apart(settings: Settings, folder: Path, log_prefix: str) -> None:
             count = hardware.count_devices(settings.trainer)
             taken = held.enter_context(claimed(visible_gpus(), count))
             environment["CUDA_VISIBLE_DEVICES"] = ",".join(taken)
-        command = [
-            sys.executable,
-            "-m",
-            "aes_lightning.experiments.worker",
-            str(folder),
-            log_prefix,
-        ]
+        command = [sys.executable, "-m", "aes_lightning.experiments.run", str(folder), log_prefix]
         # A file, since a pipe would not end while a rank still waited for one that had failed.
         output = held.enter_context(tempfile.TemporaryFile())
         # Leaving this block closes the worker's input, and every rank ends when that does.
@@ -61,9 +58,56 @@ def train_apart(settings: Settings, folder: Path, log_prefix: str) -> None:
         output.seek(0)
         printed = output.read().decode(errors="replace").splitlines()
     if not (folder / METRICS).exists():
-        causes = [line.removeprefix(FAILED) for line in printed if line.startswith(FAILED)]
+        causes = [line.removeprefix(_FAILED) for line in printed if line.startswith(_FAILED)]
         ending = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
         raise InputError(causes[0] if causes else f"The process training {folder} {ending}.")
+
+
+def run_as_worker(work: Callable[[Path, str], None]) -> None:
+    """Be the process that `train_apart` starts, and tell it the cause of any failure."""
+    _live_as_long_as_the_parent()
+    try:
+        work(Path(sys.argv[1]), sys.argv[2])
+    except Exception as error:
+        cause = message_of(error)
+        if not isinstance(error, InputError | OSError):
+            traceback.print_exc()
+            cause = f"{type(error).__name__}: {error}"
+        os.write(sys.stdout.fileno(), f"\n{_FAILED}{' '.join(cause.split())}\n".encode())
+        os._exit(1)  # An orderly exit would wait for the other ranks.
+
+
+def _live_as_long_as_the_parent() -> None:
+    """End with the parent, which holds the folder's lock, and decides what a signal means.
+
+    Slurm signals every process of a pre-empted job. Dying of that would make the job look failed
+    before its parent could requeue it.
+    """
+    for name in ("SIGINT", "SIGTERM", "SIGUSR2"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
+
+    def watch() -> None:
+        while not has_ended(sys.stdin.fileno()):
+            time.sleep(0.1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def has_ended(pipe: int) -> bool:
+    """Say whether the parent's end is closed."""
+    if sys.platform == "win32":
+        # There, a thread that waits in a read blocks the start of child processes and libraries.
+        import _winapi
+        import msvcrt
+
+        try:
+            _winapi.PeekNamedPipe(msvcrt.get_osfhandle(pipe))
+        except OSError:
+            return True
+        return False
+    return not os.read(pipe, 1)
 
 
 def visible_gpus() -> list[str]:

@@ -214,8 +214,6 @@ def code_version() -> Code:
     commit = ""
     if (_PACKAGE.parent / ".git").exists():
         describe = ["git", "describe", "--always", "--dirty", "--exclude=*"]
-        try:
+        with suppress(OSError, subprocess.CalledProcessError):
             commit = subprocess.check_output(describe, cwd=_PACKAGE, text=True).strip()
-        except (OSError, subprocess.CalledProcessError):
-            commit = ""
     return Code(version=version("aes_lightning"), source=fingerprint(sources), commit=commit)

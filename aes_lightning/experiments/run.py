@@ -1,7 +1,11 @@
-"""One run, from its settings to its folder of results."""
+"""One run, from its settings to its folder of results.
+
+A run that needs a process of its own gets `python -m aes_lightning.experiments.run FOLDER PREFIX`.
+"""
 
 import logging
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -10,8 +14,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from aes_lightning.experiments.agreement import figures_by_part
-from aes_lightning.experiments.process import train_apart
+from aes_lightning.console import quiet_log, show_log
+from aes_lightning.errors import InputError
+from aes_lightning.experiments.process import run_as_worker, train_apart
 from aes_lightning.experiments.resuming import (
     begin,
     describe_run,
@@ -19,6 +24,7 @@ from aes_lightning.experiments.resuming import (
     folder_name,
     is_finished,
     locked,
+    note_code,
 )
 from aes_lightning.experiments.run_folder import (
     BESIDE,
@@ -29,6 +35,8 @@ from aes_lightning.experiments.run_folder import (
     SCORER,
     SCORES,
     TO_GRADE,
+    read_config,
+    read_description,
     read_metrics,
     write_config,
     write_curves,
@@ -41,13 +49,14 @@ from aes_lightning.io.writing import write_table
 from aes_lightning.scoring.marking import Marker
 from aes_lightning.scoring.model import Network
 from aes_lightning.training import hardware
+from aes_lightning.training.agreement import figures_by_part
 from aes_lightning.training.fitting import Fitted, fit
 from aes_lightning.training.settings.schema import Settings, WandbLogger
 from aes_lightning.training.splits import PARTS
 from aes_lightning.training.task import Task
 from aes_lightning.training.ways_in import task_of
 
-log = logging.getLogger(__name__)
+log = logging.getLogger(__package__)  # In that process, `__name__` is "__main__".
 
 # `x, y` are from a PCA of all these essays, and `prompt_x, prompt_y` from one of each prompt's.
 PROJECTION_COLUMNS = ("id", "prompt", "split", "human", "x", "y", "prompt_x", "prompt_y")
@@ -80,21 +89,39 @@ def train(
                 if job_prefix or devices > 1:
                     train_apart(settings, folder, job_prefix)
                 else:
-                    fit_and_record(settings, task, folder)
+                    _fit_and_record(settings, task, folder)
     drop_checkpoint(folder)
     return folder, read_metrics(folder)
 
 
-def fit_and_record(settings: Settings, task: Task, folder: Path) -> None:
+def _train_as_worker(folder: Path, log_prefix: str) -> None:
+    """Train the run that `train` has begun in `folder`. Only the first rank records it."""
+    settings = Settings(**read_config(folder))
+    is_first_rank = os.environ.get("LOCAL_RANK", "0") == "0"
+    with quiet_log():
+        task = task_of(settings)
+        run = describe_run(settings, task)
+        if run.id != read_description(folder).id:
+            raise InputError(f"The data of {folder} changed while its run was starting.")
+        if not is_first_rank:
+            _fit_in(folder, settings, task, Tracker())
+            return
+        # Again, since the code on disk may have changed since the sweep's process imported it.
+        note_code(folder, run)
+    show_log(log_prefix)
+    _fit_and_record(settings, task, folder)
+
+
+def _fit_and_record(settings: Settings, task: Task, folder: Path) -> None:
     with tracking(settings, task, folder) as tracker:
-        fitted = fit_in(folder, settings, task, tracker)
+        fitted = _fit_in(folder, settings, task, tracker)
         with together():
             metrics = _record(fitted, settings, task, folder)
         write_metrics(folder, metrics)
         tracker.log_results(metrics, fitted.predictions)
 
 
-def fit_in(folder: Path, settings: Settings, task: Task, tracker: Tracker) -> Fitted:
+def _fit_in(folder: Path, settings: Settings, task: Task, tracker: Tracker) -> Fitted:
     """Fit, with a checkpoint and the curves kept in `folder` after each epoch."""
     hardware.tune_allocator()
     if not settings.objective.trains_by_epochs:
@@ -137,7 +164,7 @@ def _describe(settings: Settings, task: Task, folder: Path) -> None:
     if task.left_out:
         write_table(folder / LEFT_OUT, ["place", "id", "cause"], task.left_out)
         log.info(f"The rows that were left out are listed in {folder / LEFT_OUT}.")
-    sizes = ", ".join(f"{len(getattr(task.split, part)):,} {part}" for part in PARTS)
+    sizes = task.split.sizes
     if settings.protocol == "cv":
         sizes = f"{len(task.split.train):,} graded and {len(task.ungraded):,} ungraded"
     scales = "; ".join(f"{trait.name} is scored {trait.span}" for trait in task.traits)
@@ -184,3 +211,7 @@ def _components(vectors: NDArray[np.float32]) -> NDArray[np.float64]:
 
     directions, spreads, _ = randomized_svd(vectors - vectors.mean(0), 2, random_state=0)
     return np.pad(directions * spreads, [(0, 0), (0, 2 - len(spreads))]).astype(np.float64)
+
+
+if __name__ == "__main__":
+    run_as_worker(_train_as_worker)

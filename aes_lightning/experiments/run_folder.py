@@ -186,15 +186,11 @@ def write_predictions(path: Path, predictions: Predictions) -> None:
 
 def read_predictions(path: Path) -> Predictions:
     extras = [name for name in read_header(path) if name not in PREDICTION_COLUMNS]
-    names, predictions = [*PREDICTION_COLUMNS, *map(as_text, extras)], []
-    for line, cells in read_columns(path, [*PREDICTION_COLUMNS, *extras]):
-        row: dict[str, Any] = {
-            name: as_number(cell, name, path, line) if name in NUMBER_COLUMNS else as_text(cell)
-            for name, cell in zip(names, cells, strict=True)
-        }
-        fixed = [row.pop(name) for name in PREDICTION_COLUMNS]
-        predictions.append(Prediction._make([*fixed, row]))
-    return Predictions(predictions)
+    rows = read_values(path, [*PREDICTION_COLUMNS, *extras], NUMBER_COLUMNS)
+    fixed, names = len(PREDICTION_COLUMNS), list(map(as_text, extras))
+    return Predictions(
+        Prediction._make([*row[:fixed], dict(zip(names, row[fixed:], strict=True))]) for row in rows
+    )
 
 
 def write_curves(
@@ -217,6 +213,15 @@ def write_curves(
             raise
         if is_final:
             log.warning(f"{folder / CURVES} is open in another program, so it is out of date.")
+
+
+def read_values(path: Path, columns: Sequence[str], numbers: Sequence[str]) -> Iterator[list[Any]]:
+    """Give each row's cells in the order of `columns`: as floats in `numbers`, and else as text."""
+    for line, cells in read_columns(path, columns):
+        yield [
+            as_number(cell, column, path, line) if column in numbers else as_text(cell)
+            for column, cell in zip(columns, cells, strict=True)
+        ]
 
 
 def read_columns(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, tuple[str, ...]]]:

@@ -7,12 +7,12 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from aes_lightning.core.results import Prediction, Predictions, Result
 from aes_lightning.core.rubric import Trait
+from aes_lightning.metrics.agreement import Floats
 from aes_lightning.scoring.decoding import Decoded, Decoder, Decoding, Intervals, essays_needed
 from aes_lightning.scoring.explanations import TraitNorms
 from aes_lightning.scoring.explanations.named_columns import NamedColumns, fit_norms
@@ -25,38 +25,37 @@ from aes_lightning.training.learners import Tuning
 from aes_lightning.training.pool import Pool
 from aes_lightning.training.settings.schema import Recipe
 from aes_lightning.training.task import Task
-from aes_lightning.training.validation import Calibrating, Outputs, Validated
+from aes_lightning.training.validation import Outputs, Validated
 
 log = logging.getLogger(__name__)
 
 
-class Calibrated(NamedTuple):
-    scorer: Scorer
-    predictions: Predictions
-    ungraded: Sequence[Result]
-
-
-def calibrate(validated: Validated, task: Task, recipe: Recipe, read: Reader) -> Calibrated:
+def calibrate(
+    validated: Validated, task: Task, recipe: Recipe, read: Reader
+) -> tuple[Scorer, Predictions, Sequence[Result]]:
     """Make the scorer, with its results for the held-out essays and for the ungraded ones."""
-    learned, held_out, traits = validated.learned, validated.held_out, task.traits
+    final, held_out, traits = validated.final, validated.held_out, task.traits
     scorer = Scorer(
-        learned.model.eval(),
+        final.learned.model.eval(),
         task.rubric,
         task.prompts,
-        _fit_decoder(recipe.decoding, validated.tuning, traits),
+        _fit_decoder(recipe.decoding, final.tuning, traits),
         reading=recipe.reading,
         language=recipe.language,
-        trained_on=np.unique([*validated.trained_on, *learned.also_trained_on]),
+        trained_on=np.unique([*validated.trained_on, *final.learned.also_trained_on]),
     )
     decoded = decode(held_out, recipe.decoding, traits)
 
-    if (calibrating := validated.calibrating) is None:
-        log.info("No intervals: errors on other prompts promise nothing about an unseen one.")
-    else:
-        errors_of = Decoded(*(scores[: calibrating.essays] for scores in decoded))
-        intervals = _fit_intervals(errors_of, calibrating, traits, recipe.coverage)
-        norms = _fit_norms(scorer, errors_of, calibrating)
+    if count := validated.calibrating:
+        errors_of = Decoded(decoded.score[:count], decoded.raw[:count])
+        # Under cross-validation, a scale may have been inferred from just these essays.
+        intervals = _fit_intervals(
+            errors_of, validated.human[-count:], traits, recipe.coverage, recipe.protocol == "cv"
+        )
+        norms = _fit_norms(scorer, errors_of.raw, validated.human, final.named_values)
         scorer = replace(scorer, intervals=intervals, norms=norms)
+    else:
+        log.info("No intervals: errors on other prompts promise nothing about an unseen one.")
 
     essays = [essay for part in held_out.parts.values() for essay in part]
     if isinstance(usual := validated.usual, Pool):
@@ -66,8 +65,8 @@ def calibrate(validated: Validated, task: Task, recipe: Recipe, read: Reader) ->
         scorer = replace(scorer, flagger=fit_flagger(*usual, read, recipe.language))
         flags = [scorer.flags_of(read(essay.text)) for essay in essays]
 
-    if isinstance(usual, Pool) and validated.ungraded is not None:
-        scores, raws = scorer.decoder.decode(validated.ungraded, traits)
+    if isinstance(usual, Pool) and final.ungraded is not None:
+        scores, raws = scorer.decoder.decode(final.ungraded, traits)
         pool_flags = usual.flags_of(task.ungraded)
         ungraded = list(map(scorer.result, scores.tolist(), raws.tolist(), pool_flags))
     else:
@@ -75,7 +74,7 @@ def calibrate(validated: Validated, task: Task, recipe: Recipe, read: Reader) ->
         ungraded = scorer.score([essay.text for essay in task.ungraded], prompts)
 
     predictions = _predictions(held_out._replace(flags=flags), decoded, traits, scorer.intervals)
-    return Calibrated(replace(scorer, predictions=predictions.anonymous()), predictions, ungraded)
+    return replace(scorer, predictions=predictions.anonymous()), predictions, ungraded
 
 
 def plain_predictions(outputs: Outputs, decoding: Decoding, traits: Sequence[Trait]) -> Predictions:
@@ -111,11 +110,10 @@ def _fit_decoder(decoding: Decoding, tuning: Tuning | None, traits: Sequence[Tra
 
 
 def _fit_intervals(
-    decoded: Decoded, calibrating: Calibrating, traits: Sequence[Trait], coverage: float
+    decoded: Decoded, human: Floats, traits: Sequence[Trait], coverage: float, set_the_scale: bool
 ) -> Intervals | None:
-    human = calibrating.graded[-calibrating.essays :]
     missed = np.zeros(human.shape, dtype=bool)
-    if calibrating.sets_the_scale:
+    if set_the_scale:
         # An essay that alone has the lowest or highest score would have been off the scale without
         # itself, as some new essays will be.
         for ends in zip(*((trait.scale.low, trait.scale.high) for trait in traits), strict=True):
@@ -131,15 +129,15 @@ def _fit_intervals(
 
 
 def _fit_norms(
-    scorer: Scorer, decoded: Decoded, calibrating: Calibrating
+    scorer: Scorer, held_out_raw: Floats, human: Floats, named_values: Floats | None
 ) -> list[TraitNorms] | None:
-    if calibrating.named_values is None or not isinstance(scorer.model, Network):
+    if named_values is None or not isinstance(scorer.model, Network):
         return None
     named = NamedColumns.of(scorer.model, scorer.decoder, scorer.traits)
     assert named is not None
-    raw = np.full(calibrating.graded.shape, np.nan)
-    raw[-calibrating.essays :] = decoded.raw
-    return fit_norms(named, calibrating.named_values, calibrating.graded, raw)
+    raw = np.full(human.shape, np.nan)
+    raw[-len(held_out_raw) :] = held_out_raw
+    return fit_norms(named, named_values, human, raw)
 
 
 def _predictions(

@@ -27,8 +27,8 @@ from aes_lightning.training.task import (
     Task,
     Unseen,
     chosen_prompts,
-    count_causes,
     data_hash,
+    warn_of_left_out,
     warn_of_test_scores,
     whole_split,
     with_traits_of,
@@ -89,8 +89,7 @@ def cross_prompt_task(
             part.append(_moved(essay, traits, graded))
         else:
             left_out.append(LeftOut(essay.place, essay.id, "a prompt whose scale is unknown"))
-    if left_out:
-        log.warning(f"Left out of {read.source}: {count_causes(left_out)}.")
+    warn_of_left_out(read.source, left_out)
     if not split.dev:
         raise InputError(f"The other prompts of {read.source} have too few essays to learn from.")
     _warn_if_related(split.train + split.dev, test, target)
@@ -173,7 +172,7 @@ def _other_prompts(others: Dataset, column: int, trait: Trait) -> dict[str, _Gra
     every = [score for scores in scores_of.values() for score in scores]
     if others.scales:
         scales = {prompt: others.scales[prompt][column] for prompt in scores_of}
-    elif _fill(trait.scale, every):
+    elif _spans(trait.scale, every):
         log.info(f"The other prompts are taken to score {trait.name} {trait.scale} too.")
         scales = dict.fromkeys(scores_of, trait.scale)
     else:
@@ -185,8 +184,8 @@ def _other_prompts(others: Dataset, column: int, trait: Trait) -> dict[str, _Gra
     return {prompt: _Graded(scale, scores_of[prompt]) for prompt, scale in scales.items() if scale}
 
 
-def _fill(scale: ScoreScale, scores: Sequence[float]) -> bool:
-    """Say whether they come near both ends. Scores of 1 to 6 also lie on a scale of 0 to 10."""
+def _spans(scale: ScoreScale, scores: Sequence[float]) -> bool:
+    """Say whether scores come near both ends, since 1 to 6 also lies on a scale of 0 to 10."""
     gap = max(min(scores) - scale.low, scale.high - max(scores))
     return bool(scale.holds(scores).all()) and gap <= max(scale.step, (scale.high - scale.low) / 5)
 

@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -80,13 +79,6 @@ class Pool:
         return [self.flags[row] for row in self.rows_of(essays)]
 
 
-class EncodedPool(NamedTuple):
-    """A fixed encoder that was fitted on a pool, and the vector of each of its essays."""
-
-    encoder: Encoder
-    vectors: sparse.csr_array
-
-
 def warm_cache(texts: Sequence[str], recipe: Recipe) -> Iterator[int]:
     """Do the slow part of cross-validating a linear model on these essays, ahead of any grade.
 
@@ -114,7 +106,8 @@ def warm_cache(texts: Sequence[str], recipe: Recipe) -> Iterator[int]:
 def pool_vectors(texts: Sequence[str], recipe: Recipe) -> sparse.csr_array:
     """Give the vectors that a linear model reads. Sorted, distinct texts find a fit's cache."""
     read = functools.cache(READINGS[recipe.reading])
-    return encode_pool(read_pool(texts, recipe, read), recipe, read).vectors
+    _, vectors = encode_pool(read_pool(texts, recipe, read), recipe, read)
+    return vectors
 
 
 def read_pool(texts: Sequence[str], recipe: Recipe, read: Reader, *, cached: bool = True) -> Pool:
@@ -139,7 +132,7 @@ def read_pool(texts: Sequence[str], recipe: Recipe, read: Reader, *, cached: boo
 
 def encode_pool(
     pool: Pool, recipe: Recipe, read: Reader, rubric: Rubric | None = None
-) -> EncodedPool:
+) -> tuple[Encoder, sparse.csr_array]:
     """Fit the recipe's encoder on a pool and encode its essays, or find that done in the cache."""
     entry = _vectors_entry(pool, recipe)
     if entry and (arrays := cache.read_entry(entry)):
@@ -155,11 +148,11 @@ def encode_pool(
     encoder = fit_encoder(recipe.encoder, corpus)
     require_fixed(encoder)
     network = Network(encoder, LinearHead(encoder.width, [2]))
-    encoded = EncodedPool(encoder, network.vectors(corpus.prepare_all(encoder, texts)))
+    vectors = network.vectors(corpus.prepare_all(encoder, texts))
     # Another package's encoder may change at any time, without our knowing.
     if entry and not outside_packages(encoder):
-        cache.write_entry(entry, _pack_vectors(encoded))
-    return encoded
+        cache.write_entry(entry, _pack_vectors(encoder, vectors))
+    return encoder, vectors
 
 
 def require_fixed(encoder: Encoder) -> None:
@@ -190,8 +183,7 @@ def _unpack_pool(arrays: Mapping[str, NDArray], texts: Sequence[str], entry: Pat
     return Pool(texts, arrays["hashes"], list(map(tuple, flags)), flagger, median_words, entry)
 
 
-def _pack_vectors(encoded: EncodedPool) -> dict[str, NDArray]:
-    encoder, vectors = encoded
+def _pack_vectors(encoder: Encoder, vectors: sparse.csr_array) -> dict[str, NDArray]:
     return {
         "about": cache.json_to_array([config_of(encoder), encoder.fitted]),
         **{name: getattr(vectors, name) for name in ("data", "indices", "indptr")},
@@ -199,9 +191,9 @@ def _pack_vectors(encoded: EncodedPool) -> dict[str, NDArray]:
     }
 
 
-def _unpack_vectors(arrays: Mapping[str, NDArray], essays: int) -> EncodedPool:
+def _unpack_vectors(arrays: Mapping[str, NDArray], essays: int) -> tuple[Encoder, sparse.csr_array]:
     encoder = rebuild_encoder(*cache.json_from_array(arrays["about"]))
     state = {name: torch.tensor(arrays[f"encoder.{name}"]) for name in encoder.state_dict()}
     encoder.load_state_dict(state)
     parts = arrays["data"], arrays["indices"], arrays["indptr"]
-    return EncodedPool(encoder, sparse.csr_array(parts, shape=(essays, encoder.width)))
+    return encoder, sparse.csr_array(parts, shape=(essays, encoder.width))

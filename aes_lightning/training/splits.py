@@ -33,6 +33,11 @@ class Split:
     dev: list[Essay]
     test: list[Essay]
 
+    @property
+    def sizes(self) -> str:
+        """The parts' sizes, for a message."""
+        return ", ".join(f"{len(getattr(self, part)):,} {part}" for part in PARTS)
+
     def of_prompts(self, prompts: Sequence[str]) -> Self:
         wanted = set(prompts)
         parts = (self.train, self.dev, self.test)

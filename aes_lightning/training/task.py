@@ -34,8 +34,6 @@ from aes_lightning.training.splits import (
 
 log = logging.getLogger(__name__)
 
-_NEEDED = "That takes about 15 graded essays at the least, and a useful model a few hundred."
-
 FEWEST_GRADED = 10
 _FEWEST_FOR_A_TRAIT = 10
 
@@ -186,16 +184,15 @@ def data_hash(source: Source, dataset: Dataset) -> str:
 
 
 def _check_enough(split: Split, dataset: Dataset) -> None:
-    source = dataset.source
+    source, sizes = dataset.source, split.sizes
     essays = split.train + split.dev + split.test
     if len(essays) > 1 and len({essay.scores[0] for essay in essays}) == 1:
         raise InputError(
             f"The essays of {source} all have one score, {essays[0].scores[0]:g}. "
             "At least two different scores are needed to learn from."
         )
-    sizes = ", ".join(f"{len(getattr(split, part)):,} {part}" for part in PARTS)
     if len(essays) < 15:
-        advice = _NEEDED
+        advice = "That takes about 15 graded essays at the least, and a useful model a few hundred."
     else:
         advice = "Add essays, from more students and with other scores, or change the split."
     for part in PARTS:
@@ -212,7 +209,7 @@ def _check_enough(split: Split, dataset: Dataset) -> None:
                 f"score. At least two different scores are needed to {purpose}. {advice}"
             )
     for column, trait in enumerate(dataset.traits):
-        labels = {e.scores[column] for e in split.train if not math.isnan(e.scores[column])}
+        labels = set(known_scores(split.train, column))
         if len(labels) < 2:
             raise InputError(
                 f"The training essays of {source} have {'one score' if labels else 'no scores'} "
@@ -234,7 +231,7 @@ def whole_task(
     if len(split.train) < FEWEST_GRADED:
         raise _too_few(dataset, len(split.train))
     for column, trait in enumerate(dataset.traits):
-        scores = {e.scores[column] for e in split.train if not math.isnan(e.scores[column])}
+        scores = set(known_scores(split.train, column))
         if len(scores) < 2:
             raise InputError(
                 f"The graded essays of {dataset.source} {'all have one' if scores else 'have no'} "
@@ -350,7 +347,7 @@ def _differing(
         f"choose one, as in {shlex.quote(f'prompt={prompts[0]}')}, or train a model for each with "
         f"-m {shlex.quote(f'prompt={sweep}')}."
     )
-    scores = [essay.scores[column] for essay in _scored(split.train + split.dev, column)]
+    scores = known_scores(split.train + split.dev, column)
     if not dataset.scales and (whole := infer_scale(scores, dataset.stated[column])):
         message += f" If they share one scale, state it: {_as_stated(whole)}."
     return InputError(message)
@@ -380,19 +377,20 @@ def _warn_if_sparse(split: Split, column: int, name: str) -> None:
 
 def warn_of_test_scores(test: Sequence[Essay], traits: Sequence[Trait]) -> None:
     for column, trait in enumerate(traits):
-        _warn_if_off_scale(_scored(test, column), column, trait)
+        on_scale = trait.scale.holds(known_scores(test, column))
+        if not on_scale.all():
+            essay = _scored(test, column)[int(on_scale.argmin())]
+            log.warning(
+                f"{trait.name} is off its scale, {trait.scale}, in "
+                f"{counted((~on_scale).sum(), 'test essay')} ({essay.place} has "
+                f"{essay.scores[column]:g}). Such a score is kept, but the model cannot give it. "
+                "To widen the scale, give --low, --high or --step (under Hydra, dataset.scale)."
+            )
 
 
-def _warn_if_off_scale(essays: Sequence[Essay], column: int, trait: Trait) -> None:
-    on_scale = trait.scale.holds([essay.scores[column] for essay in essays])
-    if not on_scale.all():
-        essay = essays[int(on_scale.argmin())]
-        log.warning(
-            f"{trait.name} is off its scale, {trait.scale}, in "
-            f"{counted((~on_scale).sum(), 'test essay')} ({essay.place} has "
-            f"{essay.scores[column]:g}). Such a score is kept, but the model cannot give it. "
-            "To widen the scale, give --low, --high or --step (under Hydra, dataset.scale)."
-        )
+def known_scores(essays: Sequence[Essay], column: int) -> list[float]:
+    """List one trait's scores, without the missing ones."""
+    return [essay.scores[column] for essay in _scored(essays, column)]
 
 
 def _scored(essays: Sequence[Essay], column: int) -> list[Essay]:

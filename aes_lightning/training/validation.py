@@ -7,8 +7,8 @@ cross-validation. Each divides a task's essays once, and then takes any learner.
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,15 @@ from aes_lightning.text.phrases import counted, listed
 from aes_lightning.text.readings import Reader
 from aes_lightning.text.repeats import text_hashes
 from aes_lightning.training.cross_prompt import pseudo_labelled
-from aes_lightning.training.learners import Fold, FoldLearner, Graded, Learned, Learner, Tuning
+from aes_lightning.training.learners import (
+    Final,
+    Fold,
+    FoldLearner,
+    Graded,
+    Learned,
+    Learner,
+    Tuning,
+)
 from aes_lightning.training.pool import Pool, read_pool
 from aes_lightning.training.settings.schema import Recipe
 from aes_lightning.training.splits import Rows, deal_folds, related_sets
@@ -46,44 +54,21 @@ class Outputs(NamedTuple):
     """Each essay's flags as far as no flagger is needed: `empty`, or none."""
 
 
-class Calibrating(NamedTuple):
-    """The essays that set the intervals and the explanations' norms."""
-
-    essays: int
-    """How many of the held-out essays, from the first."""
-    graded: Floats
-    """The scores of any training essays, and then of those held-out ones."""
-    named_values: Floats | None
-    """The values of the same essays, in the columns that explanations name."""
-    sets_the_scale: bool = False
-    """Whether a scale may have been inferred from just these essays."""
-
-
-class LearningCurve(NamedTuple):
-    """What cross-validation gives for stating an agreement."""
-
-    outputs: Mapping[float, Outputs]
-    """The main trait's outputs, by the share of each fold's training essays that was learned."""
-    groups: Rows
-
-
-@dataclass(frozen=True, eq=False)
-class Validated:
+class Validated(NamedTuple):
     """A final model, and all that `calibrate` needs to make a scorer of it."""
 
-    learned: Learned
-    tuning: Tuning | None
+    final: Final
     held_out: Outputs
-    calibrating: Calibrating | None
-    """None where errors on the held-out essays promise nothing about new ones."""
+    human: Floats
+    """The graded essays' scores. The last `calibrating` rows are of the first held-out essays."""
+    calibrating: int
+    """How many essays set the intervals. It is 0 where errors promise nothing about new essays."""
     usual: Pool | tuple[Sequence[str], Sequence[str]]
     """What the flags take as usual: a pool, or the texts to learn from and to set limits by."""
     trained_on: NDArray[np.int64]
-    details: Mapping[str, Any] = field(default_factory=dict)
     pretrained: Outputs | None = None
-    curve: LearningCurve | None = None
-    ungraded: HeadOutput | None = None
-    """The output for the task's ungraded essays, where they are part of the pool."""
+    curve: Mapping[float, Outputs] = {}
+    """The main trait's outputs, by the share of each fold's training essays that was learned."""
 
 
 def human_scores(essays: Sequence[Essay]) -> Floats:
@@ -93,6 +78,8 @@ def human_scores(essays: Sequence[Essay]) -> Floats:
 
 class Holdout:
     """Learns from the training essays, chooses and calibrates on dev, and judges on test."""
+
+    calibrates_on_dev = True
 
     def __init__(self, task: Task, recipe: Recipe, read: Reader) -> None:
         self.split, self.recipe, self.read = task.split, recipe, read
@@ -108,11 +95,14 @@ class Holdout:
         log.info(f"Scoring {' and '.join(self.recipe.held_out_parts)}.")
         held_out, tuning = self._predict(learner, learned)
         graded, earlier = [*self.split.train, *self.split.dev], learned.pretrained
+        values = None
+        if self.calibrates_on_dev:
+            values = learned.named_values(learner.context.to_predict(graded), learner.rubric)
         return Validated(
-            learned,
-            tuning,
+            Final(learned, tuning, values),
             held_out,
-            self._calibrating(learner, learned, graded),
+            human_scores(graded),
+            len(self.split.dev) if self.calibrates_on_dev else 0,
             self._usual(),
             text_hashes(self.read(essay.text).with_repeats for essay in graded),
             pretrained=self._predict(learner, earlier)[0] if earlier else None,
@@ -139,18 +129,14 @@ class Holdout:
     ) -> Tuning | None:
         return Tuning(outputs["dev"], human_scores(self.split.dev))
 
-    def _calibrating(
-        self, learner: Learner, learned: Learned, graded: Sequence[Essay]
-    ) -> Calibrating | None:
-        values = learned.named_values(learner.context.to_predict(graded), learner.rubric)
-        return Calibrating(len(self.split.dev), human_scores(graded), values)
-
     def _usual(self) -> tuple[Sequence[str], Sequence[str]]:
         return [essay.text for essay in self.split.train], [essay.text for essay in self.split.dev]
 
 
 class UnseenPrompt(Holdout):
     """Learns from other prompts. Pseudo-labels of the unseen one's essays take the place of dev."""
+
+    calibrates_on_dev = False
 
     def __init__(self, task: Task, recipe: Recipe, read: Reader) -> None:
         super().__init__(task, recipe, read)
@@ -167,9 +153,6 @@ class UnseenPrompt(Holdout):
             return None
         output = learned.predict(learner.context.to_predict(self.pseudo_labelled), learner.rubric)
         return Tuning(output, human_scores(self.pseudo_labelled))
-
-    def _calibrating(self, learner: Learner, learned: Learned, graded: Sequence[Essay]) -> None:
-        return None
 
     def _usual(self) -> tuple[Sequence[str], Sequence[str]]:
         # Beside other prompts' essays, every essay on an unseen prompt would be off topic.
@@ -202,17 +185,14 @@ class KFold:
             for share in _CURVE_SHARES
             if share * len(graded.essays) >= _FEWEST_ON_THE_CURVE
         }
-        final = fold_learner.learn_all(self.ungraded)
         return Validated(
-            final.learned,
-            final.tuning,
+            fold_learner.learn_all(self.ungraded),
             held_out,
-            Calibrating(len(graded.essays), graded.human, final.named_values, sets_the_scale=True),
+            graded.human,
+            len(graded.essays),
             graded.pool,
             self.hashes,
-            details={"folds": len(held_out.folds)},
-            curve=LearningCurve(curve | {1: held_out}, graded.groups),
-            ungraded=final.ungraded,
+            curve=curve | {1: held_out},
         )
 
     def _cross_validate(self, learner: FoldLearner, share: float = 1) -> Outputs:

@@ -28,8 +28,9 @@ def task_of(settings: Settings) -> Task:
     """Read the essays of a run's file, and split them as its settings say."""
     if settings.split == "folds":
         return task_from(settings.dataset.read(), settings)
-    which = (settings.dataset, settings.prompt, settings.fold, settings.train_fraction)
-    task = cross_prompt_task(*which)
+    task = cross_prompt_task(
+        settings.dataset, settings.prompt, settings.fold, settings.train_fraction
+    )
     if not settings.objective.learns_from_pseudo_labels:
         return task
     # Its model is made for the target's text, so other prompts' essays cannot judge it.

@@ -34,9 +34,6 @@ from aes_lightning.scoring.flags import REASONS
 from aes_lightning.scoring.marking import Extras, Marker
 from aes_lightning.scoring.scorer import AnyScorer
 from aes_lightning.text.phrases import listed, name_key, quoted
-from aes_lightning.web import limits
-from aes_lightning.web.assets import TEMPLATES, mount_static
-from aes_lightning.web.limits import MAX_UNPACKED_MB
 from aes_lightning.web.messages import (
     DOCUMENTED,
     EXPLAIN,
@@ -50,11 +47,17 @@ from aes_lightning.web.messages import (
     add_refusals,
     in_field,
 )
-from aes_lightning.web.server import LOOPBACK_NAMES, Guard, server_for
+from aes_lightning.web.server import LOOPBACK_NAMES, TEMPLATES, Guard, mount_static, server_for
+
+# A file's limits are higher, but a request is held in memory.
+MAX_BODY_MB = 10
+MAX_UNPACKED_MB = 50
+MAX_ESSAYS = 5_000
+MAX_EXPLAINED = 200
 
 _ABOUT = (
-    f"Essays are neither stored nor logged. A request may have {limits.MAX_BODY_MB} MB and "
-    f"{limits.MAX_ESSAYS:,} essays, each of {MAX_WORDS:,} words and {MAX_CHARACTERS:,} characters."
+    f"Essays are neither stored nor logged. A request may have {MAX_BODY_MB} MB and "
+    f"{MAX_ESSAYS:,} essays, each of {MAX_WORDS:,} words and {MAX_CHARACTERS:,} characters."
 )
 # Essays in one turn at the scorer, and how often it is asked whether the client is still there.
 _AT_ONCE, _LOOK_SECONDS = 32, 0.01
@@ -75,10 +78,12 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
-    app.add_middleware(Guard, hosts, limits.MAX_BODY_MB, "To add one, use --allow-host.")
+    app.add_middleware(Guard, hosts, MAX_BODY_MB, "To add one, use --allow-host.")
     add_refusals(app)
     mount_static(app)
-    marker, page = Marker(scorer), grader_page(scorer)
+    limits = {"MAX_BODY_MB": MAX_BODY_MB, "MAX_ESSAYS": MAX_ESSAYS}
+    page = TEMPLATES.get_template("grader.html").render(about=about_scorer(scorer), limits=limits)
+    marker = Marker(scorer)
     spelling = {name_key(prompt): prompt for prompt in scorer.prompts}
 
     # A field that has nothing to say, such as `p_pass` with no pass mark, is left out.
@@ -88,7 +93,7 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
     @scoring_route("/score")
     def score(body: Essays, request: Request) -> Scores:
         """Score essays."""
-        limits.check_essays(len(body.essays), "The request", explained=body.explain)
+        _check_count(len(body.essays), "The request", explained=body.explain)
         essays = [
             Essay(
                 sent.id,
@@ -125,7 +130,7 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
         essays, notes = read_upload(name, content, choices)
         if prompt_name and choices.prompt is None:
             essays = [replace(essay, prompt=prompt_name) for essay in essays]
-        limits.check_essays(len(essays), name, explained=explain)
+        _check_count(len(essays), name, explained=explain)
         kept = columns_with_names(essays) if names else []
         asked = marker.with_extras(Extras(kept, False, pass_mark.strip() or None, max_error))
         results = _while_wanted(request, asked.results(essays, _AT_ONCE))
@@ -148,7 +153,13 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
     def outline(
         content: Annotated[bytes, Depends(_file_content)], name: str, sheet: str = ""
     ) -> Outline:
-        return outline_of(name, content, sheet or None)
+        """Outline a table for the page. Any other file has an empty outline."""
+        _check_unpacked(name, content)
+        file = InputFile(name, content)
+        if not is_table(file, Columns()):
+            return Outline()
+        found, _ = open_table(file, sheet or None)
+        return found
 
     @app.get("/about", include_in_schema=False)
     async def about() -> dict[str, Any]:
@@ -165,7 +176,9 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
 
     @app.get("/docs", include_in_schema=False)
     async def docs() -> HTMLResponse:
-        return HTMLResponse(api_page(app.openapi()))
+        # FastAPI's own page would load its scripts from another site.
+        template = TEMPLATES.get_template("api.html")
+        return HTMLResponse(template.render(api=app.openapi(), reasons=REASONS))
 
     return app
 
@@ -215,10 +228,6 @@ def _scores(
     return scores
 
 
-def grader_page(scorer: AnyScorer) -> str:
-    return TEMPLATES.get_template("grader.html").render(about=about_scorer(scorer), limits=limits)
-
-
 def about_scorer(scorer: AnyScorer) -> dict[str, Any]:
     """Describe the scorer. The page asks with each score, as the grader may be restarted."""
     prompts = scorer.prompts if scorer.needs_prompt else scorer.prompts[:1]
@@ -229,17 +238,12 @@ def about_scorer(scorer: AnyScorer) -> dict[str, Any]:
         "coverage": scorer.coverage,
         "language": scorer.language,
         "reasons": REASONS,
-        "mostMegabytes": limits.MAX_BODY_MB,
+        "mostMegabytes": MAX_BODY_MB,
     }
 
 
 def _about_trait(trait: Trait) -> dict[str, Any]:
     return {"name": trait.name, **asdict(trait.scale), "labels": trait.labels}
-
-
-def api_page(openapi: dict[str, Any]) -> str:
-    """FastAPI's own page would load its scripts from another site."""
-    return TEMPLATES.get_template("api.html").render(api=openapi, reasons=REASONS)
 
 
 def read_upload(name: str, content: bytes, choices: Columns) -> tuple[list[Essay], list[str]]:
@@ -248,16 +252,6 @@ def read_upload(name: str, content: bytes, choices: Columns) -> tuple[list[Essay
     notes = Notes()
     essays = read_essays([InputFile(name, content)], choices, notes, MAX_UNPACKED_MB)
     return essays, [note.worded(in_field) for note in notes]
-
-
-def outline_of(name: str, content: bytes, sheet: str | None) -> Outline:
-    """Outline a table for the page. Any other file has an empty outline."""
-    _check_unpacked(name, content)
-    file = InputFile(name, content)
-    if not is_table(file, Columns()):
-        return Outline()
-    outline, _ = open_table(file, sheet)
-    return outline
 
 
 def columns_with_names(essays: Sequence[Essay]) -> list[str]:
@@ -281,6 +275,19 @@ def unused_prompts(essays: Sequence[Essay]) -> list[str]:
         f"The column {quoted(column)} ({listed(map(quoted, prompts))}) was not used: all the "
         "essays were scored as answers to one prompt."
     ]
+
+
+def _check_count(count: int, name: str, *, explained: bool) -> None:
+    if explained and count > MAX_EXPLAINED:
+        raise LimitError(
+            f"{name} has {count:,} essays, past the limit of {MAX_EXPLAINED} that a request may "
+            "have explained. Divide it, or use the command `explain`."
+        )
+    if count > MAX_ESSAYS:
+        raise LimitError(
+            f"{name} has {count:,} essays, past the limit of {MAX_ESSAYS:,} in a request. "
+            "Divide it, or use the command `score`."
+        )
 
 
 def _check_unpacked(name: str, content: bytes) -> None:

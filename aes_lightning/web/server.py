@@ -1,23 +1,32 @@
-"""A socket, the server on it, and the checks of each request's host and size."""
+"""What the grader and the workbench share: the socket, the checks of requests, and the assets."""
 
 import asyncio
 import logging
+import mimetypes
 import re
 import socket
 import traceback
 from collections.abc import Collection
 from contextlib import suppress
+from pathlib import Path
 
 import uvicorn
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from aes_lightning.errors import InputError
-from aes_lightning.web import limits
+from aes_lightning.files import fingerprint
+from aes_lightning.templates import templates_of
+from aes_lightning.text.languages import usual_languages
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+# How long a body may pause, and how long a server that is stopping waits for its requests.
+STALL_SECONDS = 20
+STOPPING_SECONDS = 3
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +39,16 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+
+_STATIC = Path(__file__).with_name("static")
+# Here a browser may keep them, so that the next essay waits for none. It changes when they do.
+_KEPT = "/static-" + fingerprint(
+    [file.read_bytes().hex() for file in sorted(_STATIC.rglob("[!.]*.*"))]
+)
+_STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+
+TEMPLATES = templates_of(__package__)
+TEMPLATES.globals |= {"KEPT": _KEPT, "usual_languages": usual_languages}
 
 
 def listen(host: str, port: int, options: str = "--port or --host") -> socket.socket:
@@ -57,7 +76,7 @@ def server_for(app: ASGIApp) -> uvicorn.Server:
         ws="none",
         access_log=False,
         log_level="warning",
-        timeout_graceful_shutdown=limits.STOPPING_SECONDS,
+        timeout_graceful_shutdown=STOPPING_SECONDS,
     )
     return uvicorn.Server(config)
 
@@ -80,10 +99,10 @@ class Guard:
             """Count the bytes as they come: a streamed body states no length, and may never end."""
             nonlocal received, is_whole
             try:
-                async with asyncio.timeout(None if is_whole else limits.STALL_SECONDS):
+                async with asyncio.timeout(None if is_whole else STALL_SECONDS):
                     message = await receive()
             except TimeoutError:
-                cause = f"Nothing more of the request came for {limits.STALL_SECONDS} seconds."
+                cause = f"Nothing more of the request came for {STALL_SECONDS} seconds."
                 raise HTTPException(408, cause, {"Connection": "close"}) from None
             received += len(message.get("body", b""))
             is_whole = not message.get("more_body")
@@ -125,3 +144,18 @@ def _host_name(host: str) -> str:
     """Drop a host's port, and the brackets of an IPv6 address."""
     parts = re.fullmatch(r"(?:\[(.*)\]|([^:]*))(?::\d*)?", host)
     return (parts[1] or parts[2] or "" if parts else host).lower()
+
+
+class _Kept(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "private, max-age=31536000, immutable"
+        return response
+
+
+def mount_static(app: FastAPI) -> None:
+    # Python takes these from Windows' registry, where editors often make .js plain text.
+    for suffix, kind in _STATIC_TYPES.items():
+        mimetypes.add_type(kind, suffix)
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    app.mount(_KEPT, _Kept(directory=_STATIC))

@@ -3,9 +3,9 @@
 from typing import Literal, NamedTuple
 
 from aes_lightning.core.results import Agreement
-from aes_lightning.experiments.agreement import warning_of
 from aes_lightning.text.languages import language_name
 from aes_lightning.text.phrases import counted, listed
+from aes_lightning.training.agreement import warning_of
 from aes_lightning.training.task import FEWEST_GRADED
 from aes_lightning.workbench.records import Assignment, Counts
 

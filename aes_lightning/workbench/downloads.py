@@ -25,7 +25,6 @@ from aes_lightning.io.tables import read_table
 from aes_lightning.io.writing import Cell, write_table
 from aes_lightning.templates import templates_of
 from aes_lightning.text.prose import find_prose
-from aes_lightning.workbench.previews import check_column
 from aes_lightning.workbench.records import (
     STEP_SECONDS,
     Assignment,
@@ -38,6 +37,7 @@ from aes_lightning.workbench.setup import Setup
 from aes_lightning.workbench.standing_grade import StandingGrade, standing_grades
 from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.store.transaction import Transaction
+from aes_lightning.workbench.uploads import check_column
 
 _TEMPLATES = templates_of(__package__)
 _Notes = defaultdict[str, list[str]]

@@ -7,22 +7,31 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from aes_lightning.core.essay import Essay
-from aes_lightning.errors import InputError
+from aes_lightning.core.essay import Essay, Grade
+from aes_lightning.core.rubric import Trait
+from aes_lightning.errors import ChoiceError, InputError, Notes
 from aes_lightning.files import fingerprint, writing
-from aes_lightning.intake.grades import is_ungraded
+from aes_lightning.intake.columns import Columns, has_essays, heading_of
+from aes_lightning.intake.grade_column import GradeColumn, is_total
+from aes_lightning.intake.gradebook import Gradebook
+from aes_lightning.intake.grades import OffScaleError, is_ungraded, read_on_scales
+from aes_lightning.intake.outline import open_table, shortened
+from aes_lightning.intake.reader import count_students, is_table, read_essays, read_graded
 from aes_lightning.intake.students import with_students
+from aes_lightning.intake.tables import Intake
 from aes_lightning.io.input_file import InputFile
-from aes_lightning.text.phrases import counted
+from aes_lightning.io.rows import Table, distinct_names
+from aes_lightning.text.phrases import counted, listed
 from aes_lightning.workbench.ledger import Entry, as_written
-from aes_lightning.workbench.previews import grades_to_take, preview_of
 from aes_lightning.workbench.records import Assignment, ConflictError, Picks, Preview, Staged
-from aes_lightning.workbench.setup import check_size
+from aes_lightning.workbench.setup import Setup, check_size
 from aes_lightning.workbench.standing_grade import standing_grades
 from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.store.transaction import Transaction
 
 _LONGEST_CODE = 40
+_ESSAYS_SHOWN = 8
+_CHANGE_SCALE = "Change the scale in the settings, or pick another column."
 
 
 class _Placed(NamedTuple):
@@ -112,6 +121,130 @@ def remove_upload(store: Store, assignment: int, upload_id: int, graded: int) ->
         db.delete_upload(assignment, upload.id)
     if upload.essays:
         store.copies_path(assignment).unlink(missing_ok=True)
+
+
+# What an upload holds, given the sheet and the columns that the teacher has picked so far
+
+
+def preview_of(
+    file: InputFile, picks: Picks, setup: Setup, present: Mapping[int, Essay]
+) -> tuple[Preview, list[Staged]]:
+    """Read an upload. `present` are the essays so far, which a gradebook's rows are matched to."""
+    preview, notes, found = Preview(picks=picks.model_copy(deep=True)), Notes(), []
+    try:
+        if is_table(file, Columns()):
+            preview.outline, table = open_table(file, picks.sheet)
+            if table is None:
+                raise InputError("Pick the sheet that holds the essays.")
+            notes = table.notes
+            found = _read_table(file, table, preview, setup, present)
+        else:
+            check_size(count_students(file), 0)
+            found = list(map(Staged, read_essays([file], Columns(), notes)))
+        if preview.kind != "gradebook":
+            check_size(len(found), sum(len(essay.text) for essay, _ in found))
+    except ChoiceError as error:
+        where = "by adding that file by itself" if preview.kind == "documents" else "above"
+        preview.problem, found = error.worded(lambda role: where), []
+    except OffScaleError as error:
+        preview.problem, found = f"{error} {_CHANGE_SCALE}", []
+    except InputError as error:
+        preview.problem, found = str(error), []
+    for note in dict.fromkeys(note for note in notes if note.choice is None):
+        (preview.warnings if note.is_warning else preview.notes).append(note.text)
+    essays = [essay for essay, _ in found]
+    preview.count = len(essays)
+    preview.graded = sum(essay.grade(setup.main.name) is not None for essay in essays)
+    if preview.kind != "gradebook":
+        preview.without_text = sum(not essay.text for essay in essays)
+        for essay in essays[:_ESSAYS_SHOWN]:
+            grade = next((grade.written for grade in grades_to_take(essay, setup)), "")
+            preview.first.append((essay.name or essay.id, shortened(essay.text), grade))
+    return preview, found
+
+
+def grades_to_take(essay: Essay, setup: Setup) -> tuple[Grade, ...]:
+    """Give a file's grades as their scales spell them, or none if the main grade is missing."""
+    if essay.grade(setup.main.name) is None:
+        return ()
+    return tuple(
+        replace(grade, written=trait.written(grade.value))
+        for trait in setup.rubric.traits
+        for grade in essay.grades
+        if grade.trait == trait.name and grade.value is not None
+    )
+
+
+def check_column(book: Gradebook, column: int, trait: Trait, has_slips: bool) -> GradeColumn:
+    """Refuse a column of another scale, so that a 4 of 6 is never written as a 4 of 100.
+
+    `has_slips` is for a table whose few cells off the scale the teacher has been told of.
+    """
+    grades = book.column(column, trait if has_slips else None)
+    if fault := grades.misfit(trait):
+        raise InputError(
+            f"The column {grades.name} {fault}, and the scale of {trait.name} is {trait.span}. "
+            + _CHANGE_SCALE
+        )
+    return grades
+
+
+def _read_table(
+    file: InputFile, table: Table, preview: Preview, setup: Setup, present: Mapping[int, Essay]
+) -> list[Staged]:
+    """Read a sheet of essays or a gradebook, and fill in the preview's kind and its picks."""
+    picks, outline, columns = preview.picks, preview.outline, distinct_names(table)
+    picks.sheet, preview.kind = table.sheet, "sheet"
+    if picks.text is None:
+        picks.text = outline.text if has_essays(table, None, by_name_only=False) else ""
+    if picks.text is None:
+        raise InputError("Pick the column that holds the essays.")
+    if picks.id is None:
+        picks.id = (picks.text and outline.id) or ""
+    text, ids = columns.get(picks.text), columns.get(picks.id)
+    book = Gradebook(file, table, ids)
+    if text is None:
+        preview.kind = "gradebook"
+    else:
+        check_size(sum(not is_total(row) for row in table.rows), 0)
+    picks.grades = book.guess_trait_columns(setup.rubric, setup.name, picks.grades, [text, ids])
+    headings = [heading for heading in picks.grades.values() if heading]
+    names = Columns(picks.text, heading_of(table, ids) or "", score=headings)
+    if text is not None:
+        essays = _on_scales(read_graded([table], names, table.notes), book, picks, setup)
+        return [Staged(essay) for essay in essays if not essay.origin.is_total]
+    if not present:
+        raise InputError(
+            "This table seems to have no essays. If it has, pick their column. If it is a "
+            "gradebook, add the essays first."
+        )
+    intake = book.read(Intake("the essays", list(present.values())), names)
+    pairs = zip(present, _on_scales(intake, book, picks, setup), strict=False)
+    return [
+        Staged(Essay(essay.id, "", essay.grades), submission)
+        for index, (submission, essay) in enumerate(pairs)
+        if index not in intake.unmatched
+    ]
+
+
+def _on_scales(intake: Intake, book: Gradebook, picks: Picks, setup: Setup) -> list[Essay]:
+    """Read the grades on the assignment's scales. A gradebook's spare rows come last."""
+    table, columns, main = book.table, distinct_names(book.table), setup.main.name
+    traits = [trait for trait in setup.rubric.traits if picks.grades[trait.name]]
+    taken = traits if picks.takes_grades else []
+    essays = read_on_scales([*intake.essays, *intake.spare], taken, table.name, table.notes)
+    for trait in traits:
+        column = check_column(book, columns[picks.grades[trait.name]], trait, picks.takes_grades)
+        if column.may_be_another_scale(trait) and not any(e.grade(trait.name) for e in essays):
+            table.notes.tell(f"Check that the column {column.name} is out of {trait.scale.high:g}.")
+    if partial := [e.id for e in essays if not e.grade(main) and any(map(e.grade, setup.scores))]:
+        table.notes.warn(
+            f"With no grade for {main}, the other grades of {listed(partial)} are not taken."
+        )
+    return essays
+
+
+# Adding it to what is here already
 
 
 def _place(db: Transaction, assignment: int, found: Sequence[Staged]) -> list[_Placed]:

@@ -9,7 +9,7 @@ import torch
 from hydra.core.utils import JobReturn, JobStatus
 from omegaconf import OmegaConf
 
-from aes_lightning.cli.sweep import FailedJobs
+from aes_lightning.cli.hydra_command import FailedJobs
 from aes_lightning.experiments import process
 from tests.running import (
     TINY,

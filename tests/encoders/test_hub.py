@@ -65,15 +65,17 @@ def test_a_first_download_that_fails_ends_soon_with_one_message(fetch, behave, m
 
 
 def test_a_download_of_word_vectors_times_out_too(tmp_path, monkeypatch):
-    from aes_lightning.training.embeddings import downloads
+    from gensim import downloader
 
-    monkeypatch.setattr(downloads, "PATIENCE", 1)
-    monkeypatch.setattr(downloads.downloader, "BASE_DIR", str(tmp_path))
+    from aes_lightning.training import embeddings
+
+    monkeypatch.setattr(embeddings, "PATIENCE", 1)
+    monkeypatch.setattr(downloader, "BASE_DIR", str(tmp_path))
     with stand_in(stand_ins.never_answers) as (address, requests):
         # gensim binds its address as a default argument, so setting the constant does nothing.
-        monkeypatch.setattr(downloads.downloader._load_info, "__defaults__", (address, "utf-8"))
+        monkeypatch.setattr(downloader._load_info, "__defaults__", (address, "utf-8"))
         with pytest.raises(InputError, match="Cannot download glove"):
-            downloads.downloaded("glove")
+            embeddings.downloaded("glove")
     assert len(requests) == 1
 
 

@@ -7,11 +7,11 @@ from aes_lightning.core.results import Agreement
 from aes_lightning.core.rubric import ScoreScale
 from aes_lightning.errors import Notes
 from aes_lightning.evaluation.report.page import report_on_fit
-from aes_lightning.experiments.agreement import sentences_of, warning_of
 from aes_lightning.experiments.run_folder import read_config
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.reader import read_essays
 from aes_lightning.scoring.decisions import PassRule
+from aes_lightning.training.agreement import sentences_of, warning_of
 from aes_lightning.training.fitting import fit
 from aes_lightning.training.settings.schema import Settings
 from aes_lightning.training.ways_in import task_of

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from aes_lightning import InputError
 from aes_lightning.cli.app import app
-from aes_lightning.evaluation.plot import figures_of
+from aes_lightning.evaluation.plots import figures_of
 from aes_lightning.experiments.run_folder import read_run
 from tests.running import read_json, read_rows
 from tests.table_runs import write_run

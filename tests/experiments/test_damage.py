@@ -14,7 +14,7 @@ import torch
 import aes_lightning
 from aes_lightning import InputError
 from aes_lightning.cli.summary import summary
-from aes_lightning.experiments import worker
+from aes_lightning.experiments.process import has_ended
 from aes_lightning.files import expand_home, together, write_text
 from aes_lightning.intake.corpora import SAMPLE_FILE
 from aes_lightning.io.writing import write_table
@@ -207,7 +207,7 @@ def test_on_windows_the_worker_looks_at_its_input_and_never_waits_in_it(monkeypa
         patch.setattr(sys, "platform", "win32")
         patch.setitem(sys.modules, "_winapi", Mock(PeekNamedPipe=peek))
         patch.setitem(sys.modules, "msvcrt", Mock())
-        assert [worker.has_ended(-1), worker.has_ended(-1)] == [False, True]
+        assert [has_ended(-1), has_ended(-1)] == [False, True]
 
 
 @pytest.mark.parametrize("typed", ["~/my scorer", "'~/my scorer'"])

@@ -15,8 +15,7 @@ from gensim.models import KeyedVectors
 import aes_lightning
 from aes_lightning import InputError
 from aes_lightning.experiments.resuming import describe_run
-from aes_lightning.training.embeddings import word_vectors
-from aes_lightning.training.embeddings.downloads import downloaded
+from aes_lightning.training.embeddings import downloaded, word_vectors
 from aes_lightning.training.embeddings.vector_file import read_vectors
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.settings.schema import Settings

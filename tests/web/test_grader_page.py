@@ -15,9 +15,8 @@ from playwright.sync_api import expect
 
 import aes_lightning
 from aes_lightning.scoring.scorer import ByPrompt, Scorer
-from aes_lightning.web import limits
 from aes_lightning.web.grader import create_app
-from aes_lightning.web.server import address_of, listen, server_for
+from aes_lightning.web.server import STALL_SECONDS, address_of, listen, server_for
 from benchmarks.workbench_app import wait_for
 from tests.io.making import word_file, zip_file
 from tests.lettered import lettered_scorer
@@ -236,7 +235,7 @@ def sending(address, body, length):
 
 
 def test_a_stalled_body_times_out(plain, monkeypatch):
-    monkeypatch.setattr(limits, "STALL_SECONDS", 0.1)
+    monkeypatch.setattr("aes_lightning.web.server.STALL_SECONDS", 0.1)
     with sending(plain, b"essay\n", 1000) as connection:
         assert connection.makefile("rb").readline().split()[1] == b"408"
 
@@ -250,7 +249,7 @@ def test_a_stalled_body_does_not_keep_the_grader_from_stopping():
         with sending(address, b"essay\n", 1000), sending(address, b"", 0) as later:
             assert later.recv(12)  # So the stalled one has been taken up.
             server.terminate()
-            assert "Traceback" not in server.communicate(timeout=limits.STALL_SECONDS - 5)[0]
+            assert "Traceback" not in server.communicate(timeout=STALL_SECONDS - 5)[0]
 
 
 def test_the_work_stops_when_the_client_goes(plain, monkeypatch):

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator
+from dataclasses import replace
 
 from aes_lightning.workbench.assignments import create_assignment
 from aes_lightning.workbench.grading import Marking, digest_of, finish, save_marking, undo_marking
@@ -73,7 +74,9 @@ class Bench:
 
     def history(self, given_id):
         with self.store.reading() as db:
-            return db.history(self.assignment, self.essay(given_id).id)
+            essay = self.essay(given_id).id
+            # As if it had never been finished, so that every issue is listed.
+            return db._ledger(replace(self.assignment, finishes=0), [essay])[essay]
 
     def grades(self):
         """List the teacher's main grade for each essay, or None."""

@@ -7,10 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aes_lightning.core.essay import Essay
-from aes_lightning.errors import InputError
 from aes_lightning.evaluation.copies import finding
 from aes_lightning.evaluation.copies.finding import CommonPassage, Overlap, Pair, Side, compare
-from aes_lightning.io.writing import OUTPUT_SUFFIXES, check_folder
 from aes_lightning.templates import templates_of
 from aes_lightning.text.repeats import UNIT
 
@@ -64,32 +62,7 @@ def not_compared(overlap: Overlap, essays: Sequence[Essay]) -> dict[str, list[in
     return {reason: indices for reason, indices in reasons.items() if indices}
 
 
-def page_path(output: Path, inputs: Sequence[Path]) -> Path:
-    """Find where the page goes, and check both names, so that no work is lost to a wrong one."""
-    suffixes = (*OUTPUT_SUFFIXES, ".html")
-    if output.suffix.lower() not in suffixes:
-        raise InputError(
-            f"Cannot write {output}: name a file that ends in one of {', '.join(suffixes)}."
-        )
-    page = output if output.suffix.lower() == ".html" else output.with_suffix(".html")
-    for path in (output, page):
-        if path.is_dir():
-            raise InputError(f"Cannot write {path}: it is a folder. Name another output.")
-        for given in filter(Path.exists, inputs):
-            if path.exists() and path.samefile(given):
-                raise InputError(f"{path} is one of the files to read. Name another output.")
-            if path.resolve().is_relative_to(given.resolve()):
-                raise InputError(
-                    f"{page} would later be read as one of the texts in {given}. Name an output "
-                    "outside that folder."
-                )
-    if page != output and page.exists() and not _is_our_page(page):
-        raise InputError(f"The page would replace {page}, another file. Name another output.")
-    check_folder(output)
-    return page
-
-
-def _is_our_page(path: Path) -> bool:
+def is_our_page(path: Path) -> bool:
     with path.open("rb") as file:
         return _SIGNATURE.encode() in file.read(1000)
 

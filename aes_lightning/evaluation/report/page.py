@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from aes_lightning.core.essay import ONLY_PROMPT, Essay
-from aes_lightning.errors import InputError
 from aes_lightning.evaluation.report import figures
 from aes_lightning.evaluation.report.figures import EVERYONE, SUMMARY_FIGURES, Figures, Gap, Gaps
 from aes_lightning.evaluation.report.pass_fail import Counts, counts_of
@@ -23,7 +22,7 @@ from aes_lightning.evaluation.report.ratings import (
 from aes_lightning.evaluation.report.runs import fit_ratings, results_of_fit, with_essays
 from aes_lightning.evaluation.report.verdict import MOST_GROUP_SMD, Headline, Report, judge
 from aes_lightning.files import together, write_text
-from aes_lightning.io.writing import Cell, check_folder, write_table
+from aes_lightning.io.writing import Cell, write_table
 from aes_lightning.scoring.flags import REASONS
 from aes_lightning.templates import templates_of
 
@@ -37,11 +36,19 @@ _MOST_SMALL_SECTIONS = 8
 _MOST_GROUPS = 30
 _MOST_LISTED = 100
 
+
+def _chart(name: str, content: Any) -> str:
+    # Imported here so that a report on too few essays for a chart does not wait for matplotlib.
+    from aes_lightning.evaluation.report import charts
+
+    return str(getattr(charts, name)(content))
+
+
 _TEMPLATES = templates_of(__package__)
 _TEMPLATES.filters |= {"figure": figure, "label": label, "percent": percent, "signed": signed}
 _TEMPLATES.tests["known"] = lambda number: not math.isnan(number)
 _TEMPLATES.globals |= {
-    "chart": lambda name, content: _chart(name, content),
+    "chart": _chart,
     "details": figures,
     "ENOUGH": ENOUGH,
     "MOST_GROUP_SMD": MOST_GROUP_SMD,
@@ -67,15 +74,6 @@ def report_on_fit(
     mark = PassMark(pass_mark) if pass_mark else None
     ratings = fit_ratings(results_of_fit(fitted, name, model), mark)
     return _page(Report(with_essays(ratings, essays)))
-
-
-def check_output(folder: Path, inputs: Sequence[Path]) -> None:
-    """Refuse a folder that the report cannot be written to, before any work is done."""
-    for path in (folder / PAGE, folder / SUMMARY):
-        check_folder(path)
-        is_input = path.exists() and any(map(path.samefile, filter(Path.exists, inputs)))
-        if is_input or path.is_dir():
-            raise InputError(f"Cannot write {path}: it is the input or a folder. Give another -o.")
 
 
 def write_report(ratings: Ratings, folder: Path) -> Headline:
@@ -106,13 +104,6 @@ def _page(report: Report) -> str:
         has_prompts={*(s.prompt for s in ratings.main), *report.gaps} != {ONLY_PROMPT},
         version=version("aes_lightning"),
     )
-
-
-def _chart(name: str, content: Any) -> str:
-    # Imported here so that a report on too few essays for a chart does not wait for matplotlib.
-    from aes_lightning.evaluation.report import charts
-
-    return str(getattr(charts, name)(content))
 
 
 def _summary(report: Report) -> tuple[list[str], list[list[Cell]]]:

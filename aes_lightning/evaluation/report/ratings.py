@@ -1,7 +1,6 @@
 """Human and system scores of the same essays, and how a report writes its names and numbers."""
 
 import math
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,6 +14,7 @@ from aes_lightning.core.essay import ONLY_PROMPT, Essay
 from aes_lightning.core.results import NUMBER_COLUMNS, Prediction, Predictions
 from aes_lightning.core.rubric import ScoreScale, Trait
 from aes_lightning.errors import InputError
+from aes_lightning.files import name_as_text
 from aes_lightning.metrics.agreement import Floats
 from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR, check_pass_mark
 from aes_lightning.text.phrases import natural_order
@@ -270,7 +270,7 @@ def check_prompt_count(prompts: int, name: str) -> None:
 
 
 def shown_name(path: Path) -> str:
-    return os.fsencode(path.resolve().name).decode(errors="replace")
+    return name_as_text(path.resolve().name)
 
 
 def label(name: str) -> str:

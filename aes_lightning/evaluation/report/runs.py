@@ -28,7 +28,6 @@ from aes_lightning.evaluation.report.ratings import (
     scored_once,
     shown_name,
 )
-from aes_lightning.experiments.agreement import figures_of, sentences_of, warning_of
 from aes_lightning.experiments.run_folder import (
     PREDICTIONS,
     SCORER,
@@ -47,6 +46,7 @@ from aes_lightning.intake.tables import extra_name
 from aes_lightning.io.rows import read_score
 from aes_lightning.text.phrases import counted, natural_order
 from aes_lightning.text.words import count_words
+from aes_lightning.training.agreement import figures_of, sentences_of, warning_of
 
 if TYPE_CHECKING:
     from aes_lightning.training.fitting import Fitted
@@ -231,7 +231,7 @@ def rewards_of(scorers: Sequence[ScorerOutline]) -> list[Rewards]:
 
 def _read_results(run: Run) -> FitResults:
     path = run.folder / PREDICTIONS
-    predictions = Predictions(read_predictions(path))
+    predictions = read_predictions(path)
     test = predictions.where(split="test")
     main_trait = {row.prompt: row.trait for row in reversed(test)}
     # A copy that was cut short between two rows would still give a report.

@@ -42,15 +42,9 @@ _FEW_UNSCORED = 9
 
 _CRITERIA = (
     ("Agrees with the raters", f"QWK of {_LEAST_QWK:.2f} or more"),
-    (
-        "Nearly as well as a second rater",
-        f"At most {_MOST_BELOW_RATERS:.2f} below their QWK",
-    ),
+    ("Nearly as well as a second rater", f"At most {_MOST_BELOW_RATERS:.2f} below their QWK"),
     ("Neither harsh nor generous", f"Standardised mean difference within {_MOST_SMD:.2f}"),
-    (
-        "Treats groups alike",
-        f"Each group's difference within {MOST_GROUP_SMD:.2f} of everyone's",
-    ),
+    ("Treats groups alike", f"Each group's difference within {MOST_GROUP_SMD:.2f} of everyone's"),
 )
 _NO_SPREAD = "It is undefined, as the human scores do not vary."
 
@@ -234,10 +228,9 @@ def _headline(report: Report) -> Headline:
     outcome, sentence = _overall(outcomes), _sentence(main, outcomes, has_absent)
     if ratings.alert:
         outcome, sentence, remarks = Outcome.MISSED, ratings.alert, [sentence, *remarks]
-    statements = [
-        *ratings.statements,
-        *([pass_statement(report.passing)] if report.passing else []),
-    ]
+    statements = list(ratings.statements)
+    if report.passing:
+        statements.append(pass_statement(report.passing))
     return Headline(outcome, sentence, remarks, doubts, statements, findings)
 
 

@@ -127,15 +127,8 @@ def _table(
     lines = []
     for row in rows:
         mean, pooled = _mean([cells[row][p] for p in averaged], fisher), results[row, POOLED]
-        lines.append(
-            TableLine(
-                row.label,
-                cells[row],
-                mean,
-                row,
-                _cell(pooled, seeds, row.is_seedless) if pooled else None,
-            )
-        )
+        pooled_cell = _cell(pooled, seeds, row.is_seedless) if pooled else None
+        lines.append(TableLine(row.label, cells[row], mean, row, pooled_cell))
     table = ResultsTable(dataset, split, trait, prompts, averaged, fisher, lines)
     lines += _published_lines(table)
     return table

@@ -168,13 +168,15 @@ def _main_model(run: Run) -> _Model:
 
 def _kept_models(run: Run) -> Iterator[_Model]:
     """Yield the baselines and the pretrained model that a run kept beside its main one."""
-    if run.finished and (run.folder / LENGTH).exists():
+    if not run.finished:
+        return
+    if (run.folder / LENGTH).exists():
         yield _baseline(run, LENGTH)
     for name, file in ((NO_TEXT, NO_TEXT_PREDICTIONS), (BY_PROMPT, LENGTH_BY_PROMPT)):
-        if run.finished and (run.folder / file).exists():
+        if (run.folder / file).exists():
             like = _baseline(run, file)
             yield replace(like, name=name, settings=like.settings | {"model": name})
-    if run.finished and (run.folder / PRETRAINED).exists():
+    if (run.folder / PRETRAINED).exists():
         objective = {k: v for k, v in run.settings.get("objective", {}).items() if k != "rl"}
         settings = run.settings | {
             "model": run.pretrained_model or run.model,
@@ -183,11 +185,6 @@ def _kept_models(run: Run) -> Iterator[_Model]:
         variant = join_words(*re.sub(r"(?<!\S)objective\.rl\b\S*", "", run.variant).split(" "))
         name = run.pretrained_model or f"{run.model} (pretrained)"
         yield _Model(run, PRETRAINED, name, variant, settings)
-
-
-def _is_pooled(run: Run) -> bool:
-    """Say whether a run gets a pooled figure, which always comes with the no-text baseline."""
-    return run.finished and (run.folder / NO_TEXT_PREDICTIONS).exists()
 
 
 def _baseline(run: Run, file: str) -> _Model:
@@ -219,8 +216,10 @@ def _on_prompts(model: _Model) -> str:
 def _add_results(row: ModelRow, model: _Model) -> None:
     run, path = model.run, model.run.folder / model.file
     scores = read_test_scores(path, run.test_essays)
-    for trait in dict.fromkeys(trait for trait, _ in scores) if _is_pooled(run) else ():
-        scores[trait, POOLED] = pool_scores([s for (t, _), s in scores.items() if t == trait])
+    # A pooled figure always comes with the no-text baseline.
+    if (run.folder / NO_TEXT_PREDICTIONS).exists():
+        for trait in dict.fromkeys(trait for trait, _ in scores):
+            scores[trait, POOLED] = pool_scores([s for (t, _), s in scores.items() if t == trait])
     for (trait, prompt), scored in scores.items():
         result = RunResult(scored.qwk, path, run.code.commit, run.sources, scored)
         row.add(_place(row, run, prompt, trait), result)

@@ -87,34 +87,17 @@ def sheet_lines(table: ResultsTable, comparisons: Sequence[Comparison]) -> Itera
         cells |= {"dataset": table.dataset, "split": table.split, "trait": table.trait}
         return [cells.get(column) for column in SHEET_COLUMNS]
 
+    def cells_of(cell: Figure) -> dict[str, Cell]:
+        return {"value": cell.value, "sd": cell.spread, "runs": cell.runs, "status": cell.status}
+
+    mean = "fisher_mean" if table.fisher else "mean"
     for line in table.lines:
         for prompt, cell in line.cells.items():
-            yield line_of(
-                kind="qwk",
-                model=line.label,
-                prompt=prompt,
-                value=cell.value,
-                sd=cell.spread,
-                runs=cell.runs,
-                status=cell.status,
-            )
+            yield line_of(kind="qwk", model=line.label, prompt=prompt, **cells_of(cell))
         remarks = [*_notes_on_mean(table), *(_notes_on_row(table, line.row) if line.row else ())]
-        yield line_of(
-            kind="fisher_mean" if table.fisher else "mean",
-            model=line.label,
-            value=line.mean.value,
-            status=line.mean.status,
-            note=" ".join(remarks),
-        )
-        if pooled := line.pooled:
-            yield line_of(
-                kind="pooled",
-                model=line.label,
-                value=pooled.value,
-                sd=pooled.spread,
-                runs=pooled.runs,
-                status=pooled.status,
-            )
+        yield line_of(kind=mean, model=line.label, note=" ".join(remarks), **cells_of(line.mean))
+        if line.pooled:
+            yield line_of(kind="pooled", model=line.label, **cells_of(line.pooled))
     for comparison in comparisons:
         test = comparison.difference
         yield line_of(
@@ -185,10 +168,8 @@ def _legend(table: ResultsTable) -> Iterator[str]:
     over = f"{_numbers('fold', folds)} and {_numbers('seed', seeds)}"
     figure = "Test QWK by prompt"
     if table.split == CROSS_VALIDATED:
-        figure, over = (
-            "Cross-validated QWK of every graded essay, by prompt",
-            _numbers("seed", seeds),
-        )
+        figure = "Cross-validated QWK of every graded essay, by prompt"
+        over = _numbers("seed", seeds)
     if any(cell.spread is not None for line in table.lines for cell in line.cells.values()):
         yield f"{figure}: mean ± standard deviation over {over}."
     else:

@@ -7,9 +7,8 @@ import math
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from aes_lightning.errors import InputError
 from aes_lightning.evaluation.table.rows import PLAIN_READING, ModelRow, Place, RunResult
@@ -32,15 +31,15 @@ COLUMNS = ("dataset", "split", "model", "variant", *Place._fields, "qwk", "commi
 _UNDEFINED = "nan"
 
 
-@dataclass(frozen=True)
-class Inputs:
+class Inputs(NamedTuple):
     runs: list[Path]
     records: list[Path]
 
-    def include(self, path: Path) -> bool:
+    @property
+    def files(self) -> list[Path]:
+        """All the files that a table may read."""
         names = (RUN_FILE, METRICS, PREDICTIONS, *BESIDE.values())
-        files = [*self.records, *(folder / name for folder in self.runs for name in names)]
-        return path.exists() and any(file.exists() and file.samefile(path) for file in files)
+        return [*self.records, *(folder / name for folder in self.runs for name in names)]
 
 
 def find_inputs(paths: Sequence[Path]) -> Inputs:
@@ -85,15 +84,8 @@ def distinct_runs(folders: Sequence[Path]) -> list[Run]:
 def record_lines(rows: Sequence[ModelRow]) -> Iterator[list[Cell]]:
     for row in rows:
         for place, result in row.all_results.items():
-            yield [
-                row.dataset,
-                row.split,
-                row.model,
-                row.variant,
-                *place,
-                result.qwk,
-                result.commit,
-            ]
+            names = row.dataset, row.split, row.model, row.variant
+            yield [*names, *place, result.qwk, result.commit]
 
 
 def record_table(rows: Sequence[ModelRow]) -> tuple[Sequence[str], list[list[Cell]]]:

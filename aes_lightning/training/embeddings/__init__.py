@@ -1,17 +1,22 @@
-"""Word vectors for the encoders that read them: by word2vec, from a file, or random."""
+"""Word vectors for the encoders that read them: by word2vec, from a file, by name, or random."""
 
 import logging
+import socket
+import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import torch
+from filelock import FileLock
 from numpy.typing import NDArray
 
 from aes_lightning.cache import entry_path, locked_entry, read_entry, write_entry
 from aes_lightning.encoders.base import WordVectors
+from aes_lightning.encoders.pretrained.hub import PATIENCE
 from aes_lightning.encoders.words import tokenize
 from aes_lightning.errors import InputError
 from aes_lightning.text.languages import ENGLISH
@@ -28,8 +33,8 @@ log = logging.getLogger(__name__)
 
 # Raise it with any change to the tokens or to the training below, or old entries will be used.
 _WORD2VEC_VERSION = 3
-# As word2vec's are scaled, and near GloVe's own, so that one learning rate suits them all.
-_RANDOM_SPREAD = 0.5
+# Of word2vec's and of random vectors. It is near GloVe's, so that one learning rate suits them all.
+_SPREAD = 0.5
 
 
 def word_vectors(
@@ -49,9 +54,6 @@ def word_vectors(
         case FileEmbedding():
             return vectors_from(settings.path, train, settings)
         case GensimEmbedding():
-            # It imports gensim, which takes seconds.
-            from aes_lightning.training.embeddings.downloads import downloaded
-
             return vectors_from(downloaded(settings.model), train, settings)
         case _:
             return random_vectors(train, settings)
@@ -103,12 +105,12 @@ def _train_word2vec(texts: Sequence[str], settings: Word2VecEmbedding) -> tuple[
     # On few essays the vectors are tiny and all point one way. Centred and at one spread, they
     # suit the same learning rate whatever the corpus.
     centred = model.wv.vectors - model.wv.vectors.mean(0)
-    return model.wv.index_to_key, (centred * (0.5 / centred.std())).astype(np.float32)
+    return model.wv.index_to_key, (centred * (_SPREAD / centred.std())).astype(np.float32)
 
 
 def random_vectors(texts: Sequence[str], settings: Embedding) -> WordVectors:
     words = list(_counts(texts, settings.min_count))
-    vectors = _RANDOM_SPREAD * torch.randn(len(words), settings.size)
+    vectors = _SPREAD * torch.randn(len(words), settings.size)
     return WordVectors(words, vectors, settings.trainable)
 
 
@@ -128,6 +130,41 @@ def vectors_from(path: Path, texts: Sequence[str], settings: Embedding) -> WordV
     vectors = given.std(correction=0) * torch.randn(len(counts), settings.size)
     vectors[torch.tensor([word in found for word in counts])] = given
     return WordVectors(list(counts), vectors, settings.trainable)
+
+
+def downloaded(name: str) -> Path:
+    """Fetch the file alone: gensim's own loading would run downloaded code, and hold every row."""
+    from gensim import downloader  # Slow to import.
+
+    folder = Path(downloader.BASE_DIR)
+    # gensim would go online for its list even when it has the file.
+    if (path := folder / name / f"{name}.gz").is_file():
+        return path
+    folder.mkdir(parents=True, exist_ok=True)
+    # The lock is for a sweep's jobs, and gensim prints its progress among the results.
+    with FileLock(folder / f"{name}.lock"), redirect_stdout(sys.stderr), _timing_out():
+        try:
+            if name in (offered := downloader.info()["models"]):
+                log.info(f"Downloading {name} to {folder}.")
+                return Path(downloader.load(name, return_path=True))
+        except Exception as error:  # It raises a bare Exception for a wrong checksum.
+            raise InputError(
+                f"Cannot download {name} ({error}). With a copy of the vectors, use "
+                "embedding=file embedding.path=FILE."
+            ) from error
+    names = ", ".join(sorted(model for model in offered if not model.startswith("_")))
+    raise InputError(f"gensim's downloader has no vectors {name!r}. It has: {names}.")
+
+
+@contextmanager
+def _timing_out() -> Iterator[None]:
+    """Set a time-out for gensim's requests, which have none of their own."""
+    before = socket.getdefaulttimeout()
+    socket.setdefaulttimeout(PATIENCE)
+    try:
+        yield
+    finally:
+        socket.setdefaulttimeout(before)
 
 
 def _counts(texts: Sequence[str], least: int) -> Counter[str]:

@@ -207,13 +207,14 @@ class Graded(NamedTuple):
 
 
 class Final(NamedTuple):
-    """What is learned from all the graded essays, once the folds have judged the method."""
+    """The model that becomes the scorer, and what it gives for the essays at hand."""
 
     learned: Learned
-    tuning: Tuning
+    tuning: Tuning | None
     named_values: Floats | None
     """The graded essays' values in the columns that explanations name."""
-    ungraded: HeadOutput | None
+    ungraded: HeadOutput | None = None
+    """Its output for the ungraded essays of a pool."""
 
 
 class FoldLearner:
@@ -228,6 +229,7 @@ class FoldLearner:
         return Fold(test, self._predict(learned, self._essays(test)), tuning)
 
     def learn_all(self, ungraded: Sequence[Essay]) -> Final:
+        """Learn from all the graded essays, once the folds have judged the method."""
         learned, tuning = self._learn(np.arange(len(self.graded.essays)))
         essays = self.learner.context.to_predict(self.graded.essays)
         values = learned.named_values(essays, self.learner.rubric)

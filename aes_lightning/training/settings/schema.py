@@ -274,7 +274,7 @@ class Settings(Recipe):
                 "dataset.folds": self.dataset.folds,
                 "dataset.split": getattr(self.dataset, "split", None),
             }
-            for setting in filter(of_holdout.get, of_holdout):
+            if setting := next((name for name, is_set in of_holdout.items() if is_set), None):
                 raise ValueError(
                     f"{setting} belongs to protocol=holdout; cv learns from every graded essay"
                 )

@@ -19,10 +19,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from aes_lightning.errors import InputError, WriteError, message_of
 from aes_lightning.io.limits import MAX_FILE_MB, LimitError
-from aes_lightning.web.assets import mount_static
-from aes_lightning.web.server import LOOPBACK_NAMES, Guard, listen, server_for
-from aes_lightning.web.workbench.routes import router
-from aes_lightning.web.workbench.visit import visit_of
+from aes_lightning.web.server import LOOPBACK_NAMES, Guard, listen, mount_static, server_for
+from aes_lightning.web.workbench.routes import router, visit_of
 from aes_lightning.workbench.home import (
     Address,
     claimed,

@@ -4,13 +4,14 @@ import math
 import re
 import secrets
 from collections import Counter
-from pathlib import PurePosixPath
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Body, Query, Request
+from fastapi import APIRouter, Body, Depends, Query, Request
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import FileResponse, Response
+from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse, Response
 from pydantic import BaseModel
 
 from aes_lightning.files import writing
@@ -18,7 +19,8 @@ from aes_lightning.intake.grades import LADDERS
 from aes_lightning.intake.outline import shortened
 from aes_lightning.io.limits import MAX_FILE_MB
 from aes_lightning.text.prose import find_prose
-from aes_lightning.web.workbench.visit import Visit, standalone
+from aes_lightning.web.server import TEMPLATES
+from aes_lightning.workbench.agreement import scorer_notes, verdict_of
 from aes_lightning.workbench.assignments import add_sample, change_setup, create_assignment
 from aes_lightning.workbench.downloads import downloads_of
 from aes_lightning.workbench.grading import (
@@ -42,9 +44,18 @@ from aes_lightning.workbench.review import (
     remarks_on,
     spread_of,
 )
+from aes_lightning.workbench.scheduler import Scheduler
 from aes_lightning.workbench.setup import MAX_ESSAYS, Criterion, Setup
 from aes_lightning.workbench.standing_grade import scorers_grades
+from aes_lightning.workbench.store import Store
+from aes_lightning.workbench.store.transaction import Transaction
 from aes_lightning.workbench.uploads import add_upload, receive, remove_upload, repick
+
+# A standalone page has its styles and pictures inside it, and may run nothing.
+_STANDALONE_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors 'none'"
+)
 
 router = APIRouter()
 Number = Annotated[int, Body(embed=True)]
@@ -60,6 +71,64 @@ _LADDERS = {
         ("CEFR levels", "A1", "C2"),
     )
 }
+
+
+@dataclass(frozen=True)
+class _Visit:
+    """What every route is given, and the kinds of answer that it makes."""
+
+    store: Store
+    scheduler: Scheduler
+    root: str
+    change_token: str
+    """The token from before anything was read, so that a page never passes for newer than it is."""
+
+    def frame(self, db: Transaction, number: int, after: int | None = None) -> dict[str, Any]:
+        """Gather what all of an assignment's pages show: its steps, its scorer and the work.
+
+        `after` is the essay that was saved last, which the page confirms from the store.
+        """
+        assignment, counts = db.assignment(number), db.counts(number)
+        return {
+            "assignment": assignment,
+            "setup": assignment.setup,
+            "here": f"{self.root}/a/{number}",
+            "counts": counts,
+            "verdict": verdict_of(assignment, counts),
+            "scorer_notes": scorer_notes(assignment),
+            "activities": self.scheduler.activities(number),
+            "saved": after and db.essay(assignment, after),
+        }
+
+    def page(self, name: str, status: int = 200, /, **facts: Any) -> HTMLResponse:
+        template = TEMPLATES.get_template(f"workbench/{name}.html")
+        html = template.render(root=self.root, change_token=self.change_token, **facts)
+        return HTMLResponse(html, status)
+
+    def redirect(self, path: str, after: int | None = None) -> RedirectResponse:
+        query = f"?after={after}" if after else ""
+        return RedirectResponse(f"{self.root}{path}{query}", 303)
+
+    def go(self, path: str) -> dict[str, str]:
+        """Answer an action with the page to open next."""
+        return {"go": f"{self.root}{path}"}
+
+
+async def visit_of(request: Request) -> _Visit:
+    store, scheduler = request.app.state.store, request.app.state.scheduler
+    return _Visit(store, scheduler, request.scope["root_path"], scheduler.change_token)
+
+
+Visit = Annotated[_Visit, Depends(visit_of)]
+
+
+def _standalone(path: Path) -> HTMLResponse:
+    """Show a page that was made to be a file by itself, such as the report."""
+    headers = {"Content-Security-Policy": _STANDALONE_POLICY}
+    try:
+        return HTMLResponse(path.read_bytes(), headers=headers)
+    except FileNotFoundError:
+        raise GoneError("That page has not been made yet, or is being made again.") from None
 
 
 # The assignments and their settings
@@ -271,27 +340,22 @@ class View(BaseModel):
 
 @router.get("/a/{number}/review")
 def table(
-    visit: Visit,
-    number: int,
-    show: str = "all",
-    sort: str = "reason",
-    down: bool = False,
-    search: str = "",
-    page: int = 1,
-    after: int | None = None,
+    visit: Visit, number: int, view: Annotated[View, Depends()], after: int | None = None
 ) -> Response:
+    search = view.search.strip()
     with visit.store.reading() as db:
         frame = visit.frame(db, number, after)
         lines = lines_of(db, frame["assignment"])
-        searched = matching(db, number, lines, search.strip()) if search.strip() else lines
-    show, sort = show if show in FILTERS else "all", sort if sort in ORDERS else "reason"
-    shown = sorted(filter(FILTERS[show][1], searched), key=ORDERS[sort], reverse=down)
+        searched = matching(db, number, lines, search) if search else lines
+    show = view.show if view.show in FILTERS else "all"
+    sort = view.sort if view.sort in ORDERS else "reason"
+    shown = sorted(filter(FILTERS[show][1], searched), key=ORDERS[sort], reverse=view.down)
     pages = max(math.ceil(len(shown) / _PAGE_ROWS), 1)
-    page = min(max(page, 1), pages)
+    page = min(max(view.page, 1), pages)
     return visit.page(
         "review",
         **frame,
-        view=View(show=show, sort=sort, down=down, search=search, page=page),
+        view=view.model_copy(update={"show": show, "sort": sort, "page": page}),
         pages=pages,
         lines=shown[(page - 1) * _PAGE_ROWS : page * _PAGE_ROWS],
         filters=[(key, title, sum(map(fits, searched))) for key, (title, fits) in FILTERS.items()],
@@ -344,7 +408,7 @@ def count(visit: Visit, number: int, essay: int) -> Any:
 
 @router.get("/a/{number}/copies")
 def copies(visit: Visit, number: int) -> Response:
-    return standalone(visit.store.copies_path(number))
+    return _standalone(visit.store.copies_path(number))
 
 
 # Step 4: issuing the grades, and the downloads
@@ -398,4 +462,4 @@ def download(visit: Visit, number: int, kind: str, upload: int) -> Response:
 
 @router.get("/a/{number}/report")
 def report(visit: Visit, number: int) -> Response:
-    return standalone(visit.store.download_path(number, "report"))
+    return _standalone(visit.store.download_path(number, "report"))

@@ -254,10 +254,6 @@ class Transaction:
 
     # The ledger
 
-    def history(self, assignment: Assignment, essay: int) -> list[Entry]:
-        """List all of a submission's entries, oldest first."""
-        return self._ledger(assignment, [essay], every_issue=True)[essay]
-
     def add_entries(self, assignment: Assignment, entries: Mapping[int, Entry]) -> None:
         """Add an entry to the ledger for each of these submissions."""
         self._append_to_ledger(entries)
@@ -294,9 +290,7 @@ class Transaction:
                 is_superseded=entry.is_superseded,
             )
 
-    def _ledger(
-        self, assignment: Assignment, ids: Sequence[int] | None, *, every_issue: bool = False
-    ) -> dict[int, list[Entry]]:
+    def _ledger(self, assignment: Assignment, ids: Sequence[int] | None) -> dict[int, list[Entry]]:
         """Load these submissions' entries, without what earlier finishings issued."""
         where, values = _among(assignment, ids)
         query = f"""
@@ -306,11 +300,10 @@ class Transaction:
             WHERE {where} AND (finish IS NULL OR finish >= :since)
             ORDER BY submissions.id, ledger.id
         """
-        since = 0 if every_issue else assignment.finishes
         # A file, or a finishing, gives thousands of essays the same few entries.
         read_entry = cache(lambda cells: _entry_of(assignment.setup, *cells))
         ledger = defaultdict(list)
-        for row in self._rows(query, values | {"since": since}):
+        for row in self._rows(query, values | {"since": assignment.finishes}):
             ledger[row[0]].append(read_entry(row[1:]))
         return ledger
 
@@ -513,25 +506,13 @@ def _among(assignment: Assignment, ids: Sequence[int] | None) -> tuple[str, dict
 
 
 def _assignment_of(row: sqlite3.Row) -> Assignment:
-    return Assignment(
-        id=row["id"],
-        created=row["created"],
-        setup=formats.load_setup(row["setup"]),
-        setup_version=row["setup_version"],
-        earlier=row["earlier"],
-        revision=row["revision"],
-        essays_revision=row["essays_revision"],
-        prepared=row["prepared"],
-        compared=row["compared"],
-        learned=row["learned"],
-        learning=row["learning"] and formats.load_learning(row["learning"]),
-        obstacle=row["obstacle"],
-        fallback=row["fallback"],
-        copies_note=row["copies_note"],
-        is_paused=bool(row["is_paused"]),
-        finished=row["finished"],
-        finishes=row["finishes"],
-    )
+    """Read a row of `assignments`, which has a column for each field."""
+    cells = dict(row) | {
+        "setup": formats.load_setup(row["setup"]),
+        "learning": row["learning"] and formats.load_learning(row["learning"]),
+        "is_paused": bool(row["is_paused"]),
+    }
+    return Assignment(**cells)
 
 
 def _upload_of(row: sqlite3.Row) -> Upload:
