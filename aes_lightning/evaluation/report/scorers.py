@@ -100,11 +100,8 @@ class _Judged:
         return next((trait for trait in traits if name_key(trait.name) == wanted), traits[0])
 
     def scored(self, rows: Sequence[Row], mark: PassMark | None) -> list[Row]:
-        return [
-            row
-            for prompt, its_rows in by_prompt(rows).items()
-            for row in self._scored_on(prompt, its_rows, mark)
-        ]
+        groups = by_prompt(rows).items()
+        return [row for prompt, group in groups for row in self._scored_on(prompt, group, mark)]
 
     def sections(self, rows: Iterable[Row]) -> list[Section]:
         found, sections = by_prompt(rows), []

@@ -16,19 +16,15 @@ SHEET_COLUMNS = (
     *("value", "sd", "runs", "low", "high", "p", "status", "note"),
 )
 
-
-class Grid(NamedTuple):
-    """Rows of cells, of which the first is the header. The first `labels` columns are text."""
-
-    rows: Sequence[Sequence[str]]
-    labels: int
+_Grid = Sequence[Sequence[str]]
 
 
 class Markup(NamedTuple):
     """How headings, grids and paragraphs of plain text are written in one language."""
 
     heading: Callable[[str], str]
-    grid: Callable[[Grid], str]
+    grid: Callable[[_Grid, int], str]
+    """A function of the rows, with the header first, and of how many columns are labels."""
     paragraph: Callable[[str], str]
 
 
@@ -69,14 +65,14 @@ def page_blocks(
         header.append("Pooled")
         for cells, line in zip(lines, table.lines, strict=True):
             cells.append(_figure_text(line.pooled, digits=4) if line.pooled else "")
-    yield markup.grid(Grid([header, *lines], labels=1))
+    yield markup.grid([header, *lines], 1)
     yield markup.paragraph(" ".join([*_legend(table), *_notes_on_mean(table)]))
     yield from map(markup.paragraph, notes_on_rows(table))
     if comparisons:
         interval = f"{CONFIDENCE:.0%} interval"
         header = ["Model", "Against", "Difference", interval, "p"]
         header += ["Prompts", "Essays", "Allows for"]
-        yield markup.grid(Grid([header, *map(_comparison_cells, comparisons)], labels=2))
+        yield markup.grid([header, *map(_comparison_cells, comparisons)], 2)
         yield markup.paragraph(" ".join(_comparisons_legend(comparisons, table.split)))
 
 
@@ -232,17 +228,17 @@ def _latex(text: str) -> str:
     return re.sub("-(?=-)", "-{}", _one_line(text).translate(_LATEX_SIGNS))
 
 
-def _markdown_grid(grid: Grid) -> str:
-    rows = [list(map(_markdown, row)) for row in grid.rows]
+def _markdown_grid(grid: _Grid, label_count: int) -> str:
+    rows = [list(map(_markdown, row)) for row in grid]
     widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     # Flush left, so that the decimal points line up whatever follows a figure.
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
 
 
-def _latex_grid(grid: Grid) -> str:
-    header, *body = (" & ".join(map(_latex, row)) + r" \\" for row in grid.rows)
-    columns = "l" * grid.labels + "c" * (len(grid.rows[0]) - grid.labels)
+def _latex_grid(grid: _Grid, label_count: int) -> str:
+    header, *body = (" & ".join(map(_latex, row)) + r" \\" for row in grid)
+    columns = "l" * label_count + "c" * (len(grid[0]) - label_count)
     start = rf"\noindent\begin{{tabular}}{{{columns}}}"
     return "\n".join([start, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"])
 

@@ -37,7 +37,7 @@ class Inputs(NamedTuple):
 
     @property
     def files(self) -> list[Path]:
-        """All the files that a table may read."""
+        """The files that a table may read."""
         names = (RUN_FILE, METRICS, PREDICTIONS, *BESIDE.values())
         return [*self.records, *(folder / name for folder in self.runs for name in names)]
 

@@ -507,7 +507,7 @@ def _among(assignment: Assignment, ids: Sequence[int] | None) -> tuple[str, dict
 
 def _assignment_of(row: sqlite3.Row) -> Assignment:
     """Read a row of `assignments`, which has a column for each field."""
-    cells = dict(row) | {
+    cells: dict[str, Any] = dict(row) | {
         "setup": formats.load_setup(row["setup"]),
         "learning": row["learning"] and formats.load_learning(row["learning"]),
         "is_paused": bool(row["is_paused"]),
