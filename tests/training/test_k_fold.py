@@ -124,7 +124,7 @@ def test_grading_more_reads_no_essay_again_and_a_damaged_cache_is_made_again(tmp
     expected = aes_lightning.fit(ESSAYS, graded(40)).score(ESSAYS[:9])
     aes_lightning.fit(ESSAYS, graded(30), cache_dir=tmp_path)
     with monkeypatch.context() as patched:
-        patched.setitem(READINGS, "prose", None)
+        patched.setitem(READINGS, "prose", lambda text: pytest.fail("An essay was read again."))
         again = aes_lightning.fit(ESSAYS, graded(40), cache_dir=tmp_path)
     assert again.score(ESSAYS[:9]) == expected
 
@@ -137,7 +137,7 @@ def test_grading_more_reads_no_essay_again_and_a_damaged_cache_is_made_again(tmp
 def prior_for(texts, *overrides):
     recipe = compose_settings(["protocol=cv", *overrides])
     pool = read_pool(texts, recipe, READINGS["plain"], cached=False)
-    encoder = encode_pool(pool, recipe, READINGS["plain"]).encoder
+    encoder, _ = encode_pool(pool, recipe, READINGS["plain"])
     return find_prior(recipe, pool, encoder, np.arange(0), ["score"])
 
 

@@ -36,19 +36,11 @@ _MOST_SMALL_SECTIONS = 8
 _MOST_GROUPS = 30
 _MOST_LISTED = 100
 
-
-def _chart(name: str, content: Any) -> str:
-    # Imported here so that a report on too few essays for a chart does not wait for matplotlib.
-    from aes_lightning.evaluation.report import charts
-
-    return str(getattr(charts, name)(content))
-
-
 _TEMPLATES = templates_of(__package__)
 _TEMPLATES.filters |= {"figure": figure, "label": label, "percent": percent, "signed": signed}
 _TEMPLATES.tests["known"] = lambda number: not math.isnan(number)
 _TEMPLATES.globals |= {
-    "chart": _chart,
+    "chart": lambda name, content: _chart(name, content),
     "details": figures,
     "ENOUGH": ENOUGH,
     "MOST_GROUP_SMD": MOST_GROUP_SMD,
@@ -104,6 +96,13 @@ def _page(report: Report) -> str:
         has_prompts={*(s.prompt for s in ratings.main), *report.gaps} != {ONLY_PROMPT},
         version=version("aes_lightning"),
     )
+
+
+def _chart(name: str, content: Any) -> str:
+    # Imported here so that a report on too few essays for a chart does not wait for matplotlib.
+    from aes_lightning.evaluation.report import charts
+
+    return str(getattr(charts, name)(content))
 
 
 def _summary(report: Report) -> tuple[list[str], list[list[Cell]]]:
