@@ -45,7 +45,9 @@ def corpora(data: Path) -> Iterator[tuple[str, list[str]]]:
     yield "ASAP", [essay.text for essay in asap_source(data).read().essays]
     yield "ELLIPSE", list(ellipse_set(data / "ellipse/ellipse.csv")["text"])
     for path in sorted((data / "more").glob("*.csv")):
-        yield path.stem, list(pd.read_csv(path, keep_default_na=False)["text"])
+        table = pd.read_csv(path, keep_default_na=False)
+        if "text" in table:
+            yield path.stem, list(table["text"])
 
 
 def aside(data: Path) -> None:
