@@ -13,6 +13,7 @@ from aes_lightning import InputError
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.web.grader import create_app
 from aes_lightning.workbench.store import Store
+from aes_lightning.workbench.uploads import remove_upload
 from tests.reports import report
 from tests.running import sample_rows
 from tests.tables import INPUTS, save, typed, verb
@@ -192,7 +193,7 @@ def test_all_take_bob_for_robert_by_his_id_and_fill_the_same_cells(store, tmp_pa
 def test_none_writes_the_scorers_grade_over_what_a_person_typed(store, tmp_path):
     rows = sample_rows()[:14]
     cells = [[f"s{n}", row["essay"], row["overall"]] for n, row in enumerate(rows)]
-    cells[0][2], cells[1][2] = "N/A", "-"
+    cells[0][2], cells[1][2], cells[2][2] = "N/A", "-", "NA"
     sheet = save(tmp_path / "class.csv", [["id", "essay", "Grade"], *cells])
     into = rows_of(verb("score", SCORER, sheet, "--into", sheet, "--column", "Grade"))
 
@@ -200,12 +201,13 @@ def test_none_writes_the_scorers_grade_over_what_a_person_typed(store, tmp_path)
     upload = bench.add(sheet.name, sheet.read_bytes())
     bench.learn()
     bench.finish()
-    for kept, filled in (
-        [row["Grade"] for row in into[:2]],
-        [r[2] for r in bench.filled(upload)[1:3]],
+    for kept, *filled in (
+        [row["Grade"] for row in into[:3]],
+        [r[2] for r in bench.filled(upload)[1:4]],
     ):
         assert kept == "N/A"
-        assert filled in list("123456")
+        assert set(filled) <= set("123456")
+    assert [essay.id for essay in under_hydra(sheet).read().ungraded] == ["s1", "s2"]
 
 
 def test_a_downloads_files_named_one_by_one_are_its_students_in_training_too():
@@ -213,3 +215,52 @@ def test_a_downloads_files_named_one_by_one_are_its_students_in_training_too():
     scored = [row["id"] for row in rows_of(verb("score", SCORER, *files))]
     assert scored == ["7001", "7003", "7002"]
     assert f"Ids: {', '.join(scored)}" in verb("check", *files)
+
+
+def test_graded_by_speaks_only_of_the_grades_to_its_left(store, tmp_path):
+    header = ["id", "essay", "First", "Graded by", "Second"]
+    rows = [[f"s{n}", f"Essay {n}.", 2, by, 3] for n, by in enumerate(["teacher", "scorer"])]
+    sheet = save(tmp_path / "class.csv", [header, *rows])
+    for column, graded in (("First", 1), ("Second", 2)):
+        assert len(under_hydra(sheet, f"dataset.score={column}").read().essays) == graded
+        bench = Bench(store)
+        upload = bench.add(sheet.name, sheet.read_bytes(), grades={"Grade": column})
+        assert upload.preview.graded == graded
+
+    bench.learn()
+    bench.finish()
+    assert bench.filled(upload) == [
+        [*header, "Graded by"],
+        *([*map(str, row), "teacher"] for row in rows),
+    ]
+
+
+def test_a_prompt_called_all_is_a_prompt_beside_a_gradebook(tmp_path):
+    essays = typed(tmp_path, "id,essay,topic\ns1,One.,all\ns2,Two.,b\n")
+    book = typed(tmp_path, "id,Mark\ns1,2\ns2,3\n", "book.csv")
+    dataset = under_hydra(essays, f"dataset.grades={book}", "dataset.prompt=topic").read()
+    assert [essay.prompt for essay in dataset.essays] == ["all", "b"]
+
+
+def test_each_table_to_score_needs_the_column_of_prompts(tmp_path):
+    first = typed(tmp_path, "id,essay,topic\ns1,One.,all\n")
+    second = typed(tmp_path, "id,essay\ns2,Two.\n", "late.csv")
+    with pytest.raises(InputError, match=r"late\.csv has no column 'topic'"):
+        verb("score", SCORER, first, second, "--prompt", "topic")
+
+
+def test_a_held_student_is_listed_though_named_like_a_total(tmp_path, caplog):
+    essays = typed(tmp_path, "Name,essay,Grade\nSum,,\nAl,Build a park.,\n")
+    verb("score", SCORER, essays, "--into", essays, "--column", "Grade")
+    assert "Sum (flagged: empty)" in caplog.text
+
+
+def test_a_gradebook_whose_essays_were_replaced_is_given_back_as_it_is(store):
+    bench = Bench(store)
+    first = bench.add("class.csv", b"id,essay\ns1,One.\n")
+    book = bench.add("book.csv", b"id,Grade\ns1,\n", text="", says_who_graded=False)
+    remove_upload(store, bench.id, first.id, 0)
+    bench.add("other.csv", b"id,essay,Grade\nt1,Another.,3\n")
+    bench.learn()
+    bench.finish()
+    assert bench.filled(book) == [["id", "Grade"], ["s1", ""]]

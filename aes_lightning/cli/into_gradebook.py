@@ -86,7 +86,7 @@ def write_copy(target: Target, scored: Sequence[tuple[Essay, Result]], output: P
     for index, row in matches.rows.items():
         essay, result = scored[index]
         if cause := _why_held(essay, result):
-            held[row] = cause
+            held[row], graded[row] = cause, essay
         else:
             grade = Grade(rubric.traits_of(essay.prompt)[0].name, result.score, "scorer")
             graded[row] = replace(essay, grades=(grade,))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from aes_lightning.core.rubric import Trait, label_key
-from aes_lightning.intake.grades import NOT_YET_GRADED, RUNGS, read_numbered
+from aes_lightning.intake.grades import RUNGS, is_blank, read_numbered
 from aes_lightning.intake.outliers import is_summary_label
 from aes_lightning.io.editing import editor_of
 from aes_lightning.io.input_file import InputFile
@@ -42,7 +42,7 @@ class GradeColumn:
         self._editor = editor_of(file, table)
         self.name = f"{table.columns[column]!r} in {table.name}"
         cells = {row.get(column) for row in table.rows if not is_total(row)}
-        self._given = {cell for cell in cells if is_full(cell) and not cell.startswith("=")}
+        self._given = {cell for cell in cells if not (is_blank(cell) or cell.startswith("="))}
         self._maxima = stated_maxima(table, column, self._editor.top_rows())
         self._shows_percent = self._editor.shows_percent(column)
         # A column takes "3 - Proficient" if it has such grades, or is one of Moodle's scales.
@@ -97,11 +97,6 @@ class GradeColumn:
 def grade_cell(trait: Trait, score: float | None) -> str | float:
     """Write a score for a column that has no style of its own."""
     return "" if score is None else trait.label_of(score) or score
-
-
-def is_full(cell: str) -> bool:
-    """Tell whether somebody has written in a cell. Even `N/A` is their word, and is kept."""
-    return name_key(cell) not in ("", *NOT_YET_GRADED)
 
 
 def is_total(row: Row) -> bool:

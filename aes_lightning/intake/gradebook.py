@@ -19,12 +19,13 @@ from aes_lightning.intake.columns import (
     named_column,
     score_column,
 )
-from aes_lightning.intake.grade_column import GradeColumn, grade_cell, is_full, is_total
-from aes_lightning.intake.grades import score_in
+from aes_lightning.intake.grade_column import GradeColumn, grade_cell, is_total
+from aes_lightning.intake.grades import is_blank, score_in
 from aes_lightning.intake.students import Matches, key_columns, match_students
 from aes_lightning.intake.tables import (
     GRADED_BY,
     Intake,
+    graded_by_column,
     read_grade_cells,
     scorers_rows,
     with_details,
@@ -78,10 +79,10 @@ class Gradebook:
         name = " ".join(map(cell, name_columns(self.table))).strip()
         return name or next(filter(None, map(cell, key_columns(self.table, self._ids))), "")
 
-    def match(self, essays: Sequence[Essay]) -> Matches:
-        """Find each essay's row. It is an error if no essay has one."""
+    def match(self, essays: Sequence[Essay], *, needs_one: bool = True) -> Matches:
+        """Find each essay's row. With `needs_one`, it is an error if no essay has one."""
         matches = match_students(essays, self.table, self._ids)
-        if not matches.rows:
+        if needs_one and not matches.rows:
             keys = (repr(self.table.columns[c]) for c in key_columns(self.table, self._ids))
             raise ChoiceError(
                 f"No essay has a sure match in {self.table.name}, going by {listed(keys)}: "
@@ -113,7 +114,8 @@ class Gradebook:
                 f"{table.name} has no sure match for {counted(len(unmatched), 'essay')}: "
                 f"{listed(unmatched, _MOST_LISTED)}."
             )
-        headings, grades = read_grade_cells(table, traits + raters, find_column(table, GRADED_BY))
+        marks = graded_by_column(table, traits[0]) if traits else None
+        headings, grades = read_grade_cells(table, traits + raters, marks)
         empty = tuple(Grade(heading, None) for heading in headings)
         essays = [replace(essay, grades=empty) for essay in intake.essays]
         for index, row in matches.rows.items():
@@ -149,7 +151,7 @@ class Gradebook:
         file, table = self._editable
         if trait := without_slips_of:
             cells = {row.get(column) for row in table.rows}
-            slips = {cell for cell in cells if is_full(cell) and score_in(trait, cell) is None}
+            slips = {cell for cell in cells if not is_blank(cell) and score_in(trait, cell) is None}
             table = replace(table, rows=[r for r in table.rows if r.get(column) not in slips])
         return GradeColumn(file, table, column)
 
@@ -167,16 +169,18 @@ class Gradebook:
         `essays` and `comments` are by the index of their row. `columns` has the column of each
         trait to write, or None for a new one. With `comments`, it also says who gave each grade.
         """
-        copy = _Copy(*self._editable, overwrite)
+        main = columns.get(rubric.main.name)
+        marks = None if main is None else graded_by_column(self.table, main)
+        copy = _Copy(*self._editable, overwrite, marks)
         for place, name in enumerate(rubric.names):
             if name in columns:
                 copy.fill_trait(essays, rubric, place, columns[name])
         if comments is not None:
-            copy.fill_text(GRADED_BY, copy.graded_by)
+            copy.fill_text(GRADED_BY, marks, copy.graded_by)
             # On one line, since a CSV's rows are known by the line on which they start.
             lines = {row: " ".join(comment.split()) for row, comment in comments.items() if comment}
             if lines:
-                copy.fill_text(COMMENT, lines)
+                copy.fill_text(COMMENT, find_column(self.table, COMMENT), lines)
         return copy.finish()
 
     def _grade_column(self, taken: Sequence[int | None]) -> int:
@@ -203,12 +207,13 @@ class Gradebook:
 
 
 class _Copy:
-    """A gradebook while it is being filled."""
+    """A gradebook while it is being filled. `marks` is its column `Graded by`, if it has one."""
 
-    def __init__(self, file: InputFile, table: Table, overwrite: Overwrite) -> None:
+    def __init__(
+        self, file: InputFile, table: Table, overwrite: Overwrite, marks: int | None
+    ) -> None:
         self._file, self._table, self._overwrite = file, table, overwrite
-        marks = None if overwrite == "nothing" else find_column(table, GRADED_BY)
-        self._by_scorer = scorers_rows(table, marks)
+        self._by_scorer = set() if overwrite == "nothing" else scorers_rows(table, marks)
         self._width = max(len(row.cells) for row in (Row(0, table.columns), *table.rows))
         self._cells: dict[int, dict[int, str | float]] = defaultdict(dict)
         """What is to be written: by column, and then by the number of the row."""
@@ -239,8 +244,7 @@ class _Copy:
                 if essay or not is_total(row):
                     self._count(index, cell, is_written and grade is not None)
 
-    def fill_text(self, heading: str, texts: Mapping[int, str]) -> None:
-        column = find_column(self._table, heading)
+    def fill_text(self, heading: str, column: int | None, texts: Mapping[int, str]) -> None:
         column = self._add_column(heading) if column is None else column
         self._cells[column] |= {self._table.rows[row].number: text for row, text in texts.items()}
 
@@ -256,7 +260,7 @@ class _Copy:
         grade = essay.grade(trait.name)
         if index in self._by_scorer:
             return True
-        if not is_full(cell):
+        if is_blank(cell):
             return grade is not None
         value, who = grade.value if grade else None, essay.name or essay.id
         if score_in(trait, cell) == value:
@@ -285,7 +289,7 @@ class _Copy:
     def _count(self, index: int, cell: str, is_written: bool) -> None:
         if is_written:
             self._filled.written += 1
-        elif is_full(cell):
+        elif not is_blank(cell):
             self._filled.had += 1
         else:
             self._filled.blank.append(index)

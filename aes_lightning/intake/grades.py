@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from aes_lightning.core.essay import Essay, Grade
 from aes_lightning.core.rubric import ScoreScale, Trait, label_key
 from aes_lightning.errors import InputError, Notes
-from aes_lightning.io.rows import NO_SCORE, is_number, read_score
+from aes_lightning.io.rows import is_number, read_score
 from aes_lightning.text.phrases import counted, listed, name_key, quoted
 
 _SIGNED = "D- D D+ C- C C+ B- B B+ A- A A+"
@@ -36,7 +36,7 @@ USUAL_CODES = {
     *("nr", "ns", "null", "offtopic", "off-topic", "ot", "needsgrading", "ungraded", "w", "x"),
 }
 # What platforms write in place of a grade that is still to be given.
-NOT_YET_GRADED = (
+_NOT_YET_GRADED = (
     "-",
     "--",
     "needs grading",
@@ -333,10 +333,14 @@ def cells_of(essays: Sequence[Essay], column: int, source: str, name: str) -> Gr
     return GradeCells(source, name, cells, places)
 
 
+def is_blank(cell: str) -> bool:
+    """Tell whether a cell awaits its grade. Programs write `NA` there; `N/A` is a person's code."""
+    return name_key(cell) in ("", "na", "nan", *_NOT_YET_GRADED)
+
+
 def is_ungraded(grade: Grade) -> bool:
     """Tell whether a person has still to give this grade. A code such as `ABS` is their word."""
-    is_blank = name_key(grade.written) in (*NO_SCORE, *NOT_YET_GRADED)
-    return grade.value is None and (is_blank or grade.source == "scorer")
+    return grade.value is None and (is_blank(grade.written) or grade.source == "scorer")
 
 
 def read_grade(trait: Trait, typed: str) -> float:
@@ -405,7 +409,7 @@ def _check_slips(
     others = [
         (cell, place.removeprefix(f"{column.source}, "))
         for cell, place in zip(column.cells, column.places, strict=True)
-        if score_of[cell] is None and name_key(cell) not in (*NO_SCORE, *NOT_YET_GRADED)
+        if score_of[cell] is None and not is_blank(cell)
     ]
     if not others:
         return

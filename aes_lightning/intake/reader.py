@@ -15,10 +15,10 @@ from typing import Literal, NamedTuple
 from aes_lightning.core.essay import Essay, Grade, Origin
 from aes_lightning.errors import InputError, Notes
 from aes_lightning.files import name_as_text
-from aes_lightning.intake.columns import Columns, has_essays
+from aes_lightning.intake.columns import Columns, has_essays, named_column
 from aes_lightning.intake.gradebook import Gradebook
 from aes_lightning.intake.submissions import by_student, sender, senders
-from aes_lightning.intake.tables import Intake, find_layout, read_rows, with_details
+from aes_lightning.intake.tables import Intake, find_layout, read_rows, without_details
 from aes_lightning.io.documents import DOCUMENT_SUFFIXES, read_document
 from aes_lightning.io.input_file import (
     ArchiveLimitError,
@@ -56,13 +56,14 @@ def read_essays(
 
     `most_mb` bounds each ZIP, unpacked.
     """
-    for source in inputs:
-        if names.prompt is not None and not is_table(source, names):
-            raise InputError(
-                f"{_name(source)} is not a table, so it has no column {names.prompt!r}."
-            )
     names = names._replace(score=())
-    return _gather(list(_open(inputs, names, notes, most_mb)), names, notes).essays
+    parts = list(_open(inputs, names, notes, most_mb))
+    for name, content in parts:
+        if names.prompt is not None:
+            if not isinstance(content, Table):
+                raise InputError(f"{name} is not a table, so it has no column {names.prompt!r}.")
+            named_column(content, names.prompt)
+    return _gather(parts, names, notes).essays
 
 
 def read_graded(
@@ -168,7 +169,7 @@ def _gather(
     graded = Intake("", [])
     for name, content in parts:
         if not isinstance(content, Table):
-            essays += [with_details(essay, names, [""] * len(names.details)) for essay in content]
+            essays += [without_details(essay, names) for essay in content]
             continue
         prefix = f"{PurePath(name).name}:" if len(parts) > 1 else ""
         read = read_rows(content, names, find_layout(content, names, tables), prefix)

@@ -228,9 +228,9 @@ def with_students(essays: Sequence[Essay], known: Mapping[str, tuple[str, str]])
 
 
 def _student_key(essay: Essay) -> str:
-    """Join an essay's id and name. A number that we gave to its row is no id."""
+    """Join an essay's id and name. A bare number that we gave to its row is no id."""
     is_numbered = essay.origin.row is not None and essay.origin.id_column is None
-    given_id = "" if is_numbered else essay.id
+    given_id = "" if is_numbered and essay.id.removeprefix("#").isdigit() else essay.id
     return f"{name_key(given_id)}|{name_key(essay.name)}" if given_id or essay.name else ""
 
 

@@ -12,7 +12,6 @@ from aes_lightning.errors import InputError
 from aes_lightning.intake.columns import (
     Columns,
     column_if_there,
-    find_column,
     heading_of,
     id_column,
     name_columns,
@@ -95,9 +94,9 @@ def find_layout(
     used = [column for column in (text, *traits, *raters) if column is not None]
     if len(set(used)) < len(used):
         raise InputError(f"{table.name}: the essays and each score need a column of their own.")
-    return Layout(
-        text, ids, details, traits, raters if traits else (), find_column(table, GRADED_BY)
-    )
+    if not traits:
+        return Layout(text, ids, details)
+    return Layout(text, ids, details, traits, raters, graded_by_column(table, traits[0]))
 
 
 def read_rows(table: Table, names: Columns, layout: Layout, prefix: str = "") -> Intake:
@@ -146,9 +145,11 @@ def read_grade_cells(
     headings = tuple(heading_of(table, column) or "score" for column in columns)
     by_scorer = scorers_rows(table, graded_by) if columns else set()
     if by_scorer:
-        table.notes.tell(
-            f"{table.name}: the scorer gave {counted(len(by_scorer), 'grade')}, which are not "
-            f"taken for a person's. Where you have checked one, empty its cell under {GRADED_BY!r}."
+        table.notes.warn(
+            f"{table.name}: going by {GRADED_BY!r}, the scorer gave "
+            f"{counted(len(by_scorer), 'grade')}, and those are not taken for a person's. Where "
+            f"you have checked one, write teacher there. If it is not about {headings[0]!r}, "
+            "rename that column."
         )
     grades = []
     for index, row in enumerate(table.rows):
@@ -159,23 +160,33 @@ def read_grade_cells(
     return headings, grades
 
 
+def graded_by_column(table: Table, grades: int) -> int | None:
+    """Find the column that says who gave these grades. It speaks only of those to its left."""
+    after = range(grades + 1, len(table.columns))
+    return next((c for c in after if name_key(table.columns[c]) == name_key(GRADED_BY)), None)
+
+
 def scorers_rows(table: Table, graded_by: int | None) -> set[int]:
     """Find the rows of a filled gradebook whose grades the scorer gave, by their indices."""
     cells = [] if graded_by is None else [row.get(graded_by) for row in table.rows]
     return {index for index, cell in enumerate(cells) if name_key(cell) == "scorer"}
 
 
+def without_details(essay: Essay, names: Columns) -> Essay:
+    """Give an essay that is in no table an empty cell for each of `names.details`."""
+    lacking = essay if names.prompt is None else replace(essay, prompt="")
+    return with_details(lacking, names, [""] * len(names.details))
+
+
 def with_details(essay: Essay, names: Columns, cells: Sequence[str]) -> Essay:
-    """Fill in what the essay lacks of the cells of `names.details`."""
+    """Fill in what the essay lacks, from a gradebook's cells under `names.details`."""
     if not any(names.details):
         return essay
     prompt, student, part, *groups = cells
-    if names.prompt is None or essay.prompt not in ("", ONLY_PROMPT):
-        prompt = essay.prompt
     headings = [extra_name(name, "group") for name in names.groups or ()]
     return replace(
         essay,
-        prompt=prompt,
+        prompt=essay.prompt or prompt,
         student=essay.student or student,
         part=essay.part or part,
         extras={h: essay.extras.get(h) or cell for h, cell in zip(headings, groups, strict=True)},

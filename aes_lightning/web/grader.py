@@ -30,7 +30,7 @@ from aes_lightning.io.limits import MAX_CHARACTERS, MAX_WORDS, LimitError, check
 from aes_lightning.io.rows import Row, Table, cell_text
 from aes_lightning.io.writing import csv_for_excel
 from aes_lightning.scoring.explanations import Explanation
-from aes_lightning.scoring.flags import REASONS
+from aes_lightning.scoring.flags.checks import REASONS
 from aes_lightning.scoring.marking import Extras, Marker
 from aes_lightning.scoring.scorer import AnyScorer
 from aes_lightning.text.phrases import listed, name_key, quoted

@@ -206,7 +206,7 @@ def _rows_of_gradebook(
 ) -> dict[int, StandingGrade]:
     """Match the students to a gradebook, and give their grades by the index of their row."""
     counting = [standing for standing in class_grades if standing.counts]
-    matches = book.match([standing.stored.essay for standing in counting])
+    matches = book.match([standing.stored.essay for standing in counting], needs_one=False)
     for index, cause in matches.causes.items():
         notes["Essays with no sure match in it"].append(f"{counting[index].stored.who} ({cause})")
     return {row: counting[index] for index, row in matches.rows.items()}

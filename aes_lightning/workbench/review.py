@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from aes_lightning.files import write_text
 from aes_lightning.io.limits import LimitError
-from aes_lightning.scoring.flags import REASONS
+from aes_lightning.scoring.flags.checks import REASONS
 from aes_lightning.text.phrases import counted, listed, natural_order
 from aes_lightning.workbench.records import Assignment, StoredEssay, Task
 from aes_lightning.workbench.setup import Setup

@@ -13,7 +13,7 @@ import aes_lightning
 from aes_lightning import InputError
 from aes_lightning.metrics import qwk
 from aes_lightning.metrics.agreement import prmse
-from aes_lightning.scoring.flags import REASONS
+from aes_lightning.scoring.flags.checks import REASONS
 from tests.reports import report
 from tests.running import read_json, read_rows, sample_rows, train_tiny
 from tests.tables import save

@@ -165,7 +165,7 @@ def test_grades_in_memory_are_read_as_in_a_file():
 
 
 def test_an_essay_that_waits_for_its_grade_is_ungraded_and_one_with_a_code_is_not(tmp_path):
-    path = save(tmp_path / "essays.csv", graded(["2", "", "OT", "-", "Needs Grading", "n/a"]))
+    path = save(tmp_path / "essays.csv", graded(["2", "", "OT", "-", "Needs Grading", "NA"]))
     assert [essay.id for essay in read(path).ungraded] == ["e1", "e3", "e4", "e5"]
 
 

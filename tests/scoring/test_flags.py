@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import aes_lightning
 from aes_lightning.evaluation.probes import other_topic, shuffle, stuff_rare_words
-from aes_lightning.scoring.flags import REASONS
+from aes_lightning.scoring.flags.checks import REASONS
 from aes_lightning.scoring.flags.flagger import Flagger, describe_flagger, rebuild_flagger
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.calibration import fit_flagger

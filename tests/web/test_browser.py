@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from aes_lightning.scoring.flags import REASONS
+from aes_lightning.scoring.flags.checks import REASONS
 from tests.lettered import HEADING, lettered_scorer
 from tests.reports import report_on
 from tests.running import read_rows, sample_rows, train_tiny

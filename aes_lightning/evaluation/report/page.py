@@ -23,7 +23,7 @@ from aes_lightning.evaluation.report.runs import fit_ratings, results_of_fit, wi
 from aes_lightning.evaluation.report.verdict import MOST_GROUP_SMD, Headline, Report, judge
 from aes_lightning.files import together, write_text
 from aes_lightning.io.writing import Cell, write_table
-from aes_lightning.scoring.flags import REASONS
+from aes_lightning.scoring.flags.checks import REASONS
 from aes_lightning.templates import templates_of
 
 if TYPE_CHECKING:

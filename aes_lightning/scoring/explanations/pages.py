@@ -14,7 +14,7 @@ from aes_lightning.core.rubric import Trait
 from aes_lightning.files import remove, replacing, write_text, writing
 from aes_lightning.scoring.explanations import SCALE_END, Explanation, Sentence
 from aes_lightning.scoring.explanations.advice import advice_for, likely_misspellings
-from aes_lightning.scoring.flags import REASONS
+from aes_lightning.scoring.flags.checks import REASONS
 from aes_lightning.templates import templates_of
 from aes_lightning.text.phrases import counted
 from aes_lightning.text.words import Span

@@ -12,9 +12,9 @@ import wordfreq
 from numpy.typing import NDArray
 
 from aes_lightning.registry import Schema
-from aes_lightning.scoring.flags import REASONS
 from aes_lightning.scoring.flags.checks import (
     CHECKS,
+    REASONS,
     FlagCheck,
     Oddness,
     Profile,
