@@ -29,3 +29,17 @@ def resolves(link, page):
 def test_every_relative_link_resolves(page):
     links = re.findall(r'(?:\]\(|src=")([^)"\s]+)', without_code_blocks(page))
     assert [link for link in links if "://" not in link and not resolves(link, page)] == []
+
+
+def test_the_architecture_shows_the_tree_as_it_is():
+    package = ROOT / "aes_lightning"
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| (`.*?) \| (.*) \|$", page.partition("## The tree")[2], flags=re.M)
+    shown = set()
+    for names, job in rows:
+        first, *others = re.findall("`(.*?)`", names)
+        shown |= {first, *others, *(first + name for name in re.findall(r"`(\w+/)`", job))}
+    folders = [path.parent for path in package.glob("*/**/__init__.py")]
+    present = {f"{folder.relative_to(package).as_posix()}/" for folder in folders}
+    present |= {path.name for path in package.glob("*.py")} - {"__init__.py"}
+    assert shown - {"training/conf/"} == present
