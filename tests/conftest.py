@@ -33,6 +33,14 @@ def pytest_collection(session):
     use_tiny_hub(Path(cache.name))
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Count every test on real data as slow."""
+    for item in items:
+        if "shared" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def real_hub_environment():
     """The presets find tiny stand-ins for their models. This is the environment without them."""

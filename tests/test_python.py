@@ -28,6 +28,8 @@ from aes_lightning.text import cleaning
 from tests.running import TINY
 from tests.tiny_hub import watch_reading
 
+pytestmark = pytest.mark.slow
+
 FRAME = pd.read_csv(SAMPLE_FILE)
 FEW = FRAME[:90]
 ESSAYS, SCORES = FEW["essay"], FEW["overall"]

@@ -26,6 +26,8 @@ from aes_lightning.web.grader import create_app
 from tests.running import cli, read_json, read_rows, sample_rows, write_asap
 from tests.tables import verb
 
+pytestmark = pytest.mark.slow
+
 STORED = Path(__file__).parent / "stored/release-1"
 INTERFACE = read_json(STORED / "interface.json")
 RUNS = sorted(f"outputs/{path.name}" for path in (STORED / "outputs").iterdir())

@@ -9,6 +9,8 @@ import pytest
 
 from tests.running import qwk_of, read_json, read_rows, sample_rows, train_tiny, write_asap
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 PAGE = """Before.
 

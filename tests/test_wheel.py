@@ -9,10 +9,13 @@ from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import httpx
+import pytest
 from packaging.utils import canonicalize_name
 
 from tests.running import COMMAND, TINY
 from tests.serving import serving
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_wheel_trains_reports_and_serves_in_an_empty_folder(tmp_path):

@@ -66,7 +66,7 @@ class Source(Schema):
 
     @property
     def label(self) -> str:
-        """What tables and records call the data."""
+        """The name that tables and records give the data."""
         return self.name
 
     @abstractmethod

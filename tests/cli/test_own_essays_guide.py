@@ -4,9 +4,12 @@ from pathlib import Path
 
 import docx
 import openpyxl
+import pytest
 
 import aes_lightning
 from tests.running import cli, read_rows, sample_rows
+
+pytestmark = pytest.mark.slow
 
 GUIDE = Path(__file__).parents[2] / "docs/own-essays.md"
 

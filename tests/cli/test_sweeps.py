@@ -23,6 +23,8 @@ from tests.running import (
     untrained,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def runs_in(folder):
     return sorted(path.parent for path in folder.glob("*/metrics.json"))

@@ -18,6 +18,8 @@ from tests import stand_ins
 from tests.stand_ins import stand_in
 from tests.tiny_hub import write_model
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = PretrainedSettings(model="someone/tiny", window=16)
 TRAIN_AND_SCORE = """
 import aes_lightning

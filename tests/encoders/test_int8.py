@@ -20,6 +20,8 @@ from aes_lightning.training.linear.prior import SHIPPED
 from tests.running import sample_rows, train_tiny
 from tests.tiny_hub import write_model
 
+pytestmark = pytest.mark.slow
+
 TEXTS = [row["essay"] for row in sample_rows()[:12]] + ["", "?", "\ud83d 字"]
 
 

@@ -12,6 +12,8 @@ import aes_lightning
 from aes_lightning import InputError
 from tests.running import COMMAND, read_json, sample_rows
 
+pytestmark = pytest.mark.slow
+
 GUIDE = (Path(__file__).parents[2] / "docs/plugins.md").read_text(encoding="utf-8")
 HEAD = """
 from aes_lightning.heads import RegressionHead

@@ -18,6 +18,8 @@ from aes_lightning.training.settings.composition import compose_settings
 from tests.running import read_json, read_rows, sample_rows, train_tiny
 from tests.tiny_hub import COMMIT, MODELS, MULTILINGUAL, watch_reading, write_model
 
+pytestmark = pytest.mark.slow
+
 TEXTS = [row["essay"] for row in sample_rows()]
 FROZEN = "encoder.parts.frozen"
 FEW = "train_fraction=0.3"

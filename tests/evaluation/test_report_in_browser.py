@@ -6,6 +6,8 @@ import pytest
 from tests.reports import report_on
 from tests.web.test_browser import browser  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 HUMAN = np.tile([1, 2, 3, 4, 5], 48)
 GRADES = ["Not yet meeting expectations", "Approaching", "Meeting expectations", "Good", "Superb"]
 GROUP = "Learning_English_as_a_second_or_further_language_since_2024"

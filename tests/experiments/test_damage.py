@@ -25,6 +25,8 @@ from tests.running import read_json, read_rows, sample_rows, tiny_settings, trai
 from tests.stand_ins import disk_full_at
 from tests.tables import verb
 
+pytestmark = pytest.mark.slow
+
 QUICK = ["+model=length", "train_fraction=0.2"]
 NEURAL = ["+model=regression_bilstm", "embedding=random", "train_fraction=0.1"]
 NEURAL += ["trainer.max_epochs=1"]

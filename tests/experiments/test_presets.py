@@ -17,6 +17,8 @@ from tests.running import (
     write_asap,
 )
 
+pytestmark = pytest.mark.slow
+
 ROWS = sample_rows()
 
 

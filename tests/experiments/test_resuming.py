@@ -24,6 +24,8 @@ from tests.running import (
     write_asap,
 )
 
+pytestmark = pytest.mark.slow
+
 LONG_RUN = [
     "+model=rl_dilated",
     "trainer=cpu",

@@ -17,6 +17,8 @@ from aes_lightning.experiments.tracking import build_workspace
 from tests import stand_ins
 from tests.running import TINY, cli, read_json, read_rows, sample_rows, stop_at, train_tiny
 
+pytestmark = pytest.mark.slow
+
 BLOCK, FILE_HEADER, CHUNK_HEADER = 32_768, 7, 7
 WHOLE, LAST = 1, 4
 

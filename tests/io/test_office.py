@@ -17,6 +17,8 @@ from tests.io.making import EXPORTS, ONE, THREE, TWO, word_file, words
 from tests.io.test_documents import HIDDEN, SHOWN, hiding_document, pasted_photo
 from tests.tables import INPUTS, triples
 
+pytestmark = pytest.mark.slow
+
 DOCUMENTS = ["docx", "odt", "rtf", "html", "pdf"]
 LONG = "\n\n".join([ONE, TWO, THREE] * 2)
 SCORES = [["007", 3.5, "=1+1"], ["1E5", -0.25, "Zoë, “so”\nthen"], ["@2", 4, "+ more"]]

@@ -15,6 +15,8 @@ from tests.running import (
 )
 from tests.tables import verb
 
+pytestmark = pytest.mark.slow
+
 ROWS = sample_rows()
 SCALE = "dataset.scale={low:0,high:50,step:10}"
 

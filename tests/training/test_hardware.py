@@ -16,6 +16,8 @@ from aes_lightning.training import hardware
 from aes_lightning.training.settings.composition import compose_settings
 from tests.running import train_tiny
 
+pytestmark = pytest.mark.slow
+
 IN_FLOATS = Path(__file__).parents[1] / "stored/format-2/hybrid"
 BUILD = ["sm_75", "sm_80", "sm_90a", "sm_100"]
 

@@ -24,6 +24,8 @@ from aes_lightning.training.ways_in import task_of
 from tests.running import COMMAND, read_json, read_rows, sample_rows, tiny_settings, write_asap
 from tests.tables import verb
 
+pytestmark = pytest.mark.slow
+
 TOY = Path(__file__).parent / "toy"
 CHOSEN = [f"hydra.searchpath=['file://{TOY / 'conf'}']", "objective=by_rank", "cache_dir=null"]
 TEXTS = [row["essay"] for row in sample_rows()]

@@ -21,6 +21,8 @@ from tests.running import (
     write_asap,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_losses_are_the_papers():
     log_probs, labels = torch.tensor([[[0.1, 0.2, 0.3, 0.4]]]).log(), torch.tensor([[1]])

@@ -13,6 +13,8 @@ from aes_lightning.training.neural.reinforce import NOBODY, action_rewards, draw
 from aes_lightning.training.settings.composition import compose_settings
 from tests.running import qwk_of, read_json, read_rows, train_tiny
 
+pytestmark = pytest.mark.slow
+
 RL = compose_settings(["+model=rl_dilated"]).objective.rl
 
 

@@ -10,6 +10,8 @@ from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.ways_in import task_of
 from tests.running import cli, learner_of
 
+pytestmark = pytest.mark.slow
+
 RL = "+model=rl_dilated"
 
 

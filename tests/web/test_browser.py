@@ -14,6 +14,8 @@ from tests.serving import serving
 from tests.tables import save, typed, verb
 from tests.web.screens import MARKUP, check_screen, check_shown_safely, downloaded, watched
 
+pytestmark = pytest.mark.slow
+
 PHONE = {"width": 360, "height": 740}
 
 expect.set_options(timeout=30_000)

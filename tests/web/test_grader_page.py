@@ -25,6 +25,8 @@ from tests.tables import save
 from tests.web.screens import downloaded
 from tests.web.test_browser import browser, page  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 # ruff: noqa: F811
 ROWS = sample_rows()
 TEXTS = [row["essay"] for row in ROWS if 70 < len(row["essay"].split()) < 120]

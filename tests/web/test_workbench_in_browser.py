@@ -21,6 +21,8 @@ from tests.tables import save, verb
 from tests.web.screens import MARKUP, check_screen, check_shown_safely, downloaded, watched
 from tests.web.test_browser import browser  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 # ruff: noqa: F811
 LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 800}
 LETTERS = {1: "F", 1.5: "F", 2: "F", 2.5: "D", 3: "C", 3.5: "B", 4: "A", 4.5: "A", 5: "A"}

@@ -20,7 +20,10 @@ from tests.running import COMMAND
 from tests.tables import verb
 from tests.workbench.bench import ROWS, sample_class
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="It limits and kills processes.")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="It limits and kills processes."),
+]
 
 
 @pytest.fixture(scope="module")

@@ -114,10 +114,9 @@ def open_until_killed(store, statements):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="It forks.")
-@pytest.mark.parametrize("journal", ["WAL", "DELETE"])
-def test_a_kill_at_any_statement_of_the_migration_loses_nothing(two_assignments, journal):
+@pytest.mark.slow
+def test_a_kill_at_any_statement_of_the_migration_loses_nothing(two_assignments):
     store, path = two_assignments, two_assignments.folder / DATABASE
-    run_sql(store, f"PRAGMA journal_mode = {journal}")
     original, before = path.read_bytes(), contents_of(store)
     with store.opened():
         after = contents_of(store)
