@@ -25,6 +25,8 @@ from tests.running import read_json, read_rows, sample_rows, train_tiny
 from tests.tables import verb
 from tests.workbench.bench import table
 
+pytestmark = pytest.mark.slow
+
 ENGLISH = [row["essay"] for row in sample_rows()]
 LACKED = {
     "zh": {"root_misspelt_share", "lower_case_openings", "root_misplaced_spaces"},

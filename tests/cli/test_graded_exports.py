@@ -16,6 +16,8 @@ from tests.cli.test_into_gradebook import filled
 from tests.running import read_rows
 from tests.tables import INPUTS, read, save, task, verb
 
+pytestmark = pytest.mark.slow
+
 EXPORTS = INPUTS / "exports"
 WORKSHEET = EXPORTS / "moodle-worksheet.csv"
 

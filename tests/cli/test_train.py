@@ -14,6 +14,8 @@ from aes_lightning.training.settings.composition import compose_settings
 from tests.running import TINY, qwk_of, read_json, read_rows, sample_rows
 from tests.tables import save, verb
 
+pytestmark = pytest.mark.slow
+
 ROWS = sample_rows()[:100]
 
 

@@ -10,6 +10,8 @@ from aes_lightning.encoders.base import Corpus, WordVectors
 from aes_lightning.training.settings import CONF
 from tests.running import sample_rows, tiny_settings
 
+pytestmark = pytest.mark.slow
+
 TEXTS = [row["essay"] for row in sample_rows()[:30]]
 ODD_TEXTS = ["", "a", "?", "图书馆 🙂", "@CAPS1", "x" * 3000, "Half a pair \ud83d."]
 

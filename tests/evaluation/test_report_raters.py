@@ -9,7 +9,7 @@ from tests.reports import SCORES, report, report_on
 from tests.running import read_rows, sample_rows, train_tiny
 from tests.tables import INPUTS, read, save, verb
 
-pytestmark = pytest.mark.usefixtures("no_charts")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_charts")]
 
 BOTH = ("--rater1", "one", "--rater2", "two")
 TRUTH = np.random.default_rng(0).normal(3.5, 1.2, size=600)

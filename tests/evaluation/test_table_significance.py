@@ -9,6 +9,8 @@ from aes_lightning.evaluation.significance import Pair, paired_test
 from aes_lightning.metrics import qwk
 from tests.table_runs import noisy_scores, refusal, run_table, sheet, write_run
 
+pytestmark = pytest.mark.slow
+
 
 def simulated(rng, *, prompts=1, folds=1, seeds=1, essays=200, luck=0.0, gain=0.0):
     """Simulate two models that are equally good unless `gain` takes noise from the first.

@@ -17,6 +17,8 @@ from tests.running import (
 )
 from tests.tables import verb
 
+pytestmark = pytest.mark.slow
+
 ROWS = sample_rows()
 TEXT_OF = {row["id"]: row["essay"] for row in ROWS}
 TRAITS = "dataset.score=[overall,ideas]"

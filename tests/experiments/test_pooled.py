@@ -21,6 +21,8 @@ from tests.encoders.test_encoders import TEXTS, encode
 from tests.running import qwk_of, read_json, read_rows, sample_rows, train_tiny
 from tests.table_runs import grid, run_table, sheet
 
+pytestmark = pytest.mark.slow
+
 VECTORS = WordVectors(["the", "a", "library", "."], torch.eye(4), trainable=True)
 CORPUS = Corpus(TEXTS[:20], lambda: VECTORS)
 

@@ -19,6 +19,8 @@ from aes_lightning.training.task import Unseen
 from aes_lightning.training.ways_in import task_of
 from tests.running import sample_rows, tiny_settings
 
+pytestmark = pytest.mark.slow
+
 TEXTS = [row["essay"] for row in sample_rows()]
 LEARNED, NEW = TEXTS[:180], TEXTS[180:]
 LONG = [text for text in NEW if len(text.split()) > 70]

@@ -15,6 +15,8 @@ from aes_lightning.text.cleaning import clean
 from aes_lightning.text.prose import find_prose
 from tests.tables import INPUTS, graded, save, verb
 
+pytestmark = pytest.mark.slow
+
 # The library sorts marks by insertion, so two kinds in turn are its worst case.
 MARKS = "\u0301\u0316"
 # Marks, what turns into marks, and what parts them until a repair takes it away.

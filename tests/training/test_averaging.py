@@ -1,9 +1,12 @@
+import pytest
 import torch
 from pytorch_lightning import Callback
 
 from aes_lightning.training.neural.callbacks import BestEpoch
 from aes_lightning.training.neural.trainer import build_trainer, ignoring_advice
 from tests.running import tiny_settings, untrained
+
+pytestmark = pytest.mark.slow
 
 
 class Steps(Callback):

@@ -22,6 +22,8 @@ from aes_lightning.training.pool import encode_pool, read_pool
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.splits import deal_folds
 
+pytestmark = pytest.mark.slow
+
 FRAME = pd.read_csv(SAMPLE_FILE)[:150]
 ESSAYS, SCORES = FRAME["essay"], FRAME["overall"]
 
