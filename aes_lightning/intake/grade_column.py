@@ -8,15 +8,14 @@ from aes_lightning.intake.grades import RUNGS, is_blank, read_numbered
 from aes_lightning.intake.outliers import is_summary_label
 from aes_lightning.io.editing import editor_of
 from aes_lightning.io.input_file import InputFile
+from aes_lightning.io.platforms import MAXIMUM, SCALE_COLUMN, matches
 from aes_lightning.io.rows import Row, Table, is_number
 from aes_lightning.text.phrases import name_key, quoted
 
 _PERCENT = re.compile(r"[\d.,]+ ?%")
 _OUT_OF = re.compile(r"[\d.,]+ ?(%|(/|(out )?of) ?[\d.,]+)", re.IGNORECASE)
 
-# Moodle states it in a column, Canvas and Google Classroom in a row, and Blackboard, Brightspace
-# and people in the heading.
-_MAXIMUM = re.compile(r"max(imum)?\.? ?(grade|points|score|marks?)?|points possible|out of")
+# Blackboard, Brightspace and people state the maximum in the heading.
 _N = r"(\d+(?:[.,]\d+)?)"
 _POINTS = r"(?:points?|marks|punkte?n?|p[uo]ntos|punti|punten)"
 _STATED = re.compile(
@@ -46,7 +45,7 @@ class GradeColumn:
         self._maxima = stated_maxima(table, column, self._editor.top_rows())
         self._shows_percent = self._editor.shows_percent(column)
         # A column takes "3 - Proficient" if it has such grades, or is one of Moodle's scales.
-        self._takes_labels = "scale" in map(name_key, table.columns) or any(
+        self._takes_labels = SCALE_COLUMN in map(name_key, table.columns) or any(
             not is_number(cell) and re.search(r"\d", cell) for cell in self._given
         )
 
@@ -131,9 +130,9 @@ def stated_maxima(table: Table, column: int, top_rows: Iterable[Sequence[str]]) 
     for cells in (*top_rows, *(row.cells for row in table.not_students)):
         title = name_key(next(filter(None, cells), ""))
         # Max, alone, is a student.
-        if title == "points" or (title != "max" and _MAXIMUM.fullmatch(title)):
+        if title == "points" or (title != "max" and matches(MAXIMUM, title)):
             stated |= set(cells[column : column + 1])
-    beside = [c for c, name in enumerate(table.columns) if _MAXIMUM.fullmatch(name_key(name))]
+    beside = [c for c, name in enumerate(table.columns) if matches(MAXIMUM, name_key(name))]
     # Of several, each belongs to the column before it.
     for of_maximum in beside if len(beside) == 1 else set(beside) & {column + 1}:
         stated |= {row.get(of_maximum) for row in table.rows}

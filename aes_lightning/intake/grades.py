@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 from aes_lightning.core.essay import Essay, Grade
 from aes_lightning.core.rubric import ScoreScale, Trait, label_key
 from aes_lightning.errors import InputError, Notes
+from aes_lightning.io.platforms import NOT_YET_GRADED
 from aes_lightning.io.rows import is_number, read_score
 from aes_lightning.text.phrases import counted, listed, name_key, quoted
 
@@ -35,16 +36,6 @@ USUAL_CODES = {
     *("late", "missing", "n/a", "na", "nan", "ng", "nograde", "none", "notgraded", "notsubmitted"),
     *("nr", "ns", "null", "offtopic", "off-topic", "ot", "needsgrading", "ungraded", "w", "x"),
 }
-# What platforms write in place of a grade that is still to be given.
-_NOT_YET_GRADED = (
-    "-",
-    "--",
-    "needs grading",
-    "needs marking",
-    "requires grading",
-    "not yet graded",
-    "ungraded",
-)
 
 _LONGEST = 500
 _N = r"(?P<number>-?\d+(?:[.,]\d+)?)"
@@ -335,7 +326,7 @@ def cells_of(essays: Sequence[Essay], column: int, source: str, name: str) -> Gr
 
 def is_blank(cell: str) -> bool:
     """Tell whether a cell awaits its grade. Programs write `NA` there; `N/A` is a person's code."""
-    return name_key(cell) in ("", "na", "nan", *_NOT_YET_GRADED)
+    return name_key(cell) in ("", "na", "nan", *NOT_YET_GRADED)
 
 
 def is_ungraded(grade: Grade) -> bool:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from aes_lightning.core.essay import Essay, Origin
 from aes_lightning.intake.columns import name_columns
 from aes_lightning.intake.submissions import is_submission, sender
-from aes_lightning.io.platforms import export_of
+from aes_lightning.io.platforms import ID_PREFIX, export_of
 from aes_lightning.io.rows import Row, RowCells, Table, distinct_names
 from aes_lightning.text.phrases import listed, name_key
 
@@ -166,8 +166,8 @@ def _holds_names(book: Table, column: int) -> bool:
 
 
 def _id_key(cell: str) -> str:
-    """Moodle's worksheet calls 501 "Participant 501", Brightspace "#501", and pandas 501.0."""
-    key = re.sub(r"^(participant |#)(?=\w+$)", "", name_key(cell[:300]).removeprefix("'"))
+    """Drop what a platform puts before an id, and the `.0` that pandas puts after one."""
+    key = re.sub(rf"^({ID_PREFIX})(?=\w+$)", "", name_key(cell[:300]).removeprefix("'"))
     return re.sub(r"^(\d+)\.0$", r"\1", key)
 
 

@@ -116,6 +116,23 @@ ANY_TABLE = Export("", signs=())
 # These hold in any table, since people delete the columns by which an export is known.
 SUBHEADING = r'\{"ImportId":.*|Manual Posting.*|Open-Ended Response'
 NOT_A_STUDENT = "Points Possible"
+# What platforms write in place of a grade that is still to be given.
+NOT_YET_GRADED = (
+    "-",
+    "--",
+    "needs grading",
+    "needs marking",
+    "requires grading",
+    "not yet graded",
+    "ungraded",
+)
+# Moodle's worksheet calls the student 501 "Participant 501", and Brightspace "#501".
+ID_PREFIX = "participant |#"
+# The heading of Moodle's column, or the first cell of Canvas's and Google Classroom's row, that has
+# the highest grade.
+MAXIMUM = r"max(imum)?\.? ?(grade|points|score|marks?)?|points possible|out of"
+# The column of a Moodle worksheet whose grades are a scale's own words.
+SCALE_COLUMN = "scale"
 
 
 def export_of(columns: Sequence[str]) -> Export:

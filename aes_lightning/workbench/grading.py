@@ -12,11 +12,9 @@ from aes_lightning.workbench.ledger import Entry, Marks, after, as_written
 from aes_lightning.workbench.records import Assignment, ConflictError, StoredEssay
 from aes_lightning.workbench.review import Line, lines_of
 from aes_lightning.workbench.setup import MAX_COMMENT, Setup, Typed
+from aes_lightning.workbench.standing_grade import Filling, issue
 from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.store.transaction import Transaction
-
-Filling = Literal["safe", "all", "none"]
-"""Which of the scorer's grades are issued. `safe` is those with no unread reason against them."""
 
 
 class Marking(BaseModel):
@@ -85,7 +83,9 @@ def finish(store: Store, number: int, filling: Filling, digest: str) -> None:
             raise ConflictError("The scorer has not caught up with your last change yet.")
         if digest != digest_of(lines):
             raise ConflictError("Some grades have just changed. Look again, and then finish.")
-        db.finish(number, {line.stored.id: _issue(line, filling) for line in lines})
+        db.finish(
+            number, {line.stored.id: issue(line.standing, line.unread, filling) for line in lines}
+        )
 
 
 def reopen(store: Store, number: int) -> None:
@@ -134,20 +134,3 @@ def _add_entry(
     if (new.written, blind_now) != (old.written, blind_before):
         db.note_change(assignment.id)
     return new
-
-
-def _issue(line: Line, filling: Filling) -> Entry:
-    """Make the entry that issues a standing grade, or a blank if the scorer's is held back."""
-    standing, marks = line.standing, line.stored.marks
-    unread = tuple(reason.title for reason in line.reasons) if line.must_be_read else ()
-    entry = Entry("issue", comment=marks.comment, unread=unread, is_superseded=not standing.counts)
-    is_held_back = filling == "none" or (filling == "safe" and bool(unread))
-    if not standing.grades or (standing.graded_by == "scorer" and is_held_back):
-        return entry
-    main = standing.grades[0]
-    return entry._replace(
-        source=main.source,
-        grades=standing.grades,
-        saw_scorer=main.saw_scorer,
-        file=marks.decision.file if marks.decision else None,
-    )

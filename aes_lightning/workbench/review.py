@@ -56,6 +56,11 @@ class Line:
         """Whether it has a reason other than doubt, of which some essays always have the most."""
         return self.rank < _DOUBTFUL
 
+    @property
+    def unread(self) -> tuple[str, ...]:
+        """The titles of its reasons, if it must be read."""
+        return tuple(reason.title for reason in self.reasons) if self.must_be_read else ()
+
 
 class Bar(NamedTuple):
     """How many essays have a grade from the teacher, and how many from the scorer."""

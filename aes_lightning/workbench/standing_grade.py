@@ -1,18 +1,21 @@
 """A student's standing grade: which of their submissions counts, and which grade it has.
 
-Every page and download gets its grades from `standing_grades`, and finishing issues them.
+Every page and download gets its grades from `standing_grades`, and finishing fixes them by `issue`.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from aes_lightning.core.essay import Grade
 from aes_lightning.core.results import Result
 from aes_lightning.intake.gradebook import graded_by
-from aes_lightning.workbench.ledger import as_written
+from aes_lightning.workbench.ledger import Entry, as_written
 from aes_lightning.workbench.records import Assignment, StoredEssay
+
+Filling = Literal["safe", "all", "none"]
+"""Which of the scorer's grades are issued. `safe` is those with no unread reason against them."""
 
 
 class StandingGrade(NamedTuple):
@@ -83,3 +86,22 @@ def scorers_grades(assignment: Assignment, result: Result | None) -> tuple[Grade
 @lru_cache(maxsize=1024)
 def _scorers_grade(trait: str, score: float, label: str | None) -> Grade:
     return Grade(trait, score, "scorer", label or f"{score:.12g}")
+
+
+def issue(standing: StandingGrade, unread: tuple[str, ...], filling: Filling) -> Entry:
+    """Make the entry that issues a standing grade, or a blank if the scorer's is held back.
+
+    `unread` are the reasons why a person must read the essay, if nobody has.
+    """
+    marks = standing.stored.marks
+    entry = Entry("issue", comment=marks.comment, unread=unread, is_superseded=not standing.counts)
+    is_held_back = filling == "none" or (filling == "safe" and bool(unread))
+    if not standing.grades or (standing.graded_by == "scorer" and is_held_back):
+        return entry
+    main = standing.grades[0]
+    return entry._replace(
+        source=main.source,
+        grades=standing.grades,
+        saw_scorer=main.saw_scorer,
+        file=marks.decision.file if marks.decision else None,
+    )

@@ -24,7 +24,6 @@ from aes_lightning.workbench.agreement import scorer_notes, verdict_of
 from aes_lightning.workbench.assignments import add_sample, change_setup, create_assignment
 from aes_lightning.workbench.downloads import downloads_of
 from aes_lightning.workbench.grading import (
-    Filling,
     Marking,
     choose_submission,
     digest_of,
@@ -46,7 +45,7 @@ from aes_lightning.workbench.review import (
 )
 from aes_lightning.workbench.scheduler import Scheduler
 from aes_lightning.workbench.setup import MAX_ESSAYS, Criterion, Setup
-from aes_lightning.workbench.standing_grade import scorers_grades
+from aes_lightning.workbench.standing_grade import Filling, scorers_grades
 from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.store.transaction import Transaction
 from aes_lightning.workbench.uploads import add_upload, receive, remove_upload, repick
