@@ -49,6 +49,8 @@ class Origin:
     """Whether its row has a cell under no heading, which may be the rest of the essay."""
     is_total: bool = False
     """Whether it is a row such as `Average`, which is nobody's essay."""
+    submitted: datetime | None = None
+    """When it was handed in, by the platform's own clock, where its download or table says so."""
 
     @property
     def doubt(self) -> str:

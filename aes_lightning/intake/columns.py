@@ -16,7 +16,8 @@ from aes_lightning.io.headers import (
     USUAL_NAMES,
     WRITER_NAMES,
 )
-from aes_lightning.io.platforms import ANY_TABLE, matches
+from aes_lightning.io.platforms import matches
+from aes_lightning.io.platforms.tables import ANY_TABLE
 from aes_lightning.io.rows import (
     Table,
     column_letter,

@@ -8,7 +8,8 @@ from aes_lightning.intake.grades import RUNGS, is_blank, read_numbered
 from aes_lightning.intake.outliers import is_summary_label
 from aes_lightning.io.editing import editor_of
 from aes_lightning.io.input_file import InputFile
-from aes_lightning.io.platforms import MAXIMUM, SCALE_COLUMN, matches
+from aes_lightning.io.platforms import matches
+from aes_lightning.io.platforms.tables import MAXIMUM, SCALE_COLUMN
 from aes_lightning.io.rows import Row, Table, is_number
 from aes_lightning.text.phrases import name_key, quoted
 

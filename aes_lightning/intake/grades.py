@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from aes_lightning.core.essay import Essay, Grade
 from aes_lightning.core.rubric import ScoreScale, Trait, label_key
 from aes_lightning.errors import InputError, Notes
-from aes_lightning.io.platforms import NOT_YET_GRADED
+from aes_lightning.io.platforms.tables import NOT_YET_GRADED
 from aes_lightning.io.rows import is_number, read_score
 from aes_lightning.text.phrases import counted, listed, name_key, quoted
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from aes_lightning.core.essay import Essay, Origin
 from aes_lightning.intake.columns import name_columns
 from aes_lightning.intake.submissions import is_submission, sender
-from aes_lightning.io.platforms import ID_PREFIX, export_of
+from aes_lightning.io.platforms.tables import ID_PREFIX, export_of
 from aes_lightning.io.rows import Row, RowCells, Table, distinct_names
 from aes_lightning.text.phrases import listed, name_key
 

@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from aes_lightning.core.essay import Essay
-from aes_lightning.io.platforms import DOWNLOADS, Download, matches
+from aes_lightning.io.platforms import matches
+from aes_lightning.io.platforms.downloads import DOWNLOADS, Download
 from aes_lightning.text.phrases import counted, listed
 
 SUBMISSION_COLUMNS = ("student id", "name", "file")

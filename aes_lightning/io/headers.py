@@ -5,7 +5,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from aes_lightning.errors import InputError
-from aes_lightning.io.platforms import ANY_TABLE, export_of
+from aes_lightning.io.platforms.tables import ANY_TABLE, export_of
 from aes_lightning.io.rows import Row, is_letter, is_number
 from aes_lightning.text.phrases import name_key
 

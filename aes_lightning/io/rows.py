@@ -13,7 +13,8 @@ from ftfy.fixes import fix_surrogates
 
 from aes_lightning.errors import InputError, Notes
 from aes_lightning.io.limits import MAX_ESSAYS, check_cell_count, check_essay_count
-from aes_lightning.io.platforms import NOT_A_STUDENT, SUBHEADING, Export, export_of, matches
+from aes_lightning.io.platforms import matches
+from aes_lightning.io.platforms.tables import NOT_A_STUDENT, SUBHEADING, Export, export_of
 from aes_lightning.text.phrases import listed, name_key, quoted
 from aes_lightning.text.words import count_words
 

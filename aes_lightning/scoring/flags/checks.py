@@ -20,6 +20,7 @@ from aes_lightning.scoring.flags.usage import Usage, runs_of
 from aes_lightning.scoring.flags.words import KNOWN, Words
 
 REASONS = {
+    "concern": "A passage may say that someone is at risk. A person should read it at once.",
     "empty": "The essay has no text, so it has no score.",
     "unreadable": "Its file could not be read, so it has no score.",
     "too_short": "It is far shorter than the essays that the scorer learned from.",

@@ -1,16 +1,13 @@
-"""What is known of each learning platform's downloads.
+"""The tables that learning platforms write, and their words for ids, maxima and empty cells.
 
-Every pattern must match the whole of its text. Those for columns see names in lower case, with
-spaces for underscores.
+The patterns for columns see names in lower case, with spaces for underscores.
 """
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from aes_lightning.io.platforms import NOTHING, matches
 from aes_lightning.text.phrases import name_key
-
-_NOTHING = "(?!)"
 
 
 class Export(NamedTuple):
@@ -21,14 +18,14 @@ class Export(NamedTuple):
     """The patterns by which it is known: it has a column for each."""
     ids: tuple[str, ...] = ()
     """The columns that tell its rows apart, the best first, where none has a usual name."""
-    own_columns: str = _NOTHING
+    own_columns: str = NOTHING
     """The platform's columns that may look like essays or scores, and are neither."""
-    points: str = _NOTHING
+    points: str = NOTHING
     """A question's own points, next to its answers. The total covers other questions too."""
-    no_answer: str = _NOTHING
-    subheading: str = _NOTHING
+    no_answer: str = NOTHING
+    subheading: str = NOTHING
     """A cell that marks a row below the header as more of the header."""
-    not_a_student: str = _NOTHING
+    not_a_student: str = NOTHING
     """The first cell of a row that is nobody's, wherever it lies."""
     row_counter: str | None = None
     """The column that looks like students' ids, and only counts the responses."""
@@ -140,54 +137,3 @@ def export_of(columns: Sequence[str]) -> Export:
     keys = {name_key(name[:100]) for name in set(columns)}
     known = (e for e in EXPORTS if all(any(matches(sign, k) for k in keys) for sign in e.signs))
     return next(known, ANY_TABLE)
-
-
-def matches(pattern: str, text: str) -> bool:
-    return re.fullmatch(pattern, text, re.IGNORECASE | re.DOTALL) is not None
-
-
-class Download(NamedTuple):
-    """An assignment's submissions, as a platform names their files."""
-
-    platform: str
-    path: str
-    """A file's path, after any folders. Its groups are the student's `id` and, where it has them,
-    their `name`, the `task`, the time of the `attempt` and a `serial` that no other file has."""
-    sure_path: str = ".*"
-    """A path that only the platform would give. Without one, the whole folder has to fit `path`."""
-    typed_path: str = _NOTHING
-    """The file in which the platform wraps what the student typed into it."""
-    typed: str = _NOTHING
-    """That file's contents: the student's `text`, and perhaps their `name` and `id`."""
-    nothing_typed: str = _NOTHING
-    link_path: str = _NOTHING
-
-
-_TIME = r"(?P<attempt>\d{4}(-\d\d){5})"
-_ATTEMPT = rf"_[^\W\d_]+_{_TIME}"
-
-DOWNLOADS = (
-    Download("Moodle", path=r"(?P<name>[^/]+?)(_(?P<id>\d+))?_assignsubmission_[a-z]+[_/].*"),
-    Download(
-        "Blackboard",
-        path=rf"(?P<task>[^/]+)_(?P<id>[^/_]+){_ATTEMPT}(_.*|\.txt)",
-        sure_path=rf".*_(attempt|poging|intento|tentativ[aeo]|versuch)_{_TIME}.*",
-        typed_path=rf".*{_ATTEMPT}\.txt",
-        typed=(
-            r"Name: (?P<name>[^\n]*?)( \((?P<id>[^()\n]*)\))?\n.{0,2000}?\nSubmission Field:\n"
-            r"(?P<text>.*)\nComments:(\n.*)?"
-        ),
-        nothing_typed=r"There is no student submission text data for this assignment\.",
-    ),
-    Download(
-        "Canvas",
-        path=(
-            r"((late_)?anon|(?P<name>[^/\s.]+?)(_late)?)_(?P<id>\d+|(?<=anon_)[a-z\d]{5})"
-            r"_((?P<serial>\d{4,})_.+|(text|link)\.html)"
-        ),
-        sure_path=_NOTHING,
-        typed_path=r"(.*/)?[^/\s.]+?_(\d+|(?<=anon_)[a-z\d]{5})_text\.html",
-        typed=r"[^\n]*: (?P<name>[^\n]*)(?P<text>(\n.*)?)",
-        link_path=r".*_link\.html",
-    ),
-)
