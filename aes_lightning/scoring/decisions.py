@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 
+from aes_lightning.core.results import Result
 from aes_lightning.core.rubric import TOLERANCE, ScoreScale
 from aes_lightning.errors import InputError
 from aes_lightning.metrics.agreement import Floats
@@ -20,6 +21,8 @@ Decision = Literal["pass", "fail", "review"]
 
 DEFAULT_MAX_ERROR = 0.05
 _FEWEST = 5
+# With one, no model that had seen a grade on that side was ever tested there.
+_FEWEST_ON_A_SIDE = 2
 # Added to the count of errors. It weighs only where essays are few, and then sends more to review.
 _UNSEEN_ERROR = 0.1
 # The last point within the limit tends to follow a lucky stretch, so errors count a little more.
@@ -37,6 +40,8 @@ class PassRule:
     covariance: Floats
     most_doubt: float
     """An essay is decided if its decision is no likelier than this to be wrong."""
+    obstacle: str | None = None
+    """Why every decision is `review`, if the held-out essays can show nothing about the mark."""
 
     @classmethod
     def fit(
@@ -59,6 +64,8 @@ class PassRule:
         centre, spread = float(raw.mean()), max(float(raw.std()), scale.step / 4)
         weights, covariance = _logistic_fit((raw - centre) / spread, passed)
         rule = cls(pass_mark, max_error, centre, spread, weights, covariance, -math.inf)
+        if obstacle := _obstacle(passed):
+            return replace(rule, obstacle=obstacle)
         most_doubt = _most_doubt(rule.p_pass(raw[~flagged]), passed[~flagged], max_error)
         return replace(rule, most_doubt=most_doubt)
 
@@ -68,6 +75,15 @@ class PassRule:
         # MacKay's approximation: doubt about the weights pulls the chance towards a half.
         variance = np.einsum("...i,ij,...j", inputs, self.covariance, inputs)
         return expit(inputs @ self.weights / np.sqrt(1 + math.pi * variance / 8))
+
+    def apply(self, result: Result) -> Result:
+        """Add `p_pass` and `decision` to an essay's result."""
+        if result.raw_for_files is None:
+            return replace(result, decision="review")
+        # From the rounded score, as the rule was fitted, so that a batch's noise can't tip it.
+        chance, decision = self.decide(result.raw_for_files, bool(result.flags))
+        p_pass = None if self.obstacle else round(chance, 4)
+        return replace(result, p_pass=p_pass, decision=decision)
 
     def decide(self, raw: float, flagged: bool) -> tuple[float, Decision]:
         """Give one essay's chance of a pass, and its decision."""
@@ -93,6 +109,18 @@ def check_pass_mark(pass_mark: float, max_error: float, scale: ScoreScale) -> No
         raise InputError(
             f"The largest error is a share between 0 and 0.5, such as 0.05, and not {max_error:g}."
         )
+
+
+def _obstacle(passed: NDArray[np.bool_]) -> str | None:
+    above, below = int(passed.sum()), int((~passed).sum())
+    if (fewer := min(above, below)) >= _FEWEST_ON_A_SIDE:
+        return None
+    side, wanted = ("reaches", "stronger") if above < below else ("is below", "weaker")
+    return (
+        f"Of the {len(passed):,} graded essays that the scorer was tested on, "
+        f"{'only one' if fewer else 'none'} {side} the pass mark, so it cannot tell a pass from a "
+        f"fail, and a person must decide each. Grade some {wanted} essays too."
+    )
 
 
 def _with_intercept(values: Floats) -> Floats:

@@ -27,15 +27,17 @@ from aes_lightning.registry import Schema
 from aes_lightning.scoring.decoding import Decoder, Intervals
 from aes_lightning.scoring.explanations import TraitNorms
 from aes_lightning.scoring.flags.flagger import SavedFlagger
+from aes_lightning.scoring.proof import HeldOutBy
 from aes_lightning.text.readings import ReadingName
 
-# A network is written as format 3. Only a learner's own kind of model needs format 4.
+# A scorer is written as format 3, unless it needs one of format 4's keys.
 FORMAT, NETWORK_FORMAT = 4, 3
 DESCRIPTION = "scorer.json"
 WEIGHTS = "weights.safetensors"
 # Before the names of the tensors that are not a network's.
 FLAGS, HELD_OUT, TRAINED_ON, MODEL = "flags.", "held_out.", "trained_on.", "model."
 
+_KEYS_OF_FORMAT_4 = {"learner", "held_out_by"}
 _REGISTRIES = {registry.kind: registry for registry in (ENCODERS, HEADS)}
 
 
@@ -71,6 +73,8 @@ class Description(Schema):
     # From format 4 on.
     learner: str | None = None
     """The learner whose own model stands in place of an encoder and a head."""
+    held_out_by: HeldOutBy | None = None
+    """Given only where its other parts would suggest another answer."""
 
 
 class Members(Schema):
@@ -127,8 +131,11 @@ def write_scorer(
         while (member_folder(folder, members) / DESCRIPTION).exists():
             remove(member_folder(folder, members))
             members += 1
-        later_keys = {"learner"} if description.format < FORMAT else None
-        content = description.model_dump(mode="json", exclude=later_keys)
+        content = description.model_dump(mode="json")
+        if any(content.get(key) is not None for key in _KEYS_OF_FORMAT_4):
+            content["format"] = FORMAT
+        else:
+            content = {key: content[key] for key in content if key not in _KEYS_OF_FORMAT_4}
         checksum = _checksum(content, weights)
         write_json(folder / DESCRIPTION, {"checksum": checksum} | content)
     return checksum

@@ -10,23 +10,19 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from aes_lightning.core.results import Agreement, Prediction, Predictions
 from aes_lightning.metrics import qwk
-from aes_lightning.metrics.agreement import Floats, kappa
+from aes_lightning.metrics.agreement import Floats
+from aes_lightning.scoring.proof import beats_chance, estimate_qwk, judged_sets, mean_qwk
 from aes_lightning.text.phrases import counted, listed
 from aes_lightning.training.splits import Rows
 
-_FEWEST_FOR_A_PROMPT = 10
-_RESAMPLES = 400
-# Folds share their training essays, so their errors vary more than those of separate essays would.
-_WIDENING = 1.2
 # Learning slows: doubling the essays again brings about this share of what the last doublings did.
 _SLOWING = 0.6
 
-# Agreement below this is of no use, and a lead or a gain below these is not worth telling of.
-_LEAST_USEFUL, _LEAST_LEAD, _LEAST_GAIN = 0.3, 0.02, 0.01
+# A lead or a gain below these is not worth telling of.
+_LEAST_LEAD, _LEAST_GAIN = 0.02, 0.01
 
 
 def agreement_of(
@@ -37,13 +33,12 @@ def agreement_of(
     `raws` are its unrounded scores, by the share of each fold's training essays that was learned.
     """
     human, prompts, essays = baseline.column("human"), baseline.column("prompt"), len(baseline)
-    sets = _judged_sets(human, prompts)
+    sets = judged_sets(human, prompts)
     judged = np.concatenate(sets)
-    value = _mean_kappa(human, scores, sets)
-    low, high = _interval(value, human, scores, groups, sets)
+    value, low, high = estimate_qwk(human, scores, sets, len(set(groups[judged])))
 
     # By the unrounded scores, whose agreement moves far less by chance.
-    kappas = {share: _mean_kappa(human, raw, sets) for share, raw in raws.items()}
+    kappas = {share: mean_qwk(human, raw, sets) for share, raw in raws.items()}
     per_doubling = (kappas[1] - kappas[min(kappas)]) / max(len(kappas) - 1, 1)
     return Agreement(
         essays=essays,
@@ -58,13 +53,20 @@ def agreement_of(
             {"essays": round(share * essays), "qwk_raw": kappas[share]} for share in kappas
         ],
         gain_if_doubled=float(np.clip(_SLOWING * per_doubling, 0, (1 - value) / 2)),
-        length_qwk=_mean_kappa(human, baseline.column("score"), sets),
+        length_qwk=mean_qwk(human, baseline.column("score"), sets),
     )
+
+
+def is_proven(agreement: Agreement | None) -> bool:
+    """Tell whether it shows that the scorer is better than chance, as `why_unproven` would."""
+    if agreement is None:
+        return False
+    return beats_chance(agreement.judged_essays, agreement.qwk, agreement.low)
 
 
 def warning_of(agreement: Agreement) -> str | None:
     """Give the warning to say first, if the scorer is little better than chance or word count."""
-    if agreement.low <= 0 or agreement.qwk < _LEAST_USEFUL:
+    if not is_proven(agreement):
         return (
             "These essays do not show that the scorer is much better than chance. Do not use its "
             "scores yet."
@@ -143,34 +145,3 @@ def figures_of(predictions: Predictions, *, pooled: bool = False) -> dict[str, A
 def _qwk(rows: Sequence[Prediction]) -> float | None:
     value = qwk([row.human for row in rows], [row.score for row in rows])
     return None if math.isnan(value) else value
-
-
-def _judged_sets(human: Floats, prompts: NDArray) -> list[Rows]:
-    """Give the essays of each prompt that has enough to be judged, or else all as one set."""
-    sets = [np.flatnonzero(prompts == prompt) for prompt in dict.fromkeys(prompts)]
-    judged = [rows for rows in sets if len(rows) >= _FEWEST_FOR_A_PROMPT and np.ptp(human[rows])]
-    return judged if 2 * sum(map(len, judged)) >= len(human) else [np.arange(len(human))]
-
-
-def _mean_kappa(human: Floats, system: Floats, sets: Sequence[Rows]) -> float:
-    return float(np.mean([kappa(human[rows], system[rows]) for rows in sets]))
-
-
-def _interval(
-    value: float, human: Floats, system: Floats, groups: Rows, sets: Sequence[Rows]
-) -> tuple[float, float]:
-    """Give a 95% interval on Fisher's scale, where the bootstrap holds even for a few dozen."""
-    from scipy.special import stdtrit  # Slow to import.
-
-    independent = max(len(set(groups[np.concatenate(sets)])), 5)
-    rng, cap = np.random.default_rng(0), 1 - 1 / independent
-
-    def resampled(rows: Rows) -> NDArray:
-        picks = rows[rng.integers(len(rows), size=(_RESAMPLES, len(rows)))]
-        return np.nan_to_num(kappa(human[picks], system[picks]))
-
-    spread = np.arctanh(np.mean([resampled(rows) for rows in sets], 0).clip(-cap, cap)).std()
-    # A few essays may agree so well that every resample does. A correlation's error is the least.
-    error = _WIDENING * max(spread, 1 / math.sqrt(independent - 3))
-    reach, middle = error * stdtrit(independent - 1, 0.975), math.atanh(np.clip(value, -cap, cap))
-    return min(math.tanh(middle - reach), value), max(math.tanh(middle + reach), value)

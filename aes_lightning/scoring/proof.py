@@ -1,0 +1,149 @@
+"""Whether a scorer has shown that it is better than chance. What an unproven one gives is a draft.
+
+`train`, the workbench and the verbs all go by the one test here. It loads no slow library.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aes_lightning.core.results import Predictions
+from aes_lightning.metrics.agreement import Floats, kappa
+from aes_lightning.text.phrases import counted, listed, name_key
+
+if TYPE_CHECKING:
+    from aes_lightning.scoring.scorer import AnyScorer, Scorer
+
+_FEWEST_JUDGED = 10
+# Agreement below this is of no use.
+_LEAST_USEFUL = 0.3
+_RESAMPLES = 400
+# Folds share their training essays, so their errors vary more than those of separate essays would.
+_WIDENING = 1.2
+# From so many essays on, a scorer has intervals, unless it is for an unseen prompt.
+_FEWEST_WITH_INTERVALS = 20
+
+_Rows = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class HeldOutBy:
+    """What the test needs to know of a scorer's held-out predictions, and they do not show."""
+
+    validation: Literal["holdout", "cv", "unseen_prompt"]
+    unrelated: int | None = None
+    """Under cross-validation: the judged essays, with duplicates or one student's as one."""
+
+
+class QwkEstimate(NamedTuple):
+    """The mean QWK over prompts, with the ends of its 95% interval."""
+
+    qwk: float
+    low: float
+    high: float
+
+
+def beats_chance(essays: int, qwk: float, low: float) -> bool:
+    """Test an agreement on so many held-out essays. `low` is the lower end of its interval."""
+    return essays >= _FEWEST_JUDGED and low > 0 and qwk >= _LEAST_USEFUL
+
+
+def why_unproven(scorer: "AnyScorer", prompts: Iterable[str | None] | None = None) -> str | None:
+    """Say why its scores for these prompts, or for any, are only drafts. None if they are proven.
+
+    A model that learned several prompts is judged on them together, as `train` judges it.
+    """
+    causes = [
+        f"For prompt {listed(member.prompts)}: {cause}" if scorer.needs_prompt else cause
+        for member in members_for(scorer, prompts)
+        if (cause := _why_unproven(member))
+    ]
+    return " ".join(causes) or None
+
+
+def members_for(scorer: "AnyScorer", prompts: Iterable[str | None] | None) -> list["Scorer"]:
+    """List the scorers that would score these prompts, or any."""
+    from aes_lightning.scoring.scorer import ByPrompt  # It loads torch.
+
+    if not isinstance(scorer, ByPrompt):
+        return [scorer]
+    if prompts is None:
+        return list(scorer.members)
+    wanted = {name_key(prompt) for prompt in prompts if prompt is not None}
+    return [member for member in scorer.members if wanted & set(map(name_key, member.prompts))]
+
+
+def judged_sets(human: Floats, prompts: NDArray) -> list[_Rows]:
+    """Give the essays of each prompt that has enough to be judged, or else all as one set."""
+    sets = [np.flatnonzero(prompts == prompt) for prompt in dict.fromkeys(prompts)]
+    judged = [rows for rows in sets if len(rows) >= _FEWEST_JUDGED and np.ptp(human[rows])]
+    return judged if 2 * sum(map(len, judged)) >= len(human) else [np.arange(len(human))]
+
+
+def mean_qwk(human: Floats, system: Floats, sets: Sequence[_Rows]) -> float:
+    return float(np.mean([kappa(human[rows], system[rows]) for rows in sets]))
+
+
+def estimate_qwk(
+    human: Floats, system: Floats, sets: Sequence[_Rows], unrelated: int
+) -> QwkEstimate:
+    """Set the interval on Fisher's scale, where the bootstrap holds even for a few dozen essays."""
+    from scipy.special import stdtrit  # Slow to import.
+
+    value, independent = mean_qwk(human, system, sets), max(unrelated, 5)
+    rng, cap = np.random.default_rng(0), 1 - 1 / independent
+
+    def resampled(rows: _Rows) -> NDArray:
+        picks = rows[rng.integers(len(rows), size=(_RESAMPLES, len(rows)))]
+        return np.nan_to_num(kappa(human[picks], system[picks]))
+
+    spread = np.arctanh(np.mean([resampled(rows) for rows in sets], 0).clip(-cap, cap)).std()
+    # A few essays may agree so well that every resample does. A correlation's error is the least.
+    error = _WIDENING * max(spread, 1 / math.sqrt(independent - 3))
+    reach, middle = error * stdtrit(independent - 1, 0.975), math.atanh(np.clip(value, -cap, cap))
+    low, high = math.tanh(middle - reach), math.tanh(middle + reach)
+    return QwkEstimate(value, min(low, value), max(high, value))
+
+
+def _why_unproven(scorer: "Scorer") -> str | None:
+    if scorer.predictions is None:
+        return None  # Formats 1 and 2 kept nothing to judge by.
+    of_main = scorer.predictions.where(trait=scorer.traits[0].name)
+    held_out_by = _guess_held_out_by(scorer, of_main)
+    if held_out_by.validation == "unseen_prompt":
+        return "This scorer learned from other prompts' grades, and from none for its own prompt."
+    rows = Predictions(row for row in of_main if not math.isnan(row.human + row.score))
+    if len(rows) < _FEWEST_JUDGED:
+        return (
+            f"This scorer was tested on only {counted(len(rows), 'graded essay')}, and it takes "
+            f"{_FEWEST_JUDGED} to show that it is better than chance."
+        )
+    human = rows.column("human")
+    if not np.ptp(human):
+        return "The essays that this scorer was tested on all have one grade, which shows nothing."
+    sets = judged_sets(human, rows.column("prompt"))
+    judged = sum(map(len, sets))
+    qwk, low, high = estimate_qwk(
+        human, rows.column("score"), sets, held_out_by.unrelated or judged
+    )
+    if beats_chance(judged, qwk, low):
+        return None
+    return (
+        f"This scorer has not shown that it is much better than chance: on {judged:,} held-out "
+        f"essays its agreement (QWK) is {qwk:z.2f}, and likely between {low:z.2f} and {high:z.2f}."
+    )
+
+
+def _guess_held_out_by(scorer: "Scorer", rows: Predictions) -> HeldOutBy:
+    """Tell how a scorer of format 3, which did not record it, was validated."""
+    if any(row.prompt in scorer.prompts for row in rows.where(split="dev")):
+        return HeldOutBy("holdout")
+    # Only grades for its own prompt give a scorer intervals or norms.
+    learned = 0 if scorer.trained_on is None else len(scorer.trained_on)
+    if scorer.intervals or scorer.norms or learned < _FEWEST_WITH_INTERVALS:
+        return HeldOutBy("cv")
+    return HeldOutBy("unseen_prompt")
