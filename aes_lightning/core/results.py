@@ -45,6 +45,10 @@ class Result(TraitResult):
     """With a pass mark: the chance that a rater would give that score or more."""
     decision: str | None = None
     """With a pass mark: `pass`, `fail`, or `review` for an essay that a person must read."""
+    concerns: tuple[str, ...] = ()
+    """The passages behind the flag `concern`, exactly as the essay has them."""
+    screened: bool = True
+    """Whether the screen for concerns could read the essay's language."""
 
     @property
     def by_trait(self) -> list[TraitResult]:

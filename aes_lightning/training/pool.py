@@ -29,6 +29,7 @@ from aes_lightning.encoders import (
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint
 from aes_lightning.heads import LinearHead
+from aes_lightning.scoring.concerns import find_concerns
 from aes_lightning.scoring.flags.flagger import (
     Flagger,
     SavedFlagger,
@@ -101,6 +102,11 @@ def warm_cache(texts: Sequence[str], recipe: Recipe) -> Iterator[int]:
         cache.drop_entries(recipe.cache_dir, _KIND, kept)
         for each in recipes:
             encode_pool(pool, each, read)
+
+
+def concerns_in(texts: Sequence[str], recipe: Recipe) -> list[tuple[str, ...]]:
+    """Give each essay's marked passages by the best screen that the recipe's model has."""
+    return find_concerns(texts)
 
 
 def pool_vectors(texts: Sequence[str], recipe: Recipe) -> sparse.csr_array:

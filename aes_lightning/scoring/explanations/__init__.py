@@ -81,6 +81,9 @@ class Explanation(TraitExplanation):
     traits: dict[str, TraitExplanation] = field(default_factory=dict)
     flags: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    concerns: tuple[str, ...] = ()
+    screened: bool = True
+    """Both are as in a `Result`."""
 
     # The rest is for the student's page.
     paragraphs: tuple[int, ...] = ()
