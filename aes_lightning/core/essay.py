@@ -50,7 +50,9 @@ class Origin:
     is_total: bool = False
     """Whether it is a row such as `Average`, which is nobody's essay."""
     submitted: datetime | None = None
-    """When it was handed in, by the platform's own clock, where its download or table says so."""
+    """When it was handed in, by the platform's own clock, or failing that its time in a ZIP."""
+    serial: int | None = None
+    """The number that its platform gave the upload, which is higher for a later one."""
 
     @property
     def doubt(self) -> str:

@@ -17,6 +17,7 @@ from aes_lightning.errors import InputError, Notes
 from aes_lightning.files import name_as_text
 from aes_lightning.intake.columns import Columns, has_essays, named_column
 from aes_lightning.intake.gradebook import Gradebook
+from aes_lightning.intake.resubmissions import with_times
 from aes_lightning.intake.submissions import by_student, sender, senders
 from aes_lightning.intake.tables import Intake, find_layout, read_rows, without_details
 from aes_lightning.io.documents import DOCUMENT_SUFFIXES, read_document
@@ -173,7 +174,7 @@ def _gather(
             continue
         prefix = f"{PurePath(name).name}:" if len(parts) > 1 else ""
         read = read_rows(content, names, find_layout(content, names, tables), prefix)
-        essays += read.essays
+        essays += with_times(read.essays, content)
         if read.traits and not graded.traits:
             graded = read
             # The later tables' scores are in the column that was guessed for the first.
@@ -200,14 +201,22 @@ def _read_documents(files: Sequence[InputFile]) -> _Part:
 def _read_members(
     members: Iterable[Member], name: str, names: Columns, notes: Notes, is_archive: bool = False
 ) -> _Part:
-    files, tables, others = [], [], []
+    files, tables, others, guessed = [], [], [], {}
     for member in members:
+        if member.guessed_encoding and not member.path.isascii():
+            guessed[member.guessed_encoding] = member.path
         if member.suffix in (*DOCUMENT_SUFFIXES, ".zip") or sender(member.path):
             files.append(_read_member(member))
         elif member.suffix in TABLE_SUFFIXES:
             tables.append(member)
         else:
             others.append(member.path)
+    for encoding, path in guessed.items():
+        notes.warn(
+            f"{name} does not say which encoding its files' names are in. They are read as "
+            f"{encoding}, which gives {quoted(PurePath(path).name)}. If that is wrong, unpack it "
+            "on the computer that made it, and give the files themselves."
+        )
     sent = senders([file.id for file in files])
     # A ZIP of a folder gives the same ids as the folder.
     top = _common_folder([file.id for file in files]) if is_archive else ""
@@ -243,11 +252,12 @@ def _read_member(member: Member) -> Essay:
         if isinstance(error, ArchiveLimitError) and member.suffix != ".zip":
             raise
         return _unreadable(member, error)
-    return Essay(member.path, document.text, origin=Origin(member.place), notes=document.notes)
+    origin = Origin(member.place, submitted=member.time)
+    return Essay(member.path, document.text, origin=origin, notes=document.notes)
 
 
 def _unreadable(member: Member, error: InputError) -> Essay:
-    origin = Origin(member.place, is_unreadable=True)
+    origin = Origin(member.place, is_unreadable=True, submitted=member.time)
     return Essay(member.path, "", origin=origin, notes=(str(error),))
 
 
@@ -266,7 +276,7 @@ def _read_member_rows(
     except InputError as error:
         return [_unreadable(member, error)]
     notes += its_notes
-    return essays
+    return with_times(essays, table)
 
 
 def _common_folder(paths: Sequence[str]) -> str:

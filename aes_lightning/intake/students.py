@@ -1,23 +1,32 @@
 """Matching essays to a gradebook's students. Keys match exactly, and a doubt is no match."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import permutations
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from aes_lightning.core.essay import Essay, Origin
 from aes_lightning.intake.columns import name_columns
-from aes_lightning.intake.submissions import is_submission, sender
+from aes_lightning.intake.names import (
+    DASH,
+    EXTENSION,
+    first_name_first,
+    is_no_name,
+    may_be_one,
+    name_words,
+    share_a_word,
+    spellings,
+    without_filler,
+)
+from aes_lightning.intake.submissions import is_submission, sender, sent_by
+from aes_lightning.io.platforms import NOTHING, matches
+from aes_lightning.io.platforms.downloads import DOWNLOADS, Download
 from aes_lightning.io.platforms.tables import ID_PREFIX, export_of
 from aes_lightning.io.rows import Row, RowCells, Table, distinct_names
 from aes_lightning.text.phrases import listed, name_key
-
-_MOST_WORDS = 8
 
 _ID_COLUMN = re.compile(
     r"(?!.*(section|course|class|group|prompt|school|teacher|rater|marker|assignment|question|quiz"
@@ -25,64 +34,12 @@ _ID_COLUMN = re.compile(
     r"(.*\b(id|identifier|username|login|e-?mail)\b.*|(student|user|essay|orgdefined)id"
     r"|(student|candidate|pupil|roll) ?(no\.?|nr\.?|number|#)|file ?(name)?)"
 )
-EXTENSION = re.compile(r"\.(docx?|txt|md|pdf|odt|rtf|html?|pages|jpe?g|png)$", re.IGNORECASE)
 # What more rows than this share, such as "Anonymous", tells no student from another.
 _MOST_ALIKE = 50
 
 _OF_A_STUDENT = re.compile("student|pupil|candidate|roll|user")
 
-# What people add to their name or number when they name a file.
-_FILLER = re.compile(r"(essay|assignment|paper|final|draft|submission|homework|task)\d*|v\d")
-_TITLE_WORDS = frozenset({"and", "are", "how", "is", "of", "our", "should", "the", "what", "why"})
-_DASH = re.compile(" [-\u2013\u2014] ")
 _LAST = -1
-
-
-def name_words(name: str) -> list[str]:
-    """Split a name into words, without case or accents, which names of files often lose."""
-    plain = re.sub("[\u0300-\u036f'\u2019]", "", unicodedata.normalize("NFKD", name[:300]))
-    return "".join(
-        c if unicodedata.category(c)[0] in "LMN" else " " for c in plain.casefold()
-    ).split()
-
-
-def spellings(name: str) -> set[str]:
-    """List a name's spellings: `Mary Ann Smith` is `Smith, Mary Ann` and `smithmaryann` too."""
-    words = name_words(name)
-    return {"".join(words[n:] + words[:n]) for n in range(min(len(words), _MOST_WORDS))}
-
-
-def may_be_one(name: str, other: str) -> bool:
-    """Tell whether two names can be one student's.
-
-    Every word of the shorter name must be in the longer, whole or cut short, and one whole.
-    So Sam Lee may be Samuel J. Lee, and is not Ann Lee.
-    """
-    words, others = sorted((name_words(either)[:_MOST_WORDS] for either in (name, other)), key=len)
-    if not words:
-        return True
-    if len(words) == 1:  # Canvas runs a name's words together.
-        (joined,) = words
-        return joined in others or any(
-            joined.startswith(one) and _begin_alike(joined.removeprefix(one), two)
-            for one, two in permutations(others, 2)
-        )
-    unshared = [word for word in others if word not in words]
-    return len(unshared) < len(others) and all(
-        word in others or any(_begin_alike(word, other_word) for other_word in unshared)
-        for word in words
-    )
-
-
-def share_a_word(name: str, other: str) -> bool:
-    words, others = name_words(name), name_words(other)
-    if len(words) == 1 and any(part in words[0] for part in others if len(part) > 1):
-        return True
-    return may_be_one(name, other) or not set(words).isdisjoint(others)
-
-
-def _begin_alike(word: str, other: str) -> bool:
-    return word.startswith(other) or other.startswith(word)
 
 
 class Found(NamedTuple):
@@ -115,6 +72,7 @@ class Roster:
         self._by_id: dict[str, dict[int, set[int]]] = defaultdict(dict)
         self._by_name: dict[str, set[int]] = defaultdict(set)
         self._by_word: dict[str, set[int]] = defaultdict(set)
+        self._groups: dict[str, set[str]] = {}
         for column in key_columns(book, named):
             if column not in naming:
                 self._add_ids(column)
@@ -146,6 +104,15 @@ class Roster:
     def with_name(self, text: str) -> set[int]:
         rows = self._by_name.get("".join(name_words(text)), set())
         return self.with_namesakes(rows, text) if len(rows) <= _MOST_ALIKE else set()
+
+    def has_group(self, download: Download, name: str) -> bool:
+        """Tell whether this name, from a download, is one of the gradebook's groups."""
+        if download.platform not in self._groups:
+            headings = enumerate(map(name_key, self.book.columns))
+            columns = [c for c, heading in headings if matches(download.group_column, heading)]
+            cells = {row.get(column) for row in self.book.rows for column in columns}
+            self._groups[download.platform] = {"".join(name_words(c)) for c in cells if c}
+        return "".join(name_words(name)) in self._groups[download.platform]
 
     def with_namesakes(self, rows: set[int], text: str) -> set[int]:
         """Add every other Sam, where a row is called just `Sam` or has sam@school.org."""
@@ -211,6 +178,21 @@ def match_students(essays: Sequence[Essay], book: Table, named: int | None = Non
     return Matches(matched, dict(sorted(causes.items())), spare)
 
 
+def real_names(essays: Sequence[Essay], book: Table, rows: Mapping[int, int]) -> dict[int, str]:
+    """Name the matched essays' students, where the gradebook says more than their files did.
+
+    `rows` has the essays' rows, as in `Matches`. The names are by the essays' places too.
+    """
+    names = Roster(book, None, len(essays)).names
+    return {
+        index: first_name_first(names[row])
+        for index, row in rows.items()
+        if not is_anonymous(names[row])
+        if is_anonymous(essays[index].name)
+        or len(essays[index].name.split()) == 1 < len(names[row].split())
+    }
+
+
 def with_students(essays: Sequence[Essay], known: Mapping[str, tuple[str, str]]) -> list[Essay]:
     """Give each essay its student's key, or none if its file does not say whose it is.
 
@@ -260,16 +242,16 @@ def rows_by_cells(essays: Sequence[Essay], roster: Roster) -> list[Found]:
 
 
 def _rows_of(essay: Essay, by_id: set[int], shared: set[int], roster: Roster) -> Found:
+    download = sent.download if (sent := sent_by(essay)) else None
+    if download and roster.has_group(download, essay.name):
+        return Found(set(), "a group's work, whose grade you give to its members yourself")
     by_name = roster.with_name(essay.name)
     if essay.origin.id_column:
         by_name = by_name | roster.with_name(essay.id)
     if by_id and by_name:
         return Found(by_id & by_name, "the id of one student and the name of another")
     if by_id:
-        # Two systems may give one number to two students.
-        agree = share_a_word if _is_from_its_platform(essay, roster) else may_be_one
-        alike = {row for row in by_id if agree(essay.name, roster.names[row])}
-        return Found(alike, "the id of a student with another name")
+        return _whose_names_agree(essay, download, by_id, roster)
     ids = _ids_of(essay, roster).values()
     has_own_id = essay.name and any(
         given != essay.name and not EXTENSION.search(given) for given in ids
@@ -281,21 +263,41 @@ def _rows_of(essay: Essay, by_id: set[int], shared: set[int], roster: Roster) ->
     return Found(by_name)
 
 
-def _is_from_its_platform(essay: Essay, roster: Roster) -> bool:
-    """Tell whether the gradebook's numbers are the download's, so that Bob may be Robert."""
-    sent = sender(essay.origin.cells["file"]) if is_submission(essay) else None
-    return sent is not None and sent.download.platform == roster.book.export.platform
+def _whose_names_agree(
+    essay: Essay, download: Download | None, rows: set[int], roster: Roster
+) -> Found:
+    """Check the names in the rows that have its id, since two systems may share a number."""
+    agree = may_be_one
+    if download and download.group_column != NOTHING:
+        cells = (cell for row in rows for cell in roster.book.rows[row].cells)
+        if any(matches(download.id_cell, cell) for cell in cells):
+            if is_anonymous(essay.name):
+                return Found(rows)
+            if all(is_anonymous(roster.names[row]) for row in rows):
+                return Found(set(), "a number that may be a group's, and no name to check it by")
+    elif download and download.platform == roster.book.export.platform:
+        agree = share_a_word  # The numbers are the download's, so Bob may be Robert.
+    alike = {row for row in rows if agree(essay.name, roster.names[row])}
+    return Found(alike, "the id of a student with another name")
+
+
+def is_anonymous(name: str) -> bool:
+    """Tell whether a name is missing, or is what a platform calls everyone."""
+    return not name or any(matches(download.anonymous, name) for download in DOWNLOADS)
 
 
 def _with_ids(essay: Essay, roster: Roster) -> set[tuple[int, int]]:
     """Find the rows that have one of its ids, each with the column in which it does."""
     # A platform's number is its student's, however small.
     is_trusted = roster.named is not None or is_submission(essay)
+    sent = sent_by(essay) if roster.named is None else None
+    other_ids = sent.download.other_ids if sent else NOTHING
     return {
         (row, column)
         for heading, cell in _ids_of(essay, roster).items()
         for row, columns in roster.with_id(cell).items()
         for column in columns
+        if not (cell.isdecimal() and matches(other_ids, name_key(roster.book.columns[column])))
         if is_trusted
         or not roster.may_count_rows(cell)
         or _are_one_numbering(heading, roster.book.columns[column], roster.has_names)
@@ -306,14 +308,14 @@ def _ids_of(essay: Essay, roster: Roster) -> dict[str, str]:
     """Give its ids by their headings. A number that we or a form gave to its row is none."""
     headings = [essay.origin.id_column] if essay.origin.id_column else []
     if roster.named is None:
-        counter = _row_counter(tuple(essay.origin.cells))
+        counter = row_counter(tuple(essay.origin.cells))
         headings += filter(is_id_column, essay.origin.cells)
         headings = [heading for heading in headings if name_key(heading) != counter]
     return {heading: cell for heading in headings if (cell := essay.origin.cells[heading])}
 
 
 @lru_cache(maxsize=8)
-def _row_counter(headings: tuple[str, ...]) -> str | None:
+def row_counter(headings: tuple[str, ...]) -> str | None:
     return export_of(headings).row_counter
 
 
@@ -355,8 +357,14 @@ class _Files:
         # A gradebook may list the files themselves.
         if listed := self._roster.with_id(str(path)) or self._roster.with_id(path.name):
             return Found(set(listed))
+        # Too little to pass for a download is enough beside a row with both its id and its name.
+        if sent := sender(str(path)):
+            names = self._roster.names
+            rows = self._roster.with_id(sent.id)
+            if named := {r for r in rows if spellings(sent.name) & spellings(names[r])}:
+                return Found(named)
         stem, folders = _stem(path), path.parents[:-1]
-        is_blank = not _without_filler(stem)
+        is_blank = not without_filler(stem)
         students_folders = [
             folder
             for folder in folders
@@ -384,12 +392,12 @@ class _Files:
             return [whole]
         if usual := self._usual_places & parts.keys():
             return [parts[place] for place in usual]
-        is_before_title = parts and all(map(_is_no_name, _DASH.split(stem)[1:]))
+        is_before_title = parts and all(map(is_no_name, DASH.split(stem)[1:]))
         return [parts[0]] if is_before_title else []
 
     def _rows_of_parts(self, stem: str) -> Mapping[int, set[int]]:
         """Find the rows that each part between ` - ` names. A small number may be a chapter's."""
-        *parts, last = _DASH.split(stem)
+        *parts, last = DASH.split(stem)
         placed = {**dict(enumerate(parts)), _LAST: last} if parts else {}
         return {
             place: set() if self._roster.may_count_rows(part) else self._called(part)
@@ -400,8 +408,8 @@ class _Files:
         """Find a folder's student. It is nobody's if its files' names show it to be a class's."""
         rows = self._called(folder.name)
         stems = [_stem(path) for path in self._inside[folder]] if rows else []
-        parts = [part for stem in stems if not stem.isdigit() for part in _DASH.split(stem)]
-        if self._roster.may_count_rows(folder.name) and not all(map(_is_no_name, parts)):
+        parts = [part for stem in stems if not stem.isdigit() for part in DASH.split(stem)]
+        if self._roster.may_count_rows(folder.name) and not all(map(is_no_name, parts)):
             return set()
         others = {min(found) for found in map(self._called, parts) if found} - rows
         # A student's folder may hold a piece about one classmate.
@@ -410,7 +418,7 @@ class _Files:
 
     def _called(self, text: str) -> set[int]:
         """Find the rows whose id or name it is, or whose id and name it joins."""
-        roster, bare = self._roster, _without_filler(text)
+        roster, bare = self._roster, without_filler(text)
         rows = roster.with_name(text) | roster.with_namesakes(set(roster.with_id(text)), text)
         # In "Essay 2" and "Essay 2025", the number may be the assignment's.
         if len(bare) > 2 and not re.fullmatch(r"20[1-4]\d", bare):
@@ -433,19 +441,3 @@ def _name_students(found: Iterable[set[int]]) -> bool:
 
 def _stem(path: PurePosixPath) -> str:
     return EXTENSION.sub("", path.name)
-
-
-def _is_no_name(text: str) -> bool:
-    words = _without_filler(text).split()
-    return not words or not _TITLE_WORDS.isdisjoint(words)
-
-
-def _without_filler(name: str) -> str:
-    words = name_words(name)
-    kept = [
-        word
-        for before, word in zip(["", *words], words, strict=False)
-        if not _FILLER.fullmatch(word)
-        and not (_FILLER.fullmatch(before) and word.isdigit() and len(word) <= 2)
-    ]
-    return " ".join(kept)

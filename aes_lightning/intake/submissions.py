@@ -4,11 +4,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 from typing import NamedTuple
 
 from aes_lightning.core.essay import Essay
+from aes_lightning.intake.names import without_filler
 from aes_lightning.io.platforms import matches
 from aes_lightning.io.platforms.downloads import DOWNLOADS, Download
+from aes_lightning.io.times import read_times
 from aes_lightning.text.phrases import counted, listed
 
 SUBMISSION_COLUMNS = ("student id", "name", "file")
@@ -35,10 +38,11 @@ class Sent(NamedTuple):
     name: str
     attempt: str
     serial: str
+    aside: str
 
     @property
     def student(self) -> tuple[str, ...]:
-        return self.download.platform, self.folder, self.task, self.id or self.name
+        return self.download.platform, self.folder, self.task, self.id, self.name
 
 
 def senders(paths: Sequence[str]) -> dict[str, Sent]:
@@ -49,7 +53,8 @@ def senders(paths: Sequence[str]) -> dict[str, Sent]:
     for path, sent in found.items():
         alike[sent.download.platform, sent.folder][path] = sent
     for (_, folder), files in alike.items():
-        doubtful = {path: s for path, s in files.items() if not matches(s.download.sure_path, path)}
+        sure = {s.student for path, s in files.items() if matches(s.download.sure_path, path)}
+        doubtful = {path: sent for path, sent in files.items() if sent.student not in sure}
         if doubtful and not _is_a_download(doubtful, in_folder[folder]):
             for path in doubtful:
                 del found[path]
@@ -72,10 +77,17 @@ def is_submission(essay: Essay) -> bool:
     return essay.origin.cells.keys() == set(SUBMISSION_COLUMNS)
 
 
+def sent_by(essay: Essay) -> Sent | None:
+    """Read the path of an essay that came in a platform's download."""
+    return sender(essay.origin.cells["file"]) if is_submission(essay) else None
+
+
 def _is_a_download(files: dict[str, Sent], in_folder: int) -> bool:
     """Files such as `essay_1_2025_ann.docx` must not be taken for one student's."""
     if any(sent.attempt for sent in files.values()):
         return _has_receipts(files)
+    if not all(sent.serial or path.lower().endswith(".html") for path, sent in files.items()):
+        return False
     # A student's own ZIP gives several paths with one serial number.
     uploads = {path[len(s.folder) :].partition("/")[0]: s for path, s in files.items()}.values()
     serials = [sent.serial for sent in uploads if sent.serial]
@@ -87,11 +99,11 @@ def _is_a_download(files: dict[str, Sent], in_folder: int) -> bool:
     # Classes, tasks and years have short numbers. Only longer ones may cost a file its row.
     has_long_ids = all(len(number) > 2 and not _DATE.fullmatch(number) for number in ids)
     has_long_numbers = has_long_ids and all(len(serial) > 4 for serial in serials)
-    is_a_class = len(ids) > 1 or (has_long_numbers and len(serials) < len(uploads))
+    is_a_student = has_long_numbers and all(without_filler(name) for name in names - {""})
     may_be_joined = has_long_numbers and len(files) <= _MOST_FILES_EACH * len(students)
     keeps_rows = len(files) == len(students) or may_be_joined
     fits = len(set(serials)) == len(serials) and len(uploads) >= in_folder / 2
-    return are_named and are_written_so and is_a_class and keeps_rows and fits
+    return are_named and are_written_so and (len(ids) > 1 or is_a_student) and keeps_rows and fits
 
 
 def _has_receipts(files: dict[str, Sent]) -> bool:
@@ -106,15 +118,27 @@ def _has_receipts(files: dict[str, Sent]) -> bool:
 def by_student(files: Sequence[Essay], sent: dict[str, Sent]) -> Iterator[Essay]:
     """Join each student's files, whose ids are their paths. Others stay as they are."""
     students: dict[object, list[Essay]] = defaultdict(list)
+    indexes = {path.folder + path.download.index for path in sent.values()}
     for number, file in enumerate(files):
-        students[sent[file.id].student if file.id in sent else number].append(file)
+        if file.id not in indexes:
+            students[sent[file.id].student if file.id in sent else number].append(file)
+    written = [path.attempt for path in sent.values()]
+    times = dict(zip(written, read_times(written), strict=True))
     for theirs in students.values():
-        yield _submission(theirs, sent) if theirs[0].id in sent else theirs[0]
+        yield _submission(theirs, sent, times) if theirs[0].id in sent else theirs[0]
 
 
-def _submission(files: list[Essay], sent: dict[str, Sent]) -> Essay:
-    attempts = sorted({sent[file.id].attempt for file in files})
-    files = [file for file in files if sent[file.id].attempt == attempts[-1]]
+def _submission(
+    files: list[Essay], sent: dict[str, Sent], times: dict[str, datetime | None]
+) -> Essay:
+    """Make a student's essay of their files. `times` has the time of each attempt."""
+    given = {times[sent[file.id].attempt] for file in files}
+    # Attempts that cannot be put in order are taken for one, with several files.
+    attempts = [] if None in given else sorted(filter(None, given))
+    if attempts:
+        files = [file for file in files if times[sent[file.id].attempt] == attempts[-1]]
+    submitted = attempts[-1] if attempts else _time_sent(files, sent)
+    serial = max((int(sent[f.id].serial) for f in files if sent[f.id].serial), default=None)
     first = sent[files[0].id]
     student = {"id": first.id or first.name, "name": first.name}
     files = [_unwrapped(file, sent[file.id], student) for file in files]
@@ -135,14 +159,28 @@ def _submission(files: list[Essay], sent: dict[str, Sent]) -> Essay:
     # One essay is often sent both as a document and as its PDF.
     is_guess = len({"".join(file.text.split()) for file in parts}) > 1
     origin = replace(chosen.origin, cells=cells, id_column=SUBMISSION_COLUMNS[0], is_guess=is_guess)
+    origin = replace(origin, submitted=submitted, serial=serial)
     return replace(
         chosen, id=student["id"], name=student["name"], origin=origin, notes=tuple(notes)
     )
 
 
+def _time_sent(files: list[Essay], sent: dict[str, Sent]) -> datetime | None:
+    """Take the time that the platform wrote into a file, or else the files' latest in their ZIP."""
+    stamps = [
+        file.text
+        for file in files
+        if sent[file.id].aside and matches(sent[file.id].download.time_path, file.id)
+    ]
+    packed = (file.origin.submitted for file in files)
+    return next(filter(None, read_times(stamps)), max(filter(None, packed), default=None))
+
+
 def _unwrapped(file: Essay, sent: Sent, student: dict[str, str]) -> Essay:
     """Drop the platform's own words, and put what they say of the student into `student`."""
     download = sent.download
+    if sent.aside:
+        return replace(file, text="", origin=replace(file.origin, is_unreadable=False), notes=())
     if sent.serial or file.origin.is_unreadable:
         return file
     if matches(download.link_path, file.id):

@@ -4,10 +4,10 @@ Nothing is unpacked onto a disk.
 """
 
 import re
-import unicodedata
 import zipfile
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from datetime import datetime
 from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
 from typing import NamedTuple, NoReturn
@@ -18,12 +18,13 @@ from aes_lightning.errors import InputError, Notes
 from aes_lightning.files import name_as_text
 from aes_lightning.io import limits
 from aes_lightning.io.limits import LimitError
+from aes_lightning.io.zip_entries import entry_paths, entry_time
 from aes_lightning.text.phrases import natural_order
 
 # What Word, macOS and Windows leave in a folder.
 _LITTER = re.compile(r"\.|~\$|__MACOSX$|Thumbs\.db$|desktop\.ini$|Icon\r$", re.IGNORECASE)
 _OUTSIDE = re.compile(r"^/|^[A-Za-z]:/|(^|/)\.\.(/|$)")
-_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_ENCRYPTED = 0x1
 # However small a ZIP is, its documents may unpack to this much.
 _LEAST_ALLOWED_MB = 100
 
@@ -93,6 +94,10 @@ class Member(NamedTuple):
     place: str
     """What messages call it."""
     load: Callable[[], InputFile]
+    time: datetime | None = None
+    """Its time in the outermost ZIP."""
+    guessed_encoding: str = ""
+    """The encoding in which its ZIP's names were read, if the ZIP does not tell it."""
 
     @property
     def suffix(self) -> str:
@@ -139,7 +144,7 @@ def archive_members(file: InputFile, most_mb: int) -> list[Member]:
 def lone_member(file: InputFile, suffixes: Collection[str]) -> Member | None:
     """Return the ZIP's only file, if it has one of these extensions, unpacking nothing."""
     with refusing_damage(file):
-        names = [_path(p) for p in limits.open_archive(file.content, file.name).infolist()]
+        names, _ = entry_paths(limits.open_archive(file.content, file.name).infolist())
     names = [name for name in names if _is_wanted(name)]
     if len(names) != 1 or PurePosixPath(names[0]).suffix.lower() not in suffixes:
         return None
@@ -157,8 +162,9 @@ class _Unpacker:
     def members(self, file: InputFile, depth: int) -> list[Member]:
         with refusing_damage(file):
             archive = limits.open_archive(file.content, file.name)
-        parts = [(_path(part), part) for part in archive.infolist()]
         self._count(archive.infolist(), depth)
+        paths, encoding = entry_paths(archive.infolist())
+        parts = list(zip(paths, archive.infolist(), strict=True))
         if outside := [path for path, _ in parts if _OUTSIDE.search(path)]:
             raise InputError(
                 f"Cannot read {file.name}: the path {outside[0][:100]!r} leads out of it. Make the "
@@ -168,7 +174,8 @@ class _Unpacker:
         for path, part in sorted(parts, key=lambda pair: natural_order(pair[0])):
             if _is_wanted(path):
                 place = f"{file.name}/{path}"
-                member = Member(path, place, partial(self._load, archive, part, place))
+                load = partial(self._load, archive, part, place)
+                member = Member(path, place, load, entry_time(part), encoding)
                 members += self._inner(member, depth) if member.suffix == ".zip" else [member]
         return members
 
@@ -179,7 +186,7 @@ class _Unpacker:
             raise
         except InputError as error:
             return [archive._replace(load=partial(_fail, error))]
-        return [member._replace(path=f"{archive.path}/{member.path}") for member in members]
+        return [m._replace(path=f"{archive.path}/{m.path}", time=archive.time) for m in members]
 
     def _count(self, parts: list[zipfile.ZipInfo], depth: int) -> None:
         self._files += len(parts)
@@ -207,15 +214,6 @@ class _Unpacker:
 
     def _refuse(self, limit: str) -> NoReturn:
         raise ArchiveLimitError(f"{self._name} is past the limit of {limit}.")
-
-
-def _path(part: zipfile.ZipInfo) -> str:
-    path = part.filename
-    if not part.flag_bits & _UTF8_NAME:
-        # macOS writes UTF-8 without saying so.
-        with suppress(UnicodeError):
-            path = path.encode("cp437").decode()
-    return unicodedata.normalize("NFC", path).replace("\\", "/").removeprefix("./")
 
 
 def _is_wanted(path: str) -> bool:

@@ -11,7 +11,8 @@ class Download(NamedTuple):
     platform: str
     path: str
     """A file's path, after any folders. Its groups are the student's `id` and, where it has them,
-    their `name`, the `task`, the time of the `attempt` and a `serial` that no other file has."""
+    their `name`, the `task`, the time of the `attempt` and a `serial` that no other file has. A
+    file that is the platform's or the teacher's, and not the student's, has the group `aside`."""
     sure_path: str = ".*"
     """A path that only the platform would give. Without one, the whole folder has to fit `path`."""
     typed_path: str = NOTHING
@@ -20,13 +21,69 @@ class Download(NamedTuple):
     """That file's contents: the student's `text`, and perhaps their `name` and `id`."""
     nothing_typed: str = NOTHING
     link_path: str = NOTHING
+    time_path: str = NOTHING
+    """The file that holds the time at which the student's other files were sent."""
+    index: str = ""
+    """The name of the list of submissions that lies beside them."""
+    anonymous: str = NOTHING
+    """The name that everyone has while marking is anonymous."""
+    id_cell: str = NOTHING
+    """A gradebook's cell that can only be the `id` of a student on this platform."""
+    other_ids: str = NOTHING
+    """The headings of its gradebooks' ids that are not the `id` in a path."""
+    group_column: str = NOTHING
+    """Its gradebook's column of groups, if a group's name and number pass for a student's."""
 
 
 _TIME = r"(?P<attempt>\d{4}(-\d\d){5})"
 _ATTEMPT = rf"_[^\W\d_]+_{_TIME}"
 
+_WRITTEN_TIME = (
+    r"((\d\d?\.? (de )?\w+\.?|\w+\.? \d\d?),? (de )?20\d\d|\d+[-.]\d+[-.]\d+),? "
+    r"\d\d?[_h. ]?\d\d( ?[ap]\.? ?m\.?)?"
+)
+# Without folders, Sakai puts an underscore for each slash.
+_SAKAI_FILE = (
+    r"[/_]((?P<aside>timestamp\.txt|comments\.txt|feedbackText\.html|Feedback Attachment\(s\).+)"
+    r"|[^/]*_submissionText\.html|Submission attachment\(s\).+)"
+)
+_SAKAI_TIME = r".*/timestamp\.txt"
+
 DOWNLOADS = (
-    Download("Moodle", path=r"(?P<name>[^/]+?)(_(?P<id>\d+))?_assignsubmission_[a-z]+[_/].*"),
+    Download(
+        "Moodle",
+        path=r"(?P<name>[^/]+?)(_(?P<id>\d+))?_assignsubmission_[a-z]+[_/].*",
+        # Older releases give each member a copy of a group's work, with the group's name in front.
+        anonymous=r"(.*-)?participant( \d+)?",
+        id_cell=r"participant \d+",
+        other_ids="id number",
+        group_column="group",
+    ),
+    Download(
+        "Brightspace",
+        path=(
+            rf"(?P<id>\d+)-(?P<task>\d+) - (?P<name>[^/]+?) ?- (?P<attempt>{_WRITTEN_TIME})"
+            r"(/| - ).+"
+        ),
+        index="index.html",
+        other_ids="orgdefinedid|org defined id|username",
+    ),
+    Download(
+        "Sakai",  # With anonymous grading.
+        path=rf"(?P<id>[\da-f]{{8}}-[-\da-f]{{27}}( \([^/()]+\))?){_SAKAI_FILE}",
+        time_path=_SAKAI_TIME,
+    ),
+    Download(
+        "Sakai",
+        path=rf"(?P<name>[^/]+?),? ?\((?P<id>[^/()]+)\){_SAKAI_FILE}",
+        sure_path=r".*(/timestamp\.txt|_submissionText\.html|[/_]\w+ attachment\(s\).+)",
+        time_path=_SAKAI_TIME,
+    ),
+    Download(
+        "Sakai",  # The folders of attachments, in another language.
+        path=r"(?P<name>[^/,]+, [^/]*[^/ ])\((?P<id>[^/()]+)\)/[^/]+/[^/]+",
+        sure_path=NOTHING,
+    ),
     Download(
         "Blackboard",
         path=rf"(?P<task>[^/]+)_(?P<id>[^/_]+){_ATTEMPT}(_.*|\.txt)",
@@ -42,7 +99,7 @@ DOWNLOADS = (
         "Canvas",
         path=(
             r"((late_)?anon|(?P<name>[^/\s.]+?)(_late)?)_(?P<id>\d+|(?<=anon_)[a-z\d]{5})"
-            r"_((?P<serial>\d{4,})_.+|(text|link)\.html)"
+            r"_((?P<serial>\d{4,18})_.+|(text|link)\.html)"
         ),
         sure_path=NOTHING,
         typed_path=r"(.*/)?[^/\s.]+?_(\d+|(?<=anon_)[a-z\d]{5})_text\.html",

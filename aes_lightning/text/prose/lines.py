@@ -134,10 +134,10 @@ def could_be_name(text: str, essay: str) -> bool:
         return False
     stems = {word.removesuffix("s") for word in words_of(essay)}
     new_words = {word for word in words if word.removesuffix("s") not in stems}
-    return new_words == words or not all(map(_is_inflected, new_words))
+    return new_words == words or not all(map(is_inflected, new_words))
 
 
-def _is_inflected(word: str) -> bool:
+def is_inflected(word: str) -> bool:
     """Say whether a word has a form nearly as common as itself (`attitudes`). A name has none."""
     frequencies = _frequencies("en")
     forms = [word + ending for ending in _INFLECTIONS]
