@@ -47,7 +47,7 @@ _SAKAI_FILE = (
     r"[/_]((?P<aside>timestamp\.txt|comments\.txt|feedbackText\.html|Feedback Attachment\(s\).+)"
     r"|[^/]*_submissionText\.html|Submission attachment\(s\).+)"
 )
-_SAKAI_TIME = r".*/timestamp\.txt"
+_SAKAI_TIME = r".*[/_]timestamp\.txt"
 
 DOWNLOADS = (
     Download(
