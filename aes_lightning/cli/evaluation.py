@@ -370,6 +370,9 @@ def _print_overlap(overlap: "Overlap", essays: Sequence[Essay]) -> None:
         f"Found {counted(len(overlap.pairs), 'pair')} among {counted(compared, 'essay')}. "
         "A pair shows that words are shared, not why."
     )
+    for group in overlap.groups[:_MOST_PASSAGES]:
+        if len(group) > 2:
+            log.info(f"  Linked by what they share, {named(group)}.")
     if overlap.common:
         log.info(f"Did not count {counted(len(overlap.common), 'passage')} that many essays share.")
     for passage in overlap.common[:_MOST_PASSAGES]:

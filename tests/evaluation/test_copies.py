@@ -142,8 +142,8 @@ def test_a_source_does_not_count_but_what_is_shared_beside_it_does(tmp_path, sai
     assert "from the sources, 1 essay: lifted." in said.text
 
 
-@pytest.mark.parametrize("students", [5, 25])
-def test_a_prompt_that_many_repeat_is_listed_and_pairs_nobody(tmp_path, said, students):
+@pytest.mark.parametrize("students", [13, 25])
+def test_a_prompt_that_most_open_with_is_listed_and_pairs_nobody(tmp_path, said, students):
     prompt = prose("prompt", 80)
     essays = a_class(**{f"p{n}": f"{prompt} {prose(f'own {n}', 60)}" for n in range(students)})
     assert rows_of(tmp_path, essays) == []
@@ -155,12 +155,47 @@ def test_a_prompt_that_many_repeat_is_listed_and_pairs_nobody(tmp_path, said, st
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_a_paragraph_that_five_have_beside_the_prompt_is_listed_apart_from_it(order):
+def test_a_paragraph_that_five_have_beside_the_prompt_pairs_them_alone(order):
     prompt, paragraph = prose("prompt", 200), prose("paragraph", 60)
     parts = [[prompt, paragraph, prose(n)] if n < 5 else [prompt, prose(n)] for n in range(25)]
     overlap = overlap_of_prose([" ".join(texts[::order]) for texts in parts])
-    listed = [(passage.words, passage.holders) for passage in overlap.common]
-    assert listed == [(200, list(range(25))), (60, list(range(5)))]
+    assert [(passage.words, passage.holders) for passage in overlap.common] == [(200, [*range(25)])]
+    assert overlap.groups == [list(range(5))]
+    assert {pair.words for pair in overlap.pairs} == {60}
+
+
+@pytest.mark.parametrize(("size", "count"), [(15, 5), (15, 12), (35, 5), (150, 40), (1500, 5)])
+def test_a_paragraph_is_listed_however_many_have_it_unless_it_is_a_source(size, count):
+    paragraph = prose("paragraph", 60)
+    texts = [prose(n, 100) for n in range(size)]
+    texts[:count] = [f"{text} {paragraph} {prose(text, 20)}" for text in texts[:count]]
+    assert overlap_of_prose(texts).groups == [list(range(count))]
+    assert overlap_of_prose(texts, [paragraph]).pairs == []
+
+
+@pytest.mark.parametrize("size", [12, 15, 35])
+@pytest.mark.parametrize("length", [20, 150])
+def test_twelve_identical_essays_are_all_listed(tmp_path, said, size, length):
+    essays = {f"s{n}": prose(n) if n >= 12 else prose("essay", length) for n in range(size)}
+    assert rows_of(tmp_path, essays) == [("s0", f"s{n}", 1, length) for n in range(1, 12)]
+    assert "Linked by what they share, 12 essays: s0, s1" in said.text
+    assert "12 essays are linked" in page_of(tmp_path, essays).text_content()
+
+
+def test_a_source_that_was_not_given_and_a_sentence_starter_pair_nobody():
+    reading, starter = prose("reading", 120).split(), prose("starter", 20)
+    spans = [(n * 7 % 60, 25 + n * 11 % 36) for n in range(30)]
+    quotations = [" ".join(reading[start : start + length]) for start, length in spans]
+    texts = [f"{prose(n)} {quotation} {prose(-n - 1, 9)}" for n, quotation in enumerate(quotations)]
+    texts[:12] = [f"{starter} {text}" for text in texts[:12]]
+    assert overlap_of_prose(texts).pairs == []
+
+
+def test_a_writer_is_not_paired_with_themselves_and_still_is_with_a_large_group():
+    writers = ["Jo", "Jo", *"abcdefghijk"]
+    overlap = overlap_of_prose([prose(0)] * len(writers), writers=writers)
+    assert overlap.groups == [list(range(len(writers)))]
+    assert all(writers[pair.essay] != writers[pair.other] for pair in overlap.pairs)
 
 
 @pytest.mark.parametrize("count", [5, 10])
@@ -174,8 +209,8 @@ def test_whole_copies_in_a_class_are_pairs_and_not_a_prompt(tmp_path, count):
 @pytest.mark.parametrize("edit", [edited, lambda text, _: text], ids=["edited", "exact"])
 def test_however_many_copies_there_are_each_is_named(count, edit):
     overlap = overlap_of_prose([edit(prose("essay"), n) for n in range(count)] + [prose("other")])
-    named = {essay for pair in overlap.pairs for essay in pair[:2]}
-    assert named.union(*(passage.holders for passage in overlap.common)) == set(range(count))
+    assert overlap.groups == [list(range(count))]
+    assert len(overlap.pairs) < 4 * count
 
 
 def test_essays_that_cannot_be_compared_are_named(tmp_path, said):
@@ -257,8 +292,7 @@ def test_no_input_or_other_page_is_replaced(tmp_path):
 
 def test_thousands_of_identical_essays_and_one_word_over_and_over():
     identical = overlap_of_prose([prose(0, 100)] * 3000)
-    assert identical.pairs == []
-    assert identical.mostly_common == identical.common[0].holders == list(range(3000))
+    assert identical.pairs == [(0, other, 1, 100) for other in range(1, 3000)]
     repeated = overlap_of_prose(["again " * 20_000, "again " * 19_000, "again and again " * 6000])
     assert repeated.pairs == [(1, 0, 1, 19_000)]
 

@@ -1,7 +1,7 @@
 """From essays to the pairs that share passages. docs/copies.md has the method."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -12,12 +12,14 @@ from scipy import sparse
 from scipy.cluster.hierarchy import DisjointSet
 
 from aes_lightning.errors import InputError, Notes
+from aes_lightning.evaluation.copies.groups import MOST_PAIRED, MOSTLY, Group, find_groups
+from aes_lightning.evaluation.copies.ngrams import Ngrams, Units, units_of
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.reader import read_essays
 from aes_lightning.io.limits import LimitError
 from aes_lightning.text.phrases import listed
 from aes_lightning.text.prose import find_prose
-from aes_lightning.text.repeats import UNIT, WORD_SIZE, shared_passages, unit_key, unit_size
+from aes_lightning.text.repeats import UNIT, WORD_SIZE, shared_passages
 
 MAX_WORDS_IN_ALL = 10_000_000
 
@@ -28,12 +30,9 @@ ENOUGH_SHARE = 0.6
 # A shared passage has at least this many words.
 _SHORTEST_PASSAGE = 8
 
-# A run of COMMON_WORDS is common once MANY essays have it. Whole copies of one essay count as one
-# of those, unless there are more than MOST_COPIES.
+# A run of COMMON_WORDS is common once MANY essays have it, unless a group passed it around.
 COMMON_WORDS = 8
 MANY = 5
-MOST_COPIES = 10
-_WHOLE_SHARE = 0.85
 _SOURCE_WORDS = 5
 
 # Two essays are aligned if they share this many seeds, or this part of the seeds of one of them.
@@ -41,113 +40,13 @@ _SEED_WORDS = 4
 _ENOUGH_SEEDS = 10
 _ENOUGH_OF_SEEDS = 0.15
 
-# An essay is mostly made of whatever covers this share of its words.
-_MOSTLY = 0.8
 # A common passage ends where the number of essays that have it changes by this factor.
 _SHARP_CHANGE = 1.5
 
-# A slip in a quotation does not end it.
-_LONGEST_SLIP = 3
-
-_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _ESSAYS_AT_ONCE = 500
 # Essays that all come in tens of copies need nine times their words.
 _MOST_ALIGNED_TIMES = 10
 _ALIGNED_ANYWAY = 10_000_000
-
-
-class Units(NamedTuple):
-    """Several texts, end to end. A position is an index of `codes`."""
-
-    codes: np.ndarray
-    """A number for each unit, the same wherever the same word comes."""
-    sizes: np.ndarray
-    bounds: np.ndarray
-    """The position at which each text starts, and then the end of the last."""
-    owners: np.ndarray
-    """The text that each unit is in."""
-
-    @property
-    def texts(self) -> int:
-        return len(self.bounds) - 1
-
-    def of(self, text: int) -> slice:
-        return slice(self.bounds[text], self.bounds[text + 1])
-
-    def words_in(self, text: int) -> float:
-        return int(self.sizes[self.of(text)].sum()) / WORD_SIZE
-
-    def words_in_each(self, among: np.ndarray | None = None) -> np.ndarray:
-        sizes = self.sizes if among is None else np.where(among, self.sizes, 0)
-        return np.bincount(self.owners, sizes, self.texts) / WORD_SIZE
-
-
-def units_of(texts: Iterable[str]) -> Units:
-    spellings: dict[str, int] = {}
-    each = [
-        np.array([spellings.setdefault(u, len(spellings)) for u in UNIT.findall(text)], np.int32)
-        for text in texts
-    ]
-    keys: dict[str, int] = {}
-    codes = np.array([keys.setdefault(unit_key(unit), len(keys)) for unit in spellings], np.int32)
-    sizes = np.array(list(map(unit_size, spellings)), np.int8)
-    spelled, lengths = np.concatenate(each), list(map(len, each))
-    owners = np.repeat(np.arange(len(each), dtype=np.int32), lengths)
-    return Units(codes[spelled], sizes[spelled], np.cumsum([0, *lengths]), owners)
-
-
-class Ngrams:
-    """Every run of a few words, numbered so that equal runs have equal numbers.
-
-    Its arrays have an item for each n-gram that lies within one text, in the texts' order.
-    """
-
-    def __init__(self, units: Units, words: int) -> None:
-        reached = np.concatenate([[0], np.cumsum(units.sizes)]).astype(np.int32)
-        ends = np.searchsorted(reached, reached[:-1] + words * WORD_SIZE)
-        self.units = units
-        self.starts = np.flatnonzero(ends <= units.bounds[1:][units.owners]).astype(np.int32)
-        self.ends = ends[self.starts].astype(np.int32)
-        self.owners = units.owners[self.starts]
-        hashes = np.zeros(len(self.starts), np.uint64)
-        for offset in range((self.ends - self.starts).max(initial=0)):
-            codes = units.codes.take(self.starts + offset, mode="clip").astype(np.uint64) + 1
-            mixed = (hashes ^ (hashes >> 32) ^ codes) * _HASH_MULTIPLIER
-            np.copyto(hashes, mixed, where=self.starts + offset < self.ends)
-        distinct, numbers = np.unique(hashes, return_inverse=True)
-        self.distinct, self.numbers = len(distinct), numbers.astype(np.int32)
-
-    def table(self, among: np.ndarray, groups: np.ndarray | None = None) -> sparse.csr_array:
-        """Make a row for each text, or each group of texts, with a 1 for each of its n-grams."""
-        rows = self.owners[among] if groups is None else groups[self.owners[among]]
-        cells = (np.ones(len(rows), bool), (rows, self.numbers[among]))
-        return sparse.csr_array(cells, (self.units.texts, self.distinct)).astype(np.int32)
-
-    def holders(self, among: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:
-        """Count the texts or groups that have each n-gram."""
-        columns = self.table(among, groups).indices
-        return np.bincount(columns, minlength=self.distinct).astype(np.int32)[self.numbers]
-
-    def openers(self, among: np.ndarray) -> np.ndarray:
-        """Mark those of these n-grams that start a stretch of text, and do not carry one on."""
-        starts, ends, owners = self.starts[among], self.ends[among], self.owners[among]
-        opens = np.ones(len(starts), bool)
-        opens[1:] = (starts[1:] > ends[:-1] + _LONGEST_SLIP) | (owners[1:] != owners[:-1])
-        return opens
-
-    def cover(self, among: np.ndarray) -> np.ndarray:
-        """Mark the units that are in a stretch of these n-grams."""
-        opens = self.openers(among)
-        starts, ends = self.starts[among][opens], self.ends[among][np.roll(opens, -1)]
-        steps = np.zeros(len(self.units.codes) + 1, np.int8)
-        steps[starts] += 1
-        steps[ends] -= 1
-        return np.cumsum(steps[:-1], dtype=np.int8) > 0
-
-    def clear_of(self, covered: np.ndarray) -> np.ndarray:
-        """Mark the n-grams that have no covered unit."""
-        so_far = np.concatenate([[0], np.cumsum(covered)])
-        return so_far[self.ends] == so_far[self.starts]
 
 
 class Pair(NamedTuple):
@@ -194,52 +93,67 @@ class Overlap:
     ignored: np.ndarray
     """For each unit, whether it is in a source or in a common passage."""
     pairs: list[Pair]
-    """The pairs, with the largest share first."""
+    """The pairs, with the largest share first.
+
+    Where more than `MOST_PAIRED` essays share a passage, each is paired with just one of them.
+    """
     common: list[CommonPassage]
     empty: list[int]
     too_short: list[int]
     mostly_common: list[int]
     mostly_source: list[int]
 
+    @property
+    def groups(self) -> list[list[int]]:
+        """The sets of essays that the pairs link, with the largest first."""
+        linked = DisjointSet(essay for pair in self.pairs for essay in pair[:2])
+        for pair in self.pairs:
+            linked.merge(pair.essay, pair.other)
+        return sorted(map(sorted, linked.subsets()), key=lambda group: (-len(group), group))
 
-def find_overlap(essays: Sequence[str], sources: Sequence[str] = ()) -> Overlap:
+
+def find_overlap(
+    essays: Sequence[str], sources: Sequence[str] = (), writers: Sequence[Hashable] | None = None
+) -> Overlap:
     """Find the pairs of `essays` that share passages, other than those of `sources`.
 
-    Both are texts as they were saved. `page.copies_page` shows the result.
+    Both are texts as they were saved. `writers` has a key for each essay, and two with the same
+    key are never a pair. `page.copies_page` shows the result.
     """
     _check_size([*essays, *sources])
     # A source's heading may be the very prompt that students repeat.
     whole_sources = ["\n".join([*p.set_aside, p.text]) for p in map(find_prose, sources)]
-    return overlap_of_prose([find_prose(essay).text for essay in essays], whole_sources)
+    return overlap_of_prose([find_prose(essay).text for essay in essays], whole_sources, writers)
 
 
-def overlap_of_prose(texts: Sequence[str], sources: Sequence[str] = ()) -> Overlap:
+def overlap_of_prose(
+    texts: Sequence[str], sources: Sequence[str] = (), writers: Sequence[Hashable] | None = None
+) -> Overlap:
     units = units_of([*texts, *sources])
     quoted = _quoted(units, len(texts))
     seeds, runs = Ngrams(units, _SEED_WORDS), Ngrams(units, COMMON_WORDS)
     free_seeds, free_runs = seeds.clear_of(quoted), runs.clear_of(quoted)
-    seed_holders = seeds.holders(free_seeds)
-    is_rare = (seed_holders > 1) & (seed_holders <= MOST_COPIES)
+    seed_holders, run_holders = seeds.holders(free_seeds), runs.holders(free_runs)
 
-    run_holders = runs.holders(free_runs)
-    is_common = free_runs & (run_holders > MOST_COPIES)
-    families = _families(seeds, is_rare, quoted | runs.cover(is_common))
-    is_common |= free_runs & (runs.holders(free_runs, families) >= MANY)
-    common, spans = runs.cover(is_common), _common_spans(runs, is_common, run_holders)
-    ignored = quoted | common
+    is_common = free_runs & (run_holders >= MANY)
+    groups = find_groups(seeds, runs, quoted, is_common, FEWEST_WORDS, ENOUGH_WORDS)
+    is_common &= runs.clear_of(groups.passed)
+    common = runs.cover(is_common)
+    spans, ignored = _common_spans(runs, is_common, run_holders), quoted | common
+    is_rare = (seed_holders > 1) & (seed_holders <= MOST_PAIRED) & seeds.clear_of(groups.in_large)
 
     words = units.words_in_each()[: len(texts)]
     is_long = words >= FEWEST_WORDS
 
     def mostly(covered: np.ndarray) -> list[int]:
-        is_mostly = units.words_in_each(covered)[: len(texts)] >= _MOSTLY * words
+        is_mostly = units.words_in_each(covered)[: len(texts)] >= MOSTLY * words
         return np.flatnonzero(is_long & is_mostly).tolist()
 
     return Overlap(
         texts,
         units,
         ignored,
-        pairs=_pairs(seeds, is_rare, ignored),
+        pairs=_pairs(seeds, is_rare, ignored, groups.large, writers or range(len(texts))),
         common=_common_passages(seeds, free_seeds & (seed_holders >= MANY), spans),
         empty=np.flatnonzero(words == 0).tolist(),
         too_short=np.flatnonzero((words > 0) & ~is_long).tolist(),
@@ -305,29 +219,26 @@ def _quoted(units: Units, essays: int) -> np.ndarray:
     return runs.cover(runs.holders(runs.owners >= essays) > 0)
 
 
-def _families(seeds: Ngrams, is_rare: np.ndarray, ignored: np.ndarray) -> np.ndarray:
-    """Give each essay a number that it shares with its whole copies."""
-    units, clear = seeds.units, seeds.clear_of(ignored)
-    words = units.words_in_each(~ignored)
-    families = DisjointSet(range(units.texts))
-    for essay, other in _candidates(
-        seeds, is_rare & clear, _ENOUGH_OF_SEEDS * _counts(seeds, clear)
-    ):
-        least = max(_WHOLE_SHARE * max(words[essay], words[other]), FEWEST_WORDS)
-        if min(words[essay], words[other]) < least or families.connected(essay, other):
-            continue
-        if all(side.words >= least for side in compare(units, ignored, essay, other)):
-            families.merge(essay, other)
-    return np.array([families[essay] for essay in range(units.texts)], np.int32)
-
-
-def _pairs(seeds: Ngrams, is_rare: np.ndarray, ignored: np.ndarray) -> list[Pair]:
+def _pairs(
+    seeds: Ngrams,
+    is_rare: np.ndarray,
+    ignored: np.ndarray,
+    large: Sequence[Group],
+    writers: Sequence[Hashable],
+) -> list[Pair]:
     units, clear = seeds.units, seeds.clear_of(ignored)
     words, counted_words = units.words_in_each(), units.words_in_each(~ignored)
     needed = np.minimum(_ENOUGH_OF_SEEDS * _counts(seeds, clear), _ENOUGH_SEEDS)
     clear &= counted_words[seeds.owners] >= FEWEST_WORDS
+    candidates = {(essay, other) for essay, other in _candidates(seeds, is_rare & clear, needed)}
+    for group in large:
+        for link in group.links(writers):
+            shorter, longer = sorted(link, key=lambda essay: (words[essay], essay))
+            candidates.add((shorter, longer))
     pairs = []
-    for essay, other in _candidates(seeds, is_rare & clear, needed):
+    for essay, other in candidates:
+        if writers[essay] == writers[other]:
+            continue
         side, other_side = compare(units, ignored, essay, other)
         # The lesser, so that a sentence written ten times in one essay counts once.
         same = min(side.same_words, other_side.same_words)
