@@ -24,13 +24,16 @@ _TITLE_WORDS = frozenset({"and", "are", "how", "is", "of", "our", "should", "the
 # What programs and students call a file, among the words that have no plural to know them by.
 _ANY_FILES_WORD = re.compile(
     r"(untitled|doc(ument)?|img|scan|copy|story|my|new|english|coursework|writing|research"
-    r"|persuasive|argumentative|narrative|descriptive|expository|creative|revised)\d*"
+    r"|persuasive|argumentative|narrative|descriptive|expository|creative|revised"
+    r"|aufsatz|dokument|documento|ensayo|ensaio|redacao|redaccion|redaction|essai|opstel|作文)\d*"
 )
+
+# The ends of an essay, in characters, where its heading and its signature may name its writer.
+_HEAD, _FOOT = 100, 60
 
 _HIDDEN = "[name]"
 _WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f]|['\u2019](?!s\b))*")
 _WITHIN_A_NAME = re.compile(r"[.,]?\s{0,3}|-")
-_LONGEST_SIGNATURE = 60
 _SIGNATURE = re.compile(r"(?:[,\n]|\s[-\u2013\u2014~])\s*(?P<name>[^,\n\d]+?)[\s.!]*\Z")
 
 
@@ -113,7 +116,7 @@ def without_filler(name: str) -> str:
 def names_in_path(essay: Essay) -> list[str]:
     """List the parts of a document's path that may be its writer's name or id, and no title."""
     parts = [p for step in EXTENSION.sub("", essay.id).split("/") for p in DASH.split(step)]
-    in_text = set(_WORD.findall(essay.text))
+    in_text = set(_WORD.findall(essay.text[_HEAD:-_FOOT].casefold()))
     found = []
     for part in parts:
         words = without_filler(part).split()
@@ -157,7 +160,7 @@ def without_name(text: str, essay: Essay, known_as: str = "") -> str:
 
 def _unsigned(text: str, names: list[str]) -> str:
     """Hide the last few words, if they stand apart and one is a part of a name."""
-    signed = _SIGNATURE.search(text, max(0, len(text) - _LONGEST_SIGNATURE))
+    signed = _SIGNATURE.search(text, max(0, len(text) - _FOOT))
     if not signed:
         return text
     written, words = signed["name"].split(), name_words(signed["name"])

@@ -7,12 +7,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
 
 from aes_lightning.core.essay import Essay, Origin
 from aes_lightning.intake.names import names_in_path, share_a_word
 from aes_lightning.intake.students import is_anonymous, match_students, row_counter
-from aes_lightning.intake.submissions import SUBMISSION_COLUMNS, sender, sent_by
+from aes_lightning.intake.submissions import Sent, is_submission, sender, sent_by
 from aes_lightning.io.platforms import matches
 from aes_lightning.io.rows import Row, Table
 from aes_lightning.io.times import read_times
@@ -69,15 +68,14 @@ def with_students(essays: Sequence[Essay], earlier: Sequence[Essay]) -> list[Ess
     `earlier` are the essays so far, as their files had them, each with its student's key. A key
     is never parsed, so any text will do that is one student's alone.
     """
-    new, known = list(map(_as_sent, essays)), [_as_sent(e) for e in earlier if e.student]
-    labels = list(map(_label, new))
+    known, labels = [essay for essay in earlier if essay.student], list(map(_label, essays))
     alike: dict[str, list[Essay]] = defaultdict(list)
     for essay in known:
         alike[_label(essay)].append(essay)
-    vague = _vague(new)
-    keys = _added_again({index: new[index] for index in vague}, alike)
+    vague = _vague(essays)
+    keys = _added_again({index: essays[index] for index in vague}, alike)
     strangers = {}
-    for index, (essay, label) in enumerate(zip(new, labels, strict=True)):
+    for index, (essay, label) in enumerate(zip(essays, labels, strict=True)):
         if label and index not in vague:
             if theirs := alike.get(label):
                 keys[index] = next((e for e in theirs if e.text == essay.text), theirs[-1]).student
@@ -88,31 +86,31 @@ def with_students(essays: Sequence[Essay], earlier: Sequence[Essay]) -> list[Ess
     late = {index: essay for index, essay in strangers.items() if index not in keys}
     keys |= _spelt_otherwise(late, [essay for essay in known if essay.student not in present])
 
-    # In one table an id is one student's, unless it holds two classes, one below the other.
-    rows = Counter((_source(new[index]), labels[index]) for index in vague)
-    repeated = [times for times in rows.values() if times > 1]
-    is_stacked = len(repeated) > 2 and sum(repeated) > len(vague) / 2
-    taken, given = {essay.student for essay in known}, {}
-    for index, label in enumerate(labels):
-        if label and index not in keys:
-            scope = (index if is_stacked else _source(new[index])) if index in vague else None
-            if (scope, label) not in given:
-                numbered = (label if n == 1 else f"{label}|{n}" for n in count(1))
-                given[scope, label] = next(key for key in numbered if key not in taken)
-                taken.add(given[scope, label])
-            keys[index] = given[scope, label]
+    newcomers = {i: essay for i, essay in enumerate(essays) if labels[i] and i not in keys}
+    keys |= _new_keys(newcomers, vague, {essay.student for essay in known})
     return [replace(essay, student=keys.get(index, "")) for index, essay in enumerate(essays)]
 
 
-def _as_sent(essay: Essay) -> Essay:
-    """Read the student out of a lone file's name that was too little to pass for a download."""
-    if essay.origin.cells or not (sent := sender(essay.id)) or not sent.id:
-        return essay
-    if not names_in_path(Essay(sent.name, essay.text)) or re.fullmatch(r"20\d\d", sent.serial):
-        return essay
-    cells = dict(zip(SUBMISSION_COLUMNS, (sent.id, sent.name, essay.id), strict=True))
-    origin = replace(essay.origin, cells=cells, id_column=SUBMISSION_COLUMNS[0])
-    return replace(essay, id=sent.id, name=sent.name, origin=origin)
+def _new_keys(essays: dict[int, Essay], vague: set[int], taken: set[str]) -> dict[int, str]:
+    """Make a key for each new student, from their label."""
+    # In one table an id is one student's, unless it holds two classes, one below the other.
+    rows = Counter((_source(e), _label(e)) for index, e in essays.items() if index in vague)
+    repeated = [times for times in rows.values() if times > 1]
+    is_stacked = len(repeated) > 2 and sum(repeated) > rows.total() / 2
+    students = defaultdict(list)
+    for index, essay in essays.items():
+        scope = index if is_stacked else _source(essay)
+        students[_label(essay), scope if index in vague else None].append(index)
+    keys: dict[int, str] = {}
+    numbers: Counter[str] = Counter()
+    for (label, _), indices in students.items():
+        key = label
+        while key in taken:
+            numbers[label] += 1
+            key = f"{label}|{numbers[label]}"
+        taken.add(key)
+        keys |= dict.fromkeys(indices, key)
+    return keys
 
 
 def _given_id(essay: Essay) -> str:
@@ -181,23 +179,32 @@ def _added_again(essays: dict[int, Essay], alike: dict[str, list[Essay]]) -> dic
     return keys
 
 
-def _platforms_id(essay: Essay) -> tuple[str, str] | None:
-    sent = sent_by(essay)
-    return (sent.download.platform, essay.id) if sent and sent.id else None
-
-
 def _by_platforms_id(essays: dict[int, Essay], known: Sequence[Essay]) -> dict[int, str]:
-    """Find the students whose platform has since changed their name, or revealed it."""
-    by_id = {given: essay for essay in known if (given := _platforms_id(essay))}
+    """Find the students whose platform has since spelt their name otherwise, or revealed it.
+
+    A lone file's name that is too little to pass for a download counts beside one that did.
+    """
+    by_id = defaultdict(list)
+    for old in known:
+        if (sent := _sent(old)) and sent.id:
+            by_id[sent.download.platform, sent.id].append((old, old.name or sent.name))
     return {
         index: old.student
         for index, essay in essays.items()
-        if (given := _platforms_id(essay)) and (old := by_id.get(given))
-        if is_anonymous(essay.name)
-        or is_anonymous(old.name)
-        or share_a_word(essay.name, old.name)
-        or share_a_word(old.name, essay.name)
+        if (sent := _sent(essay))
+        for old, name in by_id.get((sent.download.platform, sent.id), ())
+        if is_submission(essay) or is_submission(old)
+        if _may_be_renamed(name, essay.name or sent.name)
     }
+
+
+def _sent(essay: Essay) -> Sent | None:
+    return sent_by(essay) if essay.origin.cells else sender(essay.id)
+
+
+def _may_be_renamed(name: str, other: str) -> bool:
+    is_hidden = is_anonymous(name) or is_anonymous(other)
+    return is_hidden or share_a_word(name, other) or share_a_word(other, name)
 
 
 def _spelt_otherwise(essays: dict[int, Essay], known: Sequence[Essay]) -> dict[int, str]:
@@ -221,7 +228,7 @@ def _are_namesakes(one: Essay, other: Essay) -> bool:
     ids = {name_key(_given_id(essay)) for essay in (one, other)}
     if len(ids) == 1 or "" in ids or not (one.origin.id_column and other.origin.id_column):
         return False
-    platforms = {(_platforms_id(essay) or [None])[0] for essay in (one, other)}
+    platforms = {sent.download.platform if sent else None for sent in map(sent_by, (one, other))}
     if platforms != {None}:
         return len(platforms) == 1
     if name_key(one.origin.id_column) != name_key(other.origin.id_column) or not one.name:

@@ -118,9 +118,9 @@ def _has_receipts(files: dict[str, Sent]) -> bool:
 def by_student(files: Sequence[Essay], sent: dict[str, Sent]) -> Iterator[Essay]:
     """Join each student's files, whose ids are their paths. Others stay as they are."""
     students: dict[object, list[Essay]] = defaultdict(list)
-    indexes = {path.folder + path.download.index for path in sent.values()}
+    lists = {path.folder + path.download.list_file for path in sent.values()}
     for number, file in enumerate(files):
-        if file.id not in indexes:
+        if file.id not in lists:
             students[sent[file.id].student if file.id in sent else number].append(file)
     written = [path.attempt for path in sent.values()]
     times = dict(zip(written, read_times(written), strict=True))

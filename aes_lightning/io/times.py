@@ -67,7 +67,7 @@ def _time(parts: dict[str, str]) -> datetime | None:
 def _month_names() -> dict[str, int]:
     from icu4py.messageformat import MessageFormat  # Dates in digits do without it.
 
-    names = {}
+    names: dict[str, int] = {}
     for language in _MONTH_LANGUAGES:
         spelling = MessageFormat("{day,date,MMMM} {day,date,MMM}", language)
         for month in range(1, 13):

@@ -86,10 +86,10 @@ def test_a_form_that_was_sent_twice_is_one_students():
 @pytest.mark.parametrize(
     "name",
     ["Essay", "Essay 2 final", "Untitled document", "Persuasive essay", "Book Report", "IMG_0042",
-     "3", "Why we need parks", "Essay (1)"],
+     "3", "Why we need parks", "Essay (1)", "Aufsatz", "Macbeth Essay"],
 )  # fmt: skip
 def test_two_students_may_give_their_files_one_name(name):
-    first, second = document(f"{name}.txt", ONE), document(f"{name}.txt", TWO)
+    first, second = (document(f"{name}.txt", f"{t} Macbeth fell. {t}") for t in (ONE, TWO))
     assert students(first, second, first, second) == [[0], [1], [0], [1]]
 
 
@@ -109,7 +109,6 @@ def test_a_zip_of_scans_is_known_again():
     ("first", "again", "namesake"),
     [
         ("leeann_701_90001_a.txt", "leeann_LATE_701_90009_b.txt", "leeann_702_90010_a.txt"),
-        ("leeann_71_9001_a.txt", "leeann_71_9009_b.txt", "leeann_72_9010_a.txt"),
         tuple(f"Ann Lee_{n}_assignsubmission_file_{f}.txt" for n, f in ("5a", "5b", "6a")),
         tuple(f"{n}_assignsubmission_file_a.txt" for n in ("Participant_5", "Al_5", "Al_6")),
         tuple(f"T_{n}_attempt_2025-10-06-09-15-00_{f}.txt" for n, f in ("xa", "xb", "ya")),
@@ -119,6 +118,14 @@ def test_a_zip_of_scans_is_known_again():
 def test_a_platforms_number_is_its_students_whatever_the_file(first, again, namesake):
     files = document(first, ONE), document(again, TWO), document(namesake, THREE)
     assert students(*files) == [[0], [0], [1]]
+
+
+def test_short_numbers_count_only_beside_a_download():
+    whole = download({"leeann_71_9001_a.txt": ONE, "libo_72_9002_a.txt": TWO})
+    late = document("leeann_LATE_71_9009_b.txt", THREE)
+    assert students(whole, late) == [[0, 1], [0]]
+    assert students(late, whole) == [[0], [0, 1]]
+    assert students(download({"hale_1_1001_ann.txt": ONE, "hale_1_1002_bo.txt": TWO})) == [[0, 1]]
 
 
 def test_keys_and_files_as_the_first_release_stored_them_still_match():

@@ -23,7 +23,7 @@ class Download(NamedTuple):
     link_path: str = NOTHING
     time_path: str = NOTHING
     """The file that holds the time at which the student's other files were sent."""
-    index: str = ""
+    list_file: str = ""
     """The name of the list of submissions that lies beside them."""
     anonymous: str = NOTHING
     """The name that everyone has while marking is anonymous."""
@@ -65,7 +65,7 @@ DOWNLOADS = (
             rf"(?P<id>\d+)-(?P<task>\d+) - (?P<name>[^/]+?) ?- (?P<attempt>{_WRITTEN_TIME})"
             r"(/| - ).+"
         ),
-        index="index.html",
+        list_file="index.html",
         other_ids="orgdefinedid|org defined id|username",
     ),
     Download(
