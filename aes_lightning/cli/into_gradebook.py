@@ -17,7 +17,9 @@ from aes_lightning.intake.columns import Columns, named_column
 from aes_lightning.intake.gradebook import Gradebook
 from aes_lightning.intake.reader import is_table
 from aes_lightning.intake.students import Matches
-from aes_lightning.io.editing import check_editable
+from aes_lightning.intake.tables import graded_by_columns
+from aes_lightning.io.editing import XLSX_SUFFIXES, is_editable
+from aes_lightning.io.input_file import load_file
 from aes_lightning.io.writing import check_folder
 from aes_lightning.text.phrases import counted
 
@@ -27,15 +29,14 @@ log = logging.getLogger(__name__)
 def check_copy(output: Path | None, gradebook: Path, files: Sequence[Path]) -> None:
     suffix = gradebook.suffix.lower()
     if output is None:
-        if suffix in (".xlsx", ".xlsm"):
+        if suffix in XLSX_SUFFIXES:
             raise InputError(f"Name the filled copy of {gradebook} with -o, as in -o out{suffix}.")
         return
     if is_among(output, [gradebook, *files]):
         raise InputError(f"{output} is one of the inputs. Name another file for the filled copy.")
+    suffix = suffix if is_editable(load_file(gradebook)) else ".csv"
     if output.is_dir() or output.suffix.lower() != suffix:
-        raise InputError(
-            f"Cannot write {output}: the copy of {gradebook} must end in {suffix} too."
-        )
+        raise InputError(f"Cannot write {output}: the copy of {gradebook} must end in {suffix}.")
     check_folder(output)
 
 
@@ -62,9 +63,9 @@ def open_gradebook(
         book = Gradebook.open(
             path, names._replace(score=[column]), notes, essays_have_table=has_table
         )
-        check_editable(book.file)
         place = named_column(book.table, column)
         matches, grades = book.match(essays), book.column(place)
+        graded_by_columns(book.table, [place])  # It refuses one that may be about another column.
         for trait in {rubric.traits_of(essay.prompt)[0] for essay in essays if essay.text}:
             if fault := grades.misfit(trait):
                 raise InputError(
@@ -96,6 +97,7 @@ def write_copy(target: Target, scored: Sequence[tuple[Essay, Result]], output: P
     else:
         with replacing(output) as scratch:
             scratch.write_bytes(filled.file.content)
+    held |= dict.fromkeys(filled.formulas, "its cell has a formula")
     blank = [
         f"{book.student(row)} ({held.get(row, 'no sure match among the essays')})"
         for row in filled.blank
@@ -103,6 +105,8 @@ def write_copy(target: Target, scored: Sequence[tuple[Essay, Result]], output: P
     unmatched = matches.unmatched([essay for essay, _ in scored])
     _list(f"{counted(len(blank), 'row')} left blank", blank)
     _list(f"{counted(len(unmatched), 'essay')} with no sure match", unmatched)
+    for note in filled.notes:
+        log.warning(note)
     kept = f", and kept {filled.had:,} that it had" if filled.had else ""
     log.info(f"Wrote {counted(filled.written, 'grade')} to {output or 'the copy'}{kept}.")
 

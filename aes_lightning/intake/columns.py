@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from aes_lightning.core.rubric import label_key
 from aes_lightning.errors import Choice, ChoiceError, InputError, Note
+from aes_lightning.intake.grades import RUNGS, USUAL_CODES, is_blank
 from aes_lightning.io.headers import (
     FULL_NAMES,
     ID_NAMES,
@@ -17,7 +19,7 @@ from aes_lightning.io.headers import (
     WRITER_NAMES,
 )
 from aes_lightning.io.platforms import matches
-from aes_lightning.io.platforms.tables import ANY_TABLE
+from aes_lightning.io.platforms.tables import ANY_TABLE, MAXIMUM, MAXIMUM_IF_CONSTANT
 from aes_lightning.io.rows import (
     Table,
     column_letter,
@@ -30,6 +32,9 @@ from aes_lightning.text.phrases import listed, name_key, quoted
 
 # What the other numbers beside an essay tend to be, as in "Total words" or "essay_set".
 _OTHER_WORDS = {"words", "count", "length", "possible", "prompt", "set", "age", "year", "id"}
+_NO_GRADE_WORDS = {"comment", "comments", "feedback", "note", "notes", "graded", "class", "section"}
+# A number by itself, in `4 / 5`, `80%` or `3 - Proficient`, or after a word, as in `Level 3`.
+_NUMBERED = re.compile(r"(\D{1,20} )?-?\d{1,4}([.,]\d+)?( ?(/|(out )?of) ?[\d.,]+|\D{0,30})")
 _FIRST_NAMES = (
     "first name",
     "firstname",
@@ -97,13 +102,15 @@ def _meant(table: Table, name: str) -> list[int]:
     key, name = name_key(name), name.strip()
     keys = {column: name_key(heading) for column, heading in enumerate(table.columns) if heading}
     lettered = [column for column in keys if column_letter(column) == name.upper()]
-    # "Rater 1" is no beginning of "Rater 12".
-    beginning = re.compile(re.escape(key) + (r"(?!\d)" if key[-1:].isdigit() else ""))
+    # "Essay 1" is no beginning of "Essay 12" or "Essay 1.5", nor "Essay I" of "Essay II".
+    ends_in_number = re.search(r"(\d| [ivx]+)$", key)
+    beginning = re.compile(re.escape(key) + (r"(?![.,]\d|[^\W_])" if ends_in_number else ""))
     tiers = (
         [column for column in keys if table.columns[column] == name],
         [column for column in keys if keys[column] == key],
         [column for heading, column in distinct_names(table).items() if name_key(heading) == key],
         lettered if is_letter(name) else [],
+        [column for column in keys if table.export.title_of(table.columns[column]) == key],
         sorted({c for c in keys if key and beginning.match(keys[c])} | set(lettered)),
     )
     return next(filter(None, tiers), [])
@@ -160,6 +167,30 @@ def score_column(table: Table, taken: Collection[int | None]) -> int | None:
     if len(free) > 1 and (not is_clear or usual[0] in others):
         raise _which(table, "scores", "score")
     return _taking(table, (usual or free)[0], "scores")
+
+
+def grade_columns(table: Table, taken: Collection[int | None] = ()) -> list[int]:
+    """List the columns that may be for grades of any kind: they have some, or are empty."""
+
+    def may_be(column: int) -> bool:
+        words = set(re.findall("[a-z]+", name_key(table.columns[column])))
+        if words & (_OTHER_WORDS | _NO_GRADE_WORDS) and not words & {*SURE_SCORE_WORDS, "grade"}:
+            return False
+        cells = [cell for row in table.rows if not is_blank(cell := row.get(column)[:100])]
+        cells = [cell for cell in cells if label_key(cell) not in USUAL_CODES]
+        grades = sum(bool(_NUMBERED.fullmatch(c)) or label_key(c) in RUNGS for c in cells)
+        return 2 * grades >= len(cells) and not is_maximum(table, column)
+
+    return list(filter(may_be, _free(table, [*taken, *name_columns(table)])))
+
+
+def is_maximum(table: Table, column: int) -> bool:
+    """Tell whether a column states what another's grades are out of."""
+    heading = name_key(table.columns[column])
+    if not matches(MAXIMUM_IF_CONSTANT, heading):
+        return matches(MAXIMUM, heading)
+    cells = {row.get(column) for row in table.rows}
+    return len(cells) == 1 and is_number(cells.pop())
 
 
 def id_column(

@@ -21,6 +21,7 @@ from aes_lightning.intake.grades import (
     warn_of_zeros,
 )
 from aes_lightning.intake.outliers import without_outliers
+from aes_lightning.intake.quiz_zeros import Zeros, settle_zeros
 from aes_lightning.intake.tables import Intake, extra_name
 from aes_lightning.text.cleaning import clean
 from aes_lightning.text.phrases import counted, listed, name_key, quoted
@@ -78,8 +79,10 @@ def dataset_of(
     stated: Sequence[StatedScale],
     labels: Sequence[str] | None,
     notes: Notes,
+    zeros: Zeros | None = None,
 ) -> Dataset:
     """Read the grades on whatever scale they show, and sort the essays into graded and not."""
+    intake = settle_zeros(intake, zeros)
     traits, of_raters = _read_columns(intake, stated, labels, notes)
     raters = {
         extra_name(name, role): ["" if math.isnan(s) else f"{s:.12g}" for s in grades.scores]
@@ -137,7 +140,7 @@ def _read_columns(
     traits = [first, *(read_cells([column], labels)[0] for column in further)]
     for column, grades in zip(columns, traits, strict=False):
         _tell_of_ladder(column, grades, labels, notes)
-    # Where the scale is not known, only `0 / 5` or `0%` looks like a quiz's own zero.
+    # Where the scale is not known, only `0%` looks like a program's own zero.
     if first.notation and first.notation.suffix:
         warn_of_zeros(main, first.scores, notes)
     if labels and not any(grades.ladder for grades in traits):

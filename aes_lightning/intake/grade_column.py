@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from aes_lightning.core.rubric import Trait, label_key
-from aes_lightning.intake.grades import RUNGS, is_blank, read_numbered
+from aes_lightning.errors import InputError
+from aes_lightning.intake.columns import is_maximum
+from aes_lightning.intake.grades import RUNGS, is_blank, read_numbered, score_in
 from aes_lightning.intake.outliers import is_summary_label
 from aes_lightning.io.editing import editor_of
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.platforms import matches
 from aes_lightning.io.platforms.tables import MAXIMUM, SCALE_COLUMN
 from aes_lightning.io.rows import Row, Table, is_number
-from aes_lightning.text.phrases import name_key, quoted
+from aes_lightning.text.phrases import listed, name_key, quoted
 
 _PERCENT = re.compile(r"[\d.,]+ ?%")
 _OUT_OF = re.compile(r"[\d.,]+ ?(%|(/|(out )?of) ?[\d.,]+)", re.IGNORECASE)
@@ -45,6 +48,7 @@ class GradeColumn:
         self._given = {cell for cell in cells if not (is_blank(cell) or cell.startswith("="))}
         self._maxima = stated_maxima(table, column, self._editor.top_rows())
         self._shows_percent = self._editor.shows_percent(column)
+        self._scale_words = _scale_words(table, column)
         # A column takes "3 - Proficient" if it has such grades, or is one of Moodle's scales.
         self._takes_labels = SCALE_COLUMN in map(name_key, table.columns) or any(
             not is_number(cell) and re.search(r"\d", cell) for cell in self._given
@@ -52,6 +56,8 @@ class GradeColumn:
 
     def misfit(self, trait: Trait) -> str | None:
         """Say why it is no column for this trait's scores, such as "has a maximum of 20"."""
+        if self._scale_words:
+            return self._misfit_of_words(trait)
         labels, high = set(map(label_key, trait.labels)), trait.scale.high
         others = sorted(cell for cell in self._given if label_key(cell) not in labels)
         found = [grade for cell in others if (grade := read_numbered(cell, self.name))]
@@ -75,11 +81,14 @@ class GradeColumn:
     def may_be_another_scale(self, trait: Trait) -> bool:
         """Tell whether it takes numbers and states no maximum, so that a person should check."""
         is_out_of = any(map(_OUT_OF.fullmatch, self._given))
-        return _has_numbers(trait) and not (self._maxima or self._shows_percent or is_out_of)
+        is_stated = self._maxima or self._shows_percent or self._scale_words or is_out_of
+        return _has_numbers(trait) and not is_stated
 
     def cell_for(self, trait: Trait, score: float | None) -> str | float:
         if score is None:
             return ""
+        if self._scale_words:
+            return self._words_by_score(trait).get(score, score)
         if self._shows_percent:
             return score
         if any(map(_PERCENT.fullmatch, self._given)):
@@ -93,6 +102,28 @@ class GradeColumn:
         has_commas = "," in numbers or ("." not in numbers and self._editor.separator == ";")
         return "," if has_commas else "."
 
+    def _words_by_score(self, trait: Trait) -> dict[float, str]:
+        """Give the scale's own text for each score that exactly one of its texts means."""
+        numbers = Trait(trait.name, trait.scale) if _has_numbers(trait) else trait
+        scores = [score_in(numbers, words) for words in self._scale_words]
+        pairs = zip(scores, self._scale_words, strict=True)
+        return {s: words for s, words in pairs if s is not None and scores.count(s) == 1}
+
+    def _misfit_of_words(self, trait: Trait) -> str | None:
+        lacks_some = len(self._words_by_score(trait)) < trait.scale.categories
+        highest = max(map(_number, self._scale_words))
+        if lacks_some or (_has_numbers(trait) and highest > trait.scale.high):
+            return f"takes only {listed(map(quoted, self._scale_words), 15)}"
+        return None
+
+
+def _scale_words(table: Table, column: int) -> list[str]:
+    """List the only grades that a column takes, where the next one lists them, as Moodle's does."""
+    if name_key(" ".join(table.columns[column + 1 : column + 2])) != SCALE_COLUMN:
+        return []
+    lines = next(filter(None, (row.get(column + 1) for row in table.rows)), "").splitlines()
+    return [line.strip() for line in lines if line.strip()] if len(lines) > 1 else []
+
 
 def grade_cell(trait: Trait, score: float | None) -> str | float:
     """Write a score for a column that has no style of its own."""
@@ -105,8 +136,10 @@ def is_total(row: Row) -> bool:
 
 
 def _number(cell: str) -> float:
-    found = read_numbered(cell, "The maximum")
-    return found.score if found else 0
+    with suppress(InputError):
+        if found := read_numbered(cell, ""):
+            return found.score
+    return 0
 
 
 def _has_numbers(trait: Trait) -> bool:
@@ -134,10 +167,16 @@ def stated_maxima(table: Table, column: int, top_rows: Iterable[Sequence[str]]) 
         if title == "points" or (title != "max" and matches(MAXIMUM, title)):
             stated |= set(cells[column : column + 1])
     beside = [c for c, name in enumerate(table.columns) if matches(MAXIMUM, name_key(name))]
+    following = [c for c in range(len(table.columns)) if c == column + 1 and is_maximum(table, c)]
     # Of several, each belongs to the column before it.
-    for of_maximum in beside if len(beside) == 1 else set(beside) & {column + 1}:
+    for of_maximum in following or (beside if len(beside) == 1 else []):
         stated |= {row.get(of_maximum) for row in table.rows}
     return set(filter(is_number, stated)) or _likely_maxima(heading)
+
+
+def without_maximum(heading: str) -> str:
+    """Drop the maximum or the weight from a heading: `Essay 1 (out of 6)` is about `essay 1`."""
+    return re.sub(r"[(\[]\d+ ?%[)\]]", " ", _STATED.sub(" ", name_key(heading)))
 
 
 def _likely_maxima(heading: str) -> set[str]:

@@ -1,15 +1,20 @@
 """A user's table of students: matching it to essays, reading its grades, and filling it in."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePath
-from typing import Literal, Self
+from typing import Self
 
 from aes_lightning.core.essay import Essay, Grade, Origin
 from aes_lightning.core.rubric import Rubric, Trait
 from aes_lightning.errors import Choice, ChoiceError, InputError, Notes
+from aes_lightning.intake.assignment_column import (
+    assignment_column,
+    column_titled,
+    only_grade_column,
+    which_column,
+)
 from aes_lightning.intake.columns import (
     Columns,
     find_column,
@@ -19,45 +24,34 @@ from aes_lightning.intake.columns import (
     named_column,
     score_column,
 )
-from aes_lightning.intake.grade_column import GradeColumn, grade_cell, is_total
+from aes_lightning.intake.filling import (
+    COMMENT,
+    Copy,
+    Filled,
+    Overwrite,
+    as_csv,
+    graded_by,
+)
+from aes_lightning.intake.grade_column import GradeColumn, is_total
 from aes_lightning.intake.grades import is_blank, score_in
+from aes_lightning.intake.quiz_zeros import Zeros
 from aes_lightning.intake.students import Matches, key_columns, match_students
 from aes_lightning.intake.tables import (
-    GRADED_BY,
     Intake,
-    graded_by_column,
+    graded_by_columns,
     read_grade_cells,
-    scorers_rows,
     with_details,
 )
-from aes_lightning.io.editing import EDITABLE_SUFFIXES, editor_of
+from aes_lightning.io.editing import is_editable
 from aes_lightning.io.input_file import InputFile, load_file
-from aes_lightning.io.rows import Row, Table, distinct_names
+from aes_lightning.io.platforms.tables import ANY_TABLE
+from aes_lightning.io.rows import Table, distinct_names
 from aes_lightning.io.tables import read_table
-from aes_lightning.io.writing import csv_for_excel
-from aes_lightning.text.phrases import counted, listed, name_key
+from aes_lightning.text.phrases import counted, listed
 
-COMMENT = "Teacher's comment"
-Overwrite = Literal["nothing", "corrected", "everything"]
-"""Which of a gradebook's grades `fill` writes over: none; the scorer's, and those that a person
-has since corrected; or all, where they are not the teacher's own."""
+__all__ = ["COMMENT", "Gradebook", "graded_by"]
 
 _MOST_LISTED = 50
-
-
-@dataclass
-class Filled:
-    """A filled copy of a gradebook, and what a person must be told of it."""
-
-    file: InputFile
-    written: int = 0
-    had: int = 0
-    """How many main grades were written, and how many of its cells were full already."""
-    blank: list[int] = field(default_factory=list)
-    """The indices of the students' rows that still have no main grade."""
-    changed: list[str] = field(default_factory=list)
-    kept: list[str] = field(default_factory=list)
-    """Where a cell differed from its essay's grade: each that was written over, and each left."""
 
 
 class Gradebook:
@@ -72,6 +66,16 @@ class Gradebook:
         file, sheet = load_file(path), None if essays_have_table else names.sheet
         table = read_table(file, sheet, [names.id, *(names.score or ())], notes)
         return cls(file, table, find_column(table, names.id))
+
+    @property
+    def is_teachers_sheet(self) -> bool:
+        """Whether it is no platform's file, so that it says who graded unless asked not to."""
+        return self.table.export is ANY_TABLE
+
+    def check_new_column(self) -> None:
+        """Refuse to put grades in a new column of a file that its platform is to import."""
+        if self.table.export.is_imported:
+            raise which_column(self.table, self._keys)
 
     def student(self, row: int) -> str:
         """Name the student of the row with this index, for a message."""
@@ -103,7 +107,7 @@ class Gradebook:
         self._ids = self._ids if ids is None else ids
         raters = [named_column(table, name) for name in names.raters.values()]
         if names.score is None:
-            traits = [self._grade_column([*details, *raters])]
+            traits = [only_grade_column(table, [*self._keys, *details, *raters])]
         else:
             traits = [named_column(table, name) for name in names.score]
         if len({*traits, *raters}) < len(traits + raters):
@@ -114,7 +118,7 @@ class Gradebook:
                 f"{table.name} has no sure match for {counted(len(unmatched), 'essay')}: "
                 f"{listed(unmatched, _MOST_LISTED)}."
             )
-        marks = graded_by_column(table, traits[0]) if traits else None
+        marks = graded_by_columns(table, traits + raters, [self._ids, *details])
         headings, grades = read_grade_cells(table, traits + raters, marks)
         empty = tuple(Grade(heading, None) for heading in headings)
         essays = [replace(essay, grades=empty) for essay in intake.essays]
@@ -134,21 +138,33 @@ class Gradebook:
     ) -> dict[str, str]:
         """Name each trait's column: as it was picked, or else the one that is called after it.
 
-        The main grade's may be called after the assignment, whose name is `title`, or else look
-        like a column of grades. A trait with no column gets the empty text.
+        `taken` has the columns of essays and of ids. A trait with no column gets the empty text.
+        In a gradebook, the main grade's is the one of the assignment whose name is `title`, and
+        any doubt about that is a `ChoiceError`.
         """
-        columns = distinct_names(self.table)
-        by_key = {name_key(name): name for name in columns if columns[name] not in taken}
-        names = {trait: picked.get(trait, by_key.get(name_key(trait))) for trait in rubric.names}
-        if names[rubric.main.name] is None:
-            others = [*taken, *(columns.get(name or "") for name in names.values())]
-            likely = guess(self.table, lambda: self._grade_column(others))
-            names[rubric.main.name] = by_key.get(name_key(title), heading_of(self.table, likely))
-        return {trait: name if name and name in columns else "" for trait, name in names.items()}
+        table, columns, main = self.table, distinct_names(self.table), rubric.main.name
+        found = {trait: columns.get(heading) for trait, heading in picked.items()}
+        for trait in rubric.names[1:]:
+            found.setdefault(trait, column_titled(table, trait, [*taken, *found.values()]))
+        if main not in found:
+            others = [*taken, *self._keys, *found.values()]
+            if table.export.is_imported or all(column in (None, self._ids) for column in taken):
+                found[main] = assignment_column(table, title, main, others)
+            else:
+                # In a sheet of essays, a row's grades are those of its essay.
+                likely = [column_titled(table, name, others) for name in (main, title)]
+                likely.append(guess(table, lambda: score_column(table, others)))
+                found[main] = next((column for column in likely if column is not None), None)
+        return {trait: heading_of(table, found[trait]) or "" for trait in rubric.names}
 
     def column(self, column: int, without_slips_of: Trait | None = None) -> GradeColumn:
         """Look at a column of grades, if need be without the cells that are off a trait's scale."""
         file, table = self._editable
+        if table.export.is_total(table.columns[column]):
+            raise InputError(
+                f"The column {table.columns[column]!r} in {table.name} is a total that "
+                f"{table.export.platform} works out. Choose the assignment's own column."
+            )
         if trait := without_slips_of:
             cells = {row.get(column) for row in table.rows}
             slips = {cell for cell in cells if not is_blank(cell) and score_in(trait, cell) is None}
@@ -162,148 +178,45 @@ class Gradebook:
         columns: Mapping[str, int | None],
         *,
         overwrite: Overwrite = "nothing",
+        earlier: Mapping[int, Collection[Grade]] | None = None,
+        zeros: Zeros | None = None,
         comments: Mapping[int, str] | None = None,
+        earlier_comments: Mapping[int, Collection[str]] | None = None,
+        says_who_graded: bool | None = None,
     ) -> Filled:
         """Write the essays' grades into a copy of the file, and leave the rest of it as it is.
 
-        `essays` and `comments` are by the index of their row. `columns` has the column of each
-        trait to write, or None for a new one. With `comments`, it also says who gave each grade.
+        `columns` has the column of each trait to write, or None for a new one. The other mappings
+        are by the index of a row. A cell with one of the row's `earlier` grades, which were issued
+        or taken before, follows the essay's grade, and is emptied if there is none. So it is with
+        `earlier_comments`. A code or a formula always stays.
+
+        Comments go into the platform's own column. `says_who_graded` adds `Graded by` and a column
+        for comments, though never to a file that a platform imports. By default a teacher's sheet
+        gains them if it is given `comments`.
         """
-        main = columns.get(rubric.main.name)
-        marks = None if main is None else graded_by_column(self.table, main)
-        copy = _Copy(*self._editable, overwrite, marks)
-        for place, name in enumerate(rubric.names):
-            if name in columns:
-                copy.fill_trait(essays, rubric, place, columns[name])
+        file, table = self._editable
+        if says_who_graded is None:
+            says_who_graded = comments is not None and self.is_teachers_sheet
+        if columns.get(rubric.main.name) is None:
+            self.check_new_column()
+        if table.export.is_imported:
+            columns = {trait: column for trait, column in columns.items() if column is not None}
+            says_who_graded = False
+        copy = Copy(file, table, essays, self._keys, may_add_notes=says_who_graded)
+        copy.fill_grades(rubric, columns, overwrite, earlier or {}, zeros)
         if comments is not None:
-            copy.fill_text(GRADED_BY, marks, copy.graded_by)
-            # On one line, since a CSV's rows are known by the line on which they start.
-            lines = {row: " ".join(comment.split()) for row, comment in comments.items() if comment}
-            if lines:
-                copy.fill_text(COMMENT, find_column(self.table, COMMENT), lines)
+            copy.fill_comments(columns.get(rubric.main.name), comments, earlier_comments or {})
         return copy.finish()
 
-    def _grade_column(self, taken: Sequence[int | None]) -> int:
-        column = score_column(self.table, [*key_columns(self.table, self._ids), *taken])
-        if column is not None:
-            return column
-        among = tuple(distinct_names(self.table))
-        raise ChoiceError(
-            f"Which column of {self.table.name} holds the scores? It has: "
-            f"{listed(map(repr, among), 40)}. Name one",
-            Choice("score", among),
-        )
+    @property
+    def _keys(self) -> list[int]:
+        return key_columns(self.table, self._ids)
 
     @cached_property
     def _editable(self) -> tuple[InputFile, Table]:
         """The file and its table. A format that cannot be edited, such as ODS, becomes CSV."""
-        file, table = self.file, self.table
-        if file.suffix in EDITABLE_SUFFIXES:
-            return file, table
-        width, rows = len(table.columns), sorted([*table.rows, *table.not_students])
-        text = csv_for_excel(table.columns, [[*map(row.get, range(width))] for row in rows])
-        file = InputFile(f"{PurePath(file.name).stem}.csv", text.encode())
+        if is_editable(self.file):
+            return self.file, self.table
+        file = InputFile(f"{PurePath(self.file.name).stem}.csv", as_csv(self.table))
         return file, read_table(file)
-
-
-class _Copy:
-    """A gradebook while it is being filled. `marks` is its column `Graded by`, if it has one."""
-
-    def __init__(
-        self, file: InputFile, table: Table, overwrite: Overwrite, marks: int | None
-    ) -> None:
-        self._file, self._table, self._overwrite = file, table, overwrite
-        self._by_scorer = set() if overwrite == "nothing" else scorers_rows(table, marks)
-        self._width = max(len(row.cells) for row in (Row(0, table.columns), *table.rows))
-        self._cells: dict[int, dict[int, str | float]] = defaultdict(dict)
-        """What is to be written: by column, and then by the number of the row."""
-        self._decimal_mark = "."
-        self._filled = Filled(file)
-        self.graded_by: dict[int, str] = {}
-
-    def fill_trait(
-        self, essays: Mapping[int, Essay], rubric: Rubric, place: int, column: int | None
-    ) -> None:
-        """Write each essay's grade for the trait at this place in the rubric."""
-        if column is None:
-            column, style = self._add_column(rubric.names[place]), None
-        else:
-            style = GradeColumn(self._file, self._table, column)
-            self._decimal_mark = style.decimal_mark()
-        for index, row in enumerate(self._table.rows):
-            essay, cell = essays.get(index), row.get(column)
-            trait = (rubric.traits_of(essay.prompt) if essay else rubric.traits)[place]
-            grade = essay.grade(trait.name) if essay else None
-            is_written = essay is not None and self._is_written(index, cell, essay, trait)
-            if is_written:
-                value = grade.value if grade else None
-                written = style.cell_for(trait, value) if style else grade_cell(trait, value)
-                self._cells[column][row.number] = written
-            if place == 0:
-                self.graded_by[index] = self._whose(index, cell, trait, grade, is_written)
-                if essay or not is_total(row):
-                    self._count(index, cell, is_written and grade is not None)
-
-    def fill_text(self, heading: str, column: int | None, texts: Mapping[int, str]) -> None:
-        column = self._add_column(heading) if column is None else column
-        self._cells[column] |= {self._table.rows[row].number: text for row, text in texts.items()}
-
-    def finish(self) -> Filled:
-        file = self._file
-        for column, cells in self._cells.items():
-            content = editor_of(file, self._table).filled(column, cells, self._decimal_mark)
-            file = InputFile(file.name, content)
-        return replace(self._filled, file=file)
-
-    def _is_written(self, index: int, cell: str, essay: Essay, trait: Trait) -> bool:
-        """Decide whether the essay's grade goes into this cell, and note where the two differ."""
-        grade = essay.grade(trait.name)
-        if index in self._by_scorer:
-            return True
-        if is_blank(cell):
-            return grade is not None
-        value, who = grade.value if grade else None, essay.name or essay.id
-        if score_in(trait, cell) == value:
-            return False
-        # Only what a person has decided since goes over the teacher's own grade in the file.
-        is_corrected = self._overwrite == "corrected" and grade and grade.source == "person"
-        if value is not None and (is_corrected or self._overwrite == "everything"):
-            self._filled.changed.append(f"{who} ({trait.name}: {cell} to {trait.written(value)})")
-            return True
-        self._filled.kept.append(f"{who} ({trait.name}: {cell})")
-        return False
-
-    def _whose(
-        self, index: int, cell: str, trait: Trait, grade: Grade | None, is_written: bool
-    ) -> str:
-        """Say who gave the grade that the cell ends up with: the teacher, the scorer or nobody."""
-        if is_written:
-            return graded_by(grade)
-        if index in self._by_scorer:
-            return "scorer"
-        had = score_in(trait, cell)
-        if had is not None and self._overwrite != "everything":
-            return "teacher"
-        return graded_by(grade) if grade and had == grade.value else ""
-
-    def _count(self, index: int, cell: str, is_written: bool) -> None:
-        if is_written:
-            self._filled.written += 1
-        elif not is_blank(cell):
-            self._filled.had += 1
-        else:
-            self._filled.blank.append(index)
-
-    def _add_column(self, heading: str) -> int:
-        table, column = self._table, self._width
-        self._width += 1
-        self._cells[column] = {row.number: "" for row in (*table.rows, *table.not_students)}
-        self._cells[column][table.header_number] = heading
-        return column
-
-
-def graded_by(grade: Grade | None) -> str:
-    """Word a grade's source for the column `Graded by`."""
-    if grade is None:
-        return ""
-    return "scorer" if grade.source == "scorer" else "teacher"

@@ -12,7 +12,8 @@ from typing import Literal, NamedTuple
 from aes_lightning.core.essay import Essay, Grade
 from aes_lightning.core.rubric import ScoreScale, Trait, label_key
 from aes_lightning.errors import InputError, Notes
-from aes_lightning.io.platforms.tables import NOT_YET_GRADED
+from aes_lightning.io.platforms import matches
+from aes_lightning.io.platforms.tables import NOT_YET_GRADED, UNGRADED_ZERO
 from aes_lightning.io.rows import is_number, read_score
 from aes_lightning.text.phrases import counted, listed, name_key, quoted
 
@@ -326,7 +327,7 @@ def cells_of(essays: Sequence[Essay], column: int, source: str, name: str) -> Gr
 
 def is_blank(cell: str) -> bool:
     """Tell whether a cell awaits its grade. Programs write `NA` there; `N/A` is a person's code."""
-    return name_key(cell) in ("", "na", "nan", *NOT_YET_GRADED)
+    return name_key(cell.removeprefix("'")) in ("", "na", "nan", *NOT_YET_GRADED)
 
 
 def is_ungraded(grade: Grade) -> bool:
@@ -354,10 +355,18 @@ def score_in(trait: Trait, cell: str) -> float | None:
     with suppress(InputError):
         return read_grade(trait, cell.removeprefix("'"))
     with suppress(InputError):
-        found = None if trait.labels else read_numbered(cell, "")
-        if found is not None and found.most in (None, trait.scale.high):
+        found = read_numbered(cell, "")
+        if found is not None and trait.labels and found.form == "number first":
+            return read_grade(trait, found.beside)
+        if found is not None and not trait.labels and found.most in (None, trait.scale.high):
             return trait.score_of(found.score)
     return None
+
+
+def is_code(trait: Trait, cell: str) -> bool:
+    """Tell whether a cell has a word such as `EX` in place of a grade, on this scale or another."""
+    is_grade = any(map(str.isdigit, cell)) or (trait.labels and label_key(cell) in RUNGS)
+    return not (is_blank(cell) or is_grade) and score_in(trait, cell) is None
 
 
 def read_on_scales(
@@ -385,8 +394,9 @@ def read_on_scales(
 
 
 def warn_of_zeros(column: GradeCells, scores: Sequence[float | None], notes: Notes) -> None:
-    """Warn where many cells are 0, as a quiz shows for an answer that nobody has graded."""
-    zeros = [cell for cell, score in zip(column.cells, scores, strict=True) if score == 0]
+    """Warn where many cells are 0. A quiz's `0 / 4` is left to `settle_zeros`, which asks."""
+    pairs = zip(column.cells, scores, strict=True)
+    zeros = [cell for cell, score in pairs if score == 0 and not matches(UNGRADED_ZERO, cell)]
     if len(zeros) > sum(map(bool, column.cells)) / 5:
         notes.warn(
             f"{column.source}: {column.name} is {zeros[0]} for {counted(len(zeros), 'essay')}, "

@@ -1,7 +1,7 @@
 """From a table's rows to essays, each with its grades as they were typed."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from aes_lightning.errors import InputError
 from aes_lightning.intake.columns import (
     Columns,
     column_if_there,
+    grade_columns,
     heading_of,
     id_column,
     name_columns,
@@ -19,12 +20,14 @@ from aes_lightning.intake.columns import (
     score_column,
     text_column,
 )
+from aes_lightning.intake.grades import is_blank
 from aes_lightning.intake.outliers import total_rows
+from aes_lightning.intake.students import key_columns
 from aes_lightning.io.documents import DOCUMENT_SUFFIXES
 from aes_lightning.io.limits import check_essay_length
 from aes_lightning.io.platforms import matches
 from aes_lightning.io.rows import Row, RowCells, Table, distinct_names
-from aes_lightning.text.phrases import counted, name_key, quoted
+from aes_lightning.text.phrases import counted, listed, name_key, quoted
 
 GRADED_BY = "Graded by"
 """The column in which a filled gradebook says whose each grade is."""
@@ -61,7 +64,8 @@ class Layout(NamedTuple):
     """In the order of `Columns.details`."""
     traits: Sequence[int] = ()
     raters: Sequence[int | None] = ()
-    graded_by: int | None = None
+    graded_by: bool | None = True
+    """Whether a `Graded by` that names no column may be about these grades."""
 
 
 def find_layout(
@@ -96,7 +100,7 @@ def find_layout(
         raise InputError(f"{table.name}: the essays and each score need a column of their own.")
     if not traits:
         return Layout(text, ids, details)
-    return Layout(text, ids, details, traits, raters, graded_by_column(table, traits[0]))
+    return Layout(text, ids, details, traits, raters)
 
 
 def read_rows(table: Table, names: Columns, layout: Layout, prefix: str = "") -> Intake:
@@ -107,7 +111,10 @@ def read_rows(table: Table, names: Columns, layout: Layout, prefix: str = "") ->
     id_heading, named = heading_of(table, layout.id), set(columns.values())
     first_named = min(named, default=0)
     totals = total_rows(table, layout.text, layout.traits)
-    headings, grades = read_grade_cells(table, [*layout.traits, *layout.raters], layout.graded_by)
+    graded = [*layout.traits, *layout.raters]
+    others = [layout.text, layout.id, *layout.details]
+    marks = graded_by_columns(table, graded, others, only_named=not layout.graded_by)
+    headings, grades = read_grade_cells(table, graded, marks)
     groups = [extra_name(name, "group") for name in names.groups or ()]
     essays = []
     for index, row in enumerate(table.rows):
@@ -139,37 +146,84 @@ def read_rows(table: Table, names: Columns, layout: Layout, prefix: str = "") ->
 
 
 def read_grade_cells(
-    table: Table, columns: Sequence[int | None], graded_by: int | None
+    table: Table, columns: Sequence[int | None], marks: Mapping[int, int]
 ) -> tuple[tuple[str, ...], list[tuple[Grade, ...]]]:
-    """Give the columns' headings, and each row's grades in them as they were typed."""
+    """Give the columns' headings, and each row's grades in them as they were typed.
+
+    `marks` are the columns that say who gave them, as `graded_by_columns` finds them.
+    """
     headings = tuple(heading_of(table, column) or "score" for column in columns)
-    by_scorer = scorers_rows(table, graded_by) if columns else set()
-    if by_scorer:
-        table.notes.warn(
+    by_scorer = [scorers_rows(table, None if c is None else marks.get(c)) for c in columns]
+    if by_scorer and by_scorer[0]:
+        table.notes.tell(
             f"{table.name}: going by {GRADED_BY!r}, the scorer gave "
-            f"{counted(len(by_scorer), 'grade')}, and those are not taken for a person's. Where "
-            f"you have checked one, write teacher there. If it is not about {headings[0]!r}, "
-            "rename that column."
+            f"{counted(len(by_scorer[0]), 'grade')}, and those are not taken for a person's. "
+            "Where you have checked one, write teacher there."
         )
     grades = []
     for index, row in enumerate(table.rows):
-        source: GradeSource = "scorer" if index in by_scorer else "file"
-        cells = zip(headings, (table.cell(row, column) for column in columns), strict=True)
-        place = table.place(row)
-        grades.append(tuple(Grade(heading, None, source, cell, place) for heading, cell in cells))
+        place, of_row = table.place(row), []
+        for heading, column, rows in zip(headings, columns, by_scorer, strict=True):
+            source: GradeSource = "scorer" if index in rows else "file"
+            of_row.append(Grade(heading, None, source, table.cell(row, column), place))
+        grades.append(tuple(of_row))
     return headings, grades
 
 
-def graded_by_column(table: Table, grades: int) -> int | None:
-    """Find the column that says who gave these grades. It speaks only of those to its left."""
-    after = range(grades + 1, len(table.columns))
-    return next((c for c in after if name_key(table.columns[c]) == name_key(GRADED_BY)), None)
+def graded_by_heading(grades: str) -> str:
+    """Head the column that says who gave the grades in the column of this name."""
+    return f"{GRADED_BY} ({' '.join(grades.split())})"
+
+
+def graded_by_columns(
+    table: Table,
+    columns: Sequence[int | None],
+    others: Collection[int | None] = (),
+    *,
+    only_named: bool = False,
+) -> dict[int, int]:
+    """Find, for each of these columns of grades that has one, the column that says who gave them.
+
+    Its heading names the grades' column. One that names none is about the grades to its left, as
+    far as the one before it, and is an error if it matters which. `others` hold no grades.
+    """
+    column_of = {name_key(name): column for column, name in enumerate(table.columns)}
+    if not any(key.startswith(name_key(GRADED_BY)) for key in column_of):
+        return {}
+    keys = {c: name_key(graded_by_heading(name)) for name, c in distinct_names(table).items()}
+    marks = {column: column_of[key] for column, key in keys.items() if key in column_of}
+    wanted = {column for column in columns if column is not None}
+    bare = [c for c, name in enumerate(table.columns) if name_key(name) == name_key(GRADED_BY)]
+    for before, column in pairwise([] if only_named else [-1, *bare]):
+        ours = [c for c in wanted if before < c < column and c not in marks]
+        said = {name_key(row.get(column)) for row in table.rows} - {""}
+        # A department's own sheet may have its teachers' names there.
+        if not ours or (said and not said & {"teacher", "scorer"}):
+            continue
+        graded = [table.rows[index] for index in scorers_rows(table, column)]
+        left = grade_columns(table, [*others, *key_columns(table, None), *wanted, *marks])
+        rivals = [c for c in left if before < c < column and (not graded or _any_filled(graded, c))]
+        if not rivals:
+            marks |= dict.fromkeys(ours, column)
+        elif any(_any_filled(graded, c) for c in ours):
+            names = [heading_of(table, c) or "" for c in sorted([*ours, *rivals])]
+            raise InputError(
+                f"{table.name}: {GRADED_BY!r} says that the scorer gave "
+                f"{counted(len(graded), 'grade')}, and may be about "
+                f"{listed(map(quoted, names), 10)}. Name the column in its heading, as in "
+                f"{graded_by_heading(heading_of(table, min(ours)) or '')!r}."
+            )
+    return {column: marks[column] for column in wanted if column in marks}
 
 
 def scorers_rows(table: Table, graded_by: int | None) -> set[int]:
     """Find the rows of a filled gradebook whose grades the scorer gave, by their indices."""
     cells = [] if graded_by is None else [row.get(graded_by) for row in table.rows]
     return {index for index, cell in enumerate(cells) if name_key(cell) == "scorer"}
+
+
+def _any_filled(rows: Sequence[Row], column: int) -> bool:
+    return not all(is_blank(row.get(column)) for row in rows)
 
 
 def without_details(essay: Essay, names: Columns) -> Essay:

@@ -73,6 +73,11 @@ def _plain(cell: str) -> str:
     return cell.removeprefix("'").translate(_PLAIN_SIGNS) if len(cell) < 40 else cell[:40] + "…"
 
 
+def trimmed(cells: list[str]) -> list[str]:
+    """Drop the empty cells that end a row."""
+    return cells[: next((end for end in range(len(cells), 0, -1) if cells[end - 1]), 0)]
+
+
 class Nested(str):
     """A JSON list or object, which is harmless only in a column that is not used."""
 
@@ -106,6 +111,12 @@ class Table:
     @cached_property
     def export(self) -> Export:
         return export_of(self.columns)
+
+    @property
+    def filled_width(self) -> int:
+        """The number of columns up to the last that has a name or a cell."""
+        rows = (*self.rows, *self.not_students)
+        return max(len(trimmed(cells)) for cells in (self.columns, *(row.cells for row in rows)))
 
     def place(self, row: Row) -> str:
         return f"{self.name}, {self.unit} {row.number}"

@@ -20,7 +20,7 @@ Cell = str | float | None
 
 OUTPUT_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-_LONGEST_IN_XLSX = 32_767
+LONGEST_IN_XLSX = 32_767
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -78,15 +78,20 @@ def csv_cell(cell: Cell) -> str:
     return f"'{cell}" if is_formula else cell
 
 
+def xlsx_text(text: str) -> str:
+    """Escape the characters that XML cannot hold, as a workbook does."""
+    return _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+
+
 def _byte_order_mark(columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> str:
     return "" if all(str(c).isascii() for row in (columns, *rows) for c in row) else "\ufeff"
 
 
 def _write_xlsx(path: Path, rows: Sequence[Sequence[Cell]]) -> None:
     # openpyxl would cut a kept essay short, and say nothing.
-    if any(isinstance(cell, str) and len(cell) > _LONGEST_IN_XLSX for row in rows for cell in row):
+    if any(isinstance(cell, str) and len(cell) > LONGEST_IN_XLSX for row in rows for cell in row):
         raise InputError(
-            f"A cell is past the limit of {_LONGEST_IN_XLSX:,} characters in XLSX. Write CSV, or "
+            f"A cell is past the limit of {LONGEST_IN_XLSX:,} characters in XLSX. Write CSV, or "
             "do not keep the essays' column."
         )
     # Imported here so that other formats don't wait for it.
@@ -100,7 +105,7 @@ def _write_xlsx(path: Path, rows: Sequence[Sequence[Cell]]) -> None:
     def typed(cell: Cell) -> Any:
         if not isinstance(cell, str) or not cell:
             return None if cell == "" else _finite(cell)
-        text = WriteOnlyCell(sheet, _NOT_XML.sub(lambda m: f"_x{ord(m[0]):04X}_", cell))
+        text = WriteOnlyCell(sheet, xlsx_text(cell))
         # The type keeps =1+1 from being run, and the format keeps it so when the cell is edited.
         text.data_type, text.number_format = "s", "@"
         return text

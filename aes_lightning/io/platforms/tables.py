@@ -3,6 +3,7 @@
 The patterns for columns see names in lower case, with spaces for underscores.
 """
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -29,15 +30,68 @@ class Export(NamedTuple):
     """The first cell of a row that is nobody's, wherever it lies."""
     row_counter: str | None = None
     """The column that looks like students' ids, and only counts the responses."""
+    ungraded_zero: str = NOTHING
+    """The 0 that its quizzes show for an answer that nobody has graded yet."""
+    is_imported: bool = False
+    """Whether the platform takes the file back, so that it may gain no column."""
+    grade: str = NOTHING
+    """The column of grades, in a file that is about one assignment."""
+    item: str | None = None
+    """An assignment's column, in a file about a whole course. The one group is its title."""
+    totals: str = NOTHING
+    """The columns that the platform works out, for the course or for a category."""
+    comments: str = NOTHING
+    """The column, after an assignment's, that takes a comment to the student."""
+    line_break: str | None = None
+    """What ends a line of a comment, where the platform shows comments as HTML."""
+    comment_format: str = NOTHING
+    """The column that has to say `HTML` beside such a comment."""
 
+    def title_of(self, heading: str) -> str | None:
+        """Give the title of the assignment whose column this is, or None for any other column."""
+        found = re.fullmatch(self.item or NOTHING, name_key(heading[:1000]))
+        return found[1] if found and not self.is_total(heading) else None
+
+    def is_total(self, heading: str) -> bool:
+        return matches(self.totals, name_key(heading[:1000]))
+
+
+_CANVAS_GRADEBOOK = Export(
+    "Canvas",
+    signs=("student|lastname", "id", "sis login id"),
+    subheading="Muted",
+    not_a_student="Student, Test|Test Student",
+    is_imported=True,
+    item=r"(.*) \(\d+\)",
+    totals=r"(.* )?(current|final|override) (score|points|grade)( \(.*\))?",
+)
 
 EXPORTS = (
     Export(
         "Moodle",  # The offline grading worksheet.
-        signs=("identifier", "maximum grade"),
+        signs=("identifier", "maximum grade|scale|grade can be changed"),
         ids=("identifier",),
-        own_columns="status|maximum grade|grade can be changed|last modified.*|feedback comments",
+        own_columns=(
+            "status|maximum grade|scale|grade can be changed|last modified.*|feedback comments"
+        ),
         no_answer="-",
+        is_imported=True,
+        grade="grade",
+        comments="feedback comments",
+        line_break="<br>\n",
+    ),
+    Export(
+        "Moodle",  # A course's grades.
+        signs=(
+            "email address|id number|username",
+            r"last downloaded from this course|.* \(real\)",
+        ),
+        own_columns=r"institution|department|last downloaded from this course|.* \(feedback\)",
+        is_imported=True,
+        item=r"(?:(?:assignment|quiz|workshop|forum|lesson|external tool): )?(.*) \(real\)",
+        totals=r".* total \((real|percentage|letter)\)",
+        comments=r".* \(feedback\)",
+        line_break="<br>",
     ),
     Export(
         "Moodle",  # A quiz's responses.
@@ -47,16 +101,14 @@ EXPORTS = (
         no_answer="-",
         not_a_student="Overall average|Group average",
     ),
-    Export(
-        "Canvas",  # The gradebook.
-        signs=("student|lastname", "id", "sis login id"),
-        subheading="Muted",
-        not_a_student="Student, Test|Test Student",
-    ),
+    _CANVAS_GRADEBOOK,
+    # Canvas leaves out the logins for a teacher who may not see them.
+    _CANVAS_GRADEBOOK._replace(signs=("student|lastname", "id", "section", r".* \(\d+\)")),
     Export(
         "Canvas",  # A quiz's student analysis.
         signs=("attempt", "n ?correct|numberofcorrect"),
         points=r"[\d.,]+(e[+-]?\d+)?|earnedpoints",
+        ungraded_zero=r"0([.,]0+)?",
     ),
     Export(
         "Blackboard",  # A test's results.
@@ -65,6 +117,32 @@ EXPORTS = (
         own_columns=r"(question|question id|possible points|auto score)( \d+)?",
         points=r"manual score( \d+)?",
         no_answer="<Unanswered>",
+    ),
+    Export(
+        "Blackboard",  # The Grade Center.
+        signs=("username", r".*\[total pts: .*|.*\| ?\d+"),
+        own_columns="last access|availability|grading notes|notes format|feedback (to .*|format)",
+        is_imported=True,
+        item=r"(.*?) ?(?:\[total pts: .*\] ?)?\| ?\d+",
+        totals=r".*\[total pts: up to .*|(weighted total|total|overall grade) ?[\[|].*",
+        comments="feedback to (learner|user)",
+        line_break="<br>",
+        comment_format="feedback format",
+    ),
+    Export(
+        "Brightspace",
+        signs=("org ?defined ?id|username", "end-of-line indicator|.* points grade( <.*)?"),
+        own_columns="end-of-line indicator",
+        is_imported=True,
+        item="(.*) (?:points grade|grade symbol)(?: <.*)?",
+        totals=".* (numerator|denominator|weighted grade|scheme symbol)( <.*)?",
+    ),
+    Export(
+        "Sakai",  # The grades in an assignment's download.
+        signs=("display id", "id", "grade"),
+        own_columns="submission date|late submission",
+        is_imported=True,
+        grade="grade",
     ),
     Export(
         "Open edX",
@@ -84,6 +162,7 @@ EXPORTS = (
         own_columns="feedback - .*|quiz feedback",
         points="points - .*",
         row_counter="id",
+        ungraded_zero="0",
     ),
     Export(
         "Qualtrics",
@@ -104,6 +183,12 @@ EXPORTS = (
         subheading="(Open-Ended )?Response",
     ),
     Export(
+        "Microsoft Teams",  # Each assignment's grades, then its maximum and its feedback.
+        signs=("first name", "last name", "email address", "points", "feedback"),
+        own_columns="feedback",
+        comments="feedback",
+    ),
+    Export(
         "Google Classroom",  # The grades. It comes last, since other exports have these columns.
         signs=("last name", "first name", "email address"),
         not_a_student="Date|Points|Class average",
@@ -113,6 +198,7 @@ ANY_TABLE = Export("", signs=())
 # These hold in any table, since people delete the columns by which an export is known.
 SUBHEADING = r'\{"ImportId":.*|Manual Posting.*|Open-Ended Response'
 NOT_A_STUDENT = "Points Possible"
+UNGRADED_ZERO = r"0([.,]0+)? ?/ ?[\d.,]+"
 # What platforms write in place of a grade that is still to be given.
 NOT_YET_GRADED = (
     "-",
@@ -128,7 +214,9 @@ ID_PREFIX = "participant |#"
 # The heading of Moodle's column, or the first cell of Canvas's and Google Classroom's row, that has
 # the highest grade.
 MAXIMUM = r"max(imum)?\.? ?(grade|points|score|marks?)?|points possible|out of"
-# The column of a Moodle worksheet whose grades are a scale's own words.
+# Teams' column for the same, after the grades. Where its cells differ, they are grades themselves.
+MAXIMUM_IF_CONSTANT = "points"
+# The column of a Moodle worksheet that lists the scale's own words, one on each line.
 SCALE_COLUMN = "scale"
 
 

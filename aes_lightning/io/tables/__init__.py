@@ -40,11 +40,16 @@ def read_table(
     return table
 
 
-def _read(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
-    suffix = file.suffix
+def format_of(file: InputFile) -> str:
+    """Give the extension of a file's real format."""
     # Blackboard and others give this extension to text, so that Excel opens it.
-    if suffix == ".xls" and not file.content.startswith(_BINARY_STARTS):
-        suffix = ".xml" if file.content[:100].lstrip(b"\xef\xbb\xbf \r\n")[:1] == b"<" else ".tsv"
+    if file.suffix == ".xls" and not file.content.startswith(_BINARY_STARTS):
+        return ".xml" if file.content[:100].lstrip(b"\xef\xbb\xbf \r\n")[:1] == b"<" else ".tsv"
+    return file.suffix
+
+
+def _read(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
+    suffix = format_of(file)
     if suffix == ".zip" or (suffix in DOCUMENT_SUFFIXES and suffix != ".txt"):
         raise _not_a_table(file.name)
     if suffix in _OTHER_TABLES:

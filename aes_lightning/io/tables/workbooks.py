@@ -27,7 +27,7 @@ from aes_lightning.io.headers import (
     no_header,
 )
 from aes_lightning.io.input_file import InputFile, refusing_damage
-from aes_lightning.io.rows import Row, Table, cell_text, gather, typical_words
+from aes_lightning.io.rows import Row, Table, cell_text, gather, trimmed, typical_words
 from aes_lightning.text.phrases import listed, name_key
 
 # The filters of warnings belong to the whole process, and a server reads in several threads.
@@ -67,9 +67,9 @@ def _read_sheet(
     name = f"{file}, sheet {title}" if len(sheets) > 1 else file
     if header is None:
         raise no_header(name)
-    width = len(header.row.cells)
-    # A sheet leaves out the empty cells that end a row.
-    rows = candidates[title].rows()
+    width = len(trimmed(header.row.cells))
+    # A sheet leaves out the empty cells that end a row, or has thousands that only hold a style.
+    rows = ((number, trimmed(cells)) for number, cells in candidates[title].rows())
     full = (Row(n, c + [""] * (width - len(c)) if any(c) else []) for n, c in rows)
     table = gather(name, "row", full, header.row.number, notes)
     return replace(table, sheet=title, sheets=tuple(s.title for s in sheets if s.is_visible))
