@@ -19,6 +19,7 @@ from aes_lightning.files import expand_home
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.dataset import Dataset, dataset_of
 from aes_lightning.intake.grades import StatedScale
+from aes_lightning.intake.quiz_zeros import Zeros
 from aes_lightning.intake.reader import read_graded
 from aes_lightning.intake.tables import Intake
 from aes_lightning.io.rows import Table
@@ -112,6 +113,8 @@ class TableSource(Source):
     grades: UserPath | None = None
     """A gradebook, which then gives the scores."""
     labels: Labels | None = None
+    zeros: Zeros | None = None
+    """Whether a quiz's `0 / 4` are scores, or stand for answers that are not graded yet."""
     sheet: str | None = None
     text: str | None = None
     score: Names | None = None
@@ -166,4 +169,4 @@ class TableSource(Source):
             if not intake.traits:
                 return intake, None
             stated = self.scale.of_traits(len(intake.traits))
-            return intake, dataset_of(intake, self.columns, stated, self.labels, notes)
+            return intake, dataset_of(intake, self.columns, stated, self.labels, notes, self.zeros)

@@ -3,6 +3,7 @@ path: null  # a table of essays; or a document, a folder or a ZIP
 more_paths: null  # a list of further paths
 grades: null  # a gradebook that has the scores, matched to the essays by id or name
 labels: null  # the grades, lowest first, such as [F,D,C,B,A]; null for numbers, letters and CEFR
+zeros: null  # a quiz's 0 / 4 are scores, or ungraded; null asks if there are several
 sheet: null  # of an XLSX file; null for the only one that holds essays
 
 # Columns. For these three, null takes the only one that can be meant.
