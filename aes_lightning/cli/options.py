@@ -53,6 +53,14 @@ MaxError = Annotated[
         metavar="SHARE", help="The share of passes and fails that may be wrong: 0.05 if not given."
     ),
 ]
+Read = Annotated[
+    list[str] | None,
+    typer.Option(metavar="ID", help="You have read this essay: release its concern. Repeatable."),
+]
+Unproven = Annotated[
+    bool,
+    typer.Option("--unproven", help="Go on with a scorer that is not shown to beat chance."),
+]
 
 # Those of `check` and `train`, which `table_source` takes.
 Score = Annotated[list[str] | None, column("A column of scores. Repeat it for further traits.")]

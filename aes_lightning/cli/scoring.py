@@ -13,14 +13,16 @@ from rich.progress import MofNCompleteColumn, Progress
 
 import aes_lightning
 from aes_lightning.cli import options
+from aes_lightning.cli.concerns import read_already, tell_of_concerns
 from aes_lightning.cli.options import is_among, read_files, wrong_suffix
 from aes_lightning.core.essay import Essay
-from aes_lightning.core.results import Result
+from aes_lightning.core.results import CONCERN, Result
 from aes_lightning.errors import InputError, Notes, logged
 from aes_lightning.evaluation.probes import Effect, try_tricks
 from aes_lightning.intake.columns import Columns
 from aes_lightning.io.writing import OUTPUT_SUFFIXES, Cell, check_folder, write_table
 from aes_lightning.scoring.marking import BATCH_ESSAYS, Extras, Marker, kept_columns
+from aes_lightning.scoring.proof import why_unproven
 from aes_lightning.text.phrases import counted, listed, name_key
 
 log = logging.getLogger(__name__)
@@ -51,6 +53,8 @@ def score(
         typer.Option(metavar="GRADEBOOK", help="Write a filled copy of this CSV or XLSX instead."),
     ] = None,
     column: Annotated[str | None, options.column("The gradebook's column to fill.")] = None,
+    read: options.Read = None,
+    unproven: options.Unproven = False,
     device: options.Device = "auto",
     output: Annotated[
         Path | None, options.output("A .csv, .tsv, .xlsx or .jsonl file to write.")
@@ -66,25 +70,48 @@ def score(
         if keep or keep_all or notes:
             raise InputError("--into adds no column, so leave out --keep, --keep-all and --notes.")
         into_gradebook.check_copy(output, into, files)
+    elif read or unproven:
+        raise InputError("--read and --unproven go with --into. Without it nothing is held back.")
     elif output is not None:
         _check_output(output, files)
     names = Columns(text, id_column, prompt, sheet)
     marker, essays = _marker_and_essays(scorer, files, names, prompt_name, device)
     with logged(Notes()) as said:
         kept = kept_columns(essays, None if keep_all else keep or [], said)
-    marker = marker.with_extras(Extras(kept, notes, pass_mark, max_error))
+    marker = marker.with_extras(
+        Extras(kept, notes, pass_mark, max_error, read_already(essays, read or ()))
+    )
     coming = _with_progress("Scoring", essays, marker.results(essays, BATCH_ESSAYS))
+    for obstacle in marker.obstacles(essays):
+        log.warning(obstacle)
 
     if into is not None and column is not None:
         rubric = marker.rubric_for(essays)
         target = into_gradebook.open_gradebook(into, column, essays, rubric, files, names)
-        into_gradebook.write_copy(target, list(coming), output)
+        _check_proven(marker, essays, "grades", anyway=unproven)
+        scored = list(coming)
+        into_gradebook.write_copy(target, scored, output)
+    else:
+        scored = list(coming)
+        write_table(output, marker.columns, [marker.row(*pair) for pair in scored], for_excel=True)
+        _sum_up(scored, marker)
+        if output is not None:
+            log.info(f"Wrote {counted(len(scored), 'row')} to {output}.")
+    # Last, where no long list can push it off the screen.
+    tell_of_concerns(essays, [result for _, result in scored], "grade" if into else "")
+
+
+def _check_proven(marker: Marker, essays: Sequence[Essay], what: str, *, anyway: bool) -> None:
+    """Stop before an unproven scorer's grades or pages are written."""
+    prompts = [marker.prompt_of(essay) for essay in essays if essay.text]
+    if (cause := why_unproven(marker.scorer, prompts)) is None:
         return
-    scored = list(coming)
-    write_table(output, marker.columns, [marker.row(*pair) for pair in scored], for_excel=True)
-    _sum_up(scored, marker)
-    if output is not None:
-        log.info(f"Wrote {counted(len(scored), 'row')} to {output}.")
+    if not anyway:
+        raise InputError(
+            f"{cause} So no {what} were written. Train it on more graded essays, or add --unproven "
+            "and check each one yourself."
+        )
+    log.warning(f"{cause} Its {what} are drafts: check each one.")
 
 
 def _with_progress(
@@ -125,6 +152,8 @@ def explain(
     prompt: options.Prompt = None,
     prompt_name: options.PromptName = None,
     sheet: options.Sheet = None,
+    read: options.Read = None,
+    unproven: options.Unproven = False,
     device: options.Device = "auto",
 ) -> None:
     """Say why each essay got its score, on a page for each student."""
@@ -141,12 +170,16 @@ def explain(
         raise InputError(f"{lines} is one of the files to explain. Name another folder.")
     names = Columns(text, id_column, prompt, sheet)
     marker, essays = _marker_and_essays(scorer, files, names, prompt_name, device)
-
+    marker = marker.with_extras(Extras(read=read_already(essays, read or ())))
     coming = _with_progress("Explaining", essays, marker.explanations(essays, _AT_ONCE))
-    pages.write_explanations(output, coming)
+    _check_proven(marker, essays, "pages", anyway=unproven)
+
+    results = pages.write_explanations(output, coming)
     if unscored := sum(not essay.text for essay in essays):
         log.warning(f"No score for {counted(unscored, 'essay')} with no text that could be read.")
-    log.info(f"Wrote a page for each of {counted(len(essays), 'essay')}. Open {index}.")
+    written = sum(CONCERN not in result.flags for result in results)
+    log.info(f"Wrote a page for each of {counted(written, 'essay')}. Open {index}.")
+    tell_of_concerns(essays, results, "page")
 
 
 def probe(

@@ -7,8 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from aes_lightning.cli.concerns import not_screened, read_at_once, to_read
 from aes_lightning.core.results import Agreement
-from aes_lightning.experiments.run_folder import SCORES, TO_GRADE
+from aes_lightning.experiments.run_folder import CONCERNS, SCORES, TO_GRADE, read_findings
 from aes_lightning.text.phrases import counted
 from aes_lightning.training.agreement import sentences_of, warning_of
 
@@ -30,6 +31,8 @@ def summary(folder: Path, metrics: dict[str, Any], *, by_prompt: bool = False) -
         judged = _results(metrics, part)
     else:
         judged = [_NO_ESSAYS.format(part)]
+    if cause := metrics.get("unproven"):
+        judged.insert(0, f"{cause} Its scores are drafts.")
     if ungraded := metrics.get("essays", {}).get("ungraded"):
         judged += [
             f"Scores of the {counted(ungraded, 'ungraded essay')}: {folder / SCORES}",
@@ -37,7 +40,22 @@ def summary(folder: Path, metrics: dict[str, Any], *, by_prompt: bool = False) -
         ]
     essays = "ESSAYS --prompt COL" if by_prompt else "ESSAYS"
     command = f"python -m aes_lightning score {_quoted(folder)} {essays} -o scores.csv"
-    return [*judged, f"Files: {folder}", f"To score new essays: {command}"]
+    concerns = _concerns(folder, in_full="ungraded" in metrics.get("essays", {}))
+    return [*concerns, *judged, f"Files: {folder}", f"To score new essays: {command}"]
+
+
+def _concerns(folder: Path, *, in_full: bool) -> list[str]:
+    """Tell of the essays to read. An experiment on a corpus only says where they are listed."""
+    concerns, unscreened = read_findings(folder)
+    lines = []
+    if concerns and in_full:
+        private = (
+            f"They are listed in {folder / CONCERNS}. Delete that before you share the folder."
+        )
+        lines = [*to_read(concerns), private]
+    elif concerns:
+        lines = [f"{read_at_once(len(concerns))}: {folder / CONCERNS}"]
+    return [*lines, not_screened(unscreened)] if unscreened else lines
 
 
 def _quoted(path: Path) -> str:

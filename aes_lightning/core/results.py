@@ -8,6 +8,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+CONCERN = "concern"
+"""The one flag that is about the student, and casts no doubt on the score."""
+
 NUMBER_COLUMNS = ("human", "raw", "score", "low", "high", "words")
 # The columns of predictions.csv, which an essay's `extras` follow.
 PREDICTION_COLUMNS = (
@@ -74,6 +77,11 @@ class Prediction(NamedTuple):
     extras: Mapping[str, str]
     """The raters' and groups' columns."""
 
+    @property
+    def score_flags(self) -> str:
+        """The flags that cast doubt on the score, which are all but `concern`."""
+        return " ".join(flag for flag in self.flags.split() if flag != CONCERN)
+
 
 class Predictions(tuple[Prediction, ...]):
     """A model's predictions for essays whose grades it has not seen, each one's traits in turn."""
@@ -87,8 +95,8 @@ class Predictions(tuple[Prediction, ...]):
         return Predictions(row._replace(extras={}) for row in self)
 
     def anonymous(self) -> "Predictions":
-        """Drop the ids, raters and groups, which may name people: scorers are passed around."""
-        return Predictions(row._replace(id="", extras={}) for row in self)
+        """Drop the ids, raters, groups and concerns, which are private: scorers are shared."""
+        return Predictions(row._replace(id="", extras={}, flags=row.score_flags) for row in self)
 
     def column(self, name: str) -> NDArray:
         kind = float if name in NUMBER_COLUMNS else object
@@ -145,4 +153,4 @@ def for_calibration(
         if row.trait == trait and row.prompt in wanted and not math.isnan(row.raw + row.human)
     )
     rows = rows.where(split="dev") or rows
-    return rows.column("raw"), rows.column("human"), rows.column("flags") != ""
+    return rows.column("raw"), rows.column("human"), rows.column("score_flags") != ""

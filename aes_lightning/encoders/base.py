@@ -15,6 +15,7 @@ from aes_lightning.devices import DeviceChoice
 from aes_lightning.errors import InputError
 from aes_lightning.metrics.agreement import Floats
 from aes_lightning.registry import Schema
+from aes_lightning.text.passages import Rated
 
 # Padded tokens in one batch. It bounds memory: long essays go in smaller batches, never cut short.
 BATCH_TOKENS = 16_384
@@ -169,6 +170,23 @@ class Omitting(Protocol):
         A piece's loss is how far the vector's product with `weights`, which are `[width, traits]`,
         falls without that piece. It need not allow for how its neighbours are then read.
         """
+
+
+class PreparedStates(NamedTuple):
+    """An essay as a frozen model prepares it."""
+
+    mean: Tensor
+    size: float
+    rated: Rated | None
+    """Its passages' ratings, if the model has a screen for concerns and has just read it."""
+
+
+def ratings_in(prepared: Any) -> list[Rated]:
+    """Gather the ratings in what an encoder prepared, however deep among its parts they are."""
+    if isinstance(prepared, dict):
+        found = (rated for part in prepared.values() for rated in ratings_in(part))
+        return list({rated.text: rated for rated in found}.values())
+    return [prepared.rated] if isinstance(prepared, PreparedStates) and prepared.rated else []
 
 
 def owners_of(places: NDArray, lengths: Sequence[int]) -> NDArray[np.intp]:

@@ -19,6 +19,7 @@ from aes_lightning.errors import DamageError, InputError
 from aes_lightning.experiments.run_folder import (
     BESIDE,
     CHECKPOINT,
+    CONCERNS,
     CONFIG,
     CURVES,
     LEFT_OUT,
@@ -44,9 +45,12 @@ from aes_lightning.training.task import Task
 
 log = logging.getLogger(__name__)
 
-_OURS = (CONFIG, CHECKPOINT, PREDICTIONS, METRICS, CURVES, LEFT_OUT, SCORES, TO_GRADE, SCORER)
+_OURS = (
+    *(CONFIG, CHECKPOINT, PREDICTIONS, METRICS, CURVES),
+    *(LEFT_OUT, SCORES, TO_GRADE, CONCERNS, SCORER),
+)
 # What a run must write at its end, and someone may have open.
-_TABLES = (PREDICTIONS, *BESIDE.values(), PROJECTION, LEFT_OUT, SCORES, TO_GRADE)
+_TABLES = (PREDICTIONS, *BESIDE.values(), PROJECTION, LEFT_OUT, SCORES, TO_GRADE, CONCERNS)
 
 _PACKAGE = Path(__file__).parents[1]
 

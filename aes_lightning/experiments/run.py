@@ -7,7 +7,7 @@ import logging
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aes_lightning.console import quiet_log, show_log
+from aes_lightning.core.results import CONCERN, Predictions
 from aes_lightning.errors import InputError
 from aes_lightning.experiments.process import run_as_worker, train_apart
 from aes_lightning.experiments.resuming import (
@@ -35,22 +36,27 @@ from aes_lightning.experiments.run_folder import (
     SCORER,
     SCORES,
     TO_GRADE,
+    Findings,
     read_config,
     read_description,
     read_metrics,
     write_config,
     write_curves,
+    write_findings,
     write_metrics,
     write_predictions,
 )
 from aes_lightning.experiments.tracking import Tracker, require_login, tracking
 from aes_lightning.files import fingerprint, together
 from aes_lightning.io.writing import write_table
+from aes_lightning.scoring.concerns import Screening
 from aes_lightning.scoring.marking import Marker
 from aes_lightning.scoring.model import Network
+from aes_lightning.scoring.proof import why_unproven
 from aes_lightning.training import hardware
 from aes_lightning.training.agreement import figures_by_part
 from aes_lightning.training.fitting import Fitted, fit
+from aes_lightning.training.pool import screen_all
 from aes_lightning.training.settings.schema import Settings, WandbLogger
 from aes_lightning.training.splits import PARTS
 from aes_lightning.training.task import Task
@@ -137,6 +143,7 @@ def _fit_in(folder: Path, settings: Settings, task: Task, tracker: Tracker) -> F
 def _record(fitted: Fitted, settings: Settings, task: Task, folder: Path) -> dict[str, Any]:
     """Write every result but the metrics, and give those."""
     parts = settings.held_out_parts
+    fitted = _with_concerns(fitted, settings, task, folder)
     write_predictions(folder / PREDICTIONS, fitted.predictions)
     metrics = figures_by_part(fitted.predictions, parts, pooled=task.pools_prompts)
     for name, predictions in fitted.beside.items():
@@ -156,7 +163,34 @@ def _record(fitted: Fitted, settings: Settings, task: Task, folder: Path) -> dic
     if fitted.agreement:
         metrics["essays"] |= dict.fromkeys(("train", "test"), fitted.agreement.essays)
         metrics["agreement"] = asdict(fitted.agreement)
+    elif settings.score_ungraded and (cause := why_unproven(fitted.scorer)):
+        metrics["unproven"] = cause
     return {**metrics, **fitted.details}
+
+
+def _with_concerns(fitted: Fitted, settings: Settings, task: Task, folder: Path) -> Fitted:
+    """Screen the essays, write what is found, and flag their results. The scorer keeps none."""
+    # An experiment screens what it scores. A teacher must hear of the essays that it learned too.
+    is_for_a_class = settings.protocol == "cv" or settings.score_ungraded
+    parts = PARTS if is_for_a_class else settings.held_out_parts
+    graded = [essay for part in parts for essay in getattr(task.split, part)]
+    essays = [*graded, *task.ungraded]
+    recipe = settings.model_copy(update={"language": fitted.scorer.language})
+    screenings = screen_all([essay.text for essay in essays], recipe)
+    pairs = list(zip(essays, screenings, strict=True))
+    concerns = [(essay, found.concerns) for essay, found in pairs if found.concerns]
+    unscreened = [essay.id for essay, found in pairs if not found.screened]
+    write_findings(folder, Findings([(essay.id, each) for essay, each in concerns], unscreened))
+
+    flagged = {(essay.id, essay.prompt) for essay, _ in concerns}
+    predictions = Predictions(
+        row._replace(flags=f"{CONCERN} {row.score_flags}".strip())
+        if (row.id, row.prompt) in flagged
+        else row
+        for row in fitted.predictions
+    )
+    ungraded = list(map(Screening.apply, screenings[len(graded) :], fitted.ungraded))
+    return replace(fitted, predictions=predictions, ungraded=ungraded)
 
 
 def _describe(settings: Settings, task: Task, folder: Path) -> None:

@@ -7,12 +7,18 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from aes_lightning.core.results import NUMBER_COLUMNS, PREDICTION_COLUMNS, Prediction, Predictions
+from aes_lightning.core.results import (
+    CONCERN,
+    NUMBER_COLUMNS,
+    PREDICTION_COLUMNS,
+    Prediction,
+    Predictions,
+)
 from aes_lightning.core.rubric import ScoreScale
 from aes_lightning.errors import DamageError, InputError, WriteError
 from aes_lightning.files import check_replaceable, write_json, write_text
@@ -31,6 +37,7 @@ CURVES = "curves.csv"
 LEFT_OUT = "left-out.csv"
 SCORES = "scores.csv"
 TO_GRADE = "to-grade.csv"
+CONCERNS = "concerns.csv"
 SCORER = "scorer"
 PROJECTION = "pca.csv"
 # Written last: it is what says that a run is finished.
@@ -43,6 +50,10 @@ BESIDE = {
     "no_text": NO_TEXT_PREDICTIONS,
     "length_by_prompt": LENGTH_BY_PROMPT,
 }
+
+_FINDING_COLUMNS = ("id", "finding", "passages")
+# In characters, and within what a spreadsheet takes.
+_LONGEST_CELL = 30_000
 
 _Content = TypeVar("_Content", bound=BaseModel)
 
@@ -190,6 +201,34 @@ def read_predictions(path: Path) -> Predictions:
     fixed, names = len(PREDICTION_COLUMNS), list(map(as_text, extras))
     return Predictions(
         Prediction._make([*row[:fixed], dict(zip(names, row[fixed:], strict=True))]) for row in rows
+    )
+
+
+class Findings(NamedTuple):
+    """The content of `concerns.csv`, which a run has only if there is something to put in it."""
+
+    concerns: list[tuple[str, Sequence[str]]]
+    """The id and the marked passages of each essay that a person should read."""
+    unscreened: list[str]
+
+
+def write_findings(folder: Path, findings: Findings) -> None:
+    rows = [[name, CONCERN, _in_one_cell(passages)] for name, passages in findings.concerns]
+    rows += [[name, "not screened", ""] for name in findings.unscreened]
+    if rows:
+        write_table(folder / CONCERNS, _FINDING_COLUMNS, rows, for_excel=True)
+
+
+def _in_one_cell(passages: Sequence[str]) -> str:
+    return " ... ".join(" ".join(passage.split()) for passage in passages)[:_LONGEST_CELL]
+
+
+def read_findings(folder: Path) -> Findings:
+    path = folder / CONCERNS
+    rows = list(read_values(path, _FINDING_COLUMNS, ())) if path.exists() else []
+    return Findings(
+        [(name, [passages]) for name, finding, passages in rows if finding == CONCERN],
+        [name for name, finding, _ in rows if finding != CONCERN],
     )
 
 

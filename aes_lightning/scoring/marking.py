@@ -5,22 +5,24 @@ from __future__ import annotations
 import copy
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from aes_lightning.core.essay import ONLY_PROMPT, Essay
-from aes_lightning.core.results import Result, TraitResult, numbers_of
+from aes_lightning.core.results import CONCERN, Result, TraitResult, numbers_of
 from aes_lightning.core.rubric import Rubric
 from aes_lightning.errors import InputError, Notes
 from aes_lightning.intake.columns import named_column
 from aes_lightning.io.rows import RowCells, Table
 from aes_lightning.io.writing import Cell
+from aes_lightning.scoring.proof import members_for
 from aes_lightning.text.phrases import listed, name_key
 
 if TYPE_CHECKING:
+    from aes_lightning.scoring.decisions import PassRule
     from aes_lightning.scoring.explanations import Explanation
-    from aes_lightning.scoring.scorer import AnyScorer
+    from aes_lightning.scoring.scorer import AnyScorer, Scorer
 
 # What is scored at a time: some 500 usual essays, and fewer of the longest.
 BATCH_ESSAYS = 512
@@ -35,6 +37,8 @@ class Extras(NamedTuple):
     notes: bool = False
     pass_mark: float | str | None = None
     max_error: float | None = None
+    read: Collection[Essay] = ()
+    """The essays that a person has read, which lose the flag `concern`."""
 
 
 class Marker:
@@ -49,13 +53,14 @@ class Marker:
         self._has_label = any(of_prompt[0].labels for of_prompt in traits)
         # Predicting switches the state of the network and of torch.
         self._turn = threading.Lock()
+        self._rules: dict[Scorer, PassRule] = {}
 
     def with_extras(self, extras: Extras) -> Marker:
         """Make another marker, which takes turns at the scorer with this one."""
         if extras.max_error is not None and extras.pass_mark is None:
             raise InputError("The largest error is that of pass or fail. Give a pass mark too.")
         other = copy.copy(self)
-        other.extras = extras
+        other.extras, other._rules = extras, {}
         return other
 
     @property
@@ -70,12 +75,23 @@ class Marker:
     def results(self, essays: Sequence[Essay], at_once: int = BATCH_ESSAYS) -> Iterator[Result]:
         """Score each essay, in order. A wrong prompt or pass mark is refused at once."""
         self._check_prompts(essays)
+        self.obstacles(essays)
         return (result for batch in _batches(essays, at_once) for result in self._score(batch))
 
     def explanations(self, essays: Sequence[Essay], at_once: int) -> Iterator[Explanation]:
         """Explain each essay, in order. A wrong prompt is refused before any is explained."""
         self._check_prompts(essays)
         return (why for batch in _batches(essays, at_once) for why in self._explain(batch))
+
+    def obstacles(self, essays: Sequence[Essay]) -> list[str]:
+        """Give the causes, where the pass mark can decide none of a prompt's essays."""
+        prompts = dict.fromkeys(self.prompt_of(essay) for essay in essays if essay.text)
+        causes = (
+            f"For prompt {prompt}: {rule.obstacle}" if self.scorer.needs_prompt else rule.obstacle
+            for prompt in prompts
+            if (rule := self._pass_rule(prompt)) and rule.obstacle
+        )
+        return list(dict.fromkeys(causes))
 
     def row(self, essay: Essay, result: Result) -> list[Cell]:
         """Make a row under `columns`. The cells of a trait that this prompt lacks are empty."""
@@ -126,19 +142,16 @@ class Marker:
                 self.scorer.score([], prompt=prompt)
             except InputError as error:
                 raise InputError(f"{place}: {error}") from None
-        for prompt in dict.fromkeys(self.prompt_of(essay) for essay in essays if essay.text):
-            self._call_scorer([], prompt, decides=True)
 
     def _score(self, batch: Sequence[Essay]) -> list[Result]:
         groups = defaultdict(list)
         for index, essay in enumerate(batch):
-            groups[self.prompt_of(essay) is not None, bool(essay.text)].append(index)
+            groups[self.prompt_of(essay) is not None].append(index)
         results: dict[int, Result] = {}
         with self._turn:
-            for (has_prompt, has_text), indices in groups.items():
+            for has_prompt, indices in groups.items():
                 prompts = [self.prompt_of(batch[i]) or "" for i in indices] if has_prompt else None
-                # The prompt that stands in for an empty essay's may not have this pass mark.
-                scored = self._call_scorer([batch[i].text for i in indices], prompts, has_text)
+                scored = self.scorer.score([batch[i].text for i in indices], prompts)
                 results |= zip(indices, scored, strict=True)
         return [self._completed(essay, results[index]) for index, essay in enumerate(batch)]
 
@@ -147,26 +160,35 @@ class Marker:
         with self._turn:
             explanations = self.scorer.explain([essay.text for essay in batch], prompts)
         for essay, why in zip(batch, explanations, strict=True):
-            flags = ("unreadable",) if essay.origin.is_unreadable else why.flags
-            yield replace(why, flags=flags, notes=(*essay.notes, *why.notes))
+            yield replace(
+                why, flags=self._flags(essay, why.flags), notes=(*essay.notes, *why.notes)
+            )
 
-    def _call_scorer(
-        self, texts: list[str], prompt: str | list[str] | None, decides: bool
-    ) -> list[Result]:
-        if not decides:
-            return self.scorer.score(texts, prompt=prompt)
-        asked = {"pass_mark": self.extras.pass_mark, "max_error": self.extras.max_error}
-        given: dict[str, Any] = {key: value for key, value in asked.items() if value is not None}
-        return self.scorer.score(texts, prompt=prompt, **given)
+    def _pass_rule(self, prompt: str | None) -> PassRule | None:
+        pass_mark, max_error = self.extras.pass_mark, self.extras.max_error
+        if pass_mark is None:
+            return None
+        [member] = members_for(self.scorer, [prompt])
+        if member not in self._rules:
+            limit = () if max_error is None else (max_error,)
+            self._rules[member] = member.pass_rule(pass_mark, *limit)
+        return self._rules[member]
 
     def _completed(self, essay: Essay, result: Result) -> Result:
-        """Add to a result what only the reader of its file knows."""
-        return replace(
-            result,
-            flags=("unreadable",) if essay.origin.is_unreadable else result.flags,
-            notes=(*essay.notes, *result.notes),
-            decision=None if self.extras.pass_mark is None else result.decision or "review",
-        )
+        """Add to a result what the scorer cannot know of its essay, and then decide it."""
+        flags = self._flags(essay, result.flags)
+        result = replace(result, flags=flags, notes=(*essay.notes, *result.notes))
+        # The prompt that stands in for an empty essay's may not have this pass mark.
+        if essay.text and (rule := self._pass_rule(self.prompt_of(essay))):
+            return rule.apply(result)
+        return replace(result, decision=None if self.extras.pass_mark is None else "review")
+
+    def _flags(self, essay: Essay, flags: tuple[str, ...]) -> tuple[str, ...]:
+        if essay.origin.is_unreadable:
+            return ("unreadable",)
+        if CONCERN in flags and any(essay is read for read in self.extras.read):
+            return tuple(flag for flag in flags if flag != CONCERN)
+        return flags
 
 
 def _unused(name: str, taken: set[str]) -> str:

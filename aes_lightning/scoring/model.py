@@ -37,6 +37,12 @@ class Model(nn.Module, ABC):
         An essay's output must not depend on the others.
         """
 
+    def predict_and_prepare(
+        self, essays: Sequence[Essay], rubric: Rubric
+    ) -> tuple[HeadOutput, Sequence[Any]]:
+        """Give what `predict` does, and each essay as an encoder prepared it, if there is one."""
+        return self.predict(essays, rubric), [None] * len(essays)
+
     @property
     def fitted(self) -> dict[str, Any]:
         """The constructor's keywords, as JSON values."""
@@ -77,8 +83,14 @@ class Network(Model):
             self.train(was_training)
 
     def predict(self, essays: Sequence[Essay], rubric: Rubric) -> HeadOutput:
+        return self.predict_and_prepare(essays, rubric)[0]
+
+    def predict_and_prepare(
+        self, essays: Sequence[Essay], rubric: Rubric
+    ) -> tuple[HeadOutput, Sequence[Any]]:
         texts = [essay.text for essay in essays]
-        return self.predict_prepared(Corpus((), rubric=rubric).prepare_all(self.encoder, texts))
+        prepared = Corpus((), rubric=rubric).prepare_all(self.encoder, texts)
+        return self.predict_prepared(prepared), prepared
 
     def predict_prepared(self, prepared: Sequence[Any]) -> HeadOutput:
         """Give the output for one or more prepared essays, in their order and on the CPU."""

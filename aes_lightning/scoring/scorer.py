@@ -1,5 +1,6 @@
 """A trained model that is ready to score essays, and a scorer that has one for each prompt."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -24,19 +25,21 @@ from aes_lightning.core.results import (
 )
 from aes_lightning.core.rubric import Rubric, Trait
 from aes_lightning.encoders import config_of
+from aes_lightning.encoders.base import ratings_in
 from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home
 from aes_lightning.heads import HeadOutput, HeadSettings
 from aes_lightning.intake.memory import essay_texts, is_one_prompt, prompt_names
 from aes_lightning.registry import learner_name
+from aes_lightning.scoring.concerns import screen
 from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR, PassRule
 from aes_lightning.scoring.decoding import Decoder, Intervals
 from aes_lightning.scoring.explanations import Explanation, TraitNorms
 from aes_lightning.scoring.flags.flagger import Flagger, describe_flagger
 from aes_lightning.scoring.model import Model, Network
+from aes_lightning.scoring.proof import HeldOutBy
 from aes_lightning.scoring.saved import (
     FLAGS,
-    FORMAT,
     HELD_OUT,
     MODEL,
     TRAINED_ON,
@@ -57,6 +60,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from aes_lightning.scoring.explanations.explainer import Explainer
+
+log = logging.getLogger(__name__)
 
 # Essays prepared at a time: enough to sort into even batches, few enough to bound memory.
 _CHUNK = 1024
@@ -85,6 +90,8 @@ class Scorer:
     """For each trait, what its explanations compare an essay with."""
     language: str | None = None
     """The ISO 639 code of its essays' language. None if it was trained with no regard to that."""
+    held_out_by: HeldOutBy | None = None
+    """How it was validated, where its other parts would suggest otherwise."""
 
     def score(
         self,
@@ -114,6 +121,8 @@ class Scorer:
         -------
         list of Result
             One for each essay, in order, with `score`, `raw`, `low`, `high`, `flags` and `traits`.
+            With the flag `concern`, `concerns` has the passages that a person should read at once.
+            `screened` is false for an essay in a language that the screen for those cannot read.
 
         Examples
         --------
@@ -126,6 +135,8 @@ class Scorer:
         texts = essay_texts(essays)
         prompts = self._learned_prompts(prompt, len(texts))
         rule = None if pass_mark is None else self.pass_rule(pass_mark, max_error)
+        if rule and rule.obstacle:
+            log.warning(rule.obstacle)
         results = []
         for start in range(0, len(texts), _CHUNK):
             chunk = slice(start, start + _CHUNK)
@@ -133,10 +144,12 @@ class Scorer:
             pairs = zip(reads, prompts[chunk], strict=True)
             cleaned = [Essay("", read.text, prompt=name) for read, name in pairs]
             with torch.no_grad():
-                output = self.model.predict(cleaned, self.rubric)
-            for result, read in zip(self.results(reads, output), reads, strict=True):
-                results.append(_decided(replace(result, notes=read.notes), rule))
-        return results
+                output, prepared = self.model.predict_and_prepare(cleaned, self.rubric)
+            screened = self._screened_results(texts[chunk], reads, output, prepared)
+            results += [
+                replace(r, notes=read.notes) for r, read in zip(screened, reads, strict=True)
+            ]
+        return list(map(rule.apply, results)) if rule else results
 
     def explain(
         self, essays: Iterable[str], prompt: str | Sequence[str] | None = None
@@ -151,11 +164,11 @@ class Scorer:
         Returns
         -------
         list of Explanation
-            One for each essay, in order, with `score`, `raw`, `low`, `high` and `flags` as `score`
-            gives them. `base` is a typical graded essay's score. Each of `reasons` has a `name`,
-            `points` and `evidence`, and their points and `base` add up to `raw`. Each of
-            `sentences` has its `start` and `end` in `text`, and its `points`. `traits` has the same
-            for each further trait.
+            One for each essay, in order, with `score`, `raw`, `low`, `high`, `flags` and
+            `concerns` as `score` gives them. `base` is a typical graded essay's score. Each of
+            `reasons` has a `name`, `points` and `evidence`, and their points and `base` add up to
+            `raw`. Each of `sentences` has its `start` and `end` in `text`, and its `points`; those
+            of a concern are left out. `traits` has the same for each further trait.
 
         Examples
         --------
@@ -171,7 +184,8 @@ class Scorer:
         for start in range(0, len(texts), _CHUNK):
             chunk = texts[start : start + _CHUNK]
             reads = list(map(READINGS[self.reading], chunk))
-            explanations += self._explainer.explain(chunk, reads, self.results, self.coverage)
+            results_of = partial(self._screened_results, chunk, reads)
+            explanations += self._explainer.explain(chunk, reads, results_of, self.coverage)
         return explanations
 
     def pass_rule(self, pass_mark: float | str, max_error: float = DEFAULT_MAX_ERROR) -> PassRule:
@@ -274,12 +288,27 @@ class Scorer:
             intervals=self.intervals,
             flags=flags,
             held_out=held_out,
+            held_out_by=self.held_out_by,
             reading=self.reading,
             language=self.language,
             norms=None if self.norms is None else list(self.norms),
             flagged={str(key): flags for key, flags in self.flagged.items()},
         )
         return description, tensors | as_tensors(FLAGS, counts)
+
+    def _screened_results(
+        self,
+        texts: Sequence[str],
+        reads: Sequence[Read],
+        output: HeadOutput,
+        prepared: Sequence[Any],
+    ) -> list[Result]:
+        """Make the results, with their concerns. `prepared` is what an encoder made of each."""
+        rows = zip(texts, prepared, self.results(reads, output), strict=True)
+        return [
+            screen(text, self.language, ratings_in(essay)).apply(result)
+            for text, essay, result in rows
+        ]
 
     @cached_property
     def _explainer(self) -> "Explainer":
@@ -442,18 +471,8 @@ def predictions_of(
 def _saved_model(model: Model) -> tuple[dict[str, Any], dict[str, Tensor]]:
     """Give the model's keys of `scorer.json`, and its tensors."""
     if not isinstance(model, Network):
-        about = {"format": FORMAT, "learner": learner_name(type(model)), "fitted": model.fitted}
+        about = {"learner": learner_name(type(model)), "fitted": model.fitted}
         return about, model.state_dict(prefix=MODEL)
     head, encoder = HeadSettings(name=model.head.name), model.encoder
     about = {"head": head, "encoder": config_of(encoder), "fitted": encoder.fitted}
     return about, model.state_dict()
-
-
-def _decided(result: Result, rule: PassRule | None) -> Result:
-    if rule is None:
-        return result
-    if result.raw_for_files is None:
-        return replace(result, decision="review")
-    # From the rounded score, as the rule was fitted, so that a batch's rounding noise can't tip it.
-    p_pass, decision = rule.decide(result.raw_for_files, bool(result.flags))
-    return replace(result, p_pass=round(p_pass, 4), decision=decision)

@@ -1,10 +1,12 @@
-"""The stretches of an essay that are judged one at a time, and finding one again in other markup."""
+"""The passages of an essay that are screened one at a time, and finding one again in its source."""
 
 import re
 from collections.abc import Iterable
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aes_lightning.text.words import Span, sentence_spans
 
@@ -20,6 +22,13 @@ _OPENERS = "\"'(\u2018\u201c"
 _CLOSERS = re.compile(r"""\d*[.!?\u2026]*["')\u2019\u201d]*""")
 # In letters: enough of a passage's start or end to know it by.
 _ANCHOR = 12
+
+
+class Rated(NamedTuple):
+    """The text that a model read, and what it adds to the log odds of each of its passages."""
+
+    text: str
+    logits: NDArray[np.float32]
 
 
 def pieces_of(text: str) -> list[Span]:
@@ -58,6 +67,8 @@ def locate(passages: Iterable[str], text: str) -> list[Span | None]:
     >>> locate(["It's late.", "Not here."], "<p>Well. It&#39;s\\n<b>late</b>.</p>")
     [(9, 25), None]
     """
+    if not (passages := list(passages)):
+        return []
     letters, places = _letters(text)
     spans: list[Span | None] = []
     reached = 0
@@ -94,7 +105,7 @@ def _among(letters: bytes, wanted: bytes, start: int) -> Span | None:
     return None
 
 
-def _letters(text: str) -> tuple[bytes, np.ndarray]:
+def _letters(text: str) -> tuple[bytes, NDArray[np.intp]]:
     """Return a text's letters from a to z in lower case, which cleaning keeps, and their places."""
     bare = _MARKUP.sub(lambda markup: " " * len(markup[0]), text)
     codes = np.frombuffer(bare.encode("ascii", "replace").lower(), np.uint8)

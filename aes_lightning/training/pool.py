@@ -29,7 +29,7 @@ from aes_lightning.encoders import (
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint
 from aes_lightning.heads import LinearHead
-from aes_lightning.scoring.concerns import find_concerns
+from aes_lightning.scoring.concerns import Screening, screen
 from aes_lightning.scoring.flags.flagger import (
     Flagger,
     SavedFlagger,
@@ -106,7 +106,12 @@ def warm_cache(texts: Sequence[str], recipe: Recipe) -> Iterator[int]:
 
 def concerns_in(texts: Sequence[str], recipe: Recipe) -> list[tuple[str, ...]]:
     """Give each essay's marked passages by the best screen that the recipe's model has."""
-    return find_concerns(texts)
+    return [screening.concerns for screening in screen_all(texts, recipe)]
+
+
+def screen_all(texts: Sequence[str], recipe: Recipe) -> list[Screening]:
+    """Screen essays as a scorer of this recipe would. A frozen model's part is in the cache."""
+    return [screen(text, recipe.language) for text in texts]
 
 
 def pool_vectors(texts: Sequence[str], recipe: Recipe) -> sparse.csr_array:

@@ -1,14 +1,24 @@
-"""The flag `concern`: passages that a school's safeguarding lead would want to see."""
+"""The flag `concern`: passages that a school's safeguarding lead would want to see.
+
+The screen in `wording.py` reads every essay. Where a frozen model has rated the passages too, the
+two together may mark more. Nothing here loads torch.
+"""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from aes_lightning.core.results import CONCERN, Result
 from aes_lightning.scoring.concerns.wording import logits_of
 from aes_lightning.text.languages import ENGLISH, language_for
-from aes_lightning.text.passages import locate, merged, passages_of, pieces_of
+from aes_lightning.text.passages import Rated, locate, merged, passages_of, pieces_of
 from aes_lightning.text.prose import find_prose
+from aes_lightning.text.words import Span, sentence_spans
 
-FLAG = "concern"
 PROMISE = (
     "The screen for concerns reads only English, and prompts a person to read: it misses some "
     "students who are at risk and marks some who are not, so it promises nothing."
@@ -21,36 +31,78 @@ _EVERYDAY = 4.0
 _MAY_BE_ENGLISH, _PLAINLY_ENGLISH = 0.45, 0.7
 
 
+class Screening(NamedTuple):
+    """What the screen made of one essay. Its fields are those of a `Result`."""
+
+    concerns: tuple[str, ...]
+    screened: bool
+
+    def apply(self, result: Result) -> Result:
+        """Give a result these fields, and the flag first among its flags."""
+        others = tuple(flag for flag in result.flags if flag != CONCERN)
+        return replace(
+            result, flags=(CONCERN, *others) if self.concerns else others, **self._asdict()
+        )
+
+
 def find_concerns(texts: Iterable[str]) -> list[tuple[str, ...]]:
     """Give each essay's marked passages, exactly as it has them, by the screen in the package."""
-    return list(map(_concerns_of, texts))
+    return [screen(text, None).concerns for text in texts]
 
 
 def unscreened(texts: Iterable[str], language: str | None) -> list[bool]:
     """Say of each essay whether the screen cannot read it. `language` is that of its class."""
-    least = _MAY_BE_ENGLISH if language in (None, ENGLISH) else _PLAINLY_ENGLISH
-    return [_english_share(_all_written(text)) < least for text in texts]
+    return [not _can_read(_english_share(_all_written(text)), language) for text in texts]
 
 
-def _concerns_of(text: str) -> tuple[str, ...]:
+def screen(text: str, language: str | None, by_models: Iterable[Rated] = ()) -> Screening:
+    """Screen an essay as it was given, with any frozen model's ratings of it."""
     written = _all_written(text)
-    pieces = pieces_of(written)
-    logits = logits_of([written[start:end] for start, end in pieces])
-    pairs = zip(passages_of(len(pieces)), logits, strict=True)
-    spans = [(pieces[first][0], pieces[after - 1][1]) for (first, after), x in pairs if x > 0]
-    return _as_given([written[start:end] for start, end in merged(spans, written)], text)
-
-
-def _as_given(passages: Sequence[str], text: str) -> tuple[str, ...]:
-    if not passages:
-        return ()
+    passages = list(_marked(written, 0))
+    for rated in by_models:
+        passages += _marked(*rated)
+    share = _english_share(written)
+    if share < _MAY_BE_ENGLISH:
+        # Other languages have English words by chance, as German has "die".
+        passages = [each for each in passages if _english_share(each) >= _PLAINLY_ENGLISH]
+    # A passage that cannot be found again must still reach a person.
     spans = [span or (0, len(text)) for span in locate(passages, text)]
-    return tuple(dict.fromkeys(text[start:end] for start, end in merged(spans, text)))
+    concerns = dict.fromkeys(text[start:end] for start, end in merged(spans, text))
+    return Screening(tuple(concerns), _can_read(share, language))
+
+
+def concern_spans(concerns: Sequence[str], text: str) -> list[Span]:
+    """Find an essay's marked passages in the text that a scorer read of it, in order."""
+    if not concerns:
+        return []
+    # Either may hold the other: a passage may reach into a heading, or be part of a long sentence.
+    sentences = sentence_spans(text)
+    inside = locate((text[start:end] for start, end in sentences), " ".join(concerns))
+    within = (span for span, found in zip(sentences, inside, strict=True) if found)
+    return merged([*within, *filter(None, locate(concerns, text))], text)
+
+
+def _marked(text: str, added: NDArray[np.float32] | float) -> Iterator[str]:
+    """Yield the passages whose wording, with what a model has `added`, makes them concerns."""
+    pieces = pieces_of(text)
+    logits = (logits_of([text[start:end] for start, end in pieces]) + added).tolist()
+    # A sentence is marked along with its neighbour only if it adds to the concern.
+    spans = (
+        (pieces[first][0], pieces[after - 1][1])
+        for (first, after), logit in zip(passages_of(len(pieces)), logits, strict=True)
+        if logit > 0 and logit >= max(logits[first:after])
+    )
+    return (text[start:end] for start, end in merged(spans, text))
 
 
 def _all_written(text: str) -> str:
+    """Give the prose, and after it all that a scorer's reading may set aside."""
     prose = find_prose(text)
-    return f"{prose.text}\n\n{' '.join(prose.set_aside)}"
+    return "\n\n".join([prose.text, " ".join(prose.set_aside)])
+
+
+def _can_read(english_share: float, language: str | None) -> bool:
+    return english_share >= (_MAY_BE_ENGLISH if language in (None, ENGLISH) else _PLAINLY_ENGLISH)
 
 
 def _english_share(text: str) -> float:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from aes_lightning.core.results import TraitResult
 from aes_lightning.core.rubric import Trait
 from aes_lightning.registry import Schema
+from aes_lightning.scoring.concerns import concern_spans
 
 # The headings of reasons that are not only a sum of named features.
 LENGTH, WORDING, OTHER, SCALE_END = "length", "wording and content", "other", "end of the scale"
@@ -97,10 +98,20 @@ class Explanation(TraitExplanation):
     by_omission: bool = False
     """Whether the sentences' points come from scoring the essay again without each."""
 
+    @property
+    def text_to_comment_on(self) -> str:
+        """The `text` with spaces in the place of its concerns, which are never corrected."""
+        characters = list(self.text)
+        for start, end in concern_spans(self.concerns, self.text):
+            characters[start:end] = " " * (end - start)
+        return "".join(characters)
+
     def as_json(self) -> dict[str, Any]:
         """Return a line of `explanations.jsonl`, without its `id`."""
         main = super().as_json()
         first = {"score": main["score"], "raw": main["raw"], "text": self.text}
+        if self.concerns:
+            main["concerns"] = list(self.concerns)
         return first | main | {"traits": {name: t.as_json() for name, t in self.traits.items()}}
 
 

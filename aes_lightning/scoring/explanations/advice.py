@@ -109,10 +109,11 @@ def _reread(sentence: str) -> Advice:
 def _steps(explanation: Explanation) -> Iterator[tuple[Shortfall, str]]:
     scale, shortfalls = explanation.trait.scale, explanation.shortfalls
     length = next((s.value / s.target for s in shortfalls if s.measure == "words"), 1)
-    for shortfall in shortfalls:
+    text = explanation.text_to_comment_on
+    for shortfall in shortfalls if text.strip() else ():
         measure, points, value, target, _ = shortfall
         if measure in _STEPS and points >= _LEAST_SHARE_OF_SCALE * (scale.high - scale.low):
-            case = _Case(explanation.text, explanation.language, value, target, min(length, 1))
+            case = _Case(text, explanation.language, value, target, min(length, 1))
             if step := _STEPS[measure](case):
                 yield shortfall, step
 

@@ -16,6 +16,7 @@ from aes_lightning.encoders.composite import side_by_side
 from aes_lightning.errors import InputError
 from aes_lightning.heads import HeadOutput, LinearHead
 from aes_lightning.metrics.agreement import Floats
+from aes_lightning.scoring.concerns import concern_spans
 from aes_lightning.scoring.decoding import Decoder
 from aes_lightning.scoring.explanations import (
     OTHER,
@@ -81,7 +82,7 @@ class Explainer:
         self,
         essays: Sequence[str],
         read: Sequence[Read],
-        results_of: Callable[[Sequence[Read], HeadOutput], list[Result]],
+        results_of: Callable[[HeadOutput, Sequence[Any]], list[Result]],
         coverage: float | None,
     ) -> Iterator[Explanation]:
         """Explain `essays`, which are as they were given. `results_of` is the scorer's scoring."""
@@ -92,14 +93,21 @@ class Explainer:
         headed = [
             reasoner.points(values, unclipped[:, reasoner.column]) for reasoner in self.reasoners
         ]
-        for row, result in enumerate(results_of(read, output)):
-            about: dict[str, Any] = {"flags": result.flags, "notes": read[row].notes}
+        for row, result in enumerate(results_of(output, prepared)):
+            about: dict[str, Any] = {
+                "flags": result.flags,
+                "notes": read[row].notes,
+                "concerns": result.concerns,
+                "screened": result.screened,
+            }
             if result.score is None:
                 further = {t.name: TraitExplanation(trait=t) for t in self.traits[1:]}
                 yield Explanation(trait=self.traits[0], traits=further, **about)
                 continue
             measured = self.named.measured(prepared[row]).tolist() if self.named else []
             essay = values[row].tolist(), measured
+            judged = _outside(spans[row], concern_spans(result.concerns, read[row].text))
+            sentences = [spans[row][n] for n in judged], points[row][judged]
             by_trait = []
             for column, scored in enumerate(result.by_trait):
                 assert scored.score is not None
@@ -111,7 +119,7 @@ class Explainer:
                 else:
                     reasons = [Reason(OTHER, total - self.bases[column], _NOT_SPLIT)]
                 reasons += _clip_reason(scored.raw, total, self.traits[column])
-                by_trait.append(self._fields(column, scored, reasons, spans[row], points[row]))
+                by_trait.append(self._fields(column, scored, reasons, *sentences))
             shortfalls = self.reasoners[0].shortfalls(*essay, result.score) if self.named else ()
             yield Explanation(
                 **by_trait[0],
@@ -284,6 +292,15 @@ class SentenceJudge:
         step = max(math.ceil(len(spans) / most), 1)
         groups = (spans[first : first + step] for first in range(0, len(spans), step))
         return [(group[0][0], group[-1][1]) for group in groups]
+
+
+def _outside(sentences: Sequence[Span], concerns: Sequence[Span]) -> list[int]:
+    """Number the sentences that have no part in a concern, which is never praised or blamed."""
+    return [
+        number
+        for number, (start, end) in enumerate(sentences)
+        if not any(start < last and first < end for first, last in concerns)
+    ]
 
 
 def _paragraphs(essay: str, text: str, spans: Sequence[Span]) -> tuple[int, ...]:

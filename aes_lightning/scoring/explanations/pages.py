@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aes_lightning.core.essay import Essay
+from aes_lightning.core.results import CONCERN, Result
 from aes_lightning.core.rubric import Trait
 from aes_lightning.files import remove, replacing, write_text, writing
 from aes_lightning.scoring.explanations import SCALE_END, Explanation, Sentence
@@ -36,7 +37,8 @@ class _Stretch(NamedTuple):
 
 
 class _Row(NamedTuple):
-    file: str
+    file: str | None
+    """None for an essay that is held for a person to read."""
     title: str
     score: str
     helped: str
@@ -57,11 +59,12 @@ def whole_page(title: str, content: str) -> str:
 def explanation_html(explanation: Explanation, title: str | None = None) -> str:
     """Render an `<article>` for `stylesheet`, with escaped text and no script or inline style."""
     marked = marked_sentences(explanation)
-    misspelt = likely_misspellings(explanation.text, explanation.language)
+    misspelt = likely_misspellings(explanation.text_to_comment_on, explanation.language)
     words = list(dict.fromkeys(explanation.text[start:end].lower() for start, end in misspelt))
     return _TEMPLATES.get_template("explanation.html").render(
         why=explanation,
         title=title,
+        flags=[flag for flag in explanation.flags if flag != CONCERN],
         advice=advice_for(explanation, marked) if explanation.text else [],
         paragraphs=list(_paragraphs(explanation, marked, misspelt)),
         has_marks=bool(marked),
@@ -115,25 +118,38 @@ def _points(points: float, trait: Trait, sign: str = "") -> str:
     return f"{points:{sign}z.{_decimals(trait)}f}".replace("-", "\u2212")
 
 
-def write_explanations(folder: Path, explained: Iterable[tuple[Essay, Explanation]]) -> None:
+def write_explanations(
+    folder: Path, explained: Iterable[tuple[Essay, Explanation]]
+) -> list[Result]:
     """Write a page for each essay, an index, and a file with a line of JSON for each.
 
-    The pages that an earlier call left are removed, so that two classes are never mixed.
+    An essay with the flag `concern` gets no page. The pages that an earlier call left are removed,
+    so that two classes are never mixed. It gives back each essay's flags and concerns.
     """
     for path in filter(is_our_page, folder.glob("*.html")):
         with writing(path):
             path.unlink()
     remove(folder / LINES)
-    rows = []
+    rows, results = [], []
     with replacing(folder / LINES) as scratch, scratch.open("wb") as lines:
         for number, (essay, explanation) in enumerate(explained, start=1):
             rows.append(row := _row(number, essay, explanation))
-            with writing(folder / row.file):
-                (folder / row.file).write_bytes(_encoded(student_page(explanation, row.title)))
+            results.append(
+                Result(
+                    flags=explanation.flags,
+                    concerns=explanation.concerns,
+                    screened=explanation.screened,
+                )
+            )
+            if row.file:
+                with writing(folder / row.file):
+                    (folder / row.file).write_bytes(_encoded(student_page(explanation, row.title)))
             line = json.dumps({"id": essay.id} | explanation.as_json(), ensure_ascii=False)
             lines.write(_encoded(line.translate(_LINE_BREAKS) + "\n"))
+    rows.sort(key=lambda row: row.file is not None)
     index = _TEMPLATES.get_template(INDEX).render(title=counted(len(rows), "essay"), rows=rows)
     write_text(folder / INDEX, _encoded(index).decode())
+    return results
 
 
 def page_name(number: int, essay_id: str) -> str:
@@ -154,6 +170,8 @@ def is_our_page(path: Path) -> bool:
 
 def _row(number: int, essay: Essay, why: Explanation) -> _Row:
     title = f"{essay.name} ({essay.id})" if essay.name not in ("", essay.id) else essay.id
+    if CONCERN in why.flags:
+        return _Row(None, title, "", "", "", why.flags)
     score = "" if why.score is None else why.label or f"{why.score:g}"
     helped, cost = (
         reason.name if reason and is_visible(reason.points, why.trait) else ""
