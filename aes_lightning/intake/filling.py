@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from aes_lightning.core.essay import Essay, Grade
 from aes_lightning.core.rubric import Rubric, Trait
@@ -52,6 +52,40 @@ class Filled:
     """Whole sentences on what the file cannot hold, and on importing it."""
 
 
+class _Rules(NamedTuple):
+    """What may be written over, as `Gradebook.fill` was told."""
+
+    overwrite: Overwrite
+    excused: Collection[int]
+    """The rows whose main cell keeps a code, and which get no grade for any trait."""
+    overruled_codes: Collection[int]
+    zeros: Zeros | None
+
+
+@dataclass
+class _Cell:
+    """A cell of a column of grades, as the file has it."""
+
+    text: str
+    trait: Trait
+    is_marked_scorers: bool
+    is_formula: bool
+
+    def __post_init__(self) -> None:
+        self.is_full = not is_blank(self.text)
+        self.score = score_in(self.trait, self.text) if self.is_full else None
+
+    def giver(self, standing: Grade | None, overwrite: Overwrite) -> str:
+        """Say who gave the grade of a cell that stays: the teacher, the scorer or nobody."""
+        if self.score is None:
+            return ""
+        if overwrite == "everything" and standing and standing.value == self.score:
+            return graded_by(standing)
+        if self.is_marked_scorers:
+            return "scorer"
+        return "" if overwrite == "everything" else "teacher"
+
+
 class Copy:
     """A gradebook while it is being filled.
 
@@ -81,52 +115,25 @@ class Copy:
         rubric: Rubric,
         columns: Mapping[str, int | None],
         overwrite: Overwrite,
-        earlier: Mapping[int, Collection[Grade]],
+        overruled_codes: Collection[int],
         zeros: Zeros | None,
     ) -> None:
         """Write each trait's grades, and then who gave them."""
-        table = self._table
+        table, main = self._table, columns.get(rubric.main.name)
         marks = graded_by_columns(table, list(columns.values()), self._keys)
-        main = columns.get(rubric.main.name)
-        # A student who is excused gets no grade for any trait.
-        coded = {
+        excused = {
             index
             for index, essay in self._essays.items()
             if main is not None
             and is_code(rubric.traits_of(essay.prompt)[0], table.rows[index].get(main))
         }
+        rules = _Rules(overwrite, excused - set(overruled_codes), overruled_codes, zeros)
         givers: dict[int, dict[int, str]] = {}
         for place, name in enumerate(rubric.names):
-            if name not in columns:
-                continue
-            column = columns[name]
-            style = None if column is None else GradeColumn(self._file, table, column)
-            column = self._add_column(name) if column is None else column
-            if style and place == 0:
-                self._decimal_mark = style.decimal_mark()
-            formulas = self._editor.formula_rows(column)
-            by_scorer, givers[column] = scorers_rows(table, marks.get(column)), {}
-            for index, row in enumerate(table.rows):
-                essay = self._essays.get(index)
-                trait = (rubric.traits_of(essay.prompt) if essay else rubric.traits)[place]
-                text = row.get(column)
-                if essay and zeros == "ungraded" and is_quiz_zero(text, table.export):
-                    text = "" if essay.text.strip() and place == 0 else text
-                cell = _Cell(text, trait, index in by_scorer, earlier.get(index, ()))
-                is_written = False
-                if essay and row.number in formulas:
-                    self._keep_formula(index, cell, is_main=place == 0)
-                elif essay and (place == 0 or index not in coded):
-                    is_written = self._is_written(index, cell, overwrite)
-                grade = essay.grade(trait.name) if essay else None
-                if is_written:
-                    value = grade.value if grade else None
-                    written = style.cell_for(trait, value) if style else grade_cell(trait, value)
-                    self._write(index, column, written)
-                giver = graded_by(grade) if is_written else cell.giver(grade, overwrite)
-                givers[column][index] = giver
-                if place == 0 and (essay or not is_total(row)):
-                    self._count(index, bool(grade) if is_written else cell.is_full, is_written)
+            if name in columns:
+                column = self._add_column(name) if (given := columns[name]) is None else given
+                by_scorer = scorers_rows(table, marks.get(column))
+                givers[column] = self._fill_trait(rubric, place, column, by_scorer, rules)
         self._say_who_graded(givers, marks)
 
     def fill_comments(
@@ -185,41 +192,61 @@ class Copy:
         content = self._editor.filled(self._edits, self._decimal_mark)
         return replace(self._filled, file=InputFile(file.name, content))
 
-    def _is_written(self, index: int, cell: "_Cell", overwrite: Overwrite) -> bool:
-        """Decide whether the essay's grade goes into this cell, and note where the two differ."""
-        essay, trait = self._essays[index], cell.trait
-        grade = essay.grade(trait.name)
-        value = grade.value if grade else None
-        if not cell.is_full:
-            return value is not None
-        if cell.score == value and value is not None:
-            return False
-        # Only what a person has decided since goes over the teacher's own grade in the file.
-        is_decided = any(g.trait == trait.name and g.source == "person" for g in essay.grades)
-        gives_way = (
-            cell.as_issued is not None
-            or overwrite == "everything"
-            or (overwrite == "corrected" and (cell.is_marked_scorers or is_decided))
-        )
-        said = f"{self._who(index)} ({trait.name}: {cell.text}"
-        if is_code(trait, cell.text):
-            if value is not None:
-                self._filled.kept.append(f"{said})")
-            return False
-        if not gives_way:
-            self._filled.kept.append(f"{said})")
-            return False
-        self._emptied += value is None
-        now = "no grade" if value is None else trait.written(value)
-        self._filled.changed.append(f"{said} to {now})")
-        return True
+    def _fill_trait(
+        self, rubric: Rubric, place: int, column: int, by_scorer: Collection[int], rules: _Rules
+    ) -> dict[int, str]:
+        """Write the trait at this place in the rubric, and say who gave each row's grade."""
+        table, is_main, givers = self._table, place == 0, {}
+        style = None if column in self._added else GradeColumn(self._file, table, column)
+        if style and is_main:
+            self._decimal_mark = style.decimal_mark()
+        formulas = self._editor.formula_rows(column)
+        for index, row in enumerate(table.rows):
+            essay, text = self._essays.get(index), row.get(column)
+            trait = (rubric.traits_of(essay.prompt) if essay else rubric.traits)[place]
+            grade = essay.grade(trait.name) if essay else None
+            if is_main and rules.zeros == "ungraded" and is_quiz_zero(text, table.export):
+                text = "" if essay and essay.text.strip() else text
+            cell = _Cell(text, trait, index in by_scorer, row.number in formulas)
+            is_open = essay is not None and (is_main or index not in rules.excused)
+            is_written = is_open and self._is_written(index, cell, rules, is_main=is_main)
+            if is_written:
+                value = grade.value if grade else None
+                written = style.cell_for(trait, value) if style else grade_cell(trait, value)
+                self._write(index, column, written)
+            givers[index] = graded_by(grade) if is_written else cell.giver(grade, rules.overwrite)
+            if is_main and (essay or not is_total(row)):
+                self._count(index, grade is not None if is_written else cell.is_full, is_written)
+        return givers
 
-    def _keep_formula(self, index: int, cell: "_Cell", *, is_main: bool) -> None:
-        grade = self._essays[index].grade(cell.trait.name)
-        if cell.score != (grade.value if grade else None):
-            self._filled.kept.append(f"{self._who(index)} ({cell.trait.name}: a formula)")
+    def _is_written(self, index: int, cell: _Cell, rules: _Rules, *, is_main: bool) -> bool:
+        """Decide whether the essay's grade goes into this cell, and note where the two differ."""
+        trait, filled = cell.trait, self._filled
+        grade = self._essays[index].grade(trait.name)
+        value = grade.value if grade else None
+        has_code = is_code(trait, cell.text) and not cell.is_formula
+        if cell.score == value and (value is not None or has_code or not cell.is_full):
+            return False
+        where = f"{self._who(index)} ({trait.name}: "
+        if cell.is_formula:
+            filled.kept.append(f"{where}a formula)")
             if is_main:
-                self._filled.formulas.append(index)
+                filled.formulas.append(index)
+            return False
+        if not cell.is_full:
+            return True
+        is_corrected = cell.is_marked_scorers or (grade is not None and grade.source == "person")
+        gives_way = rules.overwrite == "everything" or (
+            rules.overwrite == "corrected" and is_corrected
+        )
+        if not (index in rules.overruled_codes if has_code else gives_way):
+            filled.kept.append(f"{where}{cell.text})")
+            return False
+        if value is None:
+            self._emptied += 1
+        now = "no grade" if value is None else trait.written(value)
+        filled.changed.append(f"{where}{cell.text} to {now})")
+        return True
 
     def _say_who_graded(
         self, givers: Mapping[int, Mapping[int, str]], marks: Mapping[int, int]
@@ -306,37 +333,6 @@ class Copy:
             self._edits[row.number][column] = ""
         self._edits[table.header_number][column] = heading
         return column
-
-
-@dataclass
-class _Cell:
-    """A cell of a column of grades, with what is known of where its grade came from."""
-
-    text: str
-    trait: Trait
-    is_marked_scorers: bool
-    earlier: Collection[Grade]
-
-    def __post_init__(self) -> None:
-        self.is_full = not is_blank(self.text)
-        self.score = score_in(self.trait, self.text) if self.is_full else None
-
-    @property
-    def as_issued(self) -> Grade | None:
-        """The earlier grade that it holds, if it holds one."""
-        of_trait = (grade for grade in self.earlier if grade.trait == self.trait.name)
-        return next((g for g in of_trait if self.score is not None and g.value == self.score), None)
-
-    def giver(self, standing: Grade | None, overwrite: Overwrite) -> str:
-        """Say who gave the grade of a cell that stays: the teacher, the scorer or nobody."""
-        if self.score is None:
-            return ""
-        is_ours = self.as_issued or self.is_marked_scorers or overwrite == "everything"
-        if is_ours and standing and standing.value == self.score:
-            return graded_by(standing)
-        if self.is_marked_scorers:
-            return "scorer"
-        return "" if overwrite == "everything" else "teacher"
 
 
 def graded_by(grade: Grade | None) -> str:

@@ -178,7 +178,7 @@ class Gradebook:
         columns: Mapping[str, int | None],
         *,
         overwrite: Overwrite = "nothing",
-        earlier: Mapping[int, Collection[Grade]] | None = None,
+        overruled_codes: Collection[int] = (),
         zeros: Zeros | None = None,
         comments: Mapping[int, str] | None = None,
         earlier_comments: Mapping[int, Collection[str]] | None = None,
@@ -187,9 +187,9 @@ class Gradebook:
         """Write the essays' grades into a copy of the file, and leave the rest of it as it is.
 
         `columns` has the column of each trait to write, or None for a new one. The other mappings
-        are by the index of a row. A cell with one of the row's `earlier` grades, which were issued
-        or taken before, follows the essay's grade, and is emptied if there is none. So it is with
-        `earlier_comments`. A code or a formula always stays.
+        are by the index of a row. A formula always stays, and so does a code, except in the rows
+        `overruled_codes`, where a person has seen it and chosen to grade the essay. A comment in a
+        platform's file stays unless it is among the row's `earlier_comments`.
 
         Comments go into the platform's own column. `says_who_graded` adds `Graded by` and a column
         for comments, though never to a file that a platform imports. By default a teacher's sheet
@@ -204,7 +204,7 @@ class Gradebook:
             columns = {trait: column for trait, column in columns.items() if column is not None}
             says_who_graded = False
         copy = Copy(file, table, essays, self._keys, may_add_notes=says_who_graded)
-        copy.fill_grades(rubric, columns, overwrite, earlier or {}, zeros)
+        copy.fill_grades(rubric, columns, overwrite, overruled_codes, zeros)
         if comments is not None:
             copy.fill_comments(columns.get(rubric.main.name), comments, earlier_comments or {})
         return copy.finish()

@@ -149,11 +149,11 @@ def test_labels_are_for_the_traits_that_use_them(tmp_path):
         read(path, score="Ideas", labels=["Low", "High"])
 
 
-def test_many_zeros_in_a_quiz_get_a_warning(tmp_path, caplog):
-    read(save(tmp_path / "a.csv", graded(["0 / 5", *["3 / 5"] * 9])))
+def test_many_percentages_of_zero_get_a_warning(tmp_path, caplog):
+    read(save(tmp_path / "a.csv", graded(["0%", *["60%"] * 9])))
     assert "not graded yet" not in caplog.text
-    read(save(tmp_path / "a.csv", graded(["0 / 5", "0 / 5", "3 / 5"])))
-    assert "score is 0 / 5 for 2 essays" in caplog.text
+    read(save(tmp_path / "a.csv", graded(["0%", "0%", "60%"])))
+    assert "score is 0% for 2 essays" in caplog.text
 
 
 def test_grades_in_memory_are_read_as_in_a_file():
