@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 
 import httpx
 
-from aes_lightning.workbench.records import Assignment, StoredEssay, Upload
+from aes_lightning.workbench.records import Assignment, StoredEssay, Upload, concern_key
 from aes_lightning.workbench.store import Store
 
 _Found = TypeVar("_Found")
@@ -91,4 +91,16 @@ class App:
             return db.essays(db.assignment(assignment))
 
     def catch_up(self, assignment: int, seconds: float = 120) -> None:
-        wait_for(lambda: self.assignment(assignment).is_up_to_date, seconds)
+        def is_ready() -> bool:
+            with self.store.reading() as db:
+                is_matched = all(upload.is_matched for upload in db.uploads(assignment))
+                is_screened = not db.counts(assignment).to_screen
+                return db.assignment(assignment).is_up_to_date and is_matched and is_screened
+
+        wait_for(is_ready, seconds)
+
+    def read_concerns(self, assignment: int) -> None:
+        """Say that each marked passage has been read."""
+        for stored in self.essays(assignment):
+            if keys := " ".join(map(concern_key, stored.unread_concerns)):
+                self.post(f"a/{assignment}/essays/{stored.id}/read", {"seen": keys})

@@ -56,8 +56,10 @@ class Score(TraitScore, _Named):
     )
     decision: str | None = Field(None, description="With a pass mark: `pass`, `fail` or `review`.")
     notes: list[str] = Field([], description="What was set aside or went wrong, if anything.")
-    concerns: list[str] = Field([], description="The passages behind the flag `concern`, if any.")
-    screened: bool = Field(True, description="False if the screen for concerns cannot read it.")
+    concerns: list[str] = Field(
+        default=[], description="The passages behind the flag `concern`, if any."
+    )
+    screened: bool = Field(default=True, description="False if the screen cannot read it.")
     explanation: dict[str, Any] | None = Field(
         None, description="If asked for: a line of `explain`'s explanations.jsonl, without its id."
     )
@@ -65,7 +67,9 @@ class Score(TraitScore, _Named):
 
 class Scores(BaseModel):
     scores: list[Score] = Field(description="One for each essay, in order.")
-    notes: list[str] = Field([], description="Why every decision is `review`, if that is so.")
+    notes: list[str] = Field(
+        default=[], description="Why every decision is `review`, if that is so."
+    )
 
 
 class FileScores(Scores):

@@ -37,7 +37,7 @@ def verdict_of(assignment: Assignment, counts: Counts) -> Verdict:
     if (estimate := assignment.learning.estimate) is None:
         cause = (
             f"That takes {FEWEST_GRADED} varied grades from the step Grade. Those given in Review "
-            "teach the scorer, but are no fair test of it."
+            "teach the scorer, but are no fair test of it. Until then its grades are drafts."
         )
         return Verdict("fair", "How well the scorer agrees with you is not known yet", [cause])
     agreement = estimate.agreement
@@ -51,8 +51,14 @@ def verdict_of(assignment: Assignment, counts: Counts) -> Verdict:
         f"perfect, 0 is chance, and {_USUAL_AIM:.2f} is the usual aim.",
     ]
     warning = warning_of(agreement)
+    if not assignment.is_proven:
+        warning = f"{warning} They are drafts, and go out only where you keep one yourself."
     tone: Tone = (
-        "poor" if qwk < 0.5 or low <= 0 else "good" if round(qwk, 2) >= _USUAL_AIM else "fair"
+        "poor"
+        if qwk < 0.5 or not assignment.is_proven
+        else "good"
+        if round(qwk, 2) >= _USUAL_AIM
+        else "fair"
     )
     headline = f"The scorer {'agrees' if is_sure else 'seems to agree'} with you {how}"
     if high - low > _TOO_WIDE and not is_sure:

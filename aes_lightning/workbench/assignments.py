@@ -2,13 +2,14 @@
 
 import csv
 import shutil
+from collections.abc import Sequence
 
 from aes_lightning.errors import InputError
 from aes_lightning.files import writing
 from aes_lightning.intake.corpora import SAMPLE_FILE, SAMPLE_SCALES
 from aes_lightning.io.writing import csv_for_excel
-from aes_lightning.text.phrases import quoted
-from aes_lightning.workbench.records import ConflictError, StoredEssay
+from aes_lightning.workbench.records import ConflictError
+from aes_lightning.workbench.rescaling import Answers, Rescaling
 from aes_lightning.workbench.setup import Criterion, Setup
 from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.uploads import add_upload, read_upload, receive
@@ -46,9 +47,19 @@ def create_assignment(store: Store, setup: Setup, start_from: int | None = None)
     return assignment
 
 
-def change_setup(store: Store, assignment: int, setup: Setup, version: int) -> None:
-    """Save new settings over the version that the page showed."""
-    setup.check()
+def change_setup(
+    store: Store,
+    assignment: int,
+    setup: Setup,
+    version: int,
+    was: Sequence[str] | None = None,
+    answers: Answers | None = None,
+) -> None:
+    """Save new settings over the version that the page showed.
+
+    Where grades are on a scale that changes, it raises `MappingNeededError` until `answers` say
+    what each becomes. `was` has each trait's old name.
+    """
     with store.writing() as db:
         old = db.assignment(assignment)
         old.check_unfinished()
@@ -56,32 +67,17 @@ def change_setup(store: Store, assignment: int, setup: Setup, version: int) -> N
             if setup.model_dump() == old.setup.model_dump():
                 return
             raise ConflictError("The settings were changed in another tab. Reload to see them.")
-        for stored in db.essays(old, brief=True):
-            _check_grades_fit(stored, setup)
-        db.save_setup(assignment, setup)
+        if setup.rubric != old.setup.rubric:
+            setup = Rescaling(db, old, setup, was).apply(answers)
+        else:
+            setup.check()
+            db.save_setup(assignment, setup)
         reads_anew = (setup.model, setup.language) != (old.model, old.setup.language)
         db.note_change(assignment, of_essays=reads_anew or setup.task != old.setup.task)
         if setup.rubric != old.setup.rubric or reads_anew:
             db.forget_scores(assignment)
-        if setup.rubric != old.setup.rubric:
-            db.forbid_undoing(assignment)
-            for upload in db.uploads(assignment):
-                if upload.state != "added":
-                    db.read_again(upload.id, upload.picks)
-
-
-def _check_grades_fit(stored: StoredEssay, setup: Setup) -> None:
-    for grades in (stored.marks.grades, stored.marks.blind_grades):
-        for grade in grades:
-            name, written = grade.trait, grade.written
-            if name not in setup.scores:
-                raise InputError(f"Essays have grades for {name}, so it must stay, by that name.")
-            if written not in setup.scores[name]:
-                raise InputError(
-                    f"An essay has {quoted(written)} for {name}, so the scale must too."
-                )
-        if grades and all(grade.trait != setup.main.name for grade in grades):
-            raise InputError("Essays have been graded, so the main grade must stay the first.")
+        if setup.language != old.setup.language:
+            db.screen_again(assignment)
 
 
 def add_sample(store: Store) -> int:

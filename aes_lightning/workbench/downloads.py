@@ -8,23 +8,26 @@ import re
 import time
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from aes_lightning.errors import InputError
 from aes_lightning.files import replacing
+from aes_lightning.intake.filling import COMMENT, graded_by
 from aes_lightning.intake.grade_column import grade_cell
-from aes_lightning.intake.gradebook import COMMENT, Gradebook
-from aes_lightning.intake.tables import GRADED_BY
+from aes_lightning.intake.gradebook import Gradebook
+from aes_lightning.intake.tables import GRADED_BY, graded_by_heading
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.rows import distinct_names
 from aes_lightning.io.tables import read_table
 from aes_lightning.io.writing import Cell, write_table
 from aes_lightning.templates import templates_of
 from aes_lightning.text.prose import find_prose
+from aes_lightning.workbench.previews import check_column
 from aes_lightning.workbench.records import (
     STEP_SECONDS,
     Assignment,
@@ -37,10 +40,14 @@ from aes_lightning.workbench.setup import Setup
 from aes_lightning.workbench.standing_grade import StandingGrade, standing_grades
 from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.store.transaction import Transaction
-from aes_lightning.workbench.uploads import check_column
+from aes_lightning.workbench.students import students_to_match
+
+if TYPE_CHECKING:
+    from aes_lightning.scoring.explanations import Explanation
 
 _TEMPLATES = templates_of(__package__)
 _Notes = defaultdict[str, list[str]]
+_HELD = "Held until you have read the marked passage"
 
 
 def downloads_of(db: Transaction, assignment: Assignment) -> list[Task]:
@@ -57,7 +64,7 @@ def downloads_of(db: Transaction, assignment: Assignment) -> list[Task]:
         if assignment.learning.estimate:
             kinds.append(("report", 0))
         kinds.append(("scorer", 0))
-    return [Task(kind, assignment.id, upload, assignment.finishes) for kind, upload in kinds]
+    return [Task(kind, assignment.id, upload, assignment.edition) for kind, upload in kinds]
 
 
 def fill_sheet(store: Store, task: Task) -> None:
@@ -65,30 +72,40 @@ def fill_sheet(store: Store, task: Task) -> None:
     assignment, class_grades = _class_of(store, task)
     with store.reading() as db:
         upload, essay_in = db.upload(assignment.id, task.subject), db.essays_by_row(task.subject)
+        named, ledger = db.named_students(assignment.id), db.ledger(assignment)
     assert upload.preview is not None
     picks, notes = upload.preview.picks, _Notes(list)
     file = InputFile(upload.name, store.upload_path(assignment.id, upload.id).read_bytes())
     table = read_table(file, picks.sheet)
     book = Gradebook(file, table, distinct_names(table).get(picks.id or ""))
-    columns = _columns_to_fill(book, picks, assignment.setup)
+    columns = _columns_to_fill(book, picks, assignment.setup, notes)
     if upload.preview.kind == "gradebook":
-        in_row = _rows_of_gradebook(book, class_grades, notes)
+        in_row = _rows_of_gradebook(book, class_grades, named, notes)
     else:
         by_number = _rows_of_sheet(essay_in, class_grades, notes)
         in_row = {n: by_number[r.number] for n, r in enumerate(table.rows) if r.number in by_number}
     essays = {
-        row: replace(standing.stored.essay, id=standing.stored.who, grades=standing.grades)
+        row: replace(standing.stored.essay, id=standing.stored.who, name="", grades=standing.grades)
         for row, standing in in_row.items()
     }
     comments = {row: standing.stored.marks.comment for row, standing in in_row.items()}
+    earlier_comments = {
+        row: {entry.comment for s in standing.submissions for entry in ledger.get(s.id, ())}
+        for row, standing in in_row.items()
+    }
+    # The ledger has weighed the file's own grades, so each cell gets the standing one.
     filled = book.fill(
         essays,
         assignment.setup.rubric,
         columns,
-        overwrite="corrected" if picks.takes_grades else "everything",
-        comments=comments if picks.says_who_graded else None,
+        overwrite="everything",
+        zeros=picks.zeros,
+        comments=comments,
+        earlier_comments=earlier_comments,
+        says_who_graded=picks.says_who_graded,
     )
     notes |= {"Changed": filled.changed, "Kept as the file has them": filled.kept}
+    notes |= {"Before you import it": filled.notes, _HELD: _held_grades(in_row.values())}
     for row in filled.blank:
         if row in essays:
             notes["Left blank"].append(essays[row].id)
@@ -102,11 +119,19 @@ def write_grades(store: Store, task: Task) -> None:
     """Write a workbook of every essay's grade, and of who gave it."""
     assignment, class_grades = _class_of(store, task)
     setup = assignment.setup
-    columns = ["Id", "Name", *setup.rubric.names, GRADED_BY, COMMENT, "Not read, though", "Notes"]
+    names = setup.rubric.names
+    givers = map(graded_by_heading, names) if len(names) > 1 else [GRADED_BY]
+    columns = ["Id", "Name", *names, *givers, COMMENT, "Not read, though", "Notes"]
     with TemporaryDirectory() as scratch:
         path = Path(scratch, "table.xlsx")
         write_table(path, columns, [_row_of_grades(standing, setup) for standing in class_grades])
-        _keep(store, task, f"{setup.name} - grades.xlsx", path.read_bytes())
+        _keep(
+            store,
+            task,
+            f"{setup.name} - grades.xlsx",
+            path.read_bytes(),
+            {_HELD: _held_grades(class_grades)},
+        )
 
 
 def write_pages(store: Store, task: Task) -> Iterator[Progress]:
@@ -116,20 +141,34 @@ def write_pages(store: Store, task: Task) -> Iterator[Progress]:
 
     (assignment, class_grades), last = _class_of(store, task), time.monotonic()
     scorer = cache(lambda: load_scorer(store.scorer_path(assignment.id, assignment.learned)))
-    with_page = list(filter(_has_page, class_grades))
+    with_page, notes = [], _Notes(list)
+    for standing in (standing for standing in class_grades if standing.counts):
+        if standing.stored.unread_concerns:
+            notes[_HELD].append(standing.stored.who)
+        elif standing.grades or standing.stored.marks.comment:
+            with_page.append(standing)
+        else:
+            notes["No page, having no grade and no comment"].append(standing.stored.who)
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for number, standing in enumerate(with_page, start=1):
-            stored, explanation = standing.stored, None
-            if standing.graded_by == "scorer" and stored.result:
-                why = replace(scorer().explain([stored.essay.text])[0], flags=stored.result.flags)
-                explanation = explanation_html(why, stored.who)
-            page = whole_page(stored.who, _page_content(standing, explanation, assignment))
+            stored, why = standing.stored, None
+            # Praise and advice are out of place beside a passage that may be a call for help.
+            if standing.graded_by == "scorer" and stored.result and not stored.concerns:
+                why = _of_the_standing_grade(scorer().explain([stored.essay.text])[0], standing)
+            article = _TEMPLATES.get_template("student.html").render(
+                standing=standing,
+                stored=stored,
+                setup=assignment.setup,
+                language=assignment.language,
+                explanation=why and explanation_html(why, stored.who),
+                explained_traits=why.traits if why else {},
+                paragraphs=[] if why else find_prose(stored.essay.text).text.splitlines(),
+            )
+            page = whole_page(stored.who, article)
             archive.writestr(page_name(number, stored.who), page.encode(errors="replace"))
             if time.monotonic() - last > STEP_SECONDS:
                 yield Progress(number, len(with_page))
                 last = time.monotonic()
-    left_out = [standing.stored.who for standing in class_grades if not _has_page(standing)]
-    notes = {"No page, having no grade and no comment": left_out}
     _keep(store, task, f"{assignment.setup.name} - students' pages.zip", content.getvalue(), notes)
 
 
@@ -181,32 +220,43 @@ def _keep(
     listed = {heading: students for heading, students in (notes or {}).items() if students}
     with store.writing() as db:
         assignment = db.assignment(task.assignment)
-        if assignment.finished and assignment.finishes == task.stamp:
+        if assignment.finished and assignment.edition == task.stamp:
             with replacing(store.download_path(task.assignment, task.kind, task.subject)) as path:
                 path.write_bytes(content)
             db.save_download(task, Download(name, listed))
 
 
-def _columns_to_fill(book: Gradebook, picks: Picks, setup: Setup) -> dict[str, int | None]:
+def _columns_to_fill(
+    book: Gradebook, picks: Picks, setup: Setup, notes: _Notes
+) -> dict[str, int | None]:
     """Give each trait's column, or None for a new one. A gradebook gains only the main grade's."""
     headings = distinct_names(book.table)
     columns: dict[str, int | None] = {}
     for trait in setup.rubric.traits:
         if heading := picks.grades.get(trait.name):
-            # The scale may have been changed since the file was added.
-            check_column(book, headings[heading], trait, has_slips=True)
-            columns[trait.name] = headings[heading]
+            try:
+                check_column(book, headings[heading], trait, has_slips=True)
+                columns[trait.name] = headings[heading]
+            except InputError:
+                # The scale has been changed since the file was added.
+                if book.table.export.is_imported:
+                    raise
+                columns[trait.name] = None
+                notes["On the old scale, so a new column has the grades"].append(heading)
         elif picks.text or trait is setup.main:
             columns[trait.name] = None
     return columns
 
 
 def _rows_of_gradebook(
-    book: Gradebook, class_grades: Sequence[StandingGrade], notes: _Notes
+    book: Gradebook,
+    class_grades: Sequence[StandingGrade],
+    named: Mapping[int, tuple[str, str]],
+    notes: _Notes,
 ) -> dict[int, StandingGrade]:
     """Match the students to a gradebook, and give their grades by the index of their row."""
     counting = [standing for standing in class_grades if standing.counts]
-    matches = book.match([standing.stored.essay for standing in counting], needs_one=False)
+    matches = book.match(list(students_to_match(counting, named).values()), needs_one=False)
     for index, cause in matches.causes.items():
         notes["Essays with no sure match in it"].append(f"{counting[index].stored.who} ({cause})")
     return {row: counting[index] for index, row in matches.rows.items()}
@@ -232,26 +282,32 @@ def _rows_of_sheet(
 
 def _row_of_grades(standing: StandingGrade, setup: Setup) -> list[Cell]:
     essay, marks = standing.stored.essay, standing.stored.marks
-    values = {grade.trait: grade.value for grade in standing.grades}
-    cells = [grade_cell(trait, values.get(trait.name)) for trait in setup.rubric.traits]
+    given = {grade.trait: grade for grade in standing.grades}
+    grades = [(trait, given.get(trait.name)) for trait in setup.rubric.traits]
+    cells = [grade_cell(trait, grade.value if grade else None) for trait, grade in grades]
+    cells += [graded_by(grade) for _, grade in grades]
     unread = marks.issued.unread if marks.issued else ()
     notes = list(essay.notes)
+    if marks.code and not standing.grades:
+        notes.insert(0, f"Its file has \u201c{marks.code}\u201d for a grade.")
     if not standing.counts:
         notes.insert(0, "Another submission of this student's counts.")
-    said = [standing.graded_by, marks.comment, ", ".join(unread), " ".join(notes)]
-    return [essay.id, essay.name, *cells, *said]
+    said = [marks.comment, ", ".join(unread), " ".join(notes)]
+    return [essay.id, standing.stored.known_as or essay.name, *cells, *said]
 
 
-def _has_page(standing: StandingGrade) -> bool:
-    return bool(standing.grades or standing.stored.marks.comment)
+def _held_grades(class_grades: Iterable[StandingGrade]) -> list[str]:
+    return [s.stored.who for s in class_grades if s.stored.unread_concerns and s.main is None]
 
 
-def _page_content(standing: StandingGrade, explanation: str | None, assignment: Assignment) -> str:
-    return _TEMPLATES.get_template("student.html").render(
-        standing=standing,
-        stored=standing.stored,
-        setup=assignment.setup,
-        language=assignment.language,
-        explanation=explanation,
-        paragraphs=[] if explanation else find_prose(standing.stored.essay.text).text.splitlines(),
+def _of_the_standing_grade(why: "Explanation", standing: StandingGrade) -> "Explanation | None":
+    """Keep what explains the grade that goes out, which an earlier fit may have given."""
+    given = {grade.trait: grade.value for grade in standing.grades if grade.source == "scorer"}
+    if why.concerns or standing.main is None or why.score != standing.main.value:
+        return None
+    traits = {name: trait for name, trait in why.traits.items() if given.get(name) == trait.score}
+    seen, flags = (
+        standing.stored.marks.seen,
+        standing.stored.result.flags if standing.stored.result else (),
     )
+    return replace(why, traits=traits, flags=tuple(f for f in flags if f"flag:{f}" not in seen))

@@ -1,20 +1,18 @@
-"""What the teacher does to the grades: giving one, taking it back, and issuing them all."""
+"""What the teacher does to one essay: grading it, taking that back, and having it count."""
 
-import shutil
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
 from aes_lightning.errors import InputError
-from aes_lightning.files import fingerprint
-from aes_lightning.workbench.ledger import Entry, Marks, after, as_written
-from aes_lightning.workbench.records import Assignment, ConflictError, StoredEssay
-from aes_lightning.workbench.review import Line, lines_of
+from aes_lightning.workbench.ledger import Entry, Marks, as_written, merged, replay
+from aes_lightning.workbench.records import Assignment, ConflictError, StoredEssay, concern_key
 from aes_lightning.workbench.setup import MAX_COMMENT, Setup, Typed
-from aes_lightning.workbench.standing_grade import Filling, issue
 from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.store.transaction import Transaction
+
+Seen = Annotated[list[Annotated[str, Field(max_length=100)]], Field(max_length=50_000)]
 
 
 class Marking(BaseModel):
@@ -23,9 +21,15 @@ class Marking(BaseModel):
     version: int
     """The essay's version, as the page showed it."""
     place: Literal["blind", "review"]
-    action: Literal["grade", "no_grade", "clear"] = "grade"
-    """`no_grade` skips an essay, or in review leaves it blank. `clear` leaves it to the scorer."""
+    action: Literal["grade", "accept", "no_grade", "clear"] = "grade"
+    """`no_grade` skips an essay, or in review leaves it blank. `clear` leaves it to the scorer,
+    and `accept` keeps the scorer's main grade."""
     grade: dict[str, Typed] = {}
+    """What was typed for each trait. One that is left out keeps the teacher's grade."""
+    scorers: dict[str, Typed] = {}
+    """The scorer's grades that the page showed, which are kept where nothing was typed."""
+    seen: Seen = []
+    """The keys of the reasons to read it that the page showed."""
     comment: Annotated[Typed, Field(max_length=MAX_COMMENT)] = ""
 
 
@@ -36,7 +40,8 @@ def save_marking(store: Store, number: int, essay: int, marking: Marking) -> int
         assignment.check_unfinished()
         old = db.essay(assignment, essay)
         entry = _entry_of(marking, old, assignment.setup)
-        if _gist(after(old.marks, entry)) == _gist(old.marks):
+        history = db.ledger(assignment, [essay]).get(essay, [])
+        if _gist(replay([*history, entry], assignment.setup.rubric.names)) == _gist(old.marks):
             return old.version
         if marking.version != old.version:
             raise ConflictError(_change_elsewhere(old), old.version)
@@ -44,16 +49,19 @@ def save_marking(store: Store, number: int, essay: int, marking: Marking) -> int
 
 
 def undo_marking(store: Store, number: int, essay: int, version: int) -> None:
-    """Take back the change that made this version."""
+    """Take back the essay's last marking, only once if this is sent twice."""
     with store.writing() as db:
         assignment = db.assignment(number)
         assignment.check_unfinished()
         old = db.essay(assignment, essay)
-        if old.version == version + 1 and not old.can_undo:
+        if (
+            old.version == version + 1
+            and db.ledger(assignment, [essay])[essay][-1].action == "undo"
+        ):
             return
-        if old.version != version or not old.can_undo:
+        if old.version != version or old.marks.last_marking is None:
             raise ConflictError("That essay has been changed since, so this cannot be undone.")
-        _add_entry(db, assignment, old, Entry("undo", saw_scorer=old.marks.is_checked))
+        _add_entry(db, assignment, old, Entry("undo", saw_scorer=old.marks.saw_scorer))
 
 
 def choose_submission(store: Store, number: int, essay: int) -> None:
@@ -62,59 +70,37 @@ def choose_submission(store: Store, number: int, essay: int) -> None:
         assignment = db.assignment(number)
         assignment.check_unfinished()
         db.choose_submission(db.essay(assignment, essay))
-        db.note_change(number)
-
-
-def digest_of(lines: Sequence[Line]) -> str:
-    """Fingerprint what finishing would issue, so that it issues nothing that was not shown."""
-    shown = [(line.standing.written, line.standing.graded_by, line.must_be_read) for line in lines]
-    return fingerprint(repr(shown))
-
-
-def finish(store: Store, number: int, filling: Filling, digest: str) -> None:
-    """Issue the standing grades, which then stay as they are until the assignment is reopened."""
-    with store.writing() as db:
-        assignment = db.assignment(number)
-        if assignment.finished:
-            return
-        lines = lines_of(db, assignment)
-        needs_scorer = filling != "none" and not all(line.stored.marks.grades for line in lines)
-        if needs_scorer and not assignment.is_up_to_date:
-            raise ConflictError("The scorer has not caught up with your last change yet.")
-        if digest != digest_of(lines):
-            raise ConflictError("Some grades have just changed. Look again, and then finish.")
-        db.finish(
-            number, {line.stored.id: issue(line.standing, line.unread, filling) for line in lines}
-        )
-
-
-def reopen(store: Store, number: int) -> None:
-    """Open a finished assignment again. The ledger keeps what was issued, and the downloads go."""
-    with store.writing() as db:
-        db.assignment(number)
-        db.reopen(number)
-    shutil.rmtree(store.download_path(number, "").parent, ignore_errors=True)
 
 
 def _entry_of(marking: Marking, old: StoredEssay, setup: Setup) -> Entry:
+    in_review, main = marking.place == "review", setup.main.name
     # Once the scorer's grade has been seen, no later grade is blind.
-    saw_scorer = marking.place == "review" or old.marks.is_checked
-    entry = Entry(marking.action, comment=marking.comment, saw_scorer=saw_scorer)
+    saw_scorer = in_review or old.marks.saw_scorer
+    # Grading an essay by itself shows no other reason to read it.
+    shown = marking.seen if in_review else set(marking.seen) & set(map(concern_key, old.concerns))
+    entry = Entry(
+        marking.action, comment=marking.comment, saw_scorer=saw_scorer, seen=tuple(sorted(shown))
+    )
     if marking.action == "clear":
         return entry
     if marking.action == "no_grade":
-        return entry if saw_scorer else entry._replace(action="skip")
-    grades = setup.read_grades(marking.grade)
-    if setup.main.name not in as_written(grades):
-        raise InputError(f"Choose a grade for {setup.main.name} first.")
-    is_kept = saw_scorer and as_written(grades) == old.written
-    return entry._replace(action="confirm" if is_kept else "grade", grades=grades)
+        return entry if in_review else entry._replace(action="skip", seen=())
+    typed = setup.read_grades(old.written | marking.grade)
+    scorers = setup.read_grades(marking.scorers) if in_review else ()
+    grades = merged(setup.rubric.names, (replace(g, source="scorer") for g in scorers), typed)
+    if main in as_written(typed):
+        is_kept = saw_scorer and as_written(typed) == old.written
+        return entry._replace(action="confirm" if is_kept else "grade", grades=grades)
+    if marking.action == "accept" and main in as_written(grades) and not old.is_graded:
+        return entry._replace(grades=grades)
+    raise InputError(f"Choose a grade for {main} first.")
 
 
 def _gist(marks: Marks) -> tuple[Any, ...]:
     """Give what the marks say, apart from when it was said."""
-    decided = marks.decision and (marks.decision.action, marks.decision.source)
-    return decided, as_written(marks.grades), marks.comment, marks.is_checked
+    grades = [(grade.trait, grade.written, grade.source) for grade in (*marks.grades, *marks.kept)]
+    decided = marks.decision and marks.decision.action
+    return decided, grades, marks.comment, marks.code, marks.seen, marks.saw_scorer
 
 
 def _change_elsewhere(stored: StoredEssay) -> str:
@@ -128,9 +114,19 @@ def _add_entry(
     db: Transaction, assignment: Assignment, old: StoredEssay, entry: Entry
 ) -> StoredEssay:
     """Add an entry, have the scorer learn again if it changed a grade, and give the essay anew."""
-    db.add_entries(assignment, {old.id: entry})
+    db.add_entries(assignment, [(old.id, entry)])
     new = db.essay(assignment, old.id)
     blind_before, blind_now = (as_written(stored.marks.blind_grades) for stored in (old, new))
-    if (new.written, blind_now) != (old.written, blind_before):
+    if new.is_in_pool != old.is_in_pool:
+        db.note_change(assignment.id, of_essays=True)
+    elif blind_now != blind_before or (new.written != old.written and not _decides(assignment)):
         db.note_change(assignment.id)
+    elif new.written != old.written:
+        db.put_off_learning(assignment.id)
     return new
+
+
+def _decides(assignment: Assignment) -> bool:
+    """Tell whether the scorer passes and fails essays, which each fit would do afresh."""
+    learning, has_mark = assignment.learning, bool(assignment.setup.pass_mark)
+    return has_mark and assignment.is_proven and learning is not None and not learning.pass_obstacle

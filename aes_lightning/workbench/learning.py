@@ -3,7 +3,6 @@
 Only a worker imports this module, since it loads torch.
 """
 
-import re
 import shutil
 import time
 from collections import defaultdict
@@ -11,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache
-from itertools import chain, pairwise
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,7 +31,7 @@ from aes_lightning.text.detection import detect_language
 from aes_lightning.text.languages import language_for
 from aes_lightning.text.prose import find_prose
 from aes_lightning.training.fitting import Fitted, fit
-from aes_lightning.training.pool import pool_vectors, warm_cache
+from aes_lightning.training.pool import concerns_in, pool_vectors, warm_cache
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.settings.schema import Settings
 from aes_lightning.training.task import FEWEST_GRADED
@@ -78,7 +77,7 @@ class _Training(NamedTuple):
 def prepare(store: Store, task: Task) -> Iterator[Progress]:
     """Encode the essays while the teacher grades, so that each fit afterwards takes a moment."""
     snapshot = _snapshot_of(store, task.assignment)
-    fallback = snapshot.assignment.fallback
+    fallback, concerns = snapshot.assignment.fallback, {}
     if len(snapshot.pool) >= FEWEST_GRADED:
         try:
             yield from _encode(snapshot)
@@ -91,7 +90,13 @@ def prepare(store: Store, task: Task) -> Iterator[Progress]:
             )
             snapshot = snapshot._replace(assignment=replace(snapshot.assignment, fallback=fallback))
             yield from _encode(snapshot)
+        # Without the language model it is the same screen that every essay has had.
+        if snapshot.assignment.model != "ridge":
+            texts = snapshot.pool_texts
+            found = dict(zip(texts, concerns_in(texts, _settings_of(snapshot)), strict=True))
+            concerns = {stored.id: found[stored.essay.text] for stored in snapshot.pool}
     with store.writing() as db:
+        db.add_concerns(task.assignment, concerns)
         db.save_prepared(task, fallback)
 
 
@@ -136,7 +141,7 @@ def explain(store: Store, task: Task) -> dict[str, Any]:
         "raw": why.raw,
         "decimals": 2 if scale.high - scale.low <= 20 else 1,
         "reasons": [reason._asdict() for reason in why.reasons],
-        "paragraphs": list(_paragraphs(find_prose(text).text, why)),
+        "sentences": list(_sentences_in(find_prose(text).text, why)),
         "nearest": _nearest(snapshot, task.subject, text),
     }
 
@@ -183,8 +188,9 @@ def _settings_of(snapshot: _Snapshot, *, from_earlier: bool = False) -> Settings
 
 def _grades_in(snapshot: _Snapshot, *, blind: bool) -> dict[int, tuple[Grade, ...]]:
     """Give the teacher's grades, or those given without sight of the scorer's, by submission."""
-    given = {s.id: s.marks.blind_grades if blind else s.marks.grades for s in snapshot.pool}
-    return {essay: grades for essay, grades in given.items() if grades}
+    if blind:
+        return {s.id: s.marks.blind_grades for s in snapshot.pool if s.marks.blind_grades}
+    return {stored.id: stored.marks.grades for stored in snapshot.pool if stored.is_graded}
 
 
 def _training_of(
@@ -259,14 +265,20 @@ def _learning_of(
     else:
         estimate = _estimate(snapshot, fitted, from_earlier)
     graded = len(_grades_in(snapshot, blind=False))
-    return Learning(graded, training.untaught, from_earlier, language, notes, estimate, basis)
+    mark = assignment.setup.pass_mark
+    obstacle = fitted.scorer.pass_rule(mark).obstacle if mark else None
+    about = from_earlier, language, notes
+    return Learning(graded, training.untaught, *about, estimate, basis, obstacle)
 
 
 def _estimate(snapshot: _Snapshot, fitted: Fitted, from_earlier: bool) -> Estimate | None:
     """Measure agreement on the blind grades alone, since picked essays are no fair sample."""
-    if any(s.written != as_written(s.marks.blind_grades) for s in snapshot.pool):
+    given, unswayed = (_grades_in(snapshot, blind=blind) for blind in (False, True))
+    if any(
+        as_written(given.get(s.id, ())) != as_written(unswayed.get(s.id, ())) for s in snapshot.pool
+    ):
         try:
-            blind = _training_of(snapshot, _grades_in(snapshot, blind=True))
+            blind = _training_of(snapshot, unswayed)
             fitted = fit(blind.task, _settings_of(snapshot, from_earlier=from_earlier))
         except InputError:
             return None
@@ -289,10 +301,8 @@ def _results_of(fitted: Fitted, training: _Training, setup: Setup) -> dict[int, 
         results[essay] = fitted.scorer.result(scores, raws, tuple(rows[0].flags.split()))
     rule = fitted.scorer.pass_rule(setup.pass_mark) if setup.pass_mark else None
     for essay, result in results.items():
-        raw, p_pass, decision = result.raw_for_files, None, None
-        if rule and raw is not None:
-            p_pass, decision = rule.decide(raw, bool(result.flags))
-        results[essay] = replace(result, raw=raw, p_pass=p_pass, decision=decision)
+        rounded = replace(result, raw=result.raw_for_files)
+        results[essay] = rule.apply(rounded) if rule else rounded
     return results
 
 
@@ -301,27 +311,22 @@ def _scorer(path: Path) -> AnyScorer:
     return load_scorer(path)
 
 
-def _paragraphs(prose: str, why: Explanation) -> Iterator[list[tuple[str, float]]]:
-    """Cut each paragraph into stretches of text, with a marked sentence's points or else 0.
+def _sentences_in(prose: str, why: Explanation) -> Iterator[tuple[int, int, float]]:
+    """Give the start, the end and the points of each sentence that did most for the score.
 
     The scorer reads a repeated passage once, but the teacher must see all that was written.
     """
     line, reached = prose.replace("\n", " "), 0
-    points, edges = np.zeros(len(line)), {0, len(line)}
     for sentence in marked_sentences(why):
         if (start := line.find(why.text[sentence.start : sentence.end], reached)) >= 0:
             reached = start + sentence.end - sentence.start
-            points[start:reached] = sentence.points
-            edges |= {start, reached}
-    for first, last in (paragraph.span() for paragraph in re.finditer(".+", prose)):
-        cuts = sorted({first, last, *(edge for edge in edges if first < edge < last)})
-        yield [(line[start:end], float(points[start])) for start, end in pairwise(cuts)]
+            yield start, reached, float(sentence.points)
 
 
 def _nearest(snapshot: _Snapshot, essay: int, text: str) -> list[int]:
     """Find the graded essays nearest to this one, among the vectors that the scorer reads."""
     assignment, row_of = snapshot.assignment, {t: n for n, t in enumerate(snapshot.pool_texts)}
-    graded = [stored for stored in snapshot.pool if stored.essay.grades and stored.id != essay]
+    graded = [stored for stored in snapshot.pool if stored.is_graded and stored.id != essay]
     if assignment.prepared != assignment.essays_revision:
         return []
     vectors = pool_vectors(snapshot.pool_texts, _settings_of(snapshot))

@@ -1,27 +1,48 @@
 """The ledger of a submission's grades: its entries, and what they add up to.
 
-An entry is never changed or removed. Skipping an essay, undoing and finishing each add one, so the
+An entry is never changed or removed. Undoing, removing a file and finishing each add one, so the
 ledger is the grade's whole history. `standing_grade.py` decides which grade goes out.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
 from aes_lightning.core.essay import Grade, GradeSource
 
-Action = Literal["grade", "confirm", "skip", "no_grade", "clear", "undo", "code", "issue"]
+Action = Literal[
+    "grade",
+    "confirm",
+    "accept",
+    "skip",
+    "no_grade",
+    "clear",
+    "read",
+    "undo",
+    "code",
+    "withdraw",
+    "rescale",
+    "issue",
+]
 """What an entry records.
 
-- `grade`: a file or the teacher gave these grades.
+- `grade`: a file or the teacher gave these grades. Traits that the teacher left to the scorer's
+  grade, with that in sight, are among them.
 - `confirm`: the teacher saw the scorer's grade, and kept the one that the essay had.
+- `accept`: the teacher kept the scorer's grade, which then no longer changes.
 - `skip`: the teacher passed over it while grading, so the scorer's grade may stand.
 - `no_grade`: it is to have no grade, not even the scorer's.
-- `clear`: the teacher left it to the scorer, as if they had never graded it.
-- `undo`: the last entry that is still in force was taken back.
-- `code`: its file had a word such as `ABS` in place of the main grade.
+- `clear`: the teacher left it to the scorer, and set aside the grades that it had.
+- `read`: the teacher said that they had read its marked passages.
+- `undo`: the teacher's last marking that is still in force was taken back.
+- `code`: a file had a word such as `ABS` in place of the main grade.
+- `withdraw`: what a file said of it no longer counts.
+- `rescale`: the scale changed, and each earlier grade became another.
 - `issue`: finishing the assignment sent out these grades, or none.
 """
+MARKINGS = ("grade", "confirm", "accept", "skip", "no_grade", "clear")
+Grades = tuple[Grade, ...]
 
 
 class Entry(NamedTuple):
@@ -29,40 +50,55 @@ class Entry(NamedTuple):
 
     action: Action
     source: GradeSource = "person"
-    grades: tuple[Grade, ...] = ()
-    """The traits that were graded, with the main grade first."""
+    grades: Grades = ()
+    """The traits that were graded, in the rubric's order. Each has a source of its own."""
     comment: str = ""
-    """The teacher's comment from this entry on."""
+    """The teacher's comment from this marking on."""
     saw_scorer: bool = False
     """Whether the teacher had seen the scorer's grade."""
     file: int | None = None
-    """The upload that the grades are from. Version 1 of the store did not keep it."""
+    """The upload that the grades are from. Version 1 of the store did not always tell."""
+    file_name: str = ""
     made_at: datetime | None = None
     """The time, which the store fills in. Version 1 did not keep it."""
+    seen: tuple[str, ...] = ()
+    """The keys of the reasons to read it that the teacher's page showed."""
     unread: tuple[str, ...] = ()
     """For `issue`: the reasons to read the essay, if nobody had."""
     is_superseded: bool = False
     """For `issue`: whether another submission of the student's counted."""
+    mapping: tuple[tuple[str, str, Grade | None], ...] = ()
+    """For `rescale`: each trait and grade as they were written, and what that became."""
+
+    @property
+    def is_marking(self) -> bool:
+        """Whether it is the teacher's doing, and can be undone."""
+        return self.source == "person" and self.action in MARKINGS
 
 
 class Marks(NamedTuple):
     """What a submission's entries add up to."""
 
     decision: Entry | None = None
-    """The `grade`, `skip` or `no_grade` that is in force."""
-    blind_grades: tuple[Grade, ...] = ()
+    """The teacher's last marking, other than a `confirm`, unless that was a `clear`."""
+    grades: Grades = ()
+    """The teacher's grades: for each trait the one given by hand, or else the newest file's."""
+    kept: Grades = ()
+    """The scorer's grades that were accepted or issued, and so no longer change."""
+    blind_grades: Grades = ()
     """The last grades given without sight of the scorer's. Agreement is measured on these."""
     comment: str = ""
-    is_checked: bool = False
-    """Whether the teacher has saved it on its page of review, beside the scorer's grade."""
     code: str = ""
+    """A file's word in place of a grade, unless the teacher has since graded it all the same."""
+    seen: frozenset[str] = frozenset()
+    saw_scorer: bool = False
+    """Whether the teacher has ever seen the scorer's grade, which no undoing takes back."""
+    files: frozenset[int | None] = frozenset()
+    """The uploads whose grades or codes are in force."""
+    last_marking: Entry | None = None
+    """The entry that undoing would take back."""
     issued: Entry | None = None
-    """The latest `issue`."""
-
-    @property
-    def grades(self) -> tuple[Grade, ...]:
-        """The teacher's grades, whether they were given here or in a file."""
-        return self.decision.grades if self.decision else ()
+    """The latest `issue`, as it went out."""
 
     @property
     def is_skipped(self) -> bool:
@@ -72,37 +108,130 @@ class Marks(NamedTuple):
     def is_left_blank(self) -> bool:
         return self.decision is not None and self.decision.action == "no_grade"
 
+    @property
+    def has_handwork(self) -> bool:
+        """Whether it has a grade or a comment given by hand, or the teacher's word to give none."""
+        is_decided = self.decision is not None and not self.is_skipped
+        return is_decided or bool(self.comment) or any(g.source == "person" for g in self.grades)
+
 
 UNMARKED = Marks()
 
 
-def replay(entries: Iterable[Entry]) -> Marks:
-    """Add up one submission's entries, which come oldest first."""
-    in_force, issued = [UNMARKED], None
+def in_force(entries: Iterable[Entry]) -> list[Entry]:
+    """Drop the entries that were undone or withdrawn, and put the others on today's scale."""
+    kept: list[Entry] = []
     for entry in entries:
+        match entry.action:
+            case "undo":
+                del kept[max(place for place, other in enumerate(kept) if other.is_marking)]
+            case "withdraw":
+                kept = [e for e in kept if e.action == "issue" or e.file != entry.file]
+            case "rescale":
+                becomes = {(trait, written): new for trait, written, new in entry.mapping}
+                kept = [_rescaled(other, becomes) for other in kept]
+            case _:
+                kept.append(entry)
+    return kept
+
+
+def replay(entries: Sequence[Entry], traits: Sequence[str]) -> Marks:
+    """Add up one submission's entries, which come oldest first. `traits` has the main one first."""
+    marks, main = UNMARKED, traits[0]
+    of_files: list[Entry] = []
+    by_hand: Grades = ()
+    # Files' grades and codes that the teacher has overruled, which no later export brings back.
+    set_aside: set[tuple[str, str]] = set()
+    overruled = {""}
+    for entry in in_force(entries):
         if entry.action == "issue":
-            issued = entry
-        elif entry.action == "undo":
-            in_force.pop()
-        else:
-            in_force.append(after(in_force[-1], entry))
-    return in_force[-1]._replace(issued=issued) if issued else in_force[-1]
+            marks = marks._replace(kept=_from(entry.grades, "scorer"))
+        elif entry.source == "file":
+            of_files = sorted([*of_files, entry], key=lambda other: other.file or 0)
+        elif entry.is_marking:
+            by_hand, marks = _from(entry.grades, "person"), _after(marks, entry)
+            left_empty = set(traits[1:]) - as_written(by_hand).keys() if by_hand else set()
+            dropped = set(traits) if entry.action == "clear" else left_empty
+            in_files = (grade for other in of_files for grade in other.grades)
+            set_aside |= {(g.trait, g.written) for g in in_files if g.trait in dropped}
+            if main in as_written(by_hand):
+                overruled.add(_code_in(of_files, main))
+        marks = marks._replace(seen=marks.seen.union(entry.seen))
+
+    newest = _newest(of_files, traits)
+    grades = merged(traits, (g for g in newest if (g.trait, g.written) not in set_aside), by_hand)
+    blind = _newest([entry for entry in of_files if not entry.saw_scorer], traits)
+    if not blind or blind[0].trait != main or (main, blind[0].written) in set_aside:
+        blind = ()
+    code, issues = _code_in(of_files, main), [e for e in entries if e.action == "issue"]
+    return marks._replace(
+        grades=() if marks.is_left_blank else grades,
+        blind_grades=marks.blind_grades or blind,
+        code="" if code in overruled else code,
+        saw_scorer=any(entry.saw_scorer or _from(entry.grades, "scorer") for entry in entries),
+        files=frozenset(entry.file for entry in of_files),
+        issued=issues[-1] if issues else None,
+    )
 
 
-def after(marks: Marks, entry: Entry) -> Marks:
-    """Give the marks as they are after an entry, other than an `undo` or an `issue`."""
-    match entry.action:
-        case "code":
-            return marks._replace(code=entry.grades[0].written)
-        case "clear":
-            return Marks(comment=entry.comment, code=marks.code)
-        case "confirm":
-            return marks._replace(comment=entry.comment, is_checked=True)
-    # The scorer's grade may have swayed the teacher, so agreement keeps to their earlier grades.
-    blind_grades = marks.blind_grades if entry.saw_scorer else entry.grades
-    return Marks(entry, blind_grades, entry.comment, entry.saw_scorer, marks.code)
+def merged(traits: Sequence[str], *layers: Iterable[Grade]) -> Grades:
+    """Give each trait its grade from the last of these layers that has one."""
+    by_trait = {grade.trait: grade for layer in layers for grade in layer}
+    return tuple(by_trait[trait] for trait in traits if trait in by_trait)
 
 
 def as_written(grades: Iterable[Grade]) -> dict[str, str]:
     """Give each grade as its scale spells it, by the name of its trait."""
     return {grade.trait: grade.written for grade in grades}
+
+
+def _after(marks: Marks, marking: Entry) -> Marks:
+    """Give the marks as they are after one of the teacher's markings."""
+    kept, blind = marks.kept, marks.blind_grades
+    if marking.action in ("clear", "no_grade"):
+        kept = ()
+    # The scorer's grade may have swayed the teacher, so agreement keeps to their earlier grades.
+    if marking.action == "clear" or (marking.action == "grade" and not marking.saw_scorer):
+        blind = marking.grades
+    decision = {"clear": None, "confirm": marks.decision}.get(marking.action, marking)
+    return marks._replace(
+        decision=decision,
+        kept=tuple({g.trait: g for g in (*kept, *_from(marking.grades, "scorer"))}.values()),
+        blind_grades=blind,
+        comment=marking.comment,
+        last_marking=marking,
+    )
+
+
+def _from(grades: Grades, source: GradeSource) -> Grades:
+    return tuple(grade for grade in grades if grade.source == source)
+
+
+def _newest(of_files: Sequence[Entry], traits: Sequence[str]) -> Grades:
+    """Give each trait the newest file's grade. A code voids the grades of older files."""
+    grades: Grades = ()
+    for entry in of_files:
+        grades = () if entry.action == "code" else merged(traits, grades, entry.grades)
+    return grades
+
+
+def _code_in(of_files: Sequence[Entry], main: str) -> str:
+    """Give the code of the newest file that has a main grade or a code, if it has a code."""
+    for entry in reversed(of_files):
+        if entry.action == "code":
+            return entry.grades[0].written
+        if main in as_written(entry.grades):
+            break
+    return ""
+
+
+def _rescaled(entry: Entry, becomes: Mapping[tuple[str, str], Grade | None]) -> Entry:
+    if entry.action == "code":
+        return entry
+    pairs = ((old, becomes.get((old.trait, old.written), old)) for old in entry.grades)
+    grades = (
+        replace(old, trait=new.trait, value=new.value, written=new.written)
+        for old, new in pairs
+        if new is not None
+    )
+    return entry._replace(grades=tuple(grades))

@@ -1,6 +1,6 @@
 """What the store keeps of assignments, essays and uploads, and the work to be done on them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -9,7 +9,10 @@ from pydantic import BaseModel
 from aes_lightning.core.essay import Essay
 from aes_lightning.core.results import Agreement, Result
 from aes_lightning.errors import InputError
+from aes_lightning.files import fingerprint
 from aes_lightning.intake.outline import Outline
+from aes_lightning.intake.quiz_zeros import Zeros
+from aes_lightning.training.agreement import is_proven
 from aes_lightning.workbench.ledger import Marks, as_written
 from aes_lightning.workbench.setup import Setup
 
@@ -52,6 +55,17 @@ class Learning(NamedTuple):
     estimate: Estimate | None
     estimate_of: str
     """A fingerprint of all that the estimate depends on, so that it is not made twice."""
+    pass_obstacle: str | None = None
+    """The reason that no essay can be passed or failed without being read."""
+
+
+class Change(NamedTuple):
+    """How a student's grade differs from the one that was issued before."""
+
+    essay: int
+    who: str
+    before: str
+    after: str
 
 
 @dataclass(frozen=True)
@@ -71,6 +85,8 @@ class Assignment:
     """The `essays_revision` that was last encoded, and last searched for copies."""
     learned: int
     """The `revision` that the scores are of."""
+    unlearned: int
+    """How many grades from review wait for the next fit, so that the list to read holds still."""
     learning: Learning | None
     """The latest fit, or None while there is no scorer."""
     obstacle: str | None
@@ -83,6 +99,16 @@ class Assignment:
     """The day on which it was finished, unless it has been reopened."""
     finishes: int
     """The number of times that it has been finished."""
+    edition: int
+    """A number that rises whenever the downloads have to be made anew."""
+    changes: list[Change]
+    """While it is finished: what this finishing changed."""
+
+    @property
+    def is_proven(self) -> bool:
+        """Whether the scorer's grades may go out. If not, they are drafts."""
+        estimate = self.learning.estimate if self.learning else None
+        return is_proven(estimate.agreement if estimate else None)
 
     @property
     def model(self) -> str:
@@ -112,6 +138,10 @@ class Counts(NamedTuple):
     """Graded essays that have text."""
     left: int
     """Essays that wait for their turn to be graded."""
+    to_screen: int
+    """Essays that wait to be screened for concerns."""
+    unscreened: int
+    """Essays in a language that the screen cannot read."""
 
 
 class StoredEssay(NamedTuple):
@@ -124,19 +154,31 @@ class StoredEssay(NamedTuple):
     """The length of its text, which is known even where the text was not loaded."""
     student: int
     """Its student's id. An essay whose file does not say whose it is has a student to itself."""
+    known_as: str
+    """Its student's name, where the teacher or a gradebook has told more than its file did."""
+    is_joined: bool
+    """Whether the teacher said that it is this student's."""
     chosen_over: int
     """If the teacher chose it to count: the id of the student's latest submission then. Or 0."""
+    concerns: tuple[str, ...]
+    """The passages that may say that someone is at risk."""
+    is_unscreened: bool
     marks: Marks
+    is_graded: bool
+    """Whether it has a main grade from the teacher."""
     version: int
     """A number that rises with each change of its marks, so that two tabs cannot cross."""
-    can_undo: bool
     result: Result | None
     """The scorer's result. For a graded essay it is that of a fit without its grade."""
 
     @property
     def who(self) -> str:
         essay = self.essay
-        return essay.name or (essay.id if essay.student else f"Essay {essay.id}")
+        return self.known_as or essay.name or (essay.id if essay.student else f"Essay {essay.id}")
+
+    @property
+    def unread_concerns(self) -> tuple[str, ...]:
+        return unread_among(self.concerns, self.marks) if self.concerns else ()
 
     @property
     def written(self) -> dict[str, str]:
@@ -146,7 +188,16 @@ class StoredEssay(NamedTuple):
     @property
     def is_in_pool(self) -> bool:
         """Whether it is learned from or scored. As in `train`, one with only a code is not."""
-        return bool(self.characters and (self.essay.grades or not self.marks.code))
+        return bool(self.characters and (self.is_graded or not self.marks.code))
+
+
+def concern_key(passage: str) -> str:
+    """Name a marked passage among the reasons that the teacher has seen."""
+    return f"concern:{fingerprint(passage)}"
+
+
+def unread_among(passages: Sequence[str], marks: Marks) -> tuple[str, ...]:
+    return tuple(passage for passage in passages if concern_key(passage) not in marks.seen)
 
 
 class Picks(BaseModel):
@@ -159,8 +210,10 @@ class Picks(BaseModel):
     grades: dict[str, str] = {}
     """Each trait's column, by the name of the trait."""
     takes_grades: bool = True
-    says_who_graded: bool = True
-    """Whether the filled gradebook gets columns for who graded, and for the comment."""
+    zeros: Zeros | None = None
+    """What a quiz's zeros are. None is for the teacher to say."""
+    says_who_graded: bool | None = None
+    """Whether the filled file gets our own columns, for who graded and for the comment."""
 
 
 class Preview(BaseModel):
@@ -179,6 +232,10 @@ class Preview(BaseModel):
     graded: int = 0
     first: list[tuple[str, str, str]] = []
     """The student, the opening and the grade of its first essays."""
+    zeros: int = 0
+    """How many answers have a 0 that may only mean that nobody has graded them."""
+    is_imported: bool = False
+    """Whether a platform is to import it, so that it can gain no column."""
     outcome: str = ""
     """A sentence on what adding it brings, or brought."""
 
@@ -193,8 +250,9 @@ class Upload(NamedTuple):
     picks: Picks
     preview: Preview | None
     essays: int
-    graded: int
-    """How many essays first came with it, and how many of those have a grade."""
+    """How many essays are in it."""
+    is_matched: bool
+    """For a gradebook: whether it has been matched to the students that there are now."""
 
 
 class Staged(NamedTuple):

@@ -3,25 +3,27 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from aes_lightning.files import write_text
+from aes_lightning.intake.filling import graded_by
 from aes_lightning.io.limits import LimitError
 from aes_lightning.scoring.flags.checks import REASONS
 from aes_lightning.text.phrases import counted, listed, natural_order
-from aes_lightning.workbench.records import Assignment, StoredEssay, Task
+from aes_lightning.workbench.records import Assignment, StoredEssay, Task, concern_key
 from aes_lightning.workbench.setup import Setup
 from aes_lightning.workbench.standing_grade import StandingGrade, standing_grades
 from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.store.transaction import Transaction
 
 # The kinds of reason, the most pressing first.
-_FLAGGED, _COPIED, _RESUBMITTED, _SKIPPED, _NEAR_PASS, _DOUBTFUL, _NONE = range(7)
+_CONCERN, _FLAGGED, _COPIED, _RESUBMITTED, _SKIPPED, _NEAR_PASS, _DOUBTFUL, _NONE = range(8)
+_NEAR_PASS_TITLE = "Near the pass mark"
 _MOST_DOUBTFUL = 5
 # In steps from the nearest grade. At a half, two grades are equally likely.
 _LEAST_DOUBT = 0.35
-_CLEAR_OF_EVEN = 0.35
+_ABOUT_EVEN, _CLEAR_OF_EVEN = 0.05, 0.35
 _MOST_BARS = 15
 
 
@@ -31,6 +33,8 @@ class Reason(NamedTuple):
     rank: int
     title: str
     text: str
+    keys: tuple[str, ...]
+    """What it is about. It is seen to once the teacher has saved a page that showed all these."""
 
 
 @dataclass(slots=True)
@@ -58,8 +62,14 @@ class Line:
 
     @property
     def unread(self) -> tuple[str, ...]:
-        """The titles of its reasons, if it must be read."""
-        return tuple(reason.title for reason in self.reasons) if self.must_be_read else ()
+        """The titles of the reasons why it must be read. A concern is never put into a file."""
+        return tuple(reason.title for reason in self.reasons if _CONCERN < reason.rank < _DOUBTFUL)
+
+    @property
+    def keys(self) -> list[str]:
+        """The keys of all that the essay's page gives as reasons to read it."""
+        reasons = (*_flags_of(self.stored), *self.reasons)
+        return sorted({key for reason in reasons for key in reason.keys})
 
 
 class Bar(NamedTuple):
@@ -80,7 +90,9 @@ def lines_of(db: Transaction, assignment: Assignment) -> list[Line]:
     lines = []
     for standing in standing_grades(assignment, essays):
         its_copies = copies.get(standing.stored.id, ())
-        lines.append(Line(standing, its_copies, tuple(_reasons(standing, its_copies))))
+        seen, reasons = standing.stored.marks.seen, _reasons(standing, its_copies)
+        unseen = tuple(reason for reason in reasons if not seen.issuperset(reason.keys))
+        lines.append(Line(standing, its_copies, unseen))
     if not assignment.finished:
         _add_doubts(lines, assignment.setup)
     return lines
@@ -91,8 +103,9 @@ def queue_of(lines: Sequence[Line]) -> list[Line]:
 
 
 def remarks_on(line: Line) -> list[Reason]:
-    """List an essay's flags, even once it is read, and its reasons that name no other essay."""
-    reasons = (reason for reason in line.reasons if reason.rank not in (_COPIED, _RESUBMITTED))
+    """List an essay's flags, even once it is read, and its reasons that need no more telling."""
+    told_apart = (_CONCERN, _COPIED, _RESUBMITTED)
+    reasons = (reason for reason in line.reasons if reason.rank not in told_apart)
     return list(dict.fromkeys([*_flags_of(line.stored), *reasons]))
 
 
@@ -109,8 +122,8 @@ def matching(db: Transaction, assignment: int, lines: Sequence[Line], words: str
 def spread_of(lines: Sequence[Line], setup: Setup) -> list[Bar]:
     """Make a bar for each grade, or on a long scale for each run of grades."""
     grades = list(setup.scores[setup.main.name])
-    graded = (line.standing for line in lines if line.standing.grades)
-    counts = Counter((standing.grades[0].written, standing.graded_by) for standing in graded)
+    mains = (line.standing.main for line in lines if line.standing.counts)
+    counts = Counter((main.written, graded_by(main)) for main in mains if main)
     width = next(width for width in (1, 2, 5, 10, 25, 100) if len(grades) <= width * _MOST_BARS)
     runs = [grades[start : start + width] for start in range(0, len(grades), width)]
     return [
@@ -144,11 +157,11 @@ def _compare(
     from aes_lightning.evaluation.copies.page import copies_page
 
     task, entries = assignment.setup.task, [stored.essay for stored in essays]
-    overlap = find_overlap([essay.text for essay in entries], [task] if task else [])
-    pairs = [p for p in overlap.pairs if essays[p.essay].student != essays[p.other].student]
-    page = copies_page(replace(overlap, pairs=pairs), entries, ["the task"] if task else [])
+    writers = [stored.student for stored in essays]
+    overlap = find_overlap([essay.text for essay in entries], [task] if task else [], writers)
+    page = copies_page(overlap, entries, ["the task"] if task else [])
     write_text(store.copies_path(assignment.id), page)
-    found = [(essays[pair.essay].id, essays[pair.other].id, pair.words) for pair in pairs]
+    found = [(essays[pair.essay].id, essays[pair.other].id, pair.words) for pair in overlap.pairs]
     if not (alike := overlap.mostly_common):
         return found, None
     return found, (
@@ -162,7 +175,9 @@ def _flags_of(stored: StoredEssay) -> list[Reason]:
     if not stored.characters:
         flags = ("unreadable" if stored.essay.origin.is_unreadable else "empty",)
     return [
-        Reason(_FLAGGED, flag.replace("_", " ").capitalize(), REASONS.get(flag, ""))
+        Reason(
+            _FLAGGED, flag.replace("_", " ").capitalize(), REASONS.get(flag, ""), (f"flag:{flag}",)
+        )
         for flag in flags
     ]
 
@@ -171,33 +186,57 @@ def _reasons(
     standing: StandingGrade, copies: Sequence[tuple[StoredEssay, int]]
 ) -> Iterator[Reason]:
     """Give the reasons to read an essay, the most pressing first."""
-    stored = standing.stored
-    marks, is_graded = stored.marks, bool(stored.essay.grades)
-    if marks.is_checked:
-        return
-    if not is_graded:
+    stored, marks, result = standing.stored, standing.stored.marks, standing.stored.result
+    if stored.concerns:
+        keys = tuple(map(concern_key, stored.concerns))
+        yield Reason(_CONCERN, "Concern", "A passage may say that someone is at risk.", keys)
+    is_ungraded = not (stored.is_graded or marks.is_left_blank)
+    if is_ungraded or not standing.is_settled:
         yield from _flags_of(stored)
-        if marks.code:
-            text = f"Its file has \u201c{marks.code}\u201d for a grade."
-            yield Reason(_FLAGGED, "No grade", text)
+    if marks.code and not marks.is_left_blank:
+        text = f"Its file has \u201c{marks.code}\u201d for a grade."
+        if stored.is_graded:
+            text += " Yours goes out only if you save it again."
+        # Only where it holds back the teacher's grade is it a reason once more.
+        key = f"code:{marks.code}{':graded' if stored.is_graded else ''}"
+        yield Reason(_FLAGGED, "No grade", text, (key,))
     # Grading an essay by itself shows none of these three.
     if doubt := stored.essay.origin.doubt:
-        yield Reason(_FLAGGED, "Check its file", doubt)
+        yield Reason(_FLAGGED, "Check its file", doubt, ("file",))
     if copies:
-        others = listed((other.who for other, _ in copies), 3)
-        yield Reason(_COPIED, "Shared passages", f"It shares passages with {others}.")
-    if len(standing.submissions) > 1 and standing.counts:
-        text = f"This student has {len(standing.submissions)} submissions."
-        yield Reason(_RESUBMITTED, "Second submission", text)
-    if is_graded:
-        return
-    if marks.is_skipped:
-        yield Reason(_SKIPPED, "Skipped", "You skipped it while grading.")
-    if (result := stored.result) and result.decision == "review" and not result.flags:
-        text = f"The chance that you would pass it is about {result.p_pass:.0%}."
-        if abs((result.p_pass or 0) - 0.5) > _CLEAR_OF_EVEN:
-            text += " With more grades, the scorer may be sure enough."
-        yield Reason(_NEAR_PASS, "Near the pass mark", text)
+        text = f"It shares passages with {listed((other.who for other, _ in copies), 3)}."
+        yield Reason(_COPIED, "Shared passages", text, tuple(f"copy:{s.id}" for s, _ in copies))
+    if len(standing.submissions) > 1:
+        yield from _resubmission(standing)
+    if is_ungraded and marks.is_skipped:
+        yield Reason(_SKIPPED, "Skipped", "You skipped it while grading.", ("skipped",))
+    if is_ungraded and result and result.decision == "review" and not result.flags:
+        # A later fit's doubt is not about a grade that has been kept or issued.
+        was_unread = marks.issued is not None and _NEAR_PASS_TITLE in marks.issued.unread
+        if not marks.code and (not marks.kept or was_unread):
+            yield Reason(_NEAR_PASS, _NEAR_PASS_TITLE, _chance_in_words(result.p_pass), ("pass",))
+
+
+def _resubmission(standing: StandingGrade) -> Iterator[Reason]:
+    """Give the reason to the submission that counts, or that will once it has been seen."""
+    stored, theirs = standing.stored, standing.submissions
+    last = next((other for other in reversed(theirs) if other.characters), theirs[0])
+    chosen = next((other for other in theirs if other.chosen_over >= last.id), last)
+    if stored.id == chosen.id:
+        text = f"This student has {len(theirs)} submissions."
+        if not standing.counts:
+            text += " The grade that was issued stands until you save this one."
+        keys = tuple(f"submission:{other.id}" for other in theirs if other.id != stored.id)
+        yield Reason(_RESUBMITTED, "Second submission", text, keys)
+
+
+def _chance_in_words(p_pass: float | None) -> str:
+    if p_pass is None:
+        return "The scorer cannot tell a pass from a fail yet."
+    lean = abs(p_pass - 0.5)
+    chance = "even" if lean <= _ABOUT_EVEN else f"{p_pass:.0%}"
+    more = " With more grades, the scorer may be sure enough." if lean > _CLEAR_OF_EVEN else ""
+    return f"The chance that you would pass it is about {chance}.{more}"
 
 
 def _add_doubts(lines: Sequence[Line], setup: Setup) -> None:
@@ -205,15 +244,17 @@ def _add_doubts(lines: Sequence[Line], setup: Setup) -> None:
     scale, grades = setup.main.scale, list(setup.scores[setup.main.name])
     doubts = []
     for line in lines:
-        result, is_scorers = line.stored.result, line.standing.graded_by == "scorer"
-        if is_scorers and not line.reasons and result and result.raw is not None:
+        result, main = line.stored.result, line.standing.main
+        is_open = main is not None and main not in line.standing.settled
+        if is_open and not line.reasons and result and result.raw is not None:
             steps = (result.raw - scale.low) / scale.step
             if (doubt := abs(steps - round(steps))) >= _LEAST_DOUBT:
                 doubts.append((doubt, math.floor(steps), line))
     doubts.sort(key=lambda doubtful: -doubtful[0])
-    for _, lower, line in doubts[:_MOST_DOUBTFUL]:
+    read = sum("doubt" in line.stored.marks.seen for line in lines)
+    for _, lower, line in doubts[: max(_MOST_DOUBTFUL - read, 0)]:
         text = f"The scorer puts it between {grades[lower]} and {grades[lower + 1]}."
-        line.reasons = (Reason(_DOUBTFUL, "In doubt", text),)
+        line.reasons = (Reason(_DOUBTFUL, "In doubt", text, ("doubt",)),)
 
 
 def _urgency(line: Line) -> tuple[int, float]:
@@ -223,7 +264,7 @@ def _urgency(line: Line) -> tuple[int, float]:
 
 
 def _main_score(line: Line) -> float | None:
-    return line.standing.grades[0].value if line.standing.grades else -math.inf
+    return line.standing.main.value if line.standing.main else -math.inf
 
 
 # The ways in which the class table can be narrowed, each with its title, and sorted.
@@ -233,7 +274,9 @@ FILTERS: dict[str, tuple[str, Callable[[Line], bool]]] = {
     "doubt": ("In doubt", lambda line: line.rank == _DOUBTFUL),
     "teacher": ("By you", lambda line: line.standing.graded_by == "teacher"),
     "scorer": ("By the scorer", lambda line: line.standing.graded_by == "scorer"),
+    "draft": ("Drafts", lambda line: line.standing.graded_by == "draft"),
     "blank": ("No grade", lambda line: not line.standing.graded_by),
+    "unscreened": ("Not screened", lambda line: line.stored.is_unscreened),
 }
 ORDERS: dict[str, Callable[[Line], Any]] = {
     "reason": _urgency,

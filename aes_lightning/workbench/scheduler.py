@@ -21,18 +21,19 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
 from aes_lightning.errors import InputError, message_of
+from aes_lightning.workbench.concerns import screen
 from aes_lightning.workbench.downloads import MAKERS, downloads_of
 from aes_lightning.workbench.records import Assignment, Progress, Task
 from aes_lightning.workbench.review import find_copies
 from aes_lightning.workbench.store import ReadError, Store
 from aes_lightning.workbench.store.transaction import Transaction
-from aes_lightning.workbench.uploads import read_upload
+from aes_lightning.workbench.uploads import match_gradebook, read_upload
 
 log = logging.getLogger(__name__)
 
 # The most pressing first. Encoding may take minutes, so it gives way to all that takes seconds.
 _SCORER_KINDS = ("learn", "compare", "report", "prepare", "pages")
-_FILE_KINDS = ("read", "grades", "sheet", "scorer")
+_FILE_KINDS = ("read", "match", "screen", "grades", "sheet", "scorer")
 _MOST_EXPLAINED = 4
 _CRASHED = "It stopped before its end, perhaps for want of memory."
 
@@ -40,6 +41,8 @@ _CRASHED = "It stopped before its end, perhaps for want of memory."
 def file_tasks(db: Transaction) -> list[Task]:
     """List the tasks that need no model, and so start in a moment."""
     tasks = [Task("read", *upload) for upload in db.unread_uploads()]
+    tasks += [Task("match", *upload) for upload in db.unmatched_gradebooks()]
+    tasks += [Task("screen", assignment) for assignment in db.assignments_to_screen()]
     for assignment in db.assignments():
         tasks += _missing_downloads(db, assignment)
     return _in_order(tasks, _FILE_KINDS)
@@ -66,10 +69,9 @@ def start_task(store: Store, task: Task) -> Any:
     """Do a task and give its result. A long one gives an iterator, and works as that is read."""
     if task.kind == "read":
         return read_upload(store, task.assignment, task.subject)
-    if task.kind == "compare":
-        return find_copies(store, task)
-    if task.kind in MAKERS:
-        return MAKERS[task.kind](store, task)
+    without_model = {"match": match_gradebook, "screen": screen, "compare": find_copies} | MAKERS
+    if task.kind in without_model:
+        return without_model[task.kind](store, task)
     # It loads torch, which the server and the worker for files do without.
     from aes_lightning.workbench.learning import explain, learn, prepare
 
@@ -77,6 +79,9 @@ def start_task(store: Store, task: Task) -> Any:
 
 
 def _missing_downloads(db: Transaction, assignment: Assignment) -> list[Task]:
+    # Which students' pages are held back is not known until the essays are screened.
+    if not assignment.finished or db.counts(assignment.id).to_screen:
+        return []
     made = db.downloads(assignment.id)
     return [task for task in downloads_of(db, assignment) if (task.kind, task.subject) not in made]
 

@@ -10,8 +10,9 @@ from typing import Literal, NamedTuple
 
 from aes_lightning.core.essay import Grade
 from aes_lightning.core.results import Result
-from aes_lightning.intake.gradebook import graded_by
-from aes_lightning.workbench.ledger import Entry, as_written
+from aes_lightning.intake.filling import graded_by
+from aes_lightning.intake.resubmissions import order_submitted
+from aes_lightning.workbench.ledger import Entry, Grades, as_written, merged
 from aes_lightning.workbench.records import Assignment, StoredEssay
 
 Filling = Literal["safe", "all", "none"]
@@ -25,15 +26,29 @@ class StandingGrade(NamedTuple):
     counts: bool
     """Whether this is the student's grade, which goes into a gradebook."""
     submissions: Sequence[StoredEssay]
-    """All of the student's submissions, oldest first."""
-    grades: tuple[Grade, ...]
-    """The traits that have a grade, with the main one first."""
-    graded_by: str
-    """`teacher`, `scorer`, or empty where there is no grade."""
+    """All of the student's submissions, in the order in which they were handed in."""
+    grades: Grades
+    """The traits that have a grade, in the rubric's order."""
+    settled: Grades
+    """Those of them that only a person can move. The others are the scorer's of the moment."""
+    main: Grade | None
+    is_draft: bool
+    """Whether the others are from an unproven scorer, and so cannot go out."""
 
     @property
     def written(self) -> dict[str, str]:
         return as_written(self.grades)
+
+    @property
+    def is_settled(self) -> bool:
+        return len(self.settled) == len(self.grades)
+
+    @property
+    def graded_by(self) -> str:
+        """Who gave the main grade: `teacher`, `scorer`, `draft`, or nobody."""
+        if self.is_draft and self.main is not None and self.main not in self.settled:
+            return "draft"
+        return graded_by(self.main)
 
 
 def standing_grades(assignment: Assignment, essays: Sequence[StoredEssay]) -> list[StandingGrade]:
@@ -41,37 +56,68 @@ def standing_grades(assignment: Assignment, essays: Sequence[StoredEssay]) -> li
 
     `essays` has all the submissions of its students, oldest first, and the answer is in its order.
     """
-    by_student = defaultdict(list)
+    by_student: dict[int, list[StoredEssay]] = defaultdict(list)
     for stored in essays:
         by_student[stored.student].append(stored)
-    counting = {_one_that_counts(submissions).id for submissions in by_student.values()}
+    for submissions in by_student.values():
+        if len(submissions) > 1:
+            order = order_submitted([stored.essay.origin for stored in submissions])
+            submissions[:] = [submissions[index] for index in order]
+    counting = {_one_that_counts(assignment, theirs).id for theirs in by_student.values()}
+    traits, is_proven = assignment.setup.rubric.names, assignment.is_proven
     standing = []
     for stored in essays:
-        grades, submissions = _grades_that_stand(assignment, stored), by_student[stored.student]
-        who = graded_by(grades[0] if grades else None)
-        standing.append(StandingGrade(stored, stored.id in counting, submissions, grades, who))
+        settled, offered = _grades_that_stand(assignment, stored, traits)
+        grades = merged(traits, offered, settled) if settled and offered else settled or offered
+        main = grades[0] if grades and grades[0].trait == traits[0] else None
+        is_draft = not is_proven and len(grades) > len(settled)
+        counts, submissions = stored.id in counting, by_student[stored.student]
+        standing.append(StandingGrade(stored, counts, submissions, grades, settled, main, is_draft))
     return standing
 
 
-def _one_that_counts(submissions: Sequence[StoredEssay]) -> StoredEssay:
-    """Take the latest submission that has text, unless the teacher chose another after it came."""
+def _one_that_counts(assignment: Assignment, submissions: Sequence[StoredEssay]) -> StoredEssay:
+    """Take the last submission that has text, unless the teacher chose another after it came.
+
+    Once the student has been sent a grade, a new submission waits until a person has seen it.
+    """
     if len(submissions) == 1:
         return submissions[0]
-    latest = next((stored for stored in reversed(submissions) if stored.characters), submissions[0])
+    issued = [s for s in submissions if s.marks.issued and not s.marks.issued.is_superseded]
+    if assignment.finished and issued:
+        return issued[-1]
+    candidates = [stored for stored in submissions if stored.characters] or submissions[:1]
+    if sent := {s.id for s in issued if s.marks.issued and s.marks.issued.grades}:
+        candidates = [
+            stored
+            for stored in submissions
+            if stored.id in sent or (stored.characters and _is_seen_to(stored))
+        ]
+    latest = candidates[-1]
     return next((stored for stored in submissions if stored.chosen_over >= latest.id), latest)
 
 
-def _grades_that_stand(assignment: Assignment, stored: StoredEssay) -> tuple[Grade, ...]:
-    """Take what was issued, or else the teacher's decision, or else the scorer's grades."""
+def _is_seen_to(stored: StoredEssay) -> bool:
+    marking = stored.marks.last_marking
+    return stored.is_graded or (marking is not None and marking.action != "skip")
+
+
+def _grades_that_stand(
+    assignment: Assignment, stored: StoredEssay, traits: Sequence[str]
+) -> tuple[Grades, Grades]:
+    """Give the settled grades, and those that the scorer offers for the other traits."""
     marks = stored.marks
     if assignment.finished and marks.issued:
-        return marks.issued.grades
-    if marks.decision and not marks.is_skipped:
-        return marks.decision.grades
-    return scorers_grades(assignment, stored.result)
+        return marks.issued.grades, ()
+    if marks.is_left_blank or marks.code:
+        return (), ()
+    settled = merged(traits, marks.kept, marks.grades) if marks.kept else marks.grades
+    if len(settled) == len(traits) or stored.unread_concerns:
+        return settled, ()
+    return settled, scorers_grades(assignment, stored.result)
 
 
-def scorers_grades(assignment: Assignment, result: Result | None) -> tuple[Grade, ...]:
+def scorers_grades(assignment: Assignment, result: Result | None) -> Grades:
     """Give a result's scores as grades, whether or not they stand."""
     if result is None or result.score is None:
         return ()
@@ -88,20 +134,20 @@ def _scorers_grade(trait: str, score: float, label: str | None) -> Grade:
     return Grade(trait, score, "scorer", label or f"{score:.12g}")
 
 
-def issue(standing: StandingGrade, unread: tuple[str, ...], filling: Filling) -> Entry:
-    """Make the entry that issues a standing grade, or a blank if the scorer's is held back.
+def grades_to_issue(standing: StandingGrade, is_unread: bool, filling: Filling) -> Grades:
+    """Give the grades that finishing sends out. `is_unread` is whether a person should read it."""
+    is_held_back = standing.is_draft or filling == "none" or (filling == "safe" and is_unread)
+    return standing.settled if is_held_back else standing.grades
 
-    `unread` are the reasons why a person must read the essay, if nobody has.
-    """
-    marks = standing.stored.marks
-    entry = Entry("issue", comment=marks.comment, unread=unread, is_superseded=not standing.counts)
-    is_held_back = filling == "none" or (filling == "safe" and bool(unread))
-    if not standing.grades or (standing.graded_by == "scorer" and is_held_back):
-        return entry
-    main = standing.grades[0]
-    return entry._replace(
-        source=main.source,
-        grades=standing.grades,
-        saw_scorer=main.saw_scorer,
-        file=marks.decision.file if marks.decision else None,
+
+def issue(standing: StandingGrade, grades: Grades, unread: tuple[str, ...]) -> Entry:
+    """Make the entry that records which grades went out, and the reasons that nobody had read."""
+    return Entry(
+        "issue",
+        grades[0].source if grades else "person",
+        grades,
+        standing.stored.marks.comment,
+        saw_scorer=bool(grades) and grades[0].saw_scorer,
+        unread=unread,
+        is_superseded=not standing.counts,
     )

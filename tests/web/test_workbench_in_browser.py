@@ -115,6 +115,7 @@ def grade(page, *keys):
 
 def finish(page, app, number, choice):
     app.catch_up(number)
+    app.read_concerns(number)
     step(page, "Finish")
     page.get_by_label(choice).check()
     press(page, "Finish the assignment")
@@ -176,10 +177,10 @@ def test_from_a_platforms_zip_to_its_gradebook(page, app, ellipse, tmp_path):
         "train", download, "--grades", gradebook("given.csv", given), *scale, "-o", tmp_path / "run"
     )
     trained = {row["id"]: row for row in read_rows(tmp_path / "run/scores.csv")}
-    assert {row["ID"]: (row["Essay (4401)"], row["Graded by"]) for row in filled} == {
-        **{student: (mark, "teacher") for student, mark in given.items()},
-        **{student: (row["score"], "scorer") for student, row in trained.items()},
+    assert {row["ID"]: row["Essay (4401)"] for row in filled} == given | {
+        student: row["score"] for student, row in trained.items()
     }
+    assert list(filled[0]) == ["Student", "ID", "SIS Login ID", "Essay (4401)"]
     raws = {s.essay.id: s.result.raw for s in app.essays(number) if not s.written}
     assert raws == pytest.approx({i: float(row["raw"]) for i, row in trained.items()}, abs=2e-4)
 

@@ -152,7 +152,7 @@ def test_work_can_be_cancelled_and_goes_on_after_a_kill(tmp_path):
     with App(tmp_path) as app:
         number = app.create()
         cancelled = app.send(number, "a.csv", sample_class(200, 0))
-        app.post(f"a/{number}/uploads/{cancelled}/remove", {"graded": 0})
+        app.post(f"a/{number}/uploads/{cancelled}/remove")
         assert not app.store.upload_path(number, cancelled).exists()
         app.add(number, "a.csv", sample_class(12, 9))
         app.post(f"a/{number}/pause")

@@ -2,14 +2,14 @@
 
 import pytest
 
-from aes_lightning import InputError
 from aes_lightning.encoders.pretrained import loading
 from aes_lightning.workbench.agreement import scorer_notes, verdict_of
 from aes_lightning.workbench.assignments import add_sample, change_setup
-from aes_lightning.workbench.grading import digest_of, finish, reopen, undo_marking
+from aes_lightning.workbench.concerns import marked_paragraphs
+from aes_lightning.workbench.finishing import digest_of, finish
+from aes_lightning.workbench.grading import undo_marking
 from aes_lightning.workbench.records import ConflictError, Task
 from aes_lightning.workbench.scheduler import start_task
-from aes_lightning.workbench.setup import Setup
 from tests.in_languages import graded_in
 from tests.tiny_hub import watch_reading
 from tests.workbench.bench import ROWS, Bench, sample_class, table
@@ -71,20 +71,20 @@ def test_the_sample_shows_what_a_review_finds(store):
 
     padded = bench.essay(next(who for who, why in bench.reasons().items() if "Repeated" in why))
     shown = start_task(store, Task("explain", bench.id, padded.id, bench.assignment.learned))
-    [paragraph] = shown["paragraphs"]
-    assert len("".join(text for text, _ in paragraph)) == padded.characters
-    assert any(points for _, points in paragraph)
+    [paragraph] = marked_paragraphs(padded.essay.text, (), shown["sentences"])
+    assert "".join(stretch.text for stretch in paragraph) == padded.essay.text
+    assert any(stretch.points for stretch in paragraph)
 
     copier = next(who for who, why in bench.reasons().items() if "Shared passages" in why)
     bench.mark(copier, "3")
     assert bench.reasons()[copier] == ["Shared passages"]
-    bench.mark(copier, "3", "review")
+    bench.review(copier, "3")
     assert copier not in bench.reasons()
 
 
-def test_finishing_fixes_what_was_shown_until_it_is_reopened(store):
+def test_finishing_fixes_what_was_shown_and_a_blank_may_be_filled_later(store):
     bench = Bench(store, pass_mark="3")
-    bench.add("a.csv", sample_class(20, 12))
+    bench.add("a.csv", sample_class(34, 20))
     seen = digest_of(bench.lines)
     with pytest.raises(ConflictError, match="not caught up"):
         bench.finish()
@@ -98,26 +98,8 @@ def test_finishing_fixes_what_was_shown_until_it_is_reopened(store):
     for change in (lambda: bench.mark("s0", "1"), lambda: bench.add("b.txt", b"Late work.")):
         with pytest.raises(ConflictError, match="Reopen"):
             change()
-    reopen(store, bench.id)
+    bench.reopen()
     assert all(line.standing.grades for line in bench.lines)
-
-
-def test_a_scale_may_change_only_so_that_its_grades_keep_their_meaning(store):
-    def change(*criteria):
-        setup = Setup(name="Essays", criteria=criteria, model="ridge")
-        change_setup(store, bench.id, setup, bench.assignment.setup_version)
-
-    bench = Bench(store, criteria=[{"name": "Grade", "labels": list("CBA")}])
-    bench.add("a.csv", sample_class(2, 0))
-    bench.mark("s0", "b")
-    change({"name": "Grade", "labels": list("FDCBA")}, {"name": "Ideas"})
-    [grade] = bench.lines[0].standing.grades
-    assert (grade.trait, grade.written, grade.value) == ("Grade", "B", 4)
-    for criterion in ({"name": "Grade"}, {"name": "Mark", "labels": list("CBA")}):
-        with pytest.raises(InputError, match="must"):
-            change(criterion)
-    with pytest.raises(InputError, match="not on the scale"):
-        bench.mark("s1", "4")
 
 
 def test_each_essay_is_encoded_once_and_deleting_leaves_nothing(store, monkeypatch):

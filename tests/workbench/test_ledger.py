@@ -3,13 +3,11 @@
 import sqlite3
 from datetime import UTC, datetime, timedelta
 
-import openpyxl
 import pytest
 
-from aes_lightning.workbench.grading import choose_submission, reopen
+from aes_lightning.workbench.grading import choose_submission
 from aes_lightning.workbench.ledger import as_written
-from aes_lightning.workbench.uploads import remove_upload
-from tests.workbench.bench import ROWS, sample_class, table, work
+from tests.workbench.bench import ROWS, sample_class, table
 from tests.workbench.test_store import run_sql
 
 ONE, TWO, THREE = (row["essay"] for row in ROWS[:3])
@@ -41,8 +39,8 @@ def test_each_change_adds_an_entry_that_says_who_made_it_and_when(bench):
     ]
     assert [entry.file for entry in history[1:4]] == [None, book.id, None]
     assert all(datetime.now(UTC) - entry.made_at < timedelta(minutes=5) for entry in history)
-    remove_upload(bench.store, bench.id, book.id, graded=0)
-    assert bench.history("ann") == history
+    bench.remove(book)
+    assert bench.history("ann")[:-1] == history
 
 
 def test_the_blind_grade_and_the_counts_follow_the_ledger(bench):
@@ -65,34 +63,34 @@ def test_the_blind_grade_and_the_counts_follow_the_ledger(bench):
     assert now() == ("5", "2", 1, 1)
 
 
+def test_a_grade_is_not_blind_once_the_essay_has_been_left_to_the_scorer(bench):
+    bench.add("a.csv", sample_class(2, 0))
+    bench.mark("s0", "2")
+    bench.mark("s0", place="review", action="clear")
+    bench.mark("s0", "4")
+    assert (bench.grades()[0], bench.essay("s0").marks.blind_grades) == ("4", ())
+
+
+def test_undoing_goes_back_through_several_essays(bench):
+    bench.add("a.csv", sample_class(2, 0))
+    for essay, grade in (("s0", "2"), ("s1", "3"), ("s0", "4")):
+        bench.mark(essay, grade)
+    before, seen = bench.essay("s0").id, []
+    while before:
+        [stored] = [stored for stored in bench.essays if stored.id == before]
+        before = bench.post(f"essays/{stored.id}/undo", version=stored.version)["before"]
+        seen.append(bench.grades())
+    assert seen == [["2", "3"], ["2", None], [None, None]]
+
+
 def test_an_entry_goes_only_with_its_submission(bench):
     upload = bench.add("a.csv", sample_class(2, 2))
     for change in ("UPDATE ledger SET comment = 'Other'", "DELETE FROM ledger"):
         with pytest.raises(sqlite3.IntegrityError, match="only added to"):
             run_sql(bench.store, change)
-    remove_upload(bench.store, bench.id, upload.id, graded=2)
+    bench.remove(upload)
     for name in ("ledger", "students", "texts", "submission_files"):
         assert run_sql(bench.store, f"SELECT * FROM {name}") == []
-
-
-def test_the_ledger_keeps_what_each_finishing_issued(bench):
-    bench.add("a.csv", sample_class(12, 10))
-    bench.learn()
-    drafted = bench.lines[11].standing.written["Grade"]
-    bench.finish("all")
-    reopen(bench.store, bench.id)
-    bench.finish("none")
-    assert bench.lines[11].standing.grades == ()
-    reopen(bench.store, bench.id)
-    bench.mark("s11", "6", "review", comment="On appeal")
-    bench.finish("none")
-    issued = [entry for entry in bench.history("s11") if entry.action == "issue"]
-    assert told(issued) == [
-        ("issue", "scorer", drafted, False),
-        ("issue", "person", None, False),
-        ("issue", "person", "6", True),
-    ]
-    assert [entry.comment for entry in issued] == ["", "", "On appeal"]
 
 
 def test_a_submission_is_in_each_file_that_has_it(bench):
@@ -115,21 +113,5 @@ def test_the_latest_submission_with_text_counts_unless_another_was_chosen_since(
     assert bench.counting() == [True, True, False, False]
     later = send(THREE)
     assert bench.counting() == [False, True, False, False, True]
-    remove_upload(bench.store, bench.id, later.id, graded=0)
+    bench.remove(later)
     assert bench.counting() == [True, True, False, False]
-
-
-def test_the_class_table_and_the_downloads_give_the_same_grades(bench):
-    sheet = bench.add("a.csv", sample_class(14, 10))
-    bench.mark("s0", "6", "review")
-    bench.mark("s10", place="review", action="no_grade")
-    bench.mark("s11", action="no_grade")
-    bench.learn()
-    bench.finish("all")
-    grades = [line.standing.written.get("Grade", "") for line in bench.lines]
-    assert (grades[0], grades[10], all(grades[11:])) == ("6", "", True)
-    assert [row[2] for row in bench.filled(sheet)[1:]] == grades
-    work(bench.store, ["grades"])
-    with bench.store.download_path(bench.id, "grades").open("rb") as file:
-        rows = list(openpyxl.load_workbook(file).active.values)
-    assert [str(row[2] or "") for row in rows[1:]] == grades

@@ -8,7 +8,6 @@ import re
 import shutil
 import signal
 import sqlite3
-import zipfile
 from contextlib import closing
 from pathlib import Path
 
@@ -20,7 +19,6 @@ from aes_lightning.errors import Notes
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.reader import read_essays
 from aes_lightning.io.input_file import InputFile
-from aes_lightning.workbench.grading import reopen
 from aes_lightning.workbench.ledger import as_written
 from aes_lightning.workbench.store import DATABASE, Store, migrations
 from tests.io.making import zip_file
@@ -78,10 +76,15 @@ def test_version_1_shows_what_it_showed_and_the_work_goes_on(old):
     with old.opened():
         bench = Bench(old, 1)
         assert shown(bench) == read_json(STORED / "lines.json")
-        assert bench.filled(bench.uploads[0]) == read_json(STORED / "filled.json")
-        work(old, ["pages"])
-        assert len(zipfile.ZipFile(old.download_path(1, "pages")).namelist()) == 14
-        reopen(old, 1)
+        work(old, ["screen"])
+        # Version 1 did not say who gave each further trait.
+        header, *rows = ([*row[:5], *row[6:]] for row in bench.filled(bench.uploads[0]))
+        header[4] = header[4].removesuffix(" (Grade)")
+        assert [header, *rows] == read_json(STORED / "filled.json")
+        # Its scorer was unproven, but what it issued stands.
+        assert not bench.assignment.is_proven
+        assert (len(bench.on_pages()), bench.on_pages()["s12"]) == (13, "F")
+        bench.reopen()
         bench.mark("s12", "A", "review")
         assert bench.learn().graded == 12
 
@@ -176,11 +179,9 @@ def marks_1(origin=None, grade=None, blind=None, comment="", is_checked=0):
 )
 def test_the_migration_keeps_all_marks_and_those_that_undo_restores(two_assignments, before, now):
     def as_version_1(stored):
-        marks, decision = stored.marks, stored.marks.decision
-        place = decision and ("review" if decision.saw_scorer else "blind")
-        origin = "file" if decision and decision.source == "file" else place
+        marks, origin = stored.marks, test_stored.origin_of(stored.marks)
         grades = stored.written.get("Grade"), as_written(marks.blind_grades).get("Grade")
-        return marks_1(origin, *grades, marks.comment, marks.is_checked)
+        return marks_1(origin, *grades, marks.comment, test_stored.is_read(marks))
 
     for name, value in (now | {"before": before}).items():
         cell = json.dumps(value) if isinstance(value, dict) else value

@@ -20,22 +20,29 @@ from tests.running import read_json, read_rows
 STORED = Path(__file__).parents[1] / "stored/workbench-1-two-assignments"
 
 
+def origin_of(marks):
+    """Say, as version 1 did, where the teacher's decision on an essay was made."""
+    decision = marks.decision
+    if marks.grades and (decision is None or marks.is_skipped):
+        return "file"
+    return decision and ("review" if decision.saw_scorer else "blind")
+
+
+def is_read(marks):
+    marking = marks.last_marking
+    return marking is not None and marking.saw_scorer and marking.action != "clear"
+
+
 def shown(folder, *, goes_on=False):
     """Open a workbench and describe its assignments, in the plain values of `expected.json`.
 
     With `goes_on`, first finish Essay 1 again, and in Essay 2 undo a grade and add the late file.
     """
-    from aes_lightning.workbench.grading import reopen
     from aes_lightning.workbench.ledger import as_written
     from aes_lightning.workbench.standing_grade import scorers_grades
     from aes_lightning.workbench.store import Store
     from aes_lightning.workbench.uploads import add_upload
     from tests.workbench.bench import Bench, work
-
-    def origin_of(decision):
-        if decision.source == "file":
-            return "file"
-        return "review" if decision.saw_scorer else "blind"
 
     def of_result(result, assignment):
         ends = [end for end in (result.low, result.high) if end is not None]
@@ -58,10 +65,10 @@ def shown(folder, *, goes_on=False):
             "code": marks.code,
             "teachers_grade": stored.written or None,
             "blind_grade": as_written(marks.blind_grades) or None,
-            "origin": marks.decision and origin_of(marks.decision),
+            "origin": origin_of(marks),
             "comment": marks.comment,
-            "is_read": marks.is_checked,
-            "can_undo": stored.can_undo,
+            "is_read": is_read(marks),
+            "can_undo": marks.last_marking is not None,
             "scorers_result": stored.result and of_result(stored.result, assignment),
             "final_grade": standing.written,
             "graded_by": standing.graded_by,
@@ -89,7 +96,7 @@ def shown(folder, *, goes_on=False):
     with Store(folder).opened() as store:
         first, second = Bench(store, 1), Bench(store, 2)
         if goes_on:
-            reopen(store, first.id)
+            first.reopen()
             first.finish("all")
             work(store, ["grades", "sheet", "pages", "report", "scorer"])
             second.undo("s1")
@@ -139,23 +146,30 @@ def test_it_shows_what_it_showed_each_time_it_is_opened(folder, expected):
         assert_same(shown(folder), expected["as_stored"])
 
 
-def take_smiths_row(assignments):
-    """Remove and give the gradebook's row for the student whom the download calls Bob Smith."""
-    rows = assignments["Essay 1"]["downloads"]["gradebook"]
-    return rows.pop([row[0] for row in rows].index("Smith, Robert"))
-
-
 def test_the_work_goes_on(folder, expected):
     found, after = shown(folder, goes_on=True), expected["after_going_on"]
-    # Version 1 left his row blank, which was a fault. The next test says what it should hold.
-    for assignments in (found, after):
-        take_smiths_row(assignments)
+    essays, downloads = after["Essay 1"]["essays"], after["Essay 1"]["downloads"]
+
+    # What follows is all that version 1 did otherwise. It left empty the teacher's empty traits.
+    downloads["grades"][0][4:5] = ["Graded by (Grade)", "Graded by (Ideas)"]
+    for essay, row in zip(essays, downloads["grades"][1:], strict=True):
+        row.insert(5, row[4])
+        if list(essay["final_grade"]) == ["Grade"]:
+            essay["final_grade"]["Ideas"] = essay["scorers_result"]["grade"]["Ideas"]
+            row[3], row[5] = int(essay["final_grade"]["Ideas"]), "scorer"
+    # It gave Canvas columns that Canvas does not know, and missed that Bob is Robert.
+    header, maximum, *rows = downloads["gradebook"] = [row[:5] for row in downloads["gradebook"]]
+    assert (header[4], maximum[4], rows[1][0]) == ("Essay 1 (4401)", "6.00", "Smith, Robert")
+    rows[1][4] = "4"
+    # It knew students only by their files' names, and gave two pages for two submissions.
+    names = {row[1]: " ".join(reversed(row[0].split(", "))) for row in rows} | {"7002": "Bob Smith"}
+    for row in downloads["grades"][1:]:
+        row[1] = names[row[0]]
+    counting = [names[essay["id"]] for essay in essays if not essay["is_superseded"]]
+    downloads["pages"] = [
+        f"{n:03}-{'-'.join(name.split())}.html" for n, name in enumerate(counting, 1)
+    ]
     assert_same(found, after)
-
-
-def test_finishing_again_fills_the_row_of_a_student_with_two_names(folder):
-    row = take_smiths_row(shown(folder, goes_on=True))
-    assert row[4:] == ["4", "teacher", "Good work, Bob."]
 
 
 def test_the_uploaded_files_are_kept(folder):

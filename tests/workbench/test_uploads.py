@@ -4,11 +4,9 @@ import pytest
 
 from aes_lightning import InputError
 from aes_lightning.workbench import setup
-from aes_lightning.workbench.assignments import change_setup
 from aes_lightning.workbench.grading import choose_submission
 from aes_lightning.workbench.records import ConflictError
-from aes_lightning.workbench.setup import Setup
-from aes_lightning.workbench.uploads import add_upload, remove_upload
+from aes_lightning.workbench.uploads import add_upload
 from tests.io.making import EXPORTS, zip_file
 from tests.tables import INPUTS
 from tests.workbench.bench import ROWS, Bench, sample_class, table, work
@@ -37,7 +35,7 @@ def test_the_whole_download_again_brings_only_what_is_new(bench):
     assert bench.counting() == [True, False, True, True]
     assert bench.grades() == [None, "3", None, None]
     assert bench.reasons() == {"7002": ["Second submission"]}
-    remove_upload(bench.store, bench.id, again.id, graded=0)
+    bench.remove(again)
     assert bench.counting() == [True, True]
 
 
@@ -98,9 +96,6 @@ def test_only_the_preview_that_was_seen_is_added_and_only_once(bench):
     for _ in range(2):
         add_upload(bench.store, bench.id, upload.id, upload.version)
     assert len(bench.essays) == 2
-    bench.mark("1", "2")
-    with pytest.raises(ConflictError, match="graded since"):
-        remove_upload(bench.store, bench.id, upload.id, graded=1)
 
 
 def test_a_gradebook_gives_its_grades_and_gets_the_others(bench):
@@ -116,12 +111,12 @@ def test_a_gradebook_gives_its_grades_and_gets_the_others(bench):
     choose_submission(bench.store, bench.id, bench.essays[2].id)
     bench.finish("none")
     assert [row[3:] for row in bench.filled(book)] == [
-        ["Essays (44)", "Graded by", "Teacher's comment"],
-        ["6", "", ""],
-        ["5", "teacher", ""],
-        ["", "", ""],
-        ["3", "teacher", "Better, on reflection"],
-        ["", "", ""],
+        ["Essays (44)"],
+        ["6"],
+        ["5"],
+        [""],
+        ["3"],
+        [""],
     ]
 
 
@@ -138,16 +133,7 @@ def test_grades_that_were_not_taken_are_replaced_and_never_called_the_teachers(b
     sheet = bench.add("a.csv", graded("1 / 6", "1 / 6"), takes_grades=False)
     bench.mark("0", "4")
     bench.finish("none")
-    assert [row[2:] for row in bench.filled(sheet)[1:]] == [["4", "teacher"], ["1 / 6", ""]]
-
-
-def test_a_column_is_not_filled_once_the_scale_has_outgrown_it(bench):
-    sheet = bench.add("a.csv", table(["essay", "Grade (out of 6)"], [ONE, "3"], [TWO, ""]))
-    wider = Setup(name="Essays", criteria=[{"name": "Grade", "high": 10}])
-    change_setup(bench.store, bench.id, wider, 1)
-    bench.finish("none")
-    with pytest.raises(InputError, match="has a maximum of 6"):
-        bench.filled(sheet)
+    assert [row[2:] for row in bench.filled(sheet)[1:]] == [["4", "teacher"], ["", ""]]
 
 
 def test_a_gradebook_that_comes_with_the_essays_waits_for_them(bench):
@@ -172,7 +158,7 @@ def test_other_formats_are_filled_as_csv(bench, name):
     bench.mark(bench.essays[1].essay.id, "6")
     bench.finish("none")
     assert [row[-2:] for row in bench.filled(upload)[:3]] == [
-        ["Grade", "Graded by"],
+        ["Grade", "Graded by (Grade)"],
         ["", ""],
         ["6", "teacher"],
     ]

@@ -1,7 +1,7 @@
 """The workbench's folder: one SQLite file, and beside it a folder for each assignment.
 
-All the SQL is in this package. `migrations.py` has the tables, `transaction.py` a method for each
-thing that is read or written, and `formats.py` the JSON in their cells.
+All the SQL is in this package. `migrations.py` has the tables, `formats.py` the JSON in their
+cells, and each other file the methods of a `Transaction` on one subject.
 """
 
 import shutil

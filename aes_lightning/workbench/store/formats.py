@@ -6,6 +6,7 @@ is stored. Changing a key takes a migration.
 
 import json
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from aes_lightning.core.essay import Essay, Grade, Origin
@@ -19,19 +20,22 @@ Json = dict[str, Any]
 # The keys whose values are stored as they are, in the field of the same name.
 _SETUP = ("name", "task", "pass_mark", "model", "language")
 _CRITERION = ("name", "low", "high", "step", "labels")
-_LEARNING = ("graded", "untaught", "from_earlier", "language", "language_notes", "estimate_of")
+_LEARNING = (
+    *("graded", "untaught", "from_earlier", "language", "language_notes"),
+    *("estimate_of", "pass_obstacle"),
+)
 _AGREEMENT = (
     *("essays", "judged_essays", "prompts", "unjudged_prompts", "pools_prompts"),
     *("qwk", "low", "high", "learning_curve", "gain_if_doubled", "length_qwk"),
 )
-_PICKS = ("sheet", "text", "id", "grades", "takes_grades", "says_who_graded")
+_PICKS = ("sheet", "text", "id", "grades", "takes_grades", "zeros", "says_who_graded")
 _OUTLINE = ("sheets", "columns")
 _PREVIEW = (
     *("kind", "problem", "notes", "warnings"),
-    *("count", "without_text", "graded", "first", "outcome"),
+    *("count", "without_text", "graded", "first", "zeros", "is_imported", "outcome"),
 )
 _ESSAY = ("id", "text", "prompt", "name", "notes")
-_ORIGIN = ("place", "row", "id_column", "is_unreadable", "is_guess", "spills")
+_ORIGIN = ("place", "row", "id_column", "is_unreadable", "is_guess", "spills", "serial")
 _TRAIT_RESULT = ("score", "raw", "low", "high", "label")
 
 
@@ -56,8 +60,8 @@ def dump_learning(learning: Learning) -> str:
 
 
 def load_learning(cell: str) -> Learning:
-    # A store of version 1 may have no language.
-    saved, estimate = {"language": None, "language_notes": []} | json.loads(cell), None
+    not_in_version_1: Json = {"language": None, "language_notes": [], "pass_obstacle": None}
+    saved, estimate = not_in_version_1 | json.loads(cell), None
     if figures := saved["agreement"]:
         estimate = Estimate(Agreement.from_json(figures), figures["same"], figures["near"])
     return Learning(**{key: saved[key] for key in _LEARNING}, estimate=estimate)
@@ -86,6 +90,7 @@ def load_preview(cell: str) -> Preview:
 def dump_essay(essay: Essay) -> str:
     grades = [[g.trait, g.value, g.source, g.written, g.place] for g in essay.grades]
     origin = _fields(essay.origin, _ORIGIN) | {"cells": cell_pairs(essay)}
+    origin["submitted"] = time_cell(essay.origin)
     return json.dumps(_fields(essay, _ESSAY) | {"grades": grades, "origin": origin})
 
 
@@ -96,8 +101,17 @@ def load_essay(cell: str) -> Essay:
         for trait, value, source, written, place in saved["grades"]
     )
     cells = cells_of(saved["origin"]["cells"], saved["text"])
-    origin = Origin(**saved["origin"] | {"cells": cells})
+    submitted = time_of(saved["origin"].get("submitted"))
+    origin = Origin(**saved["origin"] | {"cells": cells, "submitted": submitted})
     return Essay(**saved | {"grades": grades, "notes": tuple(saved["notes"]), "origin": origin})
+
+
+def time_cell(origin: Origin) -> str | None:
+    return origin.submitted.isoformat() if origin.submitted else None
+
+
+def time_of(cell: str | None) -> datetime | None:
+    return datetime.fromisoformat(cell) if cell else None
 
 
 def cell_pairs(essay: Essay) -> list[tuple[str, str | None]]:

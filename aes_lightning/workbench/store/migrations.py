@@ -112,7 +112,9 @@ CREATE TABLE students (
     assignment INTEGER NOT NULL REFERENCES assignments ON DELETE CASCADE,
     key TEXT NOT NULL,  -- Empty for the unknown writer of one essay.
     given_id TEXT NOT NULL,
-    name TEXT NOT NULL
+    name TEXT NOT NULL,
+    is_named INTEGER NOT NULL DEFAULT 0,  -- Whether the teacher gave those two.
+    listed_as TEXT NOT NULL DEFAULT ''  -- Their name in a gradebook.
 );
 CREATE TABLE submissions (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -130,9 +132,13 @@ CREATE TABLE submissions (
     turn TEXT NOT NULL,  -- Its place in the order of grading.
     chosen_over INTEGER NOT NULL DEFAULT 0,
     version INTEGER NOT NULL DEFAULT 0,
-    can_undo INTEGER NOT NULL DEFAULT 0,
     is_graded INTEGER NOT NULL DEFAULT 0,  -- These two follow from the ledger, and are here so
-    is_waiting INTEGER NOT NULL DEFAULT 1  -- that counting and the next essay need not read it.
+    is_waiting INTEGER NOT NULL DEFAULT 1,  -- that counting and the next essay need not read it.
+    is_joined INTEGER NOT NULL DEFAULT 0,  -- Whether the teacher said that it is this student's.
+    submitted TEXT,
+    serial INTEGER,
+    is_screened INTEGER,  -- NULL until it has been tried, and 0 if its language cannot be read.
+    concerns TEXT NOT NULL DEFAULT '[]'
 );
 CREATE TABLE texts (  -- What the lists of a class do without.
     submission INTEGER PRIMARY KEY REFERENCES submissions ON DELETE CASCADE,
@@ -146,7 +152,6 @@ CREATE TABLE submission_files (
     file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
     submission INTEGER NOT NULL REFERENCES submissions ON DELETE CASCADE,
     row INTEGER,  -- Where the file is a sheet.
-    is_first INTEGER NOT NULL,  -- Whether the submission first came with this file.
     PRIMARY KEY (file, submission)
 );
 CREATE TABLE ledger (
@@ -155,13 +160,16 @@ CREATE TABLE ledger (
     action TEXT NOT NULL,
     source TEXT NOT NULL,
     file INTEGER,  -- No foreign key, since the entry stays when its file is removed.
+    file_name TEXT NOT NULL DEFAULT '',
     made_at TEXT,
     saw_scorer INTEGER NOT NULL,
     grades TEXT NOT NULL,  -- As they are written, so that B stays B when the scale gains a letter.
+    sources TEXT NOT NULL DEFAULT '{}',  -- Of the traits whose source is not the entry's.
     comment TEXT NOT NULL,
-    finish INTEGER,  -- These three are for an `issue`. This says which finishing it was.
-    unread TEXT NOT NULL DEFAULT '[]',
-    is_superseded INTEGER NOT NULL DEFAULT 0
+    seen TEXT NOT NULL DEFAULT '[]',
+    unread TEXT NOT NULL DEFAULT '[]',  -- These two are for an `issue`.
+    is_superseded INTEGER NOT NULL DEFAULT 0,
+    mapping TEXT NOT NULL DEFAULT '[]'  -- For a `rescale`.
 );
 CREATE TRIGGER ledger_is_never_changed BEFORE UPDATE ON ledger
 BEGIN SELECT raise(ABORT, 'The ledger is only added to.'); END;
@@ -195,7 +203,9 @@ CREATE TABLE staged (
 CREATE INDEX students_of_assignments ON students (assignment);
 CREATE INDEX submissions_of_assignments ON submissions (assignment);
 CREATE INDEX submissions_in_turn
-    ON submissions (assignment, is_waiting, turn, characters, is_graded);
+    ON submissions (assignment, is_waiting, turn, characters, is_graded, is_screened);
+CREATE INDEX submissions_to_screen ON submissions (assignment) WHERE is_screened IS NULL;
+CREATE INDEX submissions_of_concern ON submissions (assignment) WHERE concerns != '[]';
 CREATE INDEX submissions_of_students ON submissions (student);
 CREATE INDEX files_of_submissions ON submission_files (submission);
 CREATE INDEX ledger_of_submissions ON ledger (submission);
@@ -206,6 +216,10 @@ CREATE INDEX staged_of_files ON staged (file);
 _SET_ASIDE_1 = """
 ALTER TABLE uploads RENAME TO files;
 ALTER TABLE files RENAME COLUMN choices TO picks;
+ALTER TABLE files ADD COLUMN is_matched INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE assignments ADD COLUMN unlearned INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE assignments ADD COLUMN edition INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE assignments ADD COLUMN changes TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE downloads RENAME COLUMN upload TO file;
 ALTER TABLE texts RENAME TO texts_1;
 ALTER TABLE copies RENAME TO copies_1;
@@ -213,24 +227,30 @@ ALTER TABLE staged RENAME TO staged_1;
 DROP INDEX copies_of_others;
 """
 
-# A student takes the id of their first essay, and a submission keeps its essay's.
+# A student takes the id of their first essay, and a submission keeps its essay's. The language
+# model's screen runs when essays are prepared, so that is done again. Gradebooks are matched again
+# for their students' names.
 _COPY_1_TO_2 = """
 INSERT INTO sqlite_sequence SELECT 'submissions', seq FROM sqlite_sequence WHERE name = 'essays';
 CREATE TEMP VIEW essays_1 AS
     SELECT *, min(id) OVER alike AS first, max(id) OVER alike AS latest FROM essays
     WINDOW alike AS (PARTITION BY assignment, student, iif(student = '', id, 0));
-INSERT INTO students SELECT id, assignment, student, given_id, name FROM essays_1 WHERE id = first;
+INSERT INTO students
+    SELECT id, assignment, student, given_id, name, 0, '' FROM essays_1 WHERE id = first;
 INSERT INTO submissions
     SELECT id, assignment, first, 'all', given_id, name, notes, characters, is_unreadable,
         doubt LIKE 'The student sent%', doubt LIKE 'Its row has%', text_hash, turn,
         iif(is_superseded OR first = latest OR id = latest AND characters, 0, latest),
-        version, before NOTNULL, grade NOTNULL, origin IS NULL AND code = ''
+        version, grade NOTNULL, origin IS NULL AND code = '', 0, NULL, NULL,
+        iif(characters, NULL, 1), '[]'
     FROM essays_1;
 DROP VIEW essays_1;
-INSERT INTO submission_files
-    SELECT sheet_rows.upload, essay, number, sheet_rows.upload = essays.upload
-    FROM sheet_rows JOIN essays ON essay = id;
-INSERT OR IGNORE INTO submission_files SELECT upload, id, NULL, 1 FROM essays;
+INSERT INTO submission_files SELECT upload, essay, number FROM sheet_rows;
+INSERT OR IGNORE INTO submission_files SELECT upload, id, NULL FROM essays;
+UPDATE assignments SET prepared = -1
+    WHERE json_extract(setup, '$.model') = 'hybrid' AND fallback IS NULL;
+UPDATE files SET is_matched = state != 'added'
+    WHERE json_extract(preview, '$.kind') = 'gradebook';
 INSERT INTO copies SELECT essay, other, words FROM copies_1;
 """
 
@@ -281,13 +301,17 @@ def _to_version_2(conn: sqlite3.Connection) -> None:
         criteria = json.loads(assignment["setup"])["criteria"]
         labels = {criterion["name"]: criterion["labels"] for criterion in criteria}
         query = "SELECT * FROM files WHERE assignment = ?"
-        for file in conn.execute(query, [assignment["id"]]).fetchall():
+        files = conn.execute(query, [assignment["id"]]).fetchall()
+        with_grades = [file for file in files if "taken from it" in (file["preview"] or "")]
+        for file in files:
             _move_texts(conn, file)
             _move_staged(conn, file, labels)
         query = "SELECT * FROM essays WHERE assignment = ? ORDER BY id"
         for essay in conn.execute(query, [assignment["id"]]).fetchall():
-            for entry in _entries(essay, criteria[0]["name"], assignment["finishes"]):
-                _insert(conn, "ledger", {"submission": essay["id"]} | entry)
+            for entry in _entries(essay, criteria[0]["name"]):
+                grades = entry["grades"]
+                entry["grades"] = {trait: grades[trait] for trait in labels if trait in grades}
+                _insert(conn, "ledger", _whole_entry(conn, essay, entry, with_grades))
             if essay["result"]:
                 result = _result(json.loads(essay["result"]), labels)
                 _insert(conn, "results", {"submission": essay["id"]} | result)
@@ -360,7 +384,7 @@ def _origin(cells: dict[str, str], given_id: str | None, preview: _Json) -> _Jso
     }
 
 
-def _entries(essay: sqlite3.Row, main: str, finishes: int) -> Iterator[_Json]:
+def _entries(essay: sqlite3.Row, main: str) -> Iterator[_Json]:
     """Give entries that add up to an essay's marks, and whose last undoes to the earlier ones."""
     if essay["code"]:
         yield _entry("code", "file", {main: essay["code"]}, "", saw_scorer=False)
@@ -369,6 +393,8 @@ def _entries(essay: sqlite3.Row, main: str, finishes: int) -> Iterator[_Json]:
     first = json.loads(essay["before"]) if essay["before"] else marks
     if first["is_checked"] and first["blind_grade"]:
         yield _entry("grade", _source(first), first["blind_grade"], "", saw_scorer=False)
+    if first["origin"] == "file" and first["comment"] and not first["is_checked"]:
+        yield _entry("skip", "person", {}, first["comment"], saw_scorer=False)
     if first["origin"] or first["comment"]:
         yield _last_entry(first)
     if essay["before"]:
@@ -378,10 +404,48 @@ def _entries(essay: sqlite3.Row, main: str, finishes: int) -> Iterator[_Json]:
         source = {"scorer": "scorer", "teacher": _source(marks), "": "person"}[final["graded_by"]]
         saw_scorer = final["graded_by"] == "teacher" and marks["origin"] == "review"
         yield _entry("issue", source, final["grade"], marks["comment"], saw_scorer) | {
-            "finish": finishes,
             "unread": final["unread"],
             "is_superseded": essay["is_superseded"],
         }
+
+
+def _whole_entry(
+    conn: sqlite3.Connection, essay: sqlite3.Row, entry: _Json, with_grades: list[sqlite3.Row]
+) -> _Json:
+    """Add what version 1 did not keep: an entry's file if that is sure, or the reasons it saw.
+
+    `with_grades` are the files from which any grades were taken.
+    """
+    entry = entry | {"submission": essay["id"]}
+    if entry["action"] == "issue":
+        return entry
+    if entry["action"] == "code":
+        (name,) = conn.execute("SELECT name FROM files WHERE id = ?", [essay["upload"]]).fetchone()
+        return entry | {"file": essay["upload"], "file_name": name}
+    if entry["source"] == "file":
+        query = "SELECT file FROM submission_files WHERE submission = ?"
+        holding = {file for (file,) in conn.execute(query, [essay["id"]])}
+        likely = [
+            file
+            for file in with_grades
+            if file["id"] in holding or json.loads(file["preview"])["kind"] != "sheet"
+        ]
+        is_sure = len(likely) == 1
+        return (
+            entry | {"file": likely[0]["id"], "file_name": likely[0]["name"]} if is_sure else entry
+        )
+    if not entry["saw_scorer"] or entry["action"] == "clear":
+        return entry
+    query = """
+        SELECT 'copy:' || other FROM copies WHERE submission = :id
+        UNION SELECT 'copy:' || submission FROM copies WHERE other = :id
+        UNION SELECT 'submission:' || id FROM submissions
+            WHERE student = (SELECT student FROM submissions WHERE id = :id)
+    """
+    seen = ["file", f"code:{essay['code']}"]
+    seen += [key for (key,) in conn.execute(query, {"id": essay["id"]})]
+    seen += [f"flag:{flag}" for flag in json.loads(essay["result"] or "{}").get("flags", [])]
+    return entry | {"seen": seen}
 
 
 def _last_entry(marks: _Json) -> _Json:

@@ -7,6 +7,7 @@ import { turnTo } from "./live.js";
 const SETTLING_MS = 500;
 // After the shorter pause a key may start another grade, and after the longer it must.
 const [SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS] = [700, 2500];
+const LINE_PIXELS = 40;
 const isTyping = (element) => element.matches("textarea, input:not([type=radio])");
 const onKey = (signal, listener) => document.addEventListener("keydown", listener, { signal });
 const keyOf = (text) => text.toLowerCase().replace(",", ".").replaceAll(" ", "");
@@ -19,6 +20,11 @@ export function setUpMarking(form, signal) {
   const marked = () => ({
     grade: Object.fromEntries(traits.map((trait) => [trait.dataset.trait, fieldOf(trait)?.value ?? ""])),
     comment: form.elements.comment.value,
+  });
+  // These parts of the page may have been brought up to date since it was opened.
+  const shown = () => ({
+    seen: byId("reasons").dataset.seen.split(" ").filter(Boolean),
+    scorers: JSON.parse(byId("scored")?.dataset.scorers ?? "{}"),
   });
   // A draft keeps the version that it was made on, so it cannot pass over a change that it never saw.
   let version = Number(form.dataset.version);
@@ -47,7 +53,7 @@ export function setUpMarking(form, signal) {
     submit(
       form,
       async () => {
-        await post(`${address}/mark`, { version: onVersion, place, action, ...marked() });
+        await post(`${address}/mark`, { version: onVersion, place, action, ...marked(), ...shown() });
         drafts.drop(address);
         return then;
       },
@@ -96,10 +102,17 @@ export function setUpMarking(form, signal) {
   onKey(signal, (event) => {
     const { key, target } = event;
     const withControl = event.ctrlKey || event.metaKey;
-    if (event.isComposing || event.altKey) return;
+    if (event.isComposing || event.altKey || target.closest("#whose")) return;
+    // On a radio button the browser would move to the next grade.
+    if (key.startsWith("Arrow") && target.matches("#marking [type=radio]")) {
+      event.preventDefault();
+      scrollBy(0, { ArrowDown: LINE_PIXELS, ArrowUp: -LINE_PIXELS }[key] ?? 0);
+    }
     if (key === "Enter" && (withControl || !target.matches("textarea, a, button, summary"))) {
       event.preventDefault();
       if (!event.repeat) buttons[0].click();
+    } else if (["Backspace", "Delete"].includes(key) && target.matches("#marking [type=radio]")) {
+      target.closest("[data-trait]").querySelector(".none input")?.click();
     } else if (key.length === 1 && key !== " " && !withControl && !isTyping(target) && type(key)) {
       event.preventDefault();
     }
@@ -113,10 +126,10 @@ export function setUpUndo(form, signal) {
   const version = Number(form.dataset.version);
   form.addEventListener("submit", () =>
     submit(form, async () => {
-      await post(`${address}/undo`, { version });
+      const { before } = await post(`${address}/undo`, { version });
       // What was undone is left in the form, to be mended or saved again.
       drafts.set(address, { version: version + 1, ...JSON.parse(form.dataset.marked) });
-      return then;
+      return before ? `${then}?after=${before}` : then;
     }),
   );
   onKey(signal, (event) => {

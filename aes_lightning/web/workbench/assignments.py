@@ -1,0 +1,119 @@
+"""The list of assignments, and each one's settings."""
+
+from typing import Any
+
+from fastapi import APIRouter
+from fastapi.responses import Response
+from pydantic import BaseModel
+
+from aes_lightning.intake.grades import LADDERS
+from aes_lightning.web.workbench.visit import Visit
+from aes_lightning.workbench.assignments import add_sample, change_setup, create_assignment
+from aes_lightning.workbench.rescaling import MappingNeededError
+from aes_lightning.workbench.setup import Criterion, Setup
+
+router = APIRouter()
+
+_BLANK_SETUP = Setup(name="", criteria=[Criterion(name="Grade")])
+_LADDERS = {
+    title: next(ladder for ladder in LADDERS if ladder[0] == lowest and other in ladder)
+    for title, lowest, other in (
+        ("Letters, F to A", "F", "A"),
+        ("Letters with + and -", "F", "A+"),
+        ("CEFR levels", "A1", "C2"),
+    )
+}
+
+
+class SetupForm(BaseModel):
+    setup: Setup
+    version: int = 0
+    start_from: int | None = None
+    was: list[str] | None = None
+    """Each trait's name before this change, or the empty text for a new one."""
+    answers: dict[str, dict[str, str]] | None = None
+
+
+@router.get("/")
+def home(visit: Visit) -> Response:
+    with visit.store.reading() as db:
+        listed = [(a, db.counts(a.id), len(db.unread_concerns(a))) for a in db.assignments()]
+    return visit.page("home", assignments=listed, folder=visit.store.folder)
+
+
+@router.get("/new")
+def new(visit: Visit, start_from: int | None = None) -> Response:
+    with visit.store.reading() as db:
+        earlier = [assignment for assignment in db.assignments() if assignment.learning]
+    chosen = next((assignment for assignment in earlier if assignment.id == start_from), None)
+    setup = _BLANK_SETUP if chosen is None else chosen.setup.model_copy(update={"name": ""})
+    return visit.page("new", setup=setup, earlier=earlier, chosen=chosen, ladders=_LADDERS)
+
+
+@router.post("/new")
+def create(visit: Visit, form: SetupForm) -> Any:
+    return visit.go(f"/a/{create_assignment(visit.store, form.setup, form.start_from)}/essays")
+
+
+@router.post("/sample")
+def sample(visit: Visit) -> Any:
+    return visit.go(f"/a/{add_sample(visit.store)}/grade")
+
+
+@router.get("/a/{number}")
+def current_step(visit: Visit, number: int) -> Response:
+    with visit.store.reading() as db:
+        assignment, counts = db.assignment(number), db.counts(number)
+    step = "review" if assignment.learning else "grade" if counts.essays else "essays"
+    return visit.redirect(f"/a/{number}/{'finish' if assignment.finished else step}")
+
+
+@router.get("/a/{number}/settings")
+def settings(visit: Visit, number: int) -> Response:
+    with visit.store.reading() as db:
+        return visit.page("settings", **visit.frame(db, number), ladders=_LADDERS)
+
+
+@router.post("/a/{number}/settings")
+def change(visit: Visit, number: int, form: SetupForm) -> Any:
+    try:
+        change_setup(visit.store, number, form.setup, form.version, form.was, form.answers)
+    except MappingNeededError as needed:
+        return {"questions": [question._asdict() for question in needed.questions]}
+    visit.scheduler.interrupt(number)
+    visit.scheduler.retry(number)
+    return visit.go(f"/a/{number}/essays")
+
+
+@router.post("/a/{number}/pause")
+def pause(visit: Visit, number: int) -> Any:
+    with visit.store.writing() as db:
+        db.set_paused(db.assignment(number), True)
+    visit.scheduler.interrupt(number)
+    return {}
+
+
+@router.post("/a/{number}/resume")
+def resume(visit: Visit, number: int) -> Any:
+    with visit.store.writing() as db:
+        db.set_paused(db.assignment(number), False)
+    visit.scheduler.retry(number)
+    return {}
+
+
+@router.post("/a/{number}/learn")
+def learn_now(visit: Visit, number: int) -> Any:
+    """Have the scorer learn from the grades that it has put off."""
+    with visit.store.writing() as db:
+        db.assignment(number).check_unfinished()
+        db.note_change(number)
+    return {}
+
+
+@router.post("/a/{number}/delete")
+def delete(visit: Visit, number: int) -> Any:
+    with visit.store.writing() as db:
+        db.delete_assignment(number)
+    visit.scheduler.interrupt(number)
+    visit.store.erase_deleted()
+    return visit.go("/")

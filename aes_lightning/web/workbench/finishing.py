@@ -1,0 +1,70 @@
+"""The last step: issuing the grades, and the downloads."""
+
+from typing import Any, Literal
+
+from fastapi import APIRouter
+from fastapi.responses import FileResponse, Response
+from pydantic import BaseModel
+
+from aes_lightning.web.workbench.visit import UPLOAD_LIMITS, Visit, standalone
+from aes_lightning.workbench.downloads import downloads_of
+from aes_lightning.workbench.finishing import digest_of, finish, outcomes_of, reopen
+from aes_lightning.workbench.records import GoneError
+from aes_lightning.workbench.review import lines_of
+from aes_lightning.workbench.standing_grade import Filling
+
+router = APIRouter()
+
+
+class FinishForm(BaseModel):
+    filling: Filling = "safe"
+    digest: str
+
+
+@router.get("/a/{number}/finish")
+def summary(visit: Visit, number: int) -> Response:
+    with visit.store.reading() as db:
+        frame = visit.frame(db, number)
+        lines = lines_of(db, frame["assignment"])
+        uploads, made = db.uploads(number), db.downloads(number)
+        offered = downloads_of(db, frame["assignment"])
+    return visit.page(
+        "finish",
+        **frame,
+        uploads=uploads,
+        most=UPLOAD_LIMITS,
+        outcomes=outcomes_of(frame["assignment"], lines),
+        unread=sum(bool(line.unread) for line in lines),
+        drafts=sum(line.standing.graded_by == "draft" for line in lines),
+        digest=digest_of(lines),
+        downloads=[(task, made.get((task.kind, task.subject))) for task in offered],
+    )
+
+
+@router.post("/a/{number}/finish")
+def issue_grades(visit: Visit, number: int, form: FinishForm) -> Any:
+    finish(visit.store, number, form.filling, form.digest)
+    return visit.go(f"/a/{number}/finish")
+
+
+@router.post("/a/{number}/reopen")
+def open_again(visit: Visit, number: int, step: Literal["essays", "review"] = "review") -> Any:
+    reopen(visit.store, number)
+    visit.scheduler.interrupt(number)
+    return visit.go(f"/a/{number}/{step}")
+
+
+@router.get("/a/{number}/downloads/{kind}/{upload}")
+def download(visit: Visit, number: int, kind: str, upload: int) -> Response:
+    with visit.store.reading() as db:
+        if (made := db.downloads(number).get((kind, upload))) is None:
+            raise GoneError("That file is not ready, or the assignment has been reopened.")
+        if kind == "pages" and db.counts(number).to_screen:
+            raise GoneError("The essays are being screened for concerns. Try again in a moment.")
+    path = visit.store.download_path(number, kind, upload)
+    return FileResponse(path, filename=made.name, media_type="application/octet-stream")
+
+
+@router.get("/a/{number}/report")
+def report(visit: Visit, number: int) -> Response:
+    return standalone(visit.store.download_path(number, "report"))

@@ -1,0 +1,69 @@
+"""The second step: grading one essay at a time, with no name and no score in sight."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body
+from fastapi.responses import Response
+
+from aes_lightning.intake.names import without_name
+from aes_lightning.text.prose import find_prose
+from aes_lightning.web.workbench.visit import Number, Visit
+from aes_lightning.workbench.concerns import mark_read, marked_paragraphs
+from aes_lightning.workbench.grading import Marking, save_marking, undo_marking
+from aes_lightning.workbench.records import concern_key
+from aes_lightning.workbench.review import lines_of
+
+router = APIRouter()
+
+
+@router.get("/a/{number}/grade")
+def next_essay(visit: Visit, number: int, after: int | None = None) -> Response:
+    with visit.store.reading() as db:
+        essay = db.next_to_grade(number)
+        if essay is None or db.assignment(number).finished:
+            return visit.page("nothing_to_grade", **visit.frame(db, number, after))
+    return visit.redirect(f"/a/{number}/grade/{essay}", after)
+
+
+@router.get("/a/{number}/grade/{essay}")
+def grade(visit: Visit, number: int, essay: int, after: int | None = None) -> Response:
+    with visit.store.reading() as db:
+        frame = visit.frame(db, number, after)
+        assignment = frame["assignment"]
+        stored = db.essay(assignment, essay)
+        # Only a finished assignment shows a grade here that may not be the teacher's.
+        lines = lines_of(db, assignment) if assignment.finished else []
+    prose = find_prose(stored.essay.text)
+    text, *concerns = (
+        without_name(part, stored.essay, stored.known_as) for part in (prose.text, *stored.concerns)
+    )
+    return visit.page(
+        "grade",
+        **frame,
+        stored=stored,
+        standing=next((line.standing for line in lines if line.stored.id == essay), None),
+        paragraphs=list(marked_paragraphs(text, concerns)),
+        words=len(text.split()),
+        concerns=concerns,
+        keys=list(map(concern_key, stored.concerns)),
+        set_aside=prose.set_aside,
+    )
+
+
+@router.post("/a/{number}/essays/{essay}/mark")
+def mark(visit: Visit, number: int, essay: int, marking: Marking) -> Any:
+    return {"version": save_marking(visit.store, number, essay, marking)}
+
+
+@router.post("/a/{number}/essays/{essay}/undo")
+def undo(visit: Visit, number: int, essay: int, version: Number) -> Any:
+    """Undo a marking, and name the one before it, which the next page offers to undo in turn."""
+    undo_marking(visit.store, number, essay, version)
+    with visit.store.reading() as db:
+        return {"before": db.last_marked(number)}
+
+
+@router.post("/a/{number}/essays/{essay}/read")
+def read(visit: Visit, number: int, essay: int, seen: Annotated[str, Body(embed=True)]) -> Any:
+    mark_read(visit.store, number, essay, seen.split())
+    return {}

@@ -1,0 +1,85 @@
+"""What every route is given, and the kinds of answer that it makes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import Body, Depends, Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from aes_lightning.io.limits import MAX_FILE_MB
+from aes_lightning.web.server import TEMPLATES
+from aes_lightning.workbench.agreement import scorer_notes, verdict_of
+from aes_lightning.workbench.records import GoneError
+from aes_lightning.workbench.scheduler import Scheduler
+from aes_lightning.workbench.setup import MAX_ESSAYS
+from aes_lightning.workbench.store import Store
+from aes_lightning.workbench.store.transaction import Transaction
+
+# A standalone page has its styles and pictures inside it, and may run nothing.
+_STANDALONE_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors 'none'"
+)
+
+Number = Annotated[int, Body(embed=True)]
+UPLOAD_LIMITS = {"megabytes": MAX_FILE_MB, "essays": MAX_ESSAYS}
+
+
+@dataclass(frozen=True)
+class _Visit:
+    store: Store
+    scheduler: Scheduler
+    root: str
+    change_token: str
+    """The token from before anything was read, so that a page never passes for newer than it is."""
+
+    def frame(self, db: Transaction, number: int, after: int | None = None) -> dict[str, Any]:
+        """Gather what all of an assignment's pages show: its steps, its scorer and the work.
+
+        `after` is the essay that was saved last, which the page confirms from the store.
+        """
+        assignment, counts = db.assignment(number), db.counts(number)
+        return {
+            "assignment": assignment,
+            "concerned": db.essays(assignment, db.unread_concerns(assignment), brief=True),
+            "setup": assignment.setup,
+            "here": f"{self.root}/a/{number}",
+            "counts": counts,
+            "verdict": verdict_of(assignment, counts),
+            "scorer_notes": scorer_notes(assignment),
+            "activities": self.scheduler.activities(number),
+            "saved": next(iter(db.essays(assignment, [after], brief=True)), None)
+            if after
+            else None,
+        }
+
+    def page(self, name: str, status: int = 200, /, **facts: Any) -> HTMLResponse:
+        template = TEMPLATES.get_template(f"workbench/{name}.html")
+        html = template.render(root=self.root, change_token=self.change_token, **facts)
+        return HTMLResponse(html, status)
+
+    def redirect(self, path: str, after: int | None = None) -> RedirectResponse:
+        query = f"?after={after}" if after else ""
+        return RedirectResponse(f"{self.root}{path}{query}", 303)
+
+    def go(self, path: str) -> dict[str, str]:
+        """Answer an action with the page to open next."""
+        return {"go": f"{self.root}{path}"}
+
+
+async def visit_of(request: Request) -> _Visit:
+    store, scheduler = request.app.state.store, request.app.state.scheduler
+    return _Visit(store, scheduler, request.scope["root_path"], scheduler.change_token)
+
+
+Visit = Annotated[_Visit, Depends(visit_of)]
+
+
+def standalone(path: Path) -> HTMLResponse:
+    """Show a page that was made to be a file by itself, such as the report."""
+    headers = {"Content-Security-Policy": _STANDALONE_POLICY}
+    try:
+        return HTMLResponse(path.read_bytes(), headers=headers)
+    except FileNotFoundError:
+        raise GoneError("That page has not been made yet, or is being made again.") from None

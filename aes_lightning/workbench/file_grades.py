@@ -1,0 +1,132 @@
+"""The grades and codes of a file: which are taken into the ledger, and their leaving with it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from aes_lightning.core.essay import Essay, Grade
+from aes_lightning.intake.grades import is_code, is_ungraded
+from aes_lightning.workbench.ledger import Entry, Grades, as_written, in_force, merged, replay
+from aes_lightning.workbench.records import Assignment, StoredEssay, Upload
+from aes_lightning.workbench.setup import Setup
+from aes_lightning.workbench.store.transaction import Transaction
+
+_LONGEST_CODE = 40
+
+
+class Taking(NamedTuple):
+    """What a file adds to the ledger."""
+
+    entries: list[tuple[int, Entry]]
+    returned: int
+    """How many students have in it a grade that was issued from here, which is not taken."""
+    overruled: int
+    """How many of its grades differ from one given by hand, which stays."""
+
+
+def grades_to_take(
+    db: Transaction,
+    assignment: Assignment,
+    upload: Upload,
+    rows: Mapping[int, Essay],
+    *,
+    is_gradebook: bool,
+    only_late: bool = False,
+) -> Taking:
+    """Make the entries for a file's rows, which are by the ids of their submissions.
+
+    `only_late` is for a gradebook that was added before: only students new to it get its grades.
+    """
+    setup, ledger = assignment.setup, db.ledger(assignment)
+    essays = {stored.id: stored for stored in db.essays(assignment, brief=True)}
+    by_student = defaultdict(list)
+    for stored in essays.values():
+        by_student[stored.student].append(stored)
+    entries, returned, overruled = [], 0, 0
+    for stored in (essays[essay] for essay in rows if essay in essays):
+        theirs, entry = by_student[stored.student], Entry("grade", "file", file=upload.id)
+        entry = entry._replace(file_name=upload.name, saw_scorer=stored.marks.saw_scorer)
+        histories = [ledger.get(other.id, []) for other in theirs]
+        # Version 1 has no times. What it took from its files, or passed over, stays as it is.
+        if only_late and any(
+            e.made_at is None and e.source != "person" for h in histories for e in h
+        ):
+            continue
+        if code := _code_in(rows[stored.id], stored, setup):
+            # A gradebook excuses the student, whichever essay they send.
+            coded = [
+                s for s in (theirs if is_gradebook else [stored]) if upload.id not in s.marks.files
+            ]
+            entries += [(s.id, entry._replace(action="code", grades=(code,))) for s in coded]
+        elif not (only_late and any(upload.id in other.marks.files for other in theirs)):
+            given = _grades_in(rows[stored.id], setup)
+            ours = _issued_from_here(stored, histories)
+            grades = tuple(grade for grade in given if (grade.trait, grade.written) not in ours)
+            if grades:
+                entries.append((stored.id, entry._replace(grades=grades)))
+            if len(grades) < len(given):
+                returned += 1
+            by_hand = as_written(g for g in stored.marks.grades if g.source == "person")
+            if any(by_hand.get(grade.trait, grade.written) != grade.written for grade in grades):
+                overruled += 1
+    return Taking(entries, returned, overruled)
+
+
+def withdrawals(
+    essays: Iterable[StoredEssay], uploads: Sequence[Upload]
+) -> Iterator[tuple[int, Entry]]:
+    """Make the entries that take these files' grades and codes away from these essays."""
+    for stored in essays:
+        for upload in uploads:
+            if upload.id in stored.marks.files:
+                yield stored.id, Entry("withdraw", "file", file=upload.id, file_name=upload.name)
+
+
+def count_moved(
+    db: Transaction, assignment: Assignment, entries: Sequence[tuple[int, Entry]]
+) -> int:
+    """Count the essays whose grade, other than the scorer's of the moment, these would change."""
+    traits, ledger = assignment.setup.rubric.names, db.ledger(assignment, [e for e, _ in entries])
+
+    def settled(history: Sequence[Entry]) -> dict[str, str]:
+        marks = replay(history, traits)
+        return {} if marks.code else as_written(merged(traits, marks.kept, marks.grades))
+
+    histories = ((ledger.get(essay, []), entry) for essay, entry in entries)
+    return sum(settled(history) != settled([*history, entry]) for history, entry in histories)
+
+
+def _grades_in(row: Essay, setup: Setup) -> Grades:
+    """Give a row's grades as their scales spell them."""
+    return tuple(
+        replace(grade, written=trait.written(grade.value))
+        for trait in setup.rubric.traits
+        for grade in row.grades
+        if grade.trait == trait.name and grade.value is not None
+    )
+
+
+def _code_in(row: Essay, stored: StoredEssay, setup: Setup) -> Grade | None:
+    """Find a word such as `ABS` in place of the main grade. A slip counts where there is none."""
+    main = next((grade for grade in row.grades if grade.trait == setup.main.name), None)
+    if main is None or main.value is not None or is_ungraded(main):
+        return None
+    if (stored.is_graded or stored.marks.kept) and not is_code(setup.main, main.written):
+        return None
+    return replace(main, written=main.written[:_LONGEST_CODE])
+
+
+def _issued_from_here(
+    stored: StoredEssay, histories: Sequence[Sequence[Entry]]
+) -> set[tuple[str, str]]:
+    """List the traits and grades that a platform's export may only be giving back for a student.
+
+    A grade that came from a file, and that nothing has replaced, is the teacher's in any file.
+    """
+    issues = [e for h in histories for e in (*h, *in_force(h)) if e.action == "issue"]
+    issued = {(grade.trait, grade.written) for entry in issues for grade in entry.grades}
+    last = stored.marks.issued.grades if stored.marks.issued else ()
+    from_files = as_written(grade for grade in last if grade.source == "file")
+    from_files |= as_written(grade for grade in stored.marks.grades if grade.source == "file")
+    return issued - from_files.items()

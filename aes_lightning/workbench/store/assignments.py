@@ -1,0 +1,96 @@
+"""The store's assignments, and the downloads that have been made of them."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from typing import Any
+
+from aes_lightning.workbench.records import Assignment, Change, Download, GoneError, Task
+from aes_lightning.workbench.setup import Setup
+from aes_lightning.workbench.store import formats
+from aes_lightning.workbench.store.queries import Queries
+
+
+class Assignments(Queries):
+    def assignments(self) -> list[Assignment]:
+        """List the assignments, newest first."""
+        rows = self._conn.execute("SELECT * FROM assignments ORDER BY id DESC")
+        return list(map(_assignment_of, rows))
+
+    def assignment(self, assignment: int) -> Assignment:
+        row = self._conn.execute("SELECT * FROM assignments WHERE id = ?", [assignment]).fetchone()
+        if row is None:
+            raise GoneError("There is no such assignment. It may have been deleted.")
+        return _assignment_of(row)
+
+    def add_assignment(self, setup: Setup, earlier: str | None) -> int:
+        return self._insert("assignments", setup=formats.dump_setup(setup), earlier=earlier)
+
+    def delete_assignment(self, assignment: int) -> None:
+        """Delete its rows. `Store.erase_deleted` removes its files, once no task writes them."""
+        self._conn.execute("DELETE FROM assignments WHERE id = ?", [assignment])
+
+    def save_setup(self, assignment: int, setup: Setup) -> None:
+        """Save new settings, after which the pretrained model is tried again."""
+        self._conn.execute(
+            "UPDATE assignments SET setup = ?, setup_version = setup_version + 1, fallback = NULL "
+            "WHERE id = ?",
+            [formats.dump_setup(setup), assignment],
+        )
+
+    def set_paused(self, assignment: Assignment, is_paused: bool) -> None:
+        self._update("assignments", assignment.id, is_paused=is_paused)
+
+    def note_change(self, assignment: int, *, of_essays: bool = False) -> None:
+        """Mark the scores as out of date, and with `of_essays` the vectors and copies too."""
+        self._conn.execute(
+            "UPDATE assignments SET revision = revision + 1, essays_revision = essays_revision + ? "
+            "WHERE id = ?",
+            [of_essays, assignment],
+        )
+
+    def put_off_learning(self, assignment: int) -> None:
+        """Count a grade that the scorer is to learn from at its next fit."""
+        query = "UPDATE assignments SET unlearned = unlearned + 1 WHERE id = ?"
+        self._conn.execute(query, [assignment])
+
+    def finish(self, assignment: int, changes: Sequence[Change]) -> None:
+        self._conn.execute(
+            "UPDATE assignments SET finished = date('now', 'localtime'), finishes = finishes + 1, "
+            "changes = ? WHERE id = ?",
+            [json.dumps(changes), assignment],
+        )
+
+    def reopen(self, assignment: int) -> None:
+        self._update("assignments", assignment, finished=None, changes="[]")
+        self.forget_downloads(assignment)
+
+    def downloads(self, assignment: int) -> dict[tuple[str, int], Download]:
+        """Give the downloads that have been made, by their kind and upload."""
+        query = "SELECT kind, file, name, notes FROM downloads WHERE assignment = ?"
+        return {
+            (kind, upload): Download(name, json.loads(notes))
+            for kind, upload, name, notes in self._rows(query, [assignment])
+        }
+
+    def save_download(self, task: Task, download: Download) -> None:
+        notes = json.dumps(download.notes, sort_keys=True)
+        row = [task.assignment, task.kind, task.subject, download.name, notes]
+        self._conn.execute("INSERT OR REPLACE INTO downloads VALUES (?, ?, ?, ?, ?)", row)
+
+    def forget_downloads(self, assignment: int) -> None:
+        """Have the downloads made anew, even those that are being made now."""
+        query = "UPDATE assignments SET edition = edition + 1 WHERE id = ?"
+        self._conn.execute(query, [assignment])
+        self._conn.execute("DELETE FROM downloads WHERE assignment = ?", [assignment])
+
+
+def _assignment_of(row: sqlite3.Row) -> Assignment:
+    """Read a row of `assignments`, which has a column for each field."""
+    cells: dict[str, Any] = dict(row) | {
+        "setup": formats.load_setup(row["setup"]),
+        "learning": row["learning"] and formats.load_learning(row["learning"]),
+        "changes": [Change(*change) for change in json.loads(row["changes"])],
+        "is_paused": bool(row["is_paused"]),
+    }
+    return Assignment(**cells)
