@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from aes_lightning.errors import Choice, ChoiceError
-from aes_lightning.intake.columns import grade_columns, score_column
+from aes_lightning.intake.columns import grade_columns, is_maximum, score_column
 from aes_lightning.intake.grade_column import without_maximum
 from aes_lightning.io.platforms import matches
 from aes_lightning.io.rows import Table, distinct_names
@@ -43,17 +43,18 @@ def assignment_column(
 
 def only_grade_column(table: Table, taken: Collection[int | None]) -> int:
     """Find the only column that can be meant, where no assignment is named."""
-    others = [column for column in range(len(table.columns)) if column not in taken]
+    columns = range(len(table.columns))
+    others = [*taken, *(column for column in columns if is_maximum(table, column))]
     if table.export.is_imported:
-        items = [column for column in others if table.export.title_of(table.columns[column])]
+        items = [c for c in columns if c not in taken and table.export.title_of(table.columns[c])]
         only = items[0] if len(items) == 1 else _platforms_column(table)
-        taken = [column for column in range(len(table.columns)) if column != only]
-    column = score_column(table, taken)
+        others = [column for column in columns if column != only]
+    column = score_column(table, others)
     if column is not None:
         is_total = not _TOTAL_WORDS.isdisjoint(_words(table.columns[column]))
-        if not (is_total and grade_columns(table, [*taken, column])):
+        if not (is_total and grade_columns(table, [*others, column])):
             return column
-    raise which_column(table, set(range(len(table.columns))) - set(others))
+    raise which_column(table, taken)
 
 
 def column_titled(table: Table, title: str, taken: Collection[int | None]) -> int | None:

@@ -112,7 +112,8 @@ def test_moodles_scale_is_never_the_essays():
 
 def test_training_takes_a_gradebooks_only_item_and_never_a_total(tmp_path):
     essays = typed(tmp_path, "Username,essay\njavery,Some words.\n")
-    for text in (BLACKBOARD, BRIGHTSPACE):
+    teams = "First Name,Last Name,Email Address,Essay 1 (a),Points,Feedback\nJo,A,javery@x.org,4,6,"
+    for text in (BLACKBOARD, BRIGHTSPACE, teams):
         assert read(essays, grades=typed(tmp_path, text, "b.csv")).traits[0].startswith("Essay 1 ")
     totalled = typed(tmp_path, "Username,Essay 1,Essay 2,Total\njavery,3,4,7\n", "b.csv")
     for book in (totalled, GRADEBOOKS / "moodle-course-export.csv"):
