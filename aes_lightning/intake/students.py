@@ -3,12 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from aes_lightning.core.essay import Essay, Origin
+from aes_lightning.core.essay import Essay
 from aes_lightning.intake.columns import name_columns
 from aes_lightning.intake.names import (
     DASH,
@@ -25,7 +24,7 @@ from aes_lightning.intake.submissions import is_submission, sender, sent_by
 from aes_lightning.io.platforms import NOTHING, matches
 from aes_lightning.io.platforms.downloads import DOWNLOADS, Download
 from aes_lightning.io.platforms.tables import ID_PREFIX, export_of
-from aes_lightning.io.rows import Row, RowCells, Table, distinct_names
+from aes_lightning.io.rows import RowCells, Table, distinct_names
 from aes_lightning.text.phrases import listed, name_key
 
 _ID_COLUMN = re.compile(
@@ -191,36 +190,6 @@ def real_names(essays: Sequence[Essay], book: Table, rows: Mapping[int, int]) ->
         if is_anonymous(essays[index].name)
         or len(essays[index].name.split()) == 1 < len(names[row].split())
     }
-
-
-def with_students(essays: Sequence[Essay], known: Mapping[str, tuple[str, str]]) -> list[Essay]:
-    """Give each essay its student's key, or none if its file does not say whose it is.
-
-    `known` has the id and name of each student so far, by their key. Late work may spell one of
-    them otherwise than the class's download did, and then still gets their key.
-    """
-    keys = list(map(_student_key, essays))
-    strangers = [index for index, key in enumerate(keys) if key and key not in known]
-    if absent := sorted(known.keys() - set(keys)):
-        rows = [Row(number, list(known[key])) for number, key in enumerate(absent)]
-        late = [_as_its_platform_named_it(essays[index]) for index in strangers]
-        for index, row in match_students(late, Table("", "row", ["id", "name"], rows)).rows.items():
-            keys[strangers[index]] = absent[row]
-    return [replace(essay, student=key) for essay, key in zip(essays, keys, strict=True)]
-
-
-def _student_key(essay: Essay) -> str:
-    """Join an essay's id and name. A bare number that we gave to its row is no id."""
-    is_numbered = essay.origin.row is not None and essay.origin.id_column is None
-    given_id = "" if is_numbered and essay.id.removeprefix("#").isdigit() else essay.id
-    return f"{name_key(given_id)}|{name_key(essay.name)}" if given_id or essay.name else ""
-
-
-def _as_its_platform_named_it(essay: Essay) -> Essay:
-    """Read the student out of a lone file's name, which is too little to pass for a download."""
-    if not essay.origin.cells and (sent := sender(essay.id)) and sent.id:
-        return Essay(sent.id, "", name=sent.name, origin=Origin(cells={"id": sent.id}))
-    return essay
 
 
 def rows_by_cells(essays: Sequence[Essay], roster: Roster) -> list[Found]:
