@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri, stdtrit
 
 from aes_lightning.core.rubric import ScoreScale, Trait
 from aes_lightning.errors import InputError
@@ -157,10 +158,13 @@ class Intervals:
         human: NDArray[np.float64],
         coverage: float,
         missed: NDArray[np.bool_] | None = None,
+        *,
+        cross_validated: bool = False,
     ) -> Self:
         """Set the margins by `[essays, traits]` scores that were not learned. NaN is no score.
 
-        `missed` scores count as the furthest.
+        `missed` scores count as the furthest. `cross_validated` errors are not the final model's
+        own, so their rank promises nothing, and a margin allows for how few they are.
         """
         # The least margin that would hold each human score. From `raw` it has no ties, which on a
         # short scale would widen every interval by a whole step.
@@ -172,8 +176,11 @@ class Intervals:
         for column in needed.clip(min=0).T:
             known = np.sort(column[~np.isnan(column)])
             rank = math.ceil(round((len(known) + 1) * coverage, 6))
-            enough = len(known) >= essays_needed(coverage)
-            margins.append(float(known[max(rank, 1) - 1]) if enough else None)
+            if len(known) < essays_needed(coverage):
+                margins.append(None)
+                continue
+            widening = _students_widening(len(known), coverage) if cross_validated else 1
+            margins.append(widening * float(known[max(rank, 1) - 1]))
         return cls(coverage, margins)
 
     def around(
@@ -184,6 +191,12 @@ class Intervals:
             (None, None) if margin is None else _bounds(score, raw, margin, trait.scale)
             for score, raw, margin, trait in zip(scores, raws, self.margins, traits, strict=True)
         ]
+
+
+def _students_widening(essays: int, coverage: float) -> float:
+    """Give how much wider Student's prediction interval is than the normal's: 5% for 30 essays."""
+    tail = (1 + coverage) / 2
+    return float(stdtrit(essays - 1, tail) / ndtri(tail)) * math.sqrt(1 + 1 / essays)
 
 
 def _bounds(score: float, raw: float, margin: float, scale: ScoreScale) -> tuple[float, float]:

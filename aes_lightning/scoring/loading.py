@@ -98,6 +98,7 @@ def _build(content: dict, weights: bytes) -> Scorer:
         {int(key): flags for key, flags in description.flagged.items()},
         norms=description.norms,
         language=description.language,
+        held_out_by=description.held_out_by,
     )
     _check_soundness(scorer)
     return scorer

@@ -4,9 +4,9 @@
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +34,7 @@ _Rows = NDArray[np.intp]
 class HeldOutBy:
     """What the test needs to know of a scorer's held-out predictions, and they do not show."""
 
-    validation: Literal["holdout", "cv", "unseen_prompt"]
+    is_for_unseen_prompt: bool
     unrelated: int | None = None
     """Under cross-validation: the judged essays, with duplicates or one student's as one."""
 
@@ -57,12 +57,18 @@ def why_unproven(scorer: "AnyScorer", prompts: Iterable[str | None] | None = Non
 
     A model that learned several prompts is judged on them together, as `train` judges it.
     """
-    causes = [
-        f"For prompt {listed(member.prompts)}: {cause}" if scorer.needs_prompt else cause
-        for member in members_for(scorer, prompts)
-        if (cause := _why_unproven(member))
-    ]
-    return " ".join(causes) or None
+    return " ".join(_causes(scorer, prompts, _why_unproven)) or None
+
+
+def why_undecided(
+    scorer: "AnyScorer", pass_mark: float | str, prompts: Iterable[str | None] | None = None
+) -> list[str]:
+    """Say why every decision is `review`, once for each member of which that is so."""
+    return _causes(scorer, prompts, lambda member: member.pass_rule(pass_mark).obstacle)
+
+
+def of_prompts(prompts: Iterable[str], sentences: str) -> str:
+    return f"For prompt {listed(prompts)}: {sentences}"
 
 
 def members_for(scorer: "AnyScorer", prompts: Iterable[str | None] | None) -> list["Scorer"]:
@@ -75,6 +81,23 @@ def members_for(scorer: "AnyScorer", prompts: Iterable[str | None] | None) -> li
         return list(scorer.members)
     wanted = {name_key(prompt) for prompt in prompts if prompt is not None}
     return [member for member in scorer.members if wanted & set(map(name_key, member.prompts))]
+
+
+def held_out_by(
+    scorer: "Scorer", groups: _Rows | None, *, is_for_unseen_prompt: bool
+) -> HeldOutBy | None:
+    """Give what a new scorer must record for the test, or None if its other parts show it all.
+
+    `groups` number the sets of related essays, if they were cross-validated.
+    """
+    unrelated = None
+    if groups is not None:
+        rows = _of_main_trait(scorer)
+        judged = groups[np.concatenate(judged_sets(rows.column("human"), rows.column("prompt")))]
+        if (count := len(set(judged))) < len(judged):
+            unrelated = count
+    found = HeldOutBy(is_for_unseen_prompt, unrelated)
+    return None if found == _inferred_held_out_by(scorer) else found
 
 
 def judged_sets(human: Floats, prompts: NDArray) -> list[_Rows]:
@@ -109,14 +132,27 @@ def estimate_qwk(
     return QwkEstimate(value, min(low, value), max(high, value))
 
 
+def _causes(
+    scorer: "AnyScorer",
+    prompts: Iterable[str | None] | None,
+    cause_of: Callable[["Scorer"], str | None],
+) -> list[str]:
+    return [
+        of_prompts(member.prompts, cause) if scorer.needs_prompt else cause
+        for member in members_for(scorer, prompts)
+        if (cause := cause_of(member))
+    ]
+
+
 def _why_unproven(scorer: "Scorer") -> str | None:
     if scorer.predictions is None:
         return None  # Formats 1 and 2 kept nothing to judge by.
-    of_main = scorer.predictions.where(trait=scorer.traits[0].name)
-    held_out_by = _guess_held_out_by(scorer, of_main)
-    if held_out_by.validation == "unseen_prompt":
+    how = scorer.held_out_by or _inferred_held_out_by(scorer)
+    if how.is_for_unseen_prompt:
         return "This scorer learned from other prompts' grades, and from none for its own prompt."
-    rows = Predictions(row for row in of_main if not math.isnan(row.human + row.score))
+    rows = Predictions(
+        row for row in _of_main_trait(scorer) if not math.isnan(row.human + row.score)
+    )
     if len(rows) < _FEWEST_JUDGED:
         return (
             f"This scorer was tested on only {counted(len(rows), 'graded essay')}, and it takes "
@@ -127,9 +163,7 @@ def _why_unproven(scorer: "Scorer") -> str | None:
         return "The essays that this scorer was tested on all have one grade, which shows nothing."
     sets = judged_sets(human, rows.column("prompt"))
     judged = sum(map(len, sets))
-    qwk, low, high = estimate_qwk(
-        human, rows.column("score"), sets, held_out_by.unrelated or judged
-    )
+    qwk, low, high = estimate_qwk(human, rows.column("score"), sets, how.unrelated or judged)
     if beats_chance(judged, qwk, low):
         return None
     return (
@@ -138,12 +172,13 @@ def _why_unproven(scorer: "Scorer") -> str | None:
     )
 
 
-def _guess_held_out_by(scorer: "Scorer", rows: Predictions) -> HeldOutBy:
-    """Tell how a scorer of format 3, which did not record it, was validated."""
-    if any(row.prompt in scorer.prompts for row in rows.where(split="dev")):
-        return HeldOutBy("holdout")
-    # Only grades for its own prompt give a scorer intervals or norms.
+def _of_main_trait(scorer: "Scorer") -> Predictions:
+    return Predictions(scorer.predictions or ()).where(trait=scorer.traits[0].name)
+
+
+def _inferred_held_out_by(scorer: "Scorer") -> HeldOutBy:
+    # Only grades for its own prompt give a scorer dev essays of that prompt, intervals or norms.
+    has_dev = any(row.prompt in scorer.prompts for row in _of_main_trait(scorer).where(split="dev"))
     learned = 0 if scorer.trained_on is None else len(scorer.trained_on)
-    if scorer.intervals or scorer.norms or learned < _FEWEST_WITH_INTERVALS:
-        return HeldOutBy("cv")
-    return HeldOutBy("unseen_prompt")
+    is_seen = has_dev or scorer.intervals or scorer.norms or learned < _FEWEST_WITH_INTERVALS
+    return HeldOutBy(is_for_unseen_prompt=not is_seen)

@@ -18,6 +18,7 @@ from aes_lightning.scoring.explanations import TraitNorms
 from aes_lightning.scoring.explanations.named_columns import NamedColumns, fit_norms
 from aes_lightning.scoring.flags.flagger import Flagger
 from aes_lightning.scoring.model import Network
+from aes_lightning.scoring.proof import held_out_by
 from aes_lightning.scoring.scorer import Scorer, predictions_of, result_of
 from aes_lightning.text.phrases import listed
 from aes_lightning.text.readings import Reader
@@ -48,7 +49,6 @@ def calibrate(
 
     if count := validated.calibrating:
         errors_of = Decoded(decoded.score[:count], decoded.raw[:count])
-        # Under cross-validation, a scale may have been inferred from just these essays.
         intervals = _fit_intervals(
             errors_of, validated.human[-count:], traits, recipe.coverage, recipe.protocol == "cv"
         )
@@ -74,7 +74,9 @@ def calibrate(
         ungraded = scorer.score([essay.text for essay in task.ungraded], prompts)
 
     predictions = _predictions(held_out._replace(flags=flags), decoded, traits, scorer.intervals)
-    return replace(scorer, predictions=predictions.anonymous()), predictions, ungraded
+    scorer = replace(scorer, predictions=predictions.anonymous())
+    how = held_out_by(scorer, validated.groups, is_for_unseen_prompt=task.unseen is not None)
+    return replace(scorer, held_out_by=how), predictions, ungraded
 
 
 def plain_predictions(outputs: Outputs, decoding: Decoding, traits: Sequence[Trait]) -> Predictions:
@@ -110,15 +112,15 @@ def _fit_decoder(decoding: Decoding, tuning: Tuning | None, traits: Sequence[Tra
 
 
 def _fit_intervals(
-    decoded: Decoded, human: Floats, traits: Sequence[Trait], coverage: float, set_the_scale: bool
+    decoded: Decoded, human: Floats, traits: Sequence[Trait], coverage: float, is_cv: bool
 ) -> Intervals | None:
     missed = np.zeros(human.shape, dtype=bool)
-    if set_the_scale:
-        # An essay that alone has the lowest or highest score would have been off the scale without
-        # itself, as some new essays will be.
+    if is_cv:
+        # The scale may have been inferred from just these essays. One that alone has the lowest or
+        # highest score would have been off the scale without itself, as some new essays will be.
         for ends in zip(*((trait.scale.low, trait.scale.high) for trait in traits), strict=True):
             missed |= (at_end := human == ends) & (at_end.sum(0) == 1)
-    intervals = Intervals.calibrate(decoded, human, coverage, missed)
+    intervals = Intervals.calibrate(decoded, human, coverage, missed, cross_validated=is_cv)
     pairs = zip(traits, intervals.margins, strict=True)
     if without := [trait.name for trait, margin in pairs if margin is None]:
         log.warning(

@@ -69,6 +69,8 @@ class Validated(NamedTuple):
     pretrained: Outputs | None = None
     curve: Mapping[float, Outputs] = {}
     """The main trait's outputs, by the share of each fold's training essays that was learned."""
+    groups: Rows | None = None
+    """Under cross-validation: the number of each graded essay's set of related ones."""
 
 
 def human_scores(essays: Sequence[Essay]) -> Floats:
@@ -193,6 +195,7 @@ class KFold:
             graded.pool,
             self.hashes,
             curve=curve | {1: held_out},
+            groups=graded.groups,
         )
 
     def _cross_validate(self, learner: FoldLearner, share: float = 1) -> Outputs:

@@ -49,14 +49,27 @@ def test_twenty_essays_get_the_figure_and_interval_that_train_gave(twenty, tmp_p
 
 def test_no_essay_is_decided_by_a_rule_that_saw_its_grade(twenty, tmp_path):
     rows = read_rows(twenty / "predictions.csv")
-    raw, human = (np.array([float(row[name]) for row in rows]) for name in ("raw", "human"))
+    raw, score, human = (np.array([float(r[n]) for r in rows]) for n in ("raw", "score", "human"))
     flagged = np.array([bool(row["flags"]) for row in rows])
     decisions = []
     for one in np.eye(20, dtype=bool):
         rule = PassRule.fit(raw[~one], human[~one], flagged[~one], ScoreScale(1, 6), 4, 0.2)
-        decisions.append(rule.decide(raw[one].item(), flagged[one].item())[1])
+        decisions.append(rule.decide(raw[one].item(), flagged[one].item(), score[one].item())[1])
     made = report(tmp_path, twenty, "--pass-mark", "b2", "--max-error", 0.2)
     assert made.figure("review") == decisions.count("review") < 20
+
+
+def test_the_report_says_why_grades_on_one_side_of_the_mark_decide_nothing(tmp_path):
+    rows = [[row["essay"], row["overall"]] for row in sample_rows()]
+    weak = [row for row in rows if int(row[1]) < 4][:30]
+    graded = save(tmp_path / "weak.csv", [["essay", "grade"], *weak])
+    verb("train", graded, "--model", "ridge", "--low", 1, "--high", 6, "-o", tmp_path / "run")
+    others = save(tmp_path / "others.csv", [["essay", "grade"], *rows[200:]])
+    for source in ([tmp_path / "run"], [others, "--scorer", tmp_path / "run", "--human", "grade"]):
+        made = report(tmp_path, *source, "--pass-mark", 4)
+        assert "Of the 30 graded essays that the scorer was tested on, none reaches" in made.text
+        assert "none reaches the pass mark" in made.printed
+        assert made.figure("review") == made.figure("n")
 
 
 def test_a_fit_in_memory_gives_the_page_of_its_run_folder(tmp_path):

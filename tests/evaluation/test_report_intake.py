@@ -44,7 +44,8 @@ def test_the_scorers_grades_in_a_filled_gradebook_are_no_persons(tmp_path):
 
 def test_a_persons_own_column_can_judge_the_scorers_in_a_filled_gradebook(tmp_path):
     marks = {"Graded by": ["teacher"] * 30 + ["scorer"] * 10}
-    made, _ = both(tmp_path, graded(SCORES, system=SCORES, **marks))
+    rows = graded(SCORES, system=SCORES, **marks)
+    made = report(tmp_path, save(tmp_path / "a.csv", rows), *COLUMNS)
     assert made.figure("n") == 40
 
 

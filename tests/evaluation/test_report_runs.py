@@ -127,7 +127,10 @@ def test_a_pass_mark_gives_the_scorers_own_decisions(run, tmp_path):
     made = report(tmp_path, run, "--pass-mark", 4, "--max-error", 0.2)
     rule = aes_lightning.load(run).pass_rule(4, 0.2)
     outcomes = [
-        (rule.decide(float(row["raw"]), bool(row["flags"]))[1], float(row["human"]) >= 4)
+        (
+            rule.decide(float(row["raw"]), bool(row["flags"]), float(row["score"]))[1],
+            float(row["human"]) >= 4,
+        )
         for row in scored(run, trait="overall")
     ]
     found = [

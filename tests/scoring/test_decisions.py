@@ -5,6 +5,7 @@ import pytest
 
 import aes_lightning
 from aes_lightning import InputError
+from aes_lightning.core.results import Result
 from aes_lightning.core.rubric import ScoreScale
 from aes_lightning.scoring.decisions import PassRule
 from tests.running import sample_rows
@@ -27,8 +28,9 @@ def outcomes(held_out, max_error, noise=0.6):
         )
         raw, human = drawn(rng, 1000, noise)
         chances = rule.p_pass(raw)
-        decided = np.minimum(chances, 1 - chances) <= rule.most_doubt
-        wrong = ((chances >= 0.5) != (human >= 4))[decided]
+        would_pass = SCALE.nearest(raw) >= 4
+        decided = np.where(would_pass, 1 - chances, chances) <= rule.most_doubt
+        wrong = (would_pass != (human >= 4))[decided]
         each.append([wrong.sum() / max(len(wrong), 1), 1 - decided.mean()])
     return np.mean(each, axis=0)
 
@@ -52,6 +54,69 @@ def test_the_chance_of_a_pass_is_calibrated():
     chances = rule.p_pass(raw)
     for band in (np.abs(chances - middle) < 0.1 for middle in (0.1, 0.3, 0.5, 0.7, 0.9)):
         assert (human[band] >= 4).mean() == pytest.approx(chances[band].mean(), abs=0.05)
+
+
+def test_thirty_grades_keep_the_error_over_all_decisions_together():
+    """A lucky sample decides the most essays, so its errors weigh the most."""
+    rng, wrong = np.random.default_rng(0), []
+    for _ in range(300):
+        rule = PassRule.fit(*drawn(rng, 30, noise=1), np.zeros(30, bool), SCALE, 4)
+        raw, human = drawn(rng, 500, noise=1)
+        chances = rule.p_pass(raw)
+        decided = np.minimum(chances, 1 - chances) <= rule.most_doubt
+        wrong += ((chances >= 0.5) != (human >= 4))[decided].tolist()
+    assert len(wrong) > 0.05 * 300 * 500
+    assert np.mean(wrong) <= 0.05
+
+
+@pytest.mark.parametrize(
+    ("human", "cause"),
+    [
+        ([2, 3] * 15, "none reaches the pass mark"),
+        ([2, 3] * 14 + [3, 4], "only one reaches the pass mark"),
+        ([4, 5] * 15, "none is below the pass mark"),
+        ([4, 5] * 14 + [3, 4], "only one is below the pass mark"),
+        ([2, 3] * 14 + [4, 4], None),
+    ],
+)
+def test_nothing_is_decided_without_grades_on_both_sides_of_the_mark(human, cause):
+    human = np.array(human, float)
+    rule = PassRule.fit(human + np.linspace(-0.2, 0.2, 30), human, np.zeros(30, bool), SCALE, 4)
+    results = [rule.apply(Result(score, score)) for score in (1.0, 6.0)]
+    if cause is None:
+        assert rule.obstacle is None
+        assert [result.decision for result in results] == ["fail", "pass"]
+    else:
+        assert cause in rule.obstacle
+        assert [(r.p_pass, r.decision) for r in results] == [(None, "review")] * 2
+
+
+def test_the_thirty_weakest_of_a_class_decide_nobody():
+    scores = np.array(SCORES[:150], float)
+    weakest = np.argsort(scores, kind="stable")[:30]
+    essays, mark = [ESSAYS[n] for n in weakest], scores[weakest].max() + 1
+    scorer = aes_lightning.fit(essays, scores[weakest], overrides=["dataset.scale={low:1,high:6}"])
+    results = scorer.score(ESSAYS[:150], pass_mark=mark)
+    assert {(result.p_pass, result.decision) for result in results} == {(None, "review")}
+    assert "Grade some stronger essays" in scorer.pass_rule(mark).obstacle
+
+
+def test_neither_the_chance_nor_the_decision_goes_against_the_grade_shown():
+    letters, rng, went_against = ScoreScale(0, 4), np.random.default_rng(0), 0
+    for _ in range(40):
+        # Most get a C or better, and the scorer is weak, so even its F is likelier than not a pass.
+        raw = rng.normal(2.7, 1, 30).clip(0, 4)
+        human = letters.nearest(2 + 0.25 * raw + rng.normal(0, 1, 30))
+        rule = PassRule.fit(raw, human, np.zeros(30, bool), letters, 2, 0.3)
+        if rule.obstacle:
+            continue
+        went_against += rule.p_pass(0) > 0.5
+        # The last two are as under `argmax`, where a score need not be the nearest to `raw`.
+        for score, raw in [*((s, s) for s in range(5)), (1, 4), (2, 0)]:
+            result = rule.apply(Result(score, raw))
+            assert (result.p_pass > 0.5) == (score >= 2)
+            assert result.decision in ("review", "pass" if score >= 2 else "fail")
+    assert went_against > 5
 
 
 @pytest.fixture(scope="module")

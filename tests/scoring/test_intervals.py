@@ -61,6 +61,24 @@ def test_they_cover_new_essays_as_promised_and_no_more(scale, off):
     assert np.mean(covered) == pytest.approx(0.9, abs=0.015)
 
 
+@pytest.mark.parametrize(("essays", "wider"), [(30, 1.05), (100, 1.014), (2000, 1.001)])
+def test_few_cross_validated_errors_give_a_wider_margin(essays, wider):
+    errors = simulate(np.random.default_rng(0), SCALES[2], essays, 0)
+    plain, widened = (Intervals.calibrate(*errors, 0.9, cross_validated=cv) for cv in (False, True))
+    assert widened.margins[0] / plain.margins[0] == pytest.approx(wider, abs=0.001)
+
+
+def test_thirty_grades_with_no_stated_scale_hold_the_others():
+    rows, held = read_rows(SAMPLE_FILE), []
+    texts, scores = (np.array([row[name] for row in rows]) for name in ("essay", "overall"))
+    for seed in range(6):
+        graded, rest, _ = np.split(np.random.default_rng(seed).permutation(len(rows)), [30, 110])
+        scorer = aes_lightning.fit(texts[graded], scores[graded], model="length")
+        pairs = zip(scorer.score(texts[rest]), scores[rest], strict=True)
+        held += [result.low <= int(score) <= result.high for result, score in pairs]
+    assert 0.88 <= np.mean(held) < 0.98
+
+
 def test_a_run_has_intervals_for_each_trait_with_enough_scores(tmp_path, caplog):
     rows = read_rows(SAMPLE_FILE)
     lines = ["essay\toverall\tideas\tconventions"] + [

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,8 @@ from aes_lightning.evaluation.report.ratings import (
     percent,
 )
 from aes_lightning.metrics.agreement import Floats
-from aes_lightning.scoring.decisions import PassRule, passes
+from aes_lightning.scoring.decisions import PassRule, obstacle_of, passes
+from aes_lightning.scoring.proof import of_prompts
 from aes_lightning.text.phrases import counted, natural_order
 
 _MOST_FOLDS = 50
@@ -67,6 +68,7 @@ class PassFail(NamedTuple):
     groups: dict[str, dict[str, Counts]]
     """The counts by column and value, over all prompts. Several prompts are one more column."""
     curve: Curve | None
+    obstacles: Sequence[str]
 
 
 def with_decisions(
@@ -77,6 +79,7 @@ def with_decisions(
     `members` are the prompts of each model, which share one rule.
     """
     changed: dict[Section, Section] = {}
+    obstacles = []
     for prompts in members:
         if not (sections := [section for section in ratings.main if section.prompt in prompts]):
             continue
@@ -87,7 +90,12 @@ def with_decisions(
         ]
         decided = iter(_decided(sections, its_dev, mark))
         changed |= {s: replace(s, rows=list(islice(decided, len(s.rows)))) for s in sections}
-    return replace(ratings, sections=[changed.get(s, s) for s in ratings.sections], pass_mark=mark)
+        held_out = Predictions(its_dev or [row.prediction for s in sections for row in s.rows])
+        passed = passes(held_out.column("human"), mark.score_in(sections[0]), sections[0].scale)
+        if obstacle := obstacle_of(passed):
+            obstacles.append(obstacle if len(members) == 1 else of_prompts(prompts, obstacle))
+    sections = [changed.get(section, section) for section in ratings.sections]
+    return replace(ratings, sections=sections, pass_mark=mark, pass_obstacles=obstacles)
 
 
 def pass_fail(ratings: Ratings) -> PassFail | None:
@@ -103,7 +111,8 @@ def pass_fail(ratings: Ratings) -> PassFail | None:
             value: _total(counts_of(parts[value], mark) for parts in divided if value in parts)
             for value in sorted({value for parts in divided for value in parts}, key=natural_order)
         }
-    return PassFail(mark, _total(by_prompt.values()), groups, _curve(sections, mark))
+    everyone = _total(by_prompt.values())
+    return PassFail(mark, everyone, groups, _curve(sections, mark), ratings.pass_obstacles)
 
 
 def counts_of(section: Section, mark: PassMark) -> Counts:
@@ -131,8 +140,9 @@ def pass_statement(found: PassFail) -> Statement:
         f"({percent(wrong / counts.n)}) would get the wrong outcome: {counts.false_passes:,} would "
         f"pass that the raters fail, and {counts.false_fails:,} would fail that they pass."
     )
-    if mark.max_error is not None:
+    if mark.max_error is not None and (counts.decided or not found.obstacles):
         text += f" {_with_review(counts, mark.max_error)}"
+    text = " ".join([*found.obstacles, text])
     return Statement(f"With a pass mark of {label(mark.grade)}", text)
 
 
@@ -154,11 +164,14 @@ def _decided(sections: Sequence[Section], dev: Sequence[Prediction], mark: PassM
             rule_from(row.prediction for place, row in enumerate(rows) if place % folds != fold)
             for fold in range(folds)
         ]
-    answers = (
-        rules[place % len(rules)].decide(row.prediction.raw, bool(row.prediction.flags))
-        for place, row in enumerate(rows)
-    )
-    return [row._replace(p_pass=p, decision=d) for row, (p, d) in zip(rows, answers, strict=True)]
+    decided = []
+    for row, rule in zip(rows, cycle(rules)):
+        given = row.prediction
+        chance, decision = rule.decide(given.raw, bool(given.flags), given.score)
+        decided.append(
+            row._replace(p_pass=math.nan if chance is None else chance, decision=decision)
+        )
+    return decided
 
 
 def _total(parts: Iterable[Counts]) -> Counts:
@@ -169,10 +182,18 @@ def _curve(sections: Sequence[Section], mark: PassMark) -> Curve | None:
     rows = [row for section in sections for row in section.rows]
     if mark.max_error is None or len(rows) < 2 * _FEWEST_LEFT:
         return None
-    passed = np.concatenate([passes(s.scores.human, mark.score_in(s), s.scale) for s in sections])
+    passed, would_pass = np.hstack(
+        [
+            passes(np.stack([s.scores.human, s.scores.score]), mark.score_in(s), s.scale)
+            for s in sections
+        ]
+    )
     chance, is_flagged = np.array([(row.p_pass, bool(row.prediction.flags)) for row in rows]).T
+    if np.isnan(chance).all():
+        return None
+    # An essay with no chance sorts last, and so is read first.
     surest_first = np.lexsort((np.minimum(chance, 1 - chance), is_flagged))
-    wrong = np.cumsum(((chance >= 0.5) != passed)[surest_first])
+    wrong = np.cumsum((would_pass != passed)[surest_first])
     fewest = max(_FEWEST_LEFT, len(rows) / 10)
     left = np.unique(np.linspace(fewest, len(rows), _CURVE_POINTS).astype(int))
     return Curve(1 - left / len(rows), wrong[left - 1] / left)

@@ -16,7 +16,7 @@ from aes_lightning.core.rubric import ScoreScale, Trait
 from aes_lightning.errors import InputError
 from aes_lightning.files import name_as_text
 from aes_lightning.metrics.agreement import Floats
-from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR, check_pass_mark
+from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR, check_pass_mark, read_pass_mark
 from aes_lightning.text.phrases import natural_order
 
 # Fewer essays than this get no verdict and no bootstrap interval.
@@ -145,7 +145,7 @@ class PassMark(NamedTuple):
     """The share of decisions that may be wrong. None where there are only scores to go by."""
 
     def score_in(self, section: Section) -> float:
-        score = section.trait.score_of(self.grade)
+        score = read_pass_mark(self.grade, section.trait)
         check_pass_mark(score, self.max_error or DEFAULT_MAX_ERROR, section.scale)
         return score
 
@@ -196,6 +196,8 @@ class Ratings:
     statements: Sequence[Statement] = ()
     rewards: Sequence[Rewards] = ()
     pass_mark: PassMark | None = None
+    pass_obstacles: Sequence[str] = ()
+    """Why the scorer, or each member that cannot decide, leaves every essay to a person."""
     coverage: float | None = None
     """The share of human scores that the intervals promise to hold."""
     intervals_saw_essays: bool = False

@@ -35,6 +35,7 @@ from aes_lightning.intake.outliers import OutlierFilter
 from aes_lightning.intake.scales import on_another_scale
 from aes_lightning.metrics import qwk
 from aes_lightning.scoring.loading import load_scorer
+from aes_lightning.scoring.proof import why_undecided
 from aes_lightning.scoring.saved import scorer_folder
 from aes_lightning.scoring.scorer import AnyScorer
 from aes_lightning.text.phrases import counted, listed, name_key, natural_order
@@ -81,6 +82,7 @@ def scorer_ratings(
         statements=statements,
         rewards=[rewarded for rewarded in rewards if rewarded.trait in traits],
         pass_mark=mark,
+        pass_obstacles=first.pass_obstacles(sections, mark),
         coverage=first.scorer.coverage,
         no_intervals="It had too few held-out essays to set them, or is of format 1.",
     )
@@ -112,6 +114,11 @@ class _Judged:
             is_apart = on_another_scale(human, np.clip(human, scale.low, scale.high), StatedScale())
             sections.append(replace(section, is_comparable=not is_apart))
         return sections
+
+    def pass_obstacles(self, sections: Sequence[Section], mark: PassMark | None) -> list[str]:
+        if mark is None or mark.max_error is None:
+            return []
+        return why_undecided(self.scorer, mark.grade, [section.prompt for section in sections])
 
     def _scored_on(self, prompt: str, rows: Sequence[Row], mark: PassMark | None) -> list[Row]:
         trait = self.trait(prompt)

@@ -55,7 +55,7 @@ class RatingsTable:
         self._layout = find_layout(table, names, needs_text=not system, needs_ids=False)
         if system:
             # Beside a column of the system's scores, `Graded by` may speak of that one.
-            self._layout = self._layout._replace(graded_by=None)
+            self._layout = self._layout._replace(graded_by=False)
         self._intake = spelt_alike(read_rows(table, names, self._layout))
         roles = ["human", "raw"] if system else ["human"]
         roles += [{"rater1": "first", "rater2": "second"}[rater] for rater in names.raters]
