@@ -118,8 +118,7 @@ def decisions(fitted: Fitted, human: NDArray, pass_mark: float) -> dict[str, flo
     raw, passed = np.array([r.raw_for_files for r in fitted.ungraded]), human >= pass_mark
     for max_error in MAX_ERRORS:
         rule = fitted.scorer.pass_rule(pass_mark, max_error)
-        pairs = zip(raw, fitted.ungraded, strict=True)
-        given = np.array([rule.decide(value, bool(result.flags))[1] for value, result in pairs])
+        given = np.array([rule.apply(result).decision for result in fitted.ungraded])
         decided = given != "review"
         figures |= {
             f"error_{max_error}": ((given == "pass") != passed)[decided].sum()
