@@ -71,6 +71,10 @@ Grades = Annotated[
 Labels = Annotated[
     str | None, typer.Option(metavar="LIST", help="The grades, lowest first, as in F,D,C,B,A.")
 ]
+Zeros = Annotated[
+    str | None,
+    typer.Option(metavar="scores|ungraded", help="What a quiz's 0 / 4 are, if it has several."),
+]
 Language = Annotated[
     str | None,
     typer.Option(metavar="CODE", help="The essays' language, such as de. By default, detected."),
@@ -97,7 +101,7 @@ def table_source(given: Mapping[str, Any]) -> "TableSource":
     path, *more_paths = given["files"]
     columns = ("text", "prompt", "student", "split", "rater1", "rater2")
     scale = {key: list(given[key]) for key in ("low", "high", "step") if given.get(key)}
-    keys = {key: given.get(key) for key in (*columns, "grades", "labels", "sheet")} | {
+    keys = {key: given.get(key) for key in (*columns, "grades", "labels", "zeros", "sheet")} | {
         "name": "table",
         "path": path,
         "more_paths": more_paths or None,

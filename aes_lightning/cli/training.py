@@ -22,6 +22,7 @@ def train(
     id_column: options.Id = None,
     grades: options.Grades = None,
     labels: options.Labels = None,
+    zeros: options.Zeros = None,
     model: Annotated[
         str, typer.Option(metavar="NAME", help="A preset. ridge is quicker, and needs no download.")
     ] = "hybrid",
@@ -64,6 +65,7 @@ def check(
     id_column: options.Id = None,
     grades: options.Grades = None,
     labels: options.Labels = None,
+    zeros: options.Zeros = None,
     prompt: options.Prompt = None,
     student: options.Student = None,
     split: options.Split = None,

@@ -20,7 +20,7 @@ from aes_lightning.training.splits import Split
 from aes_lightning.training.task import Task, make_task, warn_of_left_out, whole_task, with_ungraded
 
 # The keys of `dataset` that do not say where essays are, which the arguments do.
-_DATASET_KEYS = ("scale", "dev_fraction", "test_fraction", "split_seed")
+_DATASET_KEYS = ("scale", "zeros", "dev_fraction", "test_fraction", "split_seed")
 _OF_THE_COMMAND = ("logger", "split", "hydra")
 
 

@@ -29,6 +29,7 @@ from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.limits import MAX_CHARACTERS, MAX_WORDS, LimitError, check_essay_length
 from aes_lightning.io.rows import Row, Table, cell_text
 from aes_lightning.io.writing import csv_for_excel
+from aes_lightning.scoring.concerns import PROMISE
 from aes_lightning.scoring.explanations import Explanation
 from aes_lightning.scoring.flags.checks import REASONS
 from aes_lightning.scoring.marking import Extras, Marker
@@ -108,7 +109,10 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
         asked = marker.with_extras(Extras(pass_mark=body.pass_mark, max_error=body.max_error))
         results = _while_wanted(request, asked.results(essays, _AT_ONCE))
         explained = _while_wanted(request, asked.explanations(essays, 1)) if body.explain else []
-        return Scores(scores=_scores(essays, results, explained))
+        answer = Scores(scores=_scores(essays, results, explained))
+        if obstacles := asked.obstacles(essays):
+            answer.notes = obstacles
+        return answer
 
     @scoring_route("/score-file", openapi_extra={"requestBody": _FILE})
     def score_file(
@@ -136,11 +140,12 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
         results = _while_wanted(request, asked.results(essays, _AT_ONCE))
         explained = _while_wanted(request, asked.explanations(essays, 1)) if explain else []
         rows = list(map(asked.row, essays, results))
+        notes += unused_prompts(essays) if choices.prompt is None else []
         answer = FileScores(
             scores=_scores(essays, results, explained),
             prompts=[spelling.get(name_key(marker.prompt_of(essay) or "")) for essay in essays],
             names=[essay.name for essay in essays],
-            notes=notes + (unused_prompts(essays) if choices.prompt is None else []),
+            notes=notes + asked.obstacles(essays),
             doubts=[essay.origin.doubt for essay in essays],
             csv=csv_for_excel(asked.columns, rows),
         )
@@ -211,7 +216,9 @@ def _scores(
 
     def extras(result: Result) -> Any:
         decided = {"p_pass": result.p_pass, "decision": result.decision} if result.decision else {}
-        return decided | ({"notes": list(result.notes)} if result.notes else {})
+        lists = {"notes": list(result.notes), "concerns": list(result.concerns)}
+        unscreened = {} if result.screened else {"screened": False}
+        return decided | {name: items for name, items in lists.items() if items} | unscreened
 
     scores = [
         Score(
@@ -238,6 +245,7 @@ def about_scorer(scorer: AnyScorer) -> dict[str, Any]:
         "coverage": scorer.coverage,
         "language": scorer.language,
         "reasons": REASONS,
+        "promise": PROMISE,
         "mostMegabytes": MAX_BODY_MB,
     }
 

@@ -11,6 +11,8 @@ const traitsOf = (prompt) => new Map(about.traits).get(prompt) ?? about.traits[0
 const written = (score, trait) => trait.labels[Math.round((score - trait.low) / trait.step)] ?? `${score}`;
 const span = ({ low, high }, trait) => (low === null ? "" : `${written(low, trait)} to ${written(high, trait)}`);
 const reason = (flag) => about.reasons[flag] ?? flag;
+const hasConcern = (result) => result.flags.includes("concern");
+const otherFlags = (result) => result.flags.filter((flag) => flag !== "concern");
 const counted = (count, thing) => `${count.toLocaleString("en")} ${thing}${count === 1 ? "" : "s"}`;
 
 function flagName(flag) {
@@ -42,6 +44,24 @@ function flagList(flags) {
   return make("div", "notice warn flags", make("h3", "", "A person should read this essay"), make("ul", "", ...items));
 }
 
+/** Show the marked passages of the essays that have any. `who` names each essay, if there are several. */
+function concernList(scores, who = []) {
+  const items = scores.flatMap(({ concerns = [] }, index) =>
+    concerns.map((passage) => make("li", "", who[index] ? make("strong", "", make("bdi", "", who[index]), ": ") : null, make("mark", "", passage))),
+  );
+  if (!items.length) return null;
+  const essays = scores.length === 1 ? "this essay" : counted(scores.filter(hasConcern).length, "essay");
+  const parts = [make("p", "", "A passage may say that someone is at risk."), make("ul", "", ...items), make("p", "note", about.promise)];
+  return make("div", "notice bad flags concerns", make("h3", "", `Read ${essays} at once`), ...parts);
+}
+
+function unscreenedNotice(scores, who = []) {
+  const missed = scores.flatMap(({ screened }, index) => (screened === false ? [who[index]] : []));
+  if (!missed.length) return null;
+  const which = missed.length < scores.length ? missed.join(", ") : scores.length === 1 ? "this essay" : "all these essays";
+  return make("p", "notice unscreened", `Not screened for concerns, as the screen reads only English: ${which}.`);
+}
+
 function scoreCell(result, trait) {
   const outOf = trait.labels.length ? null : ` of ${trait.high}`;
   return make("span", "", make("strong", "", written(result.score, trait)), outOf);
@@ -52,13 +72,14 @@ function noteList(notes = []) {
 }
 
 export function oneEssay(result, prompt, doubt = "") {
-  if (result.score === null) return [make("h2", "", "No score"), flagList(result.flags), noteList(result.notes)];
+  if (result.score === null) return [concernList([result]), make("h2", "", "No score"), flagList(otherFlags(result)), noteList(result.notes)];
   const [main, ...further] = traitsOf(prompt);
   const rows = further.map((trait) => {
     const ofTrait = result.traits[trait.name];
     return [trait.name, scoreCell(ofTrait, trait), span(ofTrait, trait), gauge(ofTrait, trait)];
   });
   return [
+    concernList([result]),
     make("h2", "", main.name),
     about.prompts.length ? make("p", "note", `Prompt: ${prompt}`) : null,
     make("p", "score", make("strong", result.label?.length > 5 ? "long" : "", written(result.score, main)), ` on a scale of ${span(main, main)}`),
@@ -68,7 +89,9 @@ export function oneEssay(result, prompt, doubt = "") {
       : make("p", "", "Interval: ", make("strong", "interval", span(result, main))),
     result.low === null ? null : make("p", "note", intervalMeaning()),
     doubt ? make("p", "notice warn", doubt) : null,
-    result.flags.length ? flagList(result.flags) : doubt ? null : make("p", "notice", "No review flags."),
+    otherFlags(result).length ? flagList(otherFlags(result)) : null,
+    result.flags.length || doubt ? null : make("p", "notice", "No review flags."),
+    unscreenedNotice([result]),
     noteList(result.notes),
     rows.length ? table("traits", ["Trait", "Score", "Interval", "Scale"], rows) : null,
   ];
@@ -101,15 +124,19 @@ function manyEssays({ scores, prompts, names, doubts }, hasIds) {
     const student = make("span", "", make("span", "who", who[index]), ...warnings[index].map((text) => make("span", "flagged", text)));
     return [student, score, span(result, main), ...(hasPrompts ? [prompts[index] ?? ""] : []), ...traits];
   });
-  const flagged = rows.filter((_, index) => warnings[index].length);
+  const urgency = (index) => (hasConcern(scores[index]) ? 2 : Math.min(warnings[index].length, 1));
+  const [urgent, doubted, rest] = [2, 1, 0].map((level) => rows.filter((_, index) => urgency(index) === level));
+  const flagged = [...urgent, ...doubted];
   const legend = flagList([...new Set(scores.flatMap((result) => result.flags))]);
   legend.firstChild.textContent = `A person should read ${counted(flagged.length, "essay")}, listed first`;
   const notes = scores.flatMap(({ notes }, index) => (notes ? [`${who[index]}: ${notes.join(" ")}`] : []));
   const headings = ["Essay", "Score", "Interval", ...(hasPrompts ? ["Prompt"] : []), ...further];
   return [
+    concernList(scores, who),
     about.prompts.length && !hasPrompts ? make("p", "note", `Prompt: ${prompts[0]}`) : null,
     flagged.length ? legend : make("p", "notice", "No review flags."),
-    table("essays", headings, [...flagged, ...rows.filter((_, index) => !warnings[index].length)]),
+    unscreenedNotice(scores, who),
+    table("essays", headings, [...flagged, ...rest]),
     make("p", "note", intervalMeaning()),
     notes.length ? make("h3", "", "Set aside or not read") : null,
     noteList(notes),
