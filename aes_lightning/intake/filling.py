@@ -28,9 +28,9 @@ from aes_lightning.io.rows import Table, column_letter
 from aes_lightning.text.phrases import counted, name_key, quoted
 
 COMMENT = "Teacher's comment"
-Overwrite = Literal["nothing", "corrected", "everything"]
-"""Which of a gradebook's grades are written over: none; the scorer's, and those that a person has
-since corrected or taken back; or all, where they are not the teacher's own."""
+Overwrite = Literal["nothing", "everything"]
+"""Which of a gradebook's grades are written over. With `everything`, a row gets exactly its essay's
+grades, and its cell is emptied where the essay has none."""
 
 
 @dataclass
@@ -235,11 +235,7 @@ class Copy:
             return False
         if not cell.is_full:
             return True
-        is_corrected = cell.is_marked_scorers or (grade is not None and grade.source == "person")
-        gives_way = rules.overwrite == "everything" or (
-            rules.overwrite == "corrected" and is_corrected
-        )
-        if not (index in rules.overruled_codes if has_code else gives_way):
+        if not (index in rules.overruled_codes if has_code else rules.overwrite == "everything"):
             filled.kept.append(f"{where}{cell.text})")
             return False
         if value is None:

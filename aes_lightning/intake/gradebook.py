@@ -24,32 +24,18 @@ from aes_lightning.intake.columns import (
     named_column,
     score_column,
 )
-from aes_lightning.intake.filling import (
-    COMMENT,
-    Copy,
-    Filled,
-    Overwrite,
-    as_csv,
-    graded_by,
-)
+from aes_lightning.intake.filling import Copy, Filled, Overwrite, as_csv
 from aes_lightning.intake.grade_column import GradeColumn, is_total
 from aes_lightning.intake.grades import is_blank, score_in
 from aes_lightning.intake.quiz_zeros import Zeros
 from aes_lightning.intake.students import Matches, key_columns, match_students
-from aes_lightning.intake.tables import (
-    Intake,
-    graded_by_columns,
-    read_grade_cells,
-    with_details,
-)
+from aes_lightning.intake.tables import Intake, graded_by_columns, read_grade_cells, with_details
 from aes_lightning.io.editing import is_editable
 from aes_lightning.io.input_file import InputFile, load_file
 from aes_lightning.io.platforms.tables import ANY_TABLE
 from aes_lightning.io.rows import Table, distinct_names
 from aes_lightning.io.tables import read_table
 from aes_lightning.text.phrases import counted, listed
-
-__all__ = ["COMMENT", "Gradebook", "graded_by"]
 
 _MOST_LISTED = 50
 

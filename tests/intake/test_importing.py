@@ -7,6 +7,7 @@ import pytest
 
 from aes_lightning.core.rubric import ScoreScale, Trait
 from aes_lightning.errors import ChoiceError, InputError
+from aes_lightning.workbench.store import Store
 from tests.intake import importers
 from tests.intake.gradebooks import (
     CANVAS,
@@ -21,6 +22,7 @@ from tests.intake.gradebooks import (
 )
 from tests.intake.importers import RefusedError
 from tests.tables import INPUTS, typed, verb
+from tests.workbench.bench import Bench
 
 SCORER = INPUTS.parent / "stored/run-1-train/run"
 GRADES = {"Jo Avery": 5, "Sam Lee": 3, "Mina Okafor": None}
@@ -245,3 +247,26 @@ def test_score_into_lists_the_rows_with_a_formula(tmp_path, caplog):
     into(book, "Essay", "-o", out := tmp_path / "out.xlsx")
     assert out.read_bytes() == book.read_bytes()
     assert "Jo Avery (its cell has a formula)" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "column"),
+    [
+        ("moodle-scale-worksheet.csv", "Grade"),
+        ("moodle-course-export.csv", "Essay 2"),
+        ("brightspace-grades.csv", "Essay 1"),
+    ],
+)
+def test_the_workbenchs_defaults_give_the_same_file_as_score_into(tmp_path, name, column):
+    essays, book = GRADEBOOKS / "essays-by-name.zip", GRADEBOOKS / name
+    expected = into(book, column).replace("\r\n", "\n")
+    scores = csv.DictReader(io.StringIO(verb("score", SCORER, essays)))
+    with Store(tmp_path).opened() as store:
+        bench = Bench(store, name=column)
+        bench.add(essays.name, essays.read_bytes())
+        upload = bench.add(book.name, book.read_bytes())
+        for row in scores:
+            if not row["flags"]:
+                bench.mark(row["id"], row["score"])
+        bench.finish("none")
+        assert bench.filled(upload) == list(csv.reader(io.StringIO(expected.lstrip("\ufeff"))))
