@@ -93,12 +93,20 @@ def fill_sheet(store: Store, task: Task) -> None:
         row: {entry.comment for s in standing.submissions for entry in ledger.get(s.id, ())}
         for row, standing in in_row.items()
     }
+    # Where the ledger has a code, there is a grade only if a person has overruled that.
+    overruled = {
+        row
+        for row, standing in in_row.items()
+        if standing.main
+        if any(e.action == "code" for s in standing.submissions for e in ledger.get(s.id, ()))
+    }
     # The ledger has weighed the file's own grades, so each cell gets the standing one.
     filled = book.fill(
         essays,
         assignment.setup.rubric,
         columns,
         overwrite="everything",
+        overruled_codes=overruled,
         zeros=picks.zeros,
         comments=comments,
         earlier_comments=earlier_comments,

@@ -1,7 +1,7 @@
 """The grades and codes of a file: which are taken into the ledger, and their leaving with it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -31,7 +31,6 @@ def grades_to_take(
     upload: Upload,
     rows: Mapping[int, Essay],
     *,
-    is_gradebook: bool,
     only_late: bool = False,
 ) -> Taking:
     """Make the entries for a file's rows, which are by the ids of their submissions.
@@ -54,10 +53,9 @@ def grades_to_take(
         ):
             continue
         if code := _code_in(rows[stored.id], stored, setup):
-            # A gradebook excuses the student, whichever essay they send.
-            coded = [
-                s for s in (theirs if is_gradebook else [stored]) if upload.id not in s.marks.files
-            ]
+            # It excuses the student, whichever essay they send.
+            others = [other for other in theirs if other is stored or other.id not in rows]
+            coded = [other for other in others if upload.id not in other.marks.files]
             entries += [(s.id, entry._replace(action="code", grades=(code,))) for s in coded]
         elif not (only_late and any(upload.id in other.marks.files for other in theirs)):
             given = _grades_in(rows[stored.id], setup)
@@ -71,6 +69,20 @@ def grades_to_take(
             if any(by_hand.get(grade.trait, grade.written) != grade.written for grade in grades):
                 overruled += 1
     return Taking(entries, returned, overruled)
+
+
+def inherited_codes(
+    db: Transaction, assignment: Assignment, new: Collection[int]
+) -> Iterator[tuple[int, Entry]]:
+    """Give these submissions the codes that their students' other essays have."""
+    essays = db.essays(assignment, brief=True)
+    coded = {
+        stored.student: stored.id for stored in essays if stored.marks.code and stored.id not in new
+    }
+    ledger = db.ledger(assignment, list(coded.values()))
+    for stored in (stored for stored in essays if stored.id in new and stored.student in coded):
+        entries = in_force(ledger[coded[stored.student]])
+        yield from ((stored.id, entry) for entry in entries if entry.action == "code")
 
 
 def withdrawals(

@@ -11,7 +11,7 @@ from aes_lightning.errors import InputError
 from aes_lightning.intake.names import spellings
 from aes_lightning.intake.resubmissions import with_students
 from aes_lightning.text.phrases import counted, name_key
-from aes_lightning.workbench.file_grades import withdrawals
+from aes_lightning.workbench.file_grades import inherited_codes, withdrawals
 from aes_lightning.workbench.records import Assignment, StoredEssay
 from aes_lightning.workbench.setup import check_size
 from aes_lightning.workbench.standing_grade import StandingGrade
@@ -99,6 +99,8 @@ def add_placed(db: Transaction, assignment: Assignment, placed: Sequence[Placed]
             if is_read_anew:
                 db.read_anew(same_as, student_of(essay), essay)
         submissions.append(same_as or db.add_essay(assignment.id, student_of(essay), essay))
+    added = set(submissions) - {stored.id for stored in here}
+    db.add_entries(assignment, inherited_codes(db, assignment, added))
     if new or any(its.is_read_anew for its in placed):
         note_students_changed(db, assignment.id)
     return submissions
@@ -158,6 +160,7 @@ def join_essay(store: Store, number: int, essay: int, whose: str) -> None:
             raise InputError(f"{many} student here has that name or id. Pick one from the list.")
         db.move_essay(essay, students.pop(), is_joined=True)
         _after_moving(db, assignment, [moved])
+        db.add_entries(assignment, inherited_codes(db, assignment, {essay}))
 
 
 def part_essay(store: Store, number: int, essay: int) -> None:

@@ -104,7 +104,7 @@ def add_upload(store: Store, number: int, upload_id: int, version: int) -> None:
                 row = its.essay.origin.row if preview.kind == "sheet" else None
                 db.place_in_upload(upload.id, submission, row)
             essays = {submission: its.essay for submission, its in rows.items()}
-            taking = grades_to_take(db, assignment, upload, essays, is_gradebook=False)
+            taking = grades_to_take(db, assignment, upload, essays)
         if assignment.finished and count_moved(db, assignment, taking.entries):
             db.reopen(number)
             db.match_again(number)
@@ -191,7 +191,7 @@ def _from_gradebook(
     only_late: bool = False,
 ) -> Taking:
     rows = {submission: essay for essay, submission in found if submission}
-    return grades_to_take(db, assignment, upload, rows, is_gradebook=True, only_late=only_late)
+    return grades_to_take(db, assignment, upload, rows, only_late=only_late)
 
 
 def _take(db: Transaction, assignment: Assignment, taking: Taking) -> None:

@@ -204,7 +204,7 @@ def test_an_excused_student_gets_no_grade_unless_a_person_gives_one_knowingly(be
     bench.learn()
     bench.finish()
     assert [everywhere(bench)[s] for s in ("s25", "s26", "s27", "s90")] == ["", "", "5", ""]
-    assert [row[3] for row in bench.filled(book)[2:]] == ["EX"] * 4
+    assert [row[3] for row in bench.filled(book)[2:]] == ["EX", "EX", "5", "EX"]
 
 
 def test_finish_has_the_counts_of_each_choice(bench):
