@@ -149,24 +149,19 @@ class PassRule:
 
     def apply(self, result: Result) -> Result:
         """Add `p_pass` and `decision` to an essay's result."""
-        if result.raw_for_files is None:
+        if result.raw_for_files is None or result.score is None:
             return replace(result, decision="review")
         # From the rounded score, as the rule was fitted, so that a batch's noise can't tip it.
         chance, decision = self.decide(result.raw_for_files, bool(result.flags), result.score)
         p_pass = None if chance is None else round(chance, 4)
         return replace(result, p_pass=p_pass, decision=decision)
 
-    def decide(
-        self, raw: float, flagged: bool, score: float | None = None
-    ) -> tuple[float | None, Decision]:
-        """Give one essay's chance of a pass, and its decision. Neither goes against its score.
-
-        Without `score`, that is the nearest to `raw`.
-        """
+    def decide(self, raw: float, flagged: bool, score: float) -> tuple[float | None, Decision]:
+        """Give one essay's chance of a pass, and its decision. Neither goes against its score."""
         if self.obstacle:
             return None, "review"
-        shown = self.scale.nearest(raw) if score is None else np.asarray(score)
-        is_pass, chance = bool(passes(shown, self.pass_mark, self.scale)), float(self.p_pass(raw))
+        is_pass = bool(passes(np.asarray(score), self.pass_mark, self.scale))
+        chance = float(self.p_pass(raw))
         doubt = 1 - chance if is_pass else chance
         if doubt > _JUST_UNDER_EVEN:
             return 1 - _JUST_UNDER_EVEN if is_pass else _JUST_UNDER_EVEN, "review"

@@ -97,7 +97,7 @@ def _before(held_out: "pd.DataFrame", sections: Sequence[Section]) -> Sample:
 
 def _now(sections: Sequence[Section]) -> Sample:
     predictions = [row.prediction for section in sections for row in section.rows]
-    return Sample(*np.array([(p.raw, p.human, bool(p.flags)) for p in predictions]).T)
+    return Sample(*np.array([(p.raw, p.human, bool(p.score_flags)) for p in predictions]).T)
 
 
 def _in_words(drift: Drift, essays: int) -> str:

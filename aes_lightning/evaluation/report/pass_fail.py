@@ -153,7 +153,8 @@ def _decided(sections: Sequence[Section], dev: Sequence[Prediction], mark: PassM
 
     def rule_from(predictions: Iterable[Prediction]) -> PassRule:
         assert mark.max_error is not None
-        raw, human, flagged = np.array([(p.raw, p.human, bool(p.flags)) for p in predictions]).T
+        held_out = [(row.raw, row.human, bool(row.score_flags)) for row in predictions]
+        raw, human, flagged = np.array(held_out).T
         return PassRule.fit(raw, human, flagged > 0, scale, lowest, mark.max_error)
 
     if dev:
