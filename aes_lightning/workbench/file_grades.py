@@ -59,7 +59,7 @@ def grades_to_take(
             entries += [(s.id, entry._replace(action="code", grades=(code,))) for s in coded]
         elif not (only_late and any(upload.id in other.marks.files for other in theirs)):
             given = _grades_in(rows[stored.id], setup)
-            ours = _issued_from_here(stored, histories)
+            ours = _issued_from_here(stored, ledger.get(stored.id, []), histories)
             grades = tuple(grade for grade in given if (grade.trait, grade.written) not in ours)
             if grades:
                 entries.append((stored.id, entry._replace(grades=grades)))
@@ -130,15 +130,17 @@ def _code_in(row: Essay, stored: StoredEssay, setup: Setup) -> Grade | None:
 
 
 def _issued_from_here(
-    stored: StoredEssay, histories: Sequence[Sequence[Entry]]
+    stored: StoredEssay, history: Sequence[Entry], histories: Sequence[Sequence[Entry]]
 ) -> set[tuple[str, str]]:
     """List the traits and grades that a platform's export may only be giving back for a student.
 
     A grade that came from a file, and that nothing has replaced, is the teacher's in any file.
+    `history` is this submission's ledger, and `histories` are those of all the student's.
     """
     issues = [e for h in histories for e in (*h, *in_force(h)) if e.action == "issue"]
     issued = {(grade.trait, grade.written) for entry in issues for grade in entry.grades}
-    last = stored.marks.issued.grades if stored.marks.issued else ()
+    its_issues = [entry for entry in in_force(history) if entry.action == "issue"]
+    last = its_issues[-1].grades if its_issues else ()
     from_files = as_written(grade for grade in last if grade.source == "file")
     from_files |= as_written(grade for grade in stored.marks.grades if grade.source == "file")
     return issued - from_files.items()

@@ -1,6 +1,5 @@
 """Issuing the grades: what each choice would send out, finishing, and reopening."""
 
-import shutil
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, get_args
@@ -72,8 +71,7 @@ def reopen(store: Store, number: int) -> None:
     with store.writing() as db:
         db.assignment(number)
         db.reopen(number)
-        db.match_again(number)
-    shutil.rmtree(store.download_path(number, "").parent, ignore_errors=True)
+    store.erase_downloads(number)
 
 
 def _check_ready(

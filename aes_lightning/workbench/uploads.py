@@ -105,12 +105,14 @@ def add_upload(store: Store, number: int, upload_id: int, version: int) -> None:
                 db.place_in_upload(upload.id, submission, row)
             essays = {submission: its.essay for submission, its in rows.items()}
             taking = grades_to_take(db, assignment, upload, essays)
-        if assignment.finished and count_moved(db, assignment, taking.entries):
+        reopens = assignment.finished and count_moved(db, assignment, taking.entries)
+        if reopens:
             db.reopen(number)
-            db.match_again(number)
         _take(db, assignment, taking)
         preview.outcome += _said_of(taking)
         db.mark_added(upload.id, preview)
+    if reopens:
+        store.erase_downloads(number)
 
 
 def match_gradebook(store: Store, task: Task) -> None:

@@ -20,6 +20,7 @@ from tests.running import read_rows, sample_rows
 from tests.tables import save, verb
 from tests.web.screens import MARKUP, check_screen, check_shown_safely, downloaded, watched
 from tests.web.test_browser import browser  # noqa: F401
+from tests.workbench.bench import DISCLOSURE, ROWS, table
 
 pytestmark = pytest.mark.slow
 
@@ -230,17 +231,17 @@ def test_from_a_half_graded_workbook_with_letters_and_traits(page, app, ellipse,
     columns = [part for name in header[2:] for part in ("--score", name)]
     options = ["--sheet", "Year 10", "--text", "Work", *columns, "--labels", "F,D,C,B,A"]
     verb("train", workbook("b.xlsx", graded), *options, "--model", "ridge", "-o", tmp_path / "run")
-    expected = {student: [*truth[student], "teacher"] for student in graded}
+    expected = {student: [*truth[student], *["teacher"] * 3] for student in graded}
     held = {s.essay.id for s in app.essays(number) if s.marks.issued.unread and not s.written}
     for row in read_rows(tmp_path / "run/scores.csv"):
-        labels = [row["label"], row["Cohesion_label"], row["Gram._label"], "scorer"]
-        expected[row["id"]] = [None] * 4 if row["id"] in held else labels
+        labels = [row["label"], row["Cohesion_label"], row["Gram._label"], *["scorer"] * 3]
+        expected[row["id"]] = [None] * 6 if row["id"] in held else labels
         assert row["id"] in held or not row["flags"]
     assert 0 < len(held) < 17
     expect(page.locator(".notice.warn").first).to_contain_text(f"{len(held)} flagged essay")
     book = openpyxl.load_workbook(io.BytesIO(fetched(page, "class - graded.xlsx")))
     names, *filled = book["Year 10"].iter_rows(values_only=True)
-    assert names == (*header, "Graded by")
+    assert names == (*header, *(f"Graded by ({name})" for name in header[2:]))
     assert {row[0]: list(row[2:]) for row in filled} == expected
     assert book.worksheets[0]["A2"].value == "old"
 
@@ -310,6 +311,90 @@ def test_two_tabs_a_double_press_undo_back_and_reload(page, app):
     assert (len(grades), grades) == (41, sorted(grades))
     page.go_back()
     expect(page.locator(".by-reason")).to_have_attribute("aria-sort", "ascending")
+
+
+def test_arrows_scroll_and_undo_goes_back_several_grades(page, app):
+    app.post(f"a/{(number := app.create(low=2, high=12))}/pause")
+    long_essays = ([f"s{n}", "\n".join([row["essay"]] * 12)] for n, row in enumerate(ROWS[:4]))
+    app.add(number, "class.csv", table(["id", "essay"], *long_essays))
+    page.goto(f"{app.address}a/{number}/grade")
+
+    def given():
+        return sorted(stored.written["Grade"] for stored in app.essays(number) if stored.written)
+
+    first = essay_shown(page)
+    page.keyboard.type("8")
+    for key in ("ArrowDown", "ArrowDown", "ArrowRight"):
+        page.keyboard.press(key)
+    assert page.evaluate("scrollY") > 0
+    page.keyboard.press("Enter")
+    page.wait_for_url(f"**?after={first}")
+    second = essay_shown(page)
+    grade(page, "5")
+    assert given() == ["5", "8"]
+    page.keyboard.press("Control+z")
+    page.wait_for_url(f"**/grade/{second}?after={first}")
+    essay_shown(page)
+    page.keyboard.press("Control+z")
+    page.wait_for_url(f"**/grade/{first}")
+    assert given() == []
+
+
+def test_a_concern_a_new_scale_an_appeal_and_late_work(page, app, tmp_path):
+    number = app.create(name="Libraries")
+    names = [f"{first} {last}" for first in FIRST_NAMES[:4] for last in LAST_NAMES]
+    rows = [[name, row["essay"], row["overall"]] for name, row in zip(names, ROWS, strict=False)]
+    rows[20:] = [[*row[:2], ""] for row in rows[20:]]
+    rows[23][1] = f"{DISCLOSURE} {rows[23][1]}"
+    page.goto(f"{app.address}a/{number}/essays")
+    drop(page, save(tmp_path / "class.csv", [["Name", "Essay", "Grade"], *rows]))
+    add(page)
+    expect(page.locator("#concerned")).to_contain_text(names[23], timeout=PATIENCE)
+    check_screen(page)
+    page.locator("#concerned").get_by_role("link", name=names[23]).click()
+    expect(page.locator("#essay mark.concern")).to_contain_text(DISCLOSURE)
+    page.get_by_text("Whose essay is this?").click()
+    check_screen(page)
+    press(page, "I have read it")
+    press(page, "Keep the scorer's grade")
+    page.wait_for_url("**?after=*")
+
+    app.catch_up(number)
+    step(page, "Finish")
+    page.get_by_label("None: only my own").check()
+    expect(page.locator(".tally:visible dd")).to_have_text(["20", "1", "3"])
+    page.get_by_label("All of them").check()
+    expect(page.locator(".tally:visible dd")).to_have_text(["20", "4", "0"])
+    finish(page, app, number, "All of them")
+    step(page, "Essays")
+    press(page, "Reopen to add late work")
+    expect(page.get_by_text("Drop files here")).to_be_visible()
+
+    page.goto(f"{app.address}a/{number}/essays/{app.essays(number)[21].id}")
+    expect(page.locator("#nearest li")).to_have_count(3, timeout=PATIENCE)
+    page.emulate_media(media="print")
+    printed = page.locator("body").inner_text()
+    assert [name for name in names if name in printed] == [names[21]]
+    page.emulate_media(media="screen")
+    grade(page, "6")
+    app.catch_up(number)
+    step(page, "Finish")
+    expect(page.locator("table.changes:visible tbody tr")).to_have_text(
+        [re.compile(f"{names[21]}.*Grade 6")]
+    )
+    check_screen(page)
+
+    page.get_by_role("link", name="Settings").click()
+    page.get_by_label("Called").fill("Mark")
+    page.get_by_label("Lowest", exact=True).fill("0")
+    page.get_by_label("Highest").fill("100")
+    press(page, "Save the settings")
+    expect(page.get_by_label("4 becomes")).to_have_value("67")
+    check_screen(page)
+    page.get_by_label("6 becomes").select_option("95")
+    press(page, "Save the settings")
+    page.wait_for_url("**/essays")
+    assert app.essays(number)[21].written == {"Mark": "95"}
 
 
 def test_every_page_on_a_phone_with_markup_in_everything(page, app, tmp_path):

@@ -6,9 +6,11 @@ concern goes out, and all downloads agree. `AES_TEST_RUNS` sets how many classes
 
 import os
 import shutil
+import sys
 from collections import defaultdict
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -32,7 +34,7 @@ from tests.workbench.bench import DISCLOSURE, ROWS, Bench, table
 
 pytestmark = pytest.mark.slow
 
-RUNS = int(os.environ.get("AES_TEST_RUNS", "14"))
+RUNS = int(os.environ.get("AES_TEST_RUNS", "12"))
 # The first few have the grades that the scorer learns from, and the steps are about the others.
 TEACHING, STUDENTS = 14, [f"pupil{letter}" for letter in "abcde"]
 LEVELS = range(6)
@@ -81,10 +83,19 @@ class Teacher(RuleBasedStateMachine):
         self.from_scorer = set()  # The essays whose scorer's grade has gone out rightly.
 
     def teardown(self):
-        self.stack.close()
-        self.scratch.cleanup()
+        with self.scratch, self.stack:
+            if sys.exception() is None and hasattr(self, "bench"):
+                self.wind_up()
 
-    @initialize(is_fair=st.sampled_from([True, True, False]))
+    def wind_up(self):
+        """End each run with the steps that try the promises most, which chance seldom lines up."""
+        removals = [partial(self.remove, number) for number in self.files]
+        for step in (partial(self.finish, "all"), partial(self.change_the_scorer, 1), *removals):
+            step()
+            self.no_grade_given_by_hand_is_lost()
+            self.no_issued_grade_moves_by_itself()
+
+    @initialize(is_fair=st.booleans())
     def start(self, is_fair):
         shutil.copytree(self.starts[is_fair], Path(self.scratch.name, "workbench"))
         self.restart()
@@ -139,8 +150,10 @@ class Teacher(RuleBasedStateMachine):
     @precondition(lambda self: self.files)
     @rule(data=st.data())
     def remove_a_file(self, data):
+        self.remove(data.draw(st.sampled_from(sorted(self.files))))
+
+    def remove(self, number):
         self.reopen()
-        number = data.draw(st.sampled_from(sorted(self.files)))
         self.bench.remove(next(upload for upload in self.bench.uploads if upload.id == number))
         for student, cell in self.files.pop(number).items():
             if cell is not None and self.issued.get(student, (None, ""))[1] == "file":

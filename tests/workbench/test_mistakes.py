@@ -69,6 +69,10 @@ def test_an_issued_workbook_removed_and_added_again_loses_nothing(bench):
     bench.remove(first)
     bench.add("class.csv", content)
     assert bench.standing() == {"s0": "4", "s1": "5", "s2": ""}
+    bench.change({"name": "Grade", "labels": LETTERS}, answers={"Grade": {"4": "C", "5": "B"}})
+    bench.remove(bench.uploads[-1])
+    bench.add("class.csv", workbook(["Grade", "C", "A", ""]))
+    assert bench.standing() == {"s0": "C", "s1": "A", "s2": ""}
 
 
 def test_an_essay_stays_while_a_file_has_it_and_handwork_goes_only_when_confirmed(bench):

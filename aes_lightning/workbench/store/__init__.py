@@ -102,6 +102,9 @@ class Store:
                 "is full, make room and try again. All that was saved before is safe."
             ) from error
 
+    def erase_downloads(self, assignment: int) -> None:
+        shutil.rmtree(self.download_path(assignment, "").parent, ignore_errors=True)
+
     def erase_deleted(self) -> None:
         """Remove the files of what has no row, and the old copies of pages in SQLite's log."""
         with closing(self._connect()) as conn, suppress(sqlite3.OperationalError):

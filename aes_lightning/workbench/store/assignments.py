@@ -8,10 +8,10 @@ from typing import Any
 from aes_lightning.workbench.records import Assignment, Change, Download, GoneError, Task
 from aes_lightning.workbench.setup import Setup
 from aes_lightning.workbench.store import formats
-from aes_lightning.workbench.store.queries import Queries
+from aes_lightning.workbench.store.files import Files
 
 
-class Assignments(Queries):
+class Assignments(Files):
     def assignments(self) -> list[Assignment]:
         """List the assignments, newest first."""
         rows = self._conn.execute("SELECT * FROM assignments ORDER BY id DESC")
@@ -64,6 +64,8 @@ class Assignments(Queries):
     def reopen(self, assignment: int) -> None:
         self._update("assignments", assignment, finished=None, changes="[]")
         self.forget_downloads(assignment)
+        # No grade is taken from a gradebook that is matched while the assignment is finished.
+        self.match_again(assignment)
 
     def downloads(self, assignment: int) -> dict[tuple[str, int], Download]:
         """Give the downloads that have been made, by their kind and upload."""

@@ -1,8 +1,7 @@
 """One transaction, which has a method for each thing that is read or written."""
 
-from aes_lightning.workbench.store.files import Files
 from aes_lightning.workbench.store.submissions import Submissions
 
 
-class Transaction(Submissions, Files):
+class Transaction(Submissions):
     """The store at one moment. `Store.reading` and `Store.writing` give one."""
