@@ -84,7 +84,9 @@ def _vote(texts: Iterable[str]) -> Detected:
     if len(doubtful) <= _MIXED * len(passages):
         return Detected(ENGLISH, {})
     votes = Counter({ENGLISH: len(passages) - len(doubtful)}) + Counter(_classify(doubtful))
-    main, *rest = [code for code, _ in votes.most_common()] or [ENGLISH]
+    # Neighbours split their language's votes, and must not lose to a minority for that.
+    alike = {code: sum(votes[other] for other in votes if are_alike(code, other)) for code in votes}
+    main, *rest = sorted(votes, key=lambda code: (-alike[code], -votes[code])) or [ENGLISH]
     shares = {code: votes[code] / len(passages) for code in rest if not are_alike(code, main)}
     return Detected(main, {code: share for code, share in shares.items() if share > _MIXED})
 

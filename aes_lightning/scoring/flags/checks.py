@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from aes_lightning.scoring.flags.usage import Usage, runs_of
 from aes_lightning.scoring.flags.words import KNOWN, Words
+from aes_lightning.text.languages import COMMON
 
 REASONS = {
     "concern": "A passage may say that someone is at risk. A person should read it at once.",
@@ -131,6 +132,13 @@ class Profile:
         unknown = (self.words.zipf < KNOWN) & (self.in_training == 0)
         return unknown[self.words.is_word].astype(float)
 
+    def uncommon(self) -> Oddness:
+        """Rate words from 0, for the language's commonest, to 1 for those that it lacks.
+
+        A list has many words of the languages near it, but not as common as they are at home.
+        """
+        return (COMMON - self.words.zipf[self.words.is_word].clip(KNOWN, COMMON)) / (COMMON - KNOWN)
+
     def showy(self) -> Oddness:
         """Rate rare words that the training essays lack, higher where they do not fit in."""
         new = self.words.showiness * (self.in_training == 0)
@@ -237,6 +245,7 @@ CHECKS = {
     "intruders": FlagCheck("scrambled", Profile.intruding, Stretch(0.01, 2), 3, 0.002),
     "list": FlagCheck("scrambled", Profile.not_function_word, Stretch(0.625, 0.375), 5, 0.002),
     "language": FlagCheck("other_language", Profile.foreign, Stretch(0.2, 1), 5, 0.002),
+    "whole_language": FlagCheck("other_language", Profile.uncommon, _whole, 0.2, 0.01),
     "rare_words": FlagCheck("unusual", Profile.showy, Stretch(0.015, 2), 2.5, 0.006),
     "symbols": FlagCheck("unusual", Profile.not_word, Stretch(0.5, 0.5), 8, 0.001),
     "disguise": FlagCheck("unusual", Profile.disguised, Stretch(0, 2), 3, 0.001),

@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple, Self
 
@@ -22,6 +22,8 @@ from aes_lightning.scoring.flags.checks import (
     is_content,
     keyness,
 )
+from aes_lightning.scoring.flags.other_task import Vocabulary
+from aes_lightning.scoring.flags.screening import find_strangers, find_suspects
 from aes_lightning.scoring.flags.usage import Placing, Tally, Usage
 from aes_lightning.scoring.flags.words import Lexicon, Words
 from aes_lightning.text.languages import language_code
@@ -35,17 +37,6 @@ _ENOUGH_TO_DOUBT = 100  # With this many essays, the furthest may be gamed and n
 _KEYWORD_SHARE, _LEAST_KEYNESS = 0.65, 10
 # In tokens. Shorter essays repeat too few words to show a subject of their own.
 _SHORTEST_WITH_SUBJECT = 200
-
-# Fewer essays have no quantiles to screen by.
-_FEWEST_TO_SCREEN = 40
-# In screening, a word is the task's only if more essays have it than are likely to be gamed.
-_LEAST_SHARE_WITH_WORD = 0.12
-# A suspect lies this many times further beyond the 80th percentile than that is beyond the median.
-_SUSPECT_REACH = 4
-# A check may find this share of honest essays so far out, and without them its limit is too low.
-# It is more for digressing, and for coming back to a phrase, as many learners do.
-_HONEST_SHARE, _HONEST_SHARE_OF_HABITS = 0.015, 0.035
-_HABITS = ("near_repeats", "refrain")
 
 # The fields of `Usage` that are saved as tallies, under these names.
 _TALLIES = ("words", "pairs", "commonest", "endings")
@@ -68,10 +59,13 @@ class Flagger:
 
     @classmethod
     def fit(cls, train: Sequence[str], dev: Sequence[str], language: str | None = None) -> Self:
-        """Learn from cleaned texts, which are taken to be honest. Dev only helps set the limits."""
+        """Learn from cleaned texts, but for those plainly amiss. Dev only helps set the limits."""
         train, dev = (texts[:: len(texts) // _MOST_ESSAYS + 1] for texts in (train, dev))
         lexicon = Lexicon.of(language, train)
         learned, others = (list(map(lexicon.read, texts)) for texts in (train, dev))
+        is_kept = ~find_strangers(learned + others)
+        others = list(compress(others, is_kept[len(learned) :]))
+        learned = list(compress(learned, is_kept)) or learned
         usage = Usage.fit(learned)
         # An essay looks very usual to counts that include it, so each meets counts that do not.
         held_out = [Profile(essay, usage) for essay in others]
@@ -117,18 +111,21 @@ class Flagger:
 
 
 def flag_pool(
-    texts: Sequence[str], language: str | None = None
+    texts: Sequence[str], language: str | None = None, other_task: Collection[int] = ()
 ) -> tuple[Flagger, list[tuple[str, ...]]]:
     """Return a flagger for new essays, and flag each of these without learning from it.
 
     Nobody has read the pool, and gamed essays in it would teach the flags that their tricks are
-    usual. So it is first screened, by limits that a tenth of it cannot move, and the flags are
-    learned from the essays that are left.
+    usual. So it is first screened, and the flags are learned from the essays that are left. Those
+    at the indices of `other_task` are known to be off topic.
     """
     lexicon = Lexicon.of(language, texts)
     essays = list(map(lexicon.read, texts))
-    sample = np.sort(np.random.default_rng(0).permutation(len(essays))[:_MOST_ESSAYS])
-    honest = sample[~_find_suspects([essays[index] for index in sample])].tolist()
+    shuffled = np.random.default_rng(0).permutation(len(essays))
+    sample = np.sort(shuffled[~np.isin(shuffled, list(other_task))][:_MOST_ESSAYS])
+    for find in (find_strangers, find_suspects):
+        sample = sample[~find([essays[index] for index in sample])]
+    honest = sample.tolist()
 
     folds = [honest[fold::_FOLDS] for fold in range(min(_FOLDS, len(honest)))]
     others = [[index for other in folds if other is not fold for index in other] for fold in folds]
@@ -147,7 +144,18 @@ def flag_pool(
     without: dict[int, Flagger] = {}
     for fold, rest, usage in zip(folds, others, usages, strict=True):
         without |= dict.fromkeys(fold, flagger_of(rest or honest, usage))
-    return whole, [without.get(n, whole).flags_of(essay) for n, essay in enumerate(essays)]
+    flags = [without.get(n, whole).flags_of(essay) for n, essay in enumerate(essays)]
+    for index in other_task:
+        flags[index] = tuple(flag for flag in REASONS if flag in (*flags[index], "off_topic"))
+    return whole, flags
+
+
+def vocabulary_of(
+    texts: Sequence[str], flags: Sequence[tuple[str, ...]], flagger: Flagger
+) -> Vocabulary:
+    """Give what `find_other_task` needs of a flagged pool. Another language is no other task."""
+    kept = ("" if "other_language" in found else t for t, found in zip(texts, flags, strict=True))
+    return Vocabulary.of(list(map(flagger.lexicon.read, kept)))
 
 
 class SavedFlagger(Schema):
@@ -232,54 +240,6 @@ def _rare_value(values: NDArray[np.float64], share: float) -> float:
 def _lengths(essays: Sequence[Words]) -> tuple[float, float]:
     short, middle, long = np.quantile([essay.characters for essay in essays], [0.02, 0.5, 0.98])
     return float(min(0.5 * short, 0.25 * middle)), float(max(1.25 * long, 1.75 * middle))
-
-
-def _find_suspects(essays: Sequence[Words]) -> NDArray[np.bool_]:
-    """Mark the essays that lie far out by a check, where more do than honest essays would."""
-    suspects = np.zeros(len(essays), dtype=bool)
-    if len(essays) < _FEWEST_TO_SCREEN:
-        return suspects
-    profiles = on_topic = _profile_by_halves(essays, ~suspects, _common_usage)
-    # Text on other topics makes keywords of its own. Counts without the fifth of the essays that
-    # stray furthest show more clearly which those are, so that is done twice.
-    for _ in range(2):
-        straying = _measured(on_topic, CHECKS["ending"])
-        on_topic = _profile_by_halves(essays, straying <= np.quantile(straying, 0.8), Usage.fit)
-    for name, check in CHECKS.items():
-        is_of_topic = check.flag == "off_topic"
-        values = _measured(on_topic if is_of_topic else profiles, check)
-        middle, high = np.quantile(values, [0.5, 0.8])
-        far, nearer = (
-            max(high + r * (high - middle), check.floor)
-            for r in (_SUSPECT_REACH, _SUSPECT_REACH / 2)
-        )
-        is_habit = is_of_topic or name in _HABITS
-        if np.mean(values > far) > (_HONEST_SHARE_OF_HABITS if is_habit else _HONEST_SHARE):
-            # A short stretch on another topic stands out less than a long one.
-            suspects |= values > (nearer if is_of_topic else far)
-    return suspects if suspects.mean() < 0.5 else np.zeros_like(suspects)
-
-
-def _profile_by_halves(
-    essays: Sequence[Words], counted: NDArray[np.bool_], count: Callable[[Sequence[Words]], Usage]
-) -> list[Profile]:
-    """Set each essay beside the usage of the `counted` essays in the other half."""
-    usages = [count(list(compress(essays[half::2], counted[half::2]))) for half in (1, 0)]
-    return [Profile(essay, usages[number % 2]) for number, essay in enumerate(essays)]
-
-
-def _measured(profiles: Sequence[Profile], check: FlagCheck) -> NDArray[np.float64]:
-    oddness = [check.oddness(profile) for profile in profiles]
-    usual = float(np.median([odd.mean() for odd in oddness if len(odd)] or [0]))
-    return np.array([check.measure(odd, usual) for odd in oddness])
-
-
-def _common_usage(essays: Sequence[Words]) -> Usage:
-    """Count only words that many essays have. A passage that some share would give keywords."""
-    usage = Usage.fit(essays)
-    in_essays = Tally.fit([np.unique(essay.key) for essay in essays], len(usage.words.keys))
-    common = in_essays.counts_of(usage.words.keys) > _LEAST_SHARE_WITH_WORD * len(essays)
-    return replace(usage, words=Tally(usage.words.keys[common], usage.words.counts[common]))
 
 
 def _packed(tally: Tally) -> NDArray[np.int32]:

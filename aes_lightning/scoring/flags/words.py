@@ -93,12 +93,13 @@ def _english_tokens(text: str) -> list[str]:
 
 
 def _best_word_list(texts: Sequence[str]) -> str | None:
-    """Choose the word list that knows most of the words, if any knows three quarters."""
-    counts = Counter(token for text in texts for token in _english_tokens(text) if token.isalpha())
+    """Choose the list that knows most words of the median essay, if any knows three quarters."""
+    essays = [Counter(filter(str.isalpha, _english_tokens(text))) for text in texts]
 
     def share_known(language: str) -> float:
         known = wordfreq.get_frequency_dict(language, "small")
-        return sum(count for word, count in counts.items() if word in known) / (counts.total() or 1)
+        shares = [sum(e[word] for word in e if word in known) / e.total() for e in essays if e]
+        return float(np.median(shares or [0]))
 
     # Opening every list takes a second or two.
     if share_known("en") > 0.9:
