@@ -13,7 +13,6 @@ from aes_lightning import InputError
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.web.grader import create_app
 from aes_lightning.workbench.store import Store
-from aes_lightning.workbench.uploads import remove_upload
 from tests.reports import report
 from tests.running import sample_rows
 from tests.tables import INPUTS, save, typed, verb
@@ -230,7 +229,7 @@ def test_graded_by_speaks_only_of_the_grades_to_its_left(store, tmp_path):
     bench.learn()
     bench.finish()
     assert bench.filled(upload) == [
-        [*header, "Graded by"],
+        [*header, "Graded by (Second)"],
         *([*map(str, row), "teacher"] for row in rows),
     ]
 
@@ -259,7 +258,7 @@ def test_a_gradebook_whose_essays_were_replaced_is_given_back_as_it_is(store):
     bench = Bench(store)
     first = bench.add("class.csv", b"id,essay\ns1,One.\n")
     book = bench.add("book.csv", b"id,Grade\ns1,\n", text="", says_who_graded=False)
-    remove_upload(store, bench.id, first.id, 0)
+    bench.remove(first)
     bench.add("other.csv", b"id,essay,Grade\nt1,Another.,3\n")
     bench.learn()
     bench.finish()

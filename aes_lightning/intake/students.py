@@ -244,7 +244,7 @@ def _whose_names_agree(
                 return Found(rows)
             if all(is_anonymous(roster.names[row]) for row in rows):
                 return Found(set(), "a number that may be a group's, and no name to check it by")
-    elif download and download.platform == roster.book.export.platform:
+    if download and download.platform == roster.book.export.platform:
         agree = share_a_word  # The numbers are the download's, so Bob may be Robert.
     alike = {row for row in rows if agree(essay.name, roster.names[row])}
     return Found(alike, "the id of a student with another name")

@@ -111,7 +111,7 @@ GROUPS = "Identifier,Group,Grade,Maximum Grade\nParticipant 97,Lee,,6\nParticipa
         ("Lee_12", "Identifier,Full name,Group\nParticipant 12,Ann Lee,B\nParticipant 9,Al,Lee\n",
          "a group's work"),
         ("Team Lee_12", WORKSHEET, "may be a group's"),
-        ("Team Lee_12", NAMED_WORKSHEET, "another name"),
+        ("Team Blue_12", NAMED_WORKSHEET, "another name"),
     ],
 )  # fmt: skip
 def test_a_moodle_groups_number_is_no_participants(group, book, cause):
