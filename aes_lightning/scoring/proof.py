@@ -1,55 +1,27 @@
-"""Whether a scorer has shown that it is better than chance. What an unproven one gives is a draft.
-
-`train`, the workbench and the verbs all go by the one test here. It loads no slow library.
-"""
+"""Why a scorer's scores are only drafts, or why it can decide nothing about a pass mark."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from aes_lightning.core.results import Predictions
-from aes_lightning.metrics.agreement import Floats, kappa
+from aes_lightning.scoring.chance import (
+    FEWEST_JUDGED,
+    HeldOutBy,
+    beats_chance,
+    estimate_qwk,
+    judged_sets,
+)
 from aes_lightning.text.phrases import counted, listed, name_key
 
 if TYPE_CHECKING:
     from aes_lightning.scoring.scorer import AnyScorer, Scorer
 
-_FEWEST_JUDGED = 10
-# Agreement below this is of no use.
-_LEAST_USEFUL = 0.3
-_RESAMPLES = 400
-# Folds share their training essays, so their errors vary more than those of separate essays would.
-_WIDENING = 1.2
 # From so many essays on, a scorer has intervals, unless it is for an unseen prompt.
 _FEWEST_WITH_INTERVALS = 20
-
-_Rows = NDArray[np.intp]
-
-
-@dataclass(frozen=True)
-class HeldOutBy:
-    """What the test needs to know of a scorer's held-out predictions, and they do not show."""
-
-    is_for_unseen_prompt: bool
-    unrelated: int | None = None
-    """Under cross-validation: the judged essays, with duplicates or one student's as one."""
-
-
-class QwkEstimate(NamedTuple):
-    """The mean QWK over prompts, with the ends of its 95% interval."""
-
-    qwk: float
-    low: float
-    high: float
-
-
-def beats_chance(essays: int, qwk: float, low: float) -> bool:
-    """Test an agreement on so many held-out essays. `low` is the lower end of its interval."""
-    return essays >= _FEWEST_JUDGED and low > 0 and qwk >= _LEAST_USEFUL
 
 
 def why_unproven(scorer: "AnyScorer", prompts: Iterable[str | None] | None = None) -> str | None:
@@ -84,7 +56,7 @@ def members_for(scorer: "AnyScorer", prompts: Iterable[str | None] | None) -> li
 
 
 def held_out_by(
-    scorer: "Scorer", groups: _Rows | None, *, is_for_unseen_prompt: bool
+    scorer: "Scorer", groups: NDArray[np.intp] | None, *, is_for_unseen_prompt: bool
 ) -> HeldOutBy | None:
     """Give what a new scorer must record for the test, or None if its other parts show it all.
 
@@ -98,38 +70,6 @@ def held_out_by(
             unrelated = count
     found = HeldOutBy(is_for_unseen_prompt, unrelated)
     return None if found == _inferred_held_out_by(scorer) else found
-
-
-def judged_sets(human: Floats, prompts: NDArray) -> list[_Rows]:
-    """Give the essays of each prompt that has enough to be judged, or else all as one set."""
-    sets = [np.flatnonzero(prompts == prompt) for prompt in dict.fromkeys(prompts)]
-    judged = [rows for rows in sets if len(rows) >= _FEWEST_JUDGED and np.ptp(human[rows])]
-    return judged if 2 * sum(map(len, judged)) >= len(human) else [np.arange(len(human))]
-
-
-def mean_qwk(human: Floats, system: Floats, sets: Sequence[_Rows]) -> float:
-    return float(np.mean([kappa(human[rows], system[rows]) for rows in sets]))
-
-
-def estimate_qwk(
-    human: Floats, system: Floats, sets: Sequence[_Rows], unrelated: int
-) -> QwkEstimate:
-    """Set the interval on Fisher's scale, where the bootstrap holds even for a few dozen essays."""
-    from scipy.special import stdtrit  # Slow to import.
-
-    value, independent = mean_qwk(human, system, sets), max(unrelated, 5)
-    rng, cap = np.random.default_rng(0), 1 - 1 / independent
-
-    def resampled(rows: _Rows) -> NDArray:
-        picks = rows[rng.integers(len(rows), size=(_RESAMPLES, len(rows)))]
-        return np.nan_to_num(kappa(human[picks], system[picks]))
-
-    spread = np.arctanh(np.mean([resampled(rows) for rows in sets], 0).clip(-cap, cap)).std()
-    # A few essays may agree so well that every resample does. A correlation's error is the least.
-    error = _WIDENING * max(spread, 1 / math.sqrt(independent - 3))
-    reach, middle = error * stdtrit(independent - 1, 0.975), math.atanh(np.clip(value, -cap, cap))
-    low, high = math.tanh(middle - reach), math.tanh(middle + reach)
-    return QwkEstimate(value, min(low, value), max(high, value))
 
 
 def _causes(
@@ -153,10 +93,10 @@ def _why_unproven(scorer: "Scorer") -> str | None:
     rows = Predictions(
         row for row in _of_main_trait(scorer) if not math.isnan(row.human + row.score)
     )
-    if len(rows) < _FEWEST_JUDGED:
+    if len(rows) < FEWEST_JUDGED:
         return (
             f"This scorer was tested on only {counted(len(rows), 'graded essay')}, and it takes "
-            f"{_FEWEST_JUDGED} to show that it is better than chance."
+            f"{FEWEST_JUDGED} to show that it is better than chance."
         )
     human = rows.column("human")
     if not np.ptp(human):

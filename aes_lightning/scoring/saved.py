@@ -24,10 +24,10 @@ from aes_lightning.errors import DamageError, InputError, NotInstalledError, mes
 from aes_lightning.files import fingerprint, remove, replacing, together, write_json
 from aes_lightning.heads import HEADS, HeadSettings
 from aes_lightning.registry import Schema
+from aes_lightning.scoring.chance import HeldOutBy
 from aes_lightning.scoring.decoding import Decoder, Intervals
 from aes_lightning.scoring.explanations import TraitNorms
 from aes_lightning.scoring.flags.flagger import SavedFlagger
-from aes_lightning.scoring.proof import HeldOutBy
 from aes_lightning.text.readings import ReadingName
 
 # A scorer is written as format 3, unless it needs one of format 4's keys.

@@ -14,7 +14,7 @@ import numpy as np
 from aes_lightning.core.results import Agreement, Prediction, Predictions
 from aes_lightning.metrics import qwk
 from aes_lightning.metrics.agreement import Floats
-from aes_lightning.scoring.proof import beats_chance, estimate_qwk, judged_sets, mean_qwk
+from aes_lightning.scoring.chance import beats_chance, estimate_qwk, judged_sets, mean_qwk
 from aes_lightning.text.phrases import counted, listed
 from aes_lightning.training.splits import Rows
 

@@ -275,7 +275,8 @@ def _row(prediction: Prediction, raters: Mapping[str, str]) -> Row:
         # A corpus's raters are copied as they stand in its file, where a missing one may be a word.
         score = read_score(prediction.extras[name], f"{name} of essay {prediction.id}")
         scores[role] = math.nan if score is None else score
-    return Row(prediction, scores["first"], scores["second"])
+    # A concern says nothing of the scorer, and whoever graded the essay has read it.
+    return Row(prediction._replace(flags=prediction.score_flags), scores["first"], scores["second"])
 
 
 def _section(results: FitResults, prompt: str, name: str, rows: Sequence[Row]) -> Section:
