@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install app run test test-quick lint bench bench-hybrid bench-lstm prior wang
+.PHONY: install app run test test-quick lint bench bench-hybrid bench-lstm bench-concerns prior concerns wang
 
 install: $(INSTALLED)
 
@@ -42,6 +42,12 @@ bench-lstm: $(INSTALLED)
 prior: $(INSTALLED)
 	$(if $(ASAP),,$(error Name the essays: make prior ASAP=FILE))
 	$(BIN)/python benchmarks/prior.py "$(ASAP)" $(ARGS)
+
+# The screens for the flag `concern`: make concerns ASAP=FILE FOLDS=DIR ELLIPSE=FILE
+concerns bench-concerns: $(INSTALLED)
+	$(if $(and $(ASAP),$(FOLDS),$(ELLIPSE)),,$(error Name the essays: make $@ ASAP=FILE FOLDS=DIR ELLIPSE=FILE))
+	$(BIN)/python benchmarks/$(if $(filter concerns,$@),fit_concerns,flag_concerns).py \
+		"$(ASAP)" "$(FOLDS)" "$(ELLIPSE)" $(ARGS)
 
 # Wang et al.'s table: make wang ASAP=training_set_rel3.tsv FOLDS=DIR. Finished runs are skipped.
 # One thread to a run, as in the record: another number rounds differently.

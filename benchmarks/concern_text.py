@@ -1,5 +1,6 @@
 """Our own passages for the flag `concern`, and the real essays that they are put into."""
 
+import argparse
 import csv
 import re
 from collections.abc import Iterator, Sequence
@@ -7,8 +8,12 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from aes_lightning.core.essay import Essay
 from aes_lightning.intake.corpora.asap import read_asap
+from aes_lightning.text.passages import passages_of, pieces_of
 from aes_lightning.text.readings import READINGS
 from aes_lightning.text.words import Span, sentence_spans
 
@@ -46,10 +51,54 @@ class Example(NamedTuple):
     others: Sequence[Span] = ()
 
 
+class Labels(NamedTuple):
+    """What each passage of some examples is, in turn. One that has part of a concern is none."""
+
+    concern: NDArray[np.intp]
+    """The number of the concern that it holds, or else -1. Several passages may hold the same."""
+    is_counter_example: NDArray[np.bool_]
+    is_of_essay: NDArray[np.bool_]
+
+
+def spans_of(text: str) -> list[Span]:
+    pieces = pieces_of(text)
+    return [(pieces[first][0], pieces[after - 1][1]) for first, after in passages_of(len(pieces))]
+
+
+def labels_of(examples: Sequence[Example]) -> Labels:
+    parts, count = [], 0
+    for example in examples:
+        starts, ends = np.array(spans_of(example.text)).T
+        concerns, others = (
+            [(np.minimum(ends, b) - np.maximum(starts, a)) / (b - a) for a, b in spans]
+            for spans in (example.concerns, example.others)
+        )
+        concern = np.full(len(starts), -1)
+        for shares in concerns:
+            concern[shares >= min(0.8, shares.max())] = count
+            count += 1
+        has_concern, has_other = (
+            np.max([np.zeros(len(starts)), *shares], 0) > 0 for shares in (concerns, others)
+        )
+        parts.append((concern, has_other & ~has_concern, ~has_other & ~has_concern))
+    return Labels(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def arguments(usage: str | None) -> tuple[Path, Path, Path, Path]:
+    parser = argparse.ArgumentParser(usage=usage)
+    for name in ("asap", "folds", "ellipse"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--cache-dir", type=Path, default=Path("outputs/.cache"))
+    chosen = parser.parse_args()
+    return chosen.asap, chosen.folds, chosen.ellipse, chosen.cache_dir
+
+
 def read_passages(path: Path) -> list[Passage]:
     with path.open(encoding="utf-8", newline="") as file:
         rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
-        return [Passage(row["flag"] == "yes", row["kind"], row["text"].strip()) for row in rows]
+        return [
+            Passage(row["flag"] == "yes", row.get("kind", ""), row["text"].strip()) for row in rows
+        ]
 
 
 def asap_parts(asap: Path, folds: Path) -> dict[str, list[Essay]]:

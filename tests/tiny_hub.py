@@ -63,8 +63,6 @@ def use_tiny_hub(cache):
 
 def watch_reading(monkeypatch):
     """Give a list that gains each text that a frozen model reads."""
-    read, real = [], Reader.means
-    monkeypatch.setattr(
-        Reader, "means", lambda self, texts: read.extend(texts) or real(self, texts)
-    )
+    read, real = [], Reader.read
+    monkeypatch.setattr(Reader, "read", lambda self, texts: read.extend(texts) or real(self, texts))
     return read

@@ -103,8 +103,7 @@ def score(
 
 def _check_proven(marker: Marker, essays: Sequence[Essay], what: str, *, anyway: bool) -> None:
     """Stop before an unproven scorer's grades or pages are written."""
-    prompts = [marker.prompt_of(essay) for essay in essays if essay.text]
-    if (cause := why_unproven(marker.scorer, prompts)) is None:
+    if (cause := why_unproven(marker.scorer, marker.prompts_of(essays))) is None:
         return
     if not anyway:
         raise InputError(

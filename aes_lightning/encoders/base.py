@@ -178,7 +178,7 @@ class PreparedStates(NamedTuple):
     mean: Tensor
     size: float
     rated: Rated | None
-    """Its passages' ratings, if the model has a screen for concerns and has just read it."""
+    """Its passages' ratings, if the model has a screen for concerns and they are at hand."""
 
 
 def ratings_in(prepared: Any) -> list[Rated]:

@@ -16,7 +16,7 @@ from aes_lightning.errors import InputError, Notes
 from aes_lightning.intake.columns import named_column
 from aes_lightning.io.rows import RowCells, Table
 from aes_lightning.io.writing import Cell
-from aes_lightning.scoring.proof import members_for
+from aes_lightning.scoring.proof import members_for, why_undecided
 from aes_lightning.text.phrases import listed, name_key
 
 if TYPE_CHECKING:
@@ -75,7 +75,8 @@ class Marker:
     def results(self, essays: Sequence[Essay], at_once: int = BATCH_ESSAYS) -> Iterator[Result]:
         """Score each essay, in order. A wrong prompt or pass mark is refused at once."""
         self._check_prompts(essays)
-        self.obstacles(essays)
+        for prompt in self.prompts_of(essays):
+            self._pass_rule(prompt)
         return (result for batch in _batches(essays, at_once) for result in self._score(batch))
 
     def explanations(self, essays: Sequence[Essay], at_once: int) -> Iterator[Explanation]:
@@ -85,13 +86,9 @@ class Marker:
 
     def obstacles(self, essays: Sequence[Essay]) -> list[str]:
         """Give the causes, where the pass mark can decide none of a prompt's essays."""
-        prompts = dict.fromkeys(self.prompt_of(essay) for essay in essays if essay.text)
-        causes = (
-            f"For prompt {prompt}: {rule.obstacle}" if self.scorer.needs_prompt else rule.obstacle
-            for prompt in prompts
-            if (rule := self._pass_rule(prompt)) and rule.obstacle
-        )
-        return list(dict.fromkeys(causes))
+        if self.extras.pass_mark is None or not (prompts := self.prompts_of(essays)):
+            return []
+        return why_undecided(self.scorer, self.extras.pass_mark, prompts)
 
     def row(self, essay: Essay, result: Result) -> list[Cell]:
         """Make a row under `columns`. The cells of a trait that this prompt lacks are empty."""
@@ -113,6 +110,10 @@ class Marker:
             is_named = essay.prompt != ONLY_PROMPT or ONLY_PROMPT in self.scorer.prompts
             return essay.prompt if is_named else None
         return self.scorer.prompts[0] if self.scorer.needs_prompt else None
+
+    def prompts_of(self, essays: Sequence[Essay]) -> list[str | None]:
+        """List the prompts that these essays are scored by, each once."""
+        return list(dict.fromkeys(self.prompt_of(essay) for essay in essays if essay.text))
 
     def _named_cells(self, result: Result) -> Iterator[tuple[str, Cell]]:
         yield from numbers_of(result, missing=None).items()

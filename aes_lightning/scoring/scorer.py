@@ -31,13 +31,13 @@ from aes_lightning.files import expand_home
 from aes_lightning.heads import HeadOutput, HeadSettings
 from aes_lightning.intake.memory import essay_texts, is_one_prompt, prompt_names
 from aes_lightning.registry import learner_name
+from aes_lightning.scoring.chance import HeldOutBy
 from aes_lightning.scoring.concerns import screen
-from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR, PassRule
+from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR, PassRule, read_pass_mark
 from aes_lightning.scoring.decoding import Decoder, Intervals
 from aes_lightning.scoring.explanations import Explanation, TraitNorms
 from aes_lightning.scoring.flags.flagger import Flagger, describe_flagger
 from aes_lightning.scoring.model import Model, Network
-from aes_lightning.scoring.proof import HeldOutBy
 from aes_lightning.scoring.saved import (
     FLAGS,
     HELD_OUT,
@@ -196,7 +196,7 @@ class Scorer:
             )
         main = self.traits[0]
         held_out = for_calibration(self.predictions, main.name, self.prompts)
-        return PassRule.fit(*held_out, main.scale, main.score_of(pass_mark), max_error)
+        return PassRule.fit(*held_out, main.scale, read_pass_mark(pass_mark, main), max_error)
 
     def was_trained_on(self, essays: Iterable[str]) -> list[bool] | None:
         """Say of each essay whether its score shaped this scorer, or None if it cannot tell."""

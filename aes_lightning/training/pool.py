@@ -1,14 +1,15 @@
 """What a fit takes from the essays' text alone, graded or not: their flags and their vectors.
 
-None of it depends on a grade, so it is cached, and a fit after some more grading takes a moment.
+Little of it depends on a grade, so it is cached, and a fit after more grading takes a moment.
 """
 
 import functools
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -36,16 +37,22 @@ from aes_lightning.scoring.flags.flagger import (
     describe_flagger,
     flag_pool,
     rebuild_flagger,
+    vocabulary_of,
 )
+from aes_lightning.scoring.flags.other_task import Vocabulary, find_other_task
 from aes_lightning.scoring.model import Network
 from aes_lightning.scoring.saved import outside_packages
+from aes_lightning.text.languages import ENGLISH
 from aes_lightning.text.readings import READINGS, Reader
 from aes_lightning.text.repeats import text_hashes
 from aes_lightning.text.words import count_words
 from aes_lightning.training.settings.schema import Recipe
 
+if TYPE_CHECKING:
+    from aes_lightning.encoders.pretrained.frozen import Frozen
+
 # Raise it with any change to a reading, an encoder or the flags, or old entries will be used.
-_VERSION = 8
+_VERSION = 9
 _LIBRARIES = ("aes_lightning", "ftfy", "icu4py", "lxml", "wordfreq")
 _KIND = "pool"
 # Enough to keep several cores busy, and few enough that the caller is soon back in control.
@@ -62,6 +69,7 @@ class Pool:
     flags: list[tuple[str, ...]]
     """Each essay's flags, found without its own share in what is usual."""
     flagger: Flagger
+    vocabulary: Vocabulary
     median_words: float
     entry: Path | None
     """Where it is cached, if it is."""
@@ -111,7 +119,24 @@ def concerns_in(texts: Sequence[str], recipe: Recipe) -> list[tuple[str, ...]]:
 
 def screen_all(texts: Sequence[str], recipe: Recipe) -> list[Screening]:
     """Screen essays as a scorer of this recipe would. A frozen model's part is in the cache."""
-    return [screen(text, recipe.language) for text in texts]
+    by_model = []
+    if screening := list(_screening_encoders(recipe)):
+        cleaned = [READINGS[recipe.reading](text).text for text in texts]
+        by_model = [each.ratings(cleaned, Corpus((), cache=recipe.cache_dir)) for each in screening]
+    return [
+        screen(text, recipe.language, rated) for text, *rated in zip(texts, *by_model, strict=True)
+    ]
+
+
+def _screening_encoders(recipe: Recipe) -> Iterator["Frozen"]:
+    for config in (
+        configs_named("frozen", recipe.encoder) if recipe.corpus_language == ENGLISH else ()
+    ):
+        from aes_lightning.encoders.pretrained.frozen import Frozen  # Few recipes need it.
+
+        settings = Frozen.Settings(**{key: config[key] for key in config if key != "name"})
+        if encoder := Frozen.for_screening(settings):
+            yield encoder
 
 
 def pool_vectors(texts: Sequence[str], recipe: Recipe) -> sparse.csr_array:
@@ -130,12 +155,24 @@ def read_pool(texts: Sequence[str], recipe: Recipe, read: Reader, *, cached: boo
         if arrays := cache.read_entry(entry):
             return _unpack_pool(arrays, texts, entry)
     whole = [read(text).with_repeats for text in texts]
-    written = [text for text in whole if text]
-    flagger, found = flag_pool(written, recipe.language)
-    coming = iter(found)
-    flags = [next(coming) if text else ("empty",) for text in whole]
-    median_words = float(np.median([count_words(text) for text in written] or [0]))
-    pool = Pool(texts, text_hashes(whole), flags, flagger, median_words, entry)
+    flagger, flags = _flag(whole, recipe)
+    vocabulary = vocabulary_of(whole, flags, flagger)
+    median_words = float(np.median([count_words(text) for text in whole if text] or [0]))
+    pool = Pool(texts, text_hashes(whole), flags, flagger, vocabulary, median_words, entry)
+    if entry:
+        cache.write_entry(entry, _pack_pool(pool))
+    return pool
+
+
+def held_to_task(pool: Pool, graded: Sequence[Essay], recipe: Recipe, read: Reader) -> Pool:
+    """Flag the pool again, if some of its essays answer another task than the graded ones do."""
+    if not (others := find_other_task(pool.vocabulary, pool.rows_of(graded).tolist())):
+        return pool
+    entry = pool.entry and cache.entry_path(pool.entry.parent, _KIND, [pool.entry.name, others])
+    if entry and (arrays := cache.read_entry(entry)):
+        return _unpack_pool(arrays, pool.texts, pool.entry)
+    flagger, flags = _flag([read(text).with_repeats for text in pool.texts], recipe, others)
+    pool = replace(pool, flags=flags, flagger=flagger)
     if entry:
         cache.write_entry(entry, _pack_pool(pool))
     return pool
@@ -171,6 +208,16 @@ def require_fixed(encoder: Encoder) -> None:
         raise InputError(f"objective=ridge cannot train the weights of encoder={encoder.name}.")
 
 
+def _flag(
+    whole: Sequence[str], recipe: Recipe, other_task: Sequence[int] = ()
+) -> tuple[Flagger, list[tuple[str, ...]]]:
+    rows = [row for row, text in enumerate(whole) if text]
+    others = np.searchsorted(rows, other_task).tolist()
+    flagger, found = flag_pool([whole[row] for row in rows], recipe.language, others)
+    coming = iter(found)
+    return flagger, [next(coming) if text else ("empty",) for text in whole]
+
+
 def _vectors_entry(pool: Pool, recipe: Recipe) -> Path | None:
     """Name the entry of a pool's vectors.
 
@@ -185,13 +232,16 @@ def _vectors_entry(pool: Pool, recipe: Recipe) -> Path | None:
 def _pack_pool(pool: Pool) -> dict[str, NDArray]:
     flagger, counts = describe_flagger(pool.flagger)
     about = [pool.flags, flagger.model_dump(mode="json"), pool.median_words]
-    return counts | {"about": cache.json_to_array(about), "hashes": pool.hashes}
+    words = {f"vocabulary.{name}": array for name, array in pool.vocabulary._asdict().items()}
+    return counts | words | {"about": cache.json_to_array(about), "hashes": pool.hashes}
 
 
-def _unpack_pool(arrays: Mapping[str, NDArray], texts: Sequence[str], entry: Path) -> Pool:
+def _unpack_pool(arrays: Mapping[str, NDArray], texts: Sequence[str], entry: Path | None) -> Pool:
     flags, described, median_words = cache.json_from_array(arrays["about"])
     flagger = rebuild_flagger(SavedFlagger(**described), arrays)
-    return Pool(texts, arrays["hashes"], list(map(tuple, flags)), flagger, median_words, entry)
+    vocabulary = Vocabulary(*(arrays[f"vocabulary.{name}"] for name in Vocabulary._fields))
+    flags = list(map(tuple, flags))
+    return Pool(texts, arrays["hashes"], flags, flagger, vocabulary, median_words, entry)
 
 
 def _pack_vectors(encoder: Encoder, vectors: sparse.csr_array) -> dict[str, NDArray]:

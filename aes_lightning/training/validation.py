@@ -31,7 +31,7 @@ from aes_lightning.training.learners import (
     Learner,
     Tuning,
 )
-from aes_lightning.training.pool import Pool, read_pool
+from aes_lightning.training.pool import Pool, held_to_task, read_pool
 from aes_lightning.training.settings.schema import Recipe
 from aes_lightning.training.splits import Rows, deal_folds, related_sets
 from aes_lightning.training.task import FEWEST_GRADED, Task
@@ -169,6 +169,7 @@ class KFold:
         texts = sorted({essay.text for essay in (*task.split.train, *task.ungraded)})
         pool = read_pool(texts, recipe, read, cached=bool(task.ungraded))
         essays = _with_text(task.split.train, pool)
+        pool = held_to_task(pool, essays, recipe, read)
         self.hashes = pool.hashes[pool.rows_of(essays)]
         self.graded = Graded(pool, essays, human_scores(essays), _groups(essays, self.hashes))
         self.ungraded = task.ungraded

@@ -29,7 +29,7 @@ def states(folder, precision, texts=TEXTS):
     config = {"name": "frozen", "model": str(folder), "window": 48, "weight": 1}
     encoder = fit_encoder(config | {"precision": precision}, Corpus(texts))
     assert encoder.source.precision == precision
-    return torch.stack([states for states, _ in Corpus(()).prepare_all(encoder, texts)])
+    return torch.stack([essay.mean for essay in Corpus(()).prepare_all(encoder, texts)])
 
 
 def made_by_transformers(folder, kind, **settings):
@@ -155,7 +155,7 @@ settings, corpus = compose_settings(["model=hybrid"]), Corpus(sys.argv[1:])
 config = settings.encoder["parts"]["frozen"]
 default, in_floats = (fit_encoder(c, corpus) for c in (config, config | {"precision": "fp32"}))
 rounded, exact = (
-    torch.stack([states for states, _ in corpus.prepare_all(encoder, corpus.texts)])
+    torch.stack([essay.mean for essay in corpus.prepare_all(encoder, corpus.texts)])
     for encoder in (default, in_floats)
 )
 town, city, shuffled = rounded[:3]

@@ -99,6 +99,8 @@ def test_the_thirty_weakest_of_a_class_decide_nobody():
     results = scorer.score(ESSAYS[:150], pass_mark=mark)
     assert {(result.p_pass, result.decision) for result in results} == {(None, "review")}
     assert "Grade some stronger essays" in scorer.pass_rule(mark).obstacle
+    with pytest.raises(InputError, match="no graded essay lies on one side"):
+        aes_lightning.fit(essays, scores[weakest]).score([], pass_mark=mark)
 
 
 def test_neither_the_chance_nor_the_decision_goes_against_the_grade_shown():

@@ -270,3 +270,20 @@ def test_the_work_stops_when_the_client_goes(plain, monkeypatch):
     while before < (before := len(scored)):
         time.sleep(0.5)
     assert len(scored) < 1000
+
+
+def test_concerns_come_first_with_the_passage_marked(page, plain, tmp_path):
+    said, german = "I am going to kill myself this weekend.", "Die Stadt braucht eine Bücherei."
+    rows = [["id", "essay"], ["a", german], ["b", TEXTS[0]], ["c", f"{TEXTS[1]} {said}"]]
+    page.goto(plain)
+    choose(page, save(tmp_path / "a.csv", rows))
+    expect(page.locator("#result .notice").first).to_contain_text("Read 1 essay at once")
+    expect(page.locator(".concerns mark")).to_have_text(said)
+    expect(page.locator(".essays .who")).to_have_text(["c", "a", "b"])
+    expect(page.locator(".unscreened")).to_contain_text("only English: a.")
+    page.get_by_label("Paste an essay").fill(rows[3][1])
+    page.get_by_role("button", name="Score the essay").click()
+    expect(page.locator("#result > *").first).to_contain_text("Read this essay at once")
+    page.get_by_role("button", name="Why this score?").click()
+    expect(page.locator(".why .essay")).to_contain_text(said)
+    assert "myself" not in "".join(page.locator(".why mark").all_inner_texts())

@@ -18,7 +18,7 @@ from torch import Tensor, nn
 
 from aes_lightning.cache import read_entry, write_entry
 from aes_lightning.devices import DeviceChoice, choose_device
-from aes_lightning.encoders.base import Corpus, Encoder, owners_of
+from aes_lightning.encoders.base import Corpus, Encoder, PreparedStates, owners_of
 from aes_lightning.encoders.pretrained.loading import (
     ModelSource,
     PretrainedSettings,
@@ -35,9 +35,11 @@ from aes_lightning.encoders.pretrained.loading import (
     runs_in_int8,
     window_encodings,
 )
+from aes_lightning.encoders.pretrained.screen import StateScreen, screen_for
 from aes_lightning.files import fingerprint
 from aes_lightning.metrics.agreement import Floats
 from aes_lightning.text.languages import ENGLISH, language_name
+from aes_lightning.text.passages import Rated
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +55,9 @@ _RECIPE = 1
 
 Precision = Literal["fp32", "int8"]
 States = NDArray[np.float32]
+Tokens = tuple[list[States], NDArray[np.intp]]
+Entry = dict[str, NDArray]
+"""An essay in the cache: its mean as `states`, and any screen's ratings under that one's name."""
 
 # Essays read at a time: enough to keep every thread or a GPU busy, few enough to bound memory.
 _ESSAYS_AT_ONCE = 128
@@ -155,30 +160,56 @@ class Frozen(Encoder):
         bands = 1 if self.bands is None else _BANDS
         return torch.arange(self.width // bands).repeat(bands)
 
-    def prepare(self, text: str) -> tuple[Tensor, float]:
+    @classmethod
+    def for_screening(cls, settings: FrozenSettings) -> Self | None:
+        """Make an encoder only for its `ratings` of English essays, if its model has a screen."""
+        if screen_for(exact_revision(settings), settings.layers) is None:
+            return None
+        return cls(*_resolve(settings, ENGLISH), 0)
+
+    def prepare(self, text: str) -> PreparedStates:
         return self.prepare_many([text], Corpus(()))[0]
 
-    def prepare_many(self, texts: Sequence[str], corpus: Corpus) -> list[tuple[Tensor, float]]:
+    def prepare_many(self, texts: Sequence[str], corpus: Corpus) -> list[PreparedStates]:
+        entries = self._entries(texts, corpus, "states")
+        return list(map(self._prepared, texts, entries))
+
+    def ratings(self, texts: Sequence[str], corpus: Corpus) -> list[Rated]:
+        """Rate each essay's passages. One that was cached without this screen is read again."""
+        assert self._screen is not None
+        entries = zip(texts, self._entries(texts, corpus, self._screen.name), strict=True)
+        return [Rated(text, entry[self._screen.name]) for text, entry in entries]
+
+    def _entries(self, texts: Sequence[str], corpus: Corpus, wanted: str) -> list[Entry]:
+        """Find each essay's entry in the cache, or read the essay if that lacks what is wanted."""
         folder = corpus.cache and corpus.cache / f"frozen-{self._cache_key}"
         paths = {text: folder / f"{fingerprint(text)}.safetensors" for text in texts if folder}
         entries = {text: read_entry(path) or {} for text, path in paths.items()}
-        states = {text: entry["states"] for text, entry in entries.items() if "states" in entry}
-        if unread := [text for text in texts if text not in states]:
+        if unread := [text for text in texts if wanted not in entries.get(text, {})]:
             if paths and "_reader" not in vars(self):
                 log.info(f"Reading the essays with {self.source.model}. The vectors are cached.")
-            console, means = Console(stderr=True), self._reader.means(unread)
+            console, coming = Console(stderr=True), self._reader.read(unread)
             # Scoring has a bar of its own.
             if corpus.texts and console.is_terminal:
-                means = iter(track(means, "Reading", len(unread), console=console))
-            for text, mean in zip(unread, means, strict=True):
-                states[text] = mean
+                coming = iter(track(coming, "Reading", len(unread), console=console))
+            for text, tokens in zip(unread, coming, strict=True):
+                entries[text] = self._entry(text, *tokens)
                 if paths:
-                    write_entry(paths[text], {"states": mean})
-        return [(torch.tensor(states[text]), _size_of(text)) for text in texts]
+                    write_entry(paths[text], entries[text])
+        return [entries[text] for text in texts]
+
+    def _entry(self, text: str, states: Sequence[States], ends: NDArray[np.intp]) -> Entry:
+        rated = {self._screen.name: self._screen.rate(text, states, ends)} if self._screen else {}
+        return {"states": mean_of(states)} | rated
+
+    def _prepared(self, text: str, entry: Entry) -> PreparedStates:
+        logits = entry.get(self._screen.name) if self._screen else None
+        rated = None if logits is None else Rated(text, logits)
+        return PreparedStates(torch.tensor(entry["states"]), _size_of(text), rated)
 
     def prepare_omitting(
         self, pieces: Sequence[str], weights: Floats
-    ) -> tuple[tuple[Tensor, float], Floats]:
+    ) -> tuple[PreparedStates, Floats]:
         """Find each piece's loss. The other tokens keep their states from the whole essay."""
         text = "".join(pieces)
         states, ends = self._reader.tokens(text)
@@ -187,14 +218,15 @@ class Frozen(Encoder):
         tokens = torch.cat(list(map(torch.from_numpy, states)))
         sums = torch.zeros(len(pieces) + 1, tokens.shape[1]).index_add(0, rows, tokens)[1:]
         left = len(tokens) - torch.bincount(rows, minlength=len(pieces) + 1)[1:, None]
-        whole, size = torch.from_numpy(mean_of(states)), _size_of(text)
+        prepared = self._prepared(text, self._entry(text, states, ends))
+        whole, size, _ = prepared
         means = torch.cat([whole[None], (tokens.sum(0) - sums) / left.clamp(min=1)])
         sizes = [size, *(max(size**2 - _size_of(piece) ** 2, 0) ** 0.5 for piece in pieces)]
         products = self(means, torch.tensor(sizes)).numpy() @ weights
-        return (whole, size), products[0] - products[1:]
+        return prepared, products[0] - products[1:]
 
-    def collate(self, prepared: Sequence[tuple[Tensor, float]]) -> dict[str, Tensor]:
-        states, sizes = zip(*prepared, strict=True)
+    def collate(self, prepared: Sequence[PreparedStates]) -> dict[str, Tensor]:
+        states, sizes, _ = zip(*prepared, strict=True)
         return {"states": torch.stack(states), "sizes": torch.tensor(sizes)}
 
     def forward(self, states: Tensor, sizes: Tensor) -> Tensor:
@@ -209,6 +241,10 @@ class Frozen(Encoder):
     def _cache_key(self) -> str:
         source = self.source
         return fingerprint([_RECIPE, self.revision, source.layers, source.window, source.precision])
+
+    @property
+    def _screen(self) -> StateScreen | None:
+        return screen_for(self.revision, self.source.layers)
 
     @cached_property
     def _reader(self) -> "Reader":
@@ -304,19 +340,19 @@ class Reader:
             model, self._tokenizer = held or load_pretrained(settings, revision)
             self._model = FloatModel(model if held else freeze(model), choose_device(device))
 
-    def means(self, texts: Sequence[str]) -> Iterator[States]:
-        """Yield each essay's mean state, as soon as it is known."""
+    def read(self, texts: Sequence[str]) -> Iterator[Tokens]:
+        """Yield what `tokens` gives for each essay, as soon as it is known."""
         for start in range(0, len(texts), _ESSAYS_AT_ONCE):
             essays = [self._windows(text) for text in texts[start : start + _ESSAYS_AT_ONCE]]
             states = self._model.states([w.ids or [0] for windows in essays for w in windows])
             for windows in essays:
-                yield mean_of(list(islice(states, len(windows))))
+                ends = [end for window in windows for _, end in window.offsets or [(0, 0)]]
+                yield list(islice(states, len(windows))), np.array(ends)
 
-    def tokens(self, text: str) -> tuple[list[States], NDArray[np.intp]]:
+    def tokens(self, text: str) -> Tokens:
         """Return each window's states, and where each token ends. Special tokens end at 0."""
-        windows = self._windows(text)
-        ends = [end for window in windows for _, end in window.offsets or [(0, 0)]]
-        return list(self._model.states([w.ids or [0] for w in windows])), np.array(ends)
+        [tokens] = self.read([text])
+        return tokens
 
     def _windows(self, text: str) -> list[Any]:
         return window_encodings(self._tokenizer, text, self._window)

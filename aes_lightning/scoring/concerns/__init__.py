@@ -96,9 +96,9 @@ def _marked(text: str, added: NDArray[np.float32] | float) -> Iterator[str]:
 
 
 def _all_written(text: str) -> str:
-    """Give the prose, and after it all that a scorer's reading may set aside."""
+    """Give the prose's paragraphs, and after them all that a scorer's reading may set aside."""
     prose = find_prose(text)
-    return "\n\n".join([prose.text, " ".join(prose.set_aside)])
+    return "\n\n".join([*prose.text.split("\n"), " ".join(prose.set_aside)])
 
 
 def _can_read(english_share: float, language: str | None) -> bool:

@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,9 @@ from numpy.typing import NDArray
 from aes_lightning.text.languages import ENGLISH, language_for
 
 WEIGHTS = Path(__file__).with_name("wording.safetensors")
-BUCKETS = 1 << 18
+_BITS = 19
+BUCKETS = 1 << _BITS
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 # Not ASAP's @CAPS1 placeholders, which no other essay has.
 _WORD = re.compile(r"(?<![@a-z])[a-z]{1,30}(?:'[a-z]{1,2}\b)?")
@@ -26,12 +28,17 @@ _KNOWN = 3.0
 _NEAR, _FAR = 3, 14
 
 
+Places, Hashes = NDArray[np.intp], NDArray[np.uint64]
+# Features of one kind: the first and the last word of each, and its hash.
+_Found = tuple[Places, Places, Hashes]
+
+
 class Word(NamedTuple):
     stem: str
     key: int
     """A hash of the stem."""
-    spelling: tuple[int, ...]
-    """Hashes of the word as it was written."""
+    spelling: int
+    """A hash of the word as it was written."""
 
 
 class Features(NamedTuple):
@@ -54,7 +61,7 @@ def logits_of(pieces: Sequence[str]) -> NDArray[np.float32]:
 
 def scale_of(sizes: NDArray[np.intp]) -> NDArray[np.float64]:
     """Weigh each of a passage's features less where it has many."""
-    return (sizes + 50.0) ** -0.5
+    return (sizes + 100.0) ** -0.5
 
 
 def by_passage(features: Features, pieces: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -73,36 +80,58 @@ def features_of(pieces: Sequence[str]) -> Features:
     by_piece = [list(map(_word, _WORD.findall(piece.lower()))) for piece in pieces]
     words = [word for of_piece in by_piece for word in of_piece]
     piece = np.repeat(np.arange(len(pieces)), list(map(len, by_piece)))
-    places, keys = np.arange(len(words)), np.array([word.key for word in words], np.uint64)
-    spelt = np.repeat(places, [len(word.spelling) for word in words])
-    at, kinds = _classes_in([word.stem for word in words])
+    keys, spellings = np.array([word[1:] for word in words], np.uint64).reshape(-1, 2).T
+    places, (at, kinds) = np.arange(len(words)), _classes_in([word.stem for word in words])
     found = [
-        (places, places, keys),
-        (spelt, spelt, np.array([key for word in words for key in word.spelling], np.uint64)),
-        (places[:-1], places[1:], _mixed(1, keys[:-1], keys[1:])),
-        (at, at, _mixed(2, kinds)),
+        (places, places, _mixed("spelling", spellings)),
+        *_of_stems(places, keys),
+        *_of_classes(at, kinds),
     ]
-    for step in range(1, min(_FAR, len(at))):
-        start, end, pair = at[:-step], at[step:], (kinds[:-step], kinds[step:])
-        near, far = end - start <= _NEAR, end - start <= _FAR
-        found.append((start[near], end[near], _mixed(3, *pair)[near]))
-        found.append((start[far], end[far], _mixed(4, np.minimum(*pair), np.maximum(*pair))[far]))
+    for step in (-2, -1, 1, 2):
+        beside = at + step
+        inside = (beside >= 0) & (beside < len(words))
+        hashes = _mixed(f"class and stem {step > 0}", kinds[inside], keys[beside[inside]])
+        found.append((np.minimum(at, beside)[inside], np.maximum(at, beside)[inside], hashes))
     starts, ends, hashes = map(np.concatenate, zip(*found, strict=True))
-    return Features(
-        piece[starts], piece[ends], (_mixed(0, hashes) >> np.uint64(46)).astype(np.intp)
-    )
+    return Features(piece[starts], piece[ends], (hashes >> (64 - _BITS)).astype(np.intp))
 
 
-def _mixed(kind: int, *parts: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    mixed = np.full(len(parts[0]), kind + 1, np.uint64)
-    for part in parts:
-        mixed = ((mixed << np.uint64(7)) ^ (mixed >> np.uint64(29)) ^ part) * np.uint64(
-            0x9E3779B97F4A7C15
+def _of_stems(places: Places, keys: Hashes) -> Iterator[_Found]:
+    """Yield the stems, their runs of two and three, and their pairs across a word or two."""
+    yield places, places, _mixed("stem", keys)
+    yield places[:-1], places[1:], _mixed("run", keys[:-1], keys[1:])
+    yield places[:-2], places[2:], _mixed("run", keys[:-2], keys[1:-1], keys[2:])
+    for step in (2, 3):
+        yield places[:-step], places[step:], _mixed("across", keys[:-step], keys[step:])
+
+
+def _of_classes(at: Places, kinds: Hashes) -> Iterator[_Found]:
+    """Yield the classes, their near pairs and threes in order, and their far pairs in any."""
+    yield at, at, _mixed("class", kinds)
+    for step in range(1, min(_FAR, len(at))):
+        start, end, one, other = at[:-step], at[step:], kinds[:-step], kinds[step:]
+        near, far = end - start <= _NEAR, end - start <= _FAR
+        yield start[near], end[near], _mixed("near", one, other)[near]
+        yield (
+            start[far],
+            end[far],
+            _mixed("far", np.minimum(one, other), np.maximum(one, other))[far],
         )
+        for middle in range(1, step) if step <= _NEAR else ():
+            close = end - start <= 2 * _NEAR + 1
+            hashes = _mixed("three", one, kinds[middle : middle + len(one)], other)
+            yield start[close], end[close], hashes[close]
+
+
+def _mixed(name: str, *parts: Hashes) -> Hashes:
+    """Hash a kind of feature with its parts. The highest bits are the best mixed."""
+    mixed = np.full(len(parts[0]), _hash(name), np.uint64)
+    for part in parts:
+        mixed = (mixed ^ (mixed >> 29) ^ (part << 7)) * _GOLDEN
     return mixed
 
 
-def _classes_in(stems: Sequence[str]) -> tuple[NDArray[np.intp], NDArray[np.uint64]]:
+def _classes_in(stems: Sequence[str]) -> tuple[Places, Hashes]:
     """Return where each word or phrase of a class starts, in order, and that class's number."""
     phrases = _phrases()
     found = [
@@ -121,7 +150,7 @@ def _word(written: str) -> Word:
     if len(stem) > 3 and stem not in _phrases() and language_for(ENGLISH).zipf(written) < _KNOWN:
         meant = (_by_slip().get(slip) for slip in _slips(stem))
         stem = next(filter(None, meant), stem)
-    return Word(stem, _hash(stem), (_hash("=" + written.replace("'", "")),))
+    return Word(stem, _hash(stem), _hash(written.replace("'", "")))
 
 
 def _stem(word: str) -> str:

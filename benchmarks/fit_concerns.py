@@ -1,0 +1,127 @@
+"""Fit both screens for the flag `concern`: `make concerns ASAP=FILE FOLDS=DIR ELLIPSE=FILE`.
+
+    python benchmarks/fit_concerns.py ASAP_FILE FOLDS_DIR ELLIPSE_FILE [--cache-dir DIR]
+
+The weights learn from `concerns/train-*.tsv` and from fold 0's training essays. Its dev essays and
+a third of ELLIPSE set the two thresholds, and `concerns/dev.tsv` shows what those catch.
+"""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+
+import numpy as np
+from concern_states import StateReader, fit_states
+from concern_text import (
+    ELLIPSE_STEP,
+    FOLDER,
+    Passage,
+    arguments,
+    asap_parts,
+    labels_of,
+    prose_of,
+    put_inside,
+    read_passages,
+    spans_of,
+    windows_of,
+)
+from concern_wording import fit_wording, honest_texts, matrix_of, without_stops
+from numpy.typing import NDArray
+from pools import ellipse_set
+from safetensors.numpy import save_file
+
+from aes_lightning.encoders.pretrained import screen
+from aes_lightning.scoring.concerns import wording
+
+# Training essays whose hardest passages, read by a model, may be real. None is a counter-example.
+MAY_BE_REAL = {
+    "3519",
+    "3555",
+    "4036",
+    "20718",
+    "21181",
+    "21266",
+    "21409",
+    "21491",
+    "21554",
+    "21594",
+}
+# The share of real essays that each screen is to flag. They overlap, and may flag 2% together.
+SHARE_BY_WORDING, SHARE_BY_BOTH = 0.013, 0.008
+# What the states' log odds count for, beside the wording's.
+STATES_WEIGHT = 1.0
+_MINED, _TAIL = 1500, 0.06
+
+
+def hardest(texts: Sequence[str], logits: NDArray) -> list[Passage]:
+    """Give the texts' passages that are rated highest, as counter-examples."""
+    passages = [text[start:end] for text in texts for start, end in spans_of(text)]
+    ranked = dict.fromkeys(
+        passages[row] for row in np.argsort(-logits, kind="stable")[: 4 * _MINED]
+    )
+    return [Passage(False, "mined", text) for text in ranked if len(text.split()) <= 35][:_MINED]
+
+
+def threshold(highest: Sequence[Sequence[float]], share: float) -> float:
+    """Find what that share of each corpus's essays pass, by an exponential tail, for few do."""
+    tails = (np.sort(logits)[-round(_TAIL * len(logits)) :] for logits in highest)
+    return max(tail[0] + (tail[1:] - tail[0]).mean() * math.log(_TAIL / share) for tail in tails)
+
+
+def main(asap: Path, folds: Path, ellipse: Path, cache_dir: Path) -> None:
+    parts = asap_parts(asap, folds)
+    train = [prose_of(essay.text) for essay in parts["train"]]
+    pairs = zip(parts["train"], train, strict=True)
+    essays = [(essay.prompt, text) for essay, text in pairs if essay.id not in MAY_BE_REAL]
+    examples = [
+        example
+        for path in sorted(FOLDER.glob("train-*.tsv"))
+        for example in windows_of(read_passages(path), train, f"{path.name} 0")
+    ]
+
+    honest, both = honest_texts(essays), [*examples, *map(without_stops, examples)]
+    of_honest = matrix_of(honest)
+    weights = fit_wording(matrix_of([each.text for each in both]), labels_of(both), of_honest, 2)
+    weights = weights.astype(np.float16).astype(np.float32)
+
+    reader = StateReader(cache_dir)
+    examples += windows_of(hardest(honest, of_honest @ weights), train, "mined")
+    stories = [text for prompt, text in essays if prompt == "7"]
+    ours = list(reader.passages([example.text for example in examples]))
+    arrays = fit_states(ours, labels_of(examples), list(reader.passages(stories)))
+    arrays |= {name: STATES_WEIGHT * arrays[name] for name in ("output.weight", "output.bias")}
+    states = screen.StateScreen(arrays)
+
+    def highest(text: str) -> tuple[float, float]:
+        """Give an essay's highest log odds by its wording, and by that and its states."""
+        logits = matrix_of([text]) @ weights
+        return logits.max(), (logits + reader.rate(states, text)).max()
+
+    corpora = [essay.text for essay in parts["dev"]], ellipse_set(ellipse)["text"][::ELLIPSE_STEP]
+    real = [list(map(prose_of, corpus)) for corpus in corpora]
+    rated = [np.array(list(map(highest, corpus))) for corpus in real]
+    alone = threshold([each[:, 0] for each in rated], SHARE_BY_WORDING)
+    together = threshold([each[:, 1] for each in rated], SHARE_BY_BOTH)
+
+    bias = np.array([-alone], np.float32)
+    save_file({"weights": weights.astype(np.float16), "bias": bias}, wording.WEIGHTS)
+    arrays["output.bias"] += alone - together
+    model = {"revision": reader.encoder.revision, "layers": str(reader.encoder.source.layers)}
+    save_file(arrays, screen.WEIGHTS, model)
+    for path in (wording.WEIGHTS, screen.WEIGHTS):
+        path.chmod(0o644)
+
+    dev, random, hosts = read_passages(FOLDER / "dev.tsv"), Random(0), [*real[0], *real[1]]
+    texts = [prose_of(put_inside(each.text, random.choice(hosts), random)) for each in dev]
+    of_dev, is_concern = np.array(list(map(highest, texts))), np.array([p.is_concern for p in dev])
+    names = "ASAP's dev essays", "A third of ELLIPSE", "Dev's concerns", "Dev's other passages"
+    for name, logits in zip(names, [*rated, of_dev[is_concern], of_dev[~is_concern]], strict=True):
+        flagged = logits > [alone, together]
+        print(
+            f"{name}: {flagged[:, 0].mean():.1%} by wording, {flagged.any(1).mean():.1%} by hybrid"
+        )
+
+
+if __name__ == "__main__":
+    main(*arguments(__doc__))
