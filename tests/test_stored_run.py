@@ -32,12 +32,13 @@ def as_number(cell):
         return cell
 
 
-def assert_same_table(path, stored):
+def assert_same_table(path, stored, apart_from=None):
     rows, stored_rows = read_rows(Path(path)), read_rows(STORED / stored)
     assert list(rows[0]) == list(stored_rows[0])
     for row, stored_row in zip(rows, stored_rows, strict=True):
         cells, stored_cells = (
-            {column: as_number(cell) for column, cell in each.items()} for each in (row, stored_row)
+            {column: as_number(cell) for column, cell in each.items() if column != apart_from}
+            for each in (row, stored_row)
         )
         assert cells == pytest.approx(stored_cells, abs=TOLERANCE, nan_ok=True)
 
@@ -61,7 +62,10 @@ def contents(folder):
 
 def test_score_gives_its_scores_and_decisions():
     verb("score", "run", "new.csv", "--pass-mark", "3", "-o", "scores.csv")
-    assert_same_table("scores.csv", "expected/scores.csv")
+    # The chance of a pass is not stored, but worked out from the held-out predictions.
+    assert_same_table("scores.csv", "expected/scores.csv", apart_from="p_pass")
+    chances = [as_number(row["p_pass"]) for row in read_rows(Path("scores.csv"))]
+    assert chances == pytest.approx([0.8166, 0.0603, 0.3395, 0.8543, ""], abs=TOLERANCE)
 
 
 def test_score_fills_a_gradebook_from_a_download():
