@@ -214,7 +214,9 @@ def _reasons(
         # A later fit's doubt is not about a grade that has been kept or issued.
         was_unread = marks.issued is not None and _NEAR_PASS_TITLE in marks.issued.unread
         if not marks.code and (not marks.kept or was_unread):
-            yield Reason(_NEAR_PASS, _NEAR_PASS_TITLE, _chance_in_words(result.p_pass), ("pass",))
+            # Having seen the doubt about one grade says nothing of another.
+            key = f"pass:{standing.main.written if standing.main else ''}"
+            yield Reason(_NEAR_PASS, _NEAR_PASS_TITLE, _chance_in_words(result.p_pass), (key,))
 
 
 def _resubmission(standing: StandingGrade) -> Iterator[Reason]:

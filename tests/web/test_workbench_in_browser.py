@@ -147,11 +147,11 @@ def test_from_a_platforms_zip_to_its_gradebook(page, app, ellipse, tmp_path):
     add(page)
     page.get_by_role("link", name="Start grading").click()
     id_of, given = {stored.id: stored.essay.id for stored in app.essays(number)}, {}
-    for _ in range(14):
+    for _ in range(26):
         student = id_of[essay_shown(page)]
         assert names[ids.index(student)] not in page.locator("body").inner_text()
         grade(page, given.setdefault(student, truth[student]))
-    expect(page.locator("#scorer")).to_contain_text("of 14 essays", timeout=PATIENCE)
+    expect(page.locator("#scorer")).to_contain_text("of 26 essays", timeout=PATIENCE)
 
     step(page, "Review")
     expect(page.locator(".class")).to_contain_text("It shares passages with")
@@ -186,7 +186,7 @@ def test_from_a_platforms_zip_to_its_gradebook(page, app, ellipse, tmp_path):
     assert raws == pytest.approx({i: float(row["raw"]) for i, row in trained.items()}, abs=2e-4)
 
     assert len(zipfile.ZipFile(io.BytesIO(fetched(page, "pages.zip"))).namelist()) == 36
-    assert "Each of the 14 graded essays" in fetched(page, "report.html").decode()
+    assert "Each of the 26 graded essays" in fetched(page, "report.html").decode()
     zipfile.ZipFile(io.BytesIO(fetched(page, "scorer.zip"))).extractall(tmp_path)
     student = next(iter(trained))
     [result] = aes_lightning.load(tmp_path / "scorer").score([texts[ids.index(student)]])
@@ -194,7 +194,7 @@ def test_from_a_platforms_zip_to_its_gradebook(page, app, ellipse, tmp_path):
 
 
 def test_from_a_half_graded_workbook_with_letters_and_traits(page, app, ellipse, tmp_path):
-    header, rows = ["Student ID", "Work", "Mark", "Cohesion", "Gram."], ellipse[40:80]
+    header, rows = ["Student ID", "Work", "Mark", "Cohesion", "Gram."], ellipse[40:100]
     rows[-1] = rows[-1] | {"full_text": "I like it."}
     truth = {
         f"s{n}": [LETTERS[float(row[name])] for name in ("Overall", "Cohesion", "Grammar")]
@@ -219,7 +219,7 @@ def test_from_a_half_graded_workbook_with_letters_and_traits(page, app, ellipse,
     expect(page.get_by_label("Grade is in")).to_have_value("Mark")
     page.get_by_label("Grammar is in").select_option("Gram.")
     expect(page.locator(".sample thead .used")).to_have_count(5)
-    expect(page.locator(".pending")).to_contain_text("20 with a grade")
+    expect(page.locator(".pending")).to_contain_text("30 with a grade")
     add(page)
     step(page, "Grade")
     id_of = {stored.id: stored.essay.id for stored in app.essays(number)}
@@ -227,6 +227,7 @@ def test_from_a_half_graded_workbook_with_letters_and_traits(page, app, ellipse,
         graded.append(student := id_of[essay_shown(page)])
         grade(page, *(letter.lower() for letter in truth[student]))
     finish(page, app, number, "All but those of flagged essays")
+    assert app.assignment(number).is_proven
 
     columns = [part for name in header[2:] for part in ("--score", name)]
     options = ["--sheet", "Year 10", "--text", "Work", *columns, "--labels", "F,D,C,B,A"]
@@ -236,8 +237,8 @@ def test_from_a_half_graded_workbook_with_letters_and_traits(page, app, ellipse,
     for row in read_rows(tmp_path / "run/scores.csv"):
         labels = [row["label"], row["Cohesion_label"], row["Gram._label"], *["scorer"] * 3]
         expected[row["id"]] = [None] * 6 if row["id"] in held else labels
-        assert row["id"] in held or not row["flags"]
-    assert 0 < len(held) < 17
+        assert row["id"] in held or row["flags"] in ("", "concern")
+    assert 0 < len(held) < 27
     expect(page.locator(".notice.warn").first).to_contain_text(f"{len(held)} flagged essay")
     book = openpyxl.load_workbook(io.BytesIO(fetched(page, "class - graded.xlsx")))
     names, *filled = book["Year 10"].iter_rows(values_only=True)
@@ -290,7 +291,8 @@ def test_two_tabs_a_double_press_undo_back_and_reload(page, app):
     expect(page.get_by_role("radio", name="2")).to_be_checked()
     essay_shown(other)
     other.keyboard.press("Control+z")
-    other.wait_for_url(f"**/grade/{first}")
+    other.wait_for_url(f"**/grade/{first}?after={first}")
+    essay_shown(other)
     assert saved() == {first: ({"Grade": "4"}, "Half a thought")}
     expect(other.get_by_role("radio", name="2")).to_be_checked()
     other.close()
@@ -419,9 +421,9 @@ def test_every_page_on_a_phone_with_markup_in_everything(page, app, tmp_path):
     step(page, "Grade")
     graded = essay_shown(page)
     page.get_by_label("Comment").fill(f"=2+2{MARKUP}")
-    page.get_by_role("radio", name=high).first.check()
+    page.get_by_role("radio", name=low).first.check()
     press(page, "Save and go on")
-    expect(page.locator(".saved")).to_contain_text(high)
+    expect(page.locator(".saved")).to_contain_text(low)
     app.catch_up(number)
 
     def path_of(name):

@@ -1,7 +1,8 @@
 """The workbench's folder: one SQLite file, and beside it a folder for each assignment.
 
-All the SQL is in this package. `migrations.py` has the tables, `formats.py` the JSON in their
-cells, and each other file the methods of a `Transaction` on one subject.
+All the SQL is in this package. `tables.py` has the tables, `migrations.py` the steps between their
+versions, `formats.py` the JSON in their cells, and each other file a `Transaction`'s methods on one
+subject.
 """
 
 import shutil
