@@ -32,12 +32,12 @@ def as_number(cell):
         return cell
 
 
-def assert_same_table(path, stored, apart_from=None):
+def assert_same_table(path, stored, apart_from=()):
     rows, stored_rows = read_rows(Path(path)), read_rows(STORED / stored)
     assert list(rows[0]) == list(stored_rows[0])
     for row, stored_row in zip(rows, stored_rows, strict=True):
         cells, stored_cells = (
-            {column: as_number(cell) for column, cell in each.items() if column != apart_from}
+            {name: as_number(cell) for name, cell in each.items() if not name.endswith(apart_from)}
             for each in (row, stored_row)
         )
         assert cells == pytest.approx(stored_cells, abs=TOLERANCE, nan_ok=True)
@@ -118,7 +118,12 @@ def test_the_same_command_skips_it_as_finished():
 def test_training_afresh_gives_the_same_run():
     verb(*TRAIN, "-o", "again")
     for name in ("predictions.csv", "length-predictions.csv", "scores.csv", "to-grade.csv"):
-        assert_same_table(f"again/{name}", f"run/{name}")
+        assert_same_table(f"again/{name}", f"run/{name}", apart_from=("low", "high"))
+    # A new scorer's intervals allow for its few grades.
+    pairs = zip(*(read_rows(Path(run, "predictions.csv")) for run in ("again", "run")), strict=True)
+    for new, old in pairs:
+        assert 0 <= float(old["low"]) - float(new["low"]) <= 1
+        assert 0 <= float(new["high"]) - float(old["high"]) <= 1
     identity, stored = read_json(Path("again/run.json")), read_json(Path("run/run.json"))
     for key in ("id", "row", "data"):
         assert identity[key] == stored[key]
