@@ -77,12 +77,14 @@ def inherited_codes(
     """Give these submissions the codes that their students' other essays have."""
     essays = db.essays(assignment, brief=True)
     coded = {
-        stored.student: stored.id for stored in essays if stored.marks.code and stored.id not in new
+        stored.student: stored for stored in essays if stored.marks.code and stored.id not in new
     }
-    ledger = db.ledger(assignment, list(coded.values()))
+    ledger = db.ledger(assignment, [stored.id for stored in coded.values()])
     for stored in (stored for stored in essays if stored.id in new and stored.student in coded):
-        entries = in_force(ledger[coded[stored.student]])
-        yield from ((stored.id, entry) for entry in entries if entry.action == "code")
+        other = coded[stored.student]
+        for entry in ledger[other.id]:
+            if entry.action == "code" and entry.file in other.marks.files:
+                yield stored.id, entry
 
 
 def withdrawals(

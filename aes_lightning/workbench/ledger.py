@@ -119,14 +119,21 @@ UNMARKED = Marks()
 
 
 def in_force(entries: Iterable[Entry]) -> list[Entry]:
-    """Drop the entries that were undone or withdrawn, and put the others on today's scale."""
+    """Drop the entries that no longer bear on anything, and put the others on today's scale.
+
+    A withdrawn entry stays, before its `withdraw`, if a marking may have overruled it.
+    """
     kept: list[Entry] = []
     for entry in entries:
         match entry.action:
             case "undo":
                 del kept[max(place for place, other in enumerate(kept) if other.is_marking)]
             case "withdraw":
-                kept = [e for e in kept if e.action == "issue" or e.file != entry.file]
+                marked = max((place for place, e in enumerate(kept) if e.is_marking), default=0)
+                kept[marked:] = [
+                    e for e in kept[marked:] if e.file != entry.file or e.action == "withdraw"
+                ]
+                kept.append(entry)
             case "rescale":
                 becomes = {(trait, written): new for trait, written, new in entry.mapping}
                 kept = [_rescaled(other, becomes) for other in kept]
@@ -146,6 +153,8 @@ def replay(entries: Sequence[Entry], traits: Sequence[str]) -> Marks:
     for entry in in_force(entries):
         if entry.action == "issue":
             marks = marks._replace(kept=_from(entry.grades, "scorer"))
+        elif entry.action == "withdraw":
+            of_files = [other for other in of_files if other.file != entry.file]
         elif entry.source == "file":
             of_files = sorted([*of_files, entry], key=lambda other: other.file or 0)
         elif entry.is_marking:

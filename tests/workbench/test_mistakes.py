@@ -75,6 +75,16 @@ def test_an_issued_workbook_removed_and_added_again_loses_nothing(bench):
     assert bench.standing() == {"s0": "C", "s1": "A", "s2": ""}
 
 
+def test_what_the_teacher_overruled_stays_so_when_its_file_gives_way_to_a_copy(bench):
+    content = workbook(["Grade", 6, "EX", ""])
+    first = bench.add("class.csv", content)
+    bench.review("s0", action="clear")
+    bench.review("s1", "3")
+    bench.add("copy.csv", content)
+    bench.remove(first)
+    assert bench.standing() == {"s0": "", "s1": "3", "s2": ""}
+
+
 def test_an_essay_stays_while_a_file_has_it_and_handwork_goes_only_when_confirmed(bench):
     both = {"leeann": (90001, ONE), "raybo": (90002, TWO)}
     first, later = bench.add("a.zip", download(**both)), bench.add("b.zip", download(**both))
