@@ -4,7 +4,8 @@
 
 DATA has asap/training_set_rel3.tsv, ellipse/ellipse.csv and more/chinese.csv. Every essay of a
 corpus is taken as honest. Each kind of copy is planted in a run of its own, among all of a set's
-essays. Costs are those of the whole command. It writes copies.csv and copies-costs.csv.
+essays. Costs are those of the whole command. It writes copies.csv, copies-costs.csv and
+copies-groups.csv, for which ASAP's classes are drawn without fold 0's dev essays.
 """
 
 import argparse
@@ -20,12 +21,15 @@ import pandas as pd
 from pools import asap_sets, ellipse_set
 
 from aes_lightning.evaluation.copies.finding import overlap_of_prose
+from aes_lightning.intake.corpora.asap import read_asap
 from aes_lightning.io.writing import write_table
 from aes_lightning.text.prose import find_prose
 
 PLANTED = 200
 CLASSES = 40
 CLASS_SIZE = 25
+# For each size of class, the number of draws.
+DRAWS = {15: 20, 35: 10, 150: 3, 1500: 1}
 
 Words = list[str]
 
@@ -77,9 +81,7 @@ class Planter:
             texts = [self.texts[member] for member in members]
             honest += paired(texts)
             texts[1:5] = [self.space.join(self.edited(self.essays[members[0]])) for _ in range(4)]
-            overlap = overlap_of_prose(texts)
-            named = {essay for pair in overlap.pairs for essay in pair[:2]}
-            seen += {*range(5)} <= named.union(overlap.mostly_common)
+            seen += {*range(5)} <= in_pairs(texts)
         return {"honest, in 25": honest / CLASSES, "five copies in 25": seen / CLASSES}
 
 
@@ -88,8 +90,40 @@ def found(texts: Sequence[str], planted: Sequence[tuple[int, int]]) -> float:
     return sum(frozenset(pair) in pairs for pair in planted) / len(planted)
 
 
+def in_pairs(texts: Sequence[str]) -> set[int]:
+    return {essay for pair in overlap_of_prose(texts).pairs for essay in pair[:2]}
+
+
 def paired(texts: Sequence[str]) -> float:
-    return len({essay for pair in overlap_of_prose(texts).pairs for essay in pair[:2]}) / len(texts)
+    return len(in_pairs(texts)) / len(texts)
+
+
+def in_groups(essays: Sequence[str], size: int) -> pd.Series:
+    """Give the share paired: of a class, of 12 identical essays, and of five with one paragraph."""
+    random, rows = Random(size), []
+    for _ in range(DRAWS[size]):
+        original, *texts = random.sample(essays, min(size + 1, len(essays)))
+        words = random.choice(
+            [t for t in essays if t.count(" ") >= 60 and t not in texts[:5]]
+        ).split()
+        start = random.randint(0, len(words) - 60)
+        five = [" ".join([text, *words[start : start + 60]]) for text in texts[:5]]
+        twelve = in_pairs([original] * 12 + texts[12:]) & {*range(12)}
+        passed = in_pairs(five + texts[5:]) & {*range(5)}
+        rows.append([paired(texts), len(twelve) / 12, len(passed) / 5])
+    return pd.DataFrame(rows, columns=["honest", "12 identical", "a paragraph in five"]).mean()
+
+
+def groups(data: Path) -> pd.DataFrame:
+    dev = set((data / "asap/fold_0/dev_ids.txt").read_text().split())
+    essays = [e for e in read_asap(data / "asap/training_set_rel3.tsv").essays if e.id not in dev]
+    corpora = {f"ASAP {name}": [e.text for e in essays if e.prompt == name] for name in "13456"}
+    corpora["ELLIPSE"] = list(ellipse_set(data / "ellipse/ellipse.csv")["text"])
+    rows = {}
+    for name, texts in corpora.items():
+        prose = [find_prose(text).text for text in texts]
+        rows |= {(name, size): in_groups(prose, size) for size in DRAWS}
+    return (100 * pd.DataFrame(rows).T).round(1)
 
 
 def rates(essays: Sequence[str], space: str) -> dict[str, float]:
@@ -139,7 +173,11 @@ def main(data: Path, output: Path) -> None:
     shares = pd.DataFrame({name: rates(*corpus) for name, corpus in corpora.items()})
     table = (100 * shares.T).round(1)
     table.to_csv(output / "copies.csv", index_label="set")
-    print(f"Percent\n{table.to_string()}")
+    print(f"Percent\n{table.to_string()}", flush=True)
+
+    table = groups(data)
+    table.to_csv(output / "copies-groups.csv", index_label=["set", "size"])
+    print(f"Percent paired\n{table.to_string()}")
 
 
 if __name__ == "__main__":
