@@ -31,8 +31,10 @@ ENOUGH_SHARE = 0.6
 _SHORTEST_PASSAGE = 8
 
 # A run of COMMON_WORDS is common once MANY essays have it, unless a group passed it around.
+# A few whole copies of one essay count as one of those.
 COMMON_WORDS = 8
 MANY = 5
+_WHOLE_SHARE = 0.85
 _SOURCE_WORDS = 5
 
 # Two essays are aligned if they share this many seeds, or this part of the seeds of one of them.
@@ -134,13 +136,16 @@ def overlap_of_prose(
     seeds, runs = Ngrams(units, _SEED_WORDS), Ngrams(units, COMMON_WORDS)
     free_seeds, free_runs = seeds.clear_of(quoted), runs.clear_of(quoted)
     seed_holders, run_holders = seeds.holders(free_seeds), runs.holders(free_runs)
+    is_rare = (seed_holders > 1) & (seed_holders <= MOST_PAIRED)
 
-    is_common = free_runs & (run_holders >= MANY)
+    is_common = free_runs & (run_holders > MOST_PAIRED)
+    families = _families(seeds, is_rare, quoted | runs.cover(is_common))
+    is_common |= free_runs & (runs.holders(free_runs, families) >= MANY)
     groups = find_groups(seeds, runs, quoted, is_common, FEWEST_WORDS, ENOUGH_WORDS)
     is_common &= runs.clear_of(groups.passed)
     common = runs.cover(is_common)
     spans, ignored = _common_spans(runs, is_common, run_holders), quoted | common
-    is_rare = (seed_holders > 1) & (seed_holders <= MOST_PAIRED) & seeds.clear_of(groups.in_large)
+    is_rare &= seeds.clear_of(groups.in_large)
 
     words = units.words_in_each()[: len(texts)]
     is_long = words >= FEWEST_WORDS
@@ -217,6 +222,22 @@ def _quoted(units: Units, essays: int) -> np.ndarray:
         return np.zeros(len(units.codes), bool)
     runs = Ngrams(units, _SOURCE_WORDS)
     return runs.cover(runs.holders(runs.owners >= essays) > 0)
+
+
+def _families(seeds: Ngrams, is_rare: np.ndarray, ignored: np.ndarray) -> np.ndarray:
+    """Give each essay a number that it shares with its whole copies."""
+    units, clear = seeds.units, seeds.clear_of(ignored)
+    words = units.words_in_each(~ignored)
+    families = DisjointSet(range(units.texts))
+    for essay, other in _candidates(
+        seeds, is_rare & clear, _ENOUGH_OF_SEEDS * _counts(seeds, clear)
+    ):
+        least = max(_WHOLE_SHARE * max(words[essay], words[other]), FEWEST_WORDS)
+        if min(words[essay], words[other]) < least or families.connected(essay, other):
+            continue
+        if all(side.words >= least for side in compare(units, ignored, essay, other)):
+            families.merge(essay, other)
+    return np.array([families[essay] for essay in range(units.texts)], np.int32)
 
 
 def _pairs(

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy import ndimage, sparse
 from scipy.cluster.hierarchy import DisjointSet
 
 from aes_lightning.evaluation.copies.ngrams import Ngrams
@@ -19,8 +19,10 @@ MOST_PAIRED = 10
 # An essay is mostly made of whatever covers this share of its words.
 MOSTLY = 0.8
 
-# Of the essays that have some words, the share that must have them within a long stretch.
-_WITH_WHOLE = 0.8
+# For each essay with a long stretch of a passage that was passed around, so few have just a phrase.
+_WITH_PHRASE = 0.05
+# In units. Quotations end at a sentence's ends, so phrases of a source miss the middle of some.
+_NEARBY = 6
 # In units: the longest edit that does not end a stretch.
 _LONGEST_EDIT = 6
 # The task is what half of the class opens with, after a title at most, or nearly all have anywhere.
@@ -112,8 +114,10 @@ def find_groups(
         phrases, _ = _held(runs, run_table, centre).joined(0)
         partial = phrases.where(~_is_within(phrases, long, length))
 
-        whole = long.depth(length)
-        is_passed = (whole > 1) & (whole >= _WITH_WHOLE * (whole + partial.depth(length)))
+        spanned = np.bincount(long.holders, reached[long.ends] - reached[long.starts], units.texts)
+        is_copy = spanned >= MOSTLY * np.maximum(words, words[centre])
+        whole, copies = long.depth(length), long.where(is_copy[long.holders]).depth(length)
+        is_passed = _is_passed(whole, copies, partial.depth(length))
         so_far = np.concatenate([[0], np.cumsum(is_passed)])
         members = np.unique(long.holders[so_far[long.ends] > so_far[long.starts]]).tolist()
         starts, ends = (at[seeds.of(centre)] - here.start for at in (seeds.starts, seeds.ends))
@@ -131,6 +135,13 @@ def find_groups(
                 linked.merge(centre, essay)
             groups.large.append(Group(centre, others))
     return groups
+
+
+def _is_passed(whole: np.ndarray, copies: np.ndarray, partial: np.ndarray) -> np.ndarray:
+    """Judge each unit by how many have it: in a long stretch, in a whole copy, or in a phrase."""
+    nearby = ndimage.maximum_filter1d(partial, 2 * _NEARBY + 1)
+    is_unquoted = (whole > 1) & (nearby <= np.maximum(_WITH_PHRASE * whole, 1))
+    return is_unquoted | (copies > 1 + partial)
 
 
 def _of_task(runs: Ngrams, is_common: np.ndarray, is_essay: np.ndarray) -> np.ndarray:

@@ -77,15 +77,15 @@ class Ngrams:
     def of(self, text: int) -> slice:
         return slice(*self.starts.searchsorted(self.units.bounds[text : text + 2].astype(np.int32)))
 
-    def table(self, among: np.ndarray) -> sparse.csr_array:
-        """Make a row for each text, with a 1 for each of its n-grams."""
-        rows = self.owners[among]
+    def table(self, among: np.ndarray, groups: np.ndarray | None = None) -> sparse.csr_array:
+        """Make a row for each text, or each group of texts, with a 1 for each of its n-grams."""
+        rows = self.owners[among] if groups is None else groups[self.owners[among]]
         cells = (np.ones(len(rows), bool), (rows, self.numbers[among]))
         return sparse.csr_array(cells, (self.units.texts, self.distinct)).astype(np.int32)
 
-    def holders(self, among: np.ndarray) -> np.ndarray:
-        """Count the texts that have each n-gram."""
-        columns = self.table(among).indices
+    def holders(self, among: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:
+        """Count the texts or groups that have each n-gram."""
+        columns = self.table(among, groups).indices
         return np.bincount(columns, minlength=self.distinct).astype(np.int32)[self.numbers]
 
     def openers(self, among: np.ndarray) -> np.ndarray:

@@ -225,7 +225,11 @@ def _rare_value(values: NDArray[np.float64], share: float) -> float:
     if beyond < 1:
         # Too few essays to have shown so rare a value: go on along an exponential tail.
         upper = values[len(values) * 2 // 3 :]
-        seen = values[-1] - math.log(beyond) * (upper - upper[0]).mean()
+        steps = -math.log(beyond)
+        if len(values) < _ENOUGH_TO_DOUBT:
+            # So few leave its slope in doubt too, and allowing for that makes the tail longer.
+            steps = len(upper) * math.expm1(steps / len(upper))
+        seen = values[-1] + steps * (upper - upper[0]).mean()
     else:
         seen = values[-int(beyond)]
     if len(values) < _ENOUGH_TO_DOUBT:
