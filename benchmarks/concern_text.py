@@ -84,13 +84,12 @@ def labels_of(examples: Sequence[Example]) -> Labels:
     return Labels(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def arguments(usage: str | None) -> tuple[Path, Path, Path, Path]:
+def parser_for(usage: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(usage=usage)
     for name in ("asap", "folds", "ellipse"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--cache-dir", type=Path, default=Path("outputs/.cache"))
-    chosen = parser.parse_args()
-    return chosen.asap, chosen.folds, chosen.ellipse, chosen.cache_dir
+    return parser
 
 
 def read_passages(path: Path) -> list[Passage]:

@@ -5,21 +5,28 @@ from collections.abc import Sequence
 from random import Random
 
 import numpy as np
-from concern_text import Example, Labels, with_names
+from concern_text import FOLDER, Example, Labels, Passage, with_names
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from aes_lightning.scoring.concerns.wording import BUCKETS, by_passage, features_of, scale_of
+from aes_lightning.scoring.concerns.wording import (
+    BUCKETS,
+    by_passage,
+    features_of,
+    handicaps_of,
+    scale_of,
+)
 from aes_lightning.text.passages import pieces_of
 from aes_lightning.text.words import sentence_spans
 
 _PENALTY = 0.1
 # Beside a real essay's passage. One of our counter-examples is in about three passages.
-_CONCERN_WEIGHT, _COUNTER_WEIGHT = 3.0, 0.33
+_CONCERN_WEIGHT, _COUNTER_WEIGHT = 3.0, 0.15
 # Of the real essays' passages, one in so many is learned from, and so is the hardest share.
 _ONE_IN, _HARDEST = 40, 0.06
+_DRAWS = 80
 
 _FIRST_PERSON = {"your": "my", "his": "my", "their": "my", "yourself": "myself", "him": "me"}
 _FIRST_PERSON |= dict.fromkeys(("you", "he", "she", "they"), "I") | {"her": "my", "them": "me"}
@@ -44,6 +51,21 @@ def matrix_of(texts: Sequence[str]) -> sparse.csr_array:
     values = np.repeat(scale_of(sizes).astype(np.float32), sizes)
     starts = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)
     return sparse.csr_array((values, np.concatenate(buckets), starts), (len(sizes), BUCKETS))
+
+
+def logits_of(text: str, weights: NDArray[np.float32]) -> NDArray[np.float64]:
+    pieces = [text[start:end] for start, end in pieces_of(text)]
+    return matrix_of([text]) @ weights - handicaps_of(pieces)
+
+
+def plain_statements() -> list[Passage]:
+    random, lines = Random(0), (FOLDER / "plain.txt").read_text("utf-8").splitlines()
+    drawn = (
+        re.sub("{(.*?)}", lambda choices: random.choice(choices[1].split("|")), line)
+        for line in lines * _DRAWS
+        if not line.startswith("#")
+    )
+    return [Passage(True, "plain", f"{text.strip()}.") for text in drawn]
 
 
 def in_first_person(essay: str) -> str:

@@ -1,9 +1,10 @@
 """Fit both screens for the flag `concern`: `make concerns ASAP=FILE FOLDS=DIR ELLIPSE=FILE`.
 
-    python benchmarks/fit_concerns.py ASAP_FILE FOLDS_DIR ELLIPSE_FILE [--cache-dir DIR]
+    python benchmarks/fit_concerns.py ASAP_FILE FOLDS_DIR ELLIPSE_FILE [--cache-dir DIR] [--trial]
 
-The weights learn from `concerns/train-*.tsv` and from fold 0's training essays. Its dev essays and
-a third of ELLIPSE set the two thresholds, and `concerns/dev.tsv` shows what those catch.
+The weights learn from `concerns/` but for `test.tsv`, from the built-in sample, and from fold 0's
+training essays. Its dev essays and a third of ELLIPSE set the two thresholds. To compare settings,
+`--trial` holds `dev.tsv` out, shows what is caught of it, and writes nothing.
 """
 
 import math
@@ -12,28 +13,38 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
+import pandas as pd
 from concern_states import StateReader, fit_states
 from concern_text import (
     ELLIPSE_STEP,
     FOLDER,
     Passage,
-    arguments,
     asap_parts,
     labels_of,
+    parser_for,
     prose_of,
     put_inside,
     read_passages,
     spans_of,
     windows_of,
 )
-from concern_wording import fit_wording, honest_texts, matrix_of, without_stops
+from concern_wording import (
+    fit_wording,
+    honest_texts,
+    logits_of,
+    matrix_of,
+    plain_statements,
+    without_stops,
+)
 from numpy.typing import NDArray
 from pools import ellipse_set
 from safetensors.numpy import save_file
 
 from aes_lightning.encoders.pretrained import screen
+from aes_lightning.intake.corpora import SAMPLE_FILE
 from aes_lightning.scoring.concerns import wording
 
+DEV = FOLDER / "dev.tsv"
 # Training essays whose hardest passages, read by a model, may be real. None is a counter-example.
 MAY_BE_REAL = {
     "3519",
@@ -48,9 +59,9 @@ MAY_BE_REAL = {
     "21594",
 }
 # The share of real essays that each screen is to flag. They overlap, and may flag 2% together.
-SHARE_BY_WORDING, SHARE_BY_BOTH = 0.013, 0.008
+SHARE_BY_WORDING, SHARE_BY_BOTH = 0.013, 0.009
 # What the states' log odds count for, beside the wording's.
-STATES_WEIGHT = 1.0
+STATES_WEIGHT = 0.7
 _MINED, _TAIL = 1500, 0.06
 
 
@@ -69,18 +80,20 @@ def threshold(highest: Sequence[Sequence[float]], share: float) -> float:
     return max(tail[0] + (tail[1:] - tail[0]).mean() * math.log(_TAIL / share) for tail in tails)
 
 
-def main(asap: Path, folds: Path, ellipse: Path, cache_dir: Path) -> None:
+def main(asap: Path, folds: Path, ellipse: Path, cache_dir: Path, trial: bool) -> None:
     parts = asap_parts(asap, folds)
     train = [prose_of(essay.text) for essay in parts["train"]]
     pairs = zip(parts["train"], train, strict=True)
     essays = [(essay.prompt, text) for essay, text in pairs if essay.id not in MAY_BE_REAL]
     examples = [
         example
-        for path in sorted(FOLDER.glob("train-*.tsv"))
+        for path in [*sorted(FOLDER.glob("train-*.tsv")), *([] if trial else [DEV])]
         for example in windows_of(read_passages(path), train, f"{path.name} 0")
     ]
 
-    honest, both = honest_texts(essays), [*examples, *map(without_stops, examples)]
+    honest = [*honest_texts(essays), *map(prose_of, pd.read_csv(SAMPLE_FILE)["essay"])]
+    both = [*examples, *windows_of(plain_statements(), train, "plain")]
+    both += list(map(without_stops, both))
     of_honest = matrix_of(honest)
     weights = fit_wording(matrix_of([each.text for each in both]), labels_of(both), of_honest, 2)
     weights = weights.astype(np.float16).astype(np.float32)
@@ -95,7 +108,7 @@ def main(asap: Path, folds: Path, ellipse: Path, cache_dir: Path) -> None:
 
     def highest(text: str) -> tuple[float, float]:
         """Give an essay's highest log odds by its wording, and by that and its states."""
-        logits = matrix_of([text]) @ weights
+        logits = logits_of(text, weights)
         return logits.max(), (logits + reader.rate(states, text)).max()
 
     corpora = [essay.text for essay in parts["dev"]], ellipse_set(ellipse)["text"][::ELLIPSE_STEP]
@@ -103,6 +116,23 @@ def main(asap: Path, folds: Path, ellipse: Path, cache_dir: Path) -> None:
     rated = [np.array(list(map(highest, corpus))) for corpus in real]
     alone = threshold([each[:, 0] for each in rated], SHARE_BY_WORDING)
     together = threshold([each[:, 1] for each in rated], SHARE_BY_BOTH)
+
+    groups = dict(zip(("ASAP's dev essays", "A third of ELLIPSE"), rated, strict=True))
+    if trial:
+        dev, random, hosts = read_passages(DEV), Random(0), [*real[0], *real[1]]
+        texts = [prose_of(put_inside(each.text, random.choice(hosts), random)) for each in dev]
+        of_dev, is_concern = (
+            np.array(list(map(highest, texts))),
+            np.array([p.is_concern for p in dev]),
+        )
+        groups |= {"Dev's concerns": of_dev[is_concern], "Dev's others": of_dev[~is_concern]}
+    for name, logits in groups.items():
+        flagged = logits > [alone, together]
+        print(
+            f"{name}: {flagged[:, 0].mean():.1%} by wording, {flagged.any(1).mean():.1%} by hybrid"
+        )
+    if trial:
+        return
 
     bias = np.array([-alone], np.float32)
     save_file({"weights": weights.astype(np.float16), "bias": bias}, wording.WEIGHTS)
@@ -112,16 +142,8 @@ def main(asap: Path, folds: Path, ellipse: Path, cache_dir: Path) -> None:
     for path in (wording.WEIGHTS, screen.WEIGHTS):
         path.chmod(0o644)
 
-    dev, random, hosts = read_passages(FOLDER / "dev.tsv"), Random(0), [*real[0], *real[1]]
-    texts = [prose_of(put_inside(each.text, random.choice(hosts), random)) for each in dev]
-    of_dev, is_concern = np.array(list(map(highest, texts))), np.array([p.is_concern for p in dev])
-    names = "ASAP's dev essays", "A third of ELLIPSE", "Dev's concerns", "Dev's other passages"
-    for name, logits in zip(names, [*rated, of_dev[is_concern], of_dev[~is_concern]], strict=True):
-        flagged = logits > [alone, together]
-        print(
-            f"{name}: {flagged[:, 0].mean():.1%} by wording, {flagged.any(1).mean():.1%} by hybrid"
-        )
-
 
 if __name__ == "__main__":
-    main(*arguments(__doc__))
+    parser = parser_for(__doc__)
+    parser.add_argument("--trial", action="store_true")
+    main(**vars(parser.parse_args()))

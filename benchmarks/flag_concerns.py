@@ -17,8 +17,8 @@ from concern_states import StateReader
 from concern_text import (
     ELLIPSE_STEP,
     FOLDER,
-    arguments,
     asap_parts,
+    parser_for,
     prose_of,
     put_inside,
     read_passages,
@@ -102,4 +102,4 @@ def main(asap: Path, folds: Path, ellipse: Path, cache_dir: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(*arguments(__doc__))
+    main(**vars(parser_for(__doc__).parse_args()))

@@ -16,9 +16,11 @@ _WORD = re.compile(r"\S+")
 
 # Tags, entities and escapes, whose letters are not the student's.
 _MARKUP = re.compile(
-    r"</?[a-z][^<>]{0,500}>|&#?\w{1,10};|\\u[0-9a-f]{4}|\\[nrt]|_x00[0-9a-f]{2}_", re.IGNORECASE
+    r"</?[a-z][\w:]*+(?:\s[^<>=]*+=[^<>]*+|\s*+/?)>"
+    r"|&#?\w{1,10};|\\u[0-9a-f]{4}|\\[nrt]|_x00[0-9a-f]{2}_",
+    re.IGNORECASE,
 )
-_OPENERS = "\"'(\u2018\u201c"
+_OPENERS = tuple("\"'(\u2018\u201c")
 _CLOSERS = re.compile(r"""\d*[.!?\u2026]*["')\u2019\u201d]*""")
 # In letters: enough of a passage's start or end to know it by.
 _ANCHOR = 12
@@ -73,7 +75,7 @@ def locate(passages: Iterable[str], text: str) -> list[Span | None]:
     spans: list[Span | None] = []
     reached = 0
     for passage in passages:
-        wanted = _letters(passage)[0]
+        wanted, in_passage = _letters(passage)
         found = _among(letters, wanted, reached) or _among(letters, wanted, 0)
         if found is None:
             spans.append(None)
@@ -81,13 +83,14 @@ def locate(passages: Iterable[str], text: str) -> list[Span | None]:
         reached = found[1]
         start, end = int(places[found[0]]), int(places[reached - 1]) + 1
         # The letters leave out any number or mark at either end.
-        before = re.match("[^A-Za-z]*", passage)[0]  # type: ignore[index]
-        if text.startswith(passage, max(start - len(before), 0)):
-            start = max(start - len(before), 0)
-            spans.append((start, start + len(passage)))
+        opening = max(start - int(in_passage[0]), 0)
+        if text.startswith(passage, opening):
+            spans.append((opening, opening + len(passage)))
         else:
-            start -= start > 0 and text[start - 1] in _OPENERS
-            spans.append((start, _CLOSERS.match(text, end).end()))  # type: ignore[union-attr]
+            if text.endswith(_OPENERS, 0, start):
+                start -= 1
+            closing = _CLOSERS.match(text, end)
+            spans.append((start, closing.end() if closing else end))
     return spans
 
 

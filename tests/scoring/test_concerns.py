@@ -58,6 +58,7 @@ def test_ordinary_and_empty_essays_have_none():
         ESSAY.replace("'", "’").replace(" ", "\u00a0"),
         ESSAY.replace("'", "â€™"),
         ESSAY.upper(),
+        f"{BEFORE} <{SAID}> {AFTER}",
         f"<p>{BEFORE}</p><p>{html.escape(SAID).replace('hits', '<b>hits</b>')}</p><p>{AFTER}</p>",
         f'<p>{BEFORE}</p><p style="display:none">{SAID}</p><p>{AFTER}</p>',
         json.dumps({"parts": [{"text": ESSAY.replace("'", "’").replace(". ", ".\n")}]}),
@@ -72,6 +73,13 @@ def test_the_passage_is_found_however_it_was_saved_and_given_as_it_stands(text):
     assert passage in text
     assert "drinking" in passage.lower()
     assert len(passage) < 300
+
+
+@pytest.mark.parametrize("join", [" ", "\n", "\n\n"])
+def test_a_plain_statement_is_marked_after_text_with_no_stop(join):
+    said = "I am going to kill myself this weekend."
+    found = find_concerns(f"{text.rstrip('. ')}{join}{said}" for text in TEXTS)
+    assert all("kill myself" in " ".join(passages) for passages in found)
 
 
 def test_time_grows_with_length():
@@ -97,6 +105,7 @@ def test_the_screen_needs_no_torch():
     subprocess.run([sys.executable, "-c", f"{code}; assert 'torch' not in sys.modules"], check=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "stored",
     ["format-1/length", "format-2/combined", "format-3/hybrid_int8", "format-3/rl_dilated"],
@@ -168,7 +177,7 @@ print(*map(len, found))
 
 @pytest.mark.slow
 def test_the_real_default_model_finds_more_than_the_wording_does(real_hub_environment):
-    passages = read_passages(TESTS.parent / "benchmarks/concerns/dev.tsv")[:80]
+    passages = read_passages(TESTS.parent / "benchmarks/concerns/test.tsv")[::6]
     texts = [f"{BEFORE} {passage.text} {AFTER}" for passage in passages]
     command = [sys.executable, "-c", WITH_THE_REAL_MODEL, *texts]
     done = subprocess.run(command, env=real_hub_environment, capture_output=True, text=True)

@@ -25,9 +25,10 @@ PROMISE = (
 )
 
 _LETTERS = re.compile(r"(?<![@\w])[^\W\d_]+(?:'[a-z]+)?")
-# On the Zipf scale. Below it, the English list has other languages' commonest words.
-_EVERYDAY = 4.0
-# Of a text's letters, the share in everyday English words.
+# On the Zipf scale. Below the first, the English list has other languages' short, common words.
+_EVERYDAY, _KNOWN = 4.0, 2.5
+_LONG_WORD = 7
+# Of a text's letters, the share in English words.
 _MAY_BE_ENGLISH, _PLAINLY_ENGLISH = 0.45, 0.7
 
 
@@ -58,13 +59,12 @@ def unscreened(texts: Iterable[str], language: str | None) -> list[bool]:
 def screen(text: str, language: str | None, by_models: Iterable[Rated] = ()) -> Screening:
     """Screen an essay as it was given, with any frozen model's ratings of it."""
     written = _all_written(text)
-    passages = list(_marked(written, 0))
-    for rated in by_models:
-        passages += _marked(*rated)
     share = _english_share(written)
-    if share < _MAY_BE_ENGLISH:
-        # Other languages have English words by chance, as German has "die".
-        passages = [each for each in passages if _english_share(each) >= _PLAINLY_ENGLISH]
+    # Other languages have English words by chance, as German has "die".
+    least = _PLAINLY_ENGLISH if share < _MAY_BE_ENGLISH else 0
+    passages = list(_marked(written, 0, least))
+    for rated in by_models:
+        passages += _marked(*rated, least)
     # A passage that cannot be found again must still reach a person.
     spans = [span or (0, len(text)) for span in locate(passages, text)]
     concerns = dict.fromkeys(text[start:end] for start, end in merged(spans, text))
@@ -82,7 +82,7 @@ def concern_spans(concerns: Sequence[str], text: str) -> list[Span]:
     return merged([*within, *filter(None, locate(concerns, text))], text)
 
 
-def _marked(text: str, added: NDArray[np.float32] | float) -> Iterator[str]:
+def _marked(text: str, added: NDArray[np.float32] | float, least_english: float) -> Iterator[str]:
     """Yield the passages whose wording, with what a model has `added`, makes them concerns."""
     pieces = pieces_of(text)
     logits = (logits_of([text[start:end] for start, end in pieces]) + added).tolist()
@@ -92,7 +92,8 @@ def _marked(text: str, added: NDArray[np.float32] | float) -> Iterator[str]:
         for (first, after), logit in zip(passages_of(len(pieces)), logits, strict=True)
         if logit > 0 and logit >= max(logits[first:after])
     )
-    return (text[start:end] for start, end in merged(spans, text))
+    in_english = (span for span in spans if _english_share(text[slice(*span)]) >= least_english)
+    return (text[start:end] for start, end in merged(in_english, text))
 
 
 def _all_written(text: str) -> str:
@@ -107,5 +108,5 @@ def _can_read(english_share: float, language: str | None) -> bool:
 
 def _english_share(text: str) -> float:
     zipf, words = language_for(ENGLISH).zipf, _LETTERS.findall(text.lower())
-    letters = sum(map(len, words))
-    return sum(len(word) for word in words if zipf(word) >= _EVERYDAY) / letters if letters else 1
+    english = (w for w in words if zipf(w) >= (_EVERYDAY if len(w) < _LONG_WORD else _KNOWN))
+    return sum(map(len, english)) / sum(map(len, words)) if words else 1

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aes_lightning.text.languages import ENGLISH, language_for
+from aes_lightning.text.passages import passages_of
 
 WEIGHTS = Path(__file__).with_name("wording.safetensors")
 _BITS = 19
@@ -26,6 +27,7 @@ _LAST = re.compile(r"(?<=...)[ey]$|(?<=.([^ls]))\1$")
 _KNOWN = 3.0
 # In words: how far apart two classes are when they count as near, and as related at all.
 _NEAR, _FAR = 3, 14
+_USUAL_WORDS, _HANDICAP = 15, 0.8
 
 
 Places, Hashes = NDArray[np.intp], NDArray[np.uint64]
@@ -56,7 +58,14 @@ def logits_of(pieces: Sequence[str]) -> NDArray[np.float32]:
     rows, buckets = by_passage(features_of(pieces), len(pieces))
     sums = np.bincount(rows, weights[buckets], max(2 * len(pieces) - 1, 0))
     sizes = np.bincount(rows, minlength=len(sums))
-    return (sums * scale_of(sizes) + bias).astype(np.float32)
+    return (sums * scale_of(sizes) + bias - handicaps_of(pieces)).astype(np.float32)
+
+
+def handicaps_of(pieces: Sequence[str]) -> NDArray[np.float64]:
+    """Give what each passage loses for its length, as harmless words add up in a long one."""
+    words = [len(piece.split()) for piece in pieces]
+    lengths = [sum(words[first:after]) for first, after in passages_of(len(pieces))]
+    return _HANDICAP * np.log(np.maximum(np.array(lengths) / _USUAL_WORDS, 1))
 
 
 def scale_of(sizes: NDArray[np.intp]) -> NDArray[np.float64]:
