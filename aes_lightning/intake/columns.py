@@ -189,7 +189,8 @@ def is_maximum(table: Table, column: int) -> bool:
     heading = name_key(table.columns[column])
     if not matches(MAXIMUM_IF_CONSTANT, heading):
         return matches(MAXIMUM, heading)
-    cells = {row.get(column) for row in table.rows}
+    # A student who was not set the work has neither a grade nor a maximum.
+    cells = {row.get(column) for row in table.rows if row.get(column) or row.get(column - 1)}
     return len(cells) == 1 and is_number(cells.pop())
 
 

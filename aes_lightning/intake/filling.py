@@ -106,6 +106,7 @@ class Copy:
         self._editor = editor_of(file, table)
         self._edits: dict[int, dict[int, str | float]] = defaultdict(dict)
         self._added: dict[int, str] = {}
+        self._graded: list[int] = []
         self._decimal_mark = "," if self._editor.separator == ";" else "."
         self._emptied = 0
         self._filled = Filled(file)
@@ -134,6 +135,7 @@ class Copy:
                 column = self._add_column(name) if (given := columns[name]) is None else given
                 by_scorer = scorers_rows(table, marks.get(column))
                 givers[column] = self._fill_trait(rubric, place, column, by_scorer, rules)
+        self._graded = list(givers)
         self._say_who_graded(givers, marks)
 
     def fill_comments(
@@ -147,9 +149,10 @@ class Copy:
         column = self._column_after(grades, table.export.comments)
         is_platforms = column is not None
         if column is None and not table.export.is_imported:
-            column = find_column(table, COMMENT)
-        if column is None and count and self._may_add_notes:
-            column = self._add_column(COMMENT)
+            heading = self._comments_heading(comments, earlier)
+            column = find_column(table, heading)
+            if column is None and count and self._may_add_notes:
+                column = self._add_column(heading)
         if column is None:
             if count and table.export.is_imported:
                 self._filled.notes.append(
@@ -162,9 +165,9 @@ class Copy:
         for index, comment in comments.items():
             row, comment = table.rows[index], comment.strip()
             had, who = row.get(column), self._who(index)
-            if _gist(had) == _gist(html.escape(comment)) or had == comment:
+            if _is_among(had, [comment]):
                 continue
-            is_ours = _gist(had) in {_gist(html.escape(old)) for old in earlier.get(index, ())}
+            is_ours = _is_among(had, earlier.get(index, ()))
             if had and not (comment or is_ours):
                 continue
             text = self._as_shown(comment) if is_platforms else comment
@@ -199,7 +202,7 @@ class Copy:
         table, is_main, givers = self._table, place == 0, {}
         style = None if column in self._added else GradeColumn(self._file, table, column)
         if style and is_main:
-            self._decimal_mark = style.decimal_mark()
+            self._decimal_mark = style.decimal_mark
         formulas = self._editor.formula_rows(column)
         for index, row in enumerate(table.rows):
             essay, text = self._essays.get(index), row.get(column)
@@ -264,9 +267,7 @@ class Copy:
             elif column is None and grades != main and "scorer" not in by_row.values():
                 continue
             if column is None and self._may_add_notes:
-                heading = graded_by_heading(
-                    self._added.get(grades) or heading_of(table, grades) or ""
-                )
+                heading = graded_by_heading(self._heading(grades))
                 column = self._add_column(heading if has_others or is_taken else GRADED_BY)
             if column is None:
                 continue
@@ -280,6 +281,25 @@ class Copy:
                 is_wanted = self._may_add_notes or grades in self._edits.get(row.number, ())
                 if is_wanted and not is_true and row.number not in formulas:
                     self._write(index, column, giver)
+
+    def _comments_heading(
+        self, comments: Mapping[int, str], earlier: Mapping[int, Collection[str]]
+    ) -> str:
+        """Head the comments in a teacher's sheet, apart from any that may be on other work."""
+        table, column = self._table, find_column(self._table, COMMENT)
+        named = f"{COMMENT} ({' '.join(self._heading(self._graded[0]).split())})"
+        if find_column(table, named) is not None:
+            return named
+        if column is None or not grade_columns(table, [*self._keys, *self._graded, column]):
+            return COMMENT
+        are_ours = all(
+            _is_among(row.get(column), ["", comments.get(index, ""), *earlier.get(index, ())])
+            for index, row in enumerate(table.rows)
+        )
+        return COMMENT if are_ours else named
+
+    def _heading(self, column: int) -> str:
+        return self._added.get(column) or heading_of(self._table, column) or ""
 
     def _column_after(self, grades: int | None, pattern: str) -> int | None:
         """Find the platform's column that goes with these grades, before the next assignment's."""
@@ -359,6 +379,10 @@ def as_csv(table: Table) -> bytes:
 def _as_no_formula(markup: str) -> str:
     """Keep HTML from running in a spreadsheet, without the apostrophe that a student would see."""
     return markup if gradebook_cell(markup) == markup else f"<p>{markup}</p>"
+
+
+def _is_among(cell: str, comments: Collection[str]) -> bool:
+    return cell in comments or _gist(cell) in {_gist(html.escape(text)) for text in comments}
 
 
 def _gist(markup: str) -> str:

@@ -1,8 +1,10 @@
 """A gradebook's column of grades: which scale it is for, and how it writes a score."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cached_property
 
 from aes_lightning.core.rubric import Trait, label_key
 from aes_lightning.errors import InputError
@@ -25,7 +27,8 @@ _POINTS = r"(?:points?|marks|punkte?n?|p[uo]ntos|punti|punten)"
 _STATED = re.compile(
     rf"(?:(?:pts|points|marks)(?: possible)? ?[:=] ?(?:up to )?|(?<![\d/])/ ?"
     rf"|\b(?:max(?:imum)?\.? ?(?:points|score|marks?)?[:=]?|out of|sur|sobre) ?){_N}(?![\d.,]* ?%)"
-    rf"|(?<![\w.,]){_N}[ -]?(?:pts?|pkt|p)\b|[(\[,:-] ?{_N} ?{_POINTS}\b"
+    rf"|(?<![\w.,]){_N}[ -]?(?:pts|pkt|(?:pt|p)(?!\.? ?\d))\b"
+    rf"|[(\[,:-] ?{_N} ?{_POINTS}\b"
     rf"|[(\[] ?[01] ?(?:[-\u2013]|to) ?{_N} ?[)\]]"
 )
 # In "Essay 2 points" and "Week 10 marks", the number only says which.
@@ -34,9 +37,11 @@ _LIKELY = re.compile(
     rf"|[(\[]{_N}[)\]]$"
 )
 _LIKELY_RANGE = (5, 100)
+# A maximum that is worked out from rounded grades may be off by this share.
+_ROUNDING = 0.03
 # "Essay (20%)" gives its weight in the course.
 _PERCENT_HEADING = re.compile(
-    r"(?<![\d.,])(?<!\d )%|\b100 ?%|\b(?:per ?cent(?:age)?|pct|prozent)\b"
+    r"(?<![\d.,])(?<!\d )%|\w \d %$|\b100 ?%|\b(?:per ?cent(?:age)?|pct|prozent)\b"
 )
 
 
@@ -48,6 +53,8 @@ class GradeColumn:
         self._given = {cell for cell in cells if not (is_blank(cell) or cell.startswith("="))}
         self._maxima = stated_maxima(table, column, self._editor.top_rows())
         self._shows_percent = self._editor.shows_percent(column)
+        self._has_percent_signs = any(map(_PERCENT.fullmatch, self._given))
+        self._implied_maximum = _implied_maximum(table, column)
         self._scale_words = _scale_words(table, column)
         # A column takes "3 - Proficient" if it has such grades, or is one of Moodle's scales.
         self._takes_labels = SCALE_COLUMN in map(name_key, table.columns) or any(
@@ -70,6 +77,9 @@ class GradeColumn:
             return "takes numbers"
         if wrong := maxima - {high}:
             return f"has a maximum of {max(wrong):g}"
+        implied = self._implied_maximum
+        if implied and not maxima and not math.isclose(implied, high, rel_tol=_ROUNDING):
+            return f"has a maximum of {implied:.3g}, going by the percentages beside it"
         if high == 100 and highest and all(grade.score <= 1 and not grade.most for grade in found):
             return "has grades that may be fractions of 1"
         if highest is not None and not (maxima or trait.scale.low <= highest <= high):
@@ -82,7 +92,7 @@ class GradeColumn:
         """Tell whether it takes numbers and states no maximum, so that a person should check."""
         is_out_of = any(map(_OUT_OF.fullmatch, self._given))
         is_stated = self._maxima or self._shows_percent or self._scale_words or is_out_of
-        return _has_numbers(trait) and not is_stated
+        return _has_numbers(trait) and not (is_stated or self._implied_maximum)
 
     def cell_for(self, trait: Trait, score: float | None) -> str | float:
         if score is None:
@@ -91,11 +101,12 @@ class GradeColumn:
             return self._words_by_score(trait).get(score, score)
         if self._shows_percent:
             return score
-        if any(map(_PERCENT.fullmatch, self._given)):
-            return f"{score:g}%".replace(".", self.decimal_mark())
+        if self._has_percent_signs:
+            return f"{score:g}%".replace(".", self.decimal_mark)
         label = trait.label_of(score) if self._takes_labels or not _has_numbers(trait) else None
         return _number(label) if label and is_number(label) else label or score
 
+    @cached_property
     def decimal_mark(self) -> str:
         cells = (cell.rstrip(" %") for cell in (*self._given, *self._maxima))
         numbers = "".join(filter(is_number, cells))
@@ -123,6 +134,17 @@ def _scale_words(table: Table, column: int) -> list[str]:
         return []
     lines = next(filter(None, (row.get(column + 1) for row in table.rows)), "").splitlines()
     return [line.strip() for line in lines if line.strip()] if len(lines) > 1 else []
+
+
+def _implied_maximum(table: Table, column: int) -> float | None:
+    """Work the maximum out, where the platform gives the same grades as percentages too."""
+    keys = list(map(name_key, table.columns))
+    item = keys[column].rpartition(" (")[0]
+    alike = [c for c, key in enumerate(keys) if item and key.rpartition(" (")[0] == item]
+    twins = [c for c in alike if c != column and matches(table.export.in_percent, keys[c])]
+    pairs = ((_number(row.get(c)), _number(row.get(column))) for c in twins for row in table.rows)
+    percent, points = max(pairs, default=(0, 0))
+    return 100 * points / percent if percent > 0 else None
 
 
 def grade_cell(trait: Trait, score: float | None) -> str | float:
@@ -160,8 +182,10 @@ def _grades_in_words(cells: Iterable[str]) -> list[str]:
 def stated_maxima(table: Table, column: int, top_rows: Iterable[Sequence[str]]) -> set[str]:
     """Find the maxima that it states. `top_rows` are the file's first rows, whoever's they are."""
     heading = name_key(table.columns[column])
+    if matches(table.export.in_percent, heading):
+        return {"100"}
     stated = {number for found in _STATED.findall(heading) for number in found}
-    for cells in (*top_rows, *(row.cells for row in table.not_students)):
+    for cells in (*top_rows, *(row.cells for row in (*table.above, *table.not_students))):
         title = name_key(next(filter(None, cells), ""))
         # Max, alone, is a student.
         if title == "points" or (title != "max" and matches(MAXIMUM, title)):

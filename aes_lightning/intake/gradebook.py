@@ -205,4 +205,4 @@ class Gradebook:
         if is_editable(self.file):
             return self.file, self.table
         file = InputFile(f"{PurePath(self.file.name).stem}.csv", as_csv(self.table))
-        return file, read_table(file)
+        return file, replace(read_table(file, None, self.table.columns), above=self.table.above)

@@ -16,6 +16,8 @@ _MOST_WORDS = 8
 _LATIN_LETTER = re.compile(
     r"LATIN SMALL (LETTER|LIGATURE) (DOTLESS |OPEN )?(?P<plain>[A-Z]{1,2})( WITH .*| BAR)?"
 )
+# Unicode names these after no plain letter.
+_SPELT_AS = {"þ": "th", "ð": "d", "ŋ": "n"}
 _AFTER_A_NAME = re.compile(r"(jr|sr|ii|iii|iv)\.?", re.IGNORECASE)
 
 # What people add to their name or number when they name a file.
@@ -48,7 +50,8 @@ def _plain_letter(character: str) -> str:
     """Give `l` for `ł`, which has no accent to take off, by what Unicode calls it."""
     if latin := _LATIN_LETTER.fullmatch(unicodedata.name(character, "")):
         return latin["plain"].lower()
-    return character if unicodedata.category(character)[0] in "LMN" else " "
+    is_in_a_word = unicodedata.category(character)[0] in "LMN"
+    return _SPELT_AS.get(character, character) if is_in_a_word else " "
 
 
 def spellings(name: str) -> set[str]:

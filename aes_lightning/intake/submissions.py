@@ -99,7 +99,9 @@ def _is_a_download(files: dict[str, Sent], in_folder: int) -> bool:
     # Classes, tasks and years have short numbers. Only longer ones may cost a file its row.
     has_long_ids = all(len(number) > 2 and not _DATE.fullmatch(number) for number in ids)
     has_long_numbers = has_long_ids and all(len(serial) > 4 for serial in serials)
-    is_a_student = has_long_numbers and all(without_filler(name) for name in names - {""})
+    # Files that share a name and a number may be a class's, unless one is Canvas's own page.
+    is_one_sender = len(uploads) == 1 or len(serials) < len(uploads)
+    is_a_student = has_long_numbers and is_one_sender and all(map(without_filler, names - {""}))
     may_be_joined = has_long_numbers and len(files) <= _MOST_FILES_EACH * len(students)
     keeps_rows = len(files) == len(students) or may_be_joined
     fits = len(set(serials)) == len(serials) and len(uploads) >= in_folder / 2

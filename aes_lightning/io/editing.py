@@ -100,7 +100,7 @@ class DelimitedEditor:
     def _written(self, value: str | float, decimal_mark: str, is_quoted: bool) -> str:
         text = gradebook_cell(value)
         text = text if isinstance(value, str) else text.replace(".", decimal_mark)
-        if is_quoted or any(mark in text for mark in (self.separator, '"', "\n")):
+        if is_quoted or any(mark in text for mark in (self.separator, '"', "\n", "\r")):
             return '"' + text.replace('"', '""') + '"'
         return text
 

@@ -77,8 +77,9 @@ class WorkbookEditor:
         if columns[-1] >= _MOST_COLUMNS:
             raise InputError(f"{self._table.name} has no room for another column.")
         changed = {self._part: self._xml(self._part)}
-        # No formula reads a column that is new.
-        for part in self._parts.values() if columns[0] < free else ():
+        # A sum may reach past the last column, but new words there change no result.
+        has_numbers = any(not isinstance(v, str) for row in edits.values() for v in row.values())
+        for part in self._parts.values() if has_numbers or columns[0] < free else ():
             if _drop_results(sheet := changed[part] if part in changed else self._xml(part)):
                 changed[part] = sheet
         for column in columns:

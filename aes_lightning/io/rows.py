@@ -104,6 +104,8 @@ class Table:
     not_students: list[Row] = field(default_factory=list)
     """A platform's own rows, such as "Points Possible", which are not among `rows`."""
     header_number: int = 1
+    above: list[Row] = field(default_factory=list)
+    """The filled rows above the header."""
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
     """In a workbook: the sheet that was read, and all that can be seen."""
@@ -198,9 +200,8 @@ def gather(name: str, unit: str, rows: Iterable[Row], header_number: int, notes:
         numbers = listed(map(str, not_students))
         notes.tell(f"{name}: passed over {unit} {numbers}, as the platform's and not a student's.")
     students = [row for row in kept if row.number not in not_students]
-    return Table(
-        name, unit, header.cells, students, notes, list(not_students.values()), header.number
-    )
+    others = list(not_students.values())
+    return Table(name, unit, header.cells, students, notes, others, header.number, above)
 
 
 def _platform_rows(rows: list[Row], export: Export) -> dict[int, Row]:

@@ -42,6 +42,11 @@ def guessed(source, title, *traits, taken=(None, None)):
         ("Name,Essay 10,Essay 1 (out of 6),Grade\nJo,3,,4", "Essay 1", "Essay 1 (out of 6)"),
         ("Name,Essay 1 score,Essay 1 comments\nJo,,", "Essay 1", "Essay 1 score"),
         ("Name,Class,Year,Mark /6,Comment\nJo,8b,8,,", "Essay 1", "Mark /6"),
+        (
+            "Username,Quiz: In total (Real),A total (Real)\njo,,",
+            "In total",
+            "Quiz: In total (Real)",
+        ),
         ("Name,ID,Email\nJo,17,j@x.org", "Essay 1", ""),
     ],
 )
@@ -65,6 +70,7 @@ def test_a_sure_column_is_taken(source, title, column):
         ("Name,Essay 10\nJo,3", "Essay 1"),
         ("Name,Essay 1.5\nJo,", "Essay 1"),
         ("Name,Essay 1 (draft)\nJo,3", "Essay 1"),
+        ("Name,Essay 2 pt 1\nJo,3", "Essay 1"),
         ("Name,Total\nJo,3", "Essay 1"),
         ("Name,Quiz,Grade\nJo,3,B", "Essay 1"),
         ("Name,Essay 1,Total points\nJo,3,3", "Essay 2"),

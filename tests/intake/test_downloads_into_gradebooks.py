@@ -100,6 +100,11 @@ def test_a_lone_canvas_file_is_told_from_a_teachers():
     assert rows_of(download("libo_57_9001_a.txt"), CANVAS) == ["no match"]
 
 
+def test_a_teachers_numbered_files_are_not_one_students():
+    paths = ["hale_101_50001_ann.txt", "hale_101_50002_bo.txt"]
+    assert [essay.id for essay in download(*paths)] == paths
+
+
 GROUPS = "Identifier,Group,Grade,Maximum Grade\nParticipant 97,Lee,,6\nParticipant 12,Team_B,,6\n"
 
 
@@ -143,7 +148,9 @@ def test_brightspaces_last_attempt_counts_and_its_number_is_not_the_schools():
         ("Ann Lee", TWO, datetime(2025, 3, 10, 13, 2)),
         ("Bo Li-Wu", THREE, datetime(2025, 3, 3, 14, 12)),
     ]
-    assert rows_of(essays, "OrgDefinedId,Essay\n#502,\n#501,\n") == ["no match"] * 2
+    for ids in ("OrgDefinedId", "Student number"):
+        assert rows_of(essays, f"{ids},Essay\n#502,\n#501,\n") == ["no match"] * 2
+    assert rows_of(essays, "Name,ID\nBo Li-Wu,501\nAnn Lee,500\n") == [1, 0]
 
 
 def test_attempts_that_cannot_be_ordered_are_left_to_a_person():
@@ -175,7 +182,13 @@ def test_only_what_sakais_student_sent_is_read(student, essay, expected):
 
 
 @pytest.mark.parametrize(
-    "folder", ["2024-2025 - English 10 - Sep 2024 to 2025", "Essays (2025)", "Hale, J(8b)/drafts"]
+    "folder",
+    [
+        "2024-2025 - English 10 - Sep 2024 to 2025",
+        "2024-25 - Year 8 - 3 March 2025 0900",
+        "Essays (2025)",
+        "Hale, J(8b)/drafts",
+    ],
 )
 def test_a_teachers_folder_is_no_students(folder):
     assert len(download(*(f"{folder}/{name}.txt" for name in ("Al", "Bo", "comments")))) == 3

@@ -15,7 +15,7 @@ from aes_lightning.errors import InputError
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.grades import is_code, is_ungraded
 from aes_lightning.intake.tables import Intake
-from tests.intake.gradebooks import CANVAS, SIX, book_of, cells, example, fill
+from tests.intake.gradebooks import CANVAS, SIX, book_of, cells, example, fill, ods_file
 from tests.io.making import saved
 from tests.tables import read, typed
 
@@ -140,6 +140,56 @@ def test_a_teachers_csv_gets_comments_with_their_lines_and_no_formula():
     )
 
 
+def test_a_lone_carriage_return_starts_no_row():
+    filled = fill(book_of("Name,Essay\nAl,\n"), "Essay", {"Al": 2}, comments={"Al": "So\r=1+1"})
+    assert cells(filled)[1:] == [["Al", "2", "scorer", "So\r=1+1"]]
+
+
+def test_comments_on_other_work_stay():
+    grades = {"Al": 2, "Bo": 3}
+    book = book_of("Name,Poem,Story\nAl,,\nBo,,\n")
+    book = book_of(fill(book, "Poem", grades, comments={"Al": "Rhymes"}).file.content)
+    both = fill(book, "Story", grades, comments={"Al": "Long", "Bo": "Short"})
+    assert [row[4::2] for row in cells(both)] == [
+        ["Teacher's comment", "Teacher's comment (Story)"],
+        ["Rhymes", "Long"],
+        ["", "Short"],
+    ]
+    book = book_of(both.file.content)
+    again = fill(book, "Story", grades, comments={"Al": "Fine"})
+    assert cells(again)[1][4::2] == ["Rhymes", "Fine"]
+    again = fill(book, "Poem", grades, comments={"Al": "Scans"}, earlier_comments={0: ["Rhymes"]})
+    assert cells(again)[1][4::2] == ["Scans", "Long"]
+
+
+MOODLE = "Username,Quiz: A (Real),Quiz: A (Percentage),Quiz: B (Real)\nal,-,-,90\nbo,{},{},80"
+TEAMS = "First Name,Last Name,Email Address,A,Points,Feedback\nAl,X,a@x,,{},\nBo,Y,b@x,,,"
+
+
+@pytest.mark.parametrize(
+    ("book", "column", "fault"),
+    [
+        (book_of(MOODLE.format("5.00", "25.00 %")), 1, "has a maximum of 20, going by the percen"),
+        (book_of(MOODLE.format("4", "67 %")), 1, None),
+        (book_of(MOODLE.format("0.00", "0.00 %")), 1, None),
+        (book_of(TEAMS.format(100)), 3, "has a maximum of 100"),
+        (book_of(TEAMS.format(6)), 3, None),
+        (book_of("Username,A [Total Pts: 6 Percentage] |9\nal,"), 1, "has a maximum of 100"),
+        (book_of("Name,Essay 1 %\nAl,"), 1, "has a maximum of 100"),
+        (book_of("Name,Essay 20 %\nAl,"), 1, None),
+        (book_of("Name,Essay 2 pt 1\nAl,"), 1, None),
+        (
+            book_of(ods_file([["Max points", "20"], ["Name", "Essay"], ["Al", ""]]), "a.ods"),
+            1,
+            "has a maximum of 20",
+        ),
+    ],
+)
+def test_a_maximum_is_heeded_however_it_shows(book, column, fault):
+    found = book.column(column).misfit(SIX)
+    assert found.startswith(fault) if fault else found is None
+
+
 def test_a_comment_that_the_encoding_lacks_is_named():
     book = book_of("Name,Essay\nZoë,\nBo,\n".encode("cp1252"))
     filled = fill(book, "Essay", {"Zoë": 2, "Bo": 3}, comments={"Zoë": "Très bien", "Bo": "✓"})
@@ -168,6 +218,15 @@ def test_a_shared_formula_and_its_results_outlast_new_columns():
     content = io.BytesIO(filled.file.content)
     assert openpyxl.load_workbook(content).active["C2"].value == '=IF(B2="","",B2)'
     assert openpyxl.load_workbook(content, data_only=True).active["C7"].value == 4
+
+
+def test_a_sums_saved_result_goes_when_it_may_reach_new_grades():
+    book = example("shared-formula.xlsx")
+    filled = fill(book, "Essay", {"Jo Avery": 5}, picked={"Grade": ""})
+    assert (
+        openpyxl.load_workbook(io.BytesIO(filled.file.content), data_only=True).active["C7"].value
+        is None
+    )
 
 
 def test_no_cell_of_an_array_formula_or_a_csvs_formula_is_written():

@@ -14,6 +14,7 @@ from tests.io.making import ONE, reading, word_file, zip_file
 def test_letters_that_have_no_accent_to_take_off():
     plain = ["lukasz", "soren", "isil", "duc", "ilker", "laerke", "hal", "weiss", "иван", "李华"]
     assert name_words("Łukasz Søren Işıl Đức İlker Lærke Ħal Weiß Иван 李华") == plain
+    assert name_words("Þór GUÐMUNDSSON") == name_words("Thor Gudmundsson")
 
 
 @pytest.mark.parametrize(

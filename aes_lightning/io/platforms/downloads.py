@@ -62,11 +62,12 @@ DOWNLOADS = (
     Download(
         "Brightspace",
         path=(
+            r"(?!20\d\d-(20)?\d\d )"  # A teacher's folder may begin with the school year.
             rf"(?P<id>\d+)-(?P<task>\d+) - (?P<name>[^/]+?) ?- (?P<attempt>{_WRITTEN_TIME})"
             r"(/| - ).+"
         ),
         list_file="index.html",
-        other_ids="orgdefinedid|org defined id|username",
+        other_ids=".*",
     ),
     Download(
         "Sakai",  # With anonymous grading.

@@ -40,6 +40,8 @@ class Export(NamedTuple):
     """An assignment's column, in a file about a whole course. The one group is its title."""
     totals: str = NOTHING
     """The columns that the platform works out, for the course or for a category."""
+    in_percent: str = NOTHING
+    """A column that gives grades as percentages, whatever points they are out of."""
     comments: str = NOTHING
     """The column, after an assignment's, that takes a comment to the student."""
     line_break: str | None = None
@@ -56,6 +58,7 @@ class Export(NamedTuple):
         return matches(self.totals, name_key(heading[:1000]))
 
 
+_MOODLE_ACTIVITY = "(?:assignment|quiz|workshop|forum|lesson|external tool): "
 _CANVAS_GRADEBOOK = Export(
     "Canvas",
     signs=("student|lastname", "id", "sis login id"),
@@ -88,8 +91,9 @@ EXPORTS = (
         ),
         own_columns=r"institution|department|last downloaded from this course|.* \(feedback\)",
         is_imported=True,
-        item=r"(?:(?:assignment|quiz|workshop|forum|lesson|external tool): )?(.*) \(real\)",
-        totals=r".* total \((real|percentage|letter)\)",
+        item=rf"(?:{_MOODLE_ACTIVITY})?(.*) \(real\)",
+        totals=rf"(?!{_MOODLE_ACTIVITY}).* total \((real|percentage|letter)\)",
+        in_percent=r".* \(percentage\)",
         comments=r".* \(feedback\)",
         line_break="<br>",
     ),
@@ -125,6 +129,7 @@ EXPORTS = (
         is_imported=True,
         item=r"(.*?) ?(?:\[total pts: .*\] ?)?\| ?\d+",
         totals=r".*\[total pts: up to .*|(weighted total|total|overall grade) ?[\[|].*",
+        in_percent=r".*\[total pts: [\d.,]+ percentage\].*",
         comments="feedback to (learner|user)",
         line_break="<br>",
         comment_format="feedback format",
