@@ -270,3 +270,20 @@ def test_the_workbenchs_defaults_give_the_same_file_as_score_into(tmp_path, name
                 bench.mark(row["id"], row["score"])
         bench.finish("none")
         assert bench.filled(upload) == list(csv.reader(io.StringIO(expected.lstrip("\ufeff"))))
+
+
+def test_the_workbench_too_heeds_teams_maximum_and_leaves_formulas(tmp_path):
+    def add(name):
+        return bench.add(name, (GRADEBOOKS / name).read_bytes())
+
+    with Store(tmp_path).opened() as store:
+        bench = Bench(store, name="Essay")
+        add("essays-by-name.zip")
+        teams = GRADEBOOKS / "teams-grades-out-of-100.csv"
+        shown = bench.preview(teams.name, teams.read_bytes(), grades={"Grade": "Essay 1"})
+        assert "has a maximum of 100" in shown.preview.problem
+        upload = add("shared-formula.xlsx")
+        bench.mark("Jo Avery.docx", "4")
+        bench.finish("none")
+        kept = bench.notes("sheet", upload.id)["Kept as the file has them"]
+        assert kept == ["Jo Avery (Grade: a formula)"]
