@@ -119,7 +119,7 @@ def groups(data: Path) -> pd.DataFrame:
     essays = [e for e in read_asap(data / "asap/training_set_rel3.tsv").essays if e.id not in dev]
     corpora = {f"ASAP {name}": [e.text for e in essays if e.prompt == name] for name in "13456"}
     corpora["ELLIPSE"] = list(ellipse_set(data / "ellipse/ellipse.csv")["text"])
-    rows = {}
+    rows: dict[tuple[str, int], pd.Series] = {}
     for name, texts in corpora.items():
         prose = [find_prose(text).text for text in texts]
         rows |= {(name, size): in_groups(prose, size) for size in DRAWS}

@@ -182,6 +182,12 @@ def test_twelve_identical_essays_are_all_listed(tmp_path, said, size, length):
     assert "12 essays are linked" in page_of(tmp_path, essays).text_content()
 
 
+def test_short_identical_essays_are_listed_though_all_open_with_the_task():
+    answers = [prose("answer", 17)] * 12 + [prose(n, 40) for n in range(23)]
+    overlap = overlap_of_prose([f"{prose('task', 9)} {answer}" for answer in answers])
+    assert overlap.groups == [list(range(12))]
+
+
 def test_a_source_that_was_not_given_and_a_sentence_starter_pair_nobody():
     reading, starter = prose("reading", 120).split(), prose("starter", 20)
     spans = [(n * 7 % 60, 25 + n * 11 % 36) for n in range(30)]

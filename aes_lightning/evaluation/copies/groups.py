@@ -89,8 +89,9 @@ def find_groups(
     Each common passage is looked at from one essay that has it, so the work grows with the number
     of its holders and not of their pairs.
     """
-    units, words = seeds.units, seeds.units.words_in_each()
-    given = quoted | runs.cover(_of_task(runs, is_common, words >= fewest_words))
+    units = seeds.units
+    given = quoted | runs.cover(_of_task(runs, is_common, units.words_in_each() >= fewest_words))
+    words = units.words_in_each(~given)
     free_seeds, is_common = seeds.clear_of(given), is_common & runs.clear_of(given)
     seed_table, run_table = seeds.table(free_seeds).tocsc(), runs.table(is_common).tocsc()
     groups = Groups(np.zeros_like(given), np.zeros_like(given), [])

@@ -64,7 +64,7 @@ class Vocabulary(NamedTuple):
     def shares(self, among: Mask) -> NDArray[np.float64]:
         """Give each word the share of these essays that have it."""
         counts = np.bincount(self.words[among[self.essays]], minlength=len(self.frequencies))
-        return counts / max(np.count_nonzero(among), 1)
+        return counts / max(int(among.sum()), 1)
 
     def chance(self, among: Mask) -> NDArray[np.float64]:
         """Give each word the share of essays as long as these that would have it on any topic."""
