@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from aes_lightning.scoring.concerns import find_concerns, unscreened
-from aes_lightning.text.passages import locate
+from aes_lightning.scoring.concerns import concern_spans, find_concerns, unscreened
 from aes_lightning.text.words import Span
 from aes_lightning.workbench.ledger import Entry
 from aes_lightning.workbench.records import Task, concern_key
@@ -52,7 +51,7 @@ def marked_paragraphs(
     text: str, concerns: Sequence[str], sentences: Sequence[tuple[int, int, float]] = ()
 ) -> Iterator[list[Stretch]]:
     """Cut each paragraph into stretches. A sentence that touches a concern gets no points."""
-    spans = [span for span in locate(concerns, text) if span] if concerns else []
+    spans = concern_spans(concerns, text)
     scored = [sentence for sentence in sentences if not _touches(sentence[:2], spans)]
     edges = {edge for span in (*spans, *((a, b) for a, b, _ in scored)) for edge in span}
     for first, last in (paragraph.span() for paragraph in re.finditer(".+", text)):

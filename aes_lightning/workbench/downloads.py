@@ -48,6 +48,7 @@ if TYPE_CHECKING:
 _TEMPLATES = templates_of(__package__)
 _Notes = defaultdict[str, list[str]]
 _HELD = "Held until you have read the marked passage"
+_REPRINTED = "Take care who sees these pages, which have a passage that was marked"
 
 
 def downloads_of(db: Transaction, assignment: Assignment) -> list[Task]:
@@ -133,13 +134,8 @@ def write_grades(store: Store, task: Task) -> None:
     with TemporaryDirectory() as scratch:
         path = Path(scratch, "table.xlsx")
         write_table(path, columns, [_row_of_grades(standing, setup) for standing in class_grades])
-        _keep(
-            store,
-            task,
-            f"{setup.name} - grades.xlsx",
-            path.read_bytes(),
-            {_HELD: _held_grades(class_grades)},
-        )
+        content = path.read_bytes()
+    _keep(store, task, f"{setup.name} - grades.xlsx", content, {_HELD: _held_grades(class_grades)})
 
 
 def write_pages(store: Store, task: Task) -> Iterator[Progress]:
@@ -151,10 +147,12 @@ def write_pages(store: Store, task: Task) -> Iterator[Progress]:
     scorer = cache(lambda: load_scorer(store.scorer_path(assignment.id, assignment.learned)))
     with_page, notes = [], _Notes(list)
     for standing in (standing for standing in class_grades if standing.counts):
-        if standing.stored.unread_concerns:
+        if standing.is_held:
             notes[_HELD].append(standing.stored.who)
         elif standing.grades or standing.stored.marks.comment:
             with_page.append(standing)
+            if standing.stored.concerns:
+                notes[_REPRINTED].append(standing.stored.who)
         else:
             notes["No page, having no grade and no comment"].append(standing.stored.who)
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
@@ -305,7 +303,7 @@ def _row_of_grades(standing: StandingGrade, setup: Setup) -> list[Cell]:
 
 
 def _held_grades(class_grades: Iterable[StandingGrade]) -> list[str]:
-    return [s.stored.who for s in class_grades if s.stored.unread_concerns and s.main is None]
+    return [s.stored.who for s in class_grades if s.counts and s.is_held and s.main is None]
 
 
 def _of_the_standing_grade(why: "Explanation", standing: StandingGrade) -> "Explanation | None":
@@ -314,8 +312,6 @@ def _of_the_standing_grade(why: "Explanation", standing: StandingGrade) -> "Expl
     if why.concerns or standing.main is None or why.score != standing.main.value:
         return None
     traits = {name: trait for name, trait in why.traits.items() if given.get(name) == trait.score}
-    seen, flags = (
-        standing.stored.marks.seen,
-        standing.stored.result.flags if standing.stored.result else (),
-    )
+    seen, result = standing.stored.marks.seen, standing.stored.result
+    flags = result.flags if result else ()
     return replace(why, traits=traits, flags=tuple(f for f in flags if f"flag:{f}" not in seen))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from aes_lightning.core.essay import Essay, Grade
 from aes_lightning.intake.grades import is_code, is_ungraded
-from aes_lightning.workbench.ledger import Entry, Grades, as_written, in_force, merged, replay
+from aes_lightning.workbench.ledger import Entry, Grades, as_written, in_force, replay
 from aes_lightning.workbench.records import Assignment, StoredEssay, Upload
 from aes_lightning.workbench.setup import Setup
 from aes_lightning.workbench.store.transaction import Transaction
@@ -19,10 +19,12 @@ class Taking(NamedTuple):
     """What a file adds to the ledger."""
 
     entries: list[tuple[int, Entry]]
-    returned: int
+    returned: int = 0
     """How many students have in it a grade that was issued from here, which is not taken."""
-    overruled: int
-    """How many of its grades differ from one given by hand, which stays."""
+    outdated: Sequence[str] = ()
+    """Those of them whose essay does not have that grade now. The teacher may mean it anew."""
+    overruled: int = 0
+    """How many of its grades give way to what the teacher decided here, or to a newer file's."""
 
 
 def grades_to_take(
@@ -37,12 +39,12 @@ def grades_to_take(
 
     `only_late` is for a gradebook that was added before: only students new to it get its grades.
     """
-    setup, ledger = assignment.setup, db.ledger(assignment)
+    setup, traits, ledger = assignment.setup, assignment.setup.rubric.names, db.ledger(assignment)
     essays = {stored.id: stored for stored in db.essays(assignment, brief=True)}
     by_student = defaultdict(list)
     for stored in essays.values():
         by_student[stored.student].append(stored)
-    entries, returned, overruled = [], 0, 0
+    entries, returned, outdated, overruled = [], 0, [], 0
     for stored in (essays[essay] for essay in rows if essay in essays):
         theirs, entry = by_student[stored.student], Entry("grade", "file", file=upload.id)
         entry = entry._replace(file_name=upload.name, saw_scorer=stored.marks.saw_scorer)
@@ -58,17 +60,35 @@ def grades_to_take(
             coded = [other for other in others if upload.id not in other.marks.files]
             entries += [(s.id, entry._replace(action="code", grades=(code,))) for s in coded]
         elif not (only_late and any(upload.id in other.marks.files for other in theirs)):
-            given = _grades_in(rows[stored.id], setup)
-            ours = _issued_from_here(stored, ledger.get(stored.id, []), histories)
+            given, history = _grades_in(rows[stored.id], setup), ledger.get(stored.id, [])
+            ours = _issued_from_here(stored, history, histories)
             grades = tuple(grade for grade in given if (grade.trait, grade.written) not in ours)
             if grades:
-                entries.append((stored.id, entry._replace(grades=grades)))
-            if len(grades) < len(given):
+                entries.append((stored.id, entry := entry._replace(grades=grades)))
+                if not _are_among(grades, replay([*history, entry], traits).grades):
+                    overruled += 1
+            if passed_over := [grade for grade in given if grade not in grades]:
                 returned += 1
-            by_hand = as_written(g for g in stored.marks.grades if g.source == "person")
-            if any(by_hand.get(grade.trait, grade.written) != grade.written for grade in grades):
-                overruled += 1
-    return Taking(entries, returned, overruled)
+                if not _are_among(passed_over, stored.marks.settled(traits)):
+                    outdated.append(stored.who)
+    return Taking(entries, returned, outdated, overruled)
+
+
+def is_on_old_scale(db: Transaction, assignment: Assignment, rows: Mapping[int, Essay]) -> bool:
+    """Tell whether most rows repeat an earlier file's grades as they were before being mapped."""
+    ledger, repeats = db.ledger(assignment, list(rows)), []
+    mapped = [essay for essay in ledger if any(entry.mapping for entry in ledger[essay])]
+    for stored in db.essays(assignment, mapped, brief=True):
+        now = as_written(grade for grade in stored.marks.grades if grade.source == "file")
+        before = {
+            (new.trait, old)
+            for entry in ledger[stored.id]
+            for _, old, new in entry.mapping
+            if new and new.trait in now and old not in (new.written, now[new.trait])
+        }
+        if before and (given := as_written(_grades_in(rows[stored.id], assignment.setup))):
+            repeats.append(not before.isdisjoint(given.items()))
+    return sum(repeats) > len(repeats) / 2
 
 
 def inherited_codes(
@@ -104,11 +124,14 @@ def count_moved(
     traits, ledger = assignment.setup.rubric.names, db.ledger(assignment, [e for e, _ in entries])
 
     def settled(history: Sequence[Entry]) -> dict[str, str]:
-        marks = replay(history, traits)
-        return {} if marks.code else as_written(merged(traits, marks.kept, marks.grades))
+        return as_written(replay(history, traits).settled(traits))
 
     histories = ((ledger.get(essay, []), entry) for essay, entry in entries)
     return sum(settled(history) != settled([*history, entry]) for history, entry in histories)
+
+
+def _are_among(grades: Iterable[Grade], others: Grades) -> bool:
+    return as_written(grades).items() <= as_written(others).items()
 
 
 def _grades_in(row: Essay, setup: Setup) -> Grades:

@@ -40,12 +40,9 @@ def outcome_of(assignment: Assignment, lines: Sequence[Line], filling: Filling) 
 
 def digest_of(lines: Sequence[Line]) -> str:
     """Fingerprint what finishing would issue, so that it issues nothing that was not shown."""
-    shown = [
-        (s.written, len(s.settled), s.is_draft, s.counts, line.must_be_read)
-        for line in lines
-        for s in [line.standing]
-    ]
-    return fingerprint(repr(shown))
+    class_grades = (line.standing for line in lines)
+    shown = [(s.written, len(s.settled), s.is_draft, s.counts) for s in class_grades]
+    return fingerprint(repr([shown, [line.must_be_read for line in lines]]))
 
 
 def finish(store: Store, number: int, filling: Filling, digest: str) -> None:
@@ -82,12 +79,16 @@ def _check_ready(
     if not all(upload.is_matched for upload in db.uploads(assignment.id)):
         raise ConflictError("A gradebook is being matched to the new essays. Wait a moment.")
     needs_scorer = any(not line.stored.is_graded or not line.standing.is_settled for line in lines)
-    if filling != "none" and needs_scorer and not assignment.is_up_to_date:
+    # The language model screens the essays as it prepares them.
+    is_ready = assignment.is_up_to_date and assignment.prepared == assignment.essays_revision
+    if filling != "none" and needs_scorer and not is_ready:
         raise ConflictError("The scorer has not caught up with your last change yet.")
 
 
 def _change_of(line: Line, grades: Grades) -> Change | None:
-    issues = (stored.marks.issued for stored in line.standing.submissions)
+    # An essay that has been joined to the student since was not issued as theirs.
+    theirs = sorted(line.standing.submissions, key=lambda stored: not stored.is_joined)
+    issues = (stored.marks.issued for stored in theirs)
     sent = [entry for entry in issues if entry and not entry.is_superseded]
     before, comment = (sent[-1].grades, sent[-1].comment) if sent else ((), "")
     # A trait may have been renamed since.

@@ -59,6 +59,8 @@ class _Snapshot(NamedTuple):
     store: Store
     assignment: Assignment
     pool: list[StoredEssay]
+    excused: list[StoredEssay]
+    """The other essays that have text, which are only screened for concerns."""
 
     @property
     def pool_texts(self) -> list[str]:
@@ -92,9 +94,9 @@ def prepare(store: Store, task: Task) -> Iterator[Progress]:
             yield from _encode(snapshot)
         # Without the language model it is the same screen that every essay has had.
         if snapshot.assignment.model != "ridge":
-            texts = snapshot.pool_texts
-            found = dict(zip(texts, concerns_in(texts, _settings_of(snapshot)), strict=True))
-            concerns = {stored.id: found[stored.essay.text] for stored in snapshot.pool}
+            texts = {stored.id: stored.essay.text for stored in snapshot.pool + snapshot.excused}
+            found = concerns_in(list(texts.values()), _settings_of(snapshot))
+            concerns = dict(zip(texts, found, strict=True))
     with store.writing() as db:
         db.add_concerns(task.assignment, concerns)
         db.save_prepared(task, fallback)
@@ -166,7 +168,9 @@ def _snapshot_of(store: Store, number: int) -> _Snapshot:
     with store.reading() as db:
         assignment = db.assignment(number)
         essays = db.essays(assignment)
-    return _Snapshot(store, assignment, [stored for stored in essays if stored.is_in_pool])
+    pool = [stored for stored in essays if stored.is_in_pool]
+    excused = [stored for stored in essays if stored.characters and not stored.is_in_pool]
+    return _Snapshot(store, assignment, pool, excused)
 
 
 @cache

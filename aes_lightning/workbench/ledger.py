@@ -114,6 +114,12 @@ class Marks(NamedTuple):
         is_decided = self.decision is not None and not self.is_skipped
         return is_decided or bool(self.comment) or any(g.source == "person" for g in self.grades)
 
+    def settled(self, traits: Sequence[str]) -> Grades:
+        """Give the grades that only a person can move: the teacher's, or else those kept."""
+        if self.code:
+            return ()
+        return merged(traits, self.kept, self.grades) if self.kept else self.grades
+
 
 UNMARKED = Marks()
 

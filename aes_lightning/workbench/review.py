@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from aes_lightning.files import write_text
 from aes_lightning.intake.filling import graded_by
+from aes_lightning.intake.grades import is_code
 from aes_lightning.io.limits import LimitError
 from aes_lightning.scoring.flags.checks import REASONS
 from aes_lightning.text.phrases import counted, listed, natural_order
@@ -18,7 +19,9 @@ from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.store.transaction import Transaction
 
 # The kinds of reason, the most pressing first.
-_CONCERN, _FLAGGED, _COPIED, _RESUBMITTED, _SKIPPED, _NEAR_PASS, _DOUBTFUL, _NONE = range(8)
+_CONCERN, _FLAGGED, _COPIED, _RESUBMITTED, _SKIPPED, _NEAR_PASS, _HELD_BEFORE = range(7)
+# These need no reading.
+_DOUBTFUL, _EXCUSED, _NONE = range(7, 10)
 _NEAR_PASS_TITLE = "Near the pass mark"
 _MOST_DOUBTFUL = 5
 # In steps from the nearest grade. At a half, two grades are equally likely.
@@ -57,7 +60,7 @@ class Line:
 
     @property
     def must_be_read(self) -> bool:
-        """Whether it has a reason other than doubt, of which some essays always have the most."""
+        """Whether a person should read it. Doubt is optional: some essays always have the most."""
         return self.rank < _DOUBTFUL
 
     @property
@@ -90,7 +93,9 @@ def lines_of(db: Transaction, assignment: Assignment) -> list[Line]:
     lines = []
     for standing in standing_grades(assignment, essays):
         its_copies = copies.get(standing.stored.id, ())
-        seen, reasons = standing.stored.marks.seen, _reasons(standing, its_copies)
+        reasons = list(_reasons(standing, its_copies, assignment.setup))
+        reasons += _held_before(standing, reasons)
+        seen = standing.stored.marks.seen
         unseen = tuple(reason for reason in reasons if not seen.issuperset(reason.keys))
         lines.append(Line(standing, its_copies, unseen))
     if not assignment.finished:
@@ -183,7 +188,7 @@ def _flags_of(stored: StoredEssay) -> list[Reason]:
 
 
 def _reasons(
-    standing: StandingGrade, copies: Sequence[tuple[StoredEssay, int]]
+    standing: StandingGrade, copies: Sequence[tuple[StoredEssay, int]], setup: Setup
 ) -> Iterator[Reason]:
     """Give the reasons to read an essay, the most pressing first."""
     stored, marks, result = standing.stored, standing.stored.marks, standing.stored.result
@@ -191,15 +196,14 @@ def _reasons(
         keys = tuple(map(concern_key, stored.concerns))
         yield Reason(_CONCERN, "Concern", "A passage may say that someone is at risk.", keys)
     is_ungraded = not (stored.is_graded or marks.is_left_blank)
+    if marks.code and is_ungraded and is_code(setup.main, marks.code):
+        yield _code_of(stored)._replace(rank=_EXCUSED)
+        return
     if is_ungraded or not standing.is_settled:
         yield from _flags_of(stored)
+    # It is a slip, such as a 44 for a 4, or it holds back the teacher's grade.
     if marks.code and not marks.is_left_blank:
-        text = f"Its file has \u201c{marks.code}\u201d for a grade."
-        if stored.is_graded:
-            text += " Yours goes out only if you save it again."
-        # Only where it holds back the teacher's grade is it a reason once more.
-        key = f"code:{marks.code}{':graded' if stored.is_graded else ''}"
-        yield Reason(_FLAGGED, "No grade", text, (key,))
+        yield _code_of(stored)
     # Grading an essay by itself shows none of these three.
     if doubt := stored.essay.origin.doubt:
         yield Reason(_FLAGGED, "Check its file", doubt, ("file",))
@@ -217,6 +221,24 @@ def _reasons(
             # Having seen the doubt about one grade says nothing of another.
             key = f"pass:{standing.main.written if standing.main else ''}"
             yield Reason(_NEAR_PASS, _NEAR_PASS_TITLE, _chance_in_words(result.p_pass), (key,))
+
+
+def _code_of(stored: StoredEssay) -> Reason:
+    code = stored.marks.code
+    text, key = f"Its file has \u201c{code}\u201d for a grade.", f"code:{code}"
+    if stored.is_graded:
+        text, key = f"{text} Yours goes out only if you save it again.", f"{key}:graded"
+    return Reason(_FLAGGED, "No grade", text, (key,))
+
+
+def _held_before(standing: StandingGrade, reasons: Sequence[Reason]) -> list[Reason]:
+    """Give the reasons for which finishing left an essay blank, and that a later fit has lost."""
+    marks = standing.stored.marks
+    if not marks.issued or marks.is_left_blank or marks.code or standing.main in standing.settled:
+        return []
+    text, titles = "This was unread when you last finished.", {r.title for r in reasons}
+    lost = (title for title in marks.issued.unread if title not in titles)
+    return [Reason(_HELD_BEFORE, title, text, (f"held:{title}",)) for title in lost]
 
 
 def _resubmission(standing: StandingGrade) -> Iterator[Reason]:

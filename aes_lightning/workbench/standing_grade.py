@@ -34,6 +34,8 @@ class StandingGrade(NamedTuple):
     main: Grade | None
     is_draft: bool
     """Whether the others are from an unproven scorer, and so cannot go out."""
+    is_held: bool
+    """Whether any essay of the student's has a concern that nobody has read."""
 
     @property
     def written(self) -> dict[str, str]:
@@ -65,14 +67,18 @@ def standing_grades(assignment: Assignment, essays: Sequence[StoredEssay]) -> li
             submissions[:] = [submissions[index] for index in order]
     counting = {_one_that_counts(assignment, theirs).id for theirs in by_student.values()}
     traits, is_proven = assignment.setup.rubric.names, assignment.is_proven
+    held = {stored.student for stored in essays if stored.unread_concerns}
     standing = []
     for stored in essays:
-        settled, offered = _grades_that_stand(assignment, stored, traits)
+        is_held = stored.student in held
+        settled, offered = _grades_that_stand(assignment, stored, traits, is_held)
         grades = merged(traits, offered, settled) if settled and offered else settled or offered
         main = grades[0] if grades and grades[0].trait == traits[0] else None
         is_draft = not is_proven and len(grades) > len(settled)
-        counts, submissions = stored.id in counting, by_student[stored.student]
-        standing.append(StandingGrade(stored, counts, submissions, grades, settled, main, is_draft))
+        counts, theirs = stored.id in counting, by_student[stored.student]
+        standing.append(
+            StandingGrade(stored, counts, theirs, grades, settled, main, is_draft, is_held)
+        )
     return standing
 
 
@@ -103,7 +109,7 @@ def _is_seen_to(stored: StoredEssay) -> bool:
 
 
 def _grades_that_stand(
-    assignment: Assignment, stored: StoredEssay, traits: Sequence[str]
+    assignment: Assignment, stored: StoredEssay, traits: Sequence[str], is_held: bool
 ) -> tuple[Grades, Grades]:
     """Give the settled grades, and those that the scorer offers for the other traits."""
     marks = stored.marks
@@ -111,8 +117,8 @@ def _grades_that_stand(
         return marks.issued.grades, ()
     if marks.is_left_blank or marks.code:
         return (), ()
-    settled = merged(traits, marks.kept, marks.grades) if marks.kept else marks.grades
-    if len(settled) == len(traits) or stored.unread_concerns:
+    settled = marks.settled(traits)
+    if len(settled) == len(traits) or is_held:
         return settled, ()
     return settled, scorers_grades(assignment, stored.result)
 

@@ -101,7 +101,9 @@ def add_placed(db: Transaction, assignment: Assignment, placed: Sequence[Placed]
         submissions.append(same_as or db.add_essay(assignment.id, student_of(essay), essay))
     added = set(submissions) - {stored.id for stored in here}
     db.add_entries(assignment, inherited_codes(db, assignment, added))
-    if new or any(its.is_read_anew for its in placed):
+    if moved := {its.same_as for its in placed if its.is_read_anew}:
+        _after_moving(db, assignment, [stored for stored in here if stored.id in moved])
+    elif new:
         note_students_changed(db, assignment.id)
     return submissions
 

@@ -4,11 +4,18 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from aes_lightning.core.essay import Essay
 from aes_lightning.errors import InputError
 from aes_lightning.files import writing
 from aes_lightning.io.input_file import InputFile
-from aes_lightning.text.phrases import counted
-from aes_lightning.workbench.file_grades import Taking, count_moved, grades_to_take, withdrawals
+from aes_lightning.text.phrases import counted, listed
+from aes_lightning.workbench.file_grades import (
+    Taking,
+    count_moved,
+    grades_to_take,
+    is_on_old_scale,
+    withdrawals,
+)
 from aes_lightning.workbench.previews import preview_of
 from aes_lightning.workbench.records import (
     Assignment,
@@ -32,6 +39,10 @@ from aes_lightning.workbench.students import (
 )
 
 _LATE_WORK = "This assignment is finished. Reopen it to add late work: the issued grades stay."
+_OLD_SCALE = (
+    "Its grades are on the scale that this assignment had before. Untick taking them, or, if they "
+    "are meant as they stand, remove the earlier file and then add this one again."
+)
 
 
 def receive(store: Store, assignment: int, name: str, scratch: Path) -> int:
@@ -66,15 +77,20 @@ def read_upload(store: Store, number: int, upload_id: int) -> int:
         preview.outline.sheets = upload.preview.outline.sheets
     with store.reading() as db:
         if preview.kind != "gradebook":
-            preview.outcome = outcome_of(place(db, assignment, [essay for essay, _ in found]))
+            placed = place(db, assignment, [essay for essay, _ in found])
+            preview.outcome = outcome_of(placed)
+            rows = {its.same_as: its.essay for its in placed if its.same_as}
         else:
             preview.outcome = f"A gradebook, with rows for {counted(len(found), 'essay')}."
-            entries = _from_gradebook(db, assignment, upload, found).entries
-            if assignment.finished and (moved := count_moved(db, assignment, entries)):
+            taking = grades_to_take(db, assignment, upload, rows := _rows_of(found))
+            preview.warnings += _outdated_in(taking)
+            if assignment.finished and (moved := count_moved(db, assignment, taking.entries)):
                 preview.notes.append(
                     f"It has another grade, or a code, for {counted(moved, 'essay')}. Adding it "
                     "reopens the assignment, and Finish then lists what changes."
                 )
+        if is_on_old_scale(db, assignment, rows):
+            preview.problem = _OLD_SCALE
     with store.writing() as db:
         db.stage(upload, preview, found)
     return upload.version
@@ -92,7 +108,7 @@ def add_upload(store: Store, number: int, upload_id: int, version: int) -> None:
         if preview.problem:
             raise InputError(preview.problem)
         if preview.kind == "gradebook":
-            taking = _from_gradebook(db, assignment, upload, found)
+            taking = grades_to_take(db, assignment, upload, _rows_of(found))
             _take_names(db, assignment, found)
         elif assignment.finished:
             raise ConflictError(_LATE_WORK)
@@ -124,7 +140,7 @@ def match_gradebook(store: Store, task: Task) -> None:
         if not is_current or now.setup_version != assignment.setup_version:
             return
         if not now.finished:
-            _take(db, now, _from_gradebook(db, now, upload, found, only_late=True))
+            _take(db, now, grades_to_take(db, now, upload, _rows_of(found), only_late=True))
         _take_names(db, now, found)
         db.set_matched(upload.id)
 
@@ -141,7 +157,7 @@ def remove_upload(store: Store, number: int, upload_id: int) -> None:
         if upload.essays or count_moved(db, assignment, entries):
             assignment.check_unfinished()
         db.delete_upload(upload.id)
-        _take(db, assignment, Taking(entries, 0, 0))
+        _take(db, assignment, Taking(entries))
         without_file = set(db.without_file(number))
         unneeded = [
             stored.id
@@ -184,16 +200,9 @@ def _read(
     return assignment, upload, *preview_of(file, picks, assignment.setup, present)
 
 
-def _from_gradebook(
-    db: Transaction,
-    assignment: Assignment,
-    upload: Upload,
-    found: Sequence[Staged],
-    *,
-    only_late: bool = False,
-) -> Taking:
-    rows = {submission: essay for essay, submission in found if submission}
-    return grades_to_take(db, assignment, upload, rows, only_late=only_late)
+def _rows_of(found: Sequence[Staged]) -> dict[int, Essay]:
+    """Give a gradebook's rows by the submissions that they are for."""
+    return {submission: essay for essay, submission in found if submission}
 
 
 def _take(db: Transaction, assignment: Assignment, taking: Taking) -> None:
@@ -219,8 +228,17 @@ def _said_of(taking: Taking) -> str:
     if taking.returned:
         said += f" Grades that were issued from here ({taking.returned:,}) are not taken as yours."
     if taking.overruled:
-        said += f" Where it differs from a grade given by hand ({taking.overruled:,}), that stays."
-    return said
+        said += f" What you decided here, or a newer file has, overrules {taking.overruled:,}."
+    return " ".join([said, *_outdated_in(taking)])
+
+
+def _outdated_in(taking: Taking) -> list[str]:
+    if not taking.outdated:
+        return []
+    return [
+        f"For {listed(taking.outdated, 20)} it has a grade that was issued earlier and does not "
+        "stand now. That is passed over: if you mean it, give it on the essay's page."
+    ]
 
 
 def _is_worked_on(stored: StoredEssay) -> bool:

@@ -167,10 +167,6 @@ class Bench:
         scorers = json.loads(page.get_element_by_id("scored").get("data-scorers"))
         return {"seen": seen, "scorers": scorers}
 
-    def text(self, essay):
-        with self.store.reading() as db:
-            return db.essay(self.assignment, essay).essay.text
-
     def mark(self, given_id, grade="", place="blind", **more):
         essay = self.essay(given_id)
         typed = grade if isinstance(grade, dict) else {self.assignment.setup.main.name: grade}

@@ -26,6 +26,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from aes_lightning import InputError
 from aes_lightning.training.agreement import is_proven
 from aes_lightning.workbench.grading import choose_submission, undo_marking
 from aes_lightning.workbench.records import ConflictError
@@ -80,6 +81,7 @@ class Teacher(RuleBasedStateMachine):
         self.files = {}  # The cells of each, by student.
         self.issued = {}  # Each student's level and who gave it, until a person may have moved it.
         self.ever_issued, self.last_issued = defaultdict(set), {}
+        self.is_checked = False  # Whether nothing has happened since the downloads were checked.
         self.from_scorer = set()  # The essays whose scorer's grade has gone out rightly.
 
     def teardown(self):
@@ -104,6 +106,7 @@ class Teacher(RuleBasedStateMachine):
     @rule()
     def restart(self):
         self.stack.close()
+        self.is_checked = False
         store = Store(Path(self.scratch.name, "workbench"))
         self.bench = Bench(self.stack.enter_context(store.opened()), 1)
 
@@ -116,31 +119,44 @@ class Teacher(RuleBasedStateMachine):
     def ours(self):
         return [stored for stored in self.bench.essays if stored.essay.id in STUDENTS]
 
+    def held(self):
+        """List the students who have a disclosure that nobody has read, in either essay."""
+        disclosing = (stored.essay for stored in self.ours() if DISCLOSURE in stored.essay.text)
+        return {e.id for e in disclosing if not self.work[e.id, e.text].has_been_read}
+
     def reopen(self):
         if self.is_finished:
             self.bench.reopen()
             self.is_finished = False
 
-    def note_file(self, upload, by_student):
+    def add(self, content, by_student, **picks):
+        try:
+            upload = self.bench.add("file.csv", content, **picks)
+        except InputError as error:
+            # By chance its grades may be those that were mapped from the other scale.
+            if "scale that this assignment had before" not in str(error):
+                raise
+            self.bench.remove(self.bench.uploads[-1])
+            return
         self.files[upload.id] = by_student
         for student, cell in by_student.items():
             if cell is not None and cell not in self.ever_issued[student]:
                 self.issued.pop(student, None)
-        self.is_finished = bool(self.bench.assignment.finished)
+        self.is_finished, self.is_checked = bool(self.bench.assignment.finished), False
 
     @rule(rows=st.dictionaries(students, st.tuples(st.sampled_from([0, 1]), cells), min_size=1))
     def add_essays(self, rows):
         self.reopen()
         lines = ([s, text_of(s, draft), self.written(cell)] for s, (draft, cell) in rows.items())
         picks = {"text": "essay", "id": "id", "grades": {"Grade": "Grade"}}
-        upload = self.bench.add("class.csv", table(["id", "essay", "Grade"], *lines), **picks)
-        self.note_file(upload, {student: cell for student, (_, cell) in rows.items()})
+        by_student = {student: cell for student, (_, cell) in rows.items()}
+        self.add(table(["id", "essay", "Grade"], *lines), by_student, **picks)
 
     @rule(rows=st.dictionaries(students, cells, min_size=1))
     def add_gradebook(self, rows):
         lines = ([student, self.written(cell)] for student, cell in rows.items())
         content = table(["id", "Grade"], ["first0", ""], *lines)
-        self.note_file(self.bench.add("book.csv", content, text=""), rows)
+        self.add(content, rows, text="")
 
     @precondition(lambda self: self.last_issued)
     @rule()
@@ -202,6 +218,7 @@ class Teacher(RuleBasedStateMachine):
             seen = self.bench.shown_with(stored.id)["seen"]
             self.bench.post(f"essays/{stored.id}/read", seen=" ".join(seen))
             self.work[stored.essay.id, stored.essay.text].is_read = True
+            self.is_checked = False
 
     @rule(data=st.data())
     def choose(self, data):
@@ -236,19 +253,19 @@ class Teacher(RuleBasedStateMachine):
         except ConflictError:
             self.bench.learn()
             self.bench.finish(filling)
-        self.is_finished = True
-        learning = self.bench.assignment.learning
+        self.is_finished, self.is_checked = True, False
+        held, learning = self.held(), self.bench.assignment.learning
         may_go = filling != "none" and learning and learning.estimate
         may_go = may_go and is_proven(learning.estimate.agreement)
-        for standing in (line.standing for line in self.bench.lines[TEACHING:]):
-            essay, main = standing.stored.essay.id, standing.main
-            key = essay, self.bench.text(standing.stored.id)
+        for line, stored in zip(self.bench.lines[TEACHING:], self.ours(), strict=True):
+            standing, essay, main = line.standing, stored.essay.id, line.standing.main
+            key = essay, stored.essay.text
             work, level = self.work[key], self.level(main)
             if main and main.source == "scorer":
                 is_kept = any(marking[:2] == ("accept", level) for marking in work.markings)
                 if not is_kept and (key, level) not in self.from_scorer:
                     assert may_go, "A draft goes out."
-                    assert DISCLOSURE not in key[1] or work.has_been_read, "A concern goes out."
+                    assert essay not in held, "A concern goes out."
                 self.from_scorer.add((key, level))
             if main and standing.counts:
                 self.ever_issued[essay].add(level)
@@ -260,20 +277,15 @@ class Teacher(RuleBasedStateMachine):
     @precondition(lambda self: self.is_finished)
     @rule()
     def check_downloads(self):
-        bench = self.bench
-        grades = {student: grade for student, grade in bench.standing().items() if grade}
+        if self.is_checked:
+            return
+        bench, self.is_checked = self.bench, True
+        standing = bench.standing()
+        grades = {student: grade for student, grade in standing.items() if grade}
         rows = (row for row in bench.workbook() if "Another submission" not in (row[-1] or ""))
         assert {row[0]: str(row[2]) for row in rows if row[2]} == grades, "The workbook differs."
 
-        counting = {
-            line.stored.essay.id: line.stored.id for line in bench.lines if line.standing.counts
-        }
-        texts = {student: bench.text(essay) for student, essay in counting.items()}
-        held = {
-            s
-            for s, text in texts.items()
-            if DISCLOSURE in text and not self.work[s, text].has_been_read
-        }
+        held = self.held()
         assert held.isdisjoint(bench.pages()), "A concern goes out."
         on_pages = {student: grade for student, grade in grades.items() if student not in held}
         assert bench.on_pages() == on_pages, "The pages differ."
@@ -282,7 +294,7 @@ class Teacher(RuleBasedStateMachine):
             header, *rows = bench.filled(upload)
             for student, cell in ((row[0], row[header.index("Grade")]) for row in rows):
                 is_excused = cell == "EX" and student not in grades
-                if student in counting and not is_excused:
+                if student in standing and not is_excused:
                     assert cell == grades.get(student, ""), "A filled file differs."
 
     def pick(self, data, essays):

@@ -7,6 +7,7 @@ import pytest
 
 from aes_lightning.scoring.concerns import PROMISE
 from aes_lightning.workbench import learning
+from aes_lightning.workbench.concerns import marked_paragraphs
 from aes_lightning.workbench.finishing import digest_of, finish
 from aes_lightning.workbench.records import ConflictError
 from aes_lightning.workbench.store import Store
@@ -96,6 +97,21 @@ def test_it_is_held_under_any_choice_and_no_file_tells_of_it(bench):
 
     bench.post(f"essays/{bench.essay('s32').id}/read", seen=" ".join(bench.lines[24].keys))
     assert bench.on_pages()["s32"] == "3"
+    [careful] = (who for note, who in bench.notes("pages").items() if "Take care" in note)
+    assert careful == ["s31", "s32"]
+
+    bench.reopen()
+    bench.add("again.csv", table(["id", "essay"], ["s30", ROWS[50]["essay"]]))
+    bench.learn()
+    bench.finish("all")
+    assert (bench.standing()["s30"], "s30" in bench.pages()) == ("", False)
+    assert bench.notes("pages")[HELD] == bench.notes("grades")[HELD] == ["s30"]
+
+
+def test_a_passage_that_begins_in_a_heading_is_marked_and_not_praised():
+    passage, text = f"My last essay\n{DISCLOSURE}", f"{DISCLOSURE} A park is best."
+    [stretches] = marked_paragraphs(text, [passage], [(0, len(DISCLOSURE), 0.5)])
+    assert stretches[0] == (DISCLOSURE, True, 0)
 
 
 def test_nothing_is_finished_while_essays_wait_to_be_screened(bench):
@@ -117,16 +133,20 @@ def test_the_language_models_findings_are_added_and_list_an_essay_again(store, m
     opening = ROWS[20]["essay"].partition(". ")[0]
 
     def finds_more(texts, settings):
-        return [(opening, DISCLOSURE) if DISCLOSURE in text else () for text in texts]
+        return [tuple(p for p in (opening, DISCLOSURE) if p in text) for text in texts]
 
     monkeypatch.setattr(learning, "concerns_in", finds_more)
     bench = Bench(store, model="hybrid")
     bench.add("class.csv", sample_class(9, 0))
     bench.add("late.csv", disclosing(20))
+    bench.add("excused.csv", table(["id", "essay", "Grade"], ["s21", f"{opening}.", "EX"]))
     bench.review("s20", "3")
-    assert unread(bench) == []
+    bench.finish("none")
+    assert (unread(bench), list(bench.pages())) == ([], ["s20"])
     work(store, ["prepare"])
-    assert bench.essay("s20").unread_concerns == (opening,)
+    assert bench.client.get("downloads/pages/0").status_code == 404
+    assert (bench.pages(), bench.notes("pages")[HELD]) == ({}, ["s20", "s21"])
+    assert [bench.essay(s).unread_concerns for s in ("s20", "s21")] == [(opening,)] * 2
 
 
 def test_a_store_of_version_1_is_screened_and_its_issued_grades_stay(tmp_path):
@@ -143,3 +163,9 @@ def test_a_store_of_version_1_is_screened_and_its_issued_grades_stay(tmp_path):
         assert (unread(bench), bench.notes("pages")[HELD]) == (["7019"], ["zanetom"])
         bench.reopen()
         assert (bench.standing(), issued["7019"]) == (issued, "2")
+        # So the migration leaves an assignment that the language model has yet to screen.
+        run_sql(store, "UPDATE assignments SET prepared = -1")
+        bench.review("7019", action="clear")
+        with pytest.raises(ConflictError, match="not caught up"):
+            bench.finish("all")
+        assert bench.assignment.is_up_to_date

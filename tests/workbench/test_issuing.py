@@ -7,6 +7,9 @@ import pytest
 from aes_lightning.workbench.grading import choose_submission
 from aes_lightning.workbench.store import Store
 from tests.workbench.bench import ROWS, Bench, canvas_gradebook, sample_class, table, text_of
+from tests.workbench.test_store import run_sql
+
+pytestmark = pytest.mark.slow
 
 GRADED, ESSAYS = 20, 32
 TRAITS = [{"name": "Grade"}, {"name": "Ideas"}]
@@ -134,6 +137,9 @@ def test_a_new_export_of_the_first_grades_gets_the_standing_ones(bench):
     bench.finish()
     export = bench.add("export.csv", canvas_gradebook(first))
     assert "are not taken as yours" in export.preview.outcome
+    [warning] = export.preview.warnings
+    assert "For s3, s25, s26 it has a grade that was issued earlier" in warning
+    assert warning in export.preview.outcome
     assert bench.assignment.finished
     assert everywhere(bench) == now
     assert [line.standing.graded_by for line in bench.lines[27:]] == ["scorer"] * 5
@@ -198,6 +204,8 @@ def test_an_excused_student_gets_no_grade_unless_a_person_gives_one_knowingly(be
     bench.add("late.csv", table(["id", "essay"], ["s90", ROWS[90]["essay"]]))
     bench.learn()
     assert [bench.reasons()[s] for s in ("s25", "s26", "s90")] == [["No grade"]] * 3
+    to_read = bench.page("review?show=queue").xpath("//tbody/tr/th/a/bdi/text()")
+    assert {"s25", "s26", "s27", "s90"}.intersection(to_read) == {"s26"}
     assert bench.essay("s25").result is None
     assert "Its file has EX in place of a grade" in text_of(bench.page_of("s27", "grade"))
     bench.review("s27", "5")
@@ -205,6 +213,22 @@ def test_an_excused_student_gets_no_grade_unless_a_person_gives_one_knowingly(be
     bench.finish()
     assert [everywhere(bench)[s] for s in ("s25", "s26", "s27", "s90")] == ["", "", "5", ""]
     assert [row[3] for row in bench.filled(book)[2:]] == ["EX", "EX", "5", "EX"]
+    assert bench.workbook()[25][-2:] == (None, "Its file has \u201cEX\u201d for a grade.")
+
+
+def test_a_flag_that_held_an_essay_back_outlasts_a_fit_that_lacks_it(bench):
+    run_sql(bench.store, "UPDATE results SET flags = ? WHERE submission = 26", '["off_topic"]')
+    bench.finish("safe")
+    for late in (90, 91):
+        bench.reopen()
+        bench.add("late.csv", sample_class(1, 0, first=late))
+        bench.learn()
+        assert (bench.essay("s25").result.flags, bench.reasons()["s25"]) == ((), ["Off topic"])
+        bench.finish("safe")
+        assert bench.standing()["s25"] == ""
+    bench.reopen()
+    bench.review("s25", action="accept")
+    assert "s25" not in bench.reasons()
 
 
 def test_finish_has_the_counts_of_each_choice(bench):

@@ -32,7 +32,22 @@ def test_a_gradebooks_grades_leave_with_it(bench):
     assert bench.grades() == [None, "2", "3"]
     right = bench.add("right.csv", canvas_gradebook({"s0": 4, "s2": 4}))
     assert bench.grades() == ["4", "2", "3"]
-    assert "differs from a grade given by hand (1)" in right.preview.outcome
+    assert "overrules 1." in right.preview.outcome
+
+
+def test_a_files_grades_that_the_teacher_has_set_aside_are_counted(bench):
+    bench.add("class.csv", workbook(["Grade", 4, 5, 6]))
+    bench.review("s0", action="clear")
+    bench.review("s1", action="no_grade")
+    book = bench.add("book.csv", canvas_gradebook({"s0": 4, "s1": 3, "s2": 2}))
+    assert (bench.grades(), "overrules 2." in book.preview.outcome) == ([None, None, "2"], True)
+
+
+def test_the_newer_gradebook_names_the_students(bench):
+    bench.add("class.csv", workbook())
+    for name in ("Ann Lee", "Bo Ray"):
+        bench.add("book.csv", table(["id", "Name", "Grade"], ["s0", name, 3]), text="")
+    assert bench.essay("s0").who == "Bo Ray"
 
 
 @pytest.mark.parametrize("is_removed_first", [True, False])
@@ -59,6 +74,32 @@ def test_a_kept_essay_takes_its_student_from_the_corrected_file(bench):
     bench.remove(wrong)
     bench.add("class.csv", content, id="id", grades={"Grade": ""})
     assert bench.standing() == {"s0": "", "s1": "", "s2": "2"}
+
+
+def test_a_kept_essay_loses_the_grade_of_the_student_that_it_was_taken_for(bench):
+    wrong = bench.add("class.csv", table(["id", "essay"], ["s1", ONE], ["s0", TWO]))
+    bench.add("book.csv", canvas_gradebook({"s0": 1, "s1": 6}))
+    bench.finish("none")
+    bench.reopen()
+    bench.remove(wrong)
+    bench.add("class.csv", table(["id", "essay"], ["s0", ONE], ["s1", TWO]))
+    assert bench.standing() == {"s0": "1", "s1": "6"}
+
+
+def test_a_workbook_added_again_is_not_read_on_a_new_scale_unless_the_first_is_removed(bench):
+    content = workbook(["Grade", 4, 5, 6])
+    first = bench.add("class.csv", content)
+    bench.mark("s2", "3")
+    answers = {"Grade": {"3": "50", "4": "67", "5": "83", "6": "100"}}
+    bench.change({"name": "Grade", "low": 0, "high": 100}, answers=answers)
+    assert "scale that this assignment had" in bench.preview("class.csv", content).preview.problem
+    bench.add("class.csv", content, takes_grades=False)
+    corrected = bench.add("class.csv", workbook(["Grade", 70, 83, 100]))
+    assert bench.grades() == ["70", "83", "50"]
+    for upload in (first, corrected):
+        bench.remove(upload)
+    bench.add("class.csv", content)
+    assert bench.grades() == ["4", "5", "50"]
 
 
 def test_an_issued_workbook_removed_and_added_again_loses_nothing(bench):
@@ -190,12 +231,15 @@ def test_a_resubmission_under_another_name_is_joined_to_its_student_and_parted_a
     book = bench.add("book.csv", canvas_gradebook({7001: "", 7002: ""}))
     for essay, grade in (("7001", "2"), ("final.txt", "5")):
         bench.mark(essay, grade)
+    bench.finish("none")
+    bench.reopen()
     late = bench.essay("final.txt").id
     assert bench.client.post(f"essays/{late}/join", json={"whose": "Nobody"}).status_code == 422
     bench.post(f"essays/{late}/join", whose=label_of(bench.essay("7001")))
     bench.add("final.txt", THREE.encode())
     bench.finish("none")
     assert (bench.filled(book)[2][3], bench.on_pages()) == ("5", {"leeann": "5"})
+    assert [change[1:] for change in bench.assignment.changes] == [("leeann", "Grade 2", "Grade 5")]
     bench.reopen()
     bench.post(f"essays/{late}/part")
     bench.finish("none")

@@ -8,6 +8,7 @@ import re
 import shutil
 import signal
 import sqlite3
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -90,15 +91,19 @@ def test_version_1_shows_what_it_showed_and_the_work_goes_on(old):
 
 
 def open_until_killed(store, statements):
-    """Open the store in a child that is killed after so many statements, and tell if it was."""
+    """Open the store in a child that is killed after so many statements, and tell if it was.
+
+    Of those that are run again for each row, only the first three count.
+    """
     if child := os.fork():
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         assert status in (0, -signal.SIGKILL)
         return status != 0
-    connect, count, status = sqlite3.connect, itertools.count(), 1
+    connect, count, times, status = sqlite3.connect, itertools.count(), Counter(), 1
 
-    def trace(_):
-        if next(count) == statements:
+    def trace(statement):
+        times[opening := tuple(statement.split()[:3])] += 1
+        if times[opening] <= 3 and next(count) == statements:
             os.kill(os.getpid(), signal.SIGKILL)
 
     def connect_and_trace(*arguments, **options):
@@ -133,7 +138,7 @@ def test_a_kill_at_any_statement_of_the_migration_loses_nothing(two_assignments)
         versions.append(found[0])
         with store.opened():
             assert contents_of(store) == after, statements
-    assert versions.count(1) > 150
+    assert versions.count(1) > 60
     assert versions[-1] == 2
     expected = read_json(test_stored.STORED / "expected.json")["as_stored"]
     test_stored.assert_same(test_stored.shown(store.folder), expected)

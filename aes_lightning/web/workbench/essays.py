@@ -12,9 +12,7 @@ from aes_lightning.files import writing
 from aes_lightning.scoring.concerns import PROMISE
 from aes_lightning.web.workbench.visit import UPLOAD_LIMITS, Number, Visit
 from aes_lightning.workbench.records import Picks
-from aes_lightning.workbench.review import (
-    lines_of,
-)
+from aes_lightning.workbench.review import lines_of
 from aes_lightning.workbench.uploads import (
     add_upload,
     delete_kept_essays,

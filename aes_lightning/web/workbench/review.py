@@ -12,9 +12,7 @@ from aes_lightning.intake.outline import shortened
 from aes_lightning.text.prose import find_prose
 from aes_lightning.web.workbench.visit import Visit, standalone
 from aes_lightning.workbench.concerns import marked_paragraphs
-from aes_lightning.workbench.grading import (
-    choose_submission,
-)
+from aes_lightning.workbench.grading import choose_submission
 from aes_lightning.workbench.history import history_of
 from aes_lightning.workbench.ledger import as_written, merged
 from aes_lightning.workbench.review import (
@@ -93,7 +91,7 @@ def one_essay(visit: Visit, number: int, essay: int, after: int | None = None) -
         assignment = frame["assignment"]
         stored = db.essay(assignment, essay)
         lines = {line.stored.id: line for line in lines_of(db, assignment)}
-        is_scored = not (stored.unread_concerns or stored.marks.code)
+        is_scored = not (lines[essay].standing.is_held or stored.marks.code)
         scored = scorers_grades(assignment, stored.result) if is_scored else ()
         explained = visit.scheduler.explanation(assignment, essay) if scored else None
         alike = [other for other in (explained or {}).get("nearest", []) if other in lines]

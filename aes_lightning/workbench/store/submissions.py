@@ -154,12 +154,13 @@ class Submissions(Findings):
         return {student: (id_, name) for student, id_, name in self._rows(query, [assignment])}
 
     def list_students(self, names: Mapping[int, str]) -> bool:
-        """Keep a gradebook's names for these submissions' students, and tell if any is new."""
+        """Give these submissions' students a gradebook's names, and tell if any has changed."""
         query = """
-            UPDATE students SET listed_as = ?
-            WHERE id = (SELECT student FROM submissions WHERE id = ?) AND listed_as = ''
+            UPDATE students SET listed_as = :name
+            WHERE id = (SELECT student FROM submissions WHERE id = :essay) AND listed_as != :name
         """
-        return self._conn.executemany(query, ((name, n) for n, name in names.items())).rowcount > 0
+        rows = ({"essay": essay, "name": name} for essay, name in names.items())
+        return self._conn.executemany(query, rows).rowcount > 0
 
     def unlist_students(self, assignment: int) -> None:
         self._conn.execute("UPDATE students SET listed_as = '' WHERE assignment = ?", [assignment])
