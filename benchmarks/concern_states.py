@@ -99,10 +99,10 @@ def fit_states(
     rng = np.random.default_rng(0)
     network = Network(torch.from_numpy(np.concatenate(ours[::20])).float())
     holders: dict[int, list[States]] = {}
-    for row in np.flatnonzero(labels.concern >= 0):
+    for row in np.flatnonzero(labels.concern >= 0).tolist():
         holders.setdefault(labels.concern[row], []).append(ours[row])
-    counters = [ours[row] for row in np.flatnonzero(labels.is_counter_example)]
-    real = [*honest, *(ours[row] for row in np.flatnonzero(labels.is_of_essay))]
+    counters = [ours[row] for row in np.flatnonzero(labels.is_counter_example).tolist()]
+    real = [*honest, *(ours[row] for row in np.flatnonzero(labels.is_of_essay).tolist())]
     # The shortest passage with a counter-example is the one that has it alone.
     brevity = 1 / np.array([len(passage) + 1 for passage in counters])
     hardness = brevity**2, np.ones(len(real))

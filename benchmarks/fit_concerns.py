@@ -7,7 +7,6 @@ training essays. Its dev essays and a third of ELLIPSE set the two thresholds. T
 `--trial` holds `dev.tsv` out, shows what is caught of it, and writes nothing.
 """
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from random import Random
@@ -58,8 +57,9 @@ MAY_BE_REAL = {
     "21554",
     "21594",
 }
-# The share of real essays that each screen is to flag. They overlap, and may flag 2% together.
-SHARE_BY_WORDING, SHARE_BY_BOTH = 0.013, 0.009
+# The share of real essays to flag by their wording alone, and by that with their states. `hybrid`
+# flags both, and must stay within 2% of a corpus and 5% of a set, which shows itself in few essays.
+OF_A_CORPUS, OF_A_SET = (0.013, 0.009), (0.015, 0.012)
 # What the states' log odds count for, beside the wording's.
 STATES_WEIGHT = 0.7
 _MINED, _TAIL = 1500, 0.06
@@ -74,10 +74,10 @@ def hardest(texts: Sequence[str], logits: NDArray) -> list[Passage]:
     return [Passage(False, "mined", text) for text in ranked if len(text.split()) <= 35][:_MINED]
 
 
-def threshold(highest: Sequence[Sequence[float]], share: float) -> float:
-    """Find what that share of each corpus's essays pass, by an exponential tail, for few do."""
-    tails = (np.sort(logits)[-round(_TAIL * len(logits)) :] for logits in highest)
-    return max(tail[0] + (tail[1:] - tail[0]).mean() * math.log(_TAIL / share) for tail in tails)
+def thresholds(highest: NDArray, shares: tuple[float, float]) -> NDArray:
+    """Find what those shares of the essays pass, by an exponential tail, since so few do."""
+    tail = np.sort(highest, 0)[-round(_TAIL * len(highest)) :]
+    return tail[0] + (tail[1:] - tail[0]).mean(0) * np.log(_TAIL / np.array(shares))
 
 
 def main(asap: Path, folds: Path, ellipse: Path, cache_dir: Path, trial: bool) -> None:
@@ -114,8 +114,10 @@ def main(asap: Path, folds: Path, ellipse: Path, cache_dir: Path, trial: bool) -
     corpora = [essay.text for essay in parts["dev"]], ellipse_set(ellipse)["text"][::ELLIPSE_STEP]
     real = [list(map(prose_of, corpus)) for corpus in corpora]
     rated = [np.array(list(map(highest, corpus))) for corpus in real]
-    alone = threshold([each[:, 0] for each in rated], SHARE_BY_WORDING)
-    together = threshold([each[:, 1] for each in rated], SHARE_BY_BOTH)
+    sets = np.array([essay.prompt for essay in parts["dev"]])
+    limits = [thresholds(each, OF_A_CORPUS) for each in rated]
+    limits += [thresholds(rated[0][sets == name], OF_A_SET) for name in set(sets)]
+    alone, together = np.max(limits, 0).tolist()
 
     groups = dict(zip(("ASAP's dev essays", "A third of ELLIPSE"), rated, strict=True))
     if trial:

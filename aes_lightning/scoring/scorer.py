@@ -471,7 +471,7 @@ def predictions_of(
 def _saved_model(model: Model) -> tuple[dict[str, Any], dict[str, Tensor]]:
     """Give the model's keys of `scorer.json`, and its tensors."""
     if not isinstance(model, Network):
-        about = {"learner": learner_name(type(model)), "fitted": model.fitted}
+        about: dict[str, Any] = {"learner": learner_name(type(model)), "fitted": model.fitted}
         return about, model.state_dict(prefix=MODEL)
     head, encoder = HeadSettings(name=model.head.name), model.encoder
     about = {"head": head, "encoder": config_of(encoder), "fitted": encoder.fitted}

@@ -30,7 +30,8 @@ _NEAR, _FAR = 3, 14
 _USUAL_WORDS, _HANDICAP = 15, 0.8
 
 
-Places, Hashes = NDArray[np.intp], NDArray[np.uint64]
+Places = NDArray[np.intp]
+Hashes = NDArray[np.uint64]
 # Features of one kind: the first and the last word of each, and its hash.
 _Found = tuple[Places, Places, Hashes]
 
@@ -180,7 +181,7 @@ def _hash(text: str) -> int:
 def _phrases() -> dict[str, list[tuple[list[str], int]]]:
     """Map the first stem of each word or phrase to its other stems and its class's number."""
     lines = Path(__file__).with_name("word-classes.txt").read_text("utf-8").splitlines()
-    phrases = defaultdict(list)
+    phrases: dict[str, list[tuple[list[str], int]]] = defaultdict(list)
     for kind, line in enumerate(line for line in lines if not line.startswith("#")):
         for phrase in line.split()[1:]:
             first, *rest = map(_stem, phrase.split("_"))
