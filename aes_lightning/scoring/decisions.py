@@ -100,7 +100,6 @@ class PassRule:
     logistic: _Logistic
     regression: _Regression
     scarcity: float
-    """How scarce the held-out essays are: near 1 for ten, a half for 30, and .08 for 100."""
     obstacle: str | None
     """Why every decision is `review`, if the held-out essays can show nothing about the mark."""
     most_doubt: float = -math.inf
@@ -134,7 +133,7 @@ class PassRule:
             spread,
             _Logistic.fit(inputs, passed),
             _Regression.fit(inputs, (human - pass_mark) / scale.step + 0.5),
-            scarcity=1 / (1 + (len(raw) / _FEW) ** 2),
+            scarcity=scarcity_of(len(raw)),
             obstacle=obstacle_of(passed),
         )
         if rule.obstacle:
@@ -186,6 +185,11 @@ class PassRule:
         # the clearest. With many the count is enough, and with a dozen the chances are too rough.
         trust = 4 * self.scarcity * (1 - self.scarcity)
         return max(by_count, trust * _CLEAREST * self.max_error)
+
+
+def scarcity_of(essays: int) -> float:
+    """Say how scarce so many held-out essays are: near 1 for ten, a half for 30, .08 for 100."""
+    return 1 / (1 + (essays / _FEW) ** 2)
 
 
 def passes(scores: Floats, pass_mark: float, scale: ScoreScale) -> NDArray[np.bool_]:

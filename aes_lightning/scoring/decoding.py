@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri, stdtrit
 
 from aes_lightning.core.rubric import ScoreScale, Trait
 from aes_lightning.errors import InputError
 from aes_lightning.heads import HeadOutput
+from aes_lightning.scoring.decisions import scarcity_of
 
 Decoding = Literal["argmax", "expected", "rescale", "thresholds"]
 """The most probable score; the nearest to the continuous one; that, at the raters' spread; or that,
@@ -22,6 +22,9 @@ FITTED: tuple[Decoding, ...] = ("rescale", "thresholds")
 _MOST_ROUNDS = 20
 # In steps. A score that is exactly a margin away stays inside, whatever the rounding noise.
 _SLACK = 1e-4
+# A margin from 30 errors is right on average, but holds under 88% in about three classes of ten.
+# Half of this brings that to two.
+_MOST_WIDENING = 0.2
 
 
 class Decoded(NamedTuple):
@@ -179,7 +182,7 @@ class Intervals:
             if len(known) < essays_needed(coverage):
                 margins.append(None)
                 continue
-            widening = _students_widening(len(known), coverage) if cross_validated else 1
+            widening = 1 + _MOST_WIDENING * scarcity_of(len(known)) if cross_validated else 1
             margins.append(widening * float(known[max(rank, 1) - 1]))
         return cls(coverage, margins)
 
@@ -191,12 +194,6 @@ class Intervals:
             (None, None) if margin is None else _bounds(score, raw, margin, trait.scale)
             for score, raw, margin, trait in zip(scores, raws, self.margins, traits, strict=True)
         ]
-
-
-def _students_widening(essays: int, coverage: float) -> float:
-    """Give how much wider Student's prediction interval is than the normal's: 5% for 30 essays."""
-    tail = (1 + coverage) / 2
-    return float(stdtrit(essays - 1, tail) / ndtri(tail)) * math.sqrt(1 + 1 / essays)
 
 
 def _bounds(score: float, raw: float, margin: float, scale: ScoreScale) -> tuple[float, float]:

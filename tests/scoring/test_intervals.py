@@ -61,7 +61,7 @@ def test_they_cover_new_essays_as_promised_and_no_more(scale, off):
     assert np.mean(covered) == pytest.approx(0.9, abs=0.015)
 
 
-@pytest.mark.parametrize(("essays", "wider"), [(30, 1.05), (100, 1.014), (2000, 1.001)])
+@pytest.mark.parametrize(("essays", "wider"), [(30, 1.1), (100, 1.017), (2000, 1)])
 def test_few_cross_validated_errors_give_a_wider_margin(essays, wider):
     errors = simulate(np.random.default_rng(0), SCALES[2], essays, 0)
     plain, widened = (Intervals.calibrate(*errors, 0.9, cross_validated=cv) for cv in (False, True))
