@@ -118,10 +118,11 @@ def test_the_same_command_skips_it_as_finished():
 def test_training_afresh_gives_the_same_run():
     verb(*TRAIN, "-o", "again")
     for name in ("predictions.csv", "length-predictions.csv", "scores.csv", "to-grade.csv"):
-        assert_same_table(f"again/{name}", f"run/{name}", apart_from=("low", "high"))
-    # A new scorer's intervals allow for its few grades.
+        assert_same_table(f"again/{name}", f"run/{name}", apart_from=("low", "high", "flags"))
+    # A new scorer's flags and intervals allow for a small class.
     pairs = zip(*(read_rows(Path(run, "predictions.csv")) for run in ("again", "run")), strict=True)
     for new, old in pairs:
+        assert set(new["flags"].split()) <= set(old["flags"].split())
         assert 0 <= float(old["low"]) - float(new["low"]) <= 1
         assert 0 <= float(new["high"]) - float(old["high"]) <= 1
     identity, stored = read_json(Path("again/run.json")), read_json(Path("run/run.json"))
