@@ -41,7 +41,7 @@ def grades_to_take(
     """
     setup, traits, ledger = assignment.setup, assignment.setup.rubric.names, db.ledger(assignment)
     essays = {stored.id: stored for stored in db.essays(assignment, brief=True)}
-    by_student = defaultdict(list)
+    by_student, named = defaultdict(list), db.named_students(assignment.id)
     for stored in essays.values():
         by_student[stored.student].append(stored)
     entries, returned, outdated, overruled = [], 0, [], 0
@@ -49,10 +49,10 @@ def grades_to_take(
         theirs, entry = by_student[stored.student], Entry("grade", "file", file=upload.id)
         entry = entry._replace(file_name=upload.name, saw_scorer=stored.marks.saw_scorer)
         histories = [ledger.get(other.id, []) for other in theirs]
-        # Version 1 has no times. What it took from its files, or passed over, stays as it is.
-        if only_late and any(
-            e.made_at is None and e.source != "person" for h in histories for e in h
-        ):
+        # Version 1 has no times. What it took from its files, or passed over, stays as it is
+        # until the teacher says that the essay is another student's.
+        is_old = any(e.made_at is None and e.source != "person" for h in histories for e in h)
+        if only_late and is_old and not (stored.is_joined or stored.student in named):
             continue
         if code := _code_in(rows[stored.id], stored, setup):
             # It excuses the student, whichever essay they send.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from aes_lightning.core.essay import Essay, Origin
 from aes_lightning.errors import InputError
-from aes_lightning.intake.names import spellings
+from aes_lightning.intake.names import names_in_path, spellings
 from aes_lightning.intake.resubmissions import with_students
 from aes_lightning.text.phrases import counted, name_key
 from aes_lightning.workbench.file_grades import inherited_codes, withdrawals
@@ -43,7 +43,7 @@ def place(db: Transaction, assignment: Assignment, found: Sequence[Essay]) -> li
         unclaimed[stored.essay.student, stored.essay.text].append(stored)
     twins = [q.popleft() if (q := unclaimed[e.student, e.text]) else None for e in essays]
 
-    # These are known by their text alone, whatever this file calls their student.
+    # These no longer have the student that their file gave them, so they are found by their text.
     named, without_file = db.named_students(assignment.id), set(db.without_file(assignment.id))
     loose = {
         stored.essay.text: stored
@@ -55,7 +55,9 @@ def place(db: Transaction, assignment: Assignment, found: Sequence[Essay]) -> li
     seen, placed = {stored.essay.student for stored in here} - {""}, []
     for essay, twin in zip(essays, twins, strict=True):
         other = None if twin else loose.get(essay.text)
-        if other and _is_the_same(essay, other.essay, is_alone=times[essay.text] == 1):
+        is_same = other and _is_the_same(essay, other.essay, is_alone=times[essay.text] == 1)
+        # With its file still here, the same text under a third name is a copy.
+        if other and is_same and (other.id in without_file or _names_its_student(essay, other)):
             del loose[essay.text]
             is_as_read = not (other.is_joined or other.student in named)
             placed.append(Placed(essay, other.id, is_second=False, is_read_anew=is_as_read))
@@ -72,12 +74,21 @@ def _is_the_same(essay: Essay, other: Essay, *, is_alone: bool) -> bool:
     return is_in_its_place or (is_alone and len(essay.text) >= _SHORTEST_UNIQUE)
 
 
+def _names_its_student(essay: Essay, other: StoredEssay) -> bool:
+    names, theirs = [essay.name, *names_in_path(essay)], spellings(other.who)
+    return essay.id == other.essay.id or any(theirs & spellings(name) for name in names)
+
+
 def outcome_of(placed: Sequence[Placed]) -> str:
     known = sum(its.same_as is not None for its in placed)
     said = counted(len(placed) - known, "new essay")
     if seconds := sum(its.is_second for its in placed):
         said += f", with {counted(seconds, 'second submission')} among them"
-    return f"{said}. {known:,} already here." if known else f"{said}."
+    if known:
+        said += f". {known:,} already here"
+    if moved := sum(its.is_read_anew for its in placed):
+        said += f", of which {moved:,} had another student in a removed file"
+    return f"{said}."
 
 
 def add_placed(db: Transaction, assignment: Assignment, placed: Sequence[Placed]) -> list[int]:

@@ -82,7 +82,8 @@ def test_a_kept_essay_loses_the_grade_of_the_student_that_it_was_taken_for(bench
     bench.finish("none")
     bench.reopen()
     bench.remove(wrong)
-    bench.add("class.csv", table(["id", "essay"], ["s0", ONE], ["s1", TWO]))
+    right = bench.add("class.csv", table(["id", "essay"], ["s0", ONE], ["s1", TWO]))
+    assert "2 had another student in a removed file" in right.preview.outcome
     assert bench.standing() == {"s0": "1", "s1": "6"}
 
 
@@ -223,6 +224,11 @@ def test_the_teacher_names_two_students_files_of_one_name(bench):
     bench.finish("none")
     assert [row[:2] for row in bench.filled(book)[1:3]] == [["Ann Lee", "2"], ["Bo Ray", "5"]]
     assert bench.on_pages() == {"Bo Ray": "5", "Lee, Ann": "2"}
+    bench.reopen()
+    outcomes = [
+        bench.add(f"{who}.txt", ONE.encode()).preview.outcome for who in ("Bo Ray", "Di Ode")
+    ]
+    assert outcomes == ["0 new essays. 1 already here.", "1 new essay."]
 
 
 def test_a_resubmission_under_another_name_is_joined_to_its_student_and_parted_again(bench):

@@ -156,6 +156,19 @@ def test_the_migration_moves_no_file_and_uses_no_id_twice(two_assignments):
         assert (bench.id, upload.id, bench.essays[0].id) == (100, 100, 100)
 
 
+def test_naming_a_student_of_version_1_takes_their_grade_from_its_gradebook(two_assignments):
+    with two_assignments.opened() as store:
+        bench = Bench(store, 1)
+        book = next(upload for upload in bench.uploads if upload.preview.kind == "gradebook")
+        with store.upload_path(1, book.id).open("a", encoding="utf-8") as file:
+            file.write('"Quist, Zoe",7099,zq,A,1\n')
+        bench.reopen()
+        assert bench.standing()["7019"] == "2"
+        bench.post(f"essays/{bench.essay('7019').id}/name", name="Zoe Quist", id="7099")
+        work(store, ["match"])
+        assert bench.standing()["7019"] == "1"
+
+
 def test_the_migration_recovers_each_essays_id_column_and_the_order_of_its_cells(two_assignments):
     with two_assignments.opened() as store:
         origins = [Bench(store, number).essays[0].essay.origin for number in (1, 2)]
