@@ -41,7 +41,7 @@ from safetensors.numpy import save_file
 
 from aes_lightning.encoders.pretrained import screen
 from aes_lightning.intake.corpora import SAMPLE_FILE
-from aes_lightning.scoring.concerns import wording
+from aes_lightning.scoring.concerns import SHORTNESS_WEIGHTS, shortness_of, wording
 
 DEV = FOLDER / "dev.tsv"
 # Training essays whose hardest passages, read by a model, may be real. None is a counter-example.
@@ -58,8 +58,8 @@ MAY_BE_REAL = {
     "21594",
 }
 # The share of real essays to flag by their wording alone, and by that with their states. `hybrid`
-# flags both, and must stay within 2% of a corpus and 5% of a set, which shows itself in few essays.
-OF_A_CORPUS, OF_A_SET = (0.013, 0.009), (0.015, 0.012)
+# flags both, and must stay within 2% of a corpus. A set may have 5%, but has few essays to go by.
+SHARES = (0.013, 0.009)
 # What the states' log odds count for, beside the wording's.
 STATES_WEIGHT = 0.7
 _MINED, _TAIL = 1500, 0.06
@@ -74,10 +74,10 @@ def hardest(texts: Sequence[str], logits: NDArray) -> list[Passage]:
     return [Passage(False, "mined", text) for text in ranked if len(text.split()) <= 35][:_MINED]
 
 
-def thresholds(highest: NDArray, shares: tuple[float, float]) -> NDArray:
-    """Find what those shares of the essays pass, by an exponential tail, since so few do."""
+def thresholds(highest: NDArray) -> NDArray:
+    """Find what `SHARES` of the essays pass, by an exponential tail, since so few do."""
     tail = np.sort(highest, 0)[-round(_TAIL * len(highest)) :]
-    return tail[0] + (tail[1:] - tail[0]).mean(0) * np.log(_TAIL / np.array(shares))
+    return tail[0] + (tail[1:] - tail[0]).mean(0) * np.log(_TAIL / np.array(SHARES))
 
 
 def main(asap: Path, folds: Path, ellipse: Path, cache_dir: Path, trial: bool) -> None:
@@ -106,17 +106,18 @@ def main(asap: Path, folds: Path, ellipse: Path, cache_dir: Path, trial: bool) -
     arrays |= {name: STATES_WEIGHT * arrays[name] for name in ("output.weight", "output.bias")}
     states = screen.StateScreen(arrays)
 
-    def highest(text: str) -> tuple[float, float]:
+    def highest(text: str) -> NDArray:
         """Give an essay's highest log odds by its wording, and by that and its states."""
         logits = logits_of(text, weights)
-        return logits.max(), (logits + reader.rate(states, text)).max()
+        both = [logits.max(), (logits + reader.rate(states, text)).max()]
+        return both + np.array(SHORTNESS_WEIGHTS) * shortness_of(len(logits))
 
     corpora = [essay.text for essay in parts["dev"]], ellipse_set(ellipse)["text"][::ELLIPSE_STEP]
     real = [list(map(prose_of, corpus)) for corpus in corpora]
     rated = [np.array(list(map(highest, corpus))) for corpus in real]
     sets = np.array([essay.prompt for essay in parts["dev"]])
-    limits = [thresholds(each, OF_A_CORPUS) for each in rated]
-    limits += [thresholds(rated[0][sets == name], OF_A_SET) for name in set(sets)]
+    limits = list(map(thresholds, rated))
+    limits += [thresholds(rated[0][sets == name]) for name in set(sets)]
     alone, together = np.max(limits, 0).tolist()
 
     groups = dict(zip(("ASAP's dev essays", "A third of ELLIPSE"), rated, strict=True))

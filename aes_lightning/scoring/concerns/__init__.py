@@ -4,6 +4,7 @@ The screen in `wording.py` reads every essay. Where a frozen model has rated the
 two together may mark more. Nothing here loads torch.
 """
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -30,6 +31,11 @@ _EVERYDAY, _KNOWN = 4.0, 2.5
 _LONG_WORD = 7
 # Of a text's letters, the share in English words.
 _MAY_BE_ENGLISH, _PLAINLY_ENGLISH = 0.45, 0.7
+# A short essay has fewer passages to be marked by chance, so each needs less evidence. Past the
+# longest here, a disclosure is not made harder to find.
+_FEW_PASSAGES, _MANY_PASSAGES = 10, 70
+# What `shortness_of` adds to the log odds by wording alone, and to those with a model's.
+SHORTNESS_WEIGHTS = (0.4, 1.5)
 
 
 class Screening(NamedTuple):
@@ -62,7 +68,7 @@ def screen(text: str, language: str | None, by_models: Iterable[Rated] = ()) -> 
     share = _english_share(written)
     # Other languages have English words by chance, as German has "die".
     least = _PLAINLY_ENGLISH if share < _MAY_BE_ENGLISH else 0
-    passages = list(_marked(written, 0, least))
+    passages = list(_marked(written, None, least))
     for rated in by_models:
         passages += _marked(*rated, least)
     # A passage that cannot be found again must still reach a person.
@@ -82,10 +88,17 @@ def concern_spans(concerns: Sequence[str], text: str) -> list[Span]:
     return merged([*within, *filter(None, locate(concerns, text))], text)
 
 
-def _marked(text: str, added: NDArray[np.float32] | float, least_english: float) -> Iterator[str]:
+def shortness_of(passages: int) -> float:
+    """Say how far an essay with so many passages falls short of a long one, in the logarithm."""
+    return math.log(_MANY_PASSAGES / min(max(passages, _FEW_PASSAGES), _MANY_PASSAGES))
+
+
+def _marked(text: str, added: NDArray[np.float32] | None, least_english: float) -> Iterator[str]:
     """Yield the passages whose wording, with what a model has `added`, makes them concerns."""
     pieces = pieces_of(text)
-    logits = (logits_of([text[start:end] for start, end in pieces]) + added).tolist()
+    by_wording = logits_of([text[start:end] for start, end in pieces])
+    alone, with_model = (weight * shortness_of(len(by_wording)) for weight in SHORTNESS_WEIGHTS)
+    logits = (by_wording + (alone if added is None else added + with_model)).tolist()
     # A sentence is marked along with its neighbour only if it adds to the concern.
     spans = (
         (pieces[first][0], pieces[after - 1][1])
