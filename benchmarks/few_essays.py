@@ -12,12 +12,10 @@ from collections.abc import Iterator
 from dataclasses import astuple, replace
 from functools import cache
 from pathlib import Path
-from statistics import median_high
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pools import asap_sets, ellipse_set, pool_from
 
 from aes_lightning.core.essay import Essay, Grade
@@ -27,7 +25,7 @@ from aes_lightning.intake.dataset import Dataset
 from aes_lightning.intake.grades import StatedScale
 from aes_lightning.metrics import qwk
 from aes_lightning.text.readings import READINGS
-from aes_lightning.training.fitting import Fitted, fit, held_out_predictions
+from aes_lightning.training.fitting import fit, held_out_predictions
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.settings.schema import Settings
 from aes_lightning.training.task import make_task
@@ -44,7 +42,6 @@ METHODS = {
     "length": ("model=length protocol=cv", (30, 100)),
     "hybrid, holdout": ("model=hybrid", (30, 100)),
 }
-MAX_ERRORS = (0.05, 0.1)
 read = cache(READINGS["prose"])
 
 
@@ -94,48 +91,17 @@ def by_holdout(dataset: Dataset, rest: list[Essay], settings: Settings) -> dict[
 def by_cv(dataset: Dataset, rest: list[Essay], settings: Settings) -> dict[str, Any]:
     fitted = fit(task_from(dataset, settings), settings)
     human = np.array([essay.scores[0] for essay in rest])
-    score, low, high = np.array([(r.score, r.low, r.high) for r in fitted.ungraded], float).T
+    score = np.array([result.score for result in fitted.ungraded], float)
     said, prior = fitted.agreement, fitted.details["prior"]
     assert said is not None
-    figures = {
+    return {
         "qwk": qwk(human, score),
         "reported": said.qwk,
         "reported_low": said.low,
         "reported_high": said.high,
         "reported_gain": said.gain_if_doubled,
-        "coverage": np.mean((low <= human) & (human <= high)) if fitted.scorer.coverage else None,
         "prior_weight": prior and prior["weight"]["score"],
     }
-    everyone = [essay.scores[0] for essay in (*dataset.essays, *rest)]
-    return figures | decisions(fitted, human, median_high(everyone))
-
-
-def decisions(fitted: Fitted, human: NDArray, pass_mark: float) -> dict[str, float]:
-    scale = fitted.scorer.traits[0].scale
-    figures: dict[str, float] = {}
-    if not scale.low < pass_mark <= scale.high:
-        return {}
-    raw, passed = np.array([r.raw_for_files for r in fitted.ungraded]), human >= pass_mark
-    for max_error in MAX_ERRORS:
-        rule = fitted.scorer.pass_rule(pass_mark, max_error)
-        given = np.array([rule.apply(result).decision for result in fitted.ungraded])
-        decided = given != "review"
-        figures |= {
-            f"error_{max_error}": ((given == "pass") != passed)[decided].sum()
-            / max(decided.sum(), 1),
-            f"review_{max_error}": 1 - decided.mean(),
-            f"least_review_{max_error}": least_review(raw, passed, max_error),
-        }
-    return figures
-
-
-def least_review(raw: NDArray, passed: NDArray, max_error: float) -> float:
-    """Give the share left to review by the best two thresholds, chosen with hindsight."""
-    in_order, counts = passed[np.argsort(raw, kind="stable")], np.arange(len(raw) + 1)
-    false_fails = np.append(0, in_order.cumsum())
-    false_passes = np.append(0, (~in_order[::-1]).cumsum())
-    decided, wrong = counts[:, None] + counts, false_fails[:, None] + false_passes
-    return 1 - decided[(decided <= len(raw)) & (wrong <= max_error * decided)].max() / len(raw)
 
 
 def trials(

@@ -6,7 +6,7 @@ python benchmarks/few_essays_docs.py
 from pathlib import Path
 
 import pandas as pd
-from few_essays import MAX_ERRORS, RESULTS
+from few_essays import RESULTS
 
 from aes_lightning.evaluation.plots import figure_with_panels, legend_below, line_style, styled
 
@@ -49,12 +49,8 @@ def main() -> None:
         width=hybrid["reported_high"] - hybrid["reported_low"],
     )
     by_size = hybrid.groupby(["corpus", "graded"], sort=False)
-    figures = ["excess", "held", "width", "coverage", "reported_gain", "prior_weight"]
+    figures = ["excess", "held", "width", "reported_gain", "prior_weight"]
     print(by_size[figures].mean().round(3).to_string())
-    for limit in MAX_ERRORS:
-        names = [f"{name}_{limit}" for name in ("error", "review", "least_review")]
-        worst = by_size[names[:2]].quantile(0.9).add_prefix("worst_tenth_")
-        print(by_size[names].mean().join(worst).round(3).to_string())
 
 
 if __name__ == "__main__":
