@@ -59,7 +59,7 @@ MAY_BE_REAL = {
 }
 # The share of real essays to flag by their wording alone, and by that with their states. `hybrid`
 # flags both, and must stay within 2% of a corpus. A set may have 5%, but has few essays to go by.
-SHARES = (0.013, 0.009)
+OF_A_CORPUS, OF_A_SET = (0.013, 0.009), (0.02, 0.009)
 # What the states' log odds count for, beside the wording's.
 STATES_WEIGHT = 0.7
 _MINED, _TAIL = 1500, 0.06
@@ -74,10 +74,10 @@ def hardest(texts: Sequence[str], logits: NDArray) -> list[Passage]:
     return [Passage(False, "mined", text) for text in ranked if len(text.split()) <= 35][:_MINED]
 
 
-def thresholds(highest: NDArray) -> NDArray:
-    """Find what `SHARES` of the essays pass, by an exponential tail, since so few do."""
+def thresholds(highest: NDArray, shares: tuple[float, float]) -> NDArray:
+    """Find what those shares of the essays pass, by an exponential tail, since so few do."""
     tail = np.sort(highest, 0)[-round(_TAIL * len(highest)) :]
-    return tail[0] + (tail[1:] - tail[0]).mean(0) * np.log(_TAIL / np.array(SHARES))
+    return tail[0] + (tail[1:] - tail[0]).mean(0) * np.log(_TAIL / np.array(shares))
 
 
 def main(asap: Path, folds: Path, ellipse: Path, cache_dir: Path, trial: bool) -> None:
@@ -116,8 +116,8 @@ def main(asap: Path, folds: Path, ellipse: Path, cache_dir: Path, trial: bool) -
     real = [list(map(prose_of, corpus)) for corpus in corpora]
     rated = [np.array(list(map(highest, corpus))) for corpus in real]
     sets = np.array([essay.prompt for essay in parts["dev"]])
-    limits = list(map(thresholds, rated))
-    limits += [thresholds(rated[0][sets == name]) for name in set(sets)]
+    limits = [thresholds(each, OF_A_CORPUS) for each in rated]
+    limits += [thresholds(rated[0][sets == name], OF_A_SET) for name in set(sets)]
     alone, together = np.max(limits, 0).tolist()
 
     groups = dict(zip(("ASAP's dev essays", "A third of ELLIPSE"), rated, strict=True))
