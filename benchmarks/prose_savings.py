@@ -2,7 +2,6 @@
 
 import html
 import json
-import subprocess
 import textwrap
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ import docx
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Pt
+from marked_up import convert
 
 NAMES = ["Jordan Avery", "Maria de la Cruz", "Wei Chen", "Amara O'Neil", "Tom Baker", "Li Na"]
 TEACHERS = ["Ms. Whitfield", "Mr Okoye", "Dr. Lindqvist", "Professor Hale", "Mrs. Lee's class"]
@@ -147,9 +147,4 @@ def as_pdfs(essays: Sequence[str], folder: Path) -> list[Path]:
         for text in paragraphs(essay):
             document.add_paragraph(text)
         document.save(str(path))
-    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    # In batches, since LibreOffice takes a limited number of arguments.
-    for start in range(0, len(paths), 100):
-        command = ["soffice", profile, "--headless", "--convert-to", "pdf", "--outdir", str(folder)]
-        subprocess.run([*command, *paths[start : start + 100]], check=True, capture_output=True)
-    return [path.with_suffix(".pdf") for path in paths]
+    return convert(paths, "pdf", folder)

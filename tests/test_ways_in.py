@@ -40,6 +40,7 @@ ESSAYS = [
     *GRADED,
     "formulas.csv",
     "open-quote.tsv",
+    "cut-short.docx",
     *(f"exports/{name}.csv" for name in ("plain", "commas-and-lines", "escaped-returns")),
     *(f"exports/{name}.csv" for name in ("edx-ora", "moodle-worksheet", "qualtrics")),
     *(f"exports/{name}" for name in ("blackboard", "canvas-submissions", "moodle-submissions")),
@@ -47,7 +48,6 @@ ESSAYS = [
     *sorted(f"documents/{path.name}" for path in (INPUTS / "documents").iterdir()),
     *sorted(f"gradebooks/{path.name}" for path in (INPUTS / "gradebooks").glob("*.zip")),
 ]
-REFUSED = {"documents/strict.docx", "documents/strict.xlsx"}
 JOINS = [
     ("accented-names.zip", "accented-names-grades.csv"),
     ("essays-by-name.zip", "teams-grades-out-of-100.csv"),
@@ -95,13 +95,13 @@ def rows_of(text):
 def test_all_read_the_same_essays_or_refuse_for_the_same_cause(
     name, scorer, grader, store, tmp_path
 ):
-    path = INPUTS / name
+    path = INPUTS / name if (INPUTS / name).exists() else typed(tmp_path, "PK", name)
     upload = as_upload(path, tmp_path)
     answer = grader.post("/score-file", params={"name": upload.name}, content=upload.read_bytes())
     bench = Bench(store)
     preview = bench.preview(upload.name, upload.read_bytes(), grades={"Grade": ""}).preview
     source = under_hydra(path).model_copy(update={"score": []})
-    if name in REFUSED:
+    if name == "cut-short.docx":
         for way_in in (source.read_rows, lambda: verb("score", SCORER, path)):
             with pytest.raises(InputError) as refusal:
                 way_in()

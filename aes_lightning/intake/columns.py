@@ -15,8 +15,10 @@ from aes_lightning.io.headers import (
     SCORE_WORDS,
     SURE_SCORE_WORDS,
     TEXT_NAMES,
+    USER_NAMES,
     USUAL_NAMES,
     WRITER_NAMES,
+    plain_heading,
 )
 from aes_lightning.io.platforms import matches
 from aes_lightning.io.platforms.tables import ANY_TABLE, MAXIMUM, MAXIMUM_IF_CONSTANT
@@ -208,6 +210,8 @@ def id_column(
     tiers.append([column for column in keys if keys[column] in WRITER_NAMES])
     filled = [c for c in keys if keys[c] in table.export.ids and _is_filled(table, c)]
     tiers += [[column for column in filled if keys[column] == name] for name in table.export.ids]
+    plain = {column: plain_heading(table.columns[column]) for column in keys}
+    tiers += [[c for c in keys if plain[c] in names][:1] for names in (FULL_NAMES, USER_NAMES)]
     likely = next(filter(None, tiers), [])
     if len(likely) != 1 and not is_needed:
         return None
@@ -224,7 +228,11 @@ def id_column(
 
 def name_columns(table: Table) -> list[int]:
     """Find the columns that together give the student's name, if there are any."""
-    column_of = {name_key(name): column for column, name in enumerate(table.columns)}
+    column_of = {
+        key(name): column
+        for key in (plain_heading, name_key)
+        for column, name in enumerate(table.columns)
+    }
     full, first, last = (
         [column_of[name] for name in names if name in column_of][:1]
         for names in (FULL_NAMES, _FIRST_NAMES, _LAST_NAMES)

@@ -109,7 +109,7 @@ class Gradebook:
         empty = tuple(Grade(heading, None) for heading in headings)
         essays = [replace(essay, grades=empty) for essay in intake.essays]
         for index, row in matches.rows.items():
-            cells = [table.cell(table.rows[row], column) for column in details]
+            cells = [table.label(table.rows[row], column) for column in details]
             essays[index] = with_details(replace(essays[index], grades=grades[row]), names, cells)
         spare = [
             Essay(self.student(row), "", grades[row], origin=Origin(table.place(table.rows[row])))

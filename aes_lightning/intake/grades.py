@@ -14,7 +14,7 @@ from aes_lightning.core.rubric import ScoreScale, Trait, label_key
 from aes_lightning.errors import InputError, Notes
 from aes_lightning.io.platforms import matches
 from aes_lightning.io.platforms.tables import NOT_YET_GRADED, UNGRADED_ZERO
-from aes_lightning.io.rows import is_number, read_score
+from aes_lightning.io.rows import MONTH, is_number, read_score
 from aes_lightning.text.phrases import counted, listed, name_key, quoted
 
 _SIGNED = "D- D D+ C- C C+ B- B B+ A- A A+"
@@ -46,13 +46,7 @@ _PERCENT = re.compile(rf"{_N} ?%")
 _NUMBER_FIRST = re.compile(rf"\(?{_N}(?: ?[-\u2013\u2014:=.)(] ?| ){_NAME}\)?")
 _NAME_FIRST = re.compile(rf"{_NAME}(?: ?[-\u2013\u2014:=(] ?| ){_N}\)?")
 # A spreadsheet turns 3/5 into 3-May or 03. Mai, and "3 plus" is not 3.
-_NO_NAME = re.compile(
-    r"(jan|ene|gen|janv|feb|fev|févr|mar|mär|mrz|mrt|mars|apr|abr|avr|may|mai|mag|mei|jun|giu|juin"
-    r"|jul|lug|juil|aug|ago|août|sep|set|sept|oct|okt|ott|out|nov|dec|dez|dic|déc|plus|minus"
-    r"|january|february|march|april|june|july|august|(septem|octo|novem|decem)ber"
-    r"|[a-z] ?[+-]?|and a half)\.?",
-    re.IGNORECASE,
-)
+_NO_NAME = re.compile(rf"({MONTH}|plus|minus|[a-z] ?[+-]?|and a half)\.?", re.IGNORECASE)
 
 _LIST_THEM = "list the grades, lowest first, with --labels (in training, dataset.labels)"
 # Codes are exceptions. What fills more of a column than this is a way of grading.

@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,10 +31,15 @@ Mask = NDArray[np.bool_]
 _FEW = 0.05
 _LONGEST_LABEL = 40
 _SUMMARY_LABEL = re.compile(
-    r"((grand|sub|class|overall|group) ?)?"
+    r"((grand|sub|class|overall|group)[- ]?)?"
     r"(totals?|sum|average|avg|mean|median|count|maximum|minimum|st(d|andard)? ?dev(iation)?"
-    r"|points possible|summe|gesamt|mittelwert|durchschnitt|moyenne|promedio|m[eé]dia)"
-    r"( (score|mark|grade)s?)?[.:]?"
+    r"|points possible|summe|gesamt(ergebnis)?|ergebnis|result|mittelwert|durchschnitt|moyenne"
+    r"|promedio|m[eé]dia)( (score|mark|grade)s?)?[.:]?"
+)
+# As a spreadsheet's subtotals are labelled, and as people type them.
+_SUBTOTALS = (
+    re.compile(rf"(?P<of>.+?)[-\u2013:,( ]+{_SUMMARY_LABEL.pattern}\)?"),
+    re.compile(rf"{_SUMMARY_LABEL.pattern}( of| for)?[-\u2013,( ]+(?P<of>.+?)[):]?"),
 )
 
 _MOST_DOUBTS = 5
@@ -229,6 +235,7 @@ def summary_rows(labels: Sequence[Sequence[str]], scores: Floats) -> list[int]:
     rare = {place for place, keys in named.items() if min(uses[key] for key in keys) == 1}
     body = [place for place in range(len(labels)) if place not in rare] or [len(labels)]
     usual = set(others[:, 0].tolist())
+    subtotals = _subtotals(labels, scores, named)
     found = [
         place
         for place, keys in named.items()
@@ -239,7 +246,33 @@ def summary_rows(labels: Sequence[Sequence[str]], scores: Floats) -> list[int]:
             and scores[place, 0] not in usual
         )
     ]
+    found = sorted({*found, *subtotals})
     return [last] if not found and _sums_up(scores) else found
+
+
+def _subtotals(
+    labels: Sequence[Sequence[str]], scores: Floats, named: Mapping[int, Sequence[str]]
+) -> set[int]:
+    """Find the rows that sum up a part. `named` has each row's cells such as "Average".
+
+    One is labelled with a value that several rows have, as "Narrative Total" is. Or else every row
+    with its label is the sum or the mean of those since the last.
+    """
+    uses = Counter(cell for cells in labels for cell in cells if 0 < len(cell) < 5 * _LONGEST_LABEL)
+    shared = {name_key(cell) for cell in uses if uses[cell] > 1}
+    qualified = {
+        cell
+        for cell in uses
+        if uses[cell] == 1 and " " in cell
+        for found in (pattern.fullmatch(name_key(cell)) for pattern in _SUBTOTALS)
+        if found and found["of"] in shared
+    }
+    found_rows = {place for place, cells in enumerate(labels) if qualified.intersection(cells)}
+    ends, misfits = sorted({*named, *found_rows}), set[str]()
+    for start, end in pairwise([-1, *ends]):
+        if end - start < 4 or not _is_sum_or_mean(scores[start + 1 : end + 1]):
+            misfits.update(named.get(end, ()))
+    return found_rows | {place for place, keys in named.items() if misfits.isdisjoint(keys)}
 
 
 def is_summary_label(cell: str) -> bool:
@@ -250,6 +283,11 @@ def _sums_up(scores: Floats) -> bool:
     """Tell whether the last row, which has no label, is the sum or the mean of those above it."""
     if len(scores) < 6 or np.isnan(scores[-1]).any() or scores[-1, 0] in scores[:-1, 0]:
         return False
+    return _is_sum_or_mean(scores)
+
+
+def _is_sum_or_mean(scores: Floats) -> bool:
+    """Tell whether the last row is the sum or the mean of the others."""
     sums = np.nansum(scores[:-1], axis=0)
     means = sums / np.maximum(1, np.sum(~np.isnan(scores[:-1]), axis=0))
     # As a sheet shows them, to one decimal or more.

@@ -132,7 +132,7 @@ def read_rows(table: Table, names: Columns, layout: Layout, prefix: str = "") ->
         # The mark keeps a number that we give apart from the file's own.
         number = f"{prefix}{'' if layout.id is None else '#'}{index + 1}"
         text, name = _text_in(table, row, layout.text), " ".join(map(row.get, naming)).strip()
-        prompt, student, part, *cells = (table.cell(row, column) for column in layout.details)
+        prompt, student, part, *cells = (table.label(row, column) for column in layout.details)
         prompt = ONLY_PROMPT if names.prompt is None else prompt
         extras = dict(zip(groups, cells, strict=True))
         essay_id = given_id or number

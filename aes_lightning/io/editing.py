@@ -8,11 +8,9 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import TYPE_CHECKING
 
-import ftfy
-
 from aes_lightning.errors import InputError
 from aes_lightning.io.headers import SEPARATORS, TOP_ROWS
-from aes_lightning.io.input_file import InputFile
+from aes_lightning.io.input_file import InputFile, encoding_of
 from aes_lightning.io.rows import Table, cell_text
 from aes_lightning.io.tables import format_of
 from aes_lightning.io.writing import csv_cell
@@ -21,7 +19,6 @@ if TYPE_CHECKING:
     from aes_lightning.io.editing_xlsx import WorkbookEditor
 
 XLSX_SUFFIXES = (".xlsx", ".xlsm")
-_UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 Edits = Mapping[int, Mapping[int, str | float]]
 """What is to be written: by the number of the row, and then by column."""
@@ -30,7 +27,9 @@ Edits = Mapping[int, Mapping[int, str | float]]
 class DelimitedEditor:
     def __init__(self, file: InputFile, table: Table) -> None:
         self._name, self._table = file.name, table
-        self._encoding = _UTF_16.get(file.content[:2]) or ftfy.guess_bytes(file.content)[1]
+        # Python's own UTF-16 would write it back in the other byte order.
+        is_big_endian = file.content.startswith(codecs.BOM_UTF16_BE)
+        self._encoding = "utf-16-be" if is_big_endian else encoding_of(file.content)
         self._text = file.content.decode(self._encoding)
         self._line_starts = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", self._text))]
         self.separator = max(SEPARATORS, key=lambda mark: self._columns_found(table.columns, mark))

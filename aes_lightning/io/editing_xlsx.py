@@ -16,6 +16,7 @@ from aes_lightning.errors import InputError
 from aes_lightning.io.headers import TOP_ROWS
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.rows import Table, cell_text, column_letter
+from aes_lightning.io.strict_xml import as_usual_workbook
 from aes_lightning.io.tables.workbooks import is_percent_format
 from aes_lightning.io.writing import LONGEST_IN_XLSX, xlsx_text
 
@@ -39,7 +40,8 @@ class WorkbookEditor:
 
     def top_rows(self) -> list[list[str]]:
         """Return the first rows, whether or not they are students'."""
-        book = openpyxl.load_workbook(io.BytesIO(self._content), read_only=True, data_only=True)
+        content = as_usual_workbook(self._content, self._table.name)
+        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         book[self._title].reset_dimensions()
         rows = book[self._title].iter_rows(max_row=TOP_ROWS, values_only=True)
         return [list(map(cell_text, row)) for row in rows]

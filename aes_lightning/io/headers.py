@@ -1,5 +1,6 @@
 """Finding a table's separator and header row, by the names that columns usually have."""
 
+import re
 from collections.abc import Mapping, Sequence
 from statistics import median_low
 from typing import NamedTuple
@@ -14,8 +15,18 @@ PROMPT_NAMES = {"prompt", "prompt id", "prompt name", "essay set", "task", "ques
 SURE_SCORE_WORDS = {"score", "scores", "mark", "marks", "overall", "rating", "band"}
 SCORE_WORDS = SURE_SCORE_WORDS | {"points", "total"}
 ID_NAMES = ({"id"}, {"essay id", "text id", "response id", "submission id"})
-FULL_NAMES = ("full name", "student name", "name", "student", "pupil", "candidate")
+FULL_NAMES = (
+    "full name",
+    "student name",
+    "pupil name",
+    "first and last name",
+    "name",
+    "student",
+    "pupil",
+    "candidate",
+)
 WRITER_NAMES = {*FULL_NAMES, "file"}
+USER_NAMES = {"username", "user name", "login"}
 USUAL_NAMES = TEXT_NAMES.union(SCORE_WORDS, *ID_NAMES, WRITER_NAMES, {"grade", "prompt"})
 # A column whose typical cell has this many words is prose, and not a name or a title.
 PROSE_WORDS = 8
@@ -23,6 +34,18 @@ PROSE_WORDS = 8
 SEPARATORS = "\t,;|"
 # How many of a table's first rows are looked at, blank ones aside.
 TOP_ROWS = 60
+
+_AS_A_FORM_ASKS = re.compile(
+    r"(?:(?:please )?(?:what is|what's|enter|type|write) )?(?:your )?(?P<name>.*?)"
+    r"(?: ?\((?:first|last|full|sur|required)[^()]*\))?[ :?*.]*"
+)
+
+
+def plain_heading(heading: str) -> str:
+    """Give a heading's key without a form's words, so that "Your name:" is `name`."""
+    key = re.sub(r"['\u2019]s (?=.*name)(?<!what's )", " ", name_key(heading[:100]))
+    found = _AS_A_FORM_ASKS.fullmatch(key)
+    return found["name"] if found else key
 
 
 class Header(NamedTuple):

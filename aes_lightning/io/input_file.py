@@ -3,6 +3,7 @@
 Nothing is unpacked onto a disk.
 """
 
+import codecs
 import re
 import zipfile
 from collections.abc import Callable, Collection, Iterator
@@ -12,7 +13,7 @@ from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
 from typing import NamedTuple, NoReturn
 
-import ftfy
+import chardet
 
 from aes_lightning.errors import InputError, Notes
 from aes_lightning.files import name_as_text
@@ -25,6 +26,14 @@ from aes_lightning.text.phrases import natural_order
 _LITTER = re.compile(r"\.|~\$|__MACOSX$|Thumbs\.db$|desktop\.ini$|Icon\r$", re.IGNORECASE)
 _OUTSIDE = re.compile(r"^/|^[A-Za-z]:/|(^|/)\.\.(/|$)")
 _ENCRYPTED = 0x1
+# Those of DOS and mainframes are left out, since an accented name can pass for one of them.
+_ENCODINGS = (
+    chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO | chardet.EncodingEra.LEGACY_MAC
+)
+# What a file that uses no more than the first was saved as, and is filled in as.
+_SUPERSETS = {"ascii": "utf-8", "iso8859-1": "cp1252"}
+# Pasted text has a few control characters, for which chardet would call a short file binary.
+_CONTROLS_AS_SPACES = bytes.maketrans(bytes([*range(1, 9), 11, 12, *range(14, 32)]), b" " * 28)
 # However small a ZIP is, its documents may unpack to this much.
 _LEAST_ALLOWED_MB = 100
 
@@ -66,21 +75,38 @@ def refusing_damage(file: InputFile) -> Iterator[None]:
         ) from error
 
 
-def read_text(source: Path | InputFile, notes: Notes | None = None) -> str:
-    """Decode a text file. If the encoding is a guess, say so in `notes`."""
+def encoding_of(content: bytes) -> str:
+    """Give Python's name for the encoding of a text file, or "" if it is no text."""
+    evened = content.translate(_CONTROLS_AS_SPACES)
+    found = chardet.detect(evened, encoding_era=_ENCODINGS, max_bytes=len(content) + 1)
+    name = codecs.lookup(found["encoding"]).name if found["encoding"] else ""
+    return _SUPERSETS.get(name, name)
+
+
+def read_text(source: Path | InputFile, notes: Notes | None = None, legacy: str = "") -> str:
+    """Decode a text file. If the encoding is a guess, say so in `notes`.
+
+    `legacy` names the encoding of a known file, which has it unless it was saved again as Unicode.
+    """
     name, content = load_file(source)
+    encoding = encoding_of(content)
+    if legacy and not encoding.startswith("utf"):
+        encoding = legacy
     try:
-        text, encoding = ftfy.guess_bytes(content)
-    except UnicodeError as error:
-        raise InputError(f"Cannot read {name}: it is not text ({error}).") from error
+        text = content.decode(encoding)
+    except (LookupError, UnicodeError) as error:
+        raise InputError(
+            f"Cannot read {name}: it is not plain text, or is damaged. Save it as UTF-8 text."
+        ) from error
     if text.startswith(("%PDF-", "{\\rtf", "PK\x03\x04")):
         raise InputError(f"Cannot read {name}: it is not plain text, whatever its name says.")
     if (nul := text.find("\0")) >= 0:
         line = text.count("\n", 0, nul) + 1
         raise InputError(f"{name}, line {line} has a NUL character. Save the file as UTF-8 text.")
     if notes is not None and not encoding.startswith("utf"):
+        guess = encoding.replace("cp125", "windows-125")
         notes.tell(
-            f"{name} is not UTF-8, and is read as {encoding.removeprefix('sloppy-')}. If its "
+            f"{name} is not UTF-8, and is read as {guess}. If its "
             "accents or quotes are wrong that way, save it as UTF-8 or XLSX."
         )
     return text.removeprefix("\ufeff")

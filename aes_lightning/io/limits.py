@@ -42,7 +42,11 @@ def check_essay_length(text: str, place: str) -> None:
     """Refuse an essay that is too long. `place` names it, as in "essays.csv, line 4"."""
     if len(text) > MAX_WORDS and count_words(text[: MAX_CHARACTERS + 1]) > MAX_WORDS:
         raise LimitError(f"{place} is past the limit of {MAX_WORDS:,} words in an essay.")
-    if len(text) > MAX_CHARACTERS:
+    check_character_count(len(text), place)
+
+
+def check_character_count(characters: int, place: str) -> None:
+    if characters > MAX_CHARACTERS:
         raise LimitError(f"{place} is past the limit of {MAX_CHARACTERS:,} characters in an essay.")
 
 

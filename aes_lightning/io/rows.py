@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,6 +24,16 @@ _PADDING = "\u200b\u200e\u200f\u2060\ufeff\x1a"
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,2})?")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _ESCAPED_RETURN = re.compile(r"_x000[dD]_(\r?\n|_x000[aA]_)?|_x000[aA]_")
+MONTH = (
+    "jan|ene|gen|janv|feb|fev|févr|mar|mär|mrz|mrt|mars|apr|abr|avr|may|mai|mag|mei|jun|giu|juin"
+    "|jul|lug|juil|aug|ago|août|sep|set|sept|oct|okt|ott|out|nov|dec|dez|dic|déc"
+    "|january|february|march|april|june|july|august|(?:septem|octo|novem|decem)ber"
+)
+_DATE = re.compile(
+    rf"\d\d?[-./ ] ?(?:{MONTH})\.?(?:[-./ ]\d{{2,4}})?|(?:{MONTH})\.?[-./ ] ?\d{{1,4}}"
+    r"|\d{1,4}([-./])\d\d?\1\d{1,4}(?:[ T]\d\d?:[\d:]+)?",
+    re.IGNORECASE,
+)
 _PLAIN_SIGNS = str.maketrans("\u2212\u2013\uff0e", "--.")
 # As `name_key` gives them: what people and programs write for a score that was never given.
 NO_SCORE = ("", "na", "n/a", "nan")
@@ -62,7 +73,12 @@ def read_score(cell: str, place: str) -> float | None:
     if is_number(cell) and math.isfinite(score := float(plain.replace(",", "."))):
         # A spreadsheet's sums are off in the sixteenth digit, and its CSV files are not.
         return round(score, 9) + 0.0
-    # 4/5, 3+, or a date that was once 3.5: leaving these out would lose real scores.
+    # Leaving these out would lose real scores.
+    if _DATE.fullmatch(plain):
+        raise InputError(
+            f"{place} is {quoted(cell)}, a date. A spreadsheet makes a date of a score such as 1/4 "
+            "or 3.5. Format the column as text, and write each score as a plain number."
+        )
     if re.match(r"[+\-.,(]?\s*[\d¼½¾]|=", plain):
         raise InputError(f"{place} is {quoted(cell)}. Write a score as a plain number, like 3.5.")
     return None
@@ -91,6 +107,13 @@ class Row(NamedTuple):
         return self.cells[column] if column < len(self.cells) else ""
 
 
+class Merged(NamedTuple):
+    first: int
+    last: int
+    """The numbers of its first row and its last."""
+    text: str = ""
+
+
 @dataclass(frozen=True)
 class Table:
     name: str
@@ -109,6 +132,8 @@ class Table:
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
     """In a workbook: the sheet that was read, and all that can be seen."""
+    merged: Mapping[int, Sequence[Merged]] = field(default_factory=dict)
+    """By column, from the top down: a workbook's cells that reach over several rows."""
 
     @cached_property
     def export(self) -> Export:
@@ -131,6 +156,13 @@ class Table:
                 "where text or a number is needed."
             )
         return cell
+
+    def label(self, row: Row, column: int | None) -> str:
+        """Give a row's prompt, student or group, which a merged cell gives to all its rows."""
+        merged = () if column is None else self.merged.get(column, ())
+        place = bisect_right(merged, row.number, key=lambda cell: cell.first) - 1
+        is_covered = place >= 0 and row.number <= merged[place].last
+        return self.cell(row, column) or (merged[place].text if is_covered else "")
 
 
 def gather(name: str, unit: str, rows: Iterable[Row], header_number: int, notes: Notes) -> Table:

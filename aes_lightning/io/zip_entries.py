@@ -1,31 +1,19 @@
 """The names and times of a ZIP's files, however the program that packed it wrote them."""
 
-import re
 import struct
 import unicodedata
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
-from itertools import pairwise
 from zipfile import ZipInfo
 
+import chardet
+
 _UTF8_NAME, _UNICODE_FIELD = 0x800, 0x7075
-# What Windows packs names in, with how Unicode's names for their letters begin. The first that
-# gives only such words is taken. Korean comes before Chinese, as which it would also pass.
-_ENCODINGS = {
-    "cp850": ("LATIN",),
-    "cp852": ("LATIN",),
-    "cp866": ("CYRILLIC",),
-    "cp1252": ("LATIN",),
-    "euc-kr": ("HANGUL SYLLABLE",),
-    "gb2312": ("CJK",),
-    "cp932": ("CJK", "HIRAGANA", "KATAKANA"),
-    "big5": ("CJK",),
-    "gbk": ("CJK",),
-}
+# What Windows packs names in.
+_ENCODINGS = ("cp850", "cp852", "cp866", "cp1252", "cp932", "cp949", "big5hkscs", "gb18030")
 _ZIPS_ENCODING = "cp437"
-_MOST_TRIED = 100_000
 
 
 def entry_paths(parts: Sequence[ZipInfo]) -> tuple[list[str], str]:
@@ -33,9 +21,8 @@ def entry_paths(parts: Sequence[ZipInfo]) -> tuple[list[str], str]:
     names = list(map(_name, parts))
     encoding = ""
     if unread := b"/".join(name for name in names if isinstance(name, bytes)):
-        fitting = (encoding for encoding in _ENCODINGS if _reads_as_words(unread, encoding))
-        encoding = next(fitting, _ZIPS_ENCODING)
-    paths = (name if isinstance(name, str) else name.decode(encoding) for name in names)
+        encoding = str(chardet.detect(unread, include_encodings=_ENCODINGS)["encoding"]).lower()
+    paths = (name if isinstance(name, str) else name.decode(encoding, "replace") for name in names)
     return list(map(_tidied, paths)), encoding
 
 
@@ -66,23 +53,6 @@ def _unicode_field(extra: bytes, name: bytes) -> bytes:
             return extra[at + 4 + len(start) : at + 4 + size]
         at += 4 + size
     return b""
-
-
-def _reads_as_words(names: bytes, encoding: str) -> bool:
-    try:
-        text = names.decode(encoding)[:_MOST_TRIED]
-    except UnicodeError:
-        return False
-    scripts = _ENCODINGS[encoding]
-    letters = {letter for letter in text if not letter.isascii()}
-    if not all(unicodedata.name(letter, "").startswith(scripts) for letter in letters):
-        return False
-    has_inner_capital = any(
-        one.islower() and two.isupper() and not two.isascii() for one, two in pairwise(text)
-    )
-    # An accented letter stands among plain ones, and one of another script does not.
-    misfit = r"[^\0-\x7f]{5}" if "LATIN" in scripts else r"[a-z][^\0-\x7f]+[a-z]"
-    return not has_inner_capital and not re.search(misfit, text)
 
 
 def _tidied(path: str) -> str:

@@ -13,7 +13,7 @@ from aes_lightning.io.input_file import InputFile
 from tests.running import read_rows
 from tests.tables import INPUTS
 
-EXPORTS = INPUTS / "exports"
+EXPORTS, DOCUMENTS = INPUTS / "exports", INPUTS / "documents"
 ONE, TWO, THREE = (row["essay"] for row in read_rows(EXPORTS / "plain.csv"))
 PAGE_PICTURE = "q 612 0 0 792 0 0 cm /Picture Do Q "
 
@@ -54,8 +54,8 @@ def line(text, height=700, style=""):
     return f"q BT /Font 11 Tf {style} 40 {height} Td ({text}) Tj ET Q "
 
 
-def pdf_file(*pages):
-    """Make a PDF from each page's operators. The reader needs no table of its objects."""
+def pdf_file(*pages, annotations=()):
+    """Make a PDF from each page's operators, and the first page's annotations."""
 
     def stream(keys, content):
         packed = zlib.compress(content, 1)
@@ -74,7 +74,9 @@ def pdf_file(*pages):
         stream(b"/Subtype/Image/Width 1/Height 1/ColorSpace/DeviceGray/BitsPerComponent 8", b"a"),
     ]
     for drawing in pages:
-        objects.append(b"<</Type/Page/Parent 2 0 R/Contents %d 0 R>>" % (len(objects) + 2))
+        keys = b"/Contents %d 0 R/Annots[%s]" % (len(objects) + 2, "".join(annotations).encode())
+        objects.append(b"<</Type/Page/Parent 2 0 R%s>>" % keys)
+        annotations = ()
         objects.append(stream(b"", drawing.encode()))
     body = b"".join(b"%d 0 obj\n%s\nendobj\n" % pair for pair in enumerate(objects, start=1))
     return b"%PDF-1.4\n" + body + b"trailer<</Root 1 0 R>>\n%%EOF\n"

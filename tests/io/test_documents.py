@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from aes_lightning import InputError
+from aes_lightning.text.asides import Aside
 from tests.io.making import (
     PAGE_PICTURE,
     line,
@@ -75,7 +76,7 @@ def test_hidden_text_in_rtf(unseen):
         r'{\field{\*\fldinst{HYPERLINK "http://example.org"}}{\fldrslt open}}\par '
         r"{\cf2\highlight1 until}\cell six.\cell\row}"
     )
-    assert read("a.rtf", markup) == (SHOWN, HIDDEN)
+    assert read("a.rtf", markup) == (SHOWN, (*HIDDEN, Aside.STRUCK_OUT.value))
 
 
 def test_hidden_text_in_html():
@@ -97,7 +98,8 @@ def test_odt_without_its_comments_notes_and_hidden_sections():
         "<text:line-break/>until six.</text:p>"
         "</office:text></office:body></office:document-content>"
     )
-    assert read("a.odt", zip_file({"content.xml": markup})) == (SHOWN, HIDDEN)
+    notes = (*HIDDEN, Aside.COMMENTS.value, Aside.FOOTNOTES.value)
+    assert read("a.odt", zip_file({"content.xml": markup})) == (SHOWN, notes)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import datetime
 import os
 import shutil
 import subprocess
+from random import Random
 
 import openpyxl
 import pytest
@@ -12,7 +13,10 @@ from aes_lightning.cli.options import read_files
 from aes_lightning.intake.columns import Columns
 from aes_lightning.io.tables import read_table
 from aes_lightning.io.writing import write_table
+from aes_lightning.text.asides import Aside
 from aes_lightning.text.prose import find_prose
+from benchmarks.marked_up import marked_up
+from tests.intake.test_sheets_as_kept import MERGED_PROMPTS, merged_workbook
 from tests.io.making import EXPORTS, ONE, THREE, TWO, word_file, words
 from tests.io.test_documents import HIDDEN, SHOWN, hiding_document, pasted_photo
 from tests.tables import INPUTS, triples
@@ -46,10 +50,15 @@ def test_documents(convert, tmp_path, suffix):
     hiding_document().save(tmp_path / "hiding.docx")
     (tmp_path / "long.docx").write_bytes(word_file(LONG))
     (tmp_path / "photo.docx").write_bytes(pasted_photo())
+    for seed in range(4):
+        markup = marked_up(LONG, Random(seed), in_margin=suffix == "pdf" and seed > 1)
+        (tmp_path / f"marked-{seed}.fodt").write_text(markup, encoding="utf-8")
     folder = convert([*tmp_path.iterdir(), *(EXPORTS / "headings").iterdir()], suffix)
     found = {essay.id.rpartition(".")[0]: essay for essay in read_files([folder], Columns())}
 
-    assert words(find_prose(found["long"].text).text) == words(LONG)
+    for name in ("long", *(f"marked-{seed}" for seed in range(4))):
+        assert words(find_prose(found[name].text).text) == words(LONG)
+        assert (Aside.FOOTNOTES.value in found[name].notes) == (name != "long")
     for name in ("2-heading", "2-works-cited"):
         assert words(find_prose(found[name].text).text) == words(TWO)
     assert "a scan or a photo" in found["photo"].notes[0]
@@ -69,8 +78,11 @@ def test_workbooks(convert, tmp_path, suffix):
     book.create_sheet("Old").append(["essay"])
     book["Old"].sheet_state = "hidden"
     book.save(tmp_path / "cells.xlsx")
-    folder = convert([tmp_path / "cells.xlsx", INPUTS / "title-rows.xlsx"], suffix)
+    merged = merged_workbook(tmp_path / "merged.xlsx")
+    folder = convert([tmp_path / "cells.xlsx", merged, INPUTS / "title-rows.xlsx"], suffix)
 
+    essays = read_files([folder / f"merged.{suffix}"], Columns(prompt="task"))
+    assert [essay.prompt for essay in essays] == MERGED_PROMPTS
     assert triples(folder / f"title-rows.{suffix}") == triples(INPUTS / "clean.csv")
     cells = ["007", "A  b\n\nc", "2.33333333333333", "1", "1", "2025-10-06", "85%"]
     assert read_table(folder / f"cells.{suffix}").rows == [(2, cells), (3, cells)]

@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+import ftfy.bad_codecs  # noqa: F401
 from pydantic import Field
 
 from aes_lightning.core.essay import Essay, Grade, grades_of
@@ -23,6 +24,9 @@ from aes_lightning.io.input_file import read_text
 from aes_lightning.io.rows import NO_SCORE, Table, read_score
 from aes_lightning.io.tables import read_table
 from aes_lightning.text.phrases import counted, name_key
+
+# Kaggle's file is Windows-1252, with a few bytes that only ftfy's version of it has.
+_ENCODING = "sloppy-windows-1252"
 
 SCALES = {
     "1": ScoreScale(2, 12),
@@ -91,7 +95,7 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
     A line is an essay. A CSV parser would run on from a quote that is never closed, swallow the
     next essays, and give this one a later essay's score.
     """
-    lines = enumerate(re.split(r"\r\n|\r|\n", read_text(path)), start=1)
+    lines = enumerate(re.split(r"\r\n|\r|\n", read_text(path, legacy=_ENCODING)), start=1)
     rows = ((number, _fields(line)) for number, line in lines if line.strip())
     for _, fields in rows:
         header = [name.lower() for name in fields]

@@ -1,4 +1,4 @@
-"""Reading a file that holds one essay, with one rule for which text is hidden in any format."""
+"""Reading a file that holds one essay, with one rule for the student's words in any format."""
 
 import re
 from collections.abc import Iterable
@@ -9,8 +9,8 @@ from aes_lightning.errors import InputError
 from aes_lightning.io.input_file import InputFile, read_text, refusing_damage
 from aes_lightning.io.limits import check_essay_length, check_markup_size
 from aes_lightning.io.rows import cell_text
+from aes_lightning.text.asides import Aside, notes_on, without_appended_notes
 
-HIDDEN_NOTE = "Hidden text was not read."
 # In points. Smaller letters look like a line or a speck.
 _SMALLEST_LEGIBLE = 2.5
 _NEARLY_WHITE = re.compile("#?(f[0-9a-f]){3}|white", re.IGNORECASE)
@@ -27,22 +27,61 @@ DOCUMENT_SUFFIXES = (".txt", *_READERS, *_HTML, *_PICTURES, *_OTHER_DOCUMENTS)
 
 class Document(NamedTuple):
     text: str
-    notes: tuple[str, ...] = ()
+    asides: frozenset[Aside] = frozenset()
+    """The kinds of text that it has besides the student's words."""
+    remarks: tuple[str, ...] = ()
+    """A sentence on anything else that was not read."""
     has_pictures: bool = False
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (*notes_on(self.asides), *self.remarks)
 
 
 class Look(NamedTuple):
-    """As much of a passage's format as says whether a reader sees it."""
+    """As much of a passage's format and place as says whether it is read."""
 
     is_marked_hidden: bool = False
     size: float = 12
     is_white: bool = False
     is_on_colour: bool = False
+    is_struck_out: bool = False
+    within: Aside | None = None
+    """What it is a part of, if that is not the body."""
 
     @property
     def is_hidden(self) -> bool:
         is_blank = self.is_white and not self.is_on_colour
         return self.is_marked_hidden or self.size < _SMALLEST_LEGIBLE or is_blank
+
+    @property
+    def aside(self) -> Aside | None:
+        """Why it is not read, if it is not."""
+        if self.within is not None:
+            return self.within
+        if self.is_hidden:
+            return Aside.HIDDEN
+        return Aside.STRUCK_OUT if self.is_struck_out else None
+
+    def left_by(self, text: str) -> str:
+        """Give what is read of a passage that has this look."""
+        if self.aside is None:
+            return text
+        if self.within is not None:
+            return ""
+        # Between two words that are read, even a white space is a space.
+        if not text.strip():
+            return text
+        is_blank = self.aside is Aside.HIDDEN and not self.is_marked_hidden
+        return " " if is_blank or text[0].isspace() or text[-1].isspace() else ""
+
+
+Passage = tuple[str, Look]
+
+
+def reference_to(aside: Aside) -> Passage:
+    """Stand for a comment or a note whose text is kept elsewhere in the file."""
+    return "*", Look(within=aside)
 
 
 def read_document(file: InputFile) -> Document:
@@ -50,7 +89,8 @@ def read_document(file: InputFile) -> Document:
     if file.suffix in _PICTURES:
         raise only_pictures(file.name)
     if file.suffix == ".txt":
-        document = Document(read_text(file))
+        text, asides = without_appended_notes(cell_text(read_text(file)))
+        document = Document(text, frozenset(asides))
     elif file.suffix in _HTML:
         with refusing_damage(file):
             document = _read_html_file(file)
@@ -78,17 +118,14 @@ def is_colour(fill: str | None) -> bool:
     return fill is not None and fill not in no_colour and not is_white(fill)
 
 
-def shown_document(passages: Iterable[tuple[str, Look]], has_pictures: bool) -> Document:
-    """Join the passages that a reader sees, with a note if any was hidden."""
-    shown, has_hidden = [], False
+def document_of(passages: Iterable[Passage], has_pictures: bool) -> Document:
+    """Join the passages that are the student's words, and keep the kinds of the others."""
+    kept, asides = [], set()
     for text, look in passages:
-        # Between two shown words, even a white space is a space.
-        if not look.is_hidden or not text.strip():
-            shown.append(text)
-        else:
-            has_hidden = True
-            shown.append("" if look.is_marked_hidden else " ")
-    return Document("".join(shown), (HIDDEN_NOTE,) if has_hidden else (), has_pictures)
+        kept.append(look.left_by(text))
+        if look.aside is not None and text.strip():
+            asides.add(look.aside)
+    return Document("".join(kept), frozenset(asides), has_pictures=has_pictures)
 
 
 def only_pictures(name: str) -> InputError:
@@ -105,11 +142,11 @@ def _read_html_file(file: InputFile) -> Document:
 
     markup = _EMBEDDED_PICTURE.sub("", read_text(file))
     check_markup_size(len(markup), file.name)
-    text, hidden = read_html(markup)
+    text, unread = read_html(markup)
     if (table := _table_markup(markup)) and len(read_html(table)[0]) > 0.9 * len(text):
         raise InputError(f"Cannot read {file.name}: it is a table. Save it as XLSX or CSV.")
     has_pictures = bool(re.search(r"<img\b", markup, re.I))
-    return Document(text, (HIDDEN_NOTE,) if hidden else (), has_pictures)
+    return Document(text, frozenset(aside for aside, _ in unread), has_pictures=has_pictures)
 
 
 def _table_markup(markup: str) -> str:

@@ -1,42 +1,94 @@
-"""ODT: the text of a document's body, as it reads with its tracked changes accepted.
+"""ODT: the student's words in a document's body, with its tracked changes accepted.
 
 The spreadsheets of LibreOffice (ODS) share some of its markup, and the functions that read it.
 """
 
 import re
+import zipfile
 from collections.abc import Iterator
 from typing import Any
 
 from lxml import etree
 
-from aes_lightning.io.documents import Document, Look, is_colour, is_white, shown_document
+from aes_lightning.io.documents import (
+    Document,
+    Look,
+    Passage,
+    document_of,
+    is_colour,
+    is_white,
+    reference_to,
+)
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.limits import MAX_CHARACTERS, check_unpacked_size, open_archive
+from aes_lightning.text.asides import Aside
+from aes_lightning.text.equations import on_one_line
 
 _FAMILIES = {"p": "paragraph", "h": "paragraph", "span": "text", "a": "text"}
 _POINTS = re.compile(r"(\d+\.?\d*)pt")
 _LONGEST_STYLE_CHAIN = 20
+# An attribute of our own, for the text that an element shows and does not hold.
+_SHOWS = "shows"
 
 # A style's properties, by its family and its name.
 Styles = dict[tuple[str, str], dict[str, str]]
 
-# Comments, footnotes, deleted text, a list's own numbers, and a picture's description.
-UNSEEN = {"annotation", "note", "tracked-changes", "number", "title", "desc", "binary-data"}
+_ASIDES = {
+    "annotation": Aside.COMMENTS,
+    "note": Aside.FOOTNOTES,
+    "change": Aside.STRUCK_OUT,
+    "placeholder": Aside.PLACEHOLDERS,
+    "ruby-text": Aside.GUIDES,
+}
+# With those: the record of changes, a list's own numbers, and a picture's description.
+UNSEEN = {*_ASIDES, "tracked-changes", "number", "title", "desc", "binary-data"}
 PARAGRAPHS = ("p", "h")
 
 
 def read(file: InputFile) -> Document:
     check_unpacked_size(file.content, file.name, is_document=True)
-    parser = etree.XMLParser(resolve_entities=False)
     with open_archive(file.content, file.name) as archive:
         has_styles = "styles.xml" in archive.namelist()
         names = ["styles.xml", "content.xml"] if has_styles else ["content.xml"]
-        parts = [etree.fromstring(archive.read(name), parser) for name in names]
-    [body] = parts[-1].findall("{*}body/{*}text")
+        parts = [_parsed(archive, name) for name in names]
+        [body] = parts[-1].findall("{*}body/{*}text")
+        _write_in_equations(body, archive)
+    _write_in_fields(body)
     pages = (attributes_of(p) for part in parts for p in part.iter("{*}page-layout-properties"))
     look = Look(is_on_colour=any(is_colour(page.get("background-color")) for page in pages))
     has_pictures = body.find(".//{*}image") is not None
-    return shown_document(_passages(body, look, _styles(parts), is_text=False), has_pictures)
+    return document_of(_passages(body, look, _styles(parts), is_text=False), has_pictures)
+
+
+def _parsed(archive: zipfile.ZipFile, part: str) -> Any:
+    return etree.fromstring(archive.read(part), etree.XMLParser(resolve_entities=False))
+
+
+def _write_in_equations(body: Any, archive: zipfile.ZipFile) -> None:
+    """Put each equation's text in the place of its link. It is kept in a part of its own."""
+    unread = set(archive.namelist())
+    for link in list(body.iter("{*}object")):
+        part = f"{attributes_of(link).get('href', '').removeprefix('./').rstrip('/')}/content.xml"
+        if part in unread:
+            unread.remove(part)
+            if tag_of(root := _parsed(archive, part)) == "math":
+                link.set(_SHOWS, _equation(root))
+
+
+def _equation(element: Any) -> str:
+    if (tag := tag_of(element)) == "annotation":
+        return ""
+    parts = list(map(_equation, element.iterchildren("{*}*")))
+    return on_one_line(tag, parts) if parts else (element.text or "").strip()
+
+
+def _write_in_fields(body: Any) -> None:
+    """Put what was typed into each of a form's fields where the page shows that field."""
+    fields = map(attributes_of, body.iter("{*}textarea", "{*}text"))
+    typed = {field.get("id"): field.get("current-value", "") for field in fields}
+    for control in body.iter("{*}control"):
+        if text := typed.pop(attributes_of(control).get("control", ""), ""):
+            control.set(_SHOWS, f" {text}\n")
 
 
 def tag_of(element: Any) -> str:
@@ -76,18 +128,19 @@ def _styles(parts: list[Any]) -> Styles:
     return {key: inherited(*key, 0) for key in declared}
 
 
-def _passages(
-    element: Any, look: Look, styles: Styles, is_text: bool
-) -> Iterator[tuple[str, Look]]:
+def _passages(element: Any, look: Look, styles: Styles, is_text: bool) -> Iterator[Passage]:
     """Yield each passage with its look. Space outside a paragraph only lays out the markup."""
     if is_text and element.text:
         yield element.text, look
     for child in element:
-        if isinstance(child.tag, str) and (tag := tag_of(child)) not in UNSEEN:
+        tag = tag_of(child)
+        if tag in _ASIDES:
+            yield reference_to(_ASIDES[tag])
+        elif isinstance(child.tag, str) and tag not in UNSEEN:
             inner = _look_within(child, tag, look, styles)
-            holds_text = tag in PARAGRAPHS or (is_text and ":text:" in child.tag)
-            yield spacing_of(child), inner
-            yield from _passages(child, inner, styles, holds_text)
+            is_inline = ":text:" in child.tag or tag == "content-control"
+            yield spacing_of(child) + child.get(_SHOWS, ""), inner
+            yield from _passages(child, inner, styles, tag in PARAGRAPHS or (is_text and is_inline))
             if tag in PARAGRAPHS:
                 yield "\n", look
         if is_text and child.tail:
@@ -102,6 +155,10 @@ def _look_within(element: Any, tag: str, look: Look, styles: Styles) -> Look:
         look = look._replace(is_marked_hidden=display == "none")
     if tag == "hidden-text" and attributes.get("is-hidden") == "true":
         look = look._replace(is_marked_hidden=True)
+    if attributes.get("showing-place-holder") == "true":
+        look = look._replace(within=Aside.PLACEHOLDERS)
+    if line := style.get("text-line-through-style"):
+        look = look._replace(is_struck_out=line != "none")
     if size := _POINTS.fullmatch(style.get("font-size", "")):
         look = look._replace(size=float(size[1]))
     if style.get("use-window-font-color") == "true":

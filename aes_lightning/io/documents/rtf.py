@@ -1,4 +1,4 @@
-"""RTF. striprtf decodes the text, and knows nothing of hidden text, so that is taken out first."""
+"""RTF. striprtf decodes the text, and knows nothing of its look, so asides are taken out first."""
 
 import re
 from collections.abc import Iterator
@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from striprtf.striprtf import destinations, rtf_to_text
 
-from aes_lightning.io.documents import HIDDEN_NOTE, Document, Look, is_white
+from aes_lightning.io.documents import Document, Look, is_white
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.limits import check_markup_size
+from aes_lightning.text.asides import Aside
 
 _TOKEN = re.compile(
     r"\\(?P<word>[a-zA-Z]{1,32})(?P<number>-?\d{1,10})? ?|\\'[0-9a-fA-F]{2}|\\.|[{}]|[^\\{}]+",
@@ -17,11 +18,14 @@ _TOKEN = re.compile(
 _COLOUR_TABLE = re.compile(r"\{\\colortbl([^}]*)")
 _COLOUR = re.compile(r"\\red(\d+) ?\\green(\d+) ?\\blue(\d+)")
 # Groups that hold no text of the body. striprtf needs the fonts for their encodings.
-_NOT_BODY = (set(destinations) | {"listtext", "nonshppict"}) - {"fonttbl"}
+_NOT_BODY = (set(destinations) | {"listtext", "nonshppict", "mmath"}) - {"fonttbl"}
 _CHARACTERS = {"u", "emdash", "endash", "lquote", "rquote", "ldblquote", "rdblquote", "bullet"}
 _BACKGROUNDS = {"cb", "highlight", "chcbpat", "cbpat", "clcbpat"}
 # As DOCX gives them: a table's cell is a paragraph, and a hyphen is a hyphen.
 _RESPELT = {"\\cell": "\\par ", "\\nestcell": "\\par ", "\\row": "{}", "\\_": "-", "\\-": "{}"}
+_ASIDES = {"annotation": Aside.COMMENTS, "footnote": Aside.FOOTNOTES}
+# A field that draws a guide above its text: EQ \o\ad(\s\up 9(guide),text).
+_GUIDED = re.compile(r"EQ\b.*\\o.*\\s\\up.*\)[,;](?P<text>.*)\)", re.DOTALL)
 
 
 class _Group(NamedTuple):
@@ -29,49 +33,71 @@ class _Group(NamedTuple):
     is_deleted: bool = False
     is_body: bool = True
     is_fonts: bool = False
+    part: str = ""
+    """The outermost group around it that is no text of the body, such as `header` or `shp`."""
 
 
 def read(file: InputFile) -> Document:
     markup = file.content.decode("cp1252", errors="replace").lstrip()
     if not markup.startswith("{\\rtf"):
         raise ValueError("it does not begin as RTF does")
-    kept, has_hidden = [], False
-    for token, group in _body_tokens(markup, file.name):
+    kept: list[str] = []
+    instruction: list[str] = []
+    asides, remarks = set(), set[str]()
+    for token, group in _tokens(markup, file.name):
         is_text = token["word"] in _CHARACTERS if token["word"] else token[0] not in "{}"
-        if group.is_fonts or not is_text or not (group.look.is_hidden or group.is_deleted):
+        if instruction and group.part != "fldinst":
+            if guided := _GUIDED.match(_decoded(f"{{{''.join(instruction)}}}")[:500].strip()):
+                kept.append("".join(f"\\u{ord(letter)}?" for letter in guided["text"]).join("{}"))
+                asides.add(Aside.GUIDES)
+            instruction.clear()
+        look = group.look._replace(within=Aside.STRUCK_OUT) if group.is_deleted else group.look
+        if group.part in _ASIDES:
+            asides.add(_ASIDES[group.part])
+        elif group.part == "mmath":
+            remarks.add("An equation was not read.")
+        if not group.is_body and token[0] not in "{}":
+            if group.part == "fldinst" and is_text:
+                instruction.append(token[0])
+        elif group.is_fonts or not is_text or look.aside is None:
             kept.append(_RESPELT.get(token[0].rstrip(" "), token[0]))
-        elif not group.is_deleted:
-            is_space = not token[0].strip("\\ \r\n")
-            has_hidden |= not is_space
-            kept.append(token[0] if is_space else "{}" if group.look.is_marked_hidden else "{ }")
-    notes = [HIDDEN_NOTE] if has_hidden else []
-    if "\\shptxt" in markup:
-        notes.append("A text box was not read.")
-    return Document(rtf_to_text("".join(kept), errors="replace"), tuple(notes), "\\pict" in markup)
+        else:
+            text = token[0].strip("\\\r\n")
+            kept.append(f"{{{look.left_by(text)}}}")
+            if text.strip():
+                asides.add(look.aside)
+    return Document(_decoded("".join(kept)), frozenset(asides), tuple(remarks), "\\pict" in markup)
 
 
-def _body_tokens(markup: str, name: str) -> Iterator[tuple[re.Match[str], _Group]]:
-    """Yield each token with its format. Of groups outside the body, only the braces come."""
+def _decoded(markup: str) -> str:
+    return rtf_to_text(markup, errors="replace")
+
+
+def _tokens(markup: str, name: str) -> Iterator[tuple[re.Match[str], _Group]]:
+    """Yield each token with its format and its place."""
     whites = _whites(markup)
     groups, position, size = [_Group()], 0, 0
     while token := _TOKEN.match(markup, position):
         position = token.end()
-        word, number = token["word"], int(token["number"] or 1)
+        word, number, group = token["word"], int(token["number"] or 1), groups[-1]
         # A picture is a few long tokens, and costs little.
-        size += max(10, len(token[0])) if groups[-1].is_body else 10
+        size += max(10, len(token[0])) if group.is_body else 10
         check_markup_size(size, name)
         if token[0] == "{":
-            groups.append(groups[-1])
+            groups.append(group)
         elif token[0] == "}":
             groups.pop()
         elif word == "bin":
             position += max(number, 0)
+        elif word == "shptxt" and group.part in ("shp", "shpinst", "shpgrp"):
+            # A box has its own format, and may lie on a shape or a picture of any colour.
+            groups[-1] = _Group(Look(is_on_colour=True))
+            continue
         elif token[0] == "\\*" or word in _NOT_BODY:
-            groups[-1] = groups[-1]._replace(is_body=False)
-        elif word and groups[-1].is_body:
-            groups[-1] = _formatted(groups[-1], word, number, whites)
-        if groups[-1].is_body or token[0] in "{}":
-            yield token, groups[-1]
+            groups[-1] = group._replace(is_body=False, part=group.part or word or "")
+        elif word and group.is_body:
+            groups[-1] = _formatted(group, word, number, whites)
+        yield token, groups[-1]
         if len(groups) == 1:
             return
     raise ValueError("it is cut short")
@@ -98,6 +124,8 @@ def _formatted(group: _Group, word: str, number: int, whites: dict[int, bool]) -
         return group._replace(look=Look(is_on_colour=look.is_on_colour), is_deleted=False)
     if word == "v":
         look = look._replace(is_marked_hidden=number != 0)
+    elif word in ("strike", "striked"):
+        look = look._replace(is_struck_out=number != 0)
     elif word == "fs" and number > 0:
         look = look._replace(size=number / 2)
     elif word == "cf":

@@ -1,5 +1,7 @@
-"""DOCX: the text of a document's body, as it reads with its tracked changes accepted."""
+"""DOCX: the student's words in a document's body, with its tracked changes accepted."""
 
+import email
+import email.policy
 import posixpath
 import zipfile
 from collections.abc import Iterator
@@ -8,46 +10,109 @@ from typing import Any
 
 from docx.oxml import parse_xml
 
-from aes_lightning.io.documents import Document, Look, is_colour, is_white, shown_document
+from aes_lightning.io.documents import (
+    Document,
+    Look,
+    Passage,
+    document_of,
+    is_colour,
+    is_white,
+    read_document,
+    reference_to,
+)
 from aes_lightning.io.input_file import InputFile
-from aes_lightning.io.limits import check_unpacked_size, open_archive
+from aes_lightning.io.limits import (
+    check_character_count,
+    check_markup_size,
+    check_unpacked_size,
+    open_archive,
+    unpacked_size,
+)
+from aes_lightning.io.strict_xml import in_usual_namespaces
+from aes_lightning.text.asides import Aside
+from aes_lightning.text.equations import on_one_line
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-# Deleted or moved text, the copy of a text box kept for old readers, and a paragraph's tab stops.
-_UNSEEN = {"del", "moveFrom", "Fallback", "pPr"}
+_M = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
+_LINK = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
+# Moved text, the copy of a text box kept for old readers, and a paragraph's tab stops.
+_UNSEEN = {"moveFrom", "Fallback", "pPr"}
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_ASIDES = {
+    "commentReference": Aside.COMMENTS,
+    "footnoteReference": Aside.FOOTNOTES,
+    "endnoteReference": Aside.FOOTNOTES,
+    "del": Aside.STRUCK_OUT,
+    "rt": Aside.GUIDES,
+}
 _STYLE_TAGS = {"p": "pStyle", "r": "rStyle", "tbl": "tblStyle", "tc": None}
+_OFF = ("0", "false", "off")
 _LONGEST_STYLE_CHAIN = 20
 
 
-def read(file: InputFile) -> Document:
+def read(file: InputFile, *, is_embedded: bool = False) -> Document:
     check_unpacked_size(file.content, file.name, is_document=True)
     with open_archive(file.content, file.name) as archive:
-        main = _linked(archive, "", "/officeDocument")
-        root, part = parse_xml(archive.read(main)), _linked(archive, main, "/styles")
-        styles = _styles_in(archive.read(part) if part else b"<none/>")
+        main = _linked(_links(archive, ""), "/officeDocument")
+        root = parse_xml(in_usual_namespaces(archive.read(main)))
+        links = _links(archive, main)
+        styles_part = _linked(links, "/styles")
+        styles = _styles_in(archive.read(styles_part) if styles_part else b"<none/>")
+        chunks = [chunk.get(_LINK) for chunk in root.iter(f"{_W}altChunk")]
+        if chunks and is_embedded:
+            raise ValueError("it has documents within documents")
+        embedded = _read_embedded(archive, [(link, links[link][1]) for link in chunks], file.name)
     page = root.find(f"{_W}background")
     look = Look(is_on_colour=page is not None and is_colour(page.get(f"{_W}color")))
     has_pictures = next(root.iter("{*}blip", "{*}imagedata"), None) is not None
     if (body := root.find(f"{_W}body")) is None:
         raise ValueError("it has no text of Word's")
-    return shown_document(_passages(body, styles.by_default(look), styles), has_pictures)
+    document = document_of(_passages(body, styles.by_default(look), styles, embedded), has_pictures)
+    remarks = (remark for inner in embedded.values() for remark in inner.remarks)
+    return document._replace(remarks=tuple(dict.fromkeys(remarks)))
 
 
-def _linked(archive: zipfile.ZipFile, part: str, kind: str) -> str:
-    """Return the name of the part of this kind that `part` links to, or ""."""
+def _links(archive: zipfile.ZipFile, part: str) -> dict[str, tuple[str, str]]:
+    """Give the kind and the name of each part that `part` links to, by the link's id."""
     folder, name = posixpath.split(part)
-    links = posixpath.join(folder, "_rels", f"{name}.rels")
-    for link in parse_xml(archive.read(links)) if links in archive.namelist() else ():
-        if link.get("Type", "").endswith(kind):
-            return posixpath.normpath(posixpath.join(folder, link.get("Target", ""))).lstrip("/")
-    return ""
+    path = posixpath.join(folder, "_rels", f"{name}.rels")
+    return {
+        link.get("Id", ""): (
+            link.get("Type", ""),
+            posixpath.normpath(posixpath.join(folder, link.get("Target", ""))).lstrip("/"),
+        )
+        for link in (parse_xml(archive.read(path)) if path in archive.namelist() else ())
+    }
+
+
+def _linked(links: dict[str, tuple[str, str]], kind: str) -> str:
+    return next((name for its_kind, name in links.values() if its_kind.endswith(kind)), "")
+
+
+def _read_embedded(
+    archive: zipfile.ZipFile, chunks: list[tuple[str, str]], name: str
+) -> dict[str, Document]:
+    """Read the files that a converter has put in the body's place, for Word to take in."""
+    documents, size, characters = {}, 0, 0
+    for link, part in chunks:
+        inner = InputFile(f"{name}/{part}", archive.read(part))
+        if inner.suffix in (".mht", ".mhtml"):
+            message = email.message_from_bytes(inner.content, policy=email.policy.default)
+            page: Any = message.get_body(("html",))
+            inner = InputFile(f"{inner.name}.html", page.get_payload(decode=True))
+        elif inner.suffix == ".xhtml":
+            inner = inner._replace(name=f"{inner.name}.html")
+        check_markup_size(size := size + unpacked_size(inner.content, name), name)
+        is_word = inner.suffix == ".docx"
+        documents[link] = read(inner, is_embedded=True) if is_word else read_document(inner)
+        check_character_count(characters := characters + len(documents[link].text) + 1, name)
+    return documents
 
 
 # Styles can take ten times as long to parse as the text, and a class's files often share them.
 @lru_cache(maxsize=1)
 def _styles_in(content: bytes) -> "_Styles":
-    return _Styles(parse_xml(content))
+    return _Styles(parse_xml(in_usual_namespaces(content)))
 
 
 class _Styles:
@@ -80,7 +145,9 @@ class _Styles:
         return chain
 
 
-def _passages(element: Any, look: Look, styles: _Styles) -> Iterator[tuple[str, Look]]:
+def _passages(
+    element: Any, look: Look, styles: _Styles, embedded: dict[str, Document]
+) -> Iterator[Passage]:
     """Yield each passage with its look, from tables, fields and tracked insertions too.
 
     python-docx's own `paragraphs` would miss those.
@@ -91,16 +158,50 @@ def _passages(element: Any, look: Look, styles: _Styles) -> Iterator[tuple[str, 
             yield child.text or "", look
         elif tag in _CHARACTERS:
             yield _CHARACTERS[tag], look
+        elif tag in _ASIDES:
+            yield reference_to(_ASIDES[tag])
+            if child.get(f"{_W}customMarkFollows") not in (None, *_OFF):
+                return
+        elif tag == "oMath":
+            yield _equation(child), look
+        elif tag == "altChunk":
+            inner = embedded[child.get(_LINK)]
+            yield f"{inner.text}\n", look
+            yield from map(reference_to, inner.asides)
         elif tag not in _UNSEEN:
-            yield from _passages(child, _look_within(child, tag, look, styles), styles)
-            if tag == "p":
+            yield from _passages(child, _look_within(child, tag, look, styles), styles, embedded)
+            if tag == "p" and not _is_drop_cap(child):
                 yield "\n", look
+
+
+def _is_drop_cap(paragraph: Any) -> bool:
+    """Say whether a paragraph is only the large first letter of the next."""
+    frame = paragraph.find(f"{_W}pPr/{_W}framePr")
+    return frame is not None and frame.get(f"{_W}dropCap", "none") != "none"
+
+
+def _equation(element: Any) -> str:
+    tag = element.tag.rpartition("}")[2]
+    if tag == "t":
+        return element.text or ""
+    children = (child for child in element.iterchildren("{*}*") if child.tag != f"{_W}del")
+    parts = [_equation(child) for child in children if not child.tag.endswith("Pr")]
+    if tag != "d":
+        return on_one_line(tag, parts)
+    brackets = (element.find(f"{_M}dPr/{_M}{end}Chr") for end in ("beg", "end"))
+    opening, closing = (
+        usual if stated is None else stated.get(f"{_M}val", "")
+        for stated, usual in zip(brackets, "()", strict=True)
+    )
+    return opening + ",".join(parts) + closing
 
 
 def _look_within(element: Any, tag: str, look: Look, styles: _Styles) -> Look:
     if tag == "txbxContent":
         # A box has its own format, and may lie on a shape or a picture of any colour.
-        return Look(look.is_marked_hidden, is_on_colour=True)
+        return Look(look.is_marked_hidden, is_on_colour=True, within=look.within)
+    if tag == "sdt" and (shown := element.find(f"{_W}sdtPr/{_W}showingPlcHdr")) is not None:
+        return look if shown.get(f"{_W}val") in _OFF else look._replace(within=Aside.PLACEHOLDERS)
     if tag not in _STYLE_TAGS or (properties := element.find(f"{_W}{tag}Pr")) is None:
         return look
     if style_tag := _STYLE_TAGS[tag]:
@@ -112,7 +213,14 @@ def _formatted(look: Look, properties: Any) -> Look:
     for setting in () if properties is None else properties.iterchildren(f"{_W}*"):
         tag, value = setting.tag.removeprefix(_W), setting.get(f"{_W}val", "")
         if tag == "vanish":
-            look = look._replace(is_marked_hidden=value not in ("0", "false", "off"))
+            look = look._replace(is_marked_hidden=value not in _OFF)
+        elif tag in ("strike", "dstrike"):
+            # Each is written as off beside the other.
+            is_struck_out = any(
+                line.get(f"{_W}val") not in _OFF
+                for line in properties.iterchildren(f"{_W}strike", f"{_W}dstrike")
+            )
+            look = look._replace(is_struck_out=is_struck_out)
         elif tag == "sz" and value.isdecimal() and int(value):
             look = look._replace(size=int(value) / 2)
         elif tag == "color":

@@ -4,7 +4,8 @@ import io
 import re
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, time
 from functools import partial
@@ -27,7 +28,8 @@ from aes_lightning.io.headers import (
     no_header,
 )
 from aes_lightning.io.input_file import InputFile, refusing_damage
-from aes_lightning.io.rows import Row, Table, cell_text, gather, trimmed, typical_words
+from aes_lightning.io.rows import Merged, Row, Table, cell_text, gather, trimmed, typical_words
+from aes_lightning.io.strict_xml import as_usual_workbook
 from aes_lightning.text.phrases import listed, name_key
 
 # The filters of warnings belong to the whole process, and a server reads in several threads.
@@ -35,12 +37,16 @@ _WARNING_FILTERS = threading.Lock()
 
 # An ODS sheet's rows, each with how often it is repeated. A sheet ends in a million empty ones.
 _Runs = list[tuple[list[str], int]]
+# A merged cell's column, and the numbers of its first and last rows.
+_Merge = tuple[int, int, int]
+_XLSX_MERGE = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
 
 
 class _Sheet(NamedTuple):
     title: str
     is_visible: bool
     rows: Callable[[], Iterator[Row]]
+    merges: Callable[[], Iterable[_Merge]]
 
 
 def read_workbook(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
@@ -72,7 +78,17 @@ def _read_sheet(
     rows = ((number, trimmed(cells)) for number, cells in candidates[title].rows())
     full = (Row(n, c + [""] * (width - len(c)) if any(c) else []) for n, c in rows)
     table = gather(name, "row", full, header.row.number, notes)
-    return replace(table, sheet=title, sheets=tuple(s.title for s in sheets if s.is_visible))
+    visible = tuple(sheet.title for sheet in sheets if sheet.is_visible)
+    merged = _merged_in(table, candidates[title].merges())
+    return replace(table, sheet=title, sheets=visible, merged=merged)
+
+
+def _merged_in(table: Table, merges: Iterable[_Merge]) -> dict[int, list[Merged]]:
+    row_of, merged = {row.number: row for row in table.rows}, defaultdict(list)
+    for column, first, last in sorted(merges):
+        if first < last and first in row_of:
+            merged[column].append(Merged(first, last, row_of[first].get(column)))
+    return dict(merged)
 
 
 def _shown(value: object, number_format: str) -> str:
@@ -135,18 +151,19 @@ def _read_xlsx(file: InputFile, sheet: str | None, names: Sequence[str], notes: 
     import openpyxl  # It is slow to import, and the other formats do without it.
 
     limits.check_unpacked_size(file.content, file.name)
+    content = as_usual_workbook(file.content, file.name)
     unworked: list[str] = []
     # openpyxl warns of styles and extensions that it drops, none of which we read.
     with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
         # Twice, since a formula with no saved result would otherwise pass for an empty cell.
         books = [
-            openpyxl.load_workbook(io.BytesIO(file.content), read_only=True, data_only=only)
+            openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=only)
             for only in (False, True)
         ]
         rows = partial(_xlsx_rows, books, file.name, unworked)
         sheets = [
-            _Sheet(each.title, each.sheet_state == "visible", partial(rows, each.title))
-            for each in books[0].worksheets
+            _Sheet(s.title, s.sheet_state == "visible", partial(rows, s.title), partial(_merges, s))
+            for s in books[0].worksheets
         ]
         table = _read_sheet(sheets, file.name, sheet, names, notes)
     if unworked:
@@ -155,6 +172,19 @@ def _read_xlsx(file: InputFile, sheet: str | None, names: Sequence[str], notes: 
             "as text. To give them one, open the file in a spreadsheet and save it."
         )
     return table
+
+
+def _merges(sheet: Any) -> set[_Merge]:
+    """Find an XLSX sheet's merged cells. openpyxl gives them only of a sheet held whole."""
+    from openpyxl.utils import column_index_from_string
+
+    found, tail = set(), b""
+    with sheet._get_source() as markup:
+        while piece := markup.read(1 << 20):
+            for letters, first, last in _XLSX_MERGE.findall(tail + piece):
+                found.add((column_index_from_string(letters.decode()) - 1, int(first), int(last)))
+            tail = piece[-50:]
+    return found
 
 
 def _xlsx_rows(books: Sequence[Any], name: str, unworked: list[str], title: str) -> Iterator[Row]:
@@ -199,6 +229,7 @@ def _ods_sheets(markup: Any, name: str) -> Iterator[_Sheet]:
     """Read the sheets a cell at a time, so that the markup is never held whole."""
     hidden_styles = set()
     runs: _Runs = []
+    merges: list[_Merge] = []
     row: list[str] = []
     cells = characters = rows = blank_cells = blank_rows = 0
     wanted = ("table-properties", "table-cell", "covered-table-cell", "table-row", "table")
@@ -213,8 +244,10 @@ def _ods_sheets(markup: Any, name: str) -> Iterator[_Sheet]:
         times = max(1, int(attributes.get("number-columns-repeated", repeats)))
         if tag == "table":
             is_visible = attributes.get("style-name", "") not in hidden_styles
-            yield _Sheet(attributes.get("name", ""), is_visible, partial(_ods_rows, runs))
-            runs, rows, blank_rows = [], 0, 0
+            yield _Sheet(
+                attributes.get("name", ""), is_visible, partial(_ods_rows, runs), merges.copy
+            )
+            runs, merges, rows, blank_rows = [], [], 0, 0
         elif tag == "table-row" and row:
             cells += blank_rows + len(row) * times
             characters += sum(map(len, row)) * times
@@ -227,6 +260,9 @@ def _ods_sheets(markup: Any, name: str) -> Iterator[_Sheet]:
             blank_cells, blank_rows = 0, blank_rows + times
         elif text := _ods_cell(element, attributes):
             limits.check_cell_count(cells + len(row) + blank_cells + times, name)
+            if (spanned := int(attributes.get("number-rows-spanned", 1))) > 1:
+                above = rows + blank_rows
+                merges.append((len(row) + blank_cells, above + 1, above + spanned))
             row += [""] * blank_cells + [text] * times
             blank_cells = 0
         else:
@@ -274,9 +310,9 @@ def _read_xls(file: InputFile, sheet: str | None, names: Sequence[str], notes: N
     for worksheet in book:
         cells += sum(worksheet.row_len(index) or 1 for index in range(worksheet.nrows))
         limits.check_cell_count(cells, file.name)
-        sheets.append(
-            _Sheet(worksheet.name, worksheet.visibility == 0, partial(_xls_rows, book, worksheet))
-        )
+        rows = partial(_xls_rows, book, worksheet)
+        merges = [(left, top + 1, bottom) for top, bottom, left, _ in worksheet.merged_cells]
+        sheets.append(_Sheet(worksheet.name, worksheet.visibility == 0, rows, merges.copy))
     return _read_sheet(sheets, file.name, sheet, names, notes)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from aes_lightning.text.asides import Aside, notes_on
 from aes_lightning.text.phrases import counted
 from aes_lightning.text.prose.heading import split_heading
 from aes_lightning.text.prose.lines import lines_of, paragraphs_of
@@ -35,17 +36,15 @@ def find_prose(text: str) -> Prose:
     >>> find_prose("<p>Name: Jo Avery</p><p>Libraries matter.</p>").text
     'Libraries matter.'
     """
-    text, hidden = unpack(text)
+    text, unread = unpack(text)
     prose = _settled(text)
     if prose is None:
         # What is returned must read as itself, so the joined lines have their turn first.
         joined = "\n".join(paragraphs_of(lines_of(text)))
         prose = _settled(joined) or Prose(joined)
-    if not hidden:
-        return prose
-    return Prose(
-        prose.text, (*hidden, *prose.set_aside), ("Hidden text was not read.", *prose.notes)
-    )
+    passages = (passage for _, passage in unread)
+    notes = dict.fromkeys((*notes_on({aside for aside, _ in unread}), *prose.notes))
+    return Prose(prose.text, (*passages, *prose.set_aside), tuple(notes))
 
 
 def _settled(text: str) -> Prose | None:
@@ -69,7 +68,7 @@ def _settled(text: str) -> Prose | None:
         return None
     notes = [
         (heading, f"A heading of {counted(len(heading), 'line')} was set aside."),
-        (page_marks, "Page numbers or running heads were set aside."),
+        (page_marks, Aside.RUNNING_HEADS.value),
         (references, "A list of references was set aside."),
         (word_counts, "A word count was set aside."),
     ]

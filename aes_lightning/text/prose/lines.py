@@ -11,7 +11,7 @@ import wordfreq
 _SENTENCE_END = re.compile("[.!?\u3002\u061f\u2026][\"')\\]\u300d\u300f]{0,3}$")
 
 # Chinese, Japanese, Thai and Lao, which put no space between words.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff]")
+UNSPACED = re.compile("[\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff]")
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 
 _LANGUAGES = ("en", "de", "es", "fr", "it", "nl", "pt", "ru")
@@ -91,7 +91,7 @@ def words_of(text: str) -> list[str]:
     return [
         part
         for word in _WORD.findall(text)
-        for part in (re.findall("..?", word) if _UNSPACED.search(word) else [word])
+        for part in (re.findall("..?", word) if UNSPACED.search(word) else [word])
     ]
 
 
@@ -177,7 +177,7 @@ def wrap_width(lines: list[Line]) -> int | None:
     if too_long * 4 > len(running_on):
         return None
     # A Chinese character is as wide as two letters.
-    columns = width * (2 if _UNSPACED.search(running_on[0][0]) else 1)
+    columns = width * (2 if UNSPACED.search(running_on[0][0]) else 1)
     if columns >= _WIDER_THAN_VERSE:
         full = sum(_length_with_next_word(*pair) > 0.8 * width for pair in running_on)
         return width if columns <= _WIDEST and full >= 0.6 * len(running_on) else None
@@ -253,13 +253,13 @@ def _runs_on(line: str, following: Line, width: int | None, margin: float) -> bo
     if width is None or following.after_blank or len(line) > 1.4 * width:
         return False
     # Characters of one width fill a line exactly.
-    share = (1 if _UNSPACED.search(line) else margin) if ends_sentence(line) else 0.8
+    share = (1 if UNSPACED.search(line) else margin) if ends_sentence(line) else 0.8
     return _length_with_next_word(line, following.text) > share * width
 
 
 def _length_with_next_word(line: str, following: str) -> int:
     word = following.partition(" ")[0]
-    return len(line) + 1 + (1 if _UNSPACED.search(word) else len(word))
+    return len(line) + 1 + (1 if UNSPACED.search(word) else len(word))
 
 
 def _is_split(line: str) -> bool:
@@ -268,7 +268,7 @@ def _is_split(line: str) -> bool:
 
 def _join_pair(line: str, following: str, hyphens: _Hyphens) -> list[str]:
     """Return the two lines, with whatever the line break stood for between them."""
-    if _UNSPACED.search(line[-8:] + following[:8]):
+    if UNSPACED.search(line[-8:] + following[:8]):
         between_words = (line[-1] + following[0]).isascii() and (line[-1] + following[0]).isalpha()
         return [line, " " if between_words else "", following]
     if _is_split(line):

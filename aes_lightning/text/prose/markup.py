@@ -8,11 +8,16 @@ from typing import NamedTuple
 
 from lxml import etree
 
+from aes_lightning.text.asides import Aside
 from aes_lightning.text.cleaning import clean_in_pieces
+from aes_lightning.text.equations import on_one_line
+
+Unread = list[tuple[Aside, str]]
+"""The passages that are not the student's words, each with its kind."""
 
 _STYLE_PROPERTIES = frozenset(
     {"background", "background-color", "color", "display", "font-size", "opacity", "visibility"}
-    | {"white-space"}
+    | {"mso-element", "text-decoration", "text-decoration-line", "white-space"}
 )
 _CSS_COMMENT = re.compile(r"/\*.*?(?:\*/|$)|<!--|-->", re.DOTALL)
 _TINY = re.compile(r"(?:0+\.?0*|\.0+)[a-z%]*|(?:0?\.\d+|1)p[tx]")
@@ -25,7 +30,23 @@ _BLOCKS = (
 )
 _OTHER_TAGS = "a|b|br|code|em|font|head|i|img|link|meta|script|span|strong|style|sub|sup|title|u"
 _BLOCK_TAGS = frozenset(_BLOCKS.split("|"))
-_NEVER_SHOWN = frozenset({"head", "iframe", "noscript", "script", "style", "template", "title"})
+_NEVER_SHOWN = frozenset(
+    {"annotation", "head", "iframe", "noscript", "script", "style", "template", "title"}
+)
+_ASIDE_TAGS = dict.fromkeys(("del", "s", "strike"), Aside.STRUCK_OUT) | {
+    "rp": Aside.GUIDES,
+    "rt": Aside.GUIDES,
+}
+# The classes, ids and roles that Word, LibreOffice, Google Docs and Pandoc give their exports.
+_ASIDE_NAMES = {
+    Aside.COMMENTS: re.compile(r"msocomanchor|msocommentreference|comment-list|cmnt(_ref)?\d+"),
+    Aside.FOOTNOTES: re.compile(
+        r"(sd)?(foot|end)note(anc|-list|\d+)|mso(foot|end)notereference|ftnt(_ref)?\d+"
+        r"|doc-(noteref|footnote|endnotes?)"
+    ),
+}
+# Google Docs names only the link that begins a note, and not the block that holds it.
+_OPENS_NOTE = re.compile(r"(cmnt|ftnt)\d+")
 # Attributes must have values, or `a<b and c>d` would be a tag.
 _REST_OF_TAG = r"(?:\s[^<>=]*=[^<>]*|\s*/?)>"
 _OPENS_WITH_TAG = re.compile(
@@ -53,9 +74,9 @@ _WORD_LINE_BREAK = "\v"
 _TEXT_KEYS = ("parts", "text", "answer", "response", "essay", "content", "body")
 
 
-def unpack(text: str) -> tuple[str, list[str]]:
-    """Return the cleaned text that a reader would see, and the passages that were hidden."""
-    hidden: list[str] = []
+def unpack(text: str) -> tuple[str, Unread]:
+    """Return the cleaned text of the student's words, and the passages that are not."""
+    unread: Unread = []
     for _ in range(_MOST_LAYERS):
         # Both are parsed before cleaning, which straightens quotes and reads entities.
         if (inner := _json_text(text)) is not None:
@@ -64,15 +85,15 @@ def unpack(text: str) -> tuple[str, list[str]]:
         text = _ESCAPED_CONTROL.sub(lambda escape: chr(int(escape[1], 16)), text)
         if _is_html(text):
             text, passages = read_html(text)
-            hidden += passages
+            unread += passages
         text = _clean(text)
         if not _is_html(text) and _json_text(text) is None:
-            return text, hidden
-    return _clean(text), hidden
+            return text, unread
+    return _clean(text), unread
 
 
-def read_html(html: str) -> tuple[str, list[str]]:
-    """Return the visible text, with a blank line between paragraphs, and each hidden passage."""
+def read_html(html: str) -> tuple[str, Unread]:
+    """Return the student's words, with a blank line between paragraphs, and the other passages."""
     reader = _TextCollector()
     # Lines typed above the first tag are still lines.
     above, sign, rest = html.replace("\0", "").lstrip("\ufeff").partition("<")
@@ -85,8 +106,8 @@ def read_html(html: str) -> tuple[str, list[str]]:
                 break
         parser.close()
     lines = "\n".join(line.strip() for line in "".join(reader.shown).split("\n"))
-    hidden = (" ".join("".join(passage).split()) for passage in reader.hidden)
-    return re.sub(r"\n{3,}", "\n\n", lines).strip(), [passage for passage in hidden if passage]
+    unread = ((aside, " ".join("".join(parts).split())) for aside, parts in reader.unread)
+    return re.sub(r"\n{3,}", "\n\n", lines).strip(), [pair for pair in unread if pair[1]]
 
 
 def _clean(text: str) -> str:
@@ -161,6 +182,11 @@ class _ElementStyle(NamedTuple):
     colour: str = "black"
     background: str = "white"
     keeps_lines: bool = False
+    part_of: Aside | None = None
+
+    @property
+    def aside(self) -> Aside | None:
+        return self.part_of or (Aside.HIDDEN if self.is_hidden else None)
 
     @property
     def is_hidden(self) -> bool:
@@ -187,7 +213,21 @@ class _ElementStyle(NamedTuple):
             keeps_lines=self.keeps_lines
             or tag == "pre"
             or style.get("white-space", "").startswith("pre"),
+            part_of=self.part_of or _aside_of(tag, attributes, style),
         )
+
+
+def _aside_of(tag: str, attributes: Mapping[str, str], style: Mapping[str, str]) -> Aside | None:
+    if "line-through" in style.get("text-decoration", "") + style.get("text-decoration-line", ""):
+        return Aside.STRUCK_OUT
+    if tag == "div" and attributes.get("title") in ("header", "footer"):
+        return Aside.RUNNING_HEADS
+    names = " ".join(attributes.get(key, "") for key in ("class", "id", "role"))
+    for name in (*names.lower().split(), style.get("mso-element", "")):
+        for aside, pattern in _ASIDE_NAMES.items():
+            if pattern.fullmatch(name):
+                return aside
+    return _ASIDE_TAGS.get(tag)
 
 
 def _declarations(css: str) -> dict[str, str]:
@@ -201,7 +241,10 @@ class _TextCollector:
 
     def __init__(self) -> None:
         self.shown: list[str] = []
-        self.hidden: list[list[str]] = [[]]
+        self.unread: list[tuple[Aside, list[str]]] = []
+        self._last_aside: Aside | None = None
+        self._terms: list[list[int]] = []
+        """For each open element of an equation, where in `shown` each of its parts starts."""
         self._sheet = _StyleSheet()
         self._style_text: list[str] = []
         self._open: list[tuple[str, _ElementStyle]] = [("", _ElementStyle())]
@@ -213,7 +256,15 @@ class _TextCollector:
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         look = self._open[-1][1].within(tag, attributes, self._sheet)
+        if look.part_of and _OPENS_NOTE.fullmatch(attributes.get("id", "")):
+            for place in (-1, -2) if [t for t, _ in self._open[-2:]] == ["div", "p"] else ():
+                name, outer = self._open[place]
+                self._open[place] = name, outer._replace(part_of=look.part_of)
         self._open.append((tag, look))
+        if self._terms:
+            self._terms[-1].append(len(self.shown))
+        if self._terms or tag == "math":
+            self._terms.append([])
         self._never_shown += tag in _NEVER_SHOWN
         self._write("\n\n" if tag in _BLOCK_TAGS else {"br": "\n", "td": " ", "th": " "}.get(tag))
 
@@ -221,6 +272,10 @@ class _TextCollector:
         self._write("\n\n" if tag in _BLOCK_TAGS else None)
         self._never_shown -= tag in _NEVER_SHOWN
         self._open.pop()
+        if self._terms and (starts := self._terms.pop()):
+            ends = [*starts[1:], len(self.shown)]
+            parts = ["".join(self.shown[a:b]).strip() for a, b in zip(starts, ends, strict=True)]
+            self.shown[starts[0] :] = [on_one_line(tag, parts)]
         if tag == "style":
             self._sheet.add("".join(self._style_text))
             self._style_text.clear()
@@ -237,10 +292,12 @@ class _TextCollector:
     def _write(self, text: str | None) -> None:
         if not text or self._never_shown:
             return
-        if self._open[-1][1].is_hidden:
-            self.hidden[-1].append(text)
-            # Between two shown words, even a white space is a space.
-            text = " " if text.isspace() else ""
-        elif self.hidden[-1]:
-            self.hidden.append([])
+        if aside := self._open[-1][1].aside:
+            if aside is not self._last_aside:
+                self.unread.append((aside, []))
+            self.unread[-1][1].append(text)
+            # Between two words that are read, even a white space is a space.
+            has_space = aside is Aside.STRUCK_OUT and text != text.strip()
+            text = " " if text.isspace() or has_space else ""
+        self._last_aside = aside
         self.shown.append(text)
