@@ -10,6 +10,7 @@ import yaml
 from safetensors.torch import save_file
 
 from aes_lightning.encoders.pretrained.frozen import Reader
+from aes_lightning.encoders.pretrained.loading import PINNED
 from aes_lightning.intake.corpora import SAMPLE_FILE
 from aes_lightning.training.settings import CONF
 
@@ -57,7 +58,9 @@ def use_tiny_hub(cache):
         repository = cache / f"models--{name.replace('/', '--')}"
         write_model(repository / "snapshots" / COMMIT, layers=layers)
         (repository / "refs").mkdir()
-        (repository / "refs/main").write_text(COMMIT)
+        # As a ref, so that the weights that ship for the real commit are not put on this model.
+        for ref in ("main", PINNED[name]):
+            (repository / "refs" / ref).write_text(COMMIT)
     os.environ |= {"HF_HUB_CACHE": str(cache), "HF_HUB_OFFLINE": "1"}
 
 

@@ -1,7 +1,8 @@
 """Character n-grams, weighted by tf-idf. They carry content, word forms and spelling at once.
 
 N-grams are known by a hash, so a saved scorer lists none as text, and an essay takes a few
-array operations instead of a Python step for each of its thousands of n-grams.
+array operations instead of a Python step for each of its thousands of n-grams. Those that
+only names have are left out, since their hashes would confirm a guess at a name.
 """
 
 from collections.abc import Sequence
@@ -17,7 +18,9 @@ from aes_lightning.encoders.base import Corpus, Encoder, owners_of
 from aes_lightning.errors import InputError
 from aes_lightning.metrics.agreement import Floats
 from aes_lightning.registry import Schema
+from aes_lightning.text.proper_names import without_names
 
+_NAME = "\0"
 _HASH_BITS = 24
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -43,9 +46,9 @@ class CharacterNgrams(Encoder):
     @classmethod
     def fit(cls, settings: Settings, corpus: Corpus) -> Self:
         essays_with = np.zeros(1 << _HASH_BITS, dtype=np.int32)
-        for text in corpus.texts:
+        for text in without_names(corpus.texts, corpus.language, _NAME):
             # An index that repeats is still raised only once.
-            essays_with[_hashes(text, settings.sizes)] += 1
+            essays_with[_hashes(text, settings.sizes)[_are_nameless(text, settings.sizes)]] += 1
         shared = np.flatnonzero(essays_with > 1)
         if not shared.size:
             raise InputError("The training essays have no run of characters in common.")
@@ -122,6 +125,13 @@ class CharacterNgrams(Encoder):
 
 def _spaced(text: str) -> str:
     return f" {' '.join(text.lower().split())} "
+
+
+def _are_nameless(text: str, sizes: Sequence[int]) -> NDArray[np.bool_]:
+    """Mark the n-grams that have no part of a name in them, in the order of `_hashes`."""
+    characters = np.frombuffer(_spaced(text).encode("utf-32-le", "replace"), "<u4")
+    names = np.append(0, np.cumsum(characters == ord(_NAME)))
+    return np.concatenate([names[size:] == names[:-size] for size in sorted(set(sizes))])
 
 
 def _hashes(text: str, sizes: Sequence[int]) -> NDArray[np.int32]:

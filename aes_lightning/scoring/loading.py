@@ -88,7 +88,22 @@ def _opened(folder: Path, content: dict, weights: bytes, earlier: Sequence[Score
         scorer = _build(description, weights, earlier)
     if description.code and isinstance(scorer.model, Network):
         check_code(description.code, scorer.model, folder)
+    if "int8" in description.made_with:
+        _check_rounding(description.made_with, saved.rounding_of(scorer.model), folder)
     return scorer
+
+
+def _check_rounding(then: dict[str, str], now: dict[str, str], folder: Path) -> None:
+    if now and now["int8"] != then["int8"]:
+        release = then.get("onnxruntime")
+        cause = "on another kind of processor"
+        if release != now["onnxruntime"]:
+            cause = f"with onnxruntime {release}, and this is {now['onnxruntime']}"
+        log.warning(
+            f"The scorer in {folder} was made {cause}, which rounds differently. About one score "
+            "in 100 may differ by a step from what it gave there. For the same scores, score as "
+            "it was made, or train it again here."
+        )
 
 
 @contextmanager

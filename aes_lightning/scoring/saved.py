@@ -5,8 +5,9 @@ One that differs by prompt has a `scorer.json` that lists its members, and a fol
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -40,17 +41,30 @@ FLAGS, HELD_OUT, TRAINED_ON, MODEL = "flags.", "held_out.", "trained_on.", "mode
 _KEYS_OF_FORMAT_4 = {"learner", "held_out_by", "code", "encoder_of"}
 
 
-def _versions() -> dict[str, str]:
+def versions() -> dict[str, str]:
     names = ("aes_lightning", "ftfy", "icu4py", "lxml", "nltk", "wordfreq")
     return {name: version(name) for name in names}
+
+
+def rounding_of(model: torch.nn.Module) -> dict[str, str]:
+    """Record how this computer rounds, if the model has a part in int8."""
+    frozen: Iterable[Any] = (p for p in model.modules() if getattr(p, "name", None) == "frozen")
+    if not any(part.source.precision == "int8" for part in frozen) or not find_spec("onnxruntime"):
+        return {}
+    from aes_lightning.encoders.pretrained.int8 import arithmetic
+
+    return {"onnxruntime": version("onnxruntime"), "int8": arithmetic()}
 
 
 class Description(Schema):
     """The content of `scorer.json`. What a later release adds is refused, not passed over."""
 
     format: int = NETWORK_FORMAT
-    made_with: dict[str, str] = Field(default_factory=_versions)
-    """The versions of this package, and of those that read text, split it and rate words."""
+    made_with: dict[str, str] = Field(default_factory=versions)
+    """The versions of this package, and of those that read text, split it and rate words.
+
+    With a model in int8, also ONNX Runtime's, and a hash of how it rounded.
+    """
     prompts: list[str]
     traits: list[Trait]
     decoder: Decoder

@@ -48,6 +48,8 @@ from aes_lightning.scoring.saved import (
     Description,
     as_tensors,
     pack_predictions,
+    rounding_of,
+    versions,
     write_scorer,
 )
 from aes_lightning.text.phrases import listed, name_key
@@ -290,6 +292,7 @@ class Scorer:
             tensors |= as_tensors(TRAINED_ON, {"hashes": self.trained_on})
         description = Description(
             **about_model,
+            made_with=versions() | rounding_of(self.model),
             packages=outside_packages(self.model),
             prompts=list(self.prompts),
             traits=list(self.traits),

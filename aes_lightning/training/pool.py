@@ -52,8 +52,8 @@ if TYPE_CHECKING:
     from aes_lightning.encoders.pretrained.frozen import Frozen
 
 # Raise it with any change to a reading, an encoder or the flags, or old entries will be used.
-_VERSION = 9
-_LIBRARIES = ("aes_lightning", "ftfy", "icu4py", "lxml", "wordfreq")
+_VERSION = 10
+_LIBRARIES = ("aes_lightning", "ftfy", "icu4py", "lxml", "numpy", "wordfreq")
 _KIND = "pool"
 # Enough to keep several cores busy, and few enough that the caller is soon back in control.
 _ESSAYS_AT_ONCE = 4
@@ -226,7 +226,13 @@ def _vectors_entry(pool: Pool, recipe: Recipe) -> Path | None:
     """
     if pool.entry is None:
         return None
-    return cache.entry_path(pool.entry.parent, _KIND, [pool.entry.name, recipe.encoder])
+    depends_on: list[object] = [pool.entry.name, recipe.encoder]
+    for config in configs_named("frozen", recipe.encoder):
+        from aes_lightning.encoders.pretrained.frozen import arithmetic_of  # Few recipes need it.
+        from aes_lightning.encoders.pretrained.loading import PINNED
+
+        depends_on += [PINNED, arithmetic_of(config.get("precision", "fp32"))]
+    return cache.entry_path(pool.entry.parent, _KIND, depends_on)
 
 
 def _pack_pool(pool: Pool) -> dict[str, NDArray]:

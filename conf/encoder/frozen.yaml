@@ -1,6 +1,6 @@
 name: frozen
 model: distilbert/distilroberta-base  # a name on the Hugging Face Hub, or a folder
-revision: null  # a branch, tag or commit on the Hub; null for the latest
+revision: null  # a branch, tag or commit on the Hub; null for a preset's pinned one, or else the latest
 layers: 4  # how many of the lowest layers to use; null for all
 window: 256  # tokens read at a time; a longer essay is read in several windows
 weight: 1.2  # the length of a typical essay's vector; an n-gram vector's is 1

@@ -240,7 +240,8 @@ class Frozen(Encoder):
     @property
     def _cache_key(self) -> str:
         source = self.source
-        return fingerprint([_RECIPE, self.revision, source.layers, source.window, source.precision])
+        model = [self.revision, source.layers, source.window, source.precision]
+        return fingerprint([_RECIPE, *model, arithmetic_of(source.precision)])
 
     @property
     def _screen(self) -> StateScreen | None:
@@ -315,6 +316,16 @@ def _resolve(settings: FrozenSettings, language: str) -> tuple[FrozenSettings, s
             log.warning(f"{settings.model} is no plain BERT or RoBERTa, so it runs in fp32.")
             settings = _with_choice(settings, {"precision": "fp32"})
     return settings, revision
+
+
+def arithmetic_of(precision: str) -> str | None:
+    """Name the way in which this computer rounds in int8. In fp32, rounding shows in no score."""
+    if precision != "int8":
+        return None
+    require_extra("onnx", "onnxruntime")
+    from aes_lightning.encoders.pretrained.int8 import arithmetic
+
+    return arithmetic()
 
 
 def _size_of(text: str) -> float:

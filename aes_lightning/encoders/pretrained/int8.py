@@ -5,9 +5,11 @@ the graph has only operators that give the same bits on any x86 processor with A
 depend on this arithmetic staying as it is. To change it, add a new `precision`.
 """
 
+import hashlib
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -174,6 +176,22 @@ class Graph:
         name = f"constant{len(self._constants)}"
         self._constants.append(numpy_helper.from_array(np.asarray(values), name))
         return name
+
+
+@cache
+def arithmetic() -> str:
+    """Hash what a small made-up model gives here. Computers that round alike agree on it."""
+    random, width = np.random.RandomState(0), 128
+
+    def weights(name: str) -> NDArray[np.float32]:
+        is_matrix = name.endswith(".weight") and "LayerNorm" not in name
+        values = random.uniform(-0.2, 0.2, (width, width) if is_matrix else width)
+        return (values + name.endswith("LayerNorm.weight")).astype(np.float32)
+
+    graph = Graph({"hidden_size": width, "num_attention_heads": 2}, weights, layers=1)
+    tokens = random.uniform(-1, 1, (77, width)).astype(np.float32)
+    [states] = _session(graph.model(graph.states)).run(None, {INPUT: tokens})
+    return hashlib.sha256(states.tobytes()).hexdigest()[:16]
 
 
 def _session(model: bytes) -> Any:

@@ -26,6 +26,14 @@ _USE_RIDGE = "To train without a pretrained model, use --model ridge (under Hydr
 _MODEL_FILES = ("*.safetensors", "config.json", "tokenizer.json", "vocab.txt")
 _ONLY_FILES: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
 
+# The presets' models, at the commits that the prior, the screen and the recorded results are for.
+PINNED = {
+    "distilbert/distilroberta-base": "fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b",
+    "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+    "FacebookAI/xlm-roberta-base": "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+}
+
 # For each kind of model that runs in int8, whether positions count on from its padding token.
 COUNTS_FROM_PADDING = {"bert": False, "camembert": True, "roberta": True, "xlm-roberta": True}
 _TASK_PREFIX = re.compile(r"^(bert|roberta)\.")
@@ -59,7 +67,7 @@ def exact_revision(settings: PretrainedSettings) -> str:
     if (folder := expand_home(settings.model)).is_dir():
         return _hash_of(folder)
     with _finding(settings):
-        return hub_folder(settings.model, settings.revision).name
+        return hub_folder(settings.model, settings.revision or PINNED.get(settings.model)).name
 
 
 def folder_of(settings: PretrainedSettings, revision: str) -> Path:

@@ -1,7 +1,6 @@
 """The flagger: limits that honest essays set, an essay's flags, and the flagger's saved form."""
 
 import math
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -19,22 +18,21 @@ from aes_lightning.scoring.flags.checks import (
     Oddness,
     Profile,
     checks_for,
-    is_content,
-    keyness,
 )
 from aes_lightning.scoring.flags.other_task import Vocabulary
-from aes_lightning.scoring.flags.screening import find_strangers, find_suspects
+from aes_lightning.scoring.flags.screening import are_on_one_topic, find_strangers, find_suspects
 from aes_lightning.scoring.flags.usage import Placing, Tally, Usage
 from aes_lightning.scoring.flags.words import Lexicon, Words
 from aes_lightning.text.languages import language_code
+from aes_lightning.text.proper_names import without_names
 
 _FOLDS = 5
+# A limit from few essays is passed more often than it aims at. With this many, the limits on length
+# are twice as wide, and the others aim at half of their share.
+_LENGTH_DOUBT, _SHARE_DOUBT = 8, 100
 # Enough to place a limit. More would only make a large run slower.
 _MOST_ESSAYS = 4000
 _ENOUGH_TO_DOUBT = 100  # With this many essays, the furthest may be gamed and not just rare.
-# Essays are on one topic if this share of them have the same keyword: a word that they use this
-# many times more than the language does.
-_KEYWORD_SHARE, _LEAST_KEYNESS = 0.65, 10
 # In tokens. Shorter essays repeat too few words to show a subject of their own.
 _SHORTEST_WITH_SUBJECT = 200
 
@@ -65,13 +63,15 @@ class Flagger:
         learned, others = (list(map(lexicon.read, texts)) for texts in (train, dev))
         is_kept = ~find_strangers(learned + others)
         others = list(compress(others, is_kept[len(learned) :]))
+        train = list(compress(train, is_kept)) or train
         learned = list(compress(learned, is_kept)) or learned
-        usage = Usage.fit(learned)
+        counted = _to_count(train, lexicon)
+        usage = Usage.fit(counted)
         # An essay looks very usual to counts that include it, so each meets counts that do not.
         held_out = [Profile(essay, usage) for essay in others]
         for fold in range(min(_FOLDS, len(learned))):
-            rest = [essay for number, essay in enumerate(learned) if number % _FOLDS != fold]
-            without = Usage.fit(rest or learned)
+            rest = [essay for number, essay in enumerate(counted) if number % _FOLDS != fold]
+            without = Usage.fit(rest or counted)
             held_out += [Profile(essay, without) for essay in learned[fold::_FOLDS]]
         return cls.of_oddness(lexicon, learned + others, list(map(_oddness_of, held_out)), usage)
 
@@ -126,10 +126,11 @@ def flag_pool(
     for find in (find_strangers, find_suspects):
         sample = sample[~find([essays[index] for index in sample])]
     honest = sample.tolist()
+    counted = dict(zip(honest, _to_count([texts[n] for n in honest], lexicon), strict=True))
 
     folds = [honest[fold::_FOLDS] for fold in range(min(_FOLDS, len(honest)))]
     others = [[index for other in folds if other is not fold for index in other] for fold in folds]
-    usages = [Usage.fit([essays[index] for index in rest or honest]) for rest in others]
+    usages = [Usage.fit([counted[index] for index in rest or honest]) for rest in others]
     oddness = {
         index: _oddness_of(Profile(essays[index], usage))
         for fold, usage in zip(folds, usages, strict=True)
@@ -140,7 +141,7 @@ def flag_pool(
         members = [essays[index] for index in indices]
         return Flagger.of_oddness(lexicon, members, [oddness[index] for index in indices], usage)
 
-    whole = flagger_of(honest, Usage.fit([essays[index] for index in honest]))
+    whole = flagger_of(honest, Usage.fit(list(counted.values())))
     without: dict[int, Flagger] = {}
     for fold, rest, usage in zip(folds, others, usages, strict=True):
         without |= dict.fromkeys(fold, flagger_of(rest or honest, usage))
@@ -196,6 +197,11 @@ def rebuild_flagger(saved: SavedFlagger, arrays: Mapping[str, NDArray[np.int32]]
     return Flagger(lexicon, saved.shortest, saved.longest, saved.limits, usage)
 
 
+def _to_count(texts: Sequence[str], lexicon: Lexicon) -> list[Words]:
+    """Read essays without their names, since the counts of their words are saved."""
+    return list(map(lexicon.read, without_names(texts, lexicon.language, "@name")))
+
+
 def _oddness_of(profile: Profile) -> dict[str, Oddness]:
     by_kind = {kind: kind(profile) for kind in {check.oddness for check in CHECKS.values()}}
     return {name: by_kind[check.oddness] for name, check in CHECKS.items()}
@@ -205,18 +211,16 @@ def _have_own_subjects(essays: Sequence[Words], usage: Usage) -> bool:
     """Say whether the essays are on many topics, and long enough for each to show its own."""
     if np.median([len(essay.key) for essay in essays]) < _SHORTEST_WITH_SUBJECT:
         return False
-    some = essays[:: len(essays) // 200 + 1]
-    holders: Counter[int] = Counter()
-    for essay in some:
-        is_favoured = keyness(essay, usage.words.counts_of(essay.key), usage) > _LEAST_KEYNESS
-        holders.update(set(essay.key[is_favoured & is_content(essay)].tolist()))
-    return max(holders.values(), default=0) < _KEYWORD_SHARE * len(some)
+    return not are_on_one_topic(essays, usage)
 
 
 def _limit(check: FlagCheck, essays: Sequence[Oddness]) -> Limit:
     usual = float(sum(odd.sum() for odd in essays) / max(sum(map(len, essays)), 1))
     values = np.sort([check.measure(odd, usual) for odd in essays])
-    return Limit(usual, max(_rare_value(values, check.share), check.floor))
+    # Honest essays come nowhere near another language, however few there are.
+    doubt = 0 if check.flag == "other_language" else _SHARE_DOUBT
+    share = check.share * len(values) / (len(values) + doubt)
+    return Limit(usual, max(_rare_value(values, share), check.floor))
 
 
 def _rare_value(values: NDArray[np.float64], share: float) -> float:
@@ -243,7 +247,10 @@ def _rare_value(values: NDArray[np.float64], share: float) -> float:
 
 def _lengths(essays: Sequence[Words]) -> tuple[float, float]:
     short, middle, long = np.quantile([essay.characters for essay in essays], [0.02, 0.5, 0.98])
-    return float(min(0.5 * short, 0.25 * middle)), float(max(1.25 * long, 1.75 * middle))
+    # A few essays do not show how far lengths range.
+    doubt = 1 + _LENGTH_DOUBT / len(essays)
+    shortest, longest = min(0.5 * short, 0.25 * middle), max(1.25 * long, 1.75 * middle)
+    return float(shortest / doubt), float(longest * doubt)
 
 
 def _packed(tally: Tally) -> NDArray[np.int32]:

@@ -1,5 +1,6 @@
 """Setting aside the essays that the flags must not learn from, or they would seem usual."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import compress
@@ -7,7 +8,7 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from aes_lightning.scoring.flags.checks import CHECKS, FlagCheck, Profile
+from aes_lightning.scoring.flags.checks import CHECKS, FlagCheck, Profile, is_content, keyness
 from aes_lightning.scoring.flags.usage import Tally, Usage
 from aes_lightning.scoring.flags.words import Words
 
@@ -25,7 +26,23 @@ _SUSPECT_REACH = 4
 # A check may find this share of honest essays so far out, and without them its limit is too low.
 # It is more for digressing, and for coming back to a phrase, as many learners do.
 _HONEST_SHARE, _HONEST_SHARE_OF_HABITS = 0.015, 0.035
+# Among fewer essays, chance alone gives more than those shares by one check or another.
+_ENOUGH_FOR_SHARES = 250
 _HABITS = ("near_repeats", "refrain")
+# Essays are on one topic if this share of them have the same keyword: a word that they use this
+# many times more than the language does.
+_KEYWORD_SHARE, _LEAST_KEYNESS = 0.65, 10
+# On several topics, the essays on a rare one lack the others' keywords, and are honest.
+_BY_KEYWORDS = ("keywords", "topic", "ending", "subject")
+
+
+def are_on_one_topic(essays: Sequence[Words], usage: Usage) -> bool:
+    some = essays[:: len(essays) // 200 + 1]
+    holders: Counter[int] = Counter()
+    for essay in some:
+        is_favoured = keyness(essay, usage.words.counts_of(essay.key), usage) > _LEAST_KEYNESS
+        holders.update(set(essay.key[is_favoured & is_content(essay)].tolist()))
+    return max(holders.values(), default=0) >= _KEYWORD_SHARE * len(some)
 
 
 def find_strangers(essays: Sequence[Words]) -> NDArray[np.bool_]:
@@ -64,7 +81,10 @@ def find_suspects(essays: Sequence[Words]) -> NDArray[np.bool_]:
     for _ in range(2):
         straying = _measured(on_topic, CHECKS["ending"])
         on_topic = _profile_by_halves(essays, straying <= np.quantile(straying, 0.8), Usage.fit)
+    has_one_topic = are_on_one_topic(essays, Usage.fit(essays))
     for name, check in CHECKS.items():
+        if name in _BY_KEYWORDS and not has_one_topic:
+            continue
         is_of_topic = check.flag == "off_topic"
         values = _measured(on_topic if is_of_topic else profiles, check)
         middle, high = np.quantile(values, [0.5, 0.8])
@@ -73,7 +93,8 @@ def find_suspects(essays: Sequence[Words]) -> NDArray[np.bool_]:
             for r in (_SUSPECT_REACH, _SUSPECT_REACH / 2)
         )
         is_habit = is_of_topic or name in _HABITS
-        if np.mean(values > far) > (_HONEST_SHARE_OF_HABITS if is_habit else _HONEST_SHARE):
+        share = _HONEST_SHARE_OF_HABITS if is_habit else _HONEST_SHARE
+        if np.sum(values > far) > share * max(len(essays), _ENOUGH_FOR_SHARES):
             # A short stretch on another topic stands out less than a long one.
             suspects |= values > (nearer if is_of_topic else far)
     return suspects if suspects.mean() < 0.5 else np.zeros_like(suspects)
