@@ -35,16 +35,27 @@ def create_assignment(store: Store, setup: Setup, start_from: int | None = None)
     with store.writing() as db:
         earlier = None if start_from is None else db.assignment(start_from)
         if earlier is not None:
-            if earlier.learning is None:
+            if earlier.learning is None or store.lacks_scorer(earlier):
                 raise InputError(f"{earlier.setup.name} has no scorer to start from.")
             setup = setup.model_copy(update={"model": earlier.model})
         assignment = db.add_assignment(setup, earlier.setup.name if earlier else None)
-        # What a kill left of an assignment that was never saved.
-        shutil.rmtree(store.files_of(assignment), ignore_errors=True)
+        # After an older database is put back, a number may have a newer assignment's files.
+        while store.files_of(assignment).exists():
+            db.delete_assignment(assignment)
+            assignment = db.add_assignment(setup, earlier.setup.name if earlier else None)
+        store.doubt(assignment)
         if earlier is not None:
             with writing(prior := store.prior_path(assignment)):
                 shutil.copytree(store.scorer_path(earlier.id, earlier.learned), prior)
+    store.erase_deleted()
     return assignment
+
+
+def delete_assignment(store: Store, assignment: int) -> None:
+    """Delete its rows. `Store.erase_deleted` removes its files, once no task writes them."""
+    with store.writing() as db:
+        if db.delete_assignment(assignment):
+            store.doubt(assignment)
 
 
 def change_setup(

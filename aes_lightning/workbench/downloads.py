@@ -1,6 +1,6 @@
 """The files that a finished assignment offers, each made by a background task.
 
-The students' pages and the report import the scorer when they run, since it loads torch.
+Those that need the scorer import it when they run, since it loads torch.
 """
 
 import io
@@ -21,7 +21,6 @@ from aes_lightning.intake.filling import COMMENT, graded_by
 from aes_lightning.intake.grade_column import grade_cell
 from aes_lightning.intake.gradebook import Gradebook
 from aes_lightning.intake.tables import GRADED_BY, graded_by_heading
-from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.rows import distinct_names
 from aes_lightning.io.tables import read_table
 from aes_lightning.io.writing import Cell, write_table
@@ -76,7 +75,7 @@ def fill_sheet(store: Store, task: Task) -> None:
         named, ledger = db.named_students(assignment.id), db.ledger(assignment)
     assert upload.preview is not None
     picks, notes = upload.preview.picks, _Notes(list)
-    file = InputFile(upload.name, store.upload_path(assignment.id, upload.id).read_bytes())
+    file = store.read_upload(assignment.id, upload)
     table = read_table(file, picks.sheet)
     book = Gradebook(file, table, distinct_names(table).get(picks.id or ""))
     columns = _columns_to_fill(book, picks, assignment.setup, notes)
@@ -141,10 +140,10 @@ def write_grades(store: Store, task: Task) -> None:
 def write_pages(store: Store, task: Task) -> Iterator[Progress]:
     """Write a page for each student. The scorer explains only the grades that it gave."""
     from aes_lightning.scoring.explanations.pages import explanation_html, page_name, whole_page
-    from aes_lightning.scoring.loading import load_scorer
+    from aes_lightning.workbench.learning import kept_scorer
 
     (assignment, class_grades), last = _class_of(store, task), time.monotonic()
-    scorer = cache(lambda: load_scorer(store.scorer_path(assignment.id, assignment.learned)))
+    scorer = cache(lambda: kept_scorer(store.scorer_path(assignment.id, assignment.learned)))
     with_page, notes = [], _Notes(list)
     for standing in (standing for standing in class_grades if standing.counts):
         if standing.is_held:
@@ -189,10 +188,13 @@ def write_report(store: Store, task: Task) -> None:
 
 def zip_scorer(store: Store, task: Task) -> None:
     """Pack the scorer as a ZIP, for `score`, `serve` and `--prior`."""
+    from aes_lightning.workbench.learning import kept_scorer
+
     with store.reading() as db:
         assignment = db.assignment(task.assignment)
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for path in sorted(store.scorer_path(assignment.id, assignment.learned).iterdir()):
+        kept_scorer(folder := store.scorer_path(assignment.id, assignment.learned))
+        for path in sorted(folder.iterdir()):
             archive.write(path, f"scorer/{path.name}")
     _keep(store, task, f"{assignment.setup.name} - scorer.zip", content.getvalue())
 

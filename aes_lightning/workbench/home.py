@@ -102,7 +102,8 @@ def redeem(store: Store, path: str) -> bool:
 
 def write_launchers(arguments: Sequence[str], system: str = sys.platform) -> list[Path]:
     """Leave a launcher for `app` with these arguments on the desktop, and on Linux in the menu."""
-    command = [sys.executable, "-m", "aes_lightning", "app", *arguments]
+    # Without -P, a file such as random.py on the desktop would be run in the place of Python's.
+    command = [sys.executable, "-P", "-m", "aes_lightning", "app", *arguments]
     desktop = user_desktop_path() if user_desktop_path().is_dir() else Path.home()
     if system == "win32":
         quoted = " ".join(f'"{word.replace("%", "%%")}"' for word in command)

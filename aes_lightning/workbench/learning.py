@@ -19,7 +19,7 @@ import numpy as np
 from aes_lightning.core.essay import ONLY_PROMPT, Essay, Grade, Origin
 from aes_lightning.core.results import Result
 from aes_lightning.core.rubric import TOLERANCE
-from aes_lightning.errors import InputError, NotInstalledError, WriteError
+from aes_lightning.errors import DamageError, InputError, NotInstalledError, WriteError
 from aes_lightning.files import fingerprint
 from aes_lightning.intake.dataset import Dataset
 from aes_lightning.intake.grades import Notation
@@ -43,6 +43,7 @@ from aes_lightning.workbench.records import (
     Assignment,
     Estimate,
     Learning,
+    LostScorerError,
     Progress,
     StoredEssay,
     Task,
@@ -122,8 +123,8 @@ def learn(store: Store, task: Task) -> None:
         if db.assignment(assignment.id).setup_version != assignment.setup_version:
             return
         db.save_learning(assignment, learning, obstacle, results)
-    for earlier in set(store.files_of(assignment.id).glob("scorer-*")) - {folder}:
-        shutil.rmtree(earlier, ignore_errors=True)
+    for revision in range(assignment.revision):
+        shutil.rmtree(store.scorer_path(assignment.id, revision), ignore_errors=True)
 
 
 def explain(store: Store, task: Task) -> dict[str, Any]:
@@ -310,9 +311,18 @@ def _results_of(fitted: Fitted, training: _Training, setup: Setup) -> dict[int, 
     return results
 
 
-@lru_cache(maxsize=1)
-def _scorer(path: Path) -> AnyScorer:
-    return load_scorer(path)
+def kept_scorer(path: Path) -> AnyScorer:
+    """Open an assignment's scorer. One that is damaged is deleted, to be learned again."""
+    try:
+        return load_scorer(path)
+    except InputError as error:
+        if path.exists() and not isinstance(error, DamageError):
+            raise
+        shutil.rmtree(path, ignore_errors=True)
+        raise LostScorerError from error
+
+
+_scorer = lru_cache(maxsize=1)(kept_scorer)
 
 
 def _sentences_in(prose: str, why: Explanation) -> Iterator[tuple[int, int, float]]:

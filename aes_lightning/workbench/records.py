@@ -20,6 +20,10 @@ from aes_lightning.workbench.setup import Setup
 STEP_SECONDS = 1
 
 
+class LostScorerError(Exception):
+    """A task needs a scorer that is gone. It is taken up again once that has been learned."""
+
+
 class GoneError(InputError):
     """What was asked for never was here, or has been deleted."""
 

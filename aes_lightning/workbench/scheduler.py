@@ -7,6 +7,7 @@ killed at any moment, so it shows its result to the store last, in one transacti
 import logging
 import os
 import secrets
+import shutil
 import signal
 import sys
 import tempfile
@@ -23,7 +24,7 @@ from typing import Any, Literal, NamedTuple, Self
 from aes_lightning.errors import InputError, message_of
 from aes_lightning.workbench.concerns import screen
 from aes_lightning.workbench.downloads import MAKERS, downloads_of
-from aes_lightning.workbench.records import Assignment, Progress, Task
+from aes_lightning.workbench.records import Assignment, LostScorerError, Progress, Task
 from aes_lightning.workbench.review import find_copies
 from aes_lightning.workbench.store import ReadError, Store
 from aes_lightning.workbench.store.transaction import Transaction
@@ -32,23 +33,23 @@ from aes_lightning.workbench.uploads import match_gradebook, read_upload
 log = logging.getLogger(__name__)
 
 # The most pressing first. Encoding may take minutes, so it gives way to all that takes seconds.
-_SCORER_KINDS = ("learn", "compare", "report", "prepare", "pages")
-_FILE_KINDS = ("read", "match", "screen", "grades", "sheet", "scorer")
+_SCORER_KINDS = ("learn", "compare", "scorer", "report", "prepare", "pages")
+_FILE_KINDS = ("read", "match", "screen", "grades", "sheet")
 _MOST_EXPLAINED = 4
 _CRASHED = "It stopped before its end, perhaps for want of memory."
 
 
-def file_tasks(db: Transaction) -> list[Task]:
+def file_tasks(store: Store, db: Transaction) -> list[Task]:
     """List the tasks that need no model, and so start in a moment."""
     tasks = [Task("read", *upload) for upload in db.unread_uploads()]
     tasks += [Task("match", *upload) for upload in db.unmatched_gradebooks()]
     tasks += [Task("screen", assignment) for assignment in db.assignments_to_screen()]
     for assignment in db.assignments():
-        tasks += _missing_downloads(db, assignment)
+        tasks += _missing_downloads(store, db, assignment)
     return _in_order(tasks, _FILE_KINDS)
 
 
-def scorer_tasks(db: Transaction) -> list[Task]:
+def scorer_tasks(store: Store, db: Transaction) -> list[Task]:
     """List the tasks that may be slow, for the assignments that are not paused."""
     tasks = []
     for assignment in db.assignments():
@@ -59,9 +60,9 @@ def scorer_tasks(db: Transaction) -> list[Task]:
             tasks.append(Task("compare", assignment.id, stamp=essays))
         if assignment.prepared != essays:
             tasks.append(Task("prepare", assignment.id, stamp=essays))
-        elif assignment.learned != assignment.revision:
+        elif assignment.learned != assignment.revision or store.lacks_scorer(assignment):
             tasks.append(Task("learn", assignment.id, stamp=essays))
-        tasks += _missing_downloads(db, assignment)
+        tasks += _missing_downloads(store, db, assignment)
     return _in_order(tasks, _SCORER_KINDS)
 
 
@@ -78,12 +79,14 @@ def start_task(store: Store, task: Task) -> Any:
     return {"prepare": prepare, "learn": learn, "explain": explain}[task.kind](store, task)
 
 
-def _missing_downloads(db: Transaction, assignment: Assignment) -> list[Task]:
+def _missing_downloads(store: Store, db: Transaction, assignment: Assignment) -> list[Task]:
     # Which students' pages are held back is not known until the essays are screened.
     if not assignment.finished or db.counts(assignment.id).to_screen:
         return []
-    made = db.downloads(assignment.id)
-    return [task for task in downloads_of(db, assignment) if (task.kind, task.subject) not in made]
+    made = store.downloads(db, assignment.id)
+    waiting = ("pages", "scorer") if store.lacks_scorer(assignment) else ()
+    tasks = (task for task in downloads_of(db, assignment) if task.kind not in waiting)
+    return [task for task in tasks if (task.kind, task.subject) not in made]
 
 
 def _in_order(tasks: list[Task], kinds: tuple[str, ...]) -> list[Task]:
@@ -152,12 +155,13 @@ class Scheduler:
 
     def _file_tasks(self) -> list[Task]:
         with self._store.reading() as db:
-            return file_tasks(db)
+            return file_tasks(self._store, db)
 
     def _scorer_tasks(self) -> list[Task]:
         with self._store.reading() as db:
-            learned = {a.id: a.learned for a in db.assignments() if a.learning}
-            others = scorer_tasks(db)
+            with_scorer = (a for a in db.assignments() if not self._store.lacks_scorer(a))
+            learned = {a.id: a.learned for a in with_scorer if a.learning}
+            others = scorer_tasks(self._store, db)
         explaining = [
             Task("explain", *key, learned[key[0]])
             for key in self._asked
@@ -238,6 +242,7 @@ class Worker:
 
     def _pipe(self) -> Connection:
         if self._child is None or not self._child[0].is_alive():
+            self._end_child()
             context = get_context("spawn")
             ours, theirs = context.Pipe()
             process = context.Process(target=_serve, args=(self._folder, theirs), daemon=True)
@@ -271,6 +276,7 @@ class Worker:
             process, _ = self._child
             process.kill()
             process.join()
+            shutil.rmtree(_drafts_of(Store(self._folder), process.pid), ignore_errors=True)
             self._child = None
 
 
@@ -301,7 +307,14 @@ def _settle_in(store: Store) -> None:
     # Warnings name and quote essays, and libraries' drafts of files hold them.
     logging.disable()
     sys.stdout = sys.stderr = Path(os.devnull).open("w", encoding="utf-8")  # noqa: SIM115
-    tempfile.tempdir = str(store.scratch)
+    with suppress(OSError):
+        _drafts_of(store, os.getpid()).mkdir(exist_ok=True)
+    tempfile.tempdir = str(_drafts_of(store, os.getpid()))
+
+
+def _drafts_of(store: Store, process: int | None) -> Path:
+    """Give a worker's own folder for temporary files, which goes when the worker is stopped."""
+    return store.scratch / f"worker-{process}"
 
 
 def _end_with_parent() -> None:
@@ -322,6 +335,8 @@ def _take_step(store: Store, task: Task, begun: dict[Task, Iterator[Progress]]) 
             return _Reply("done")
         begun[task] = steps
         return _Reply("going", progress)
+    except LostScorerError:
+        return _Reply("done")
     except (InputError, OSError) as error:
         return _Reply("failed", message_of(error))
     except MemoryError:

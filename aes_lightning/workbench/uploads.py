@@ -7,7 +7,6 @@ from pathlib import Path
 from aes_lightning.core.essay import Essay
 from aes_lightning.errors import InputError
 from aes_lightning.files import writing
-from aes_lightning.io.input_file import InputFile
 from aes_lightning.text.phrases import counted, listed
 from aes_lightning.workbench.file_grades import (
     Taking,
@@ -52,9 +51,14 @@ def receive(store: Store, assignment: int, name: str, scratch: Path) -> int:
     with store.writing() as db:
         db.assignment(assignment)
         upload = db.add_upload(assignment, name)
+        while store.upload_path(assignment, upload).exists():
+            db.delete_upload(upload)
+            upload = db.add_upload(assignment, name)
+        store.doubt(assignment, upload)
         with writing(path := store.upload_path(assignment, upload)):
             path.parent.mkdir(parents=True, exist_ok=True)
             scratch.replace(path)
+    store.erase_deleted()
     return upload
 
 
@@ -157,6 +161,7 @@ def remove_upload(store: Store, number: int, upload_id: int) -> None:
         if upload.essays or count_moved(db, assignment, entries):
             assignment.check_unfinished()
         db.delete_upload(upload.id)
+        store.doubt(number, upload.id)
         _take(db, assignment, Taking(entries))
         without_file = set(db.without_file(number))
         unneeded = [
@@ -195,7 +200,7 @@ def _read(
         assignment, upload = db.assignment(number), db.upload(number, upload_id)
         class_grades = standing_grades(assignment, db.essays(assignment))
         present = students_to_match(class_grades, db.named_students(number))
-    file = InputFile(upload.name, store.upload_path(number, upload.id).read_bytes())
+    file = store.read_upload(number, upload)
     picks = upload.preview.picks if upload.preview and upload.state == "added" else upload.picks
     return assignment, upload, *preview_of(file, picks, assignment.setup, present)
 

@@ -54,7 +54,8 @@ def text_of(element):
 def work(store, kinds):
     while True:
         with store.reading() as db:
-            tasks = [task for task in file_tasks(db) + scorer_tasks(db) if task.kind in kinds]
+            wanted = file_tasks(store, db) + scorer_tasks(store, db)
+            tasks = [task for task in wanted if task.kind in kinds]
         if not tasks:
             return
         steps = start_task(store, tasks[0])

@@ -30,10 +30,10 @@ def test_linux_gets_one_on_the_desktop_and_one_in_the_menu(tmp_path):
 def test_a_macs_runs_the_app_on_its_folder(monkeypatch):
     monkeypatch.setattr(sys, "executable", "echo")
     [path] = write_launchers([ODD], "darwin")
-    assert subprocess.check_output([path], text=True) == f"-m aes_lightning app {ODD}\n"
+    assert subprocess.check_output([path], text=True) == f"-P -m aes_lightning app {ODD}\n"
 
 
 def test_windows_keeps_percent_signs():
     [path] = write_launchers([r"C:\My 100%"], "win32")
     words = shlex.split(path.read_text().splitlines()[-1], posix=False)
-    assert words[3:5] == ['"app"', r'"C:\My 100%%"']
+    assert words[4:6] == ['"app"', r'"C:\My 100%%"']

@@ -249,7 +249,7 @@ def test_a_later_version_is_reached_whole_or_not_at_all(old, monkeypatch):
 def test_a_damaged_store_is_refused_and_no_file_is_removed(old):
     files = sorted(old.folder.glob("assignments/**/*"))
     (old.folder / DATABASE).write_bytes(b"not a database" * 100)
-    with pytest.raises(InputError, match="Cannot open"), old.opened():
+    with pytest.raises(InputError, match="is damaged"), old.opened():
         pass
     (old.folder / DATABASE).write_bytes(b"")
     with pytest.raises(InputError, match="is missing or empty"), old.opened():

@@ -8,7 +8,12 @@ from pydantic import BaseModel
 
 from aes_lightning.intake.grades import LADDERS
 from aes_lightning.web.workbench.visit import Visit
-from aes_lightning.workbench.assignments import add_sample, change_setup, create_assignment
+from aes_lightning.workbench.assignments import (
+    add_sample,
+    change_setup,
+    create_assignment,
+    delete_assignment,
+)
 from aes_lightning.workbench.rescaling import MappingNeededError
 from aes_lightning.workbench.setup import Criterion, Setup
 
@@ -112,8 +117,7 @@ def learn_now(visit: Visit, number: int) -> Any:
 
 @router.post("/a/{number}/delete")
 def delete(visit: Visit, number: int) -> Any:
-    with visit.store.writing() as db:
-        db.delete_assignment(number)
+    delete_assignment(visit.store, number)
     visit.scheduler.interrupt(number)
     visit.store.erase_deleted()
     return visit.go("/")

@@ -26,7 +26,7 @@ def summary(visit: Visit, number: int) -> Response:
     with visit.store.reading() as db:
         frame = visit.frame(db, number)
         lines = lines_of(db, frame["assignment"])
-        uploads, made = db.uploads(number), db.downloads(number)
+        uploads, made = db.uploads(number), visit.store.downloads(db, number)
         offered = downloads_of(db, frame["assignment"])
     return visit.page(
         "finish",
@@ -57,8 +57,9 @@ def open_again(visit: Visit, number: int, step: Literal["essays", "review"] = "r
 @router.get("/a/{number}/downloads/{kind}/{upload}")
 def download(visit: Visit, number: int, kind: str, upload: int) -> Response:
     with visit.store.reading() as db:
-        if (made := db.downloads(number).get((kind, upload))) is None:
-            raise GoneError("That file is not ready, or the assignment has been reopened.")
+        if (made := visit.store.downloads(db, number).get((kind, upload))) is None:
+            visit.scheduler.notice_change()
+            raise GoneError("That file is being made, or the assignment has been reopened.")
         if kind == "pages" and db.counts(number).to_screen:
             raise GoneError("The essays are being screened for concerns. Try again in a moment.")
     path = visit.store.download_path(number, kind, upload)

@@ -154,4 +154,8 @@ def part(visit: Visit, number: int, essay: int) -> Any:
 
 @router.get("/a/{number}/copies")
 def copies(visit: Visit, number: int) -> Response:
-    return standalone(visit.store.copies_path(number))
+    if not (page := visit.store.copies_path(number)).exists():
+        with visit.store.writing() as db:
+            db.compare_again(number)
+        visit.scheduler.notice_change()
+    return standalone(page)

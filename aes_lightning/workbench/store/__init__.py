@@ -5,6 +5,7 @@ versions, `formats.py` the JSON in their cells, and each other file a `Transacti
 subject.
 """
 
+import json
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -12,15 +13,30 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
-from aes_lightning.errors import InputError, WriteError
+from aes_lightning.errors import DamageError, InputError, WriteError
+from aes_lightning.files import writing
+from aes_lightning.io.input_file import InputFile
+from aes_lightning.workbench.records import Assignment, Download, Upload
 from aes_lightning.workbench.store.migrations import migrate
 from aes_lightning.workbench.store.transaction import Transaction
 
 DATABASE = "workbench.sqlite"
+_IN_DOUBT = "in-doubt-"
 
 
 class ReadError(InputError):
     """The store cannot be read just now."""
+
+
+class StoreDamageError(ReadError):
+    """The database in a folder is damaged."""
+
+    def __str__(self) -> str:
+        return (
+            f"{self.args[0] / DATABASE} is damaged. Stop the workbench, and put back a copy of "
+            "that file or of its folder. The files that you added are still in the folder, under "
+            "assignments."
+        )
 
 
 class Store:
@@ -36,11 +52,30 @@ class Store:
     def upload_path(self, assignment: int, upload: int) -> Path:
         return self.files_of(assignment) / "uploads" / str(upload)
 
+    def read_upload(self, assignment: int, upload: Upload) -> InputFile:
+        try:
+            return InputFile(upload.name, self.upload_path(assignment, upload.id).read_bytes())
+        except FileNotFoundError:
+            raise DamageError(
+                f"The workbench's copy of {upload.name} is gone. Add the file again, and then "
+                "remove this one."
+            ) from None
+
     def download_path(self, assignment: int, kind: str, upload: int = 0) -> Path:
         return self.files_of(assignment) / "downloads" / f"{kind}-{upload}"
 
     def scorer_path(self, assignment: int, revision: int) -> Path:
         return self.files_of(assignment) / f"scorer-{revision}"
+
+    def lacks_scorer(self, assignment: Assignment) -> bool:
+        """Tell whether a scorer that has been learned is gone, so that it must be learned again."""
+        folder = self.scorer_path(assignment.id, assignment.learned)
+        return assignment.learning is not None and not (folder / "scorer.json").exists()
+
+    def downloads(self, db: Transaction, assignment: int) -> dict[tuple[str, int], Download]:
+        """Give the downloads that have been made and are still there, by their kind and upload."""
+        made = db.downloads(assignment)
+        return {key: made[key] for key in made if self.download_path(assignment, *key).exists()}
 
     def prior_path(self, assignment: int) -> Path:
         return self.files_of(assignment) / "prior"
@@ -58,28 +93,32 @@ class Store:
         The connection that it holds keeps SQLite's index in place, so a full disk can be read.
         """
         path = self.folder / DATABASE
-        # With new tables, every assignment's files would pass for those of a deleted one.
         if any(self.folder.glob("assignments/*")) and not (path.exists() and path.stat().st_size):
             raise InputError(f"{path} is missing or empty. Put it back, or name another folder.")
         with ExitStack() as held:
             try:
                 conn = held.enter_context(closing(self._connect()))
+                if conn.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+                    raise StoreDamageError(self.folder)
                 migrate(conn, str(path))
                 conn.execute("PRAGMA journal_mode = WAL")
                 conn.execute("SELECT count(*) FROM assignments").fetchall()
             except sqlite3.DatabaseError as error:
+                if _is_damage(error):
+                    raise StoreDamageError(self.folder) from error
                 raise InputError(f"Cannot open {path}: {error}.") from error
             self.scratch.mkdir(exist_ok=True)
-            for path in self.scratch.iterdir():
-                _erase(path)
             self.erase_deleted()
+            for path in self.scratch.iterdir():
+                if not path.name.startswith(_IN_DOUBT):
+                    _erase(path)
             yield self
 
     @contextmanager
     def reading(self) -> Iterator[Transaction]:
         """Begin a transaction in which all that is read is of one moment."""
         try:
-            with closing(self._connect()) as conn:
+            with self._telling_damage(), closing(self._connect()) as conn:
                 conn.execute("BEGIN")
                 yield Transaction(conn)
         except sqlite3.OperationalError as error:
@@ -91,7 +130,7 @@ class Store:
     def writing(self) -> Iterator[Transaction]:
         """Begin a transaction whose changes are on the disk at its end. After an error, none is."""
         try:
-            with closing(self._connect()) as conn:
+            with self._telling_damage(), closing(self._connect()) as conn:
                 conn.execute("BEGIN IMMEDIATE")
                 yield Transaction(conn)
                 conn.execute("COMMIT")
@@ -106,19 +145,41 @@ class Store:
     def erase_downloads(self, assignment: int) -> None:
         shutil.rmtree(self.download_path(assignment, "").parent, ignore_errors=True)
 
+    def doubt(self, assignment: int, upload: int = 0) -> None:
+        """Note, in the transaction that adds or deletes its row, that files may be left without it.
+
+        Only such files are ever erased. Any others may be those of a newer copy of the database.
+        """
+        with writing(self.folder):
+            (self.scratch / f"{_IN_DOUBT}{assignment}-{upload}").touch()
+
     def erase_deleted(self) -> None:
-        """Remove the files of what has no row, and the old copies of pages in SQLite's log."""
-        with closing(self._connect()) as conn, suppress(sqlite3.OperationalError):
-            # No row can be added between the look at the rows and that at the files.
+        """Remove the doubted files that have no row, and the old pages in SQLite's log."""
+        with (
+            self._telling_damage(),
+            closing(self._connect()) as conn,
+            suppress(sqlite3.OperationalError),
+        ):
+            # Each transaction that has left a note has then ended.
             conn.execute("BEGIN IMMEDIATE")
-            kept = {self.files_of(row["id"]) for row in conn.execute("SELECT id FROM assignments")}
-            uploads = conn.execute("SELECT assignment, id FROM files")
-            kept |= {self.upload_path(*row) for row in uploads}
-            for pattern in ("assignments/[0-9]*", "assignments/*/uploads/*"):
-                for path in set(self.folder.glob(pattern)) - kept:
+            for note in self.scratch.glob(f"{_IN_DOUBT}*"):
+                assignment, upload = map(int, note.name.removeprefix(_IN_DOUBT).split("-"))
+                query = f"SELECT 1 FROM {'files' if upload else 'assignments'} WHERE id = ?"
+                path = self.upload_path(assignment, upload) if upload else self.files_of(assignment)
+                if path.exists() and not conn.execute(query, [upload or assignment]).fetchone():
                     _erase(path)
+                note.unlink()
             conn.execute("COMMIT")
             conn.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    @contextmanager
+    def _telling_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
+            if isinstance(error, json.JSONDecodeError) or _is_damage(error):
+                raise StoreDamageError(self.folder) from error
+            raise
 
     def _connect(self) -> sqlite3.Connection:
         conn = sqlite3.connect(self.folder / DATABASE, timeout=30, isolation_level=None)
@@ -130,6 +191,11 @@ class Store:
             + "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"
         )
         return conn
+
+
+def _is_damage(error: sqlite3.DatabaseError) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def _is_faulty_query(error: sqlite3.OperationalError) -> bool:

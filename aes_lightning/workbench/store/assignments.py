@@ -26,9 +26,9 @@ class Assignments(Files):
     def add_assignment(self, setup: Setup, earlier: str | None) -> int:
         return self._insert("assignments", setup=formats.dump_setup(setup), earlier=earlier)
 
-    def delete_assignment(self, assignment: int) -> None:
-        """Delete its rows. `Store.erase_deleted` removes its files, once no task writes them."""
-        self._conn.execute("DELETE FROM assignments WHERE id = ?", [assignment])
+    def delete_assignment(self, assignment: int) -> bool:
+        """Delete its rows, and tell whether there were any."""
+        return self._conn.execute("DELETE FROM assignments WHERE id = ?", [assignment]).rowcount > 0
 
     def save_setup(self, assignment: int, setup: Setup) -> None:
         """Save new settings, after which the pretrained model is tried again."""
@@ -48,6 +48,9 @@ class Assignments(Files):
             "WHERE id = ?",
             [of_essays, assignment],
         )
+
+    def compare_again(self, assignment: int) -> None:
+        self._update("assignments", assignment, compared=-1)
 
     def put_off_learning(self, assignment: int) -> None:
         """Count a grade that the scorer is to learn from at its next fit."""
