@@ -3,8 +3,11 @@
 import atexit
 import gc
 import logging
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from aes_lightning.errors import harmless
 
 
 class _Formatter(logging.Formatter):
@@ -14,7 +17,12 @@ class _Formatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         kind = "Warning: " if record.levelno == logging.WARNING else ""
-        return f"{self.prefix}{kind}{super().format(record)}"
+        return f"{self.prefix}{kind}{harmless(super().format(record))}"
+
+
+def say(*lines: str, aside: bool = False) -> None:
+    """Print lines that may quote a user's file, to standard error if they are an `aside`."""
+    print(harmless("\n".join(lines)), file=sys.stderr if aside else sys.stdout, flush=True)
 
 
 def collect_less() -> None:

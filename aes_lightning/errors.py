@@ -4,12 +4,16 @@ Both carry their facts, so that the terminal and the page can each put them into
 """
 
 import logging
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 # A function that says where the user names a role: an option in a terminal, a field on a page.
 Pointer = Callable[[str], str]
+
+# A terminal would take these for commands.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 log = logging.getLogger(__name__)
 
@@ -30,11 +34,16 @@ class WriteError(InputError, OSError):
     """A file cannot be written, as on a full disk. The message names it."""
 
 
+def harmless(text: str) -> str:
+    """Spell out the control characters, which an id or a file's name may have."""
+    return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
+
+
 def message_of(error: BaseException) -> str:
     """Word an error for the user. The system's errors lose their number."""
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
-    return str(error)
+        return harmless(f"{error.filename}: " if error.filename else "") + f"{error.strerror}."
+    return harmless(str(error))
 
 
 class Choice(NamedTuple):
@@ -93,5 +102,5 @@ def logged(notes: Notes) -> Iterator[Notes]:
     finally:
         # Two readers may find one thing, such as an id that a folder repeats.
         for note in dict.fromkeys(notes):
-            log.log(logging.WARNING if note.is_warning else logging.INFO, note.worded())
+            log.log(logging.WARNING if note.is_warning else logging.INFO, harmless(note.worded()))
         notes.clear()

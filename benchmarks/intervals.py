@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from aes_lightning.experiments.run_folder import PREDICTIONS, RUN_FILE, read_run
+from aes_lightning.experiments.run_folder import PREDICTIONS, read_run
+from aes_lightning.outputs import RUN_FILE
 from aes_lightning.text.phrases import listed
 
 MODEL = ["dataset", "split", "model", "variant", "trait"]

@@ -28,7 +28,7 @@ decode: null  # argmax, expected, rescale or thresholds; null for the head's own
 coverage: 0.9  # the share of human scores that the intervals are to hold
 score_test: true  # false while you choose settings
 label: null  # what tables call the run's row; null for its preset and overrides
-cache_dir: outputs/.cache  # null for no cache
+cache_dir: auto  # a folder; auto for .cache in the folder of the runs; null for no cache
 
 # The keys that every option of a group shares.
 dataset:

@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from aes_lightning.cli import options
-from aes_lightning.cli.options import is_among, read_files, wrong_suffix
+from aes_lightning.cli.options import check_output_file, read_files, wrong_suffix
+from aes_lightning.console import say
 from aes_lightning.core.essay import Essay
 from aes_lightning.errors import InputError, Notes, logged
 from aes_lightning.files import together, write_text
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.grades import StatedScale
-from aes_lightning.io.writing import OUTPUT_SUFFIXES, Cell, check_folder, write_table
+from aes_lightning.io.writing import OUTPUT_SUFFIXES, Cell, write_table
+from aes_lightning.outputs import output_folder
 from aes_lightning.text.phrases import counted, listed
 
 if TYPE_CHECKING:
@@ -62,7 +64,7 @@ def report(
     max_error: options.MaxError = None,
     essays: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE", help="A run's essays, to quote them and give their rows."),
+        typer.Option(metavar="FILE", help="A run's essays, if they are not where it read them."),
     ] = None,
 ) -> None:
     """Judge a scorer against human raters: on a run, on a file of scores, or on new essays."""
@@ -72,53 +74,65 @@ def report(
 
     if not source.exists():
         raise InputError(f"There is no file or run folder {source}.")
-    for path in (output / PAGE, output / SUMMARY):
-        check_folder(path)
-        if is_among(path, [source, *(essays or ())]) or path.is_dir():
-            raise InputError(f"Cannot write {path}: it is the input or a folder. Give another -o.")
     mark = _pass_mark(pass_mark, max_error, can_decide=system is None)
     names = Columns(text, id_column, prompt, sheet, rater1=rater1, rater2=rater2, groups=group)
 
-    if source.is_dir():
-        of_tables = (human, system, scorer, rater1, rater2, prompt, group, labels, low, high, step)
-        given = (*of_tables, *(() if essays else (text, id_column, sheet)))
-        if any(option not in (None, []) for option in given):
-            raise InputError(
-                f"{source} is a folder, and takes no option but -o, --pass-mark, --max-error and "
-                "--essays. A run's groups and raters are named in training."
+    with output_folder(output, "report", [PAGE, SUMMARY], [source, *(essays or ())]) as folder:
+        if source.is_dir():
+            of_tables = (
+                human,
+                system,
+                scorer,
+                rater1,
+                rater2,
+                prompt,
+                group,
+                labels,
+                low,
+                high,
+                step,
             )
-        with logged(Notes()) as notes:
-            ratings = run_ratings(source, mark, essays or [], names, notes)
-    else:
-        if human is None or (system is None) == (not scorer):
-            raise InputError(
-                f"Name the columns of scores in {source}, with --human and --system. To judge a "
-                "saved scorer on its essays, give --scorer in place of --system."
-            )
-        if essays:
-            raise InputError("--essays is for a run. Name a table's column of essays with --text.")
-        if rater1 is not None and rater2 is None:
-            raise InputError("--rater1 needs --rater2: they name the two raters behind --human.")
-        if len(scorer or ()) > 2:
-            raise InputError("Give --scorer once, or twice to compare two scorers.")
-        stated = _stated_scale(low, high, step)
-        given_labels = {"files": [source], "labels": labels}
-        ladder = options.table_source(given_labels).labels if labels else None
-        names = names._replace(score=[human] if system is None else [human, system])
-        with logged(Notes()) as notes:
-            table = RatingsTable(source, names, notes)
-        if scorer:
-            # Imported here so that the other reports don't wait for torch.
-            from aes_lightning.evaluation.report.scorers import scorer_ratings
-
-            ratings = scorer_ratings(table, scorer, ladder, stated, mark)
+            given = (*of_tables, *(() if essays else (text, id_column, sheet)))
+            if any(option not in (None, []) for option in given):
+                raise InputError(
+                    f"{source} is a folder, and takes no option but -o, --pass-mark, --max-error "
+                    "and --essays. A run's groups and raters are named in training."
+                )
+            with logged(Notes()) as notes:
+                ratings = run_ratings(source, mark, essays or [], names, notes)
         else:
-            ratings = table_ratings(table, ladder, stated, mark)
+            if human is None or (system is None) == (not scorer):
+                raise InputError(
+                    f"Name the columns of scores in {source}, with --human and --system. To judge "
+                    "a saved scorer on its essays, give --scorer in place of --system."
+                )
+            if essays:
+                raise InputError("--essays is for a run. Name a table's essays with --text.")
+            if rater1 is not None and rater2 is None:
+                raise InputError("--rater1 needs --rater2: they name the raters behind --human.")
+            if len(scorer or ()) > 2:
+                raise InputError("Give --scorer once, or twice to compare two scorers.")
+            stated = _stated_scale(low, high, step)
+            given_labels = {"files": [source], "labels": labels}
+            ladder = options.table_source(given_labels).labels if labels else None
+            names = names._replace(score=[human] if system is None else [human, system])
+            with logged(Notes()) as notes:
+                table = RatingsTable(source, names, notes)
+            if scorer:
+                # Imported here so that the other reports don't wait for torch.
+                from aes_lightning.evaluation.report.scorers import scorer_ratings
 
-    for warning in ratings.warnings:
-        log.warning(warning)
-    _print_headline(write_report(ratings, output))
+                ratings = scorer_ratings(table, scorer, ladder, stated, mark)
+            else:
+                ratings = table_ratings(table, ladder, stated, mark)
+
+        for warning in ratings.warnings:
+            log.warning(warning)
+        headline = write_report(ratings, folder.drafts)
+    _print_headline(headline)
     log.info(f"Wrote {output / PAGE} and {output / SUMMARY}.")
+    if any(row.text for row in ratings.main_rows):
+        log.info("The page holds the essays that it lists, so take care who sees it.")
 
 
 def _pass_mark(
@@ -136,13 +150,13 @@ def _pass_mark(
 
 
 def _print_headline(top: "Headline") -> None:
-    typer.echo(" ".join([top.sentence, *top.remarks]))
+    say(" ".join([top.sentence, *top.remarks]))
     for doubt in top.doubts:
-        typer.echo(f"! {doubt}")
+        say(f"! {doubt}")
     for statement in top.statements:
-        typer.echo(f"- {statement.title}: {statement.text}")
+        say(f"- {statement.title}: {statement.text}")
     for finding in top.findings:
-        typer.echo(f"- {finding.rule}: {finding.outcome.value.lower()}. {finding.text}")
+        say(f"- {finding.rule}: {finding.outcome.value.lower()}. {finding.text}")
 
 
 def _stated_scale(low: float | None, high: float | None, step: float | None) -> StatedScale:
@@ -211,20 +225,18 @@ def table(
     if form is Format.RECORDS and (against or label or spread is Spread.SEEDS):
         raise InputError("Records keep whole names and single results, and take no other option.")
     inputs = find_inputs(paths)
-    if output and output.is_dir():
-        raise InputError(f"{output} is a folder. Name a file to write.")
-    if output and is_among(output, inputs.files):
-        raise InputError(f"{output} is one of the files that the table reads. Name another output.")
+    if output:
+        check_output_file(output, inputs.files)
 
     rows, remarks = read_rows(inputs, ", ".join(map(str, paths)))
     for remark in remarks:
-        typer.echo(remark, err=True)
+        say(remark, aside=True)
     if form is Format.RECORDS:
         # The file has no place for a note, and must not hide one.
         for remark in (
             x for each in build_tables(rows, fisher) for x in layout.notes_on_rows(each)
         ):
-            typer.echo(remark, err=True)
+            say(remark, aside=True)
         write_table(output, *record_table(rows))
         return
 
@@ -237,7 +249,7 @@ def table(
     if output:
         write_text(output, text + "\n")
     else:
-        typer.echo(text)
+        say(text)
 
 
 def _format_of(output: Path | None) -> Format:
@@ -261,10 +273,9 @@ def plot(
     ] = None,
 ) -> None:
     """Draw learning curves, confusion matrices, essay vectors, and QWK against settings."""
-    from aes_lightning.evaluation.plots import figures_of, save_figure, styled
+    from aes_lightning.evaluation.plots import figures_of, file_names, save_figure, styled
     from aes_lightning.evaluation.table.records import distinct_runs, find_inputs
 
-    check_folder(output / "figure.png")
     runs = distinct_runs(find_inputs(paths).runs)
     named = ", ".join(map(str, paths))
     if not runs:
@@ -273,16 +284,17 @@ def plot(
     if prompt is not None and prompt not in prompts:
         raise InputError(f"No run has the prompt {prompt!r}. They have: {listed(prompts, 10)}.")
     if unfinished := [str(run.folder) for run in runs if not run.finished]:
-        typer.echo(f"Unfinished, so only their epochs are drawn: {listed(unfinished, 3)}", err=True)
+        say(f"Unfinished, so only their epochs are drawn: {listed(unfinished, 3)}", aside=True)
 
-    written = 0
-    with styled():
-        for name, figure in figures_of(runs, prompt):
-            for path in save_figure(figure, output, name):
-                typer.echo(path)
-                written += 1
-    if not written:
-        raise InputError(f"No run in {named} has anything to draw yet.")
+    # Figures of other runs or another prompt stay, since each has a name of its own.
+    with styled(), output_folder(output, "plot", [], clears=False) as folder:
+        figures = dict(figures_of(runs, prompt))
+        if not figures:
+            raise InputError(f"No run in {named} has anything to draw yet.")
+        folder.check(files := [file for name in figures for file in file_names(name)])
+        for name in list(figures):
+            save_figure(figures.pop(name), folder.drafts, name)
+    say(*(str(output / file) for file in files))
 
 
 def copies(
@@ -344,19 +356,18 @@ def _page_path(output: Path, inputs: Sequence[Path]) -> Path:
         raise wrong_suffix(output, suffixes)
     page = output if output.suffix.lower() == ".html" else output.with_suffix(".html")
     for path in (output, page):
-        if path.is_dir():
-            raise InputError(f"Cannot write {path}: it is a folder. Name another output.")
+        check_output_file(path, inputs)
         for given in filter(Path.exists, inputs):
-            if is_among(path, [given]):
-                raise InputError(f"{path} is one of the files to read. Name another output.")
             if path.resolve().is_relative_to(given.resolve()):
                 raise InputError(
                     f"{page} would later be read as one of the texts in {given}. Name an output "
                     "outside that folder."
                 )
     if page != output and page.exists() and not is_our_page(page):
-        raise InputError(f"The page would replace {page}, another file. Name another output.")
-    check_folder(output)
+        raise InputError(
+            f"The page would replace {page}, which is another file or has been edited. Move or "
+            "delete it, or name another output."
+        )
     return page
 
 

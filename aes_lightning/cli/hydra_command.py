@@ -21,7 +21,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, read_write
 
 from aes_lightning.cli.summary import summary
-from aes_lightning.console import quiet_log, show_log
+from aes_lightning.console import quiet_log, say, show_log
 from aes_lightning.errors import InputError, message_of
 from aes_lightning.experiments.run import train
 from aes_lightning.files import fingerprint, write_text
@@ -89,8 +89,13 @@ class Job:
         place = Path(launch.runtime.output_dir)
         if place.is_relative_to(Path.cwd()):
             place = place.relative_to(Path.cwd())
-        folder, metrics = train(settings, place, own_folder=not is_named, job_prefix=prefix)
-        print("\n".join(prefix + line for line in summary(folder, metrics)), flush=True)
+        # What is cached is made from the essays, so it stays where the user has sent the runs.
+        runs = Path(launch.sweep.dir) if in_sweep else place
+        cache_in = runs if config.cache_dir == "auto" else None
+        folder, metrics = train(
+            settings, place, own_folder=not is_named, job_prefix=prefix, cache_in=cache_in
+        )
+        say(*(prefix + line for line in summary(folder, metrics)))
         return metrics["dev" if "dev" in metrics else "test"]["qwk"]
 
 
@@ -129,7 +134,7 @@ class EarlyCheck(Callback):
                 _check_one_job_can_start(overrides, paths)
         except InputError as error:
             # Hydra turns any other exception from a callback into a warning.
-            raise SystemExit(f"Error: {error}") from None
+            raise SystemExit(f"Error: {message_of(error)}") from None
 
 
 def _check_search(overrides: list[Override]) -> None:

@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from aes_lightning.cli.options import is_among
+from aes_lightning.cli.options import check_output_file
+from aes_lightning.console import say
 from aes_lightning.core.essay import Essay, Grade
 from aes_lightning.core.results import Result
 from aes_lightning.core.rubric import Rubric
@@ -19,8 +20,7 @@ from aes_lightning.intake.reader import is_table
 from aes_lightning.intake.students import Matches
 from aes_lightning.intake.tables import graded_by_columns
 from aes_lightning.io.editing import XLSX_SUFFIXES, is_editable
-from aes_lightning.io.input_file import load_file
-from aes_lightning.io.writing import check_folder
+from aes_lightning.io.input_file import load_file, read_text
 from aes_lightning.text.phrases import counted
 
 log = logging.getLogger(__name__)
@@ -32,12 +32,10 @@ def check_copy(output: Path | None, gradebook: Path, files: Sequence[Path]) -> N
         if suffix in XLSX_SUFFIXES:
             raise InputError(f"Name the filled copy of {gradebook} with -o, as in -o out{suffix}.")
         return
-    if is_among(output, [gradebook, *files]):
-        raise InputError(f"{output} is one of the inputs. Name another file for the filled copy.")
     suffix = suffix if is_editable(load_file(gradebook)) else ".csv"
     if output.is_dir() or output.suffix.lower() != suffix:
         raise InputError(f"Cannot write {output}: the copy of {gradebook} must end in {suffix}.")
-    check_folder(output)
+    check_output_file(output, [gradebook, *files])
 
 
 class Target(NamedTuple):
@@ -92,7 +90,9 @@ def write_copy(target: Target, scored: Sequence[tuple[Essay, Result]], output: P
             grade = Grade(rubric.traits_of(essay.prompt)[0].name, result.score, "scorer")
             graded[row] = replace(essay, grades=(grade,))
     filled = book.fill(graded, rubric, {rubric.main.name: column})
-    if output is None:
+    if output is None and sys.stdout.isatty():
+        say(read_text(filled.file).replace("\r\n", "\n"))
+    elif output is None:
         sys.stdout.buffer.write(filled.file.content)
     else:
         with replacing(output) as scratch:

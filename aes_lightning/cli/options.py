@@ -1,6 +1,6 @@
 """The arguments and options that verbs share, and the checks of where they write."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,9 +8,11 @@ import typer
 
 from aes_lightning.core.essay import Essay
 from aes_lightning.errors import InputError, Notes, logged
+from aes_lightning.experiments.run_folder import is_part_of_run
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.reader import read_essays
 from aes_lightning.io.writing import OUTPUT_SUFFIXES
+from aes_lightning.outputs import check_folder, is_among
 
 if TYPE_CHECKING:
     from aes_lightning.intake.sources import TableSource
@@ -123,9 +125,20 @@ def read_files(paths: Sequence[Path], names: Columns) -> list[Essay]:
         return read_essays(paths, names, notes)
 
 
-def is_among(path: Path, files: Iterable[Path]) -> bool:
-    """Say whether `path` is one of these files, under whatever name or link."""
-    return path.exists() and any(file.exists() and path.samefile(file) for file in files)
+def check_output_file(path: Path, inputs: Sequence[Path]) -> None:
+    """Refuse to replace an input or a part of a run, or to start on what cannot be written."""
+    if is_among(path, inputs):
+        raise InputError(f"{path} is one of the files to read. Name another output.")
+    if is_part_of_run(path):
+        raise InputError(f"{path} is a part of a run or of its scorer. Name another output.")
+    check_folder(path)
+
+
+def check_is_no_source(path: Path | None, essays: Sequence[Essay]) -> None:
+    """Refuse to replace a table that lies in a folder of inputs, and has given essays."""
+    files = {essay.place.rpartition(", ")[0].partition(", sheet ")[0] for essay in essays}
+    if path is not None and is_among(path, map(Path, files - {""})):
+        raise InputError(f"{path} is one of the files to read. Name another output.")
 
 
 def wrong_suffix(path: Path, suffixes: Sequence[str] = OUTPUT_SUFFIXES) -> InputError:

@@ -14,13 +14,19 @@ from rich.progress import MofNCompleteColumn, Progress
 import aes_lightning
 from aes_lightning.cli import options
 from aes_lightning.cli.concerns import read_already, tell_of_concerns
-from aes_lightning.cli.options import is_among, read_files, wrong_suffix
+from aes_lightning.cli.options import (
+    check_is_no_source,
+    check_output_file,
+    read_files,
+    wrong_suffix,
+)
 from aes_lightning.core.essay import Essay
 from aes_lightning.core.results import CONCERN, Result
 from aes_lightning.errors import InputError, Notes, logged
 from aes_lightning.evaluation.probes import Effect, try_tricks
 from aes_lightning.intake.columns import Columns
-from aes_lightning.io.writing import OUTPUT_SUFFIXES, Cell, check_folder, write_table
+from aes_lightning.io.writing import OUTPUT_SUFFIXES, Cell, write_table
+from aes_lightning.outputs import output_folder
 from aes_lightning.scoring.marking import BATCH_ESSAYS, Extras, Marker, kept_columns
 from aes_lightning.scoring.proof import why_unproven
 from aes_lightning.text.phrases import counted, listed, name_key
@@ -76,6 +82,7 @@ def score(
         _check_output(output, files)
     names = Columns(text, id_column, prompt, sheet)
     marker, essays = _marker_and_essays(scorer, files, names, prompt_name, device)
+    check_is_no_source(output, essays)
     with logged(Notes()) as said:
         kept = kept_columns(essays, None if keep_all else keep or [], said)
     marker = marker.with_extras(
@@ -159,25 +166,20 @@ def explain(
     # Imported here so that the other verbs don't wait for it.
     from aes_lightning.scoring.explanations import pages
 
-    index, lines = output / pages.INDEX, output / pages.LINES
-    check_folder(index)
     if any(output.resolve().is_relative_to(file.resolve()) for file in files if file.is_dir()):
         raise InputError(f"In {output}, the pages would later be read as essays. Name another.")
-    if index.exists() and not pages.is_our_page(index):
-        raise InputError(f"{index} was not written by explain. Name another folder.")
-    if is_among(lines, files):
-        raise InputError(f"{lines} is one of the files to explain. Name another folder.")
-    names = Columns(text, id_column, prompt, sheet)
-    marker, essays = _marker_and_essays(scorer, files, names, prompt_name, device)
-    marker = marker.with_extras(Extras(read=read_already(essays, read or ())))
-    coming = _with_progress("Explaining", essays, marker.explanations(essays, _AT_ONCE))
-    _check_proven(marker, essays, "pages", anyway=unproven)
-
-    results = pages.write_explanations(output, coming)
+    with output_folder(output, "explain", [pages.INDEX, pages.LINES], files) as folder:
+        names = Columns(text, id_column, prompt, sheet)
+        marker, essays = _marker_and_essays(scorer, files, names, prompt_name, device)
+        folder.check(pages.page_name(number, e.id) for number, e in enumerate(essays, start=1))
+        marker = marker.with_extras(Extras(read=read_already(essays, read or ())))
+        coming = _with_progress("Explaining", essays, marker.explanations(essays, _AT_ONCE))
+        _check_proven(marker, essays, "pages", anyway=unproven)
+        results = pages.write_explanations(folder.drafts, coming)
     if unscored := sum(not essay.text for essay in essays):
         log.warning(f"No score for {counted(unscored, 'essay')} with no text that could be read.")
     written = sum(CONCERN not in result.flags for result in results)
-    log.info(f"Wrote a page for each of {counted(written, 'essay')}. Open {index}.")
+    log.info(f"Wrote a page for each of {counted(written, 'essay')}. Open {output / pages.INDEX}.")
     tell_of_concerns(essays, results, "page")
 
 
@@ -199,6 +201,7 @@ def probe(
         _check_output(output, [file])
     names = Columns(text, id_column, prompt, sheet)
     marker, essays = _marker_and_essays(scorer, [file], names, prompt_name, device)
+    check_is_no_source(output, essays)
     loaded = marker.scorer
 
     # Where scales differ by prompt, a mean over prompts would mean nothing.
@@ -243,8 +246,6 @@ def _marker_and_essays(
 
 def _check_output(output: Path, files: Sequence[Path]) -> None:
     """Refuse a wrong output before any essay is scored, so that no work is lost to it."""
-    if is_among(output, files):
-        raise InputError(f"{output} is one of the files to score. Name another output.")
     if output.is_dir() or output.suffix.lower() not in OUTPUT_SUFFIXES:
         raise wrong_suffix(output)
-    check_folder(output)
+    check_output_file(output, files)

@@ -8,9 +8,10 @@ import typer
 
 from aes_lightning.cli import options
 from aes_lightning.cli.summary import summary
+from aes_lightning.console import say
 from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home
-from aes_lightning.io.writing import check_folder
+from aes_lightning.outputs import check_folder
 
 
 def train(
@@ -41,6 +42,10 @@ def train(
     low: options.Low = None,
     high: options.High = None,
     step: options.Step = None,
+    cache_dir: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep the essays' vectors there, for the next training."),
+    ] = None,
 ) -> None:
     """Learn from the graded essays, ten or more, and score the others."""
     # Imported here so that the other verbs don't wait for them.
@@ -53,8 +58,11 @@ def train(
     protocol = "protocol=cv" if split is None else "score_ungraded=true"
     chosen = [f"model={model}", f"prior={prior}", *([f"language={language}"] if language else [])]
     settings = compose_settings([*chosen, "dataset=table", protocol])
-    settings = settings.model_copy(update={"dataset": source})
-    print("\n".join(summary(*run.train(settings, expand_home(output), own_folder=False))))
+    folder, cache = expand_home(output), cache_dir and expand_home(cache_dir)
+    settings = settings.model_copy(update={"dataset": source, "cache_dir": cache})
+    say(
+        *summary(*run.train(settings, folder, own_folder=False, cache_in=None if cache else folder))
+    )
 
 
 def check(
@@ -82,7 +90,7 @@ def check(
     from aes_lightning.cli.check_summary import findings
 
     for line in findings(options.table_source(context.params)):
-        print(line, flush=True)
+        say(line)
 
 
 def combine(
@@ -97,7 +105,7 @@ def combine(
     run = read_run(output)
     for member in run.metrics["members"]:
         print(f"Weight {next(iter(member['weight'].values())):.2f}: {member['run']}")
-    print("\n".join(summary(output, run.metrics)))
+    say(*summary(output, run.metrics))
 
 
 def export(

@@ -440,12 +440,15 @@ def legend_below(figure: Figure) -> None:
     figure.set_figheight(figure.get_figheight() + 0.18 * (len(entries) // columns))
 
 
-def save_figure(figure: Figure, folder: Path, name: str) -> Iterator[Path]:
-    """Save a figure as PNG and as SVG, and yield each path."""
-    for form, metadata in _METADATA.items():
-        with replacing(path := folder / f"{name}.{form}") as scratch:
+def file_names(name: str) -> list[str]:
+    return [f"{name}.{form}" for form in _METADATA]
+
+
+def save_figure(figure: Figure, folder: Path, name: str) -> None:
+    """Save a figure as PNG and as SVG."""
+    for file, (form, metadata) in zip(file_names(name), _METADATA.items(), strict=True):
+        with replacing(folder / file) as scratch:
             figure.savefig(scratch, format=form, metadata=metadata)
-        yield path
 
 
 def _main_scores(path: Path, part: str) -> pd.DataFrame:

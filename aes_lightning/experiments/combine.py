@@ -17,7 +17,7 @@ from aes_lightning.encoders import config_of
 from aes_lightning.encoders.base import Encoder
 from aes_lightning.encoders.composite import Concat, EnsembleMember
 from aes_lightning.errors import InputError
-from aes_lightning.experiments.resuming import begin, code_version, is_finished, locked
+from aes_lightning.experiments.resuming import begin, code_version, is_finished
 from aes_lightning.experiments.run_folder import (
     LENGTH,
     PREDICTIONS,
@@ -32,6 +32,7 @@ from aes_lightning.experiments.run_folder import (
 )
 from aes_lightning.files import fingerprint
 from aes_lightning.heads import HeadOutput, HeadSettings, LinearHead
+from aes_lightning.outputs import locked
 from aes_lightning.scoring.by_prompt import ByPrompt
 from aes_lightning.scoring.decoding import Decoded, Decoder, Intervals
 from aes_lightning.scoring.loading import load_scorer

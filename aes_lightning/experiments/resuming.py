@@ -2,16 +2,15 @@
 
 import io
 import logging
+import os
 import re
 import subprocess
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from yaml import YAMLError
 
 from aes_lightning.core.essay import ONLY_PROMPT
@@ -19,14 +18,11 @@ from aes_lightning.errors import DamageError, InputError
 from aes_lightning.experiments.run_folder import (
     BESIDE,
     CHECKPOINT,
-    CONCERNS,
-    CONFIG,
-    CURVES,
     LEFT_OUT,
     METRICS,
     PREDICTIONS,
-    PROJECTION,
-    RUN_FILE,
+    RESULTS,
+    RUN_FILES,
     SCORER,
     SCORES,
     TO_GRADE,
@@ -38,20 +34,14 @@ from aes_lightning.experiments.run_folder import (
     read_predictions,
     write_description,
 )
-from aes_lightning.files import check_replaceable, fingerprint, writing
+from aes_lightning.files import check_replaceable, fingerprint
+from aes_lightning.outputs import RUN_FILE, check_owner
 from aes_lightning.scoring.saved import check_scorer
 from aes_lightning.training.settings.identity import settings_in_run_id
 from aes_lightning.training.settings.schema import Settings
 from aes_lightning.training.task import Task
 
 log = logging.getLogger(__name__)
-
-_OURS = (
-    *(CONFIG, CHECKPOINT, PREDICTIONS, METRICS, CURVES),
-    *(LEFT_OUT, SCORES, TO_GRADE, CONCERNS, SCORER),
-)
-# What a run must write at its end, and someone may have open.
-_TABLES = (PREDICTIONS, *BESIDE.values(), PROJECTION, LEFT_OUT, SCORES, TO_GRADE, CONCERNS)
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -68,23 +58,10 @@ def is_finished(folder: Path, run: RunDescription) -> bool:
     return True
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Lock a run's folder. The system frees the lock when its process ends, however it ends."""
-    with writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(folder / ".lock", timeout=0).acquire()
-        except Timeout:
-            raise InputError(f"Another process is training in {folder}.") from None
-    with lock:
-        yield
-
-
 def begin(folder: Path, run: RunDescription) -> None:
     """Record `run` as the owner of a locked folder, and say whether it starts or resumes."""
     earlier = _earlier_run(folder, run)
-    for name in _TABLES:
+    for name in (*RESULTS, LEFT_OUT):
         check_replaceable(folder / name)
     if earlier is not None:
         _clear_damage(folder)
@@ -133,9 +110,13 @@ def note_code(folder: Path, run: RunDescription) -> None:
 
 def _earlier_run(folder: Path, run: RunDescription) -> RunDescription | None:
     advice = "Name another folder, or empty this one."
-    if not (folder / RUN_FILE).exists():
-        if taken := [name for name in _OURS if (folder / name).exists()]:
-            raise InputError(f"{folder} has a {taken[0]} that no run of ours wrote. {advice}")
+    check_owner(folder, "train")
+    has_begun = (folder / RUN_FILE).exists()
+    has_results = any((folder / name).exists() for name in (METRICS, PREDICTIONS, SCORER))
+    unwritten = RUN_FILES if not has_begun else () if has_results else RESULTS
+    if taken := [name for name in unwritten if os.path.lexists(folder / name)]:
+        raise InputError(f"{folder} has a {taken[0]} that no run of ours wrote. {advice}")
+    if not has_begun:
         return None
     try:
         earlier = read_description(folder)
@@ -143,7 +124,7 @@ def _earlier_run(folder: Path, run: RunDescription) -> RunDescription | None:
         raise InputError(f"{folder / RUN_FILE} does not describe a run. {advice}") from None
     if earlier.id != run.id:
         # A run that stopped before any result, as for want of a model, has nothing to lose.
-        if not any((folder / name).exists() for name in (CHECKPOINT, METRICS, PREDICTIONS, SCORER)):
+        if not (has_results or (folder / CHECKPOINT).exists()):
             return None
         keys = ("model", "prompts", "fold", "seed", "data")
         cause = next((k for k in keys if getattr(earlier, k) != getattr(run, k)), "settings")

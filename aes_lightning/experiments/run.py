@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from aes_lightning.cache import drop_cache
 from aes_lightning.console import quiet_log, show_log
 from aes_lightning.core.results import CONCERN, Predictions
 from aes_lightning.errors import InputError
@@ -24,11 +25,11 @@ from aes_lightning.experiments.resuming import (
     drop_checkpoint,
     folder_name,
     is_finished,
-    locked,
     note_code,
 )
 from aes_lightning.experiments.run_folder import (
     BESIDE,
+    CACHE,
     CHECKPOINT,
     LEFT_OUT,
     PREDICTIONS,
@@ -43,12 +44,15 @@ from aes_lightning.experiments.run_folder import (
     write_config,
     write_curves,
     write_findings,
+    write_for_people,
     write_metrics,
+    write_places,
     write_predictions,
 )
 from aes_lightning.experiments.tracking import Tracker, require_login, tracking
 from aes_lightning.files import fingerprint, together
 from aes_lightning.io.writing import Cell, write_table
+from aes_lightning.outputs import locked
 from aes_lightning.scoring.concerns import Screening
 from aes_lightning.scoring.marking import Marker
 from aes_lightning.scoring.model import Network
@@ -71,16 +75,24 @@ _MOST_PROJECTED_VALUES = 20_000_000
 
 
 def train(
-    settings: Settings, place: Path, *, own_folder: bool, job_prefix: str = ""
+    settings: Settings,
+    place: Path,
+    *,
+    own_folder: bool,
+    job_prefix: str = "",
+    cache_in: Path | None = None,
 ) -> tuple[Path, dict[str, Any]]:
     """Start, resume or skip a run, and give its folder and metrics.
 
     It runs in `place`, or with `own_folder` in a folder inside that. A sweep's job has a
-    `job_prefix` for its messages.
+    `job_prefix` for its messages. The default cache is kept in `cache_in`. If that is the run's own
+    folder, the cache goes when the run is finished.
     """
     task = task_of(settings)
     run = describe_run(settings, task)
     folder = place / folder_name(run) if own_folder else place
+    if cache_in is not None:
+        settings = settings.model_copy(update={"cache_dir": cache_in / CACHE})
     if not is_finished(folder, run):
         hardware.warn_of_unused_gpu(settings)
         devices = hardware.count_devices(settings.trainer)
@@ -96,6 +108,8 @@ def train(
                 else:
                     _fit_and_record(settings, task, folder)
     drop_checkpoint(folder)
+    if cache_in == folder:
+        drop_cache(folder / CACHE)
     return folder, read_metrics(folder)
 
 
@@ -148,8 +162,12 @@ def _fit_in(
 def _record(fitted: Fitted, settings: Settings, task: Task, folder: Path) -> dict[str, Any]:
     """Write every result but the metrics, and give those."""
     parts = task.held_out_parts(settings)
-    fitted = _with_concerns(fitted, settings, task, folder)
+    fitted, findings = _with_concerns(fitted, settings, task)
+    # First, since it is what tells that the others are ours.
     write_predictions(folder / PREDICTIONS, fitted.predictions)
+    write_findings(folder, findings)
+    if settings.dataset.name == "table":
+        write_places(folder, task.split.train if settings.protocol == "cv" else task.split.test)
     metrics = figures_by_part(fitted.predictions, parts, pooled=task.pools_prompts)
     for name, predictions in fitted.beside.items():
         write_predictions(folder / BESIDE[name], predictions)
@@ -174,8 +192,8 @@ def _record(fitted: Fitted, settings: Settings, task: Task, folder: Path) -> dic
     return {**metrics, **fitted.details}
 
 
-def _with_concerns(fitted: Fitted, settings: Settings, task: Task, folder: Path) -> Fitted:
-    """Screen the essays, write what is found, and flag their results. The scorer keeps none."""
+def _with_concerns(fitted: Fitted, settings: Settings, task: Task) -> tuple[Fitted, Findings]:
+    """Screen the essays, and flag their results. The scorer keeps none."""
     # An experiment screens what it scores. A teacher must hear of the essays that it learned too.
     is_for_a_class = settings.protocol == "cv" or settings.score_ungraded
     parts = task.split.parts if is_for_a_class else task.held_out_parts(settings)
@@ -186,7 +204,7 @@ def _with_concerns(fitted: Fitted, settings: Settings, task: Task, folder: Path)
     pairs = list(zip(essays, screenings, strict=True))
     concerns = [(essay, found.concerns) for essay, found in pairs if found.concerns]
     unscreened = [essay.id for essay, found in pairs if not found.screened]
-    write_findings(folder, Findings([(essay.id, each) for essay, each in concerns], unscreened))
+    findings = Findings([(essay.id, each) for essay, each in concerns], unscreened)
 
     flagged = {(essay.id, essay.prompt) for essay, _ in concerns}
     predictions = Predictions(
@@ -196,7 +214,7 @@ def _with_concerns(fitted: Fitted, settings: Settings, task: Task, folder: Path)
         for row in fitted.predictions
     )
     ungraded = list(map(Screening.apply, screenings[len(graded) :], fitted.ungraded))
-    return replace(fitted, predictions=predictions, ungraded=ungraded)
+    return replace(fitted, predictions=predictions, ungraded=ungraded), findings
 
 
 def _describe(settings: Settings, task: Task, folder: Path) -> None:
@@ -220,13 +238,13 @@ def _write_ungraded(folder: Path, fitted: Fitted, task: Task, seed: int) -> None
         list(zip(task.ungraded, fitted.ungraded, strict=True)),
     )
     rows = [marker.row(essay, result) for essay, result in scored]
-    write_table(folder / SCORES, marker.columns, rows, for_excel=True)
+    write_for_people(folder / SCORES, marker.columns, rows)
 
     # Only a random order keeps the graded essays a fair sample. By a hash of each essay, it stays
     # the same as others are graded or added.
     written = [essay for essay, result in scored if result.score is not None]
     order = sorted(written, key=lambda essay: fingerprint([seed, essay.id, essay.text]))
-    write_table(folder / TO_GRADE, ["id"], ([essay.id] for essay in order), for_excel=True)
+    write_for_people(folder / TO_GRADE, ["id"], [[essay.id] for essay in order])
 
 
 def _write_projection(folder: Path, fitted: Fitted, task: Task, parts: Sequence[str]) -> None:

@@ -4,14 +4,17 @@ import csv
 import json
 import logging
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import count
 from operator import itemgetter
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from aes_lightning.core.essay import Essay, Origin
 from aes_lightning.core.results import (
     CONCERN,
     NUMBER_COLUMNS,
@@ -21,10 +24,11 @@ from aes_lightning.core.results import (
 )
 from aes_lightning.core.rubric import ScoreScale
 from aes_lightning.errors import DamageError, InputError, WriteError
-from aes_lightning.files import check_replaceable, write_json, write_text
-from aes_lightning.io.writing import Cell, write_table
+from aes_lightning.files import check_replaceable, replacing, write_json, write_text
+from aes_lightning.io.writing import Cell, csv_for_excel, write_table
+from aes_lightning.outputs import RUN_FILE
+from aes_lightning.text.words import count_words
 
-RUN_FILE = "run.json"
 CONFIG = "config.yaml"
 CHECKPOINT = "last.ckpt"
 PREDICTIONS = "predictions.csv"
@@ -38,7 +42,9 @@ LEFT_OUT = "left-out.csv"
 SCORES = "scores.csv"
 TO_GRADE = "to-grade.csv"
 CONCERNS = "concerns.csv"
+PLACES = "places.csv"
 SCORER = "scorer"
+CACHE = ".cache"
 PROJECTION = "pca.csv"
 # Written last: it is what says that a run is finished.
 METRICS = "metrics.json"
@@ -51,6 +57,12 @@ BESIDE = {
     "length_by_prompt": LENGTH_BY_PROMPT,
 }
 
+# The tables that people open, and may write in.
+FOR_PEOPLE = (SCORES, TO_GRADE, CONCERNS)
+RESULTS = (PREDICTIONS, *BESIDE.values(), PROJECTION, PLACES, *FOR_PEOPLE)
+RUN_FILES = (CONFIG, CHECKPOINT, METRICS, CURVES, LEFT_OUT, SCORER, *RESULTS)
+
+_PLACE_COLUMNS = ("id", "prompt", "words", "place", "student")
 _FINDING_COLUMNS = ("id", "finding", "passages")
 # In characters, and within what a spreadsheet takes.
 _LONGEST_CELL = 30_000
@@ -58,6 +70,15 @@ _LONGEST_CELL = 30_000
 _Content = TypeVar("_Content", bound=BaseModel)
 
 log = logging.getLogger(__name__)
+
+
+def is_part_of_run(path: Path) -> bool:
+    """Say whether a file is, or would be, one of a run's own or of a saved scorer's."""
+    path = path.resolve()
+    is_of_scorer = path.name in ("scorer.json", "weights.safetensors")
+    if is_of_scorer and path.with_name("scorer.json").exists():
+        return True
+    return path.name.lower() in (RUN_FILE, *RUN_FILES) and path.with_name(RUN_FILE).exists()
 
 
 class Code(BaseModel):
@@ -213,6 +234,41 @@ def read_predictions(path: Path) -> Predictions:
     )
 
 
+def write_places(folder: Path, essays: Iterable[Essay]) -> None:
+    """Write where each essay was read and whose it is, so that a report can lead to it."""
+    rows: Iterable[list[Cell]] = (
+        [e.id, e.prompt, count_words(e.text), short_place(e), e.name or e.student] for e in essays
+    )
+    write_table(folder / PLACES, _PLACE_COLUMNS, rows, for_excel=True)
+
+
+def read_places(folder: Path) -> list[tuple[Essay, int]]:
+    """Read each essay without its text, with its word count. Not every run has them."""
+    rows = read_values(folder / PLACES, _PLACE_COLUMNS, ["words"])
+    with suppress(InputError, ValueError):
+        return [
+            (Essay(essay, "", prompt=prompt, name=name, origin=Origin(place)), int(words))
+            for essay, prompt, words, place, name in rows
+        ]
+    return []
+
+
+def short_place(essay: Essay) -> str:
+    """Give an essay's file and row, without the folders."""
+    return PurePath(essay.place).name
+
+
+def write_for_people(path: Path, columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
+    """Write a table that someone may have written in, if the run's results are being made again."""
+    text = csv_for_excel(columns, rows)
+    if path.exists() and path.read_bytes() != text.encode(errors="replace"):
+        free = (path.with_stem(f"{path.stem}-earlier{number or ''}") for number in count())
+        with replacing(kept := next(other for other in free if not other.exists())) as scratch:
+            scratch.write_bytes(path.read_bytes())
+        log.warning(f"{path} differs from what is written now, so it is kept as {kept.name}.")
+    write_text(path, text)
+
+
 class Findings(NamedTuple):
     """The content of `concerns.csv`, which a run has only if there is something to put in it."""
 
@@ -225,7 +281,7 @@ def write_findings(folder: Path, findings: Findings) -> None:
     rows = [[name, CONCERN, _in_one_cell(passages)] for name, passages in findings.concerns]
     rows += [[name, "not screened", ""] for name in findings.unscreened]
     if rows:
-        write_table(folder / CONCERNS, _FINDING_COLUMNS, rows, for_excel=True)
+        write_for_people(folder / CONCERNS, _FINDING_COLUMNS, rows)
 
 
 def _in_one_cell(passages: Sequence[str]) -> str:

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import math
-import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -13,8 +12,8 @@ from pathlib import Path
 from tempfile import gettempdir
 from typing import Any, TextIO
 
-from aes_lightning.errors import InputError
-from aes_lightning.files import check_replaceable, replacing
+from aes_lightning.errors import InputError, harmless
+from aes_lightning.files import replacing
 
 Cell = str | float | None
 
@@ -37,7 +36,8 @@ def write_table(
     mark, and scripts trip over one, so it is written only `for_excel` and where the text needs it.
     """
     if path is None:
-        _write_delimited(sys.stdout, columns, rows, ",")
+        _write_delimited(text := io.StringIO(), columns, rows, ",")
+        sys.stdout.write(harmless(text.getvalue()) if sys.stdout.isatty() else text.getvalue())
         return
     suffix, rows = path.suffix.lower(), list(rows)
     with replacing(path) as scratch:
@@ -58,14 +58,6 @@ def csv_for_excel(columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> str
     text = io.StringIO()
     _write_delimited(text, columns, rows, ",")
     return _byte_order_mark(columns, rows) + text.getvalue()
-
-
-def check_folder(path: Path) -> None:
-    """Check that a file can be made at `path`, before the work that would fill it."""
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise InputError(f"Cannot write {path}: {folder} is not a folder that you can write in.")
-    check_replaceable(path)
 
 
 def csv_cell(cell: Cell) -> str:

@@ -94,6 +94,8 @@ class Marker:
     def row(self, essay: Essay, result: Result) -> list[Cell]:
         """Make a row under `columns`. The cells of a trait that this prompt lacks are empty."""
         kept = (_kept_cell(essay, name) for name in self.extras.kept)
+        if essay.origin.doubt:
+            result = replace(result, notes=(essay.origin.doubt, *result.notes))
         return [essay.id, *kept, *(cell for _, cell in self._named_cells(result))]
 
     def rubric_for(self, essays: Sequence[Essay]) -> Rubric:

@@ -34,7 +34,7 @@ from aes_lightning.scoring.concerns import PROMISE
 from aes_lightning.scoring.explanations import Explanation
 from aes_lightning.scoring.flags.checks import REASONS
 from aes_lightning.scoring.marking import Extras, Marker
-from aes_lightning.text.phrases import listed, name_key, quoted
+from aes_lightning.text.phrases import counted, listed, name_key, quoted
 from aes_lightning.web.messages import (
     DOCUMENTED,
     EXPLAIN,
@@ -122,7 +122,9 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
         text: Annotated[str, Query(description="The essay column.")] = "",
         ids: Annotated[str, Query(alias="id", description="The id column.")] = "",
         prompt: Annotated[str, Query(description="The prompt column.")] = "",
-        prompt_name: Annotated[str, Query(description="Or else every essay's prompt.")] = "",
+        prompt_name: Annotated[
+            str, Query(description="The prompt of the essays that have none there.")
+        ] = "",
         sheet: Annotated[str, Query(description="The sheet of an XLSX file.")] = "",
         pass_mark: Annotated[str, Query(description=PASS_MARK)] = "",
         max_error: Annotated[float | None, Query(description=MAX_ERROR)] = None,
@@ -132,14 +134,18 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
         """Score a table, a document or a ZIP of documents, whose bytes are the body."""
         choices = Columns(*(choice.strip() or None for choice in (text, ids, prompt, sheet)))
         essays, notes = read_upload(name, content, choices)
-        if prompt_name and choices.prompt is None:
-            essays = [replace(essay, prompt=prompt_name) for essay in essays]
+        essays, prompt_note = with_prompts(essays, choices.prompt, prompt_name, spelling)
         _check_count(len(essays), name, explained=explain)
         kept = columns_with_names(essays) if names else []
-        asked = marker.with_extras(Extras(kept, False, pass_mark.strip() or None, max_error))
+        has_notes = names and any(essay.origin.doubt or essay.notes for essay in essays)
+        asked = marker.with_extras(Extras(kept, has_notes, pass_mark.strip() or None, max_error))
         results = _while_wanted(request, asked.results(essays, _AT_ONCE))
         explained = _while_wanted(request, asked.explanations(essays, 1)) if explain else []
-        rows = list(map(asked.row, essays, results))
+        columns, rows = asked.columns, list(map(asked.row, essays, results))
+        if names and scorer.needs_prompt:
+            columns = [*columns, "prompt"]
+            for row, essay in zip(rows, essays, strict=True):
+                row.append(spelling.get(name_key(essay.prompt)))
         notes += unused_prompts(essays) if choices.prompt is None else []
         answer = FileScores(
             scores=_scores(essays, results, explained),
@@ -147,10 +153,12 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
             names=[essay.name for essay in essays],
             notes=notes + asked.obstacles(essays),
             doubts=[essay.origin.doubt for essay in essays],
-            csv=csv_for_excel(asked.columns, rows),
+            csv=csv_for_excel(columns, rows),
         )
+        if prompt_note:
+            answer.prompt_note = prompt_note
         if names:
-            answer.table = [[*asked.columns], *rows]
+            answer.table = [[*columns], *rows]
         return answer
 
     # These two are the page's own, and may change.
@@ -269,6 +277,26 @@ def columns_with_names(essays: Sequence[Essay]) -> list[str]:
     every = list(dict.fromkeys(name for essay in essays for name in essay.origin.cells))
     rows = [Row(0, [essay.origin.cells.get(name, "") for name in every]) for essay in essays[:20]]
     return [every[column] for column in name_columns(Table("", "row", every, rows))]
+
+
+def with_prompts(
+    essays: list[Essay], column: str | None, chosen: str, known: Collection[str]
+) -> tuple[list[Essay], str]:
+    """Give the chosen prompt to each essay whose row names none of the scorer's, and say so."""
+    if not chosen:
+        return essays, ""
+    lacking = [e for e in essays if column is None or name_key(e.prompt) not in known]
+    ids = set(map(id, lacking))
+    prompted = [replace(e, prompt=chosen) if id(e) in ids else e for e in essays]
+    if column is None:
+        return prompted, ""
+    note = f"Each essay's prompt is from the column {quoted(column)}."
+    if not lacking:
+        return prompted, f"{note} All have one, so your choice of {quoted(chosen)} was not needed."
+    return prompted, (
+        f"{note} It has none of the scorer's for {counted(len(lacking), 'essay')}, scored as "
+        f"{quoted(chosen)}, which you chose: {listed((e.name or e.id for e in lacking), 20)}."
+    )
 
 
 def unused_prompts(essays: Sequence[Essay]) -> list[str]:

@@ -81,6 +81,9 @@ class FileScores(Scores):
     doubts: list[str] = Field(
         description="For each essay: why what was read may not be all of it, or else nothing."
     )
+    prompt_note: str = Field(
+        default="", description="With both `prompt` and `prompt_name`: which essays took which."
+    )
     csv: str = Field(description="The file that the command `score` would write.")
     table: list[list[str | float | None]] = Field(
         default=[], description="With `names`: that file's header and rows."

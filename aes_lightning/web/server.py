@@ -17,6 +17,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint
@@ -24,7 +25,7 @@ from aes_lightning.templates import templates_of
 from aes_lightning.text.languages import usual_languages
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
-# How long a body may pause, and how long a server that is stopping waits for its requests.
+# How long a header may take or a body pause, and how long a stopping server waits for its requests.
 STALL_SECONDS = 20
 STOPPING_SECONDS = 3
 
@@ -68,10 +69,39 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
+class _Protocol(H11Protocol):
+    """HTTP that waits only so long for a request's header. Uvicorn's own would wait for ever."""
+
+    _deadline: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._expect_request()
+
+    def on_response_complete(self) -> None:
+        self._expect_request()
+        super().on_response_complete()
+
+    def _expect_request(self) -> None:
+        if self._deadline is not None:
+            self._deadline.cancel()
+        self._deadline = self.loop.call_later(STALL_SECONDS, self._close_unless_asked, self.cycle)
+
+    def _close_unless_asked(self, last_request: object) -> None:
+        if self.cycle is last_request:
+            self.transport.close()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if self._deadline is not None:
+            self._deadline.cancel()
+        super().connection_lost(exc)
+
+
 def server_for(app: ASGIApp) -> uvicorn.Server:
     # No access log, since a file's name may be a student's.
     config = uvicorn.Config(
         app,
+        http=_Protocol,
         lifespan="off",
         ws="none",
         access_log=False,

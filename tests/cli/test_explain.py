@@ -118,7 +118,7 @@ def test_a_second_class_replaces_the_first_and_other_files_stay(place, tmp_path)
     with pytest.raises(InputError, match="would later be read as essays"):
         verb("explain", place / "run", tmp_path, "-o", tmp_path / "pages")
     (tmp_path / "index.html").write_text("<p>My site</p>")
-    with pytest.raises(InputError, match="was not written by explain"):
+    with pytest.raises(InputError, match="has been edited"):
         verb("explain", place / "run", one, "-o", tmp_path)
 
 

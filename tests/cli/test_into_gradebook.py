@@ -266,7 +266,7 @@ def test_only_sure_scores_go_into_empty_cells(sample_run, essays, tmp_path, capl
     ("options", "message"),
     [
         ("--into book.csv", "Give both"),
-        ("--into book.csv --column Essay -o book.csv", "one of the inputs"),
+        ("--into book.csv --column Essay -o book.csv", "one of the files to read"),
         ("--into book.csv --column Essay -o out.xlsx", "must end in .csv"),
         ("--into book.xlsx --column Essay", "with -o"),
         ("--into book.csv --column Essay --notes", "adds no column"),

@@ -135,7 +135,7 @@ def test_length_and_disagreements(tmp_path):
     made = report_on(tmp_path, "--text", "t", human=HUMAN, system=system, t=texts, id=range(7, 407))
     explained = np.corrcoef(HUMAN, system)[0, 1] ** 2
     assert f"100.0% in the human scores, and {explained:.1%} in the system's" in made.text
-    assert "It begins 7 line 2 1 5 4.60 2 Essay0 word QWK and" in made.text
+    assert "Words 7 line 2 1 5 4.60 2 Essay0 word QWK and" in made.text
 
 
 def test_many_groups_and_a_wide_scale_keep_the_page_small(tmp_path, monkeypatch):
@@ -184,6 +184,6 @@ def test_mistakes(tmp_path, content, options, message):
 
 def test_the_input_is_never_replaced(tmp_path):
     path = typed(tmp_path, "human,system\n1,2\n", "summary.csv")
-    for output, message in ((tmp_path, "it is the input"), (path, "not a folder")):
+    for output, message in ((tmp_path, "one of the files to read"), (path, "not a folder")):
         with pytest.raises(InputError, match=message):
             verb("report", path, *SCORES, "-o", output)

@@ -65,7 +65,7 @@ def test_a_spreadsheets_error_is_no_essay(tmp_path):
 
 def test_a_report_does_without_ids_that_are_in_doubt(tmp_path):
     path = typed(tmp_path, "name,pupil,score,system\na,b,1,1\nc,d,2,4\ne,f,3,3\n")
-    assert "Unrounded line 3 2 4" in report(tmp_path, path, *COLUMNS[:4]).text
+    assert "Unrounded c line 3 2 4" in report(tmp_path, path, *COLUMNS[:4]).text
 
 
 def test_columns_of_one_name_are_told_apart_by_their_letters(tmp_path):

@@ -115,7 +115,7 @@ def test_an_input_is_never_written_over(tmp_path):
     (link := tmp_path / "link.csv").symlink_to(run / "predictions.csv")
     for path in (run / "predictions.csv", records, link):
         before = path.read_bytes()
-        assert "one of the files that the table reads" in refusal(tmp_path, "-o", path)
+        assert "one of the files to read" in refusal(tmp_path, "-o", path)
         assert path.read_bytes() == before
 
 

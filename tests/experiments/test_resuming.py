@@ -9,9 +9,9 @@ import pytest
 import torch
 
 from aes_lightning import InputError
-from aes_lightning.experiments.resuming import locked
 from aes_lightning.experiments.run import train
 from aes_lightning.files import replacing, write_json
+from aes_lightning.outputs import locked
 from tests.running import (
     COMMAND,
     TINY,

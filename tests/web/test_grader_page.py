@@ -1,5 +1,6 @@
 """The grader's page with real files. Its server runs in a thread, so scorers can be swapped."""
 
+import csv
 import io
 import signal
 import socket
@@ -178,6 +179,36 @@ def test_a_files_own_prompt_column_is_used_or_mentioned(page, plain, by_prompt, 
     page.goto(plain)
     choose(page, path)
     expect(page.locator("#result")).to_contain_text("'Prompt' ('lot', 'ideas') was not used")
+
+
+def test_the_chosen_prompt_is_for_rows_without_one_and_downloads_say_so(page, by_prompt, tmp_path):
+    rows = [["Your name", "essay", "Prompt", ""]]
+    rows += [
+        [f"Pupil {n}", TEXTS[n], p, ""] for n, p in enumerate(["ideas", "", "Parks", *["lot"] * 20])
+    ]
+    rows[1][3] = "And so on."
+    page.set_viewport_size({"width": 390, "height": 700})
+    page.goto(by_prompt)
+    page.get_by_label("Prompt", exact=True).select_option("lot")
+    choose(page, save(tmp_path / "a.csv", rows))
+    expect(page.locator("#result h2")).to_be_in_viewport()
+    for chosen in ("lot", "ideas"):
+        page.get_by_label("Prompt", exact=True).select_option(chosen)
+        said = f"scored as '{chosen}', which you chose: Pupil 1, Pupil 2."
+        expect(page.locator(".notice.prompts")).to_contain_text(said)
+        text = downloaded(page, page.get_by_role("link", name="Download CSV")).decode("utf-8-sig")
+        lines = list(csv.DictReader(io.StringIO(text)))
+        assert [line["prompt"] for line in lines[:4]] == ["ideas", chosen, chosen, "lot"]
+        assert (lines[0]["id"], lines[1]["notes"]) == ("Pupil 0", "")
+        assert "cells under no heading" in lines[0]["notes"]
+
+
+@pytest.mark.parametrize("before", [b"", b"GET /health HTTP/1.1\r\nHost: a\r\n\r\n"])
+def test_half_a_header_is_not_waited_for(plain, monkeypatch, before):
+    monkeypatch.setattr("aes_lightning.web.server.STALL_SECONDS", 0.3)
+    with socket.create_connection(("127.0.0.1", urlsplit(plain).port), timeout=15) as client:
+        client.sendall(before + b"GET /health HTTP/1.1\r\nHo")
+        assert client.makefile("rb").read().count(b"200 OK") == bool(before)
 
 
 @pytest.mark.parametrize("width", [1280, 360])

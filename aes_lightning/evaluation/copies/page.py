@@ -9,12 +9,12 @@ from typing import NamedTuple
 from aes_lightning.core.essay import Essay
 from aes_lightning.evaluation.copies import finding
 from aes_lightning.evaluation.copies.finding import CommonPassage, Overlap, Pair, Side, compare
+from aes_lightning.files import fingerprint
 from aes_lightning.templates import templates_of
 from aes_lightning.text.repeats import UNIT
 
 MOST_PAIRS = 200
 MOST_PASSAGES = 200
-_SIGNATURE = '<meta name="generator" content="aes-lightning copies">'
 
 _TEMPLATES = templates_of(__package__)
 _TEMPLATES.filters["percent"] = "{:.0%}".format
@@ -37,7 +37,7 @@ class _Shown(NamedTuple):
 def copies_page(overlap: Overlap, essays: Sequence[Essay], sources: Sequence[str] = ()) -> str:
     """Render one file of HTML, from the essays that were compared and the sources' names."""
     names = [f"{essay.name} ({essay.id})" if essay.name else essay.id for essay in essays]
-    return _TEMPLATES.get_template("copies.html").render(
+    page = _TEMPLATES.get_template("copies.html").render(
         overlap=overlap,
         compared=len(essays) - len(overlap.empty) - len(overlap.too_short),
         sources=sources,
@@ -48,8 +48,8 @@ def copies_page(overlap: Overlap, essays: Sequence[Essay], sources: Sequence[str
         quotation=partial(_quotation, overlap),
         not_compared=not_compared(overlap, essays),
         settings=finding,
-        signature=_SIGNATURE,
     )
+    return page + _signature(page)
 
 
 def not_compared(overlap: Overlap, essays: Sequence[Essay]) -> dict[str, list[int]]:
@@ -63,8 +63,13 @@ def not_compared(overlap: Overlap, essays: Sequence[Essay]) -> dict[str, list[in
 
 
 def is_our_page(path: Path) -> bool:
-    with path.open("rb") as file:
-        return _SIGNATURE.encode() in file.read(1000)
+    """Say whether a file is such a page, as it was written."""
+    text = path.read_bytes().decode(errors="replace")
+    return text.endswith(_signature(text[: -len(_signature(""))]))
+
+
+def _signature(page: str) -> str:
+    return f"\n<!-- {fingerprint(page)} -->\n"
 
 
 def _sides(overlap: Overlap, pair: Pair) -> Iterator[_Shown]:

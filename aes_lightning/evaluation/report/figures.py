@@ -118,6 +118,10 @@ class Figures:
             # PRMSE draws on all the essays, but rests on those that were scored twice.
             is_firm = name != "prmse" or self.n_twice >= ENOUGH
             found = estimate(*self._recipes()[name], with_interval=is_firm)
+            if name.endswith(("exact", "adjacent")) and not math.isnan(found.low):
+                # Where all or nearly all essays agree, so does every resample of them.
+                essays = self.n_twice if "_" in name else self.n
+                found = share(round(found.value * essays), essays)._replace(value=found.value)
             stated = self.section.stated_qwk
             # The run's interval also allows for a student's essays being alike, and for few essays.
             if name == "qwk" and stated and math.isclose(stated[0], found.value, abs_tol=1e-9):

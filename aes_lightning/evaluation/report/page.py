@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from aes_lightning.core.essay import ONLY_PROMPT, Essay
 from aes_lightning.evaluation.report import figures
+from aes_lightning.evaluation.report.essays import with_essays, with_lengths
 from aes_lightning.evaluation.report.figures import EVERYONE, SUMMARY_FIGURES, Figures, Gap, Gaps
 from aes_lightning.evaluation.report.pass_fail import Counts, counts_of
 from aes_lightning.evaluation.report.ratings import (
@@ -19,9 +20,9 @@ from aes_lightning.evaluation.report.ratings import (
     percent,
     signed,
 )
-from aes_lightning.evaluation.report.runs import fit_ratings, results_of_fit, with_essays
+from aes_lightning.evaluation.report.runs import fit_ratings, results_of_fit
 from aes_lightning.evaluation.report.verdict import MOST_GROUP_SMD, Headline, Report, judge
-from aes_lightning.files import together, write_text
+from aes_lightning.files import write_text
 from aes_lightning.io.writing import Cell, write_table
 from aes_lightning.scoring.flags.checks import REASONS
 from aes_lightning.templates import templates_of
@@ -38,11 +39,13 @@ _MOST_LISTED = 100
 
 _TEMPLATES = templates_of(__package__)
 _TEMPLATES.filters |= {"figure": figure, "label": label, "percent": percent, "signed": signed}
+_TEMPLATES.filters["in_words"] = lambda flag: flag.replace("_", " ").capitalize()
 _TEMPLATES.tests["known"] = lambda number: not math.isnan(number)
 _TEMPLATES.globals |= {
     "chart": lambda name, content: _chart(name, content),
     "details": figures,
     "ENOUGH": ENOUGH,
+    "ONLY_PROMPT": ONLY_PROMPT,
     "MOST_GROUP_SMD": MOST_GROUP_SMD,
     "MOST_GROUPS": _MOST_GROUPS,
     "MOST_LISTED": _MOST_LISTED,
@@ -65,15 +68,14 @@ def report_on_fit(
     """
     mark = PassMark(pass_mark) if pass_mark else None
     ratings = fit_ratings(results_of_fit(fitted, name, model), mark)
-    return _page(Report(with_essays(ratings, essays)))
+    return _page(Report(with_essays(ratings, with_lengths(essays))[0]))
 
 
 def write_report(ratings: Ratings, folder: Path) -> Headline:
     report = Report(ratings)
     page = _page(report)
-    with together():
-        write_table(folder / SUMMARY, *_summary(report), for_excel=True)
-        write_text(folder / PAGE, page)
+    write_table(folder / SUMMARY, *_summary(report), for_excel=True)
+    write_text(folder / PAGE, page)
     return report.headline
 
 
@@ -94,6 +96,7 @@ def _page(report: Report) -> str:
         flags=figures.flag_rates(ratings) if ratings.no_intervals else None,
         has_intervals=any(map(figures.coverage, ratings.main)),
         has_prompts={*(s.prompt for s in ratings.main), *report.gaps} != {ONLY_PROMPT},
+        has_essays=any(row.text for row in ratings.main_rows),
         version=version("aes_lightning"),
     )
 

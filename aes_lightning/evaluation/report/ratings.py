@@ -25,7 +25,7 @@ MAX_PROMPTS = 1_000
 MAX_SUMMARY_ROWS = 50_000
 _UNDEFINED = "undefined"
 _LONGEST_LABEL = 80
-_LONGEST_OPENING = 200
+_LONGEST_OPENING = 120
 
 
 class Row(NamedTuple):
@@ -36,7 +36,7 @@ class Row(NamedTuple):
     """The first rater's score, which is the human score unless that was resolved from two."""
     second: float
     essay: Essay | None = None
-    """The essay, where its file is at hand, with a place that is short enough for the page."""
+    """What is known of the essay, with a short place. It has no text unless its file is at hand."""
     is_odd: bool = False
     """Whether one of its values may be a code or a slip."""
     p_pass: float = math.nan
@@ -53,6 +53,12 @@ class Row(NamedTuple):
     @property
     def text(self) -> str:
         return self.essay.text if self.essay else ""
+
+    @property
+    def student(self) -> str:
+        """The student's name, unless that is the id."""
+        name = self.essay.name if self.essay else ""
+        return "" if name == self.prediction.id else name
 
     @property
     def opening(self) -> str:

@@ -4,17 +4,17 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import BaseModel
 
-from aes_lightning.core.essay import Essay, Origin
 from aes_lightning.core.results import Agreement, Prediction, Predictions
 from aes_lightning.core.rubric import TOLERANCE, ScoreScale, Trait
 from aes_lightning.errors import InputError, Notes
 from aes_lightning.evaluation.report.doubts import NAME_BOTH, column_doubts, filtered, with_raters
+from aes_lightning.evaluation.report.essays import with_run_essays
 from aes_lightning.evaluation.report.pass_fail import with_decisions
 from aes_lightning.evaluation.report.ratings import (
     PassMark,
@@ -40,12 +40,10 @@ from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.corpora import conventions_of
 from aes_lightning.intake.grades import StatedScale
 from aes_lightning.intake.outliers import OutlierFilter
-from aes_lightning.intake.reader import read_essays
 from aes_lightning.intake.scales import infer_scale
 from aes_lightning.intake.tables import extra_name
 from aes_lightning.io.rows import read_score
 from aes_lightning.text.phrases import counted, natural_order
-from aes_lightning.text.words import count_words
 from aes_lightning.training.agreement import figures_of, sentences_of, warning_of
 
 if TYPE_CHECKING:
@@ -114,7 +112,7 @@ def results_of_fit(fitted: "Fitted", name: str, model: str) -> FitResults:
 def run_ratings(
     folder: Path, mark: PassMark | None, files: Sequence[Path], names: Columns, notes: Notes
 ) -> Ratings:
-    """Read a run folder, and quote its essays from `files` if there are any.
+    """Read a run folder, with its essays from `files`, or else from where it read them.
 
     Where `names` lacks a column or the sheet, the one that was named in training is taken.
     """
@@ -123,12 +121,7 @@ def run_ratings(
         raise InputError(f"The run in {folder} has no test scores, as it had score_test=false.")
     if run.test_essays == 0:
         raise InputError(f"The run in {folder} has no test scores: its prompt has no graded essay.")
-    ratings = fit_ratings(_read_results(run), mark)
-    if not files:
-        return ratings
-    keys = run.settings.get("dataset", {})
-    named = {role: getattr(names, role) or keys.get(role) for role in ("text", "id", "sheet")}
-    return with_essays(ratings, read_essays(files, Columns(**named), notes))
+    return with_run_essays(fit_ratings(_read_results(run), mark), run, files, names, notes)
 
 
 def fit_ratings(results: FitResults, mark: PassMark | None) -> Ratings:
@@ -180,38 +173,6 @@ def fit_ratings(results: FitResults, mark: PassMark | None) -> Ratings:
         members = [scorer.prompts for scorer in results.scorers if scorer.prompts] or [list(found)]
         ratings = with_decisions(ratings, mark, results.predictions.where(split="dev"), members)
     return _cross_validated(ratings, results.agreement) if results.agreement else ratings
-
-
-def with_essays(ratings: Ratings, essays: Sequence[Essay]) -> Ratings:
-    """Give each row its essay, to quote.
-
-    Id and length must both match, so that another file's essay 8 is not quoted as this one.
-    """
-    by_key = defaultdict(list)
-    for essay in essays:
-        # A run folder of format 1 may have counted by spaces, even in a script that has none.
-        for words in {count_words(essay.text), len(essay.text.split())}:
-            by_key[essay.id, words].append(essay)
-
-    def with_essay(row: Row) -> Row:
-        matches = by_key.get((row.prediction.id, int(row.prediction.words)), [])
-        if len(matches) != 1:
-            return row
-        origin = Origin(PurePath(matches[0].place).name)
-        return row._replace(essay=replace(matches[0], origin=origin))
-
-    sections = [replace(s, rows=list(map(with_essay, s.rows))) for s in ratings.sections]
-    ratings = replace(ratings, sections=sections)
-    lost = sum(row.essay is None for row in ratings.main_rows)
-    if lost == len(ratings.main_rows):
-        raise InputError(
-            "--essays has none of the run's essays, by id and length. Give the files that it was "
-            "trained on."
-        )
-    if lost:
-        warning = f"--essays has no one match for {counted(lost, 'essay')}, by id and length."
-        ratings = replace(ratings, warnings=[*ratings.warnings, warning])
-    return ratings
 
 
 def read_outlines(folder: Path) -> list[ScorerOutline]:

@@ -16,7 +16,6 @@ from aes_lightning.experiments.run_folder import (
     BESIDE,
     METRICS,
     PREDICTIONS,
-    RUN_FILE,
     Run,
     as_number,
     as_text,
@@ -25,6 +24,7 @@ from aes_lightning.experiments.run_folder import (
     read_run,
 )
 from aes_lightning.io.writing import Cell
+from aes_lightning.outputs import RUN_FILE
 from aes_lightning.text.phrases import listed
 
 COLUMNS = ("dataset", "split", "model", "variant", *Place._fields, "qwk", "commit")

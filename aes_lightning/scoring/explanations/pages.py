@@ -12,7 +12,7 @@ from typing import NamedTuple
 from aes_lightning.core.essay import Essay
 from aes_lightning.core.results import CONCERN, Result
 from aes_lightning.core.rubric import Trait
-from aes_lightning.files import remove, replacing, write_text, writing
+from aes_lightning.files import replacing, write_text, writing
 from aes_lightning.scoring.explanations import SCALE_END, Explanation, Sentence
 from aes_lightning.scoring.explanations.advice import advice_for, likely_misspellings
 from aes_lightning.scoring.flags.checks import REASONS
@@ -24,7 +24,6 @@ _MOST_MARKED = 3
 _MOST_MISSPELLINGS_LISTED = 40
 
 INDEX, LINES = "index.html", "explanations.jsonl"
-_OUR_MARK = b'<meta name="generator" content="aes_lightning explain">'
 # JSON allows these in a string, but many readers of lines would break a line at them.
 _LINE_BREAKS = {ord(char): f"\\u{ord(char):04x}" for char in "\x85\u2028\u2029"}
 
@@ -123,13 +122,8 @@ def write_explanations(
 ) -> list[Result]:
     """Write a page for each essay, an index, and a file with a line of JSON for each.
 
-    An essay with the flag `concern` gets no page. The pages that an earlier call left are removed,
-    so that two classes are never mixed. It gives back each essay's flags and concerns.
+    An essay with the flag `concern` gets no page. It gives back each essay's flags and concerns.
     """
-    for path in filter(is_our_page, folder.glob("*.html")):
-        with writing(path):
-            path.unlink()
-    remove(folder / LINES)
     rows, results = [], []
     with replacing(folder / LINES) as scratch, scratch.open("wb") as lines:
         for number, (essay, explanation) in enumerate(explained, start=1):
@@ -159,13 +153,6 @@ def page_name(number: int, essay_id: str) -> str:
     """
     words = "-".join(re.findall(r"\w+", essay_id))[:40]
     return f"{number:03}-{words or 'essay'}.html"
-
-
-def is_our_page(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with writing(path), path.open("rb") as file:
-        return _OUR_MARK in file.read(200)
 
 
 def _row(number: int, essay: Essay, why: Explanation) -> _Row:

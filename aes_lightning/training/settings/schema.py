@@ -246,6 +246,11 @@ class WandbLogger(Schema):
     offline: bool
 
 
+def _unless_auto(cache_dir: Any) -> Any:
+    """Leave the default cache to the command, which knows where its runs go."""
+    return None if cache_dir == "auto" else cache_dir
+
+
 class Recipe(Schema):
     """How to fit a scorer, whatever the essays are."""
 
@@ -274,7 +279,7 @@ class Recipe(Schema):
     loggers: dict[str, Part] = Field(default_factory=dict)
     imports: list[str] = Field(default_factory=list)
     """The modules that define an encoder, head or corpus that was given by `_target_`."""
-    cache_dir: UserPath | None
+    cache_dir: Annotated[UserPath | None, BeforeValidator(_unless_auto)]
 
     @model_validator(mode="before")
     @classmethod

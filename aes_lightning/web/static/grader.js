@@ -35,7 +35,11 @@ async function answer(ask, { takesFocus = true } = {}) {
   );
   if (signal.aborted) return;
   show("", parts, error);
-  if (takesFocus) byId("answer").focus();
+  if (!takesFocus) return;
+  // Focus alone would show the middle of an answer that is taller than the screen.
+  byId("answer").focus({ preventScroll: true });
+  const { top } = byId("answer").getBoundingClientRect();
+  if (top < 0 || top > innerHeight / 2) byId("answer").scrollIntoView();
 }
 
 /** Fetch the scorer's description, since the grader may have been restarted with another. */
@@ -171,8 +175,5 @@ byId("essay").addEventListener("input", ({ target }) => {
 });
 chooser.addEventListener("input", () => {
   if (!showsFile || !upload) return clear(WAITING);
-  // The latest choice counts, so this one takes the place of the file's column.
-  if (chooser.value) upload.picks.prompt = "";
-  showLists();
   answer(scoreFile, { takesFocus: false });
 });

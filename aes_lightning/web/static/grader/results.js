@@ -163,6 +163,7 @@ export function ofFile(answer, { name, sheet, hasIds }) {
   const title = `${name}${sheet ? `, sheet ${sheet}` : ""}: ${counted(answer.scores.length, "essay")}`;
   return [
     make("div", "bar", make("h2", "", title), make("div", "actions", ...links)),
+    answer.prompt_note ? make("p", "notice prompts", answer.prompt_note) : null,
     ...(answer.scores.length === 1 ? oneEssay(answer.scores[0], answer.prompts[0], answer.doubts[0]) : manyEssays(answer, hasIds)),
     ofTheFile.length ? make("h3", "", "How the file was read") : null,
     noteList(ofTheFile),
