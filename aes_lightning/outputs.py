@@ -16,7 +16,7 @@ from aes_lightning.files import check_replaceable, write_json, writing
 
 RECORD = ".aes-lightning.json"
 RUN_FILE = "run.json"
-_LOCK, _DRAFTS = ".lock", ".drafts"
+_LOCK, _DRAFTS = ".aes-lightning.lock", ".aes-lightning.drafts"
 
 
 def check_folder(path: Path) -> None:

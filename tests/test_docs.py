@@ -52,7 +52,9 @@ def test_the_architecture_shows_the_tree_as_it_is():
     for names, job in rows:
         first, *others = re.findall("`(.*?)`", names)
         shown |= {first, *others, *(first + name for name in re.findall(r"`(\w+/)`", job))}
-    folders = [path.parent for path in package.glob("*/**/__init__.py")]
+    folders = [
+        path.parent for depth in ("*", "*/*") for path in package.glob(f"{depth}/__init__.py")
+    ]
     present = {f"{folder.relative_to(package).as_posix()}/" for folder in folders}
     present |= {path.name for path in package.glob("*.py")} - {"__init__.py"}
     assert shown - {"training/conf/"} == present

@@ -83,7 +83,11 @@ def numbers(path):
 
 
 def contents(folder):
-    files = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != ".lock")
+    files = (
+        path
+        for path in Path(folder).rglob("*")
+        if path.is_file() and path.name != ".aes-lightning.lock"
+    )
     return {path: path.read_bytes() for path in files}
 
 

@@ -44,14 +44,14 @@ from aes_lightning.experiments.run_folder import (
     write_config,
     write_curves,
     write_findings,
-    write_for_people,
     write_metrics,
     write_places,
     write_predictions,
+    write_result,
 )
 from aes_lightning.experiments.tracking import Tracker, require_login, tracking
 from aes_lightning.files import fingerprint, together
-from aes_lightning.io.writing import Cell, write_table
+from aes_lightning.io.writing import Cell, csv_for_excel, csv_text, write_table
 from aes_lightning.outputs import locked
 from aes_lightning.scoring.concerns import Screening
 from aes_lightning.scoring.marking import Marker
@@ -238,13 +238,13 @@ def _write_ungraded(folder: Path, fitted: Fitted, task: Task, seed: int) -> None
         list(zip(task.ungraded, fitted.ungraded, strict=True)),
     )
     rows = [marker.row(essay, result) for essay, result in scored]
-    write_for_people(folder / SCORES, marker.columns, rows)
+    write_result(folder / SCORES, csv_for_excel(marker.columns, rows))
 
     # Only a random order keeps the graded essays a fair sample. By a hash of each essay, it stays
     # the same as others are graded or added.
     written = [essay for essay, result in scored if result.score is not None]
     order = sorted(written, key=lambda essay: fingerprint([seed, essay.id, essay.text]))
-    write_for_people(folder / TO_GRADE, ["id"], [[essay.id] for essay in order])
+    write_result(folder / TO_GRADE, csv_for_excel(["id"], [[essay.id] for essay in order]))
 
 
 def _write_projection(folder: Path, fitted: Fitted, task: Task, parts: Sequence[str]) -> None:
@@ -265,7 +265,7 @@ def _write_projection(folder: Path, fitted: Fitted, task: Task, parts: Sequence[
         [essay.id, essay.prompt, part, essay.scores[0], *point]
         for (part, essay), point in zip(placed, points, strict=True)
     )
-    write_table(folder / PROJECTION, PROJECTION_COLUMNS, rows)
+    write_result(folder / PROJECTION, csv_text(PROJECTION_COLUMNS, rows))
 
 
 def _components(vectors: NDArray[np.float32]) -> NDArray[np.float64]:

@@ -25,7 +25,7 @@ from aes_lightning.core.results import (
 from aes_lightning.core.rubric import ScoreScale
 from aes_lightning.errors import DamageError, InputError, WriteError
 from aes_lightning.files import check_replaceable, replacing, write_json, write_text
-from aes_lightning.io.writing import Cell, csv_for_excel, write_table
+from aes_lightning.io.writing import Cell, csv_for_excel, csv_text, write_table
 from aes_lightning.outputs import RUN_FILE
 from aes_lightning.text.words import count_words
 
@@ -57,9 +57,7 @@ BESIDE = {
     "length_by_prompt": LENGTH_BY_PROMPT,
 }
 
-# The tables that people open, and may write in.
-FOR_PEOPLE = (SCORES, TO_GRADE, CONCERNS)
-RESULTS = (PREDICTIONS, *BESIDE.values(), PROJECTION, PLACES, *FOR_PEOPLE)
+RESULTS = (PREDICTIONS, *BESIDE.values(), PROJECTION, PLACES, SCORES, TO_GRADE, CONCERNS)
 RUN_FILES = (CONFIG, CHECKPOINT, METRICS, CURVES, LEFT_OUT, SCORER, *RESULTS)
 
 _PLACE_COLUMNS = ("id", "prompt", "words", "place", "student")
@@ -222,7 +220,7 @@ def write_predictions(path: Path, predictions: Predictions) -> None:
         fixed = [None if isinstance(x, float) and math.isnan(x) else x for x in row[:-1]]
         return [*fixed, *map(row.extras.get, extras)]
 
-    write_table(path, [*PREDICTION_COLUMNS, *extras], map(cells, predictions))
+    write_result(path, csv_text([*PREDICTION_COLUMNS, *extras], map(cells, predictions)))
 
 
 def read_predictions(path: Path) -> Predictions:
@@ -239,7 +237,7 @@ def write_places(folder: Path, essays: Iterable[Essay]) -> None:
     rows: Iterable[list[Cell]] = (
         [e.id, e.prompt, count_words(e.text), short_place(e), e.name or e.student] for e in essays
     )
-    write_table(folder / PLACES, _PLACE_COLUMNS, rows, for_excel=True)
+    write_result(folder / PLACES, csv_for_excel(_PLACE_COLUMNS, list(rows)))
 
 
 def read_places(folder: Path) -> list[tuple[Essay, int]]:
@@ -258,9 +256,8 @@ def short_place(essay: Essay) -> str:
     return PurePath(essay.place).name
 
 
-def write_for_people(path: Path, columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
-    """Write a table that someone may have written in, if the run's results are being made again."""
-    text = csv_for_excel(columns, rows)
+def write_result(path: Path, text: str) -> None:
+    """Write a run's table. If its results are being made again, someone may have edited the old."""
     if path.exists() and path.read_bytes() != text.encode(errors="replace"):
         free = (path.with_stem(f"{path.stem}-earlier{number or ''}") for number in count())
         with replacing(kept := next(other for other in free if not other.exists())) as scratch:
@@ -281,7 +278,7 @@ def write_findings(folder: Path, findings: Findings) -> None:
     rows = [[name, CONCERN, _in_one_cell(passages)] for name, passages in findings.concerns]
     rows += [[name, "not screened", ""] for name in findings.unscreened]
     if rows:
-        write_for_people(folder / CONCERNS, _FINDING_COLUMNS, rows)
+        write_result(folder / CONCERNS, csv_for_excel(_FINDING_COLUMNS, rows))
 
 
 def _in_one_cell(passages: Sequence[str]) -> str:

@@ -255,19 +255,27 @@ def _subtotals(
 ) -> set[int]:
     """Find the rows that sum up a part. `named` has each row's cells such as "Average".
 
-    One is labelled with a value that several rows have, as "Narrative Total" is. Or else every row
+    One is labelled with a value that its column has, as "Narrative Total" is. Or else every row
     with its label is the sum or the mean of those since the last.
     """
-    uses = Counter(cell for cells in labels for cell in cells if 0 < len(cell) < 5 * _LONGEST_LABEL)
-    shared = {name_key(cell) for cell in uses if uses[cell] > 1}
+    uses = Counter(
+        (column, name_key(cell))
+        for cells in labels
+        for column, cell in enumerate(cells)
+        if 0 < len(cell) < 5 * _LONGEST_LABEL
+    )
     qualified = {
-        cell
-        for cell in uses
-        if uses[cell] == 1 and " " in cell
-        for found in (pattern.fullmatch(name_key(cell)) for pattern in _SUBTOTALS)
-        if found and found["of"] in shared
+        (column, key)
+        for (column, key), count in uses.items()
+        if count == 1 and " " in key
+        for found in (pattern.fullmatch(key) for pattern in _SUBTOTALS)
+        if found and uses[column, found["of"]] > 1
     }
-    found_rows = {place for place, cells in enumerate(labels) if qualified.intersection(cells)}
+    found_rows = {
+        place
+        for place, cells in enumerate(labels if qualified else ())
+        if qualified.intersection(enumerate(name_key(cell[: 5 * _LONGEST_LABEL]) for cell in cells))
+    }
     ends, misfits = sorted({*named, *found_rows}), set[str]()
     for start, end in pairwise([-1, *ends]):
         if end - start < 4 or not _is_sum_or_mean(scores[start + 1 : end + 1]):

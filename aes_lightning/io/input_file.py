@@ -26,12 +26,13 @@ from aes_lightning.text.phrases import natural_order
 _LITTER = re.compile(r"\.|~\$|__MACOSX$|Thumbs\.db$|desktop\.ini$|Icon\r$", re.IGNORECASE)
 _OUTSIDE = re.compile(r"^/|^[A-Za-z]:/|(^|/)\.\.(/|$)")
 _ENCRYPTED = 0x1
-# Those of DOS and mainframes are left out, since an accented name can pass for one of them.
+# What spreadsheets and editors save. With rarer ones, an accented name can pass for one of those.
 _ENCODINGS = (
-    chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO | chardet.EncodingEra.LEGACY_MAC
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"),
+    *(f"cp125{number}" for number in range(9)),
+    *("cp874", "cp932", "cp949", "gb18030", "big5hkscs", "euc_jis_2004", "koi8-r", "koi8-u"),
+    *("iso8859-2", "iso8859-5", "iso8859-7"),
 )
-# What a file that uses no more than the first was saved as, and is filled in as.
-_SUPERSETS = {"ascii": "utf-8", "iso8859-1": "cp1252"}
 # Pasted text has a few control characters, for which chardet would call a short file binary.
 _CONTROLS_AS_SPACES = bytes.maketrans(bytes([*range(1, 9), 11, 12, *range(14, 32)]), b" " * 28)
 # However small a ZIP is, its documents may unpack to this much.
@@ -78,9 +79,10 @@ def refusing_damage(file: InputFile) -> Iterator[None]:
 def encoding_of(content: bytes) -> str:
     """Give Python's name for the encoding of a text file, or "" if it is no text."""
     evened = content.translate(_CONTROLS_AS_SPACES)
-    found = chardet.detect(evened, encoding_era=_ENCODINGS, max_bytes=len(content) + 1)
+    found = chardet.detect(evened, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)
     name = codecs.lookup(found["encoding"]).name if found["encoding"] else ""
-    return _SUPERSETS.get(name, name)
+    # So that a file with no accent so far can be filled in with one.
+    return "utf-8" if name == "ascii" else name
 
 
 def read_text(source: Path | InputFile, notes: Notes | None = None, legacy: str = "") -> str:

@@ -36,8 +36,8 @@ def write_table(
     mark, and scripts trip over one, so it is written only `for_excel` and where the text needs it.
     """
     if path is None:
-        _write_delimited(text := io.StringIO(), columns, rows, ",")
-        sys.stdout.write(harmless(text.getvalue()) if sys.stdout.isatty() else text.getvalue())
+        text = csv_text(columns, rows)
+        sys.stdout.write(harmless(text) if sys.stdout.isatty() else text)
         return
     suffix, rows = path.suffix.lower(), list(rows)
     with replacing(path) as scratch:
@@ -53,11 +53,14 @@ def write_table(
             _write_delimited(file, columns, rows, "\t" if suffix == ".tsv" else ",")
 
 
+def csv_text(columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> str:
+    _write_delimited(text := io.StringIO(), columns, rows, ",")
+    return text.getvalue()
+
+
 def csv_for_excel(columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> str:
     """Return what `write_table` would put in a CSV file `for_excel`."""
-    text = io.StringIO()
-    _write_delimited(text, columns, rows, ",")
-    return _byte_order_mark(columns, rows) + text.getvalue()
+    return _byte_order_mark(columns, rows) + csv_text(columns, rows)
 
 
 def csv_cell(cell: Cell) -> str:

@@ -1,6 +1,8 @@
 """Writing an equation on one line, as it would be typed: `3/4`, `x^2` and `√(a+b)`."""
 
+import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 # By the names that Word and MathML give them. Any other structure is its parts in a row.
 _FORMS = {
@@ -15,6 +17,9 @@ _FORMS = {
     "rad": "{0}√{1}",
     "mroot": "{1}√{0}",
 }
+# What parts the lines of an array, and the cells of a matrix.
+_SEPARATORS = {"eqArr": "; ", "m": "; ", "mtable": "; ", "mr": ", ", "mtr": ", "}
+_TERM = re.compile(r"[\d.]*|[^\W\d]+|\([^()]*\)")
 
 
 def on_one_line(structure: str, parts: Sequence[str]) -> str:
@@ -22,11 +27,19 @@ def on_one_line(structure: str, parts: Sequence[str]) -> str:
     if structure == "msqrt":
         structure, parts = "rad", ["", "".join(parts)]
     if (form := _FORMS.get(structure)) is None or form.count("{") != len(parts):
-        return "".join(parts)
+        return _SEPARATORS[structure].join(parts) if structure in _SEPARATORS else _in_a_row(parts)
     return form.format(*map(_as_one_term, parts))
 
 
+def _in_a_row(parts: Sequence[str]) -> str:
+    """Join parts, and keep a fraction apart from a number or a letter beside it, as in `2 3/4`."""
+    row = list(filter(None, parts))
+    gaps = (
+        " " if "/" in one + two and one[-1].isalnum() and two[0].isalnum() else ""
+        for one, two in pairwise(row)
+    )
+    return "".join(part + next(gaps, "") for part in row)
+
+
 def _as_one_term(part: str) -> str:
-    is_one = not part or part.replace(".", "").isalnum()
-    is_bracketed = part.startswith("(") and part.find(")") == len(part) - 1
-    return part if is_one or is_bracketed else f"({part})"
+    return part if _TERM.fullmatch(part) else f"({part})"

@@ -11,16 +11,17 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from aes_lightning.text.languages import ENGLISH, Language, language_for
+from aes_lightning.text.prose.lines import is_inflected
 from aes_lightning.text.words import WORD, with_spaces
 
 # Not ASAP's @CAPS1, which stands for a name that is gone already.
 _WORDS = re.compile(rf"(?<![@\w])({WORD})")
 _OPENS_SENTENCE = re.compile('[.!?:\n\u2026"\u201c(\u00bf\u00a1]')
-_TITLE = re.compile("[A-HJ-Z]|Dra?|Mrs?|Ms|Mx|Prof|Sra?|St")
+_TITLE = re.compile("[A-HJ-Z]|(?i:dra?|mrs?|ms|mx|prof|sra?|st|herr|frau)")
 # Their nouns have capitals too, which therefore tell nothing.
 _CAPITALISE_NOUNS = ("de", "lb")
-# On the Zipf scale. Hardly a name is so common in a language.
-_TOO_COMMON = 5.7
+# On the Zipf scale. Hardly a name is as common as the first, and most are rarer than the second.
+_TOO_COMMON, _RARE = 5.7, 4.5
 # Where no capital tells, a word that more essays have than this is taken for an ordinary one.
 _FEW_ESSAYS = 4
 
@@ -29,22 +30,27 @@ class _Use(NamedTuple):
     word: str
     is_inner_capital: bool
     """Whether it has a capital that no sentence's start explains."""
+    follows_title: bool
 
 
 def without_names(texts: Sequence[str], language: str | None, stand_in: str) -> list[str]:
     """Put `stand_in` in the place of each word that may be a name.
 
-    That is one that has a capital within a sentence, here or mostly; one that the language's word
-    list lacks; and one that few essays have, and none in lower case.
+    That is one that follows a title, or has a capital within a sentence, here or mostly; one that
+    is never in lower case; one that the language's word list lacks; and a rare one in few essays.
     """
     known = language_for(language or ENGLISH)
     split = list(map(_split, texts))
     lower, inner, essays_with = Counter[str](), Counter[str](), Counter[str]()
-    for uses in (_uses(pieces) for pieces in split):
-        lower.update(word for word, _ in uses if word.islower())
-        essays_with.update({word.lower() for word, _ in uses})
-        if known.code not in _CAPITALISE_NOUNS:
-            inner.update(word.lower() for word, is_inner in uses if is_inner)
+    has_case = known.has_capitals and known.code not in _CAPITALISE_NOUNS
+    for uses in map(_uses, split):
+        lower.update(use.word for use in uses if use.word.islower() and not use.follows_title)
+        essays_with.update({use.word.lower() for use in uses})
+        inner.update(
+            word.lower()
+            for word, is_inner, is_titled in uses
+            if is_titled or (is_inner and has_case)
+        )
     zipf = {word: _zipf(word, known) for word in essays_with}
     # Essays may be read as English, and be in another language.
     has_list = sum(essays_with[word] for word in zipf if zipf[word]) > essays_with.total() / 2
@@ -54,12 +60,16 @@ def without_names(texts: Sequence[str], language: str | None, stand_in: str) -> 
             return False
         if (has_list and not zipf[word]) or inner[word] > lower[word]:
             return True
-        return not lower[word] and essays_with[word] <= _FEW_ESSAYS
+        if not lower[word]:
+            return has_case or essays_with[word] <= _FEW_ESSAYS
+        is_rare = has_list and zipf[word] < _RARE and essays_with[word] <= _FEW_ESSAYS
+        return is_rare and not (known.code == ENGLISH and is_inflected(word))
 
     names = set(filter(is_name, zipf))
 
-    def kept(word: str, is_inner: bool) -> str:
-        return stand_in if word.lower() in names or (is_inner and inner[word.lower()]) else word
+    def kept(word: str, is_inner: bool, follows_title: bool) -> str:
+        is_hidden = word.lower() in names or follows_title or (is_inner and has_case)
+        return stand_in if is_hidden else word
 
     hidden = []
     for pieces in split:
@@ -86,12 +96,13 @@ def _split(text: str) -> list[str]:
 def _uses(pieces: Sequence[str]) -> list[_Use]:
     uses, before = [], ""
     for gap, word in zip(pieces[::2], pieces[1::2], strict=False):
-        is_inner = False
         # Neither "I'm" nor a word in capitals throughout.
-        if before and word[0].isupper() and not word.isupper() and not word.startswith("I'"):
-            follows_title = gap.strip() == "." and _TITLE.fullmatch(before)
-            is_inner = bool(follows_title or not _OPENS_SENTENCE.search(gap))
-        uses.append(_Use(word, is_inner))
+        has_capital = word[0].isupper() and not word.isupper() and not word.startswith("I'")
+        is_inner = bool(before) and has_capital and not _OPENS_SENTENCE.search(gap)
+        is_titled = gap in (" ", ".", ". ") and _TITLE.fullmatch(before) is not None
+        # "Plan A works" and "die Frau hat" have none.
+        needs_capital = len(before) == 1 or before.lower() in ("herr", "frau")
+        uses.append(_Use(word, is_inner, is_titled and (has_capital or not needs_capital)))
         before = word
     return uses
 

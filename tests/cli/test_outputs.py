@@ -9,7 +9,7 @@ import pytest
 from aes_lightning import InputError, outputs
 from aes_lightning.scoring.scorer import Scorer
 from tests.reports import SCORES
-from tests.running import sample_rows
+from tests.running import cli, sample_rows
 from tests.tables import INPUTS, save, verb
 
 RATINGS = INPUTS / "ratings-half-points.csv"
@@ -102,7 +102,7 @@ def test_a_stop_among_the_moves_leaves_only_files_on_record(command, tmp_path, m
     replace = type(out).replace
 
     def stopping(path, target):
-        if path.parent.name == ".drafts" and path.name == "summary.csv":
+        if path.parent.name.endswith("drafts") and path.name == "summary.csv":
             raise OSError("The disk has gone")
         return replace(path, target)
 
@@ -165,6 +165,15 @@ def test_results_that_are_made_again_keep_what_was_typed_into_them(run, tmp_path
     assert not (copy / "scores-earlier.csv").exists()
 
 
+def test_edited_predictions_are_kept_when_results_are_made_again(run, tmp_path):
+    copy = shutil.copytree(run, tmp_path / "run")
+    edited = (run / "predictions.csv").read_bytes().replace(b",s0,", b",Ann,") + b"\n"
+    (copy / "predictions.csv").write_bytes(edited)
+    (copy / "metrics.json").unlink()
+    train(run.parent / "class.csv", copy)
+    assert (copy / "predictions-earlier.csv").read_bytes() == edited
+
+
 def test_training_keeps_no_cache_unless_it_is_asked_to(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     train(class_file(tmp_path / "class.csv"), "one")
@@ -173,3 +182,12 @@ def test_training_keeps_no_cache_unless_it_is_asked_to(tmp_path, monkeypatch):
     train("class.csv", "two", "--cache-dir", "kept")
     assert list(tmp_path.glob("kept/pool-*"))
     assert sys.platform == "win32" or stat.S_IMODE((tmp_path / "kept").stat().st_mode) == 0o700
+
+
+@pytest.mark.slow
+def test_hydras_cache_stays_among_the_runs_and_leaves_a_named_one(tmp_path):
+    data = "dataset=table", f"dataset.path={class_file(tmp_path / 'class.csv')}"
+    for more, caches in (["hydra.run.dir=mine"], []), ([], [tmp_path / "outputs/.cache"]):
+        done = cli("+model=length", "protocol=cv", *data, *more, cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
+        assert list(tmp_path.rglob(".cache")) == caches

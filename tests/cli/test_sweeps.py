@@ -93,6 +93,7 @@ def test_a_failed_job_is_listed_and_the_rest_still_run(tmp_path, launcher):
     assert "Traceback" not in done.stderr
     (run,) = runs_in(tmp_path / "my sweep")
     assert read_json(run / "run.json")["fold"] == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["my sweep"]
 
 
 def test_a_search_outlives_a_failing_trial_and_never_scores_test(tmp_path):

@@ -176,3 +176,19 @@ def test_the_real_default_model_reads_as_in_floats_and_has_a_prior(real_hub_envi
     assert 0 < float(done.stdout.split()[2]) < 0.15
     parts = json.loads(safe_open(SHIPPED, "numpy").metadata()["parts"])
     assert done.stdout.split()[3] in parts["hybrid"], "Run `make prior`."
+
+
+def test_other_rounding_is_told_of_and_shares_no_cache(roberta, tmp_path, monkeypatch, caplog):
+    overrides = [f"encoder.parts.frozen.model={roberta}", "encoder.parts.frozen.layers=2"]
+    run = train_tiny(tmp_path / "run", "+model=hybrid", "train_fraction=0.2", *overrides)
+
+    def cache_key():
+        caplog.clear()
+        parts = aes_lightning.load(run).model.modules()
+        return next(part._cache_key for part in parts if isinstance(part, frozen.Frozen))
+
+    here = cache_key()
+    assert "rounds differently" not in caplog.text
+    monkeypatch.setattr("aes_lightning.encoders.pretrained.int8.arithmetic", lambda: "other")
+    assert cache_key() != here
+    assert "rounds differently" in caplog.text

@@ -9,6 +9,7 @@ import aes_lightning
 from aes_lightning.encoders import fit_encoder
 from aes_lightning.encoders.base import Corpus, no_word_vectors
 from aes_lightning.encoders.pretrained.loading import (
+    PINNED,
     PretrainedSettings,
     exact_revision,
     load_pretrained,
@@ -41,6 +42,17 @@ def test_windows_hold_every_token_once_and_are_of_like_length(words):
     assert {(part[0], part[-1]) for part in parts} == {(whole[0], whole[-1])}
     assert max(map(len, parts)) <= 16
     assert len(parts) == -(-words // 14)
+
+
+def test_a_new_commit_on_the_hub_moves_no_preset(tmp_path, monkeypatch):
+    repository = tmp_path / f"models--{MODELS[0].replace('/', '--')}"
+    for commit in (pinned := PINNED[MODELS[0]], newer := "9" * 40):
+        write_model(repository / "snapshots" / commit)
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text(newer)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    assert exact_revision(PretrainedSettings(model=MODELS[0], window=16)) == pinned
+    assert exact_revision(PretrainedSettings(model=MODELS[0], window=16, revision="main")) == newer
 
 
 @pytest.mark.parametrize("name", ["frozen", "transformer"])

@@ -134,7 +134,7 @@ def test_a_full_disk_in_training_is_one_message_and_leaves_no_result(tmp_path, o
     with disk_full_at(9_000), pytest.raises(InputError, match=f"^Cannot write .*{name}.*large"):
         train_tiny(tmp_path / "run", *overrides)
     left = {path.name for path in files_in(tmp_path / "run")}
-    assert left <= {".lock", "run.json", "config.yaml", "curves.csv"}
+    assert left <= {".aes-lightning.lock", "run.json", "config.yaml", "curves.csv"}
     assert (train_tiny(tmp_path / "run", *overrides) / "metrics.json").exists()
 
 

@@ -101,6 +101,14 @@ def test_subtotals_are_no_prompts(tmp_path, labels):
     assert all(f"line {number} (" in made.printed for number in (52, 103, 104))
 
 
+def test_a_prompt_whose_name_has_another_columns_value_is_no_subtotal(tmp_path):
+    rows = [[f"s{n}", "Parks", "Social", 1 + n % 4, 1 + n % 3] for n in range(40)]
+    rows.append(["s40", "Social Media", "Science", 2, 2])
+    path = save(tmp_path / "a.csv", [["id", "task", "subject", "human", "system"], *rows])
+    made = report(tmp_path, path, *SCORES, "--prompt", "task")
+    assert [row["prompt"] for row in made.rows] == ["Parks", "Social Media"]
+
+
 @pytest.mark.parametrize(
     "heading", ["Your name", "Student Name:", "Username", "What is your name?", "Student's name *"]
 )

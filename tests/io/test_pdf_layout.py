@@ -63,7 +63,11 @@ MARKED = raised(700, LINES[0], "1") + block(LINES[1:], top=686)
         ([BODY + "/Artifact BMC " + at(72, 400, "Printed in May.") + "EMC"], "RUNNING_HEADS"),
         ([MARKED + rule(72, 200, 112) + at(72, 100, "1 Ibid., 44.")], "FOOTNOTES"),
         (
-            [MARKED, block(["1. Okafor, Parks,", "page 44."], size=9), at(72, 700, "Leeds.", 9)],
+            [MARKED + rule(72, 200, 82) + at(72, 70, "1 Ibid., 44.") + at(300, 30, "1")],
+            "FOOTNOTES",
+        ),
+        (
+            [MARKED, block(["1. Okafor, Parks,", "page 44,"], size=9), at(72, 700, "Leeds.", 9)],
             "FOOTNOTES",
         ),
         ([BODY + at(72, 500, "So there.") + rule(72, 118, 503)], "STRUCK_OUT"),
@@ -105,6 +109,21 @@ def test_what_stands_around_the_body(pages, aside):
         pytest.param(
             at(30, 700, "1914") + at(30, 686, "1918") + BODY, f"1914 1918 {ESSAY}", id="years"
         ),
+        pytest.param(
+            BODY + at(72, 500, "As it says [Knu84]: yes.") + at(72, 486, "if marks[i1]:"),
+            f"{ESSAY} As it says [Knu84]: yes. if marks[i1]:",
+            id="a citation, and code",
+        ),
+        pytest.param(
+            BODY + at(72, 500, "Weighting: 40%") + at(72, 486, "Similarity score: 12%"),
+            f"{ESSAY} Weighting: 40% Similarity score: 12%",
+            id="a cover sheet's shares",
+        ),
+        pytest.param(
+            BODY + at(460, 700, "I agree.", 8) + rule(70, 560, 715) + rule(70, 560, 600),
+            f"{ESSAY} I agree.",
+            id="a table's narrow column",
+        ),
         pytest.param(f"/Artifact BMC {BODY} EMC", ESSAY, id="all tagged as artifacts"),
         pytest.param(
             at(50, 686, "W", 30) + at(79, 700, LINES[0][1:]) + block(LINES[1:], 79, 686),
@@ -115,6 +134,28 @@ def test_what_stands_around_the_body(pages, aside):
 )
 def test_what_only_resembles_it_is_read(drawing, text):
     assert read("a.pdf", pdf_file(drawing)) == (text, set())
+
+
+@pytest.mark.parametrize(
+    ("drawing", "text"),
+    [
+        pytest.param(at(72, 500, "1. It is cheap.", 9), "1. It is cheap.", id="a list"),
+        pytest.param(
+            rule(72, 540, 512) + at(72, 500, "1 It was warm.") + rule(72, 540, 494),
+            "1 It was warm.",
+            id="a ruled table",
+        ),
+    ],
+)
+def test_a_line_with_a_notes_number_above_the_note_is_read(drawing, text):
+    page = MARKED + drawing + rule(72, 200, 112) + at(72, 100, "1 Ibid., 44.", 9)
+    assert read("a.pdf", pdf_file(page)) == (f"{ESSAY} {text}", {"FOOTNOTES"})
+
+
+def test_a_finished_note_does_not_run_on_to_the_next_page():
+    first = MARKED + rule(72, 200, 112) + at(72, 100, "1 Ibid., 44.", 9)
+    pages = first, at(72, 700, "My table follows here.", 9)
+    assert read("a.pdf", pdf_file(*pages)) == (f"{ESSAY} My table follows here.", {"FOOTNOTES"})
 
 
 def test_heads_that_each_page_repeats():
@@ -151,6 +192,7 @@ def test_what_is_typed_onto_a_page(page, entries, text, asides):
     ("pages", "entries", "cause"),
     [
         ([BODY], [box(REMARK)], "either may be the essay"),
+        ([BODY + block(LINES, top=560)], [field(REMARK, "72 60 540 400")], "either may be"),
         ([ASKED, BODY], [field("")], "either may be the essay"),
         ([BODY + at(72, 500, f"Commented [MT1]: {REMARK}")], [], "saved with its comments"),
         ([BODY, block(["ORIGINALITY REPORT", "12%", "9% Internet"])], [], "similarity report"),

@@ -87,6 +87,13 @@ def test_few_honest_essays_are_flagged_however_few_were_learned(essays):
     assert "repeated" in flagger.flags(f"{LONG[0]} {LONG[0]}")
 
 
+def test_the_samples_plain_prose_is_not_called_scrambled():
+    scorer = aes_lightning.fit(TEXTS[40:], [row["overall"] for row in sample_rows()[40:]])
+    flags = [result.flags for result in scorer.score(TEXTS[:40])]
+    assert sum(map(bool, flags)) <= 0.07 * 40
+    assert not any("scrambled" in found for found in flags)
+
+
 def on_its_own_topic(seed, topic=None):
     """Twelve sentences in a usual order, which keep to one of nineteen sets of words."""
     random = Random(seed)

@@ -36,6 +36,8 @@ def test_the_vocabulary_is_the_same_whichever_name_the_essays_have(protocol):
     [
         ("en", "We will go. I'm sure Will Brown will go.", "We will go. I'm sure * * will go."),
         ("en", "Ask Mr. Park about the park.", "Ask *. * about the park."),
+        ("en", "so we ask mr. brown about it", "so we ask mr. * about it"),
+        ("en", "so okafor came first", "so * came first"),
         ("en", "Maria came. It was Ann's idea.", "* came. It was * idea."),
         ("en", "so zebedeeq and @CAPS1 came", "so * and @CAPS1 came"),
         ("de", "Die Schule hat Frau Okafor gefragt.", "Die Schule hat Frau * gefragt."),

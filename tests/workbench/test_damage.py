@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import threading
 from contextlib import closing
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from aes_lightning import InputError
 from aes_lightning.workbench.assignments import delete_assignment
 from aes_lightning.workbench.records import LostScorerError
+from aes_lightning.workbench.scheduler import Worker, file_tasks
 from aes_lightning.workbench.store import DATABASE, Store
 from tests.workbench.bench import Bench, sample_class, work
 
@@ -104,3 +106,19 @@ def test_a_deleted_upload_is_named(finished, store):
     store.upload_path(finished.id, finished.uploads[0].id).unlink()
     with pytest.raises(InputError, match=r"copy of a\.csv is gone"):
         work(store, ["sheet"])
+
+
+@pytest.mark.slow
+def test_a_stopped_workers_drafts_go_with_it(finished, store):
+    def wanted():
+        with store.reading() as db:
+            return [task for task in file_tasks(store, db) if task.kind == "grades"]
+
+    stepped = threading.Event()
+    worker = Worker(store.folder, wanted, lambda *_: stepped.set())
+    worker.start()
+    assert stepped.wait(120)
+    [drafts] = store.scratch.iterdir()
+    (drafts / "sheet.xml").write_text("Ann Lee, 4")
+    worker.close()
+    assert not list(store.scratch.iterdir())

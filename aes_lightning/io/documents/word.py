@@ -186,6 +186,10 @@ def _equation(element: Any) -> str:
         return element.text or ""
     children = (child for child in element.iterchildren("{*}*") if child.tag != f"{_W}del")
     parts = [_equation(child) for child in children if not child.tag.endswith("Pr")]
+    if tag == "nary" and len(parts) == 3:
+        sign = element.find(f"{_M}naryPr/{_M}chr")
+        operator = "∫" if sign is None else sign.get(f"{_M}val", "")
+        return f"{operator}({parts[0]}..{parts[1]}) {parts[2]}".replace("(..)", "")
     if tag != "d":
         return on_one_line(tag, parts)
     brackets = (element.find(f"{_M}dPr/{_M}{end}Chr") for end in ("beg", "end"))

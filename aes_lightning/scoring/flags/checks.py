@@ -236,7 +236,7 @@ CHECKS = {
     "subject": FlagCheck("off_topic", Profile.not_of_task, _mean, 0.05, 0),
     "apart": FlagCheck("off_topic", Profile.stretch_apart, _greatest, 8, 0.003),
     "ending_apart": FlagCheck("off_topic", Profile.ending_apart, _greatest, 4, 0.002),
-    "sentence_order": FlagCheck("scrambled", Profile.sentences_shuffled, _greatest, 2.5, 0.002),
+    "sentence_order": FlagCheck("scrambled", Profile.sentences_shuffled, _greatest, 1.5, 0.004),
     "repeats": FlagCheck("repeated", Profile.in_repeated_clause, _whole, 0.2, 0.002),
     "near_repeats": FlagCheck("repeated", Profile.in_repeated_phrase, Stretch(0.4), 15, 0.003),
     "refrain": FlagCheck("repeated", Profile.in_refrain, Stretch(0.1), 12, 0.002),

@@ -65,13 +65,13 @@ class Flagger:
         others = list(compress(others, is_kept[len(learned) :]))
         train = list(compress(train, is_kept)) or train
         learned = list(compress(learned, is_kept)) or learned
-        counted = _to_count(train, lexicon)
-        usage = Usage.fit(counted)
+        nameless = _without_names(train, lexicon)
+        usage = Usage.fit(learned, nameless)
         # An essay looks very usual to counts that include it, so each meets counts that do not.
         held_out = [Profile(essay, usage) for essay in others]
         for fold in range(min(_FOLDS, len(learned))):
-            rest = [essay for number, essay in enumerate(counted) if number % _FOLDS != fold]
-            without = Usage.fit(rest or counted)
+            rest = [number for number in range(len(learned)) if number % _FOLDS != fold] or [0]
+            without = Usage.fit([learned[n] for n in rest], [nameless[n] for n in rest])
             held_out += [Profile(essay, without) for essay in learned[fold::_FOLDS]]
         return cls.of_oddness(lexicon, learned + others, list(map(_oddness_of, held_out)), usage)
 
@@ -126,11 +126,14 @@ def flag_pool(
     for find in (find_strangers, find_suspects):
         sample = sample[~find([essays[index] for index in sample])]
     honest = sample.tolist()
-    counted = dict(zip(honest, _to_count([texts[n] for n in honest], lexicon), strict=True))
+    nameless = dict(zip(honest, _without_names([texts[n] for n in honest], lexicon), strict=True))
+
+    def usage_of(indices: Sequence[int]) -> Usage:
+        return Usage.fit([essays[n] for n in indices], [nameless[n] for n in indices])
 
     folds = [honest[fold::_FOLDS] for fold in range(min(_FOLDS, len(honest)))]
     others = [[index for other in folds if other is not fold for index in other] for fold in folds]
-    usages = [Usage.fit([counted[index] for index in rest or honest]) for rest in others]
+    usages = [usage_of(rest or honest) for rest in others]
     oddness = {
         index: _oddness_of(Profile(essays[index], usage))
         for fold, usage in zip(folds, usages, strict=True)
@@ -141,7 +144,7 @@ def flag_pool(
         members = [essays[index] for index in indices]
         return Flagger.of_oddness(lexicon, members, [oddness[index] for index in indices], usage)
 
-    whole = flagger_of(honest, Usage.fit(list(counted.values())))
+    whole = flagger_of(honest, usage_of(honest))
     without: dict[int, Flagger] = {}
     for fold, rest, usage in zip(folds, others, usages, strict=True):
         without |= dict.fromkeys(fold, flagger_of(rest or honest, usage))
@@ -197,7 +200,7 @@ def rebuild_flagger(saved: SavedFlagger, arrays: Mapping[str, NDArray[np.int32]]
     return Flagger(lexicon, saved.shortest, saved.longest, saved.limits, usage)
 
 
-def _to_count(texts: Sequence[str], lexicon: Lexicon) -> list[Words]:
+def _without_names(texts: Sequence[str], lexicon: Lexicon) -> list[Words]:
     """Read essays without their names, since the counts of their words are saved."""
     return list(map(lexicon.read, without_names(texts, lexicon.language, "@name")))
 

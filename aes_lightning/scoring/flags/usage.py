@@ -143,8 +143,10 @@ class Usage:
     """None in a scorer of format 2."""
 
     @classmethod
-    def fit(cls, essays: Sequence[Words]) -> Self:
-        keys = [essay.key for essay in essays]
+    def fit(cls, essays: Sequence[Words], nameless: Sequence[Words] = ()) -> Self:
+        """Count the essays. Whole words come from `nameless`, the same without names, if given."""
+        nameless = nameless or essays
+        keys = [essay.key for essay in nameless]
         commonest = Tally.fit(keys, _WORD_CLASSES)
         endings = Tally.fit(
             [e.ending[commonest.counts_of(e.key) == 0] for e in essays], _ENDING_CLASSES
@@ -156,7 +158,7 @@ class Usage:
             commonest,
             endings,
             np.zeros((size, size), np.int32),
-            Placing.fit(essays),
+            Placing.fit(nameless),
         )
         for classes in map(usage._classes, essays):
             np.add.at(usage.class_pairs, (classes[:-1], classes[1:]), 1)

@@ -50,6 +50,12 @@ def read(file: InputFile) -> Document:
 
     texts = (_text(page.words) for page in pages if not page.is_picture)
     text = "\n\f".join(filter(None, texts))
+    in_notes = sum(len(w.text) for page in pages for w in page.words if w.aside is Aside.FOOTNOTES)
+    if in_notes > 2 * len(text):
+        raise InputError(
+            f"Cannot read {file.name}: most of it looks like footnotes, and the essay cannot be "
+            "told from them. Give the DOCX, or paste the essay into a text file."
+        )
     if pictures and len(text) < FEWEST_CHARACTERS:
         raise only_pictures(file.name)
     _check_legible(text, file.name)

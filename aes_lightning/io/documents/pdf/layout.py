@@ -12,18 +12,17 @@ from statistics import median, mode
 
 from aes_lightning.io.documents.pdf.pages import Page, Word
 from aes_lightning.text.asides import Aside
-from aes_lightning.text.prose.lines import UNSPACED, ends_sentence
+from aes_lightning.text.prose.lines import ends_sentence
 
 Line = list[Word]
 
 # As Word labels a comment, in any language: "Commented [MT1]:".
-COMMENT_LABEL = re.compile(r"[^\W\d_]\s?\[[^\W\d][^\s\[\]]{0,8}\d\]\s?:")
+COMMENT_LABEL = re.compile(r"^[^\W\da-z]\w+ \[[^\W\da-z]{1,5}\d+(R\d+)?\] ?:", re.MULTILINE)
+_HAN = re.compile("[\u3400-\u9fff]")
 
 # In points from the page's edge: where heads and feet lie, and where the body seldom does.
 _MARGIN, _OUTER_MARGIN = 90, 62
 _MOST_HEAD_LINES = 3
-# Text counts as smaller than other text up to this share of its size.
-SMALLER = 0.93
 
 
 def lines_of(words: Iterable[Word]) -> list[Line]:
@@ -107,24 +106,23 @@ def find_lone_heads(pages: Sequence[Page]) -> None:
         if not (words := page.kept):
             continue
         left, right = min(word.left for word in words), max(word.right for word in words)
+        size = size_of(words)
         for edge, inward in _from_each_edge(page):
+            pitch = pitch_of(sorted(inward, key=baseline_of, reverse=True))
             depths = [abs(baseline_of(row) - edge) for row in inward[: _MOST_HEAD_LINES + 1]]
             for count, (depth, next_depth) in enumerate(pairwise(depths), start=1):
                 row = inward[count - 1]
                 is_short = sum(word.right - word.left for word in row) < 0.6 * (right - left)
-                text, is_title = text_of(row), size_of(row) > 1.25 * size_of(words)
+                text, is_title = text_of(row), size_of(row) > 1.1 * size
                 is_prose = ends_sentence(text) or text[0].islower() or text[-1] in ",:"
                 if depth > _OUTER_MARGIN or is_prose or is_title or not is_short:
                     break
                 # The body's margins are much the same all round.
                 is_outside = depth < left - page.box[0] - size_of(row) / 2
-                if is_outside or next_depth - depth > 1.2 * pitch_of(sorted(inward, key=_depth)):
+                gap = (next_depth - depth) / pitch
+                if gap > 1.2 or (is_outside and abs(gap - 1) > 0.1):
                     heads += inward[:count]
     _set_heads_aside(heads, pages)
-
-
-def _depth(row: Line) -> float:
-    return -baseline_of(row)
 
 
 def _from_each_edge(page: Page) -> Iterator[tuple[float, list[Line]]]:
@@ -154,8 +152,14 @@ def find_margin_comments(pages: Sequence[Page]) -> None:
                 continue
             # An answer may stand in smaller letters beside its question, but not in less room.
             room = start - min(w.left for w in body), max(w.right for w in body) - end
-            is_smaller = size_of(margin) <= SMALLER * size_of(body) and max(room) > end - start
-            if is_smaller or COMMENT_LABEL.search(text_of(margin)):
+            is_smaller = size_of(margin) <= 0.8 * size_of(body) and max(room) > end - start
+            # A table's rules run under its narrow column and the others alike.
+            middle = median(word.left for word in body)
+            is_ruled = (
+                sum(r[0] < min(start, middle) and r[2] > max(start, middle) for r in page.rules) > 1
+            )
+            labelled = "\n".join(map(text_of, lines_of(margin)))
+            if (is_smaller and not is_ruled) or COMMENT_LABEL.search(labelled):
                 set_aside(margin, Aside.COMMENTS)
 
 
@@ -213,9 +217,12 @@ def find_guides(pages: Sequence[Page]) -> None:
     for page in pages:
         bases: dict[int, list[Word]] = defaultdict(list)
         for word in page.kept:
-            if UNSPACED.search(word.text):
+            if _HAN.search(word.text):
                 bases[round(word.baseline)].append(word)
-        for word in page.kept if bases else ():
+        if not bases:
+            continue
+        largest = 0.7 * size_of([word for row in bases.values() for word in row])
+        for word in (w for w in page.kept if w.size < largest and not _HAN.search(w.text)):
             below = range(round(word.baseline - 3 * word.size), round(word.baseline))
             if any(_is_guide(word, base) for height in below for base in bases.get(height, ())):
                 word.aside = Aside.GUIDES
@@ -224,4 +231,4 @@ def find_guides(pages: Sequence[Page]) -> None:
 def _is_guide(word: Word, base: Word) -> bool:
     is_above = 0.7 < (word.baseline - base.baseline) / base.size < 1.4
     overlaps = word.left < base.right and base.left < word.right
-    return is_above and overlaps and word.size < 0.7 * base.size
+    return is_above and overlaps

@@ -246,8 +246,12 @@ def _spelt(run: list[_Letter]) -> str:
     text = "".join(letter.text for letter in run)
     if text.isascii():
         return text
-    shapes = groupby(run, lambda letter: (letter.left, letter.right))
-    pieces = ("".join(letter.text for letter in letters) for _, letters in shapes)
+    shapes = [list(shape) for _, shape in groupby(run, lambda letter: (letter.left, letter.right))]
+    directions = set(map(unicodedata.bidirectional, text))
+    if directions & {"AL", "R"} and not directions & {"L", "EN", "AN"}:
+        # Some programs draw such a word from its last letter, and PDFium keeps that order.
+        shapes.sort(key=lambda shape: -shape[0].left - shape[0].right)
+    pieces = ("".join(letter.text for letter in shape) for shape in shapes)
     return "".join(piece[::-1] if _is_reversed(piece) else piece for piece in pieces)
 
 

@@ -12,7 +12,7 @@ from aes_lightning.text.asides import Aside
 _STAMP = re.compile(r"trn:oid:::?\d")
 _SECTION = re.compile(r"Page \d+ of \d+ [-\u2013] (?P<name>[A-Za-z ]+?)(?: Submission ID|$)")
 _TITLE = re.compile(
-    r"(originality|similarity|plagiarism) (report|index|score|check)|overall (similarity|match)",
+    r"(\d+ ?% )?(\w+ )?((originality|similarity|plagiarism) report|overall (similarity|match))",
     re.IGNORECASE,
 )
 _SHARE = re.compile(r"\d ?%")
@@ -44,4 +44,4 @@ def _is_summary(lines: Sequence[str]) -> bool:
     """Say whether a page has such a report's title, and is mostly labels and percentages."""
     labels = [line for line in lines if len(line) < _LONGEST_LABEL]
     has_shares = len(_SHARE.findall("\n".join(labels))) >= 2
-    return has_shares and len(labels) > len(lines) / 2 and any(map(_TITLE.search, labels))
+    return has_shares and len(labels) > len(lines) / 2 and any(map(_TITLE.fullmatch, labels))

@@ -11,10 +11,14 @@ from aes_lightning.errors import InputError
 from aes_lightning.io import limits
 from aes_lightning.io.documents.pdf.pages import FEWEST_CHARACTERS, Box, Page, area
 from aes_lightning.text.asides import Aside
+from aes_lightning.text.prose.lines import is_title_case
 from aes_lightning.text.words import count_words
 
 # A name, a class or a date has fewer words.
 _FEWEST_IN_ANSWER = 5
+# In characters. A longer printed text may be the essay, and the box beside it a teacher's.
+_LONGEST_QUESTION = 600
+_TALLEST_LINE = 45
 _MARKING = {
     *(raw.FPDF_ANNOT_TEXT, raw.FPDF_ANNOT_HIGHLIGHT, raw.FPDF_ANNOT_UNDERLINE, raw.FPDF_ANNOT_INK),
     *(raw.FPDF_ANNOT_SQUIGGLY, raw.FPDF_ANNOT_STRIKEOUT, raw.FPDF_ANNOT_CARET),
@@ -71,7 +75,10 @@ def _entry(annotation: Any, form: Any, page: int, page_width: float) -> Entry | 
         text = value(b"V")
     else:
         return None
-    has_room = abs(rect.top - rect.bottom) > 45 or abs(rect.right - rect.left) > 0.7 * page_width
+    has_room = (
+        abs(rect.top - rect.bottom) > _TALLEST_LINE
+        or abs(rect.right - rect.left) > 0.7 * page_width
+    )
     # A field's default text is the form's own.
     return Entry("field", page, box, "" if text == value(b"DV") else text, has_room)
 
@@ -97,6 +104,8 @@ def typed_essay(
     is_marked = any(e.kind == "marking" for e in entries)
     asides = {Aside.COMMENTS} if any(e.kind == "marking" and e.text for e in entries) else set()
     printed = [sum(len(word.text) + 1 for word in page.kept) for page in pages]
+    if sum(printed) > _LONGEST_QUESTION and len(answers) < 4 and all(map(_is_label, answers)):
+        answers = []
     if not answers and (sum(printed) >= FEWEST_CHARACTERS or not boxes):
         return None, asides | ({Aside.DETAILS} if any(e.text for e in boxes) else set())
 
@@ -110,6 +119,7 @@ def typed_essay(
     printed_room = sum((w.right - w.left) * w.size for page in pages for w in page.kept)
     # A page that leaves more room for answers than its own text takes is a form.
     is_form = room > printed_room and elsewhere < max(typed, FEWEST_CHARACTERS)
+    is_form &= sum(printed) <= _LONGEST_QUESTION
     if is_form or sum(printed) < FEWEST_CHARACTERS or (typed >= sum(printed) and not is_marked):
         # From the top down. Those at one height stay in the order in which they were added.
         in_order = sorted(boxes, key=lambda e: (e.page, -round(max(e.box[1], e.box[3]) / 6)))
@@ -119,6 +129,12 @@ def typed_essay(
         f"Cannot read {name}: it has text of its own and boxes to type in, and either may be the "
         "essay. Ask for the essay alone, or paste it into a text file."
     )
+
+
+def _is_label(entry: Entry) -> bool:
+    """Say whether it is one line that reads as a name or a title."""
+    is_line = abs(entry.box[3] - entry.box[1]) <= _TALLEST_LINE
+    return is_line and bool(entry.text) and is_title_case(entry.text)
 
 
 def _are_remarks(boxes: Sequence[Entry], pages: Sequence[Page], is_marked: bool) -> bool:
