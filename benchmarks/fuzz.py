@@ -107,6 +107,7 @@ def _documents() -> Files:
     return (
         _files(INPUTS / "exports", DOCUMENT_SUFFIXES)
         | _files(INPUTS / "office", DOCUMENT_SUFFIXES)
+        | _files(INPUTS / "documents", DOCUMENT_SUFFIXES)
         | archives
     )
 
