@@ -121,7 +121,8 @@ def test_the_same_command_skips_it_as_finished():
     assert contents("run") == before
 
 
-def test_training_afresh_gives_the_same_run():
+def test_training_afresh_gives_the_same_run_but_for_names(monkeypatch):
+    monkeypatch.setattr("aes_lightning.encoders.ngrams.without_names", lambda texts, *_: texts)
     verb(*TRAIN, "-o", "again")
     for name in ("predictions.csv", "length-predictions.csv", "scores.csv", "to-grade.csv"):
         assert_same_table(f"again/{name}", f"run/{name}", apart_from=("low", "high", "flags"))

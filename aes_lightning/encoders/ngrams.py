@@ -6,7 +6,7 @@ only names have are left out, since their hashes would confirm a guess at a name
 """
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 import torch
@@ -29,7 +29,7 @@ class CharacterNgrams(Encoder):
     name = "ngrams"
 
     class Settings(Schema):
-        sizes: list[PositiveInt] = Field(min_length=1)
+        sizes: list[Annotated[int, Field(ge=1, le=100)]] = Field(min_length=1, max_length=100)
         most: PositiveInt
         """How many n-grams to keep: those in the most training essays, and in two at least."""
 

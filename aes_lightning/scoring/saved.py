@@ -38,6 +38,8 @@ WEIGHTS = "weights.safetensors"
 # Before the names of the tensors that are not a network's.
 FLAGS, HELD_OUT, TRAINED_ON, MODEL = "flags.", "held_out.", "trained_on.", "model."
 
+# No score comes near it, and its square is still a number.
+_LARGEST = 1e100
 _KEYS_OF_FORMAT_4 = {"learner", "held_out_by", "code", "encoder_of"}
 
 
@@ -207,7 +209,8 @@ def unpack_predictions(
     for name in PREDICTION_COLUMNS:
         column = np.array(values[name], object)[arrays[name]] if name in values else arrays[name]
         kind = float if name in NUMBER_COLUMNS else object
-        if column.dtype != kind or column.shape != (arrays["raw"].size,):
+        is_whole = column.dtype == kind and column.shape == (arrays["raw"].size,)
+        if not is_whole or (kind is float and (abs(column) > _LARGEST).any()):
             raise ValueError(f"its held-out {name} is malformed")
         columns.append(column.tolist())
     return Predictions(Prediction._make((*cells, {})) for cells in zip(*columns, strict=True))

@@ -87,7 +87,7 @@ def test_the_output_is_whole_or_untouched(score, tmp_path):
     path = typed(tmp_path, "essay\nFine.\n")
     (tmp_path / "link.csv").symlink_to(path)
     for name, message in [
-        ("link.csv", "one of the files to score"),
+        ("link.csv", "one of the files to read"),
         ("out.xls", "name a file that ends in"),
         ("essays.csv/out.csv", "not a folder"),
     ]:

@@ -88,7 +88,7 @@ def test_flags_and_intervals_that_fall_short(run, tmp_path):
     rewrite(run, change)
     made, flagged = report(tmp_path, run), len(scored(run, trait="overall", group_split="1"))
     essays = len(scored(run, trait="overall"))
-    assert f"off_topic {flagged} {flagged / essays:.1%} {REASONS['off_topic']}" in made.text
+    assert f"Off topic {flagged} {flagged / essays:.1%} {REASONS['off_topic']}" in made.text
     assert f"0 {essays - flagged} 0 0.0%" in made.text
     assert f"1 {flagged} {flagged} 100.0%" in made.text
     assert "fall short of it" in made.text
@@ -155,7 +155,7 @@ def test_essays_are_quoted_with_their_row(run, trained, tmp_path):
     flagged = report(tmp_path, run, "--essays", trained.parent / "a.csv").text
     opening = " ".join(sample_rows()[number - 1]["essay"].split()[:8])
     assert re.search(
-        rf"{number} a.csv, line \d+ .*repeated {re.escape(opening)}",
+        rf"{number} a.csv, line \d+ .*repeats itself.* {re.escape(opening)}",
         flagged.partition("The flagged essays")[2],
     )
     other = save(tmp_path / "b.csv", [["essay"], *[["Another class wrote this."]] * 240])

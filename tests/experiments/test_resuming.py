@@ -135,7 +135,7 @@ def test_two_processes_never_train_in_one_folder(tmp_path):
         command = [*COMMAND, "+model=length", f"hydra.run.dir={tmp_path}"]
         done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1
-    assert "Another process is training" in done.stderr
+    assert "Another process is writing" in done.stderr
     assert not (tmp_path / "run.json").exists()
 
 

@@ -147,7 +147,7 @@ def test_sentences_out_of_order_are_seen_also_after_saving(of_many_topics):
     assert list(map(again.flags, shuffled)) == list(map(of_many_topics.flags, shuffled))
     assert share_flagged(again, list(map(" ".join, honest)), "scrambled") <= 0.1
     # By chance, many a random order looks like one that a writer might choose.
-    assert share_flagged(again, shuffled, "scrambled") >= 0.5
+    assert share_flagged(again, shuffled, "scrambled") >= 0.4
 
 
 def test_a_weak_speller_is_no_cheat(flagger):

@@ -89,6 +89,7 @@ def test_other_line_ends_are_not_damage(sample_run, copy):
     "change",
     [
         *({"encoder": {"name": name}} for name in ("os", "..training.run", "base", "json.tool")),
+        {"encoder": {"name": "ngrams", "sizes": [10**9], "most": 5}},
         {"head": {"name": "pairwise"}},
         {"decoder": {"name": "median"}},
         {"decoder": {"name": "argmax", "thresholds": [0.5]}},

@@ -200,9 +200,12 @@ def test_a_trait_with_hardly_any_scores_does_not_stop_the_others():
 @pytest.mark.parametrize("trick", ["repeat", "swap_topic"])
 def test_gamed_essays_in_the_pool_do_not_teach_the_flags_their_trick(trick):
     # Two at a time, since a few lines on another topic are hard to tell even from an honest pool.
-    pairs = pd.read_csv(SAMPLE_FILE)["essay"].to_numpy().reshape(-1, 2)
-    random, texts = Random(0), [" ".join(" ".join(pair).split()) for pair in pairs]
-    gamed = [" ".join(TRICKS[trick](text, random).split()) for text in texts[:12]]
-    flagged = np.array([bool(flags) for flags in flag_pool(gamed + texts[12:])[1]])
-    assert flagged[:12].mean() > 0.8
-    assert flagged[12:].mean() < 0.12
+    essays = list(pd.read_csv(SAMPLE_FILE)["essay"])
+    pairs = zip(essays, essays[1:] + essays[:1], strict=True)
+    # With one subject, since among many a group on another is no different from an honest one.
+    task = "My plan for the vacant lot."
+    random, texts = Random(0), [" ".join(" ".join([task, *pair]).split()) for pair in pairs]
+    gamed = [" ".join(TRICKS[trick](text, random).split()) for text in texts[:24]]
+    flagged = np.array([bool(flags) for flags in flag_pool(gamed + texts[24:])[1]])
+    assert flagged[:24].mean() > 0.8
+    assert flagged[24:].mean() < 0.12

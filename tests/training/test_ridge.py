@@ -34,7 +34,8 @@ def test_the_fit_is_scikit_learns_exact_one(shape, with_kernel):
         assert [*weights, bias] == pytest.approx([*exact.coef_, exact.intercept_], abs=1e-4)
 
 
-def test_hashed_ngrams_give_scikit_learns_tfidf_kernel():
+def test_hashed_ngrams_give_scikit_learns_tfidf_kernel(monkeypatch):
+    monkeypatch.setattr("aes_lightning.encoders.ngrams.without_names", lambda texts, *_: texts)
     config = {"name": "ngrams", "sizes": [2, 3, 4, 5], "most": 10**6}
     encoder = fit_encoder(config, Corpus(TEXTS[:60], no_word_vectors))
     ours = encoder(**encoder.collate([encoder.prepare(text) for text in TEXTS[50:70]])).numpy()

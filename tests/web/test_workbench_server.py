@@ -113,7 +113,7 @@ def test_a_full_disk_loses_nothing_and_says_so(app):
         resource.prlimit(app.process.pid, resource.RLIMIT_FSIZE, room)
     assert (refused.status_code, upload.status_code) == (507, 507)
     assert "This was not saved" in refused.json()["detail"]
-    assert list(app.store.scratch.iterdir()) == []
+    assert not any(path.is_file() for path in app.store.scratch.rglob("*"))
     app.mark(number, second, 0, "5").raise_for_status()
     assert [stored.written for stored in app.essays(number)[:2]] == [{"Grade": "4"}, {"Grade": "5"}]
 

@@ -4,7 +4,7 @@ import pytest
 
 from aes_lightning.encoders.pretrained import loading
 from aes_lightning.workbench.agreement import scorer_notes, verdict_of
-from aes_lightning.workbench.assignments import add_sample, change_setup
+from aes_lightning.workbench.assignments import add_sample, change_setup, delete_assignment
 from aes_lightning.workbench.concerns import marked_paragraphs
 from aes_lightning.workbench.finishing import digest_of, finish
 from aes_lightning.workbench.grading import undo_marking
@@ -23,8 +23,7 @@ def verdict(bench):
 
 
 def delete(bench):
-    with bench.store.writing() as db:
-        db.delete_assignment(bench.id)
+    delete_assignment(bench.store, bench.id)
     bench.store.erase_deleted()
 
 

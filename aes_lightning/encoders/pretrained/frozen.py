@@ -103,7 +103,7 @@ class Frozen(Encoder):
         settings = _with_choice(settings, chosen or {})
         super().__init__(settings)
         self.source = settings
-        self.revision = revision
+        self.revision = str(revision)
         self.bands = LengthBands(settings.weight) if settings.by_length else None
         self.register_buffer("mean", torch.zeros(size))
         self.register_buffer("factor", torch.zeros(size))

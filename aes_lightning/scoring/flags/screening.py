@@ -34,6 +34,7 @@ _HABITS = ("near_repeats", "refrain")
 _KEYWORD_SHARE, _LEAST_KEYNESS = 0.65, 10
 # On several topics, the essays on a rare one lack the others' keywords, and are honest.
 _BY_KEYWORDS = ("keywords", "topic", "ending", "subject")
+_REACH_AMONG_TOPICS = 16
 
 
 def are_on_one_topic(essays: Sequence[Words], usage: Usage) -> bool:
@@ -83,15 +84,13 @@ def find_suspects(essays: Sequence[Words]) -> NDArray[np.bool_]:
         on_topic = _profile_by_halves(essays, straying <= np.quantile(straying, 0.8), Usage.fit)
     has_one_topic = are_on_one_topic(essays, Usage.fit(essays))
     for name, check in CHECKS.items():
-        if name in _BY_KEYWORDS and not has_one_topic:
-            continue
         is_of_topic = check.flag == "off_topic"
         values = _measured(on_topic if is_of_topic else profiles, check)
         middle, high = np.quantile(values, [0.5, 0.8])
-        far, nearer = (
-            max(high + r * (high - middle), check.floor)
-            for r in (_SUSPECT_REACH, _SUSPECT_REACH / 2)
+        reach = (
+            _REACH_AMONG_TOPICS if name in _BY_KEYWORDS and not has_one_topic else _SUSPECT_REACH
         )
+        far, nearer = (max(high + r * (high - middle), check.floor) for r in (reach, reach / 2))
         is_habit = is_of_topic or name in _HABITS
         share = _HONEST_SHARE_OF_HABITS if is_habit else _HONEST_SHARE
         if np.sum(values > far) > share * max(len(essays), _ENOUGH_FOR_SHARES):
