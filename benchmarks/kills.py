@@ -23,6 +23,7 @@ import torch
 
 from aes_lightning.__main__ import main as run_command
 from aes_lightning.intake.corpora import SAMPLE_FILE
+from aes_lightning.outputs import RECORD
 
 NEURAL = [
     *("+model=rl_dilated", "trainer=cpu", "hydra.run.dir=out", "train_fraction=0.25"),
@@ -154,6 +155,8 @@ def is_writing(folder: Path) -> bool:
 def fault_in(folder: Path, command: list[str], old: Files, new: Files) -> str | None:
     """Find a fault in what the killed command left, or in what it leaves when run again."""
     left = files_in(folder)
+    # While files are moved in, the folder's record rightly lists both the old and the new.
+    old = {name: content for name, content in old.items() if not name.endswith(RECORD)}
     outputs = {name for name in old if name in left}
     if not any(all(left[name] == whole[name] for name in outputs) for whole in (old, new)):
         return f"It left a mixture of old and new in {sorted(outputs)}."
