@@ -1,9 +1,10 @@
-"""What is graded: the rubric's traits, each with its scale of scores and its labels."""
+"""What is graded: the rubric's traits, each with its scale, labels, levels and weight."""
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -82,6 +83,16 @@ def label_key(label: str) -> str:
 
 
 @dataclass(frozen=True)
+class Level:
+    """What a rubric says of the essays that reach a score."""
+
+    score: float
+    """The lowest score of the level, which lasts until the next level's."""
+    name: str = ""
+    descriptor: str = ""
+
+
+@dataclass(frozen=True)
 class Trait:
     """One thing that is scored. An overall score is a trait like any other."""
 
@@ -89,6 +100,10 @@ class Trait:
     scale: ScoreScale
     labels: tuple[str, ...] = ()
     """What raters call each score of the scale, lowest first. Empty where they give numbers."""
+    weight: float = 0
+    """How many times its score counts in the main score. 0 where that is no sum of criteria."""
+    levels: tuple[Level, ...] = ()
+    """The rubric's own words for it, lowest first. Not every score need have a level."""
 
     def __post_init__(self) -> None:
         if self.labels and len(self.labels) != self.scale.categories:
@@ -107,6 +122,13 @@ class Trait:
         if not self.labels or score is None or not self.scale.holds(score):
             return None
         return self.labels[int(self.scale.to_category(score))]
+
+    def level_of(self, score: float) -> Level | None:
+        """Find the highest level that a score reaches."""
+        return next((level for level in reversed(self.levels) if level.score <= score), None)
+
+    def level_above(self, score: float) -> Level | None:
+        return next((level for level in self.levels if level.score > score), None)
 
     def written(self, score: float) -> str:
         """Write a score as raters do: as its label, or else as a number."""
@@ -147,9 +169,37 @@ class Rubric:
     def names(self) -> tuple[str, ...]:
         return tuple(trait.name for trait in self.traits)
 
+    @property
+    def summed(self) -> tuple[Trait, ...]:
+        """The criteria whose weighted sum is the main score, if it is one."""
+        return tuple(trait for trait in self.traits[1:] if trait.weight)
+
+    def total_of(self, scores: Mapping[str, float]) -> float | None:
+        """Add up scores by their traits' names. Give None if one is missing, or none is summed."""
+        total = sum(trait.weight * scores.get(trait.name, math.nan) for trait in self.summed)
+        return round(total, 9) + 0.0 if self.summed and not math.isnan(total) else None
+
     def traits_of(self, prompt: str) -> tuple[Trait, ...]:
         return self.by_prompt.get(prompt, self.traits)
 
     def columns_of(self, prompt: str) -> list[int]:
         """Give the place of each of a prompt's traits among `traits`."""
         return [self.names.index(trait.name) for trait in self.traits_of(prompt)]
+
+
+def total_scale(criteria: Sequence[Trait]) -> ScoreScale:
+    """Give the scale that holds every weighted sum of these criteria's scores."""
+    steps = [Fraction(t.weight * t.scale.step).limit_denominator(1000) for t in criteria]
+    parts = math.lcm(*(step.denominator for step in steps))
+    step = math.gcd(*(int(step * parts) for step in steps)) / parts
+    low, high = (
+        round(sum(trait.weight * getattr(trait.scale, end) for trait in criteria), 9)
+        for end in ("low", "high")
+    )
+    try:
+        return ScoreScale(low, high, step)
+    except InputError:
+        raise InputError(
+            f"With these weights the total would have over {MAX_CATEGORIES:,} possible scores. "
+            "Give rounder weights."
+        ) from None
