@@ -41,6 +41,7 @@ FLAGS, HELD_OUT, TRAINED_ON, MODEL = "flags.", "held_out.", "trained_on.", "mode
 # No score comes near it, and its square is still a number.
 _LARGEST = 1e100
 _KEYS_OF_FORMAT_4 = {"learner", "held_out_by", "code", "encoder_of"}
+_TRAIT_KEYS_OF_FORMAT_4 = ("weight", "levels")
 
 
 def versions() -> dict[str, str]:
@@ -56,6 +57,12 @@ def rounding_of(model: torch.nn.Module) -> dict[str, str]:
     from aes_lightning.encoders.pretrained.int8 import arithmetic
 
     return {"onnxruntime": version("onnxruntime"), "int8": arithmetic()}
+
+
+def format_for(model: torch.nn.Module) -> int:
+    """Give the earliest format that holds a model. A part that is new says that it needs 4."""
+    is_new = any(getattr(part, "needs_format_4", False) for part in model.modules())
+    return FORMAT if is_new else NETWORK_FORMAT
 
 
 class Description(Schema):
@@ -149,15 +156,24 @@ def write_scorer(
         while (member_folder(folder, members) / DESCRIPTION).exists():
             remove(member_folder(folder, members))
             members += 1
-        content = description.model_dump(mode="json")
-        has_head_keys = len(content.get("head") or ()) > 1
-        if has_head_keys or any(content.get(key) is not None for key in _KEYS_OF_FORMAT_4):
-            content["format"] = FORMAT
-        else:
-            content = {key: content[key] for key in content if key not in _KEYS_OF_FORMAT_4}
+        content = _in_earliest_format(description.model_dump(mode="json"))
         checksum = _checksum(content, weights)
         write_json(folder / DESCRIPTION, {"checksum": checksum} | content)
     return checksum
+
+
+def _in_earliest_format(content: dict[str, Any]) -> dict[str, Any]:
+    """Leave out format 4's keys where none is used, so that earlier releases can open it."""
+    needs_4 = content["format"] == FORMAT or len(content.get("head") or ()) > 1
+    for trait in content.get("traits", ()):
+        for key in _TRAIT_KEYS_OF_FORMAT_4:
+            if trait[key]:
+                needs_4 = True
+            else:
+                del trait[key]
+    if needs_4 or any(content.get(key) is not None for key in _KEYS_OF_FORMAT_4):
+        return content | {"format": FORMAT}
+    return {key: content[key] for key in content if key not in _KEYS_OF_FORMAT_4}
 
 
 def check_scorer(folder: Path, expected: str | None = None) -> None:

@@ -47,6 +47,7 @@ from aes_lightning.scoring.saved import (
     TRAINED_ON,
     Description,
     as_tensors,
+    format_for,
     pack_predictions,
     rounding_of,
     versions,
@@ -292,6 +293,7 @@ class Scorer:
             tensors |= as_tensors(TRAINED_ON, {"hashes": self.trained_on})
         description = Description(
             **about_model,
+            format=format_for(self.model),
             made_with=versions() | rounding_of(self.model),
             packages=outside_packages(self.model),
             prompts=list(self.prompts),
