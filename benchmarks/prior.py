@@ -21,7 +21,7 @@ from safetensors.numpy import save_file
 from aes_lightning.encoders import Corpus, fit_encoder
 from aes_lightning.text.readings import READINGS
 from aes_lightning.text.repeats import text_hashes
-from aes_lightning.training.linear.prior import SHIPPED, part_name
+from aes_lightning.training.prior import SHIPPED, part_name
 from aes_lightning.training.settings.composition import compose_settings
 
 # The first that suits an encoder is used. Each has parts of its preset's encoder, with penalties.

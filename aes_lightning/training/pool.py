@@ -42,10 +42,12 @@ from aes_lightning.scoring.flags.flagger import (
 from aes_lightning.scoring.flags.other_task import Vocabulary, find_other_task
 from aes_lightning.scoring.model import Network
 from aes_lightning.scoring.outside_code import outside_parts
-from aes_lightning.text.languages import ENGLISH
+from aes_lightning.text.detection import detect_language
+from aes_lightning.text.languages import ENGLISH, language_for
 from aes_lightning.text.readings import READINGS, Reader
 from aes_lightning.text.repeats import text_hashes
 from aes_lightning.text.words import count_words
+from aes_lightning.training.prior import find_prior, may_have_prior
 from aes_lightning.training.settings.schema import Recipe
 
 if TYPE_CHECKING:
@@ -144,6 +146,29 @@ def pool_vectors(texts: Sequence[str], recipe: Recipe) -> sparse.csr_array:
     read = functools.cache(READINGS[recipe.reading])
     _, vectors = encode_pool(read_pool(texts, recipe, read), recipe, read)
     return vectors
+
+
+def prior_ranking(texts: Sequence[str], recipe: Recipe) -> NDArray[np.float64]:
+    """Give each text's likely quality with no grade: by the prior if one applies, or by length.
+
+    The texts may be in any order, and may repeat. Only the order of the values means anything.
+    """
+    read = functools.cache(READINGS[recipe.reading])
+    distinct = sorted(set(texts))
+    lengths = np.array([count_words(read(text).text) for text in texts], dtype=np.float64)
+    if not recipe.objective.takes_prior or not lengths.any():
+        return lengths
+    if recipe.language is None and recipe.reading != "plain":
+        language = detect_language(texts, recipe.reading, read).language
+        recipe = recipe.model_copy(update={"language": language_for(language).code})
+    if not may_have_prior(recipe, pool := read_pool(distinct, recipe, read)):
+        return lengths
+    encoder, vectors = encode_pool(pool, recipe, read)
+    # A trait that the prior does not know takes its main one's weights.
+    if (prior := find_prior(recipe, pool, encoder, np.arange(0), [""])) is None:
+        return lengths
+    by_text = dict(zip(distinct, vectors @ prior.weights[0], strict=True))
+    return np.array([by_text[text] for text in texts], dtype=np.float64)
 
 
 def read_pool(texts: Sequence[str], recipe: Recipe, read: Reader, *, cached: bool = True) -> Pool:

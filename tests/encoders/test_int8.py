@@ -16,7 +16,7 @@ from aes_lightning.encoders import Corpus, fit_encoder
 from aes_lightning.encoders.pretrained import frozen
 from aes_lightning.encoders.pretrained.int8 import Graph
 from aes_lightning.encoders.pretrained.loading import read_config, read_weights
-from aes_lightning.training.linear.prior import SHIPPED
+from aes_lightning.training.prior import SHIPPED
 from tests.running import sample_rows, train_tiny
 from tests.tiny_hub import write_model
 
@@ -149,7 +149,7 @@ WITH_THE_REAL_MODEL = """
 import sys, torch
 from aes_lightning.encoders import Corpus, fit_encoder
 from aes_lightning.training.settings.composition import compose_settings
-from aes_lightning.training.linear.prior import part_name
+from aes_lightning.training.prior import part_name
 
 settings, corpus = compose_settings(["model=hybrid"]), Corpus(sys.argv[1:])
 config = settings.encoder["parts"]["frozen"]

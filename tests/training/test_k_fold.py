@@ -17,8 +17,8 @@ from aes_lightning.metrics import qwk
 from aes_lightning.scoring.flags.flagger import flag_pool
 from aes_lightning.text.readings import READINGS
 from aes_lightning.training.linear import solvers
-from aes_lightning.training.linear.prior import find_prior
 from aes_lightning.training.pool import encode_pool, read_pool
+from aes_lightning.training.prior import find_prior
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.splits import deal_folds
 

@@ -29,7 +29,6 @@ from aes_lightning.training.learners import (
     Learner,
     Tuning,
 )
-from aes_lightning.training.linear.prior import find_prior
 from aes_lightning.training.linear.solvers import (
     Coordinates,
     LinearFit,
@@ -40,6 +39,7 @@ from aes_lightning.training.linear.solvers import (
     ridge_with_signs,
 )
 from aes_lightning.training.pool import encode_pool, require_fixed
+from aes_lightning.training.prior import find_prior
 from aes_lightning.training.settings.schema import Objective, Recipe
 from aes_lightning.training.splits import Rows
 

@@ -7,7 +7,7 @@ import json
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +18,11 @@ from aes_lightning.encoders.composite import side_by_side
 from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home, fingerprint
 from aes_lightning.heads import LinearHead
+from aes_lightning.scoring.flags.flagger import Flagger
 from aes_lightning.scoring.loading import load_scorer
 from aes_lightning.scoring.model import Network
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.text.phrases import counted
-from aes_lightning.training.pool import Pool
 from aes_lightning.training.settings.schema import Recipe
 
 log = logging.getLogger(__name__)
@@ -31,6 +31,19 @@ SHIPPED = Path(__file__).with_name("prior.safetensors")
 # As a median. The shortest essays that the shipped prior was fitted on have 87, and much shorter
 # answers are graded on their facts, of which it knows nothing.
 _FEWEST_WORDS = 60
+
+
+class Pooled(Protocol):
+    """What decides which prior suits a pool of essays."""
+
+    @property
+    def hashes(self) -> NDArray[np.int64]: ...
+
+    @property
+    def flagger(self) -> Flagger: ...
+
+    @property
+    def median_words(self) -> float: ...
 
 
 class Prior(NamedTuple):
@@ -46,20 +59,25 @@ def part_name(encoder: Encoder, reading: str) -> str:
     return fingerprint([encoder.identity, reading])
 
 
+def may_have_prior(recipe: Recipe, pool: Pooled) -> bool:
+    """Say whether there is a prior to look for, which is known before any essay is encoded."""
+    if recipe.prior != "auto":
+        return recipe.prior != "none"
+    return pool.flagger.language == "en" and pool.median_words >= _FEWEST_WORDS
+
+
 def find_prior(
-    recipe: Recipe, pool: Pool, encoder: Encoder, graded: NDArray[np.intp], traits: Sequence[str]
+    recipe: Recipe, pool: Pooled, encoder: Encoder, graded: NDArray[np.intp], traits: Sequence[str]
 ) -> Prior | None:
     """Find the prior that the recipe asks for. `graded` are rows of the pool."""
-    if recipe.prior == "none":
+    if not may_have_prior(recipe, pool):
         return None
     if recipe.prior != "auto":
         return _of_scorer(expand_home(recipe.prior), recipe, pool, encoder, graded, traits)
-    if pool.flagger.language != "en" or pool.median_words < _FEWEST_WORDS:
-        return None
     return _shipped(pool, encoder, recipe.reading, len(traits))
 
 
-def _shipped(pool: Pool, encoder: Encoder, reading: str, traits: int) -> Prior | None:
+def _shipped(pool: Pooled, encoder: Encoder, reading: str, traits: int) -> Prior | None:
     """Read the shipped weights: for each model a row from all sets, and one without each set."""
     with safe_open(SHIPPED, "numpy") as file:
         parts_of = json.loads(file.metadata()["parts"])
@@ -84,7 +102,7 @@ def _shipped(pool: Pool, encoder: Encoder, reading: str, traits: int) -> Prior |
 def _of_scorer(
     path: Path,
     recipe: Recipe,
-    pool: Pool,
+    pool: Pooled,
     encoder: Encoder,
     graded: NDArray[np.intp],
     traits: Sequence[str],
