@@ -65,9 +65,9 @@ def fit(
         The grades from the lowest to the highest, where they are words. Letters and CEFR levels
         are known without it.
     protocol
-        `"cv"` learns from every graded essay, from 10 up, and gets its held-out predictions by
-        cross-validation. `"holdout"` trains on 60%, tunes on 20% and tests on 20%, as a neural
-        model always does.
+        `"cv"` learns from every graded essay, from 5 up, and gets its held-out predictions by
+        cross-validation. Under 10, its scores are only drafts. `"holdout"` trains on 60%, tunes on
+        20% and tests on 20%, as a neural model always does.
     prior
         Where a `"cv"` fit starts: `"auto"`, from weights that were fitted on ASAP, if the essays
         are English; `"none"`; or the folder of an earlier scorer.

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from aes_lightning.errors import InputError
-from aes_lightning.files import check_replaceable, write_json, writing
+from aes_lightning.files import check_replaceable, remove, write_json, writing
 
 RECORD = ".aes-lightning.json"
 RUN_FILE = "run.json"
@@ -54,6 +54,30 @@ def check_owner(folder: Path, command: str) -> None:
         raise InputError(f"{folder} is a run's folder. Name another, such as {folder / command}.")
     if owner != command and any((folder / name).exists() for name in files):
         raise InputError(f"{folder} has the files that {owner} wrote. Name another folder.")
+
+
+def recorded_files(folder: Path) -> Collection[str]:
+    """Name the files that a command has written here, whether or not they were edited since."""
+    return _read_record(folder)[1].keys()
+
+
+def withdraw(folder: Path) -> None:
+    """Delete the recorded files that nobody has edited, and the record."""
+    for name, hashes in _read_record(folder)[1].items():
+        if (path := folder / name).is_file() and _hash(path) in hashes:
+            remove(path)
+    if (folder / RECORD).exists():
+        remove(folder / RECORD)
+
+
+def check_not_awaiting_grades(folder: Path) -> None:
+    """Refuse to take for a run a folder in which `train` has only said what to grade."""
+    command, files = _read_record(folder)
+    if command == "train" and not (folder / RUN_FILE).exists():
+        raise InputError(
+            f"There is no scorer in {folder} yet, as too few essays were graded. Grade the first "
+            f"ones in {folder / min(files, default='')}, and run the same train command again."
+        )
 
 
 class OutputFolder:

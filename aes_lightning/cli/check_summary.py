@@ -19,10 +19,10 @@ from aes_lightning.text.prose import find_prose
 from aes_lightning.text.repeats import duplicate_sets
 from aes_lightning.text.words import count_words
 from aes_lightning.training.agreement import figures_of
+from aes_lightning.training.first_essays import FIRST_ESSAYS
 from aes_lightning.training.rubrics import find_rubric, known_scores
 from aes_lightning.training.splits import Split
 from aes_lightning.training.task import (
-    FEWEST_GRADED,
     Task,
     count_causes,
     make_task,
@@ -156,7 +156,7 @@ def _in_words(trait: Trait) -> str:
 def _suits_cross_validation(dataset: Dataset) -> bool:
     """Tell whether there are enough essays, with varied scores on one scale for each trait."""
     essays, columns = list(dataset.essays), range(len(dataset.traits))
-    if len(essays) < FEWEST_GRADED or any(len({*known_scores(essays, c)}) < 2 for c in columns):
+    if len(essays) < FIRST_ESSAYS or any(len({*known_scores(essays, c)}) < 2 for c in columns):
         return False
     try:
         with quiet_log():

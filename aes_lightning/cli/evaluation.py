@@ -290,6 +290,8 @@ def plot(
     with styled(), output_folder(output, "plot", [], clears=False) as folder:
         figures = dict(figures_of(runs, prompt))
         if not figures:
+            for run in runs:
+                run.check_judged()
             raise InputError(f"No run in {named} has anything to draw yet.")
         folder.check(files := [file for name in figures for file in file_names(name)])
         for name in list(figures):

@@ -96,7 +96,7 @@ class Job:
             settings, place, own_folder=not is_named, job_prefix=prefix, cache_in=cache_in
         )
         say(*(prefix + line for line in summary(folder, metrics)))
-        return metrics["dev" if "dev" in metrics else "test"]["qwk"]
+        return metrics.get("dev" if "dev" in metrics else "test", {}).get("qwk")
 
 
 def _sweep_name(arguments: list[str]) -> str:

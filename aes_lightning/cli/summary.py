@@ -10,8 +10,9 @@ from typing import Any
 from aes_lightning.cli.concerns import not_screened, read_at_once, to_read
 from aes_lightning.core.results import Agreement
 from aes_lightning.experiments.run_folder import CONCERNS, SCORER, SCORES, TO_GRADE, read_findings
-from aes_lightning.text.phrases import counted
+from aes_lightning.text.phrases import counted, listed
 from aes_lightning.training.agreement import sentences_of, warning_of
+from aes_lightning.training.first_essays import FIRST_ESSAYS
 
 _BESIDE = {
     "pretrained": "Before the RL phase",
@@ -23,10 +24,14 @@ _NO_ESSAYS = "There are no graded {} essays, so nothing shows how good this scor
 
 
 def summary(folder: Path, metrics: dict[str, Any]) -> list[str]:
+    if "first_to_grade" in metrics:
+        return _to_grade(folder, metrics)
     part = "test" if "test" in metrics else "dev"
     if "agreement" in metrics:
         agreement = Agreement.from_json(metrics["agreement"])
         judged = [*filter(None, [warning_of(agreement)]), *sentences_of(agreement)]
+    elif part not in metrics:
+        judged = []
     elif metrics[part]["by_prompt"]:
         judged = _results(metrics, part)
     else:
@@ -43,6 +48,19 @@ def summary(folder: Path, metrics: dict[str, Any]) -> list[str]:
     command = f"python -m aes_lightning score {_quoted(folder)} {essays} -o scores.csv"
     concerns = _concerns(folder, in_full="ungraded" in metrics.get("essays", {}))
     return [*concerns, *judged, f"Files: {folder}", f"To score new essays: {command}"]
+
+
+def _to_grade(folder: Path, listing: dict[str, Any]) -> list[str]:
+    first, concerns = listing["first_to_grade"], listing["concerns"]
+    return [
+        *(to_read(concerns) if concerns else []),
+        f"There is no scorer yet: it takes {FIRST_ESSAYS} graded essays, and there are "
+        f"{listing['graded'] or 'none'}.",
+        f"Grade {counted(len(first), 'essay')}, chosen to span the class: {listed(first)}",
+        "Put the grades beside the essays, or in a gradebook named by --grades. Then run the same "
+        "command again, and it will draft the others' scores.",
+        f"The order in which to grade: {folder / TO_GRADE}",
+    ]
 
 
 def _concerns(folder: Path, *, in_full: bool) -> list[str]:

@@ -47,7 +47,7 @@ def train(
         typer.Option(metavar="DIR", help="Keep the essays' vectors there, for the next training."),
     ] = None,
 ) -> None:
-    """Learn from the graded essays, ten or more, and score the others."""
+    """Learn from five or more graded essays and score the others, or say which five to grade."""
     # Imported here so that the other verbs don't wait for them.
     from aes_lightning.experiments import run
     from aes_lightning.training.settings.composition import compose_settings

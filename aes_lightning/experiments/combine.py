@@ -95,6 +95,7 @@ def read_members(folders: Sequence[Path]) -> list[list[MemberRun]]:
 
 def _read_member(folder: Path) -> MemberRun:
     run = finished_run(folder)
+    run.check_judged()
     folder = run.folder
     scorer, rows = load_scorer(folder), read_predictions(folder / PREDICTIONS)
     if not isinstance(scorer, Scorer):

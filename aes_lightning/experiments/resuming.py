@@ -35,7 +35,7 @@ from aes_lightning.experiments.run_folder import (
     write_description,
 )
 from aes_lightning.files import check_replaceable, fingerprint
-from aes_lightning.outputs import RUN_FILE, check_owner
+from aes_lightning.outputs import RUN_FILE, check_owner, recorded_files
 from aes_lightning.scoring.saved import check_scorer
 from aes_lightning.training.settings.identity import settings_in_run_id
 from aes_lightning.training.settings.schema import Settings
@@ -114,7 +114,9 @@ def _earlier_run(folder: Path, run: RunDescription) -> RunDescription | None:
     has_begun = (folder / RUN_FILE).exists()
     has_results = any((folder / name).exists() for name in (METRICS, PREDICTIONS, SCORER))
     unwritten = RUN_FILES if not has_begun else () if has_results else RESULTS
-    if taken := [name for name in unwritten if os.path.lexists(folder / name)]:
+    # Before there were grades to learn from, `train` may have listed the essays to grade.
+    ours = recorded_files(folder)
+    if taken := [n for n in unwritten if n not in ours and os.path.lexists(folder / n)]:
         raise InputError(f"{folder} has a {taken[0]} that no run of ours wrote. {advice}")
     if not has_begun:
         return None

@@ -49,10 +49,17 @@ from aes_lightning.experiments.run_folder import (
     write_predictions,
     write_result,
 )
+from aes_lightning.experiments.to_grade import (
+    Candidate,
+    grading_order,
+    list_first_essays,
+    spread_over,
+)
 from aes_lightning.experiments.tracking import Tracker, require_login, tracking
-from aes_lightning.files import fingerprint, together
+from aes_lightning.files import together
+from aes_lightning.intake.dataset import TooFewGradesError
 from aes_lightning.io.writing import Cell, csv_for_excel, csv_text, write_table
-from aes_lightning.outputs import locked
+from aes_lightning.outputs import locked, withdraw
 from aes_lightning.scoring.concerns import Screening
 from aes_lightning.scoring.marking import Marker
 from aes_lightning.scoring.model import Network
@@ -86,13 +93,18 @@ def train(
 
     It runs in `place`, or with `own_folder` in a folder inside that. A sweep's job has a
     `job_prefix` for its messages. The default cache is kept in `cache_in`. If that is the run's own
-    folder, the cache goes when the run is finished.
+    folder, the cache goes when the run is finished. With too few grades to learn from, it only
+    lists the essays to grade.
     """
-    task = task_of(settings)
-    run = describe_run(settings, task)
-    folder = place / folder_name(run) if own_folder else place
     if cache_in is not None:
         settings = settings.model_copy(update={"cache_dir": cache_in / CACHE})
+    try:
+        task = task_of(settings)
+    except TooFewGradesError as shortage:
+        folder = place / f"{settings.dataset.label}-to-grade" if own_folder else place
+        return folder, list_first_essays(shortage, settings, folder, drops_cache=cache_in == folder)
+    run = describe_run(settings, task)
+    folder = place / folder_name(run) if own_folder else place
     if not is_finished(folder, run):
         hardware.warn_of_unused_gpu(settings)
         devices = hardware.count_devices(settings.trainer)
@@ -134,6 +146,7 @@ def _train_as_worker(folder: Path, log_prefix: str) -> None:
 def _fit_and_record(settings: Settings, task: Task, folder: Path) -> None:
     with tracking(settings, task, folder) as tracker:
         fitted = _fit_in(folder, settings, task, tracker)
+        withdraw(folder)  # The list of the first essays to grade, if it has one.
         with together():
             metrics = _record(fitted, settings, task, folder)
         write_metrics(folder, metrics)
@@ -168,7 +181,9 @@ def _record(fitted: Fitted, settings: Settings, task: Task, folder: Path) -> dic
     write_findings(folder, findings)
     if settings.dataset.name == "table":
         write_places(folder, task.split.train if settings.protocol == "cv" else task.split.test)
-    metrics = figures_by_part(fitted.predictions, parts, pooled=task.pools_prompts)
+    is_judged = settings.protocol != "cv" or fitted.agreement is not None
+    judged = parts if is_judged else ()
+    metrics = figures_by_part(fitted.predictions, judged, pooled=task.pools_prompts)
     for name, predictions in fitted.beside.items():
         write_predictions(folder / BESIDE[name], predictions)
         metrics[name] = figures_by_part(predictions, parts, pooled=task.pools_prompts)
@@ -180,14 +195,16 @@ def _record(fitted: Fitted, settings: Settings, task: Task, folder: Path) -> dic
     fitted.any_scorer.save(folder / SCORER)
     metrics["essays"] = {part: len(essays) for part, essays in task.split.parts.items()}
     if settings.protocol == "cv" or settings.score_ungraded:
-        _write_ungraded(folder, fitted, task, settings.seed)
+        _write_ungraded(folder, fitted, task, settings.seed, spreads_first=not is_judged)
         metrics["essays"]["ungraded"] = len(task.ungraded)
     if not task.rubric.by_prompt:
         metrics["scales"] = {trait.name: asdict(trait.scale) for trait in task.traits}
+    if settings.protocol == "cv":
+        graded = len(fitted.predictions) // len(task.traits)
+        metrics["essays"] |= dict.fromkeys(("train", "test"), graded)
     if fitted.agreement:
-        metrics["essays"] |= dict.fromkeys(("train", "test"), fitted.agreement.essays)
         metrics["agreement"] = asdict(fitted.agreement)
-    elif settings.score_ungraded and (cause := why_unproven(fitted.any_scorer)):
+    elif (settings.score_ungraded or not is_judged) and (cause := why_unproven(fitted.any_scorer)):
         metrics["unproven"] = cause
     return {**metrics, **fitted.details}
 
@@ -231,7 +248,9 @@ def _describe(settings: Settings, task: Task, folder: Path) -> None:
     log.info(f"{settings.model} on {sizes} essays; {scales}.")
 
 
-def _write_ungraded(folder: Path, fitted: Fitted, task: Task, seed: int) -> None:
+def _write_ungraded(
+    folder: Path, fitted: Fitted, task: Task, seed: int, *, spreads_first: bool
+) -> None:
     """Write the ungraded essays' scores, and an order in which to grade them."""
     marker, scored = (
         Marker(fitted.any_scorer),
@@ -240,11 +259,13 @@ def _write_ungraded(folder: Path, fitted: Fitted, task: Task, seed: int) -> None
     rows = [marker.row(essay, result) for essay, result in scored]
     write_result(folder / SCORES, csv_for_excel(marker.columns, rows))
 
-    # Only a random order keeps the graded essays a fair sample. By a hash of each essay, it stays
-    # the same as others are graded or added.
-    written = [essay for essay, result in scored if result.score is not None]
-    order = sorted(written, key=lambda essay: fingerprint([seed, essay.id, essay.text]))
-    write_result(folder / TO_GRADE, csv_for_excel(["id"], [[essay.id] for essay in order]))
+    written = [
+        Candidate(essay, result.raw, bool(set(result.flags) - {CONCERN}))
+        for essay, result in scored
+        if result.raw is not None
+    ]
+    first = spread_over(written) if spreads_first else []
+    write_result(folder / TO_GRADE, grading_order([each.essay for each in written], first, seed))
 
 
 def _write_projection(folder: Path, fitted: Fitted, task: Task, parts: Sequence[str]) -> None:

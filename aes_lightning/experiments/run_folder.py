@@ -26,7 +26,7 @@ from aes_lightning.core.rubric import ScoreScale
 from aes_lightning.errors import DamageError, InputError, WriteError
 from aes_lightning.files import check_replaceable, replacing, write_json, write_text
 from aes_lightning.io.writing import Cell, csv_for_excel, csv_text, write_table
-from aes_lightning.outputs import RUN_FILE
+from aes_lightning.outputs import RUN_FILE, check_not_awaiting_grades
 from aes_lightning.text.words import count_words
 
 CONFIG = "config.yaml"
@@ -189,7 +189,20 @@ class Run(RunDescription):
     def has_results(self) -> bool:
         """Whether it has figures. A run for a prompt with no graded essays finishes with none."""
         part = "test" if self.scores_test else "dev"
-        return self.finished and self.metrics.get("essays", {}).get(part) != 0
+        has_essays = self.metrics.get("essays", {}).get(part) != 0
+        return self.finished and has_essays and not self.is_unjudged
+
+    @property
+    def is_unjudged(self) -> bool:
+        """Whether it finished with too few grades to state any agreement."""
+        return "unproven" in self.metrics and not {"dev", "test"} & self.metrics.keys()
+
+    def check_judged(self) -> None:
+        if self.is_unjudged:
+            raise InputError(
+                f"The run in {self.folder} states no agreement. {self.metrics['unproven']} Grade "
+                f"more, in the order of {self.folder / TO_GRADE}, and train into a new folder."
+            )
 
     @property
     def scores_test(self) -> bool:
@@ -207,6 +220,7 @@ def finished_run(folder: Path) -> Run:
     if folder.name == SCORER and not (folder / RUN_FILE).exists():
         folder = folder.parent
     if not (folder / RUN_FILE).is_file():
+        check_not_awaiting_grades(folder)
         raise InputError(f"{folder} is not a run folder: it has no {RUN_FILE}. Name one run.")
     if not (run := read_run(folder)).finished:
         raise InputError(f"The run in {folder} has not finished. Its command resumes it.")

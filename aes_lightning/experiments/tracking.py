@@ -50,7 +50,7 @@ class Tracker:
 
 
 def _log_results(run: "wandb.Run", metrics: dict[str, Any], predictions: Predictions) -> None:
-    rows = {"final": metrics, "pretrained": metrics.get("pretrained"), "length": metrics["length"]}
+    rows = {"final": metrics, **{name: metrics.get(name) for name in ("pretrained", "length")}}
     for name, figures in rows.items():
         for part in metrics["essays"]:
             if figures and part in figures:

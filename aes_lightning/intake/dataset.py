@@ -9,7 +9,7 @@ from itertools import compress
 from typing import NamedTuple, Self
 
 from aes_lightning.core.essay import Essay
-from aes_lightning.core.rubric import ScoreScale, Trait
+from aes_lightning.core.rubric import Rubric, ScoreScale, Trait
 from aes_lightning.errors import InputError, Notes
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.grades import (
@@ -18,6 +18,7 @@ from aes_lightning.intake.grades import (
     Notation,
     StatedScale,
     cells_of,
+    is_blank,
     is_ungraded,
     read_cells,
     warn_of_zeros,
@@ -46,6 +47,20 @@ class LeftOut(NamedTuple):
     cause: str
 
 
+class TooFewGradesError(InputError):
+    """Too few essays are graded to learn from. It has them all, to say which to grade first."""
+
+    def __init__(
+        self,
+        message: str,
+        graded: Sequence[Essay] = (),
+        ungraded: Sequence[Essay] = (),
+        has_scale: bool = False,
+    ) -> None:
+        super().__init__(message)
+        self.graded, self.ungraded, self.has_scale = graded, ungraded, has_scale
+
+
 @dataclass(frozen=True)
 class Dataset:
     source: str
@@ -64,10 +79,17 @@ class Dataset:
     """
     notations: tuple[Notation | None, ...] = ()
     """One for each trait, where the grades were read from a table."""
+    rubric: Rubric | None = None
+    """The user's own, whose weights and levels go to the traits of the same names."""
 
     @property
     def prompts(self) -> list[str]:
         return list(dict.fromkeys(essay.prompt for essay in self.essays))
+
+    @property
+    def has_scale(self) -> bool:
+        """Whether both ends of the main score's scale are known without its grades."""
+        return bool(self.scales) or (bool(self.stated) and None not in self.stated[0][:2])
 
     def with_traits(self, kept: Sequence[bool]) -> Self:
         return replace(
@@ -155,7 +177,9 @@ def _read_columns(
     # Where the scale is not known, only `0%` looks like a program's own zero.
     if first.notation and first.notation.suffix:
         warn_of_zeros(main, first.scores, notes)
-    if labels and not any(grades.ladder for grades in traits):
+    if labels and all(map(is_blank, main.cells)):
+        traits[0] = first._replace(stated=StatedScale(1, len(labels), 1))
+    elif labels and not any(grades.ladder for grades in traits):
         raise InputError(f"{main.source}: {main.name} has none of the labels {listed(labels, 15)}.")
     for column, grades in zip(columns[1:], (*traits[1:], *of_raters), strict=True):
         _report_codes(column, grades, notes)

@@ -19,7 +19,7 @@ from aes_lightning.core.rubric import ScoreScale, label_key
 from aes_lightning.errors import InputError, Notes, logged
 from aes_lightning.files import expand_home
 from aes_lightning.intake.columns import Columns
-from aes_lightning.intake.dataset import Dataset, dataset_of
+from aes_lightning.intake.dataset import Dataset, TooFewGradesError, dataset_of
 from aes_lightning.intake.grades import StatedScale
 from aes_lightning.intake.quiz_zeros import Zeros
 from aes_lightning.intake.reader import read_graded
@@ -164,13 +164,15 @@ class TableSource(Source):
             return dataset
         if rows := [essay.origin.cells for essay in intake.essays if essay.origin.row is not None]:
             headings = listed(map(quoted, rows[0]), 40)
-            raise InputError(
-                f"{intake.source} has no column with scores in it. It has: {headings}."
+            message = f"{intake.source} has no column with scores in it. It has: {headings}."
+        else:
+            message = (
+                f"The essays of {intake.source} have no scores. Give a gradebook that has them "
+                "with --grades (in training, dataset.grades)."
             )
-        raise InputError(
-            f"The essays of {intake.source} have no scores. Give a gradebook that has them with "
-            "--grades (in training, dataset.grades)."
-        )
+        has_scale = bool(self.labels) or None not in (self.scale.low, self.scale.high)
+        ungraded = [essay for essay in intake.essays if not essay.origin.is_total]
+        raise TooFewGradesError(message, (), ungraded, has_scale)
 
     def read_rows(self, table: Table | None = None) -> tuple[Intake, Dataset | None]:
         """Give every row and file as it was read, and the graded essays if there are scores."""

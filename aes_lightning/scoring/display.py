@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from aes_lightning.core.results import Predictions, Result, TraitResult, numbers_of
 from aes_lightning.core.rubric import Trait
 from aes_lightning.metrics.agreement import qwk
+from aes_lightning.scoring.chance import FEWEST_JUDGED
 from aes_lightning.text.phrases import counted
 
 if TYPE_CHECKING:
@@ -57,8 +58,9 @@ def scorer_rows(
                 r for r in of_prompt.where(trait=trait.name) if not math.isnan(r.human + r.score)
             ]
             kappa = qwk([row.human for row in known], [row.score for row in known])
+            is_judged = len(known) >= FEWEST_JUDGED and not math.isnan(kappa)
             judged = f"{kappa:.3f} on {counted(len(known), f'{part} essay')}"
-            rows.append([prompt, trait.name, trait.span, "" if math.isnan(kappa) else judged])
+            rows.append([prompt, trait.name, trait.span, judged if is_judged else ""])
     return rows
 
 

@@ -23,6 +23,7 @@ from aes_lightning.core.rubric import Trait
 from aes_lightning.errors import DamageError, InputError, message_of
 from aes_lightning.files import fingerprint, remove, replacing, together, write_json
 from aes_lightning.heads import HeadSettings
+from aes_lightning.outputs import check_not_awaiting_grades
 from aes_lightning.registry import Schema
 from aes_lightning.scoring.chance import HeldOutBy
 from aes_lightning.scoring.decoding import Decoder, Intervals
@@ -124,6 +125,7 @@ def scorer_folder(path: Path) -> Path:
     """Find the scorer in a `scorer/` folder, or in the run folder that holds one."""
     folder = path / "scorer" if (path / "scorer").is_dir() else path
     if not (folder / DESCRIPTION).is_file():
+        check_not_awaiting_grades(path)
         raise InputError(
             f"There is no scorer in {path}: it has no {DESCRIPTION}. "
             "Name the folder of a finished run, or its scorer/ folder."

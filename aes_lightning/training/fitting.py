@@ -36,7 +36,7 @@ from aes_lightning.training.learners import (
 )
 from aes_lightning.training.linear.learner import LeaveOneOut, LinearLearner
 from aes_lightning.training.settings.schema import Recipe
-from aes_lightning.training.task import Task
+from aes_lightning.training.task import Task, Unseen
 from aes_lightning.training.validation import Holdout, KFold, Validation, validation_for
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Fitted:
     ungraded: Sequence[Result]
     """A result for each of the task's ungraded essays."""
     agreement: Agreement | None
-    """How well it agrees with the grades, if it was cross-validated."""
+    """How well it agrees with the grades, if it was cross-validated on ten or more."""
     details: Mapping[str, Any]
     """The record of what was chosen, for `metrics.json`."""
     curves: Curves | None
@@ -86,7 +86,8 @@ class Fit:
 
     def __init__(self, task: Task, recipe: Recipe, callbacks: Sequence["Callback"] = ()) -> None:
         read = functools.cache(READINGS[recipe.reading])
-        self.task, self.recipe = task, _with_language(recipe, task, read)
+        essays = (*task.split.train, *(task.ungraded if recipe.protocol == "cv" else ()))
+        self.task, self.recipe = task, with_language(recipe, essays, read, task.unseen)
         self.context = context_of(task, read, callbacks)
 
     @property
@@ -151,13 +152,14 @@ def _fit_on_one_scale(task: Task, learner: Learner) -> Fitted:
     validation = validation_for(task, recipe, context.read)
     validated = validation.validate(learner)
     scorer, predictions, ungraded = calibrate(validated, task, recipe, context.read)
-    beside = _baselines(validation, task, recipe, context)
+    can_judge = not isinstance(validation, KFold) or validation.can_judge
+    beside = _baselines(validation, task, recipe, context) if can_judge else {}
 
     if validated.pretrained:
         pretrained = plain_predictions(validated.pretrained, recipe.decoding, task.traits)
         beside = {"pretrained": pretrained} | beside
     learned, agreement, details = validated.final.learned, None, {}
-    if isinstance(validation, KFold):
+    if isinstance(validation, KFold) and can_judge:
         curve = {
             share: decode(outputs, recipe.decoding, task.traits)
             for share, outputs in validated.curve.items()
@@ -192,12 +194,13 @@ def context_of(task: Task, read: Reader, callbacks: Sequence["Callback"] = ()) -
     return Context(read, task.prompts, train, held_out, callbacks)
 
 
-def _with_language(recipe: Recipe, task: Task, read: Reader) -> Recipe:
+def with_language(
+    recipe: Recipe, essays: Sequence[Essay], read: Reader, unseen: Unseen | None = None
+) -> Recipe:
     """Settle the essays' language, and say what follows from it. `reading=plain` detects none."""
-    essays = (*task.split.train, *(task.ungraded if recipe.protocol == "cv" else ()))
     detected = detect_language((essay.text for essay in essays), recipe.reading, read)
-    if task.unseen:
-        others, detected = detected, detect_language(task.unseen.texts, recipe.reading, read)
+    if unseen:
+        others, detected = detected, detect_language(unseen.texts, recipe.reading, read)
         if not are_alike(others.language, detected.language):
             log.warning(
                 f"The unseen prompt's essays are in {language_name(detected.language)}, and those "

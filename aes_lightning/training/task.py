@@ -11,10 +11,11 @@ from aes_lightning.core.essay import Essay
 from aes_lightning.core.rubric import Rubric, Trait
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint
-from aes_lightning.intake.dataset import Dataset, LeftOut
+from aes_lightning.intake.dataset import Dataset, LeftOut, TooFewGradesError
 from aes_lightning.intake.sources import Source
 from aes_lightning.io.input_file import read_text
 from aes_lightning.text.phrases import counted, listed, name_key
+from aes_lightning.training.first_essays import FIRST_ESSAYS
 from aes_lightning.training.rubrics import find_rubric, known_scores
 from aes_lightning.training.splits import (
     FOLD_FILES,
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+# It takes so many grades to state an agreement. Drafts take only `FIRST_ESSAYS`.
 FEWEST_GRADED = 10
 
 
@@ -256,13 +258,13 @@ def whole_task(
 ) -> Task:
     """Make every graded essay of the prompts a training essay."""
     if not dataset.essays and dataset.ungraded:
-        raise _too_few(dataset, 0)
-    prompts = chosen_prompts(dataset, prompts)
+        raise _too_few(dataset, [], prompts)
+    wanted, prompts = prompts, chosen_prompts(dataset, prompts)
     content, dataset = data_hash(source, dataset), with_traits_of(dataset, prompts)
     whole = Split(list(dataset.essays), [], [])
     split = whole.with_train_fraction(train_fraction, source.split_seed).of_prompts(prompts)
-    if len(split.train) < FEWEST_GRADED:
-        raise _too_few(dataset, len(split.train))
+    if len(split.train) < FIRST_ESSAYS:
+        raise _too_few(dataset, split.train, wanted)
     for column, trait in enumerate(dataset.traits):
         scores = set(known_scores(split.train, column))
         if len(scores) < 2:
@@ -299,9 +301,18 @@ def with_ungraded(task: Task, dataset: Dataset) -> Task:
     return replace(task, ungraded=ungraded, left_out=left_out, data_hash=content)
 
 
-def _too_few(dataset: Dataset, graded: int) -> InputError:
+def _too_few(
+    dataset: Dataset, graded: Sequence[Essay], prompts: Sequence[str] | None
+) -> TooFewGradesError:
     others = f" It leaves out {count_causes(dataset.left_out)}." if dataset.left_out else ""
-    return InputError(
-        f"{dataset.source} has {counted(graded, 'graded essay')} to learn from, and it takes at "
-        f"least {FEWEST_GRADED}. About 30 give a useful scorer.{others}"
+    message = (
+        f"{dataset.source} has {counted(len(graded), 'graded essay')} to learn from, and it takes "
+        f"at least {FIRST_ESSAYS}. About 30 give a useful scorer.{others}"
     )
+    done, keys = {(e.id, e.text) for e in dataset.essays}, set(map(name_key, prompts or ()))
+    ungraded = [
+        essay
+        for essay in dataset.ungraded
+        if (essay.id, essay.text) not in done and (not keys or name_key(essay.prompt) in keys)
+    ]
+    return TooFewGradesError(message, graded, ungraded, dataset.has_scale)

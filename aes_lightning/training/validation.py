@@ -22,6 +22,7 @@ from aes_lightning.text.phrases import counted, listed
 from aes_lightning.text.readings import Reader
 from aes_lightning.text.repeats import text_hashes
 from aes_lightning.training.cross_prompt import pseudo_labelled
+from aes_lightning.training.first_essays import FIRST_ESSAYS
 from aes_lightning.training.learners import (
     Final,
     Fold,
@@ -176,6 +177,11 @@ class KFold:
         count = MANY_FOLDS if len(essays) <= _MOST_FOR_MANY else FEW_FOLDS
         self.folds = deal_folds(self.graded.groups, self.graded.human[:, 0], recipe.seed, count)
 
+    @property
+    def can_judge(self) -> bool:
+        """Whether there are enough grades to state an agreement."""
+        return len(self.graded.essays) >= FEWEST_GRADED
+
     def held_out(self, learner: Learner) -> Outputs:
         """Give only the held-out outputs, as for a baseline."""
         return self._cross_validate(learner.for_folds(self.graded))
@@ -186,7 +192,7 @@ class KFold:
         curve = {
             share: self._cross_validate(fold_learner.for_main_trait(), share)
             for share in _CURVE_SHARES
-            if share * len(graded.essays) >= _FEWEST_ON_THE_CURVE
+            if self.can_judge and share * len(graded.essays) >= _FEWEST_ON_THE_CURVE
         }
         return Validated(
             fold_learner.learn_all(self.ungraded),
@@ -228,8 +234,8 @@ def _with_text(graded: Sequence[Essay], pool: Pool) -> list[Essay]:
             kept.append(essay)
     if empty:
         log.warning(f"Left out {counted(len(empty), 'essay')} with no text: {listed(empty)}.")
-    if len(kept) < FEWEST_GRADED:
-        raise InputError(f"It takes {FEWEST_GRADED} graded essays with text, not {len(kept)}.")
+    if len(kept) < FIRST_ESSAYS:
+        raise InputError(f"It takes {FIRST_ESSAYS} graded essays with text, not {len(kept)}.")
     return kept
 
 
@@ -239,7 +245,7 @@ def _groups(graded: Sequence[Essay], hashes: NDArray[np.int64]) -> Rows:
     if len(sets) < _FEWEST_GROUPS:
         raise InputError(
             f"The graded essays are duplicates, or by the same students: only {len(sets)} are "
-            f"unrelated, and it takes {_FEWEST_GROUPS} to see how well a scorer does."
+            f"unrelated, and it takes {_FEWEST_GROUPS} to make a scorer."
         )
     groups = np.empty(len(graded), dtype=np.intp)
     for number, members in enumerate(sets):

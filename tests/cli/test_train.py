@@ -144,7 +144,7 @@ def test_a_neural_preset_holds_essays_out_says_so_and_scores_the_rest(caplog):
 @pytest.mark.parametrize(
     ("given", "options", "message"),
     [
-        (grades(9), [], "has 9 graded essays to learn from, and it takes at least 10"),
+        (grades(4), [], "has 4 graded essays to learn from, and it takes at least 5"),
         ([], ["--score", "grade"], "has 0 graded essays"),
         ([3] * 30, [], "all have one score"),
         (grades(30), ["--prior", "nowhere"], "There is no scorer in nowhere"),

@@ -211,13 +211,13 @@ def test_a_column_that_only_begins_like_another_files_scores_holds_none(tmp_path
         assert [essay.scores for essay in read(first, more_paths=new, **keys).essays] == [(3,)]
 
 
-def test_check_shows_labels_and_that_ten_essays_are_enough_for_train(tmp_path):
-    path = save(tmp_path / "essays.csv", graded(["low"] * 9 + ["High", ""]))
+def test_check_shows_labels_and_that_five_essays_are_enough_for_train(tmp_path):
+    path = save(tmp_path / "essays.csv", graded(["low"] * 4 + ["High", ""]))
     said = verb("check", path, "--labels", "Low,High")
-    assert "Scores for score: Low (9), High (1)" in said
+    assert "Scores for score: Low (4), High (1)" in said
     assert "Ungraded: 1" in said
     assert "Ready for the verb train" in said
-    said = verb("check", save(path, graded(["low"] * 8 + ["High"])), "--labels", "Low,High")
+    said = verb("check", save(path, graded(["low"] * 3 + ["High"])), "--labels", "Low,High")
     assert "Not ready for training" in said
     with pytest.raises(InputError, match="labels: give two or more different grades"):
         verb("check", path, "--labels", "a,A")

@@ -117,6 +117,7 @@ def run_ratings(
     Where `names` lacks a column or the sheet, the one that was named in training is taken.
     """
     run = finished_run(folder)
+    run.check_judged()
     if not run.scores_test:
         raise InputError(f"The run in {folder} has no test scores, as it had score_test=false.")
     if run.test_essays == 0:

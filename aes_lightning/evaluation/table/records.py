@@ -24,7 +24,7 @@ from aes_lightning.experiments.run_folder import (
     read_run,
 )
 from aes_lightning.io.writing import Cell
-from aes_lightning.outputs import RUN_FILE
+from aes_lightning.outputs import RUN_FILE, check_not_awaiting_grades
 from aes_lightning.text.phrases import listed
 
 COLUMNS = ("dataset", "split", "model", "variant", *Place._fields, "qwk", "commit")
@@ -55,6 +55,7 @@ def find_inputs(paths: Sequence[Path]) -> Inputs:
         its_runs = [file.parent for file in files if file.name == RUN_FILE]
         its_records = [f for f in files if f.suffix.lower() == ".csv" and _has_record_columns(f)]
         if not its_runs and not its_records:
+            check_not_awaiting_grades(path)
             raise InputError(f"{path} holds no run (no {RUN_FILE}) and no results of record.")
         runs += its_runs
         records += its_records
@@ -68,7 +69,9 @@ def tested_runs(folders: Sequence[Path]) -> tuple[list[Run], list[str]]:
         remarks.append(f"Left out, as made with score_test=false: {listed(dev_only, 3)}")
     if ungraded := [str(run.folder) for run in runs if run.test_essays == 0]:
         remarks.append(f"Left out, as their prompt has no graded essay: {listed(ungraded, 3)}")
-    runs = [run for run in runs if run.scores_test and run.test_essays != 0]
+    if unjudged := [str(run.folder) for run in runs if run.is_unjudged]:
+        remarks.append(f"Left out, with too few grades to show an agreement: {listed(unjudged, 3)}")
+    runs = [r for r in runs if r.scores_test and r.test_essays != 0 and not r.is_unjudged]
     finished = {run.id for run in runs if run.finished}
     unfinished = {run.id: run.folder for run in runs if run.id not in finished}
     remarks += [f"Unfinished, and so missing: {folder}" for folder in unfinished.values()]
