@@ -20,6 +20,8 @@ MAX_FILE_MB = 500
 # Word's markup is held in memory as a tree, at some thirty times its size.
 MAX_DOCUMENT_MARKUP_MB = 20
 MAX_PAGES = 200
+# Of a file that is read for its layout, as a rubric is.
+MAX_GRID_CELLS = 20_000
 # Some programs draw each letter of a PDF on its own.
 MAX_PDF_OBJECTS = 300_000
 MAX_ARCHIVE_FILES = 50_000
@@ -61,6 +63,16 @@ def check_cell_count(cells: int, name: str) -> None:
             f"{name} is past the limit of {MAX_CELLS:,} cells, empty ones included. "
             "Delete the columns that are not needed."
         )
+
+
+def check_grid_size(cells: int, name: str) -> None:
+    if cells > MAX_GRID_CELLS:
+        raise LimitError(f"{name} is past the limit of {MAX_GRID_CELLS:,} cells in a rubric.")
+
+
+def check_layout_length(characters: int, name: str) -> None:
+    if characters > MAX_CHARACTERS:
+        raise LimitError(f"{name} is past the limit of {MAX_CHARACTERS:,} characters in a rubric.")
 
 
 def check_row_number(number: int, name: str) -> None:

@@ -136,12 +136,18 @@ def only_pictures(name: str) -> InputError:
     )
 
 
+def markup_of(file: InputFile) -> str:
+    """Give an HTML file's markup, without the pictures that are written into it."""
+    markup = _EMBEDDED_PICTURE.sub("", read_text(file))
+    check_markup_size(len(markup), file.name)
+    return markup
+
+
 def _read_html_file(file: InputFile) -> Document:
     """Read the text that a browser would show, and refuse a page that is one large table."""
     from aes_lightning.text.prose.markup import read_html  # Other files do without lxml.
 
-    markup = _EMBEDDED_PICTURE.sub("", read_text(file))
-    check_markup_size(len(markup), file.name)
+    markup = markup_of(file)
     text, unread = read_html(markup)
     if (table := _table_markup(markup)) and len(read_html(table)[0]) > 0.9 * len(text):
         raise InputError(f"Cannot read {file.name}: it is a table. Save it as XLSX or CSV.")

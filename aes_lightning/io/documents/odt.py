@@ -10,6 +10,7 @@ from typing import Any
 
 from lxml import etree
 
+from aes_lightning.io.blocks import BULLET, Block, Cell, Paragraph, grid_of, text_of
 from aes_lightning.io.documents import (
     Document,
     Look,
@@ -46,6 +47,16 @@ PARAGRAPHS = ("p", "h")
 
 
 def read(file: InputFile) -> Document:
+    body, look, styles = _body_of(file)
+    has_pictures = body.find(".//{*}image") is not None
+    return document_of(_passages(body, look, styles, is_text=False), has_pictures)
+
+
+def read_blocks(file: InputFile) -> list[Block]:
+    return list(_blocks(*_body_of(file), file.name))
+
+
+def _body_of(file: InputFile) -> tuple[Any, Look, Styles]:
     check_unpacked_size(file.content, file.name, is_document=True)
     with open_archive(file.content, file.name) as archive:
         has_styles = "styles.xml" in archive.namelist()
@@ -56,8 +67,7 @@ def read(file: InputFile) -> Document:
     _write_in_fields(body)
     pages = (attributes_of(p) for part in parts for p in part.iter("{*}page-layout-properties"))
     look = Look(is_on_colour=any(is_colour(page.get("background-color")) for page in pages))
-    has_pictures = body.find(".//{*}image") is not None
-    return document_of(_passages(body, look, _styles(parts), is_text=False), has_pictures)
+    return body, look, _styles(parts)
 
 
 def _parsed(archive: zipfile.ZipFile, part: str) -> Any:
@@ -145,6 +155,34 @@ def _passages(element: Any, look: Look, styles: Styles, is_text: bool) -> Iterat
                 yield "\n", look
         if is_text and child.tail:
             yield child.tail, look
+
+
+def _blocks(element: Any, look: Look, styles: Styles, name: str) -> Iterator[Block]:
+    for child in element.iterchildren("{*}*"):
+        tag = tag_of(child)
+        inner = _look_within(child, tag, look, styles)
+        # A table or a text box around a table only lays out the page.
+        is_frame = child.find(".//{*}table") is not None
+        if tag == "table" and not is_frame:
+            rows = (row.iterchildren("{*}table-cell") for row in child.iter("{*}table-row"))
+            yield grid_of(([_cell(c, inner, styles, name) for c in row] for row in rows), name)
+        elif tag in PARAGRAPHS and not is_frame:
+            text = document_of(_passages(child, inner, styles, is_text=True), False).text
+            is_item = text.strip() and tag == "p" and tag_of(element) == "list-item"
+            yield Paragraph(BULLET + text if is_item else text, tag == "h")
+        elif tag not in UNSEEN:
+            yield from _blocks(child, inner, styles, name)
+
+
+def _cell(cell: Any, look: Look, styles: Styles, name: str) -> Cell:
+    text = text_of(_blocks(cell, _look_within(cell, "table-cell", look, styles), styles, name))
+    return Cell(text, *spans_of(attributes_of(cell)))
+
+
+def spans_of(attributes: dict[str, str]) -> tuple[int, int]:
+    """Give the number of columns and of rows that a cell covers."""
+    columns, rows = (int(attributes.get(f"number-{way}-spanned", 1)) for way in ("columns", "rows"))
+    return columns, rows
 
 
 def _look_within(element: Any, tag: str, look: Look, styles: Styles) -> Look:

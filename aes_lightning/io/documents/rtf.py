@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from striprtf.striprtf import destinations, rtf_to_text
 
+from aes_lightning.io.blocks import Block, Grid, Paragraph
 from aes_lightning.io.documents import Document, Look, is_white
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.limits import check_markup_size
@@ -23,6 +24,9 @@ _CHARACTERS = {"u", "emdash", "endash", "lquote", "rquote", "ldblquote", "rdblqu
 _BACKGROUNDS = {"cb", "highlight", "chcbpat", "cbpat", "clcbpat"}
 # As DOCX gives them: a table's cell is a paragraph, and a hyphen is a hyphen.
 _RESPELT = {"\\cell": "\\par ", "\\nestcell": "\\par ", "\\row": "{}", "\\_": "-", "\\-": "{}"}
+# Characters for private use, which keep a table's layout through the decoding.
+_ROW_START, _CELL_END, _ROW_END = "\uf8f0", "\uf8f1", "\uf8f2"
+_LAYOUT = {"\\trowd": _ROW_START, "\\cell": _CELL_END, "\\row": _ROW_END}
 _ASIDES = {"annotation": Aside.COMMENTS, "footnote": Aside.FOOTNOTES}
 # A field that draws a guide above its text: EQ \o\ad(\s\up 9(guide),text).
 _GUIDED = re.compile(r"EQ\b.*\\o.*\\s\\up.*\)[,;](?P<text>.*)\)", re.DOTALL)
@@ -38,6 +42,23 @@ class _Group(NamedTuple):
 
 
 def read(file: InputFile) -> Document:
+    return _read(file, _RESPELT)
+
+
+def read_blocks(file: InputFile) -> list[Block]:
+    blocks: list[Block] = []
+    for row in _read(file, _RESPELT | _LAYOUT).text.split(_ROW_END):
+        above, _, cells = row.partition(_ROW_START)
+        if above.strip():
+            blocks.append(Paragraph(above))
+        if cells:
+            if not blocks or not isinstance(table := blocks[-1], Grid):
+                blocks.append(table := Grid([]))
+            table.rows.append(cells.replace(_ROW_START, "").split(_CELL_END))
+    return blocks
+
+
+def _read(file: InputFile, respelt: dict[str, str]) -> Document:
     markup = file.content.decode("cp1252", errors="replace").lstrip()
     if not markup.startswith("{\\rtf"):
         raise ValueError("it does not begin as RTF does")
@@ -60,7 +81,7 @@ def read(file: InputFile) -> Document:
             if group.part == "fldinst" and is_text:
                 instruction.append(token[0])
         elif group.is_fonts or not is_text or look.aside is None:
-            kept.append(_RESPELT.get(token[0].rstrip(" "), token[0]))
+            kept.append(respelt.get(token[0].rstrip(" "), token[0]))
         else:
             text = token[0].strip("\\\r\n")
             kept.append(f"{{{look.left_by(text)}}}")

@@ -6,10 +6,11 @@ import posixpath
 import zipfile
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from docx.oxml import parse_xml
 
+from aes_lightning.io.blocks import BULLET, Block, Cell, Grid, Paragraph, grid_of, text_of
 from aes_lightning.io.documents import (
     Document,
     Look,
@@ -50,7 +51,27 @@ _OFF = ("0", "false", "off")
 _LONGEST_STYLE_CHAIN = 20
 
 
+class _Body(NamedTuple):
+    element: Any
+    look: Look
+    styles: "_Styles"
+    embedded: dict[str, Document]
+
+
 def read(file: InputFile, *, is_embedded: bool = False) -> Document:
+    body = _body_of(file, is_embedded)
+    has_pictures = next(body.element.getparent().iter("{*}blip", "{*}imagedata"), None) is not None
+    document = document_of(_passages(*body), has_pictures)
+    remarks = (remark for inner in body.embedded.values() for remark in inner.remarks)
+    return document._replace(remarks=tuple(dict.fromkeys(remarks)))
+
+
+def read_blocks(file: InputFile) -> list[Block]:
+    body = _body_of(file, is_embedded=False)
+    return list(_blocks(body.element, body.look, body, file.name))
+
+
+def _body_of(file: InputFile, is_embedded: bool) -> _Body:
     check_unpacked_size(file.content, file.name, is_document=True)
     with open_archive(file.content, file.name) as archive:
         main = _linked(_links(archive, ""), "/officeDocument")
@@ -64,12 +85,9 @@ def read(file: InputFile, *, is_embedded: bool = False) -> Document:
         embedded = _read_embedded(archive, [(link, links[link][1]) for link in chunks], file.name)
     page = root.find(f"{_W}background")
     look = Look(is_on_colour=page is not None and is_colour(page.get(f"{_W}color")))
-    has_pictures = next(root.iter("{*}blip", "{*}imagedata"), None) is not None
     if (body := root.find(f"{_W}body")) is None:
         raise ValueError("it has no text of Word's")
-    document = document_of(_passages(body, styles.by_default(look), styles, embedded), has_pictures)
-    remarks = (remark for inner in embedded.values() for remark in inner.remarks)
-    return document._replace(remarks=tuple(dict.fromkeys(remarks)))
+    return _Body(body, styles.by_default(look), styles, embedded)
 
 
 def _links(archive: zipfile.ZipFile, part: str) -> dict[str, tuple[str, str]]:
@@ -136,6 +154,12 @@ class _Styles:
             self._applied[name, look] = styled
         return self._applied[name, look]
 
+    def has(self, paragraph: Any, setting: str) -> bool:
+        """Say whether a paragraph has a setting, of its own or from its style."""
+        own = paragraph.find(f"{_W}pPr")
+        chain = [] if own is None else self._chain(_value(own, "pStyle"))
+        return any(each.find(f"{_W}pPr/{_W}{setting}") is not None for each in (paragraph, *chain))
+
     def _chain(self, name: str | None) -> list[Any]:
         """Return the style, and those that it is based on."""
         chain: list[Any] = []
@@ -172,6 +196,47 @@ def _passages(
             yield from _passages(child, _look_within(child, tag, look, styles), styles, embedded)
             if tag == "p" and not _is_drop_cap(child):
                 yield "\n", look
+
+
+def _blocks(element: Any, look: Look, body: _Body, name: str) -> Iterator[Block]:
+    for child in element.iterchildren("{*}*"):
+        tag = child.tag.rpartition("}")[2]
+        inner = _look_within(child, tag, look, body.styles)
+        # A table or a text box around a table only lays out the page.
+        is_frame = child.find(f".//{_W}tbl") is not None
+        if tag == "tbl" and not is_frame:
+            yield _grid(child, inner, body, name)
+        elif tag == "p" and not is_frame:
+            text = document_of(_passages(child, inner, body.styles, body.embedded), False).text
+            is_heading = body.styles.has(child, "outlineLvl")
+            is_item = text.strip() and not is_heading and body.styles.has(child, "numPr")
+            yield Paragraph(BULLET + text if is_item else text, is_heading)
+        elif tag == "altChunk":
+            yield Paragraph(body.embedded[child.get(_LINK)].text)
+        elif tag not in _UNSEEN:
+            yield from _blocks(child, inner, body, name)
+
+
+def _grid(table: Any, look: Look, body: _Body, name: str) -> Grid:
+    rows: list[list[Cell]] = []
+    continued = []
+    for row in table.iter(f"{_W}tr"):
+        if row.find(f"{_W}trPr/{_W}del") is not None:
+            continue
+        column = int(_value(row, f"trPr/{_W}gridBefore") or 0)
+        rows.append([Cell("", column)] if column else [])
+        for cell in row.iter(f"{_W}tc"):
+            text = text_of(_blocks(cell, _look_within(cell, "tc", look, body.styles), body, name))
+            merge = cell.find(f"{_W}tcPr/{_W}vMerge")
+            if merge is not None and merge.get(f"{_W}val") != "restart":
+                continued.append((len(rows) - 1, column))
+            rows[-1].append(Cell(text, max(1, int(_value(cell, f"tcPr/{_W}gridSpan") or 1))))
+            column += rows[-1][-1].columns
+    grid = grid_of(rows, name)
+    for number, column in continued:
+        if number and column < len(grid.rows[number - 1]):
+            grid.rows[number][column] = grid.rows[number - 1][column]
+    return grid
 
 
 def _is_drop_cap(paragraph: Any) -> bool:

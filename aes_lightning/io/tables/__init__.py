@@ -9,9 +9,9 @@ from aes_lightning.io.input_file import InputFile, load_file, lone_member
 from aes_lightning.io.rows import Table
 from aes_lightning.io.tables.text import read_delimited, read_jsonl
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _JSON = (".jsonl", ".ndjson", ".json")
-TABLE_SUFFIXES = (".csv", ".tsv", *_WORKBOOKS, *_JSON)
+TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOKS, *_JSON)
 _OTHER_TABLES = (".xlsb", ".numbers", ".parquet", ".xml", ".gsheet")
 _OTHER_ARCHIVES = (".gz", ".tgz", ".tar", ".7z", ".rar")
 _BINARY_STARTS = (b"\xd0\xcf\x11\xe0", b"\x09\x00", b"\x09\x02", b"\x09\x04", b"\x09\x08", b"PK")
@@ -56,7 +56,7 @@ def _read(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes
         raise InputError(f"Cannot read {file.name}: save it as XLSX or CSV.")
     if suffix in _OTHER_ARCHIVES:
         raise InputError(f"Cannot read {file.name}: unpack it first.")
-    if suffix in _WORKBOOKS:
+    if suffix in WORKBOOKS:
         from aes_lightning.io.tables.workbooks import read_workbook  # Text does without it.
 
         return read_workbook(file, sheet, names, notes)

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from aes_lightning.errors import InputError, Notes
+from aes_lightning.io.blocks import Grid
 from aes_lightning.io.headers import SEPARATORS, TOP_ROWS, Header, find_separator, no_header
 from aes_lightning.io.input_file import InputFile, read_text
 from aes_lightning.io.limits import (
@@ -64,6 +65,20 @@ def read_delimited(file: InputFile, names: Sequence[str], notes: Notes) -> Table
         )
     _check_widths(table, separator)
     return table
+
+
+def read_grid(text: str, name: str) -> Grid:
+    """Read every row of a short CSV file, which need have no header."""
+
+    def cells_begun(rows: list[list[str]]) -> int:
+        # A comma within a sentence is followed by a small letter, and breaks a quoted cell.
+        cells = [cell for row in rows for cell in row[1:]]
+        broken = sum(cell.count('"') % 2 for row in rows for cell in row)
+        return sum(not cell[:1].islower() for cell in cells) - broken
+
+    text = re.sub(r"\Asep=.\s*\n", "", text)
+    readings = ([row.cells for row, _ in _rows(text, name, each)] for each in SEPARATORS)
+    return Grid(max(readings, key=cells_begun))
 
 
 def has_delimited_header(text: str, name: str) -> bool:

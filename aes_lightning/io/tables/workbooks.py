@@ -6,6 +6,7 @@ import threading
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, time
 from functools import partial
@@ -18,7 +19,15 @@ from xlrd import compdoc
 
 from aes_lightning.errors import Choice, ChoiceError, InputError, Notes
 from aes_lightning.io import limits
-from aes_lightning.io.documents.odt import PARAGRAPHS, UNSEEN, attributes_of, spacing_of, tag_of
+from aes_lightning.io.blocks import Block, Grid, Paragraph
+from aes_lightning.io.documents.odt import (
+    PARAGRAPHS,
+    UNSEEN,
+    attributes_of,
+    spacing_of,
+    spans_of,
+    tag_of,
+)
 from aes_lightning.io.headers import (
     PROSE_WORDS,
     TEXT_NAMES,
@@ -37,9 +46,9 @@ _WARNING_FILTERS = threading.Lock()
 
 # An ODS sheet's rows, each with how often it is repeated. A sheet ends in a million empty ones.
 _Runs = list[tuple[list[str], int]]
-# A merged cell's column, and the numbers of its first and last rows.
-_Merge = tuple[int, int, int]
-_XLSX_MERGE = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
+# A merged cell's first column, the numbers of its first and last rows, and its last column.
+_Merge = tuple[int, int, int, int]
+_XLSX_MERGE = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})(\d{1,7})"')
 
 
 class _Sheet(NamedTuple):
@@ -51,9 +60,56 @@ class _Sheet(NamedTuple):
 
 def read_workbook(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
     """Read the sheet that is named, or else the only one that can hold the essays."""
-    read = {".xls": _read_xls, ".ods": _read_ods}.get(file.suffix, _read_xlsx)
-    with refusing_damage(file):
-        return read(file, sheet, names, notes)
+    unworked: list[str] = []
+    with refusing_damage(file), _opened(file, unworked) as sheets:
+        table = _read_sheet(sheets, file.name, sheet, names, notes)
+    if unworked:
+        notes.warn(
+            f"{table.name}: the formulas in {listed(unworked)} have no saved result, and are read "
+            "as text. To give them one, open the file in a spreadsheet and save it."
+        )
+    return table
+
+
+def read_blocks(file: InputFile) -> list[Block]:
+    """Read each sheet that can be seen, whole. Where there are several, each has its title."""
+    blocks: list[Block] = []
+    with _opened(file, []) as sheets:
+        visible = _candidates(sheets, file.name, None)
+        for sheet in visible:
+            if len(visible) > 1:
+                blocks.append(Paragraph(sheet.title, is_heading=True))
+            blocks.append(_grid(sheet, file.name))
+    return blocks
+
+
+def _grid(sheet: _Sheet, name: str) -> Grid:
+    rows: dict[int, list[str]] = {}
+    size = 0
+    for number, cells in sheet.rows():
+        if filled := trimmed(cells):
+            limits.check_grid_size(size := size + len(filled), name)
+            rows[number] = filled
+    width = max(map(len, rows.values()), default=0)
+    limits.check_grid_size(size := width * len(rows), name)
+    rows = {number: cells + [""] * (width - len(cells)) for number, cells in rows.items()}
+    for left, first, last, right in sheet.merges():
+        if first in rows and left < width and (text := rows[first][left]):
+            for number in (number for number in rows if first <= number <= last):
+                rows[number][left : right + 1] = [text] * (min(right + 1, width) - left)
+    return Grid(list(rows.values()))
+
+
+@contextmanager
+def _opened(file: InputFile, unworked: list[str]) -> Iterator[list[_Sheet]]:
+    if file.suffix == ".xls":
+        yield _xls_sheets(file)
+    elif file.suffix == ".ods":
+        yield _read_ods(file)
+    else:
+        # openpyxl warns of styles and extensions that it drops, none of which we read.
+        with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
+            yield _xlsx_sheets(file, unworked)
 
 
 def is_percent_format(number_format: str) -> bool:
@@ -85,7 +141,7 @@ def _read_sheet(
 
 def _merged_in(table: Table, merges: Iterable[_Merge]) -> dict[int, list[Merged]]:
     row_of, merged = {row.number: row for row in table.rows}, defaultdict(list)
-    for column, first, last in sorted(merges):
+    for column, first, last, _ in sorted(merges):
         if first < last and first in row_of:
             merged[column].append(Merged(first, last, row_of[first].get(column)))
     return dict(merged)
@@ -147,31 +203,21 @@ def _may_hold_essays(header: Header, top: Sequence[Row]) -> bool:
     return header.width > 1 and any(typical_words(below, c) >= PROSE_WORDS for c in columns)
 
 
-def _read_xlsx(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
+def _xlsx_sheets(file: InputFile, unworked: list[str]) -> list[_Sheet]:
     import openpyxl  # It is slow to import, and the other formats do without it.
 
     limits.check_unpacked_size(file.content, file.name)
     content = as_usual_workbook(file.content, file.name)
-    unworked: list[str] = []
-    # openpyxl warns of styles and extensions that it drops, none of which we read.
-    with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
-        # Twice, since a formula with no saved result would otherwise pass for an empty cell.
-        books = [
-            openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=only)
-            for only in (False, True)
-        ]
-        rows = partial(_xlsx_rows, books, file.name, unworked)
-        sheets = [
-            _Sheet(s.title, s.sheet_state == "visible", partial(rows, s.title), partial(_merges, s))
-            for s in books[0].worksheets
-        ]
-        table = _read_sheet(sheets, file.name, sheet, names, notes)
-    if unworked:
-        notes.warn(
-            f"{table.name}: the formulas in {listed(unworked)} have no saved result, and are read "
-            "as text. To give them one, open the file in a spreadsheet and save it."
-        )
-    return table
+    # Twice, since a formula with no saved result would otherwise pass for an empty cell.
+    books = [
+        openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=only)
+        for only in (False, True)
+    ]
+    rows = partial(_xlsx_rows, books, file.name, unworked)
+    return [
+        _Sheet(s.title, s.sheet_state == "visible", partial(rows, s.title), partial(_merges, s))
+        for s in books[0].worksheets
+    ]
 
 
 def _merges(sheet: Any) -> set[_Merge]:
@@ -181,8 +227,9 @@ def _merges(sheet: Any) -> set[_Merge]:
     found, tail = set(), b""
     with sheet._get_source() as markup:
         while piece := markup.read(1 << 20):
-            for letters, first, last in _XLSX_MERGE.findall(tail + piece):
-                found.add((column_index_from_string(letters.decode()) - 1, int(first), int(last)))
+            for start, first, end, last in _XLSX_MERGE.findall(tail + piece):
+                left, right = (column_index_from_string(c.decode()) - 1 for c in (start, end))
+                found.add((left, int(first), int(last), right))
             tail = piece[-50:]
     return found
 
@@ -217,12 +264,11 @@ def _xlsx_rows(books: Sequence[Any], name: str, unworked: list[str], title: str)
         yield Row(number, ["" if cell.value is None else text_of(cell) for cell in cells])
 
 
-def _read_ods(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
+def _read_ods(file: InputFile) -> list[_Sheet]:
     limits.check_unpacked_size(file.content, file.name)
     archive = limits.open_archive(file.content, file.name)
     with archive, archive.open("content.xml") as markup:
-        sheets = list(_ods_sheets(markup, file.name))
-    return _read_sheet(sheets, file.name, sheet, names, notes)
+        return list(_ods_sheets(markup, file.name))
 
 
 def _ods_sheets(markup: Any, name: str) -> Iterator[_Sheet]:
@@ -260,9 +306,9 @@ def _ods_sheets(markup: Any, name: str) -> Iterator[_Sheet]:
             blank_cells, blank_rows = 0, blank_rows + times
         elif text := _ods_cell(element, attributes):
             limits.check_cell_count(cells + len(row) + blank_cells + times, name)
-            if (spanned := int(attributes.get("number-rows-spanned", 1))) > 1:
-                above = rows + blank_rows
-                merges.append((len(row) + blank_cells, above + 1, above + spanned))
+            if max(spans := spans_of(attributes)) > 1:
+                left, above = len(row) + blank_cells, rows + blank_rows
+                merges.append((left, above + 1, above + spans[1], left + spans[0] - 1))
             row += [""] * blank_cells + [text] * times
             blank_cells = 0
         else:
@@ -298,7 +344,7 @@ def _ods_text(element: Any) -> str:
     return (element.text or "") + "".join(inner)
 
 
-def _read_xls(file: InputFile, sheet: str | None, names: Sequence[str], notes: Notes) -> Table:
+def _xls_sheets(file: InputFile) -> list[_Sheet]:
     book = xlrd.open_workbook(
         file_contents=_xls_stream(file.content),
         formatting_info=True,
@@ -311,9 +357,11 @@ def _read_xls(file: InputFile, sheet: str | None, names: Sequence[str], notes: N
         cells += sum(worksheet.row_len(index) or 1 for index in range(worksheet.nrows))
         limits.check_cell_count(cells, file.name)
         rows = partial(_xls_rows, book, worksheet)
-        merges = [(left, top + 1, bottom) for top, bottom, left, _ in worksheet.merged_cells]
+        merges = [
+            (left, top + 1, bottom, end - 1) for top, bottom, left, end in worksheet.merged_cells
+        ]
         sheets.append(_Sheet(worksheet.name, worksheet.visibility == 0, rows, merges.copy))
-    return _read_sheet(sheets, file.name, sheet, names, notes)
+    return sheets
 
 
 class _XlsContainer(compdoc.CompDoc):

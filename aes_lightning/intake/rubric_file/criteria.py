@@ -1,0 +1,127 @@
+"""A criterion as the file gives it: its heading, its name, and the words of its levels."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from aes_lightning.intake.rubric_file.levels import NUMBER, UNIT, Band, has_words
+from aes_lightning.io.blocks import BULLET, Paragraph
+
+CRITERIA = (
+    r"criteri(?:a|on|os?)|crit[eè]res?|kriteri\w+|categor(?:y|ies|ía)|traits?|domains?|dimensions?"
+    r"|aspects?|strands?|skills?|elements?|components?|areas?|objectives?|standards?"
+)
+TIMES = re.compile(
+    rf"(?<![^\W_])[x\u00d7*] ?(?P<after>{NUMBER})\b|\b(?P<before>{NUMBER}) ?[x\u00d7](?!\w)"
+    rf"|\b(?:weight(?:ed|ing)?|multipl(?:y|ied|ier))(?: by| of)?[ :=]*(?P<weight>{NUMBER})\b(?! ?%)"
+    r"|\b(?:(?P<twice>doubled?|twice)|(?P<thrice>tripled?|three times))\b(?![ -]spac)",
+    re.IGNORECASE,
+)
+PERCENT = re.compile(rf"({NUMBER}) ?(?:%|per ?cent\b)", re.IGNORECASE)
+WORTH = re.compile(
+    rf"(?:\d+ ?[-\u2013] ?)?({NUMBER}) ?{UNIT}|(?:(?<![\d ])|(?<!\d) )(?:/|out of) ?({NUMBER})\b",
+    re.IGNORECASE,
+)
+TOTAL = re.compile(
+    r"\W*(?:(?:sub|grand |overall )?totals?|final (?:score|grade|mark))"
+    r"(?: (?:score|points?|marks?|possible|earned|grade))*\s*(?:$|[^\w\s]|[\d_]|out of)",
+    re.IGNORECASE,
+)
+_NUMBERING = re.compile(
+    rf"^(?:.*\b(?:{CRITERIA}|part|section) ?(?:\d+|[A-Z]|[IVX]+) ?[:.)\u2013\u2014-]"
+    rf"|(?:{CRITERIA}) ?:|(?:\d+|(?-i:[A-Z]|[IVX]+))[.)] )\s*(?=\S)",
+    re.IGNORECASE,
+)
+_WEIGHT_WORDS = r"(?:\b(?:weight(?:ed|ing)?|worth|max(?:imum)?|counts?|points|score|up to)[ :.]*)*$"
+_GENERIC = re.compile(
+    r"(?:(?:scor(?:e|es|ing)|grad(?:e|es|ing)|marking|performance|assessment|levels?|of|the|key"
+    r"|descri\w+|criteria|characteristics|guide\w*|scale|scheme|bands?|ratings?|points?|sheet ?\d*"
+    r"|indicators?|expectations?|details?|meaning|what it \w+(?: like)?|explanation)\b\W*)*"
+    r"|.*\b(?:rubrics?|mark scheme|scoring guide|essay)\W*(?:guide\w*)?",
+    re.IGNORECASE,
+)
+_HOLISTIC = re.compile(
+    r"(?:overall|holistic|global)(?: (?:holistic|score|grade|mark|rating|impression|quality|level"
+    r"|performance|writing|essay|assessment|judge?ment|rubric|scale|proficiency|effectiveness))*",
+    re.IGNORECASE,
+)
+_OPEN_ENDED = re.compile(r"(?:[ ,&/]|\b(?:a|an|and|as|by|for|in|of|or|the|to|with))$")
+
+
+@dataclass
+class Criterion:
+    heading: str
+    """Its name, with whatever stands beside that, such as its weight."""
+    bands: list[Band]
+    """Its levels, in the file's order."""
+    beside: dict[str, str] = field(default_factory=dict)
+    """Its other cells, by their columns' headings."""
+
+    @property
+    def name(self) -> str:
+        return name_in(self.heading)
+
+
+def name_in(heading: str) -> str:
+    """Take a criterion's name from its heading. A title such as "Essay rubric" has none."""
+    text = tidied(heading).removeprefix(BULLET)
+    lines = _NUMBERING.sub("", text[:1000]).split("\n")
+    # A narrow column breaks a short name, and a longer second line explains it.
+    is_broken = len(lines) > 1 and len(lines[0].split()) == len(lines[1].split()) == 1
+    name = " ".join(lines[:2]) if is_broken else lines[0]
+    if is_prose(name) or "\n" in heading.strip():
+        typed = _NUMBERING.sub("", heading.strip().removeprefix(BULLET)[:1000]).split("\n")[0]
+        name = typed if is_prose(name) and not _OPEN_ENDED.search(typed.strip()) else name
+    name = re.split(r"\s*[(\[]|:|\s[-\u2013\u2014]\s(?=.{30})|_{2}", name)[0] or name
+    starts = [found.start() for rule in (TIMES, PERCENT, WORTH) if (found := rule.search(name))]
+    if starts and min(starts):
+        name = re.sub(_WEIGHT_WORDS, "", name[: min(starts)], flags=re.IGNORECASE)
+    name = " ".join(name.split()).strip(" .,:;=*_-\u2013\u2014\u2026")
+    if is_holistic(name):
+        return re.sub(" (rubric|scale)$", "", name, flags=re.IGNORECASE)
+    return "" if _GENERIC.fullmatch(name[:200]) else name
+
+
+def is_holistic(name: str) -> bool:
+    return _HOLISTIC.fullmatch(name) is not None
+
+
+def is_prose(text: str) -> bool:
+    return len(text.split()) > 6
+
+
+def is_title(line: Paragraph) -> bool:
+    """Say whether a line could head a criterion."""
+    head = re.split(r"[(:]|\s[-\u2013\u2014]\s", _NUMBERING.sub("", line.text[:200]))[0].strip()
+    is_plain = not (
+        is_prose(head) or head.endswith((".", "?", "!", ",", ";")) or head[:1].islower()
+    )
+    return line.is_heading or (is_plain and has_words(head))
+
+
+def title_among(lines: Iterable[Paragraph]) -> Paragraph | None:
+    """Find the line that heads whatever follows these lines."""
+    near = [line for line in list(lines)[-5:] if is_title(line) and not _is_blank_to_fill(line)]
+    named = [line for line in near if name_in(line.text)]
+    styled = [line for line in near if line.is_heading]
+    plain = [line for line in named if not line.text.startswith(BULLET)]
+    return next((found[-1] for found in (styled, plain, named) if found), None)
+
+
+def _is_blank_to_fill(line: Paragraph) -> bool:
+    pattern = r"(?:student )?(?:name|date|class|period|teacher|comments?|notes?)\s*(?::|_|$)"
+    return re.match(pattern, line.text, re.IGNORECASE) is not None
+
+
+def tidied(text: str) -> str:
+    """Even out the spacing, and join the lines that only a narrow column has broken."""
+    kept: list[str] = []
+    is_open = False
+    for typed in filter(str.strip, text.replace("\u00ad", "").split("\n")):
+        line = re.sub(r"^[•◦▪●○·\uf0b7]\s*|^[-*] ", BULLET, " ".join(typed.split()))
+        if kept and not line.startswith(BULLET) and (is_open or line[0].islower()):
+            kept[-1] += line if re.search(r"[^\W\d]-$", kept[-1]) else f" {line}"
+        else:
+            kept.append(line)
+        is_open = bool(_OPEN_ENDED.search(typed[-9:])) and not line.endswith((".", "?", "!", ":"))
+    return "\n".join(kept)
