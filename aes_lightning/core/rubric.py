@@ -187,17 +187,21 @@ class Rubric:
         return [self.names.index(trait.name) for trait in self.traits_of(prompt)]
 
 
-def total_scale(criteria: Sequence[Trait]) -> ScoreScale:
-    """Give the scale that holds every weighted sum of these criteria's scores."""
+def total_step(criteria: Sequence[Trait]) -> float:
+    """Give the largest step that divides every difference between two weighted sums."""
     steps = [Fraction(t.weight * t.scale.step).limit_denominator(1000) for t in criteria]
     parts = math.lcm(*(step.denominator for step in steps))
-    step = math.gcd(*(int(step * parts) for step in steps)) / parts
+    return math.gcd(*(int(step * parts) for step in steps)) / parts
+
+
+def total_scale(criteria: Sequence[Trait]) -> ScoreScale:
+    """Give the scale that holds every weighted sum of these criteria's scores."""
     low, high = (
         round(sum(trait.weight * getattr(trait.scale, end) for trait in criteria), 9)
         for end in ("low", "high")
     )
     try:
-        return ScoreScale(low, high, step)
+        return ScoreScale(low, high, total_step(criteria))
     except InputError:
         raise InputError(
             f"With these weights the total would have over {MAX_CATEGORIES:,} possible scores. "

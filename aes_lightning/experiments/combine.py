@@ -137,7 +137,9 @@ def _check_same_essays(first: MemberRun, member: MemberRun) -> None:
     runs = first.run, member.run
     if first.run.id == member.run.id:
         raise InputError(f"{first.run.folder} and {member.run.folder} are the same run.")
-    if list(first.scorer.traits) != list(member.scorer.traits):
+    # A run from before sums were kept has no weights.
+    ours, theirs = ([replace(t, weight=0) for t in m.scorer.traits] for m in (first, member))
+    if ours != theirs:
         raise InputError(f"{runs[0].folder} and {runs[1].folder} differ in their traits or scales.")
     if any(run.settings.get("protocol") == "cv" for run in runs):
         raise InputError("An ensemble is weighted on dev essays, and protocol=cv sets none aside.")
@@ -154,10 +156,10 @@ def _check_same_essays(first: MemberRun, member: MemberRun) -> None:
     # Runs with a scorer of format 1 or 2, which keeps no predictions, count words by spaces alone.
     count_alike = (first.scorer.predictions is None) == (member.scorer.predictions is None)
     columns = (*_SAME_ESSAYS, "words") if count_alike else _SAME_ESSAYS
-    ours, theirs = (
+    our_rows, their_rows = (
         [[str(getattr(row, c)) for c in columns] for row in m.rows] for m in (first, member)
     )
-    if ours != theirs:
+    if our_rows != their_rows:
         raise _differing(*runs, "they have other dev or test essays for the same prompt")
 
 

@@ -176,8 +176,12 @@ def is_whole_checkpoint(path: Path) -> bool:
 def describe_run(settings: Settings, task: Task) -> RunDescription:
     method = settings_in_run_id(settings)
     row = fingerprint([method, task.data_hash])
+    identity = [row, task.prompts, settings.fold, settings.seed]
+    # Not a part of the row, as one prompt's traits may add up and another's not.
+    if any(trait.weight for prompt in task.prompts for trait in task.rubric.traits_of(prompt)):
+        identity.append("summed")
     return RunDescription(
-        id=fingerprint([row, task.prompts, settings.fold, settings.seed]),
+        id=fingerprint(identity),
         row=row,
         data=task.data_hash,
         dataset=settings.dataset.label,

@@ -102,9 +102,28 @@ class Dataset:
         )
 
     def trait(self, column: int, scale: ScoreScale) -> Trait:
-        """Put one of `traits` on this scale, with the labels that its raters use."""
-        notation = self.notations[column] if self.notations else None
-        return Trait(self.traits[column], scale, notation.labels(scale) if notation else ())
+        """Put one of `traits` on this scale, with its raters' labels and the rubric's words."""
+        name, notation = self.traits[column], self.notations[column] if self.notations else None
+        labels = notation.labels(scale) if notation else ()
+        if (described := self.described(name)) is None:
+            return Trait(name, scale, labels)
+        if not labels and described.scale == scale:
+            labels = described.labels
+        weight = described.weight if name in self.summed else 0
+        return Trait(name, scale, labels, weight, described.levels)
+
+    def described(self, name: str) -> Trait | None:
+        """Find the rubric's trait of this name."""
+        traits = self.rubric.traits if self.rubric else ()
+        return next((trait for trait in traits if trait.name == name), None)
+
+    @property
+    def summed(self) -> tuple[str, ...]:
+        """The criteria that the rubric adds up to the main score, unless one is not in `traits`."""
+        if self.rubric is None or self.traits[0] != self.rubric.main.name:
+            return ()
+        names = tuple(trait.name for trait in self.rubric.summed)
+        return names if set(names) <= set(self.traits) else ()
 
 
 def dataset_of(

@@ -12,6 +12,7 @@ from aes_lightning.core.rubric import ScoreScale, Trait
 from aes_lightning.errors import InputError
 from aes_lightning.heads import HeadOutput
 from aes_lightning.scoring.decisions import scarcity_of
+from aes_lightning.scoring.sums import adding_up
 
 Decoding = Literal["argmax", "expected", "rescale", "thresholds"]
 """The most probable score; the nearest to the continuous one; that, at the raters' spread; or that,
@@ -69,7 +70,11 @@ class Decoder:
         for trait, positions, scores in zip(traits, output.position.T, human.T, strict=True):
             known = ~np.isnan(scores)
             raw, scores = trait.scale.from_unit(positions.numpy())[known], scores[known]
-            if len(set(scores)) > 1 and np.ptp(raw) > 1e-4 * trait.scale.step:
+            varies = known.any() and np.ptp(raw) > 1e-4 * trait.scale.step
+            if trait.weight and len(set(scores)) == 1 and not varies and known.mean() > 0.5:
+                # A criterion that every essay met alike must not give way to the total.
+                lines.append([0.0, float(scores[0])])
+            elif len(set(scores)) > 1 and varies:
                 slope = float(scores.std() / raw.std())
                 lines.append([slope, float(scores.mean() - slope * raw.mean())])
             else:
@@ -99,7 +104,8 @@ class Decoder:
                 score[:, column] = scale.from_category(categories)
             else:
                 score[:, column] = scale.nearest(raw[:, column])
-        return Decoded(score, raw)
+        constant = [column for column, (slope, _) in enumerate(self.lines) if slope == 0]
+        return Decoded(adding_up(score, raw, traits, constant), raw)
 
 
 def best_cuts(raw: NDArray, human: NDArray, scale: ScoreScale) -> list[float]:

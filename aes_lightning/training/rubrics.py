@@ -5,12 +5,13 @@ import math
 import shlex
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from statistics import mode
 
 import numpy as np
 
 from aes_lightning.core.essay import Essay
-from aes_lightning.core.rubric import Rubric, ScoreScale, Trait
+from aes_lightning.core.rubric import TOLERANCE, Rubric, ScoreScale, Trait
 from aes_lightning.errors import InputError
 from aes_lightning.intake.dataset import Dataset
 from aes_lightning.intake.grades import StatedScale
@@ -21,6 +22,8 @@ from aes_lightning.training.splits import Split
 log = logging.getLogger(__name__)
 
 _FEWEST_FOR_A_TRAIT = 10
+# Fewer rows may add up by chance.
+_FEWEST_FOR_A_SUM = 4
 
 
 def find_rubric(
@@ -54,9 +57,30 @@ def find_rubric(
         for prompt, scale in known.items():
             by_prompt[prompt].append(dataset.trait(column, scale))
     differ = any(of_prompt != traits for of_prompt in by_prompt.values())
-    rubric = Rubric(tuple(traits), {p: tuple(by_prompt[p]) for p in prompts} if differ else {})
+    if differ:
+        own = {p: _with_sum(by_prompt[p], split.of_prompts([p]), dataset) for p in prompts}
+        rubric = Rubric(tuple(traits), own)
+    else:
+        rubric = Rubric(_with_sum(traits, split, dataset))
     warn_of_test_scores([essay for essays in split.tests.values() for essay in essays], rubric)
     return rubric
+
+
+def _with_sum(traits: Sequence[Trait], split: Split, dataset: Dataset) -> tuple[Trait, ...]:
+    """Weigh each further trait once, if they add up to the main score wherever all are graded."""
+    main, *criteria = traits
+    if len(criteria) < 2 or dataset.summed:
+        return tuple(traits)
+    columns = [dataset.traits.index(trait.name) for trait in traits]
+    rows = np.array([essay.scores for essay in split.train + split.dev])[:, columns]
+    rows = rows[~np.isnan(rows).any(1)]
+    # A row with only one criterion above zero would add up for a maximum too.
+    if np.sum(np.count_nonzero(rows[:, 1:], axis=1) > 1) < _FEWEST_FOR_A_SUM:
+        return tuple(traits)
+    if (abs(rows[:, 1:].sum(1) - rows[:, 0]) > TOLERANCE * main.scale.step).any():
+        return tuple(traits)
+    log.info(f"{main.name} is the sum of the other traits in the grades, and so in every score.")
+    return (main, *(replace(trait, weight=1) for trait in criteria))
 
 
 def _inferred(

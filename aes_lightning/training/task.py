@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -213,6 +213,8 @@ def data_hash(source: Source, dataset: Dataset) -> str:
         content.append(
             [each and [sorted(each.names.items()), each.suffix] for each in dataset.notations]
         )
+    if dataset.rubric is not None:
+        content.append([asdict(trait) for trait in dataset.rubric.traits])
     if source.folds is not None:
         content += [sorted(read_text(f).split()) for f in sorted(source.folds.glob(FOLD_FILES))]
     return fingerprint(content)
@@ -245,12 +247,20 @@ def _check_enough(split: Split, dataset: Dataset) -> None:
             )
     for column, trait in enumerate(dataset.traits):
         labels = set(known_scores(split.train, column))
-        if len(labels) < 2:
+        if len(labels) < _fewest_scores(dataset, column):
             raise InputError(
                 f"The training essays of {source} have {'one score' if labels else 'no scores'} "
                 f"for {trait}, and at least two different ones are needed to learn from. "
                 "Add scores, or leave it out of dataset.score."
             )
+
+
+def _fewest_scores(dataset: Dataset, column: int) -> int:
+    """Count the different scores that a trait needs. A class may all do alike on a criterion."""
+    name = dataset.traits[column]
+    if column == 0 or dataset.described(name) is None:
+        return 2
+    return 0 if name in dataset.summed else 1
 
 
 def whole_task(
@@ -267,7 +277,7 @@ def whole_task(
         raise _too_few(dataset, split.train, wanted)
     for column, trait in enumerate(dataset.traits):
         scores = set(known_scores(split.train, column))
-        if len(scores) < 2:
+        if len(scores) < _fewest_scores(dataset, column):
             raise InputError(
                 f"The graded essays of {dataset.source} {'all have one' if scores else 'have no'} "
                 f"score for {trait}. A scorer learns from how they differ, so grade some weaker "
