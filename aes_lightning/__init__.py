@@ -24,6 +24,7 @@ def fit(
     students: Any = None,
     splits: Any = None,
     labels: Sequence[str] | None = None,
+    rubric: str | PathLike[str] | None = None,
     protocol: str = "cv",
     prior: str | PathLike[str] | None = "auto",
     language: str | None = None,
@@ -64,6 +65,9 @@ def fit(
     labels
         The grades from the lowest to the highest, where they are words. Letters and CEFR levels
         are known without it.
+    rubric
+        A rubric's file, which gives the traits with their scales, levels and weights. `scores` then
+        has a column for each criterion, by its name or else in its order, and needs no total.
     protocol
         `"cv"` learns from every graded essay, from 5 up, and gets its held-out predictions by
         cross-validation. Under 10, its scores are only drafts. `"holdout"` trains on 60%, tunes on
@@ -119,7 +123,7 @@ def fit(
     parts |= {"callbacks": callbacks, "logger": logger}
     columns = essays, scores, prompts, students, splits
     return fit_in_memory(
-        columns, labels, arguments | {"language": language}, cache_dir, overrides, parts
+        columns, labels, rubric, arguments | {"language": language}, cache_dir, overrides, parts
     )
 
 

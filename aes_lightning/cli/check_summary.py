@@ -19,13 +19,12 @@ from aes_lightning.text.prose import find_prose
 from aes_lightning.text.repeats import duplicate_sets
 from aes_lightning.text.words import count_words
 from aes_lightning.training.agreement import figures_of
-from aes_lightning.training.first_essays import FIRST_ESSAYS
-from aes_lightning.training.rubrics import find_rubric, known_scores
-from aes_lightning.training.splits import Split
+from aes_lightning.training.rubrics import known_scores
 from aes_lightning.training.task import (
     Task,
     count_causes,
     make_task,
+    whole_task,
 )
 
 _MOST_ROWS = 20
@@ -94,7 +93,7 @@ def _graded_findings(source: TableSource, dataset: Dataset, rows: Sequence[Essay
         task = make_task(source, dataset, None, 0)
     except InputError as error:
         yield from _scales_of_all(dataset)
-        if _suits_cross_validation(dataset):
+        if _suits_cross_validation(source, dataset):
             yield "Ready for the verb train, which learns from every graded essay."
             yield f"Not ready for a split into training, dev and test: {error}"
         else:
@@ -140,6 +139,9 @@ def _score_counts(dataset: Dataset, column: int) -> str:
 
 def _scales_of_all(dataset: Dataset) -> Iterator[str]:
     """Infer the scales from all the scores, for a file that has no split."""
+    if dataset.rubric:
+        yield from (f"Scale of {each.name}: {_in_words(each)}" for each in dataset.rubric.traits)
+        return
     for column, trait in enumerate(dataset.traits):
         try:
             scale = infer_scale(known_scores(dataset.essays, column), StatedScale())
@@ -153,14 +155,11 @@ def _in_words(trait: Trait) -> str:
     return f"{trait.scale} ({trait.span})" if trait.labels else str(trait.scale)
 
 
-def _suits_cross_validation(dataset: Dataset) -> bool:
+def _suits_cross_validation(source: TableSource, dataset: Dataset) -> bool:
     """Tell whether there are enough essays, with varied scores on one scale for each trait."""
-    essays, columns = list(dataset.essays), range(len(dataset.traits))
-    if len(essays) < FIRST_ESSAYS or any(len({*known_scores(essays, c)}) < 2 for c in columns):
-        return False
     try:
         with quiet_log():
-            find_rubric(dataset, dataset.prompts, Split(essays, [], []), may_differ=False)
+            whole_task(source, dataset, None)
     except InputError:
         return False
     return True

@@ -68,6 +68,12 @@ Grades = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="A gradebook with the scores, matched by id or name."),
 ]
+RubricFile = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="A rubric. Its criteria are found among the columns by name."
+    ),
+]
 Labels = Annotated[
     str | None, typer.Option(metavar="LIST", help="The grades, lowest first, as in F,D,C,B,A.")
 ]
@@ -93,16 +99,14 @@ Step = Annotated[list[float] | None, _of_scale("The step between its scores.")]
 
 def table_source(given: Mapping[str, Any]) -> "TableSource":
     """Make the `dataset=table` that a verb's options stand for, from their values by name."""
-    # Imported here so that the other verbs don't wait for them.
-    from pydantic import ValidationError
-
-    from aes_lightning.intake.sources import TableSource
+    # Imported here so that the other verbs don't wait for it.
+    from aes_lightning.intake import sources
 
     path, *more_paths = given["files"]
     columns = ("text", "prompt", "student", "split", "rater1", "rater2")
     scale = {key: list(given[key]) for key in ("low", "high", "step") if given.get(key)}
-    keys = {key: given.get(key) for key in (*columns, "grades", "labels", "zeros", "sheet")} | {
-        "name": "table",
+    others = ("grades", "rubric", "labels", "zeros", "sheet")
+    keys = {key: given.get(key) for key in (*columns, *others)} | {
         "path": path,
         "more_paths": more_paths or None,
         "score": list(given.get("score") or ()) or None,
@@ -110,13 +114,7 @@ def table_source(given: Mapping[str, Any]) -> "TableSource":
         "groups": list(given.get("group") or ()) or None,
         "scale": {key: values if len(values) > 1 else values[0] for key, values in scale.items()},
     }
-    try:
-        return TableSource.model_validate(keys)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        where = "".join(f"{name}: " for name in fault["loc"][:2])
-        cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
-        raise InputError(f"{where}{cause}.") from None
+    return sources.table_source(keys)
 
 
 def read_files(paths: Sequence[Path], names: Columns) -> list[Essay]:

@@ -22,6 +22,7 @@ def train(
     score: options.Score = None,
     id_column: options.Id = None,
     grades: options.Grades = None,
+    rubric: options.RubricFile = None,
     labels: options.Labels = None,
     zeros: options.Zeros = None,
     model: Annotated[
@@ -72,6 +73,7 @@ def check(
     score: options.Score = None,
     id_column: options.Id = None,
     grades: options.Grades = None,
+    rubric: options.RubricFile = None,
     labels: options.Labels = None,
     zeros: options.Zeros = None,
     prompt: options.Prompt = None,

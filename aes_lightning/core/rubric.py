@@ -135,7 +135,7 @@ class Trait:
         return self.label_of(score) or f"{score:.12g}"
 
     def score_of(self, grade: float | str) -> float:
-        """Find the score that a number or a label means. Either is tried as a label first."""
+        """Find the score that a number, a label or a level's name means, trying labels first."""
         score = self._read(grade if isinstance(grade, str) else f"{grade:.12g}")
         if not self.scale.holds(score):
             shown = repr(grade[:40]) if isinstance(grade, str) else f"{grade:g}"
@@ -150,6 +150,9 @@ class Trait:
         for spellings in (keys, [] if is_number else names):
             if spellings.count(wanted) == 1:
                 return float(self.scale.from_category(spellings.index(wanted)))
+        levels = [level for level in self.levels if level.name and label_key(level.name) == wanted]
+        if len(levels) == 1 and not is_number:
+            return levels[0].score
         return float(wanted.replace(",", ".")) if is_number else math.nan
 
 

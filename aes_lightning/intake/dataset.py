@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from itertools import compress
 from typing import NamedTuple, Self
 
@@ -25,6 +25,7 @@ from aes_lightning.intake.grades import (
 )
 from aes_lightning.intake.outliers import without_outliers
 from aes_lightning.intake.quiz_zeros import Zeros, settle_zeros
+from aes_lightning.intake.rubric_grades import in_points, with_steps_in_use
 from aes_lightning.intake.tables import Intake, extra_name
 from aes_lightning.text.cleaning import clean
 from aes_lightning.text.phrases import counted, listed, name_key, quoted
@@ -133,10 +134,15 @@ def dataset_of(
     labels: Sequence[str] | None,
     notes: Notes,
     zeros: Zeros | None = None,
+    rubric: Rubric | None = None,
 ) -> Dataset:
     """Read the grades on whatever scale they show, and sort the essays into graded and not."""
     intake = settle_zeros(intake, zeros)
-    traits, of_raters = _read_columns(intake, stated, labels, notes)
+    if rubric is not None:
+        rubric = with_steps_in_use(rubric, intake.essays, notes)
+        intake = intake._replace(essays=in_points(intake.essays, rubric, notes))
+        stated = [StatedScale(*astuple(trait.scale)) for trait in rubric.traits]
+    traits, of_raters = _read_columns(intake, stated, labels, notes, has_rubric=bool(rubric))
     raters = {
         extra_name(name, role): ["" if math.isnan(s) else f"{s:.12g}" for s in grades.scores]
         for (role, name), grades in zip(names.raters.items(), of_raters, strict=True)
@@ -165,7 +171,8 @@ def dataset_of(
             f"{unnamed[0]}. Each is split as if its student wrote no other."
         )
     _warn_of_duplicates(intake.source, essays, notes)
-    if spare := [row for row in intake.spare if row.grades[0].written]:
+    graded = slice(len(intake.traits) if rubric else 1)
+    if spare := [row for row in intake.spare if any(g.written for g in row.grades[graded])]:
         notes.warn(
             f"{intake.graded_in} has {counted(len(spare), 'grade')} with no sure match among the "
             f"essays: {listed((row.id for row in spare), 50)}."
@@ -173,11 +180,18 @@ def dataset_of(
     left_out += [LeftOut(row.place, row.id, "a grade but no essay") for row in spare]
     scales = tuple(given.or_else(trait.stated) for given, trait in zip(stated, traits, strict=True))
     notations = tuple(trait.notation for trait in traits)
-    return Dataset(intake.source, essays, intake.traits, {}, scales, left_out, ungraded, notations)
+    return Dataset(
+        intake.source, essays, intake.traits, {}, scales, left_out, ungraded, notations, rubric
+    )
 
 
 def _read_columns(
-    intake: Intake, stated: Sequence[StatedScale], labels: Sequence[str] | None, notes: Notes
+    intake: Intake,
+    stated: Sequence[StatedScale],
+    labels: Sequence[str] | None,
+    notes: Notes,
+    *,
+    has_rubric: bool,
 ) -> tuple[list[Grades], list[Grades]]:
     """Read each trait's grades, and each rater's. What stands beside an empty essay is not read."""
     has_text = [not _is_empty(essay.text) for essay in intake.essays]
@@ -202,6 +216,9 @@ def _read_columns(
         raise InputError(f"{main.source}: {main.name} has none of the labels {listed(labels, 15)}.")
     for column, grades in zip(columns[1:], (*traits[1:], *of_raters), strict=True):
         _report_codes(column, grades, notes)
+    # A score that the rubric has is never odd.
+    if has_rubric:
+        return traits, of_raters
     prompts = [essay.prompt for essay in intake.essays]
     traits = [
         without_outliers(column, grades, prompts, given.or_else(grades.stated), notes)

@@ -28,6 +28,7 @@ from aes_lightning.intake.filling import Copy, Filled, Overwrite, as_csv
 from aes_lightning.intake.grade_column import GradeColumn, is_total
 from aes_lightning.intake.grades import is_blank, score_in
 from aes_lightning.intake.quiz_zeros import Zeros
+from aes_lightning.intake.rubric_grades import rubric_columns, with_every_trait
 from aes_lightning.intake.students import Matches, key_columns, match_students
 from aes_lightning.intake.tables import Intake, graded_by_columns, read_grade_cells, with_details
 from aes_lightning.io.editing import is_editable
@@ -82,7 +83,14 @@ class Gradebook:
             )
         return matches
 
-    def read(self, intake: Intake, names: Columns, *, essays_have_table: bool = False) -> Intake:
+    def read(
+        self,
+        intake: Intake,
+        names: Columns,
+        *,
+        essays_have_table: bool = False,
+        rubric: Rubric | None = None,
+    ) -> Intake:
         """Give the essays the grades in their students' rows, as they were typed."""
         table = self.table
         # A named column that no table of essays can have must be here.
@@ -92,7 +100,9 @@ class Gradebook:
         )
         self._ids = self._ids if ids is None else ids
         raters = [named_column(table, name) for name in names.raters.values()]
-        if names.score is None:
+        if rubric is not None:
+            traits = rubric_columns(table, rubric, names.score, [*details, *raters])
+        elif names.score is None:
             traits = [only_grade_column(table, [*self._keys, *details, *raters])]
         else:
             traits = [named_column(table, name) for name in names.score]
@@ -117,6 +127,11 @@ class Gradebook:
             if not is_total(table.rows[row])
         ]
         named = headings[: len(traits)], headings[len(traits) :]
+        if rubric is not None:
+            essays, spare = (
+                with_every_trait(rows, len(traits), rubric) for rows in (essays, spare)
+            )
+            named = rubric.names, named[1]
         return Intake(intake.source, essays, *named, table.name, set(matches.causes), spare)
 
     def guess_trait_columns(

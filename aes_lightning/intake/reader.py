@@ -13,6 +13,7 @@ from pathlib import Path, PurePath
 from typing import Literal, NamedTuple
 
 from aes_lightning.core.essay import Essay, Grade, Origin
+from aes_lightning.core.rubric import Rubric
 from aes_lightning.errors import InputError, Notes
 from aes_lightning.files import name_as_text
 from aes_lightning.intake.columns import Columns, has_essays, named_column
@@ -68,15 +69,23 @@ def read_essays(
 
 
 def read_graded(
-    inputs: Sequence[Input], names: Columns, notes: Notes, gradebook: Path | None = None
+    inputs: Sequence[Input],
+    names: Columns,
+    notes: Notes,
+    gradebook: Path | None = None,
+    rubric: Rubric | None = None,
 ) -> Intake:
-    """Read the essays with their grades, which are in their own rows or else in a gradebook."""
+    """Read the essays with their grades, which are in their own rows or else in a gradebook.
+
+    A rubric's traits are the scores, whose columns `names` need not have.
+    """
+    likely = names._replace(score=[*(names.score or ()), *rubric.names]) if rubric else names
     # With a column of scores named, and no gradebook to have it, a lone .txt is a table.
     if names.score and gradebook is None and len(inputs) == 1:
         [source] = inputs
         if not isinstance(source, Table) and source.suffix == ".txt":
-            inputs = [read_table(source, names.sheet, names.in_header, notes)]
-    parts = list(_open(inputs, names, notes, MAX_FILE_MB))
+            inputs = [read_table(source, names.sheet, likely.in_header, notes)]
+    parts = list(_open(inputs, likely, notes, MAX_FILE_MB))
     if gradebook is None:
         for name, content in parts:
             if isinstance(content, list) and any(e.origin.row is not None for e in content):
@@ -84,11 +93,11 @@ def read_graded(
                     f"{name}: only the essays of its tables are read. For their scores "
                     "too, name the tables one by one."
                 )
-        return spelt_alike(_gather(parts, names, notes))
+        return spelt_alike(_gather(parts, names, notes, rubric=rubric))
     has_table = any(isinstance(part.content, Table) for part in parts)
-    book = Gradebook.open(gradebook, names, notes, essays_have_table=has_table)
+    book = Gradebook.open(gradebook, likely, notes, essays_have_table=has_table)
     ungraded = _gather(parts, names._replace(score=(), rater1=None, rater2=None), notes, book.table)
-    return spelt_alike(book.read(ungraded, names, essays_have_table=has_table))
+    return spelt_alike(book.read(ungraded, names, essays_have_table=has_table, rubric=rubric))
 
 
 def spelt_alike(intake: Intake) -> Intake:
@@ -160,7 +169,11 @@ def _open(inputs: Sequence[Input], names: Columns, notes: Notes, most_mb: int) -
 
 
 def _gather(
-    parts: Sequence[_Part], names: Columns, notes: Notes, gradebook: Table | None = None
+    parts: Sequence[_Part],
+    names: Columns,
+    notes: Notes,
+    gradebook: Table | None = None,
+    rubric: Rubric | None = None,
 ) -> Intake:
     """Join the parts' essays. Those of a part with no grades get empty ones."""
     tables = [
@@ -173,12 +186,13 @@ def _gather(
             essays += [without_details(essay, names) for essay in content]
             continue
         prefix = f"{PurePath(name).name}:" if len(parts) > 1 else ""
-        read = read_rows(content, names, find_layout(content, names, tables), prefix)
+        read = read_rows(content, names, find_layout(content, names, tables, rubric=rubric), prefix)
         essays += with_times(read.essays, content)
         if read.traits and not graded.traits:
             graded = read
             # The later tables' scores are in the column that was guessed for the first.
-            names = names._replace(score=names.score or read.traits)
+            if rubric is None:
+                names = names._replace(score=names.score or read.traits)
     if empty := tuple(Grade(name, None) for name in (*graded.traits, *graded.raters)):
         essays = [essay if essay.grades else replace(essay, grades=empty) for essay in essays]
     _warn_of_notes(essays, notes)

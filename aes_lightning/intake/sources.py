@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -12,10 +13,11 @@ from pydantic import (
     Field,
     NonNegativeInt,
     PositiveFloat,
+    ValidationError,
     model_validator,
 )
 
-from aes_lightning.core.rubric import ScoreScale, label_key
+from aes_lightning.core.rubric import Rubric, ScoreScale, label_key
 from aes_lightning.errors import InputError, Notes, logged
 from aes_lightning.files import expand_home
 from aes_lightning.intake.columns import Columns
@@ -23,6 +25,7 @@ from aes_lightning.intake.dataset import Dataset, TooFewGradesError, dataset_of
 from aes_lightning.intake.grades import StatedScale
 from aes_lightning.intake.quiz_zeros import Zeros
 from aes_lightning.intake.reader import read_graded
+from aes_lightning.intake.rubric_file import read_rubric
 from aes_lightning.intake.tables import Intake
 from aes_lightning.io.rows import Table
 from aes_lightning.registry import Schema
@@ -114,6 +117,8 @@ class TableSource(Source):
     more_paths: Annotated[list[UserPath], BeforeValidator(as_list)] | None = None
     grades: UserPath | None = None
     """A gradebook, which then gives the scores."""
+    rubric: UserPath | None = None
+    """A rubric's file, which then gives the traits, their scales and their weights."""
     labels: Labels | None = None
     zeros: Zeros | None = None
     """Whether a quiz's `0 / 4` are scores, or stand for answers that are not graded yet."""
@@ -139,6 +144,8 @@ class TableSource(Source):
             raise ValueError("rater1 needs rater2: they name the two raters behind the score")
         if self.stated_scales and self.scale != ScaleSettings():
             raise ValueError("scale and scales each give the scales; keep one of them")
+        if self.rubric and (self.labels or self.scales or self.scale != ScaleSettings()):
+            raise ValueError("a rubric gives the scales and the labels, so state no others")
         for scale in (self.scale, *self.stated_scales.values()):
             scale.of_traits(len(self.score or [None]))
         return self
@@ -170,7 +177,10 @@ class TableSource(Source):
                 f"The essays of {intake.source} have no scores. Give a gradebook that has them "
                 "with --grades (in training, dataset.grades)."
             )
-        has_scale = bool(self.labels) or None not in (self.scale.low, self.scale.high)
+        has_scale = bool(self.labels or self.rubric) or None not in (
+            self.scale.low,
+            self.scale.high,
+        )
         ungraded = [essay for essay in intake.essays if not essay.origin.is_total]
         raise TooFewGradesError(message, (), ungraded, has_scale)
 
@@ -178,12 +188,35 @@ class TableSource(Source):
         """Give every row and file as it was read, and the graded essays if there are scores."""
         with logged(Notes() if table is None else table.notes) as notes:
             inputs = self.paths if table is None else [table]
-            intake = read_graded(inputs, self.columns, notes, self.grades)
+            names, rubric = self.columns, self._read_rubric(notes)
+            intake = read_graded(inputs, names, notes, self.grades, rubric)
             if not intake.traits:
                 return intake, None
             stated = self.scale.of_traits(len(intake.traits))
-            dataset = dataset_of(intake, self.columns, stated, self.labels, notes, self.zeros)
+            dataset = dataset_of(intake, names, stated, self.labels, notes, self.zeros, rubric)
         return intake, _with_scales(dataset, self.stated_scales) if self.stated_scales else dataset
+
+    def _read_rubric(self, notes: Notes) -> Rubric | None:
+        if self.rubric is None:
+            return None
+        rubric = read_rubric(self.rubric, notes)
+        traits = (
+            f"{t.name} ({t.span}" + (")" if t.weight in (0, 1) else f", times {t.weight:g})")
+            for t in rubric.traits
+        )
+        notes.tell(f"The rubric in {self.rubric} has: {listed(traits, len(rubric.traits))}.")
+        return rubric
+
+
+def table_source(keys: Mapping[str, Any]) -> TableSource:
+    """Make a `dataset=table` from a verb's options or `fit`'s arguments."""
+    try:
+        return TableSource.model_validate({**keys, "name": "table"})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = "".join(f"{name}: " for name in fault["loc"][:2])
+        cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
+        raise InputError(f"{where}{cause}.") from None
 
 
 def _with_scales(dataset: Dataset, scales: dict[str, ScaleSettings]) -> Dataset:

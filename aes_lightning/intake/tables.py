@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from aes_lightning.core.essay import ONLY_PROMPT, Essay, Grade, GradeSource, Origin
 from aes_lightning.core.results import PREDICTION_COLUMNS
+from aes_lightning.core.rubric import Rubric
 from aes_lightning.errors import InputError
 from aes_lightning.intake.columns import (
     Columns,
@@ -22,6 +23,11 @@ from aes_lightning.intake.columns import (
 )
 from aes_lightning.intake.grades import is_blank
 from aes_lightning.intake.outliers import total_rows
+from aes_lightning.intake.rubric_grades import (
+    has_rubric_columns,
+    rubric_columns,
+    with_every_trait,
+)
 from aes_lightning.intake.students import key_columns
 from aes_lightning.io.documents import DOCUMENT_SUFFIXES
 from aes_lightning.io.limits import check_essay_length
@@ -66,6 +72,8 @@ class Layout(NamedTuple):
     raters: Sequence[int | None] = ()
     graded_by: bool | None = True
     """Whether a `Graded by` that names no column may be about these grades."""
+    rubric: Rubric | None = None
+    """The rubric whose traits those are. Its total may have no column."""
 
 
 def find_layout(
@@ -75,6 +83,7 @@ def find_layout(
     *,
     needs_text: bool = True,
     needs_ids: bool = True,
+    rubric: Rubric | None = None,
 ) -> Layout:
     """Find the named columns, and guess the rest. `others` are the tables that are read with it."""
     details = [column_if_there(table, name, others) for name in names.details]
@@ -82,14 +91,24 @@ def find_layout(
     is_graded = names.score is None or bool(
         names.score and column_if_there(table, names.score[0], others) is not None
     )
-    traits = [named_column(table, name) for name in names.score or () if is_graded]
+    if rubric is None:
+        traits = [named_column(table, name) for name in names.score or () if is_graded]
+    else:
+        is_graded = is_graded and bool(names.score or has_rubric_columns(table, rubric))
+        traits = rubric_columns(table, rubric, names.score, details) if is_graded else []
     raters = [column_if_there(table, name, others) for name in names.raters.values() if is_graded]
     prompt, student, *rest = details
     taken = [prompt, *rest, *raters, *traits]
     has_text = needs_text or names.text is not None
     text = text_column(table, names.text, [*taken, student]) if has_text else None
     ids = id_column(table, names.id, [*taken, text], is_needed=needs_ids)
-    if names.score is None:
+    if rubric and not traits:
+        if any(_any_filled(table.rows, c) for c in grade_columns(table, [*taken, text, ids])):
+            table.notes.warn(
+                f"{table.name} has no column for any of the rubric's "
+                f"{listed(rubric.names, 12)}, so its essays are ungraded."
+            )
+    elif names.score is None and not traits:
         main = score_column(table, [*taken, student, text, ids])
         traits = [] if main is None else [main]
     elif names.score and not is_graded:
@@ -100,7 +119,7 @@ def find_layout(
         raise InputError(f"{table.name}: the essays and each score need a column of their own.")
     if not traits:
         return Layout(text, ids, details)
-    return Layout(text, ids, details, traits, raters)
+    return Layout(text, ids, details, traits, raters, rubric=rubric)
 
 
 def read_rows(table: Table, names: Columns, layout: Layout, prefix: str = "") -> Intake:
@@ -141,8 +160,10 @@ def read_rows(table: Table, names: Columns, layout: Layout, prefix: str = "") ->
         )
     if layout.text is not None:
         _warn_of_file_names(table, layout.text, essays)
-    count = len(layout.traits)
-    return Intake(table.name, essays, headings[:count], headings[count:], table.name)
+    traits, raters = headings[: len(layout.traits)], headings[len(layout.traits) :]
+    if rubric := layout.rubric:
+        essays, traits = with_every_trait(essays, len(traits), rubric), rubric.names
+    return Intake(table.name, essays, traits, raters, table.name)
 
 
 def read_grade_cells(

@@ -9,7 +9,7 @@ from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home
 from aes_lightning.intake import memory
 from aes_lightning.intake.dataset import Dataset
-from aes_lightning.intake.sources import TableSource
+from aes_lightning.intake.sources import table_source
 from aes_lightning.io.rows import Table
 from aes_lightning.scoring.by_prompt import AnyScorer
 from aes_lightning.training.cross_prompt import cross_prompt_task
@@ -54,6 +54,7 @@ def task_from(dataset: Dataset, settings: Settings) -> Task:
 def fit_in_memory(
     columns: tuple[Any, ...],
     labels: Sequence[str] | None,
+    rubric: str | PathLike[str] | None,
     arguments: Mapping[str, object],
     cache_dir: str | PathLike[str] | None,
     overrides: Sequence[str],
@@ -64,7 +65,7 @@ def fit_in_memory(
     if memory.SPLIT in table.columns and arguments["protocol"] == "cv":
         arguments = {**arguments, "protocol": "holdout"}
     settings = python_settings(arguments, len(traits), cache_dir, overrides, parts)
-    task = task_in_memory(table, traits, labels, settings)
+    task = task_in_memory(table, traits, labels, settings, rubric)
     # Under holdout the ungraded essays could only be scored, and nobody would see their scores.
     return scorer_for_python(
         fit(task if settings.protocol == "cv" else replace(task, ungraded=()), settings)
@@ -72,7 +73,11 @@ def fit_in_memory(
 
 
 def task_in_memory(
-    table: Table, traits: list[str], labels: Sequence[str] | None, settings: Settings
+    table: Table,
+    traits: list[str],
+    labels: Sequence[str] | None,
+    settings: Settings,
+    rubric: str | PathLike[str] | None = None,
 ) -> Task:
     """Read essays in memory as a file's rows would be, so that both give the same scorer."""
     optional = {"prompt": memory.PROMPT, "student": memory.STUDENT, "split": memory.SPLIT}
@@ -80,11 +85,12 @@ def task_in_memory(
         "id": memory.NUMBER,
         "text": memory.TEXT,
         "score": traits,
+        "rubric": rubric,
         "labels": None if labels is None else list(map(str, labels)),
         **{role: column for role, column in optional.items() if column in table.columns},
     }
     keys = settings.dataset.model_dump(include=set(SPLIT_KEYS))
-    source = TableSource.model_validate(keys | names | {"name": "table"})
+    source = table_source(keys | names)
     return task_from(source.read(table), settings.model_copy(update={"dataset": source}))
 
 
@@ -113,8 +119,8 @@ def python_settings(
     for override in overrides:
         key = override.lstrip("+~").partition("=")[0]
         group, inner = [*key.replace("/", ".").split("."), ""][:2]
-        if key in (*arguments, "cache_dir"):
-            raise InputError(f"Give {key} as an argument of fit, and not in overrides.")
+        if key in (*arguments, "cache_dir", "dataset.rubric"):
+            raise InputError(f"Give {inner or key} as an argument of fit, and not in overrides.")
         is_of_a_file = group == "dataset" and inner not in SPLIT_KEYS
         if is_of_a_file or (group in _OF_THE_COMMAND and key != "hydra.searchpath"):
             raise InputError(f"{key} is a setting of the command line, and fit has no use for it.")

@@ -2,6 +2,7 @@ name: table
 path: null  # a table of essays; or a document, a folder or a ZIP
 more_paths: null  # a list of further paths
 grades: null  # a gradebook that has the scores, matched to the essays by id or name
+rubric: null  # a rubric's file, whose criteria are the traits, found among the columns by name
 labels: null  # the grades, lowest first, such as [F,D,C,B,A]; null for numbers, letters and CEFR
 zeros: null  # a quiz's 0 / 4 are scores, or ungraded; null asks if there are several
 sheet: null  # of an XLSX file; null for the only one that holds essays

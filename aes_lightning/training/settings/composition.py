@@ -36,7 +36,7 @@ SEARCH_PATH = "hydra.searchpath="
 _COMPOSING = threading.Lock()
 _FOLDER_KEYS = ("hydra.run.dir", "hydra.sweep.dir")
 _PATH_KEYS = (
-    *("dataset.path", "dataset.folds", "dataset.traits", "embedding.path"),
+    *("dataset.path", "dataset.folds", "dataset.traits", "dataset.rubric", "embedding.path"),
     *("cache_dir", "prior", *_FOLDER_KEYS),
 )
 _COLUMNS = (
