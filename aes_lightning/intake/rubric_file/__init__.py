@@ -1,9 +1,10 @@
 """A teacher's rubric, from a document, a spreadsheet or pasted text."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, groupby
+from itertools import chain
 from pathlib import Path
 
 from aes_lightning.core.rubric import Level, Rubric, ScoreScale, Trait, total_scale
@@ -11,25 +12,33 @@ from aes_lightning.errors import InputError, Notes
 from aes_lightning.intake.rubric_file.criteria import (
     TOTAL,
     Criterion,
+    heading_among,
     is_holistic,
+    is_vague,
     tidied,
-    title_among,
 )
-from aes_lightning.intake.rubric_file.grids import criteria_in_grid, criteria_without_levels
+from aes_lightning.intake.rubric_file.grids import (
+    criteria_in_grid,
+    criteria_without_levels,
+    is_of_students,
+)
 from aes_lightning.intake.rubric_file.levels import (
     Band,
     direction_of_names,
     direction_of_wording,
+    has_words,
+    read_closing,
     read_opening,
 )
 from aes_lightning.intake.rubric_file.lines import (
+    LIST_NUMBER,
     criteria_in_lines,
     criteria_with_points,
     table_in_lines,
 )
 from aes_lightning.intake.rubric_file.weights import stated_weight, weighted
 from aes_lightning.intake.scales import on_steps
-from aes_lightning.io.blocks import Block, Grid, Paragraph
+from aes_lightning.io.blocks import BULLET, Block, Grid, Paragraph
 from aes_lightning.io.input_file import InputFile, load_file
 from aes_lightning.io.limits import LimitError, check_grid_size, check_layout_length
 from aes_lightning.io.rows import cell_text
@@ -41,6 +50,7 @@ MAX_LEVELS = 21
 MAX_NAME = 200
 MAX_DESCRIPTOR = 5_000
 MAX_LINES = 2_000
+_BOXES = "☐□❑◻ "
 _STEPS = (1, 0.5, 0.25, 0.1, 0.05, 0.01)
 
 
@@ -53,7 +63,7 @@ def read_rubric(source: Path | InputFile, notes: Notes) -> Rubric:
     if not criteria:
         raise _no_rubric(file)
     try:
-        return _rubric(criteria, _remarks(blocks, criteria), doubts)
+        return _rubric(criteria, _remarks(blocks, criteria, doubts), doubts)
     except InputError as error:
         raise type(error)(f"{file.name}: {error}") from None
     finally:
@@ -77,7 +87,7 @@ def _evened(blocks: Sequence[Block], name: str) -> list[Block]:
         if isinstance(block, Grid):
             cells += len(block.rows) * max(map(len, block.rows), default=0)
             check_grid_size(cells, name)
-            rows = [list(map(cell_text, row)) for row in block.rows]
+            rows = [[cell_text(cell).strip(_BOXES) for cell in row] for row in block.rows]
             evened.append(Grid([row for row in rows if any(row)]))
             characters += sum(len(cell) for row in rows for cell in set(row))
             lines += sum(map(any, rows))
@@ -94,48 +104,63 @@ def _evened(blocks: Sequence[Block], name: str) -> list[Block]:
 
 def _find_criteria(blocks: Sequence[Block], notes: Notes) -> list[Criterion]:
     found: list[list[Criterion]] = []
-    every_line: list[Paragraph] = []
     above: list[Paragraph] = []
-    for is_grid, run in groupby(blocks, key=lambda block: isinstance(block, Grid)):
-        group = list(run)
-        if not is_grid:
-            above = [block for block in group if isinstance(block, Paragraph)]
-            every_line += above
-            found.append(
-                criteria_in_grid(table_in_lines(above), "", notes) or criteria_in_lines(above)
-            )
-        for grid in (block for block in group if isinstance(block, Grid)):
-            title = title_among(above)
-            found.append(criteria_in_grid(grid.rows, title.text if title else "", notes))
-            above = []
-            # A table may be no more than a box around lines.
-            for row in grid.rows:
-                if len(cells := list(dict.fromkeys(filter(None, row)))) < 3:
-                    texts = ": ".join(cells).split("\n")
-                    every_line += [Paragraph(text.strip()) for text in texts if text.strip()]
+    for block in (*blocks, Grid([])):
+        if isinstance(block, Paragraph):
+            above.append(block)
+            continue
+        found.append(criteria_in_grid(table_in_lines(above), "", notes) or criteria_in_lines(above))
+        found.append(criteria_in_grid(block.rows, heading_among(above), notes))
+        above = []
     if sum(len(criteria) > 1 for criteria in found) > 1:
         notes.tell("Its tables are read as parts of one rubric. Remove any that is another's.")
-    if criteria := list(chain.from_iterable(found)) or criteria_in_lines(every_line):
+    lines = [line for block in blocks for line in _as_lines(block)]
+    if criteria := list(chain.from_iterable(found)) or criteria_in_lines(lines):
         return criteria
     tables = (criteria_without_levels(block.rows) for block in blocks if isinstance(block, Grid))
-    for criteria in (*tables, criteria_with_points(every_line)):
+    for criteria in (*tables, criteria_with_points(lines)):
         if len(criteria) > 1 and all(any(stated_weight(each)) for each in criteria):
             return criteria
     return []
 
 
-def _remarks(blocks: Sequence[Block], criteria: Sequence[Criterion]) -> list[str]:
-    """Give the lines that are no part of a criterion, which may speak of weights or the total."""
-    read = "\n".join(t for c in criteria for t in (c.heading, *(b.descriptor for b in c.bands)))
-    lines = []
-    for block in blocks:
-        for row in block.rows if isinstance(block, Grid) else [[block.text]]:
-            cells = list(dict.fromkeys(filter(None, row)))
-            if (len(cells) < 3 or TOTAL.match(cells[0])) and not any(
-                c in read for c in cells[-1:] if len(c) > 5
-            ):
-                lines.append(" ".join(cells))
-    return [line for line in lines if TOTAL.match(line) or not read_opening(line)]
+def _as_lines(block: Block) -> list[Paragraph]:
+    """Give a block's lines. A narrow table may be no more than boxes around a list."""
+    if isinstance(block, Paragraph):
+        return [block]
+    rows = _filled_cells(block)
+    if any(map(is_of_students, rows[:3])):
+        return []
+    texts = (text.strip() for row in rows if len(row) < 3 for text in _boxed(row).split("\n"))
+    return [Paragraph(text) for text in texts if text]
+
+
+def _boxed(cells: Sequence[str]) -> str:
+    return ("\n" if "\n" in cells[-1] else ": ").join(cells)
+
+
+def _filled_cells(block: Block) -> list[list[str]]:
+    rows = block.rows if isinstance(block, Grid) else [[block.text]]
+    return [list(dict.fromkeys(filter(None, row))) for row in rows]
+
+
+def _remarks(blocks: Sequence[Block], criteria: Sequence[Criterion], notes: Notes) -> list[str]:
+    """Give the lines outside the criteria, which may speak of weights. Note a level among them."""
+    descriptors = tuple(b.descriptor for c in criteria for b in c.bands if b.descriptor)
+    read = "\n".join([*(criterion.heading for criterion in criteria), *descriptors])
+    remarks, unread = [], []
+    for cells in chain.from_iterable(map(_filled_cells, blocks)):
+        line = " ".join(cells).removeprefix(BULLET)
+        level = read_opening(line) or read_closing(line)
+        is_read = line in read or line.endswith(descriptors) or len(cells) > 2
+        if TOTAL.match(line) or not (is_read or level):
+            remarks.append(line)
+        elif level and not is_read and level.descriptor[:10] not in read:
+            is_level = level.low is not None and read_opening(line) and not LIST_NUMBER.match(line)
+            (unread if is_level and has_words(level.descriptor) else remarks).append(line)
+    if unread:
+        notes.warn(f"{quoted(unread[0])} looks like a level, and is in no criterion as read.")
+    return remarks
 
 
 def _rubric(found: Sequence[Criterion], remarks: Sequence[str], notes: Notes) -> Rubric:
@@ -151,14 +176,15 @@ def _rubric(found: Sequence[Criterion], remarks: Sequence[str], notes: Notes) ->
         return Rubric((traits[0],))
     stated = list(map(stated_weight, criteria.values()))
     for trait, weight in zip(traits, stated, strict=True):
-        # With a share of the total, "Overall impression" is a criterion like the others.
-        if is_holistic(trait.name) and not any(weight):
+        if is_holistic(trait.name) and any(weight):
+            notes.tell(f"{trait.name} has points or a weight, so it is a part of the total.")
+        elif is_holistic(trait.name):
             notes.tell(f"{trait.name} is the main score. It is graded, and is no sum of the rest.")
             return Rubric((trait, *(other for other in traits if other is not trait)))
     if len(traits) == MAX_TRAITS:
         raise _too_many(len(traits))
     if len({trait.scale.high for trait in traits}) > 1 and not any(map(any, stated)):
-        notes.tell("The criteria have different scales, and the total is their plain sum.")
+        notes.warn("The criteria have different scales, and the total is their plain sum.")
     traits = weighted(traits, stated, remarks, notes)
     return Rubric((Trait("Total", total_scale(traits)), *traits))
 
@@ -167,7 +193,7 @@ def _named(found: Sequence[Criterion], notes: Notes) -> dict[str, Criterion]:
     """Give each criterion by its name. A rubric that is printed twice on a page counts once."""
     criteria = [each for place, each in enumerate(found) if each not in found[:place]]
     if len(criteria) == 1:
-        return {criteria[0].name or "Overall": criteria[0]}
+        return {"Overall" if is_vague(criteria[0].name) else criteria[0].name: criteria[0]}
     named = [each for each in criteria if each.name]
     if not named:
         raise InputError("It has several sets of levels, and no names. Put a heading above each.")
@@ -211,7 +237,7 @@ def _trait(name: str, criterion: Criterion, doubts: dict[str, list[str]]) -> Tra
     said: list[str] = []
     if not bands:
         stated = stated_weight(criterion)
-        said.append("There are no levels for {}, only points, which are counted from 0.")
+        said.append("For {}, the file has points and no levels. They are counted from 0.")
         most = stated.points or stated.percent or stated.times or 1
         trait = Trait(name, _scale_holding(name, [0, most]))
     elif len(bands) < 2:
@@ -249,8 +275,12 @@ def _of_points(name: str, bands: list[Band], doubts: list[str]) -> Trait:
         lows = [low for low in lows if low <= described[-1]]
     if direction_of_names([levels[low][1] for low in lows]) < 0:
         doubts.append("For {}, the best level has the fewest points. Here more points are better.")
-    trait = Trait(name, _scale_holding(name, [*lows, levels[lows[-1]][0]]))
-    return replace(trait, levels=tuple(Level(low, *levels[low][1][2:]) for low in lows))
+    scale = _scale_holding(name, [*lows, levels[lows[-1]][0]])
+    # Single percentages take wide steps, or a weighted total would have too many scores.
+    if (scale.high, scale.step) == (100, 1) and all(low == levels[low][0] for low in lows):
+        scale = replace(scale, step=math.gcd(*map(int, lows)))
+    kept = (Level(low, levels[low][1].name, levels[low][1].descriptor) for low in lows)
+    return Trait(name, scale, levels=tuple(kept))
 
 
 def _scale_holding(name: str, points: Sequence[float]) -> ScoreScale:

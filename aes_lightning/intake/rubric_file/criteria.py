@@ -1,7 +1,7 @@
 """A criterion as the file gives it: its heading, its name, and the words of its levels."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from aes_lightning.intake.rubric_file.levels import NUMBER, UNIT, Band, has_words
@@ -35,9 +35,14 @@ _NUMBERING = re.compile(
 _WEIGHT_WORDS = r"(?:\b(?:weight(?:ed|ing)?|worth|max(?:imum)?|counts?|points|score|up to)[ :.]*)*$"
 _GENERIC = re.compile(
     r"(?:(?:scor(?:e|es|ing)|grad(?:e|es|ing)|marking|performance|assessment|levels?|of|the|key"
-    r"|descri\w+|criteria|characteristics|guide\w*|scale|scheme|bands?|ratings?|points?|sheet ?\d*"
-    r"|indicators?|expectations?|details?|meaning|what it \w+(?: like)?|explanation)\b\W*)*"
-    r"|.*\b(?:rubrics?|mark scheme|scoring guide|essay)\W*(?:guide\w*)?",
+    r"|descriptors?|criteria|characteristics|guide\w*|scale|scheme|bands?|ratings?|points?"
+    r"|sheet ?\d*|indicators?|weight\w*|worth|what it \w+(?: like)?)\b\W*)*"
+    r"|.*\b(?:rubrics?|mark scheme|scoring guide)\W*(?:guide\w*)?",
+    re.IGNORECASE,
+)
+# These may name one criterion among others. Alone, they head the descriptors or the page.
+_VAGUE = re.compile(
+    r"(?:\w+ )?descriptions?|details?|explanation|meaning|expectations?|requirements?|.*\bessay",
     re.IGNORECASE,
 )
 _HOLISTIC = re.compile(
@@ -73,17 +78,21 @@ def name_in(heading: str) -> str:
         typed = _NUMBERING.sub("", heading.strip().removeprefix(BULLET)[:1000]).split("\n")[0]
         name = typed if is_prose(name) and not _OPEN_ENDED.search(typed.strip()) else name
     name = re.split(r"\s*[(\[]|:|\s[-\u2013\u2014]\s(?=.{30})|_{2}", name)[0] or name
-    starts = [found.start() for rule in (TIMES, PERCENT, WORTH) if (found := rule.search(name))]
-    if starts and min(starts):
-        name = re.sub(_WEIGHT_WORDS, "", name[: min(starts)], flags=re.IGNORECASE)
+    weights = [found.start() for rule in (TIMES, PERCENT, WORTH) if (found := rule.search(name))]
+    if end := min(weights, default=0):
+        name = re.sub(_WEIGHT_WORDS, "", name[:end], flags=re.IGNORECASE)
     name = " ".join(name.split()).strip(" .,:;=*_-\u2013\u2014\u2026")
     if is_holistic(name):
         return re.sub(" (rubric|scale)$", "", name, flags=re.IGNORECASE)
-    return "" if _GENERIC.fullmatch(name[:200]) else name
+    return name if has_words(name) and not _GENERIC.fullmatch(name[:200]) else ""
 
 
 def is_holistic(name: str) -> bool:
     return _HOLISTIC.fullmatch(name) is not None
+
+
+def is_vague(name: str) -> bool:
+    return not name or _VAGUE.fullmatch(name) is not None
 
 
 def is_prose(text: str) -> bool:
@@ -99,13 +108,23 @@ def is_title(line: Paragraph) -> bool:
     return line.is_heading or (is_plain and has_words(head))
 
 
-def title_among(lines: Iterable[Paragraph]) -> Paragraph | None:
+def title_among(lines: Sequence[Paragraph]) -> Paragraph | None:
     """Find the line that heads whatever follows these lines."""
-    near = [line for line in list(lines)[-5:] if is_title(line) and not _is_blank_to_fill(line)]
+    near = [line for line in lines[-5:] if is_title(line) and not _is_blank_to_fill(line)]
     named = [line for line in near if name_in(line.text)]
     styled = [line for line in near if line.is_heading]
     plain = [line for line in named if not line.text.startswith(BULLET)]
     return next((found[-1] for found in (styled, plain, named) if found), None)
+
+
+def heading_among(lines: Sequence[Paragraph]) -> str:
+    """Give that line's text, with any line below it that only states a weight."""
+    if (title := title_among(lines)) is None:
+        return ""
+    below = lines[max(n for n, line in enumerate(lines) if line == title) + 1 :]
+    texts = (line.text for line in below if len(line.text.split()) < 5)
+    weights = [f"({t})" for t in texts if any(rule.search(t) for rule in (TIMES, PERCENT, WORTH))]
+    return "\n".join([title.text, *weights])
 
 
 def _is_blank_to_fill(line: Paragraph) -> bool:
@@ -123,5 +142,5 @@ def tidied(text: str) -> str:
             kept[-1] += line if re.search(r"[^\W\d]-$", kept[-1]) else f" {line}"
         else:
             kept.append(line)
-        is_open = bool(_OPEN_ENDED.search(typed[-9:])) and not line.endswith((".", "?", "!", ":"))
+        is_open = bool(_OPEN_ENDED.search(typed[-9:]))
     return "\n".join(kept)

@@ -9,7 +9,7 @@ from aes_lightning.core.rubric import label_key
 from aes_lightning.intake.grades import RUNGS, ladder_of
 
 NUMBER = r"\d{1,4}(?:[.,]\d{1,3})?"
-UNIT = r"(?:points?|pts?|marks?|puntos?|pontos?|punkte?)\b\.?"
+UNIT = r"(?:points?|pts?|marks?|stars?|puntos?|pontos?|punkte?)\b\.?"
 _DASH = "-\u2010\u2011\u2013\u2014"
 _POINTS = re.compile(
     r"(?P<word>\b(?:score(?: points?| of| level)?|level|band|rating|grade|marks?|points?|nivel"
@@ -26,8 +26,11 @@ _SEPARATORS = f" \n:=.|,{_DASH}"
 _CLOSING = re.compile(
     rf"(?:[(\[][^()\[\]]{{1,20}}[)\]]|(?<=\n).{{1,20}}|(?<=\s)[\d.,{_DASH}]{{1,9}} ?{UNIT})\.?$"
 )
+_NUMBERED = re.compile(r"(?:level|band|grade) \d+", re.IGNORECASE)
 _LONGEST_LABEL = 80
 _MOST_WORDS = 6
+# Numbers that start higher are years or codes.
+_HIGHEST_START = 100
 
 # From the worst up. Rubrics differ over neighbours, so these give only a rubric's direction.
 _TIERS = [
@@ -58,7 +61,8 @@ _FILLER = re.compile(
 _FAULT = re.compile(
     r"\b(?:no|not|lack\w*|missing|little|limited|weak\w*|un(?:clear|focused|developed|related)|poor"
     r"\w*|in(?:correct|complete|consistent|adequate|effective)\w*|irrelevant|confus\w+|fails?|vague"
-    r"|minimal\w*|difficult|hard|disorgani[sz]ed|numerous|absent)\b(?! (?:errors|mistakes))",
+    r"|minimal\w*|difficult|hard|disorgani[sz]ed|numerous|absent|none|few|rarely"
+    r"|off.topic)\b(?! (?:errors|mistakes))",
     re.IGNORECASE,
 )
 _MERIT = re.compile(
@@ -117,7 +121,7 @@ def _range(points: re.Match[str]) -> tuple[float, float]:
 
 
 def read_opening(text: str, names: Collection[str] = ()) -> Band | None:
-    """Read text that opens with a level's label. `names` are taken for levels, as usual ones are."""
+    """Read text that opens with a level's label: points, a usual name, or one of `names`."""
     best = None
     for cut in _CUT.finditer(text, 1, _LONGEST_LABEL):
         head, rest = text[: cut.start()], text[cut.start() :].lstrip(_SEPARATORS + ")")
@@ -131,6 +135,7 @@ def read_opening(text: str, names: Collection[str] = ()) -> Band | None:
         ):
             continue
         is_usual = not band.name or is_level_name(band.name) or band.name in names
+        is_usual |= _NUMBERED.fullmatch(band.name) is not None
         is_set_off = best and not best.name and cut[0] in (":", "\n") and len(band.name.split()) < 4
         if is_usual or (is_set_off and rest and band.name[0].isupper()):
             best = band._replace(descriptor=rest)
@@ -150,8 +155,13 @@ def has_words(text: str) -> bool:
     return any(map(str.isalpha, text))
 
 
+def has_praise(text: str) -> bool:
+    return _MERIT.search(text) is not None
+
+
 def is_level_name(name: str) -> bool:
-    return _tier(name) is not None or label_key(name) in RUNGS
+    # A small letter numbers a list, or a comment.
+    return _tier(name) is not None or (label_key(name) in RUNGS and not name.islower())
 
 
 def _tier(name: str) -> int | None:
@@ -180,8 +190,10 @@ def are_levels(bands: Sequence[Band]) -> bool:
     if len(lows) == len(bands) > 1:
         # "Week 1" and "Week 2", or "2 errors" and "3 errors", count something else.
         words = [set(re.findall(r"[^\W\d]+", name.casefold().rstrip("s"))) for name in names]
-        counts_things = len(words) > 1 and not usual and set.intersection(*words)
-        return len({a < b for a, b in pairwise(lows)}) == 1 and not counts_things
+        shared = set.intersection(*words) - {"level", "band", "grade"} if len(words) > 1 else ()
+        counts_things = shared and not usual and len(set(map(frozenset, words))) < len(words)
+        is_in_order = len({a < b for a, b in pairwise(lows)}) == 1
+        return is_in_order and not counts_things and min(lows) <= _HIGHEST_START
     return len(set(names)) == len(names) > 1 and 2 * usual >= len(bands)
 
 
@@ -197,6 +209,28 @@ def direction_of_wording(bands: Sequence[Band]) -> int:
     """Guess the direction from the praise and the faults in the descriptors."""
     texts = [band.descriptor for band in bands]
     return _direction([len(_MERIT.findall(t)) - 2 * len(_FAULT.findall(t)) for t in texts])
+
+
+def improve_with_points(criteria: Sequence[Sequence[Band]]) -> bool:
+    """Say whether most criteria have faults at their lowest number, and do better above it."""
+    in_order = [sorted(bands, key=lambda band: band.low or 0) for bands in criteria]
+    improving = [
+        bands
+        for bands in in_order
+        if direction_of_wording(bands) > 0 and _FAULT.search(bands[0].descriptor[:200])
+    ]
+    return 2 * len(improving) > len(criteria)
+
+
+def speak_for_themselves(criteria: Sequence[Sequence[Band]]) -> bool:
+    """Say whether these are levels even with no such word by them, and not a numbered list."""
+    first = criteria[0] if criteria else ()
+    lows = [band.low for band in first]
+    counts_down = lows in ([*range(len(lows), 0, -1)], [*range(len(lows) - 1, -1, -1)])
+    has_ranges = any(band.low != band.high for band in first)
+    has_names = sum(is_level_name(band.name) for band in first) > 2
+    is_on_a_scale = len(first) > 2 and (counts_down or has_ranges)
+    return has_names or is_on_a_scale or improve_with_points(criteria)
 
 
 def _direction(values: Sequence[int]) -> int:

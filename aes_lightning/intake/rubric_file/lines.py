@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from aes_lightning.intake.rubric_file.criteria import (
     CRITERIA,
@@ -11,17 +11,24 @@ from aes_lightning.intake.rubric_file.criteria import (
     TOTAL,
     WORTH,
     Criterion,
+    heading_among,
     is_prose,
     is_title,
     title_among,
 )
 from aes_lightning.intake.rubric_file.levels import (
+    UNIT,
     Band,
     are_levels,
-    direction_of_wording,
+    has_praise,
+    has_words,
+    improve_with_points,
     is_level_name,
+    number,
+    read_closing,
     read_label,
     read_opening,
+    speak_for_themselves,
 )
 from aes_lightning.io.blocks import BULLET, Paragraph
 
@@ -29,27 +36,48 @@ Lines = Sequence[Paragraph]
 # Levels by the places of their lines.
 Run = dict[int, Band]
 
-_LIST_NUMBER = re.compile(r"(?:\d+|[A-Za-z])[.)]\s")
+LIST_NUMBER = re.compile(r"(?:\d+|[A-Za-z])[.)]\s")
+_NEXT_LEVEL = re.compile(
+    rf"(?<![\d-])[;,]? +(?=\d{{1,2}}(?:-\d+)?(?: ?=| {UNIT} ?[-\u2013:=]) ?\w)", re.IGNORECASE
+)
+_TO_CIRCLE = re.compile(r"(\D+?):?((?: \d{1,2}){3,11})")
+# In characters. More below a number is a section of a paper.
+_LONGEST_IN_LIST = 1_000
 _REMARK = re.compile(r"(?:notes?|comments?|feedback|n\.?b\.?)\s*[:_]", re.IGNORECASE)
 _OF_GRADING = re.compile(r"\b(?:rubric|criteri|scoring|grading|mark scheme|marking)", re.IGNORECASE)
 
 
 def criteria_in_lines(lines: Lines) -> list[Criterion]:
     """Read the levels in whichever way of writing them gives the most."""
+    lines = [each for line in lines for each in _apart(line)]
     texts = [line.text.removeprefix(BULLET) for line in lines]
     names = _repeated_names(texts)
-    forms: dict[str, Run] = {"points": {}, "list": {}, "names": {}}
+    forms: dict[str, Run] = {"points": {}, "names": {}, "list": {}, "closing": {}}
     for place, text in enumerate(texts):
         if band := read_opening(text, names):
+            if band.low is None and not band.descriptor and _follows_label(texts, place):
+                continue
             form = "names" if band.low is None else "points"
-            forms["list" if _LIST_NUMBER.match(text) else form][place] = band
+            forms["list" if LIST_NUMBER.match(text) else form][place] = band
+        elif band := read_closing(text):
+            forms["closing"][place] = band
     # Under "Score 4", a repeated "Ideas: ..." is a part of the level and no level itself.
     if len(forms["points"]) > 1:
         forms["names"] = {n: b for n, b in forms["names"].items() if is_level_name(b.name)}
-    readings = [_criteria(lines, _runs(lines, run)) for run in forms.values()]
-    if not _is_scoring(readings[1], texts):
-        del readings[1]
-    return max(readings, key=lambda criteria: sum(len(each.bands) for each in criteria))
+    readings = {form: _criteria(lines, _runs(lines, run)) for form, run in forms.items()}
+    for form in ("list", "closing"):
+        if not _is_scoring(readings[form], texts):
+            del readings[form]
+    is_bare = all(re.match(r"\d+\W+(?!p[ot]|mark)\w", texts[n]) for n in forms["points"])
+    if is_bare and not speak_for_themselves([each.bands for each in readings["points"]]):
+        del readings["points"]
+    return max(readings.values(), key=lambda criteria: sum(len(each.bands) for each in criteria))
+
+
+def _apart(line: Paragraph) -> list[Paragraph]:
+    """Give each level of "Ideas: 2 = clear; 1 = vague" a line."""
+    parts = _NEXT_LEVEL.split(line.text)
+    return list(map(Paragraph, parts)) if len(parts) > 2 else [line]
 
 
 def criteria_with_points(lines: Lines) -> list[Criterion]:
@@ -61,13 +89,18 @@ def criteria_with_points(lines: Lines) -> list[Criterion]:
         criterion = Criterion(text, [])
         if points and criterion.name and not is_prose(criterion.name) and not TOTAL.match(text):
             found.append(criterion)
+    shares = [number(share[1]) for each in found if (share := PERCENT.search(each.heading))]
+    if shares and abs(sum(shares) - 100) > 1:
+        return []
     is_rubric = 2 * len(found) > len(lines) or any(_OF_GRADING.search(line.text) for line in lines)
     return found if is_rubric else []
 
 
 def table_in_lines(lines: Lines) -> list[list[str]]:
-    """Rebuild a table that was pasted with each cell on a line of its own."""
+    """Rebuild a table from lines such as "Ideas 1 2 3 4", or from a line for each cell."""
     texts = [line.text for line in lines]
+    if to_circle := [row for text in texts if (row := _TO_CIRCLE.fullmatch(text[:200]))]:
+        return [[row[1], *row[2].split()] for row in to_circle]
     for start in range(min(len(texts), 30)):
         labels = list(takewhile(_is_label, texts[start : start + 12]))
         if len(labels) < 3:
@@ -85,13 +118,19 @@ def _is_label(text: str) -> bool:
     return band is not None and not band.descriptor
 
 
+def _follows_label(texts: Sequence[str], place: int) -> bool:
+    """Say whether a line such as "No evidence" is the descriptor of a label alone above it."""
+    return place > 1 and _is_label(texts[place - 1]) and not _is_label(texts[place - 2])
+
+
 def _repeated_names(texts: Sequence[str]) -> set[str]:
     """Find the teacher's own names for levels, which open a line under each criterion."""
     heads = (re.split(r":|\s[-\u2013\u2014]\s", text[:80]) for text in texts)
     labels = (read_label(parts[0]) for parts in heads if len(parts) > 1)
-    counts = Counter(band.name for band in labels if band)
+    counts = Counter(band for band in labels if band)
     others = rf"{CRITERIA}|part|section|examples?|notes?|comments?|weight|description|score"
-    return {n for n, count in counts.items() if count > 1 and not re.fullmatch(others, n, re.I)}
+    names = (band.name for band, count in counts.items() if count > 1)
+    return {name for name in names if not re.fullmatch(others, name, re.IGNORECASE)}
 
 
 def _runs(lines: Lines, levels: Run) -> list[Run]:
@@ -129,19 +168,22 @@ def _criteria(lines: Lines, runs: Sequence[Run]) -> list[Criterion]:
     criteria, start = [], 0
     for run, following in zip(runs, [*map(min, runs[1:]), len(lines)], strict=False):
         places = list(run)
-        more = [lines[a + 1 : b] for a, b in zip(places, places[1:], strict=False)]
+        more = [lines[a + 1 : b] for a, b in pairwise(places)]
         rest = lines[places[-1] + 1 : following]
         if following < len(lines) and (title := title_among(rest)):
             rest = rest[: len(rest) - 1 - list(reversed(rest)).index(title)]
-        more.append(_rest_of_last(rest, [line for each in more for line in each]))
+        last = _rest_of_last(rest, [line for each in more for line in each])
+        is_below = all(more) and not any(band.descriptor for band in run.values())
+        more.append(last or rest[: 1 if is_below else 0])
         bands = [
             band._replace(descriptor="\n".join([band.descriptor, *(x.text for x in each)]).strip())
             for band, each in zip(run.values(), more, strict=True)
         ]
-        title = title_among(lines[start : places[0]])
-        criteria.append(Criterion(title.text if title else "", _with_even_names(bands)))
+        criteria.append(Criterion(heading_among(lines[start : places[0]]), _with_even_names(bands)))
         start = places[-1] + 1 + len(more[-1])
-    return [each for each in criteria if len(criteria) > 1 or any(b.descriptor for b in each.bands)]
+    # Levels with no words are a key to letter grades, unless no criterion has any.
+    described = [each for each in criteria if any(has_words(b.descriptor) for b in each.bands)]
+    return described or (criteria if len(criteria) > 1 else [])
 
 
 def _rest_of_last(lines: Lines, others: Lines) -> Lines:
@@ -176,15 +218,11 @@ def _with_even_names(bands: list[Band]) -> list[Band]:
 
 
 def _is_scoring(criteria: Sequence[Criterion], texts: Sequence[str]) -> bool:
-    """Say whether numbered lists are levels, and not steps, questions or an essay's points."""
-    bands = [band for criterion in criteria for band in criterion.bands]
-    if bands and all(is_level_name(band.name) for band in bands if band.low is not None):
-        if any(band.low is not None for band in bands):
-            return True
-    is_rubric = any(map(_OF_GRADING.search, texts))
-    directions = []
-    for criterion in criteria:
-        first, last = criterion.bands[0].low, criterion.bands[-1].low
-        rises = first is not None and last is not None and first < last
-        directions.append(direction_of_wording(criterion.bands) * (1 if rises else -1))
-    return (is_rubric or len(criteria) > 1) and 2 * sum(directions) > len(criteria)
+    """Say whether numbered lists are levels, and not steps, questions or a checklist."""
+    bands = [criterion.bands for criterion in criteria]
+    if any(band.low is not None and is_level_name(band.name) for each in bands for band in each):
+        return True
+    is_rubric = len(criteria) > 1 or any(map(_OF_GRADING.search, texts))
+    is_brief = all(len(band.descriptor) < _LONGEST_IN_LIST for each in bands for band in each)
+    has_merit = any(has_praise(band.descriptor) for each in bands for band in each)
+    return is_rubric and is_brief and has_merit and improve_with_points(bands)

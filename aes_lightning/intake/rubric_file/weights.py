@@ -9,11 +9,14 @@ from typing import NamedTuple
 from aes_lightning.core.rubric import Trait, total_scale
 from aes_lightning.errors import InputError, Notes
 from aes_lightning.intake.rubric_file.criteria import PERCENT, TIMES, TOTAL, WORTH, Criterion
-from aes_lightning.intake.rubric_file.levels import NUMBER, number
+from aes_lightning.intake.rubric_file.levels import NUMBER, has_words, number
 from aes_lightning.text.phrases import listed, quoted
 
 _WEIGHT = re.compile(r"\b(?:weight\w*|multiplier|factor|percent\w*|peso|gewicht\w*)\b|^%", re.I)
 _POINTS = re.compile(r"\b(?:points?|pts|marks?|max\w*|possible|value|worth|out of)\b", re.I)
+_BESIDE_WEIGHT = re.compile(
+    r"\b(?:score|total|available|earned|awarded|of|grade|criteri\w+|category|x)\b", re.I
+)
 _GIVEN = re.compile(r"earned|awarded|given|received|comment|note|feedback|descri", re.I)
 _OF_WEIGHTS = re.compile(r"\bweight(?:ed|ing|s)\b|=.*\+.*\+", re.I)
 # The most that the lightest criterion is multiplied by, in search of whole weights.
@@ -31,13 +34,15 @@ class Stated(NamedTuple):
 
 
 def is_weight_heading(heading: str) -> bool:
-    return len(heading.split()) < 5 and bool(_WEIGHT.search(heading) or _POINTS.search(heading))
+    """Say whether a heading is one such as "Points possible", and not "Point of view"."""
+    rest = _BESIDE_WEIGHT.sub("", _POINTS.sub("", _WEIGHT.sub("", heading[:80])))
+    return not has_words(rest) and bool(_WEIGHT.search(heading) or _POINTS.search(heading))
 
 
 def stated_weight(criterion: Criterion) -> Stated:
     """Read a criterion's weight from its heading, and from the cells beside its levels."""
     # An explanation, such as "cites 2 points of view", is left out.
-    parts = re.split(r"[\n()\[\]:]|\s[-\u2013\u2014]\s", criterion.heading)
+    parts = re.split(r"[\n()\[\]]|:(?! ?\d)|\s[-\u2013\u2014]\s", criterion.heading)
     texts = [part for n, part in enumerate(parts) if n == 0 or len(part.split()) < 6]
     for head, cell in criterion.beside.items():
         if _GIVEN.search(head) or len(cell.split()) > 5:
@@ -81,6 +86,9 @@ def weighted(
         traits = _by_shares(traits, _percentages(traits, stated, notes), notes)
     else:
         weights = [_weight(t, s, traits, notes) for t, s in zip(traits, stated, strict=True)]
+        bare = [t.name for t, s in zip(traits, stated, strict=True) if not any(s)]
+        if bare and not times and set(weights) != {1}:
+            notes.warn(f"With no points given, {listed(bare)} is counted once. Check its weight.")
         if all(float(4 * weight).is_integer() for weight in weights) or times:
             traits = [replace(t, weight=w) for t, w in zip(traits, weights, strict=True)]
             if counts := [f"{t.name} {t.weight:g} times" for t in traits if t.weight != 1]:

@@ -56,8 +56,8 @@ def _barred_cells(line: str) -> list[str]:
 
 def _tabbed(lines: Sequence[str]) -> Iterator[Block]:
     """Read the lines from the first that has several cells to the last as one table."""
-    filled = [sum(bool(cell.strip()) for cell in _plain(line).split("\t")) for line in lines]
-    if sum(count > 1 for count in filled) < 2:
+    # Tabs at the start of a line may only indent it.
+    if sum("\t" in _plain(line.lstrip("\t")) for line in lines) < 2:
         yield from map(_paragraph, lines)
         return
     tabbed = [number for number, line in enumerate(lines) if "\t" in line]
