@@ -2,6 +2,7 @@
 
 import json
 from contextlib import closing
+from dataclasses import replace
 
 import pandas as pd
 import pypdfium2
@@ -11,9 +12,10 @@ from lxml import html
 import aes_lightning
 from aes_lightning import InputError
 from aes_lightning.intake.corpora import SAMPLE_FILE
-from aes_lightning.scoring.explanations import Shortfall
-from aes_lightning.scoring.explanations.advice import advice_for, likely_misspellings
+from aes_lightning.scoring.explanations import Sentence, Shortfall
+from aes_lightning.scoring.explanations.advice import advice_for
 from aes_lightning.scoring.explanations.pages import explanation_html
+from aes_lightning.text.corrections import HINTS
 from tests.evaluation.test_report_in_browser import CUT_OFF
 from tests.running import read_rows
 from tests.tables import verb
@@ -60,7 +62,7 @@ def test_the_lines_have_the_scores_of_score_and_add_up(place):
     lines = list(map(json.loads, lines))
     assert [line["id"] for line in lines] == list(ESSAYS)
     for line, row in zip(lines, read_rows(place / "scores.csv"), strict=True):
-        assert " ".join(line) == "id score raw text base reasons sentences traits"
+        assert " ".join(line) == "id score raw text base reasons sentences traits corrections"
         for trait, raw in ((line, row["raw"]), (line["traits"]["ideas"], row["ideas_raw"])):
             if not raw:
                 assert (trait["raw"], trait["reasons"], trait["sentences"]) == (None, [], [])
@@ -89,14 +91,20 @@ def test_a_page_has_the_grade_the_advice_and_the_whole_essay(place):
     assert text_of(weak, "p[@class='score']") == "Fon a scale of F to A"
     assert "Write more" in text_of(weak, "ol")
     assert "This essay has 18 words, where essays graded E or higher have" in text_of(weak, "ol")
-    assert "Likely misspellings shuld, libbary, thats." in text_of(weak)
+    assert "shuld [should]" in text_of(weak, "div[@class='essay']")
+    assert "Spelling (2): shuld → should libbary → library" in text_of(weak, "ul")
+    assert f"Apostrophes (2): its → It's thats → That's {HINTS['apostrophe']}" in text_of(
+        weak, "ul"
+    )
     assert "A machine made this page" in text_of(weak)
     assert "no text, so it has no score" in text_of(empty)
 
     paragraphs = html.parse(long).xpath("//div[@class='essay']/p")
     assert len(html.parse(long).xpath("//div[@class='essay']//b")) == 6
     for paragraph, written in zip(paragraphs, ESSAYS["../../out"].split("\n\n"), strict=True):
-        assert "".join(paragraph.xpath(".//text()[not(parent::b)]")).strip() == written
+        assert (
+            "".join(paragraph.xpath(".//text()[not(parent::b or parent::ins)]")).strip() == written
+        )
 
 
 def test_a_page_fits_a_phone_and_prints_on_a_sheet_or_two(place, browser):  # noqa: F811
@@ -151,14 +159,36 @@ def test_advice_is_given_only_where_the_text_bears_it_out(place, measure, true_o
     assert (len(steps(true_of)), len(steps(false_of))) == (1, 0)
 
 
-def test_likely_misspellings_are_no_names_addresses_or_rare_words():
-    text = (
-        "Libarys are in the enviromint of Mr Okonkwu, at www.xqzt.org and in the café. "
-        "The skateparks and the playground's swings are for @CAPS1 to use on NFLX. "
-        "I dont think that its roof is ill made, or that we were to shed the well."
+def test_each_line_has_the_corrections_of_its_text(place):
+    lines = map(
+        json.loads, (place / "a/b/pages/explanations.jsonl").read_text("utf-8").splitlines()
     )
-    assert [text[a:b] for a, b in likely_misspellings(text)] == ["enviromint", "dont"]
-    assert likely_misspellings("Ich wohne seit zwanzig Jahren in Bremen und gehe spazieren.") == []
+    by_id = {line["id"]: line for line in lines}
+    text, corrections = by_id["weak"]["text"], by_id["weak"]["corrections"]
+    start = text.index("shuld")
+    assert {
+        "start": start,
+        "end": start + 5,
+        "suggestion": "should",
+        "kind": "spelling",
+    } in corrections
+    assert by_id["index"]["corrections"] == []
+
+
+def test_a_concerns_passage_is_not_corrected(place):
+    passage = "i dont want to live becuase of him."
+    [why] = aes_lightning.load(place / "run").explain([f"We shuld go out. {passage} It is late."])
+    assert len(replace(why, concerns=()).corrections) == 4
+    assert [c.suggestion for c in replace(why, concerns=(passage,)).corrections] == ["should"]
+
+
+def test_a_correction_across_two_sentences_is_shown_once(place):
+    text = "We went to the park.Then it rained all day."
+    [why] = aes_lightning.load(place / "run").explain([FRAME["essay"][203]])
+    why = replace(why, text=text, sentences=(Sentence(0, 20, 1), Sentence(20, len(text), -1)))
+    essay = html.fromstring(explanation_html(why)).find(".//div[@class='essay']/p")
+    assert "".join(essay.xpath(".//text()[not(parent::b or parent::ins)]")) == text
+    assert essay.xpath(".//ins/text()") == [" [park. Then]"]
 
 
 def test_a_scorer_that_cannot_split_its_score_says_so(sample_run):

@@ -137,7 +137,7 @@ def test_a_page_neither_shows_the_flag_nor_comments_on_the_passage(scorer):
     assert all(s.end <= start or s.start >= start + len(said) for s in why.sentences)
     page = student_page(replace(why, flags=("concern",)), "Jo")
     assert page.count(said) == page.count("nihgt") == page.count("my dad") == 1
-    assert '<em class="misspelt">libary' in page
+    assert '<span class="corrected">libary' in page
     assert not any(words in page for words in ("concern", "at risk", "should read"))
     assert student_page(scorer.explain([said])[0], "Jo").count("nihgt") == 1
 

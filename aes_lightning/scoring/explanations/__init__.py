@@ -5,12 +5,14 @@ that. `explainer.py` works it out.
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from aes_lightning.core.results import TraitResult
 from aes_lightning.core.rubric import Trait
 from aes_lightning.registry import Schema
 from aes_lightning.scoring.concerns import concern_spans
+from aes_lightning.text.corrections import Correction, find_corrections
 
 # The headings of reasons that are not only a sum of named features.
 LENGTH, WORDING, OTHER, SCALE_END = "length", "wording and content", "other", "end of the scale"
@@ -106,13 +108,20 @@ class Explanation(TraitExplanation):
             characters[start:end] = " " * (end - start)
         return "".join(characters)
 
+    @cached_property
+    def corrections(self) -> tuple[Correction, ...]:
+        """The errors that are clear enough to show the student, counted in `text`."""
+        return tuple(find_corrections(self.text_to_comment_on, self.language))
+
     def as_json(self) -> dict[str, Any]:
         """Return a line of `explanations.jsonl`, without its `id`."""
         main = super().as_json()
         first = {"score": main["score"], "raw": main["raw"], "text": self.text}
         if self.concerns:
             main["concerns"] = list(self.concerns)
-        return first | main | {"traits": {name: t.as_json() for name, t in self.traits.items()}}
+        traits = {name: trait.as_json() for name, trait in self.traits.items()}
+        corrections = [correction._asdict() for correction in self.corrections]
+        return first | main | {"traits": traits, "corrections": corrections}
 
 
 def _rounded(points: float) -> float:

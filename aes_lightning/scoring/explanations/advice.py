@@ -2,32 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, lru_cache
-from itertools import islice
-from string import ascii_lowercase
 from typing import NamedTuple
 
-from aes_lightning.encoders.features import LEAST_COMMON_SHARE, marks_of
+from aes_lightning.encoders.features import marks_of
 from aes_lightning.scoring.explanations import WORDING, Explanation, Sentence, Shortfall
 from aes_lightning.scoring.explanations.headings import measures_in
-from aes_lightning.text import english
-from aes_lightning.text.languages import (
-    COMMON,
-    ENGLISH,
-    MISSPELT,
-    RARE,
-    Language,
-    frequencies,
-    language_for,
-)
-from aes_lightning.text.words import (
-    WORD_ALONE,
-    Span,
-    count_words,
-    counted_words,
-    isolated,
-    sentence_spans,
-)
+from aes_lightning.text.corrections import Correction
+from aes_lightning.text.languages import ENGLISH, language_for
+from aes_lightning.text.words import count_words, counted_words, isolated, sentence_spans
 
 _MOST_ADVICE, _LEAST_ADVICE = 3, 2
 # A shortfall is worth a mention from this share of the scale, and where the numbers clearly differ.
@@ -35,16 +17,6 @@ _LEAST_SHARE_OF_SCALE = 0.002
 _CLEARLY_LESS = 0.85
 _LONG_SENTENCE = 40
 _LINKS = ("because", "however", "for example", "although", "therefore", "also", "finally")
-
-# On the Zipf scale, by how much commoner the word that was meant must be: a hundred times.
-_COMMONER = 2
-# "Don't" is far commoner than "dont", but "I'll" is not than "ill".
-_COMMONER_WITH_APOSTROPHE, _FAMILIAR = 1.2, 3.5
-_LONGEST_WORD = 30
-# In letters at each end of a word, where another letter may only make another form of it.
-_AFFIX = 2
-_ENDING = re.compile(r"(?:'s|'ll|'d|'ve|'re)\Z")
-_zipf = language_for(ENGLISH).zipf
 
 
 class Advice(NamedTuple):
@@ -57,6 +29,7 @@ class _Case(NamedTuple):
 
     text: str
     language: str | None
+    corrections: Sequence[Correction]
     value: float
     target: float
     length: float
@@ -113,7 +86,9 @@ def _steps(explanation: Explanation) -> Iterator[tuple[Shortfall, str]]:
     for shortfall in shortfalls if text.strip() else ():
         measure, points, value, target, _ = shortfall
         if measure in _STEPS and points >= _LEAST_SHARE_OF_SCALE * (scale.high - scale.low):
-            case = _Case(text, explanation.language, value, target, min(length, 1))
+            case = _Case(
+                text, explanation.language, explanation.corrections, value, target, min(length, 1)
+            )
             if step := _STEPS[measure](case):
                 yield shortfall, step
 
@@ -132,7 +107,7 @@ def _exact_words(case: _Case) -> str | None:
 
 
 def _check_spelling(case: _Case) -> str | None:
-    words = [case.text[a:b] for a, b in likely_misspellings(case.text, case.language)]
+    words = [case.text[c.start : c.end] for c in case.corrections if c.kind == "spelling"]
     if not case.has_more or not words:
         return None
     return f"Check your spelling, starting with {_quote_some(words)}."
@@ -175,7 +150,7 @@ def _capitalise_openings(case: _Case) -> str | None:
 
 
 def _capitalise_i(case: _Case) -> str | None:
-    is_there = re.search(r"(?<!\S)i(?:'[a-z]+)? ", case.text)
+    is_there = any(re.match(r"i\b", case.text[c.start : c.end]) for c in case.corrections)
     return "Write \u201cI\u201d as a capital letter." if case.has_more and is_there else None
 
 
@@ -220,79 +195,3 @@ _STEPS: dict[str, Callable[[_Case], str | None]] = {
     "small i": _capitalise_i,
     "spaces": _mend_spaces,
 }
-
-
-def likely_misspellings(text: str, code: str | None = None) -> list[Span]:
-    """Find the words that are likely to be misspelt, in the scorer's language or English.
-
-    The scorer counts every very rare word. A student is shown no names and no rare word that is
-    well formed, but is also shown words that lack their apostrophe.
-    """
-    language = language_for(code or ENGLISH)
-    if language.code == ENGLISH:
-        words = list(english.WORD.finditer(text))
-        common = sum(_zipf(word[0].lower()) >= COMMON for word in words)
-        if common <= LEAST_COMMON_SHARE * len(words):
-            return []
-    else:
-        words = list(WORD_ALONE.finditer(text))
-    openings = {start for start, _ in sentence_spans(text)}
-    found = []
-    for word in words:
-        has_capital = word[0] != word[0].lower()
-        may_be_name = has_capital and not (word.start() in openings and word[0].istitle())
-        is_in_address = re.search(r"[/@_-]|\w\.\w", text[max(word.start() - 2, 0) : word.end() + 2])
-        if not may_be_name and not is_in_address and _is_misspelt(word[0], language):
-            found.append(word.span())
-    return found
-
-
-@lru_cache(maxsize=1 << 14)
-def _is_misspelt(written: str, language: Language) -> bool:
-    if language.code != ENGLISH:
-        return _is_slip(written, language)
-    word = _ENDING.sub("", written.lower())
-    zipf = _zipf(word)
-    with_apostrophe = max(_zipf(f"{word[:-cut]}'{word[-cut:]}") for cut in (1, 2))
-    if with_apostrophe >= max(zipf + _COMMONER_WITH_APOSTROPHE, _FAMILIAR):
-        return True
-    if zipf >= MISSPELT or not word.isascii() or len(word) > _LONGEST_WORD:
-        return False
-    if not zipf and written.islower():
-        return True
-    # A plural or a past tense may be rare, though its word is not.
-    if zipf and any(_zipf(stem) >= MISSPELT for stem in _stems(word)):
-        return False
-    return max(map(_zipf, _one_slip_from(word))) >= max(zipf + _COMMONER, RARE)
-
-
-def _stems(word: str) -> list[str]:
-    """Return a word's stems, where its ending is regular. So "studys" has none."""
-    found = re.fullmatch(r"(.+[^sxyh])s|(.+[^ey])(?:ed|ing|ers?)|(.+[^cy])ly", word)
-    return [stem for stem in found.groups() if stem] if found else []
-
-
-def _is_slip(written: str, language: Language) -> bool:
-    """Say whether a word is a slip inside a familiar one. Any other rare form may be right."""
-    word = language.key(written)
-    if not language.knows_spelling or language.zipf(word) or len(word) > _LONGEST_WORD:
-        return False
-    start, inside, end = word[:_AFFIX], word[_AFFIX:-_AFFIX], word[_AFFIX:][-_AFFIX:]
-    listed = frequencies(str(language.word_list))
-    middles = _one_slip_from(inside, _alphabet(str(language.word_list)))
-    near = (start + middle + end for middle in middles)
-    return bool(inside) and any(language.zipf(other) >= RARE for other in near if other in listed)
-
-
-@cache
-def _alphabet(word_list: str) -> str:
-    return "".join({*"".join(islice(frequencies(word_list), 1000))})
-
-
-def _one_slip_from(word: str, alphabet: str = ascii_lowercase) -> list[str]:
-    near = []
-    for cut in range(len(word) + 1):
-        start, rest = word[:cut], word[cut:]
-        near += [start + rest[1:], start + rest[1:2] + rest[:1] + rest[2:]]
-        near += [start + letter + end for letter in alphabet for end in (rest, rest[1:])]
-    return near

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib.resources import files
@@ -14,25 +15,38 @@ from aes_lightning.core.results import CONCERN, Result
 from aes_lightning.core.rubric import Trait
 from aes_lightning.files import replacing, write_text, writing
 from aes_lightning.scoring.explanations import SCALE_END, Explanation, Sentence
-from aes_lightning.scoring.explanations.advice import advice_for, likely_misspellings
+from aes_lightning.scoring.explanations.advice import advice_for
 from aes_lightning.scoring.flags.checks import REASONS
 from aes_lightning.templates import templates_of
+from aes_lightning.text.corrections import HINTS, KINDS
 from aes_lightning.text.phrases import counted
-from aes_lightning.text.words import Span
 
 _MOST_MARKED = 3
-_MOST_MISSPELLINGS_LISTED = 40
+_MOST_EXAMPLES = 5
 
 INDEX, LINES = "index.html", "explanations.jsonl"
 # JSON allows these in a string, but many readers of lines would break a line at them.
 _LINE_BREAKS = {ord(char): f"\\u{ord(char):04x}" for char in "\x85\u2028\u2029"}
 
 
+class _Piece(NamedTuple):
+    text: str
+    is_corrected: bool = False
+    suggestion: str = ""
+
+
+class _Kind(NamedTuple):
+    title: str
+    hint: str
+    total: int
+    examples: list[tuple[str, str]]
+    """Each is what was written, and its suggestion."""
+
+
 class _Stretch(NamedTuple):
     sentence: Sentence | None
     """The marked sentence, or None for the text between two."""
-    pieces: list[tuple[str, bool]]
-    """The pieces of its text, each with whether it is a likely misspelling."""
+    pieces: list[_Piece]
 
 
 class _Row(NamedTuple):
@@ -58,17 +72,14 @@ def whole_page(title: str, content: str) -> str:
 def explanation_html(explanation: Explanation, title: str | None = None) -> str:
     """Render an `<article>` for `stylesheet`, with escaped text and no script or inline style."""
     marked = marked_sentences(explanation)
-    misspelt = likely_misspellings(explanation.text_to_comment_on, explanation.language)
-    words = list(dict.fromkeys(explanation.text[start:end].lower() for start, end in misspelt))
     return _TEMPLATES.get_template("explanation.html").render(
         why=explanation,
         title=title,
         flags=[flag for flag in explanation.flags if flag != CONCERN],
         advice=advice_for(explanation, marked) if explanation.text else [],
-        paragraphs=list(_paragraphs(explanation, marked, misspelt)),
+        paragraphs=list(_paragraphs(explanation, marked)),
         has_marks=bool(marked),
-        misspellings=words[:_MOST_MISSPELLINGS_LISTED],
-        more_misspellings=max(len(words) - _MOST_MISSPELLINGS_LISTED, 0),
+        kinds=_kinds(explanation),
     )
 
 
@@ -87,20 +98,37 @@ def marked_sentences(explanation: Explanation) -> list[Sentence]:
     return sorted(s for s in hurt + helped if is_visible(s.points, explanation.trait))
 
 
-def _paragraphs(
-    explanation: Explanation, marked: Sequence[Sentence], misspelt: Sequence[Span]
-) -> Iterator[list[_Stretch]]:
+def _paragraphs(explanation: Explanation, marked: Sequence[Sentence]) -> Iterator[list[_Stretch]]:
     text, at = explanation.text, {sentence.start: sentence for sentence in marked}
     edges = [edge for sentence in marked for edge in (sentence.start, sentence.end)]
     for first, last in pairwise(sorted({0, *explanation.paragraphs, len(text)})):
         cuts = sorted({first, last, *(edge for edge in edges if first < edge < last)})
-        yield [_Stretch(at.get(a), _pieces(text, a, b, misspelt)) for a, b in pairwise(cuts)]
+        yield [_Stretch(at.get(a), list(_pieces(explanation, a, b))) for a, b in pairwise(cuts)]
 
 
-def _pieces(text: str, start: int, end: int, misspelt: Sequence[Span]) -> list[tuple[str, bool]]:
-    edges = [edge for span in misspelt if start <= span[0] < end for edge in span]
-    pieces = (text[a:b] for a, b in pairwise([start, *edges, end]))
-    return [(piece, place % 2 == 1) for place, piece in enumerate(pieces)]
+def _pieces(explanation: Explanation, start: int, end: int) -> Iterator[_Piece]:
+    """Cut a stretch at its corrections. One that runs on has its suggestion in the next stretch."""
+    text = explanation.text
+    for correction in explanation.corrections:
+        if start < correction.end and correction.start < end:
+            first, last = max(correction.start, start), min(correction.end, end)
+            yield _Piece(text[start:first])
+            yield _Piece(
+                text[first:last], True, correction.suggestion if last == correction.end else ""
+            )
+            start = last
+    yield _Piece(text[start:end])
+
+
+def _kinds(explanation: Explanation) -> list[_Kind]:
+    """Sum up the corrections by kind, the commonest first."""
+    by_kind = defaultdict(list)
+    for start, end, suggestion, kind in explanation.corrections:
+        by_kind[kind].append((explanation.text[start:end], suggestion))
+    return [
+        _Kind(KINDS[kind], HINTS[kind], len(found), list(dict.fromkeys(found))[:_MOST_EXAMPLES])
+        for kind, found in sorted(by_kind.items(), key=lambda item: -len(item[1]))
+    ]
 
 
 def _decimals(trait: Trait) -> int:
