@@ -31,15 +31,16 @@ def adding_up(
     criteria, main = [traits[column] for column in columns], traits[0].scale
     step = total_step(criteria)
     strides = [round(trait.weight * trait.scale.step / step) for trait in criteria]
+    free = [column for column in columns if column not in constant] or columns
     # Further decimals are noise that differs by batch, and must not decide a tie.
-    raws = raws.round(4)
+    aims = _aims(raws.round(4), scores[:, 0], traits, free)
 
     costs, choices = np.zeros((len(scores), 1)), []
     for column, trait, stride in zip(columns, criteria, strides, strict=True):
         scale = trait.scale
         options = scale.from_category(range(scale.categories))
-        its_costs = ((options - raws[:, [column]]) / (scale.high - scale.low)) ** 2
-        if column in constant and not set(columns) <= set(constant):
+        its_costs = ((options - aims[:, [column]]) / (scale.high - scale.low)) ** 2
+        if column not in free:
             its_costs[options != scores[:, [column]]] = np.inf
         costs, chosen = _with_criterion(costs, its_costs, stride)
         choices.append(chosen)
@@ -60,6 +61,17 @@ def adding_up(
         added[:, column] = traits[column].scale.from_category(categories)
         places = places - stride * categories
     return added
+
+
+def _aims(raws: Floats, totals: Floats, traits: Sequence[Trait], free: Sequence[int]) -> Floats:
+    """Move the `free` criteria's raw scores as little as makes them add up to the totals.
+
+    The nearest mix for any one total stays the same, but the criteria no longer pull at the total.
+    """
+    weights = np.array([0, *(trait.weight for trait in traits[1:])])
+    shares = np.zeros(len(traits))
+    shares[free] = [weights[c] * (traits[c].scale.high - traits[c].scale.low) ** 2 for c in free]
+    return raws + np.outer(totals - (raws * weights).sum(1), shares / (shares @ weights))
 
 
 def _with_criterion(

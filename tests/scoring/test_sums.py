@@ -59,6 +59,13 @@ def test_uneven_weights_give_a_middling_essay_no_extreme_criterion():
     assert set(adding_up(decoded, raws, traits)[:, 1:].flat) == {2, 3}
 
 
+def test_criteria_that_say_nothing_do_not_pull_the_total_to_the_middle():
+    criteria = [Trait(str(n), ScoreScale(1, 4), weight=w) for n, w in enumerate((2, 1, 1))]
+    raws = np.array([[total, 2.5, 2.5, 2.5] for total in range(4, 17)])
+    added = adding_up(raws.round(), raws, [Trait("Total", total_scale(criteria)), *criteria])
+    assert added[[0, 1, -2, -1], 0].tolist() == [4, 5, 15, 16]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("protocol", ["cv", "holdout"])
 def test_grades_that_add_up_give_scores_that_do_everywhere(protocol, tmp_path):
