@@ -64,6 +64,11 @@ NUMBERED = {
     "tab after a score": f"Claim\n3|{A3}\n2|{A2}\n1|{A1}\nEvidence\n3|{B3}\n2|{B2}\n1|{B1}",
     "points in cells": f"Claim|3 - {A3}|2 - {A2}|1 - {A1}\nEvidence|3 - {B3}|2 - {B2}|1 - {B1}",
     "cell on each line": f"Criteria\n3\n2\n1\nClaim\n{A}\nEvidence\n{B}".replace("|", "\n"),
+    "cell on each line, down": f"Score|Claim|Evidence|3|{A3}|{B3}|2|{A2}|{B2}|1|{A1}|{B1}".replace(
+        "|", "\n"
+    ),
+    "names last": f"1|2|3|Criteria\n{A1}|{A2}|{A3}|Claim\n{B1}|{B2}|{B3}|Evidence",
+    "wide characters": f"|（３）|（２）|（１）\nClaim|{A}\nEvidence|{B}",
     "printed twice": f"Criteria|3|2|1\nClaim|{A}\nEvidence|{B}\n" * 2,
     "list": listing(),
     "scores": "Rubric\nRead this first.\n"
@@ -75,6 +80,7 @@ NUMBERED = {
     "equals": listing("## Claim", "**Evidence**", ("* **3** =", "* **2** =", "* **1** =")),
     "counting down": listing(labels=("3.", "2.", "1.")),
     "label above": listing(labels=("Level 3\n", "Level 2\n", "Level 1\n")),
+    "subtotals": listing("Claim\nTotal", "Evidence\nTotal"),
     "questions": listing("Claim\nDoes it take a side?", "Evidence\nIs the side supported?"),
     "points last": f"Claim\n- {A3} (3 points)\n- {A2} (2 points)\n- {A1} (1 point)\n"
     f"Evidence\n- {B3} (3 points)\n- {B2} (2 points)\n- {B1} (1 point)",
@@ -177,6 +183,12 @@ def test_a_criterion_may_be_named_like_a_heading(name):
         assert pasted(text)[0].names == ("Total", "Claim", name)
 
 
+def test_a_name_may_be_broken_over_lines_or_explained_below():
+    cells = ("Sentence\nFluency", "Focus &\nUse of Time", "Voice \nHow it sounds")
+    rubric, _ = pasted("|3|2|1" + "".join(f'\n"{cell}"|{A}' for cell in cells))
+    assert rubric.names[1:] == ("Sentence Fluency", "Focus & Use of Time", "Voice")
+
+
 def test_numbers_to_circle():
     rubric, _ = pasted("Circle one.\nClaim 1 2 3 4\nEvidence: 1 2 3 4")
     assert (rubric.names, str(rubric.main.scale)) == (("Total", "Claim", "Evidence"), "2 to 8")
@@ -256,7 +268,7 @@ def test_thirds_are_equal_and_the_teacher_is_told():
     ("text", "doubt"),
     [
         (listing() + "\nTotal: ___ / 9", "the total as read is out of 6"),
-        (listing("Claim (12 points)"), "With no points given, Evidence"),
+        (listing("Claim (12 points)"), "With no weight given, Evidence"),
         (listing("Claim 50%", "Evidence 30%"), "add up to 80"),
         (listing() + "\nThe first part is weighted more heavily.", "is not followed"),
         (f"|3|2|1\nClaim|{A}\nEvidence||{B2}|{B1}", "top level of Evidence has no words"),
@@ -364,6 +376,7 @@ def test_a_level_keeps_the_lines_below_it():
         f"id|essay|score\n1|{A3}|3\n2|{A2}|2",
         f"|Week 1|Week 2\nReading|{A3}|{A2}\nWriting|{B3}|{B2}",
         "1914-1918: The first war.\n1919-1938: No war.\n1939-1945: The second war.",
+        "".join(f"{score}\n" + f"{A2}\n" * (9 + score) for score in (3, 2, 1)),
         "Grade|Range\nA|90-100\nB|80-89\nC|70-79",
     ],
 )
@@ -379,6 +392,7 @@ def test_text_with_no_rubric_is_refused(text):
         (f"|2|1\nClaim|{'word ' * 1100}|{A1}", "5,000 characters in a descriptor"),
         (f"|3|2|1\n{'N' * 201}|{A}", "200 characters in a name"),
         (f"|3|2|1\nClaim|{A}\nEvidence|{B}\nclaim|{B}", "2 criteria called 'Claim'"),
+        (f"|Weight|3|2|1\nClaim|#DIV/0!|{A}\nEvidence|1|{B}", "weight of Claim is '#DIV/0!'"),
         (listing("Claim (0%)"), "weight of 0"),
         ("line\n" * 2001, "2,000 lines"),
     ],

@@ -62,6 +62,8 @@ def read_rubric(source: Path | InputFile, notes: Notes) -> Rubric:
     criteria = _find_criteria(blocks, doubts)
     if not criteria:
         raise _no_rubric(file)
+    if file.suffix == ".pdf":
+        doubts.warn("A PDF is read as lines. If it has a table, check that no columns are mixed.")
     try:
         return _rubric(criteria, _remarks(blocks, criteria, doubts), doubts)
     except InputError as error:
@@ -148,7 +150,8 @@ def _remarks(blocks: Sequence[Block], criteria: Sequence[Criterion], notes: Note
     """Give the lines outside the criteria, which may speak of weights. Note a level among them."""
     descriptors = tuple(b.descriptor for c in criteria for b in c.bands if b.descriptor)
     read = "\n".join([*(criterion.heading for criterion in criteria), *descriptors])
-    remarks, unread = [], []
+    remarks: list[str] = []
+    unread: list[str] = []
     for cells in chain.from_iterable(map(_filled_cells, blocks)):
         line = " ".join(cells).removeprefix(BULLET)
         level = read_opening(line) or read_closing(line)

@@ -146,6 +146,9 @@ class _Reader:
 
 def _name_column(rows: Rows, first_level: int, sides: dict[int, str]) -> int | None:
     """Find the column of the criteria's names. One before it may only group them."""
+    headed = [c for c, head in sides.items() if CRITERIA_HEADING.fullmatch(head)]
+    if headed and headed[0] > first_level:
+        return headed[0]
     columns = [
         c
         for c in range(first_level)

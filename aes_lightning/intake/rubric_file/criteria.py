@@ -36,7 +36,7 @@ _WEIGHT_WORDS = r"(?:\b(?:weight(?:ed|ing)?|worth|max(?:imum)?|counts?|points|sc
 _GENERIC = re.compile(
     r"(?:(?:scor(?:e|es|ing)|grad(?:e|es|ing)|marking|performance|assessment|levels?|of|the|key"
     r"|descriptors?|criteria|characteristics|guide\w*|scale|scheme|bands?|ratings?|points?"
-    r"|sheet ?\d*|indicators?|weight\w*|worth|what it \w+(?: like)?)\b\W*)*"
+    r"|sheet ?\d*|totals?|indicators?|weight\w*|worth|what it \w+(?: like)?)\b\W*)*"
     r"|.*\b(?:rubrics?|mark scheme|scoring guide)\W*(?:guide\w*)?",
     re.IGNORECASE,
 )
@@ -69,14 +69,14 @@ class Criterion:
 
 def name_in(heading: str) -> str:
     """Take a criterion's name from its heading. A title such as "Essay rubric" has none."""
-    text = tidied(heading).removeprefix(BULLET)
-    lines = _NUMBERING.sub("", text[:1000]).split("\n")
-    # A narrow column breaks a short name, and a longer second line explains it.
-    is_broken = len(lines) > 1 and len(lines[0].split()) == len(lines[1].split()) == 1
-    name = " ".join(lines[:2]) if is_broken else lines[0]
-    if is_prose(name) or "\n" in heading.strip():
-        typed = _NUMBERING.sub("", heading.strip().removeprefix(BULLET)[:1000]).split("\n")[0]
-        name = typed if is_prose(name) and not _OPEN_ENDED.search(typed.strip()) else name
+    text = _NUMBERING.sub("", heading.strip().removeprefix(BULLET)[:1000])
+    name, *more = [line.strip() for line in text.split("\n") if line.strip()] or [""]
+    # A narrow column breaks a short name, and a longer line below explains it.
+    for line in more:
+        is_broken = len(name.split()) == len(line.split()) == 1 or line[0].islower()
+        if is_prose(f"{name} {line}") or not (is_broken or _OPEN_ENDED.search(name)):
+            break
+        name += f" {line}"
     name = re.split(r"\s*[(\[]|:|\s[-\u2013\u2014]\s(?=.{30})|_{2}", name)[0] or name
     weights = [found.start() for rule in (TIMES, PERCENT, WORTH) if (found := rule.search(name))]
     if end := min(weights, default=0):
@@ -129,7 +129,7 @@ def heading_among(lines: Sequence[Paragraph]) -> str:
 
 def _is_blank_to_fill(line: Paragraph) -> bool:
     pattern = r"(?:student )?(?:name|date|class|period|teacher|comments?|notes?)\s*(?::|_|$)"
-    return re.match(pattern, line.text, re.IGNORECASE) is not None
+    return bool(re.match(pattern, line.text, re.IGNORECASE) or TOTAL.match(line.text))
 
 
 def tidied(text: str) -> str:

@@ -138,8 +138,8 @@ def _read_down(rows: Rows, title: str, any_names: bool, notes: Notes) -> list[Cr
                 return []
             columns[0][0] = "Criteria" if any_names else corner
             found = read_across(columns, heading, any_names, notes)
-            is_announced = LEVELS_HEADING.fullmatch(corner) or (not corner and len(found) > 1)
-            is_announced = is_announced or CRITERIA_HEADING.fullmatch(corner)
+            has_corner = LEVELS_HEADING.fullmatch(corner) or CRITERIA_HEADING.fullmatch(corner)
+            is_announced = has_corner or (not corner and len(found) > 1)
             if is_announced or speak_for_themselves([each.bands for each in found]):
                 criteria += found
     return criteria

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from aes_lightning.core.rubric import label_key
 from aes_lightning.intake.grades import RUNGS, ladder_of
+from aes_lightning.normal_forms import normalized
 
 NUMBER = r"\d{1,4}(?:[.,]\d{1,3})?"
 UNIT = r"(?:points?|pts?|marks?|stars?|puntos?|pontos?|punkte?)\b\.?"
@@ -92,7 +93,7 @@ def number(text: str) -> float:
 
 def read_label(text: str) -> Band | None:
     """Read a level's whole label, such as "Good (7-8 points)". Give None for longer text."""
-    text = " ".join(text.split())
+    text = " ".join(normalized("NFKC", text[: 4 * _LONGEST_LABEL]).split())
     if not text or len(text) > _LONGEST_LABEL:
         return None
     low = high = None

@@ -16,6 +16,7 @@ from aes_lightning.intake.rubric_file.criteria import (
     is_title,
     title_among,
 )
+from aes_lightning.intake.rubric_file.headers import LEVELS_HEADING
 from aes_lightning.intake.rubric_file.levels import (
     UNIT,
     Band,
@@ -43,6 +44,8 @@ _NEXT_LEVEL = re.compile(
 _TO_CIRCLE = re.compile(r"(\D+?):?((?: \d{1,2}){3,11})")
 # In characters. More below a number is a section of a paper.
 _LONGEST_IN_LIST = 1_000
+_BARE_NUMBER = re.compile(r"\d+(?:\W+(?!p[ot]|mark)\w|\W*$)")
+_MOST_LINES = 8
 _REMARK = re.compile(r"(?:notes?|comments?|feedback|n\.?b\.?)\s*[:_]", re.IGNORECASE)
 _OF_GRADING = re.compile(r"\b(?:rubric|criteri|scoring|grading|mark scheme|marking)", re.IGNORECASE)
 
@@ -68,10 +71,20 @@ def criteria_in_lines(lines: Lines) -> list[Criterion]:
     for form in ("list", "closing"):
         if not _is_scoring(readings[form], texts):
             del readings[form]
-    is_bare = all(re.match(r"\d+\W+(?!p[ot]|mark)\w", texts[n]) for n in forms["points"])
-    if is_bare and not speak_for_themselves([each.bands for each in readings["points"]]):
-        del readings["points"]
+    if all(_BARE_NUMBER.match(texts[place]) for place in forms["points"]):
+        bands = [criterion.bands for criterion in readings["points"]]
+        if _is_flattened_table(bands):
+            return []
+        if not speak_for_themselves(bands):
+            del readings["points"]
     return max(readings.values(), key=lambda criteria: sum(len(each.bands) for each in criteria))
+
+
+def _is_flattened_table(criteria: Sequence[Sequence[Band]]) -> bool:
+    """Say whether each level holds a whole row of a table, as in the text of a PDF."""
+    texts = [band.descriptor for bands in criteria for band in bands]
+    lines = sum(text.count("\n") - text.count(BULLET) for text in texts)
+    return len(criteria) == 1 and lines > _MOST_LINES * len(texts)
 
 
 def _apart(line: Paragraph) -> list[Paragraph]:
@@ -101,6 +114,21 @@ def table_in_lines(lines: Lines) -> list[list[str]]:
     texts = [line.text for line in lines]
     if to_circle := [row for text in texts if (row := _TO_CIRCLE.fullmatch(text[:200]))]:
         return [[row[1], *row[2].split()] for row in to_circle]
+    return _with_labels_first(texts) or _with_labels_between(texts)
+
+
+def _with_labels_between(texts: Sequence[str]) -> list[list[str]]:
+    places = [place for place, text in enumerate(texts) if _is_label(text)]
+    widths = {b - a for a, b in pairwise(places)}
+    if len(places) < 3 or len(widths) > 1 or not 3 <= (width := min(widths)) <= places[0]:
+        return []
+    names = texts[places[0] - width + 1 : places[0]]
+    rows = [list(texts[place : place + width]) for place in places]
+    has_corner = LEVELS_HEADING.fullmatch(texts[places[0] - width])
+    return [["Level", *names], *rows] if has_corner else []
+
+
+def _with_labels_first(texts: Sequence[str]) -> list[list[str]]:
     for start in range(min(len(texts), 30)):
         labels = list(takewhile(_is_label, texts[start : start + 12]))
         if len(labels) < 3:

@@ -10,6 +10,7 @@ from aes_lightning.core.rubric import Trait, total_scale
 from aes_lightning.errors import InputError, Notes
 from aes_lightning.intake.rubric_file.criteria import PERCENT, TIMES, TOTAL, WORTH, Criterion
 from aes_lightning.intake.rubric_file.levels import NUMBER, has_words, number
+from aes_lightning.normal_forms import normalized
 from aes_lightning.text.phrases import listed, quoted
 
 _WEIGHT = re.compile(r"\b(?:weight\w*|multiplier|factor|percent\w*|peso|gewicht\w*)\b|^%", re.I)
@@ -44,7 +45,16 @@ def stated_weight(criterion: Criterion) -> Stated:
     # An explanation, such as "cites 2 points of view", is left out.
     parts = re.split(r"[\n()\[\]]|:(?! ?\d)|\s[-\u2013\u2014]\s", criterion.heading)
     texts = [part for n, part in enumerate(parts) if n == 0 or len(part.split()) < 6]
-    for head, cell in criterion.beside.items():
+    for head, typed in criterion.beside.items():
+        cell = normalized("NFKC", typed).removeprefix("'")
+        cell = (
+            f"{number(cell):g}" if re.fullmatch(r"\d*[.,]?\d+(?:[eE][+-]?\d\d?)?", cell) else cell
+        )
+        is_figure = re.fullmatch(rf"[^\d#]{{0,12}}{NUMBER}\D{{0,20}}", cell) and cell[0] != "-"
+        if _WEIGHT.fullmatch(head) and not (is_figure or TIMES.search(cell)):
+            raise InputError(
+                f"The weight of {criterion.name} is {quoted(typed)}. Write it as 2, or as 25%."
+            )
         if _GIVEN.search(head) or len(cell.split()) > 5:
             continue
         if not re.fullmatch(rf"{NUMBER}(?: ?[-\u2013] ?{NUMBER})?", cell):
@@ -55,7 +65,7 @@ def stated_weight(criterion: Criterion) -> Stated:
             texts.append(f"x{cell}")
         elif _POINTS.search(head):
             texts.append(f"{cell} points")
-    return _stated_in("; ".join(texts))
+    return _stated_in(normalized("NFKC", "; ".join(texts)))
 
 
 def _stated_in(text: str) -> Stated:
@@ -87,8 +97,9 @@ def weighted(
     else:
         weights = [_weight(t, s, traits, notes) for t, s in zip(traits, stated, strict=True)]
         bare = [t.name for t, s in zip(traits, stated, strict=True) if not any(s)]
-        if bare and not times and set(weights) != {1}:
-            notes.warn(f"With no points given, {listed(bare)} is counted once. Check its weight.")
+        # Beside one "x2" the others plainly count once. A gap among many may be a slip.
+        if bare and set(weights) != {1} and (not times or len(times) > len(bare)):
+            notes.warn(f"With no weight given, {listed(bare)} is counted once. Check its weight.")
         if all(float(4 * weight).is_integer() for weight in weights) or times:
             traits = [replace(t, weight=w) for t, w in zip(traits, weights, strict=True)]
             if counts := [f"{t.name} {t.weight:g} times" for t in traits if t.weight != 1]:
