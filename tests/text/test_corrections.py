@@ -101,6 +101,17 @@ def test_the_neighbours_choose_between_words():
     assert corrected("I know ther is a way.") == "I know there is a way."
 
 
+def test_a_word_of_the_same_text_is_likelier():
+    for meant in ("desert", "dessert"):
+        text = f"We saw the {meant}. The dessrt was there."
+        assert [correction.suggestion for correction in find_corrections(text, None)] == [meant]
+
+
+def test_a_word_that_may_lack_an_apostrophe_is_not_made_plural():
+    assert corrected("We saw the countrys.") == "We saw the countries."
+    assert find_corrections("We saw the countrys economy.", None) == []
+
+
 def test_a_verb_that_may_lack_its_past_tense_is_left_alone():
     assert corrected("It is late. She walk home.") == "It is late. She walks home."
     assert find_corrections("It was late. She walk home.", None) == []

@@ -38,6 +38,7 @@ def _is_english(tokens: Sequence[Token]) -> bool:
 def _in_words(text: str, tokens: Sequence[Token]) -> Iterator[Correction]:
     """Give each word one correction at most, which mends its capital too."""
     names = {token.word for token in tokens if "NAME" in token.labels}
+    used = {token.word for token in tokens}
     by_rule = {correction.start: correction for correction in GRAMMAR.corrections(tokens)}
     for at, token in enumerate(tokens):
         if "WORD" not in token.labels:
@@ -47,7 +48,7 @@ def _in_words(text: str, tokens: Sequence[Token]) -> Iterator[Correction]:
         correction = by_rule.get(token.start)
         is_name = token.word in names or (has_capital and "NAME" in after.labels)
         if not correction and not is_name:
-            meant = respelling(token.word, before.word, after.word, may_be_name=has_capital)
+            meant = respelling(token.word, before.word, after.word, used, may_be_name=has_capital)
             correction = Correction(token.start, token.end, meant, "spelling") if meant else None
         if correction:
             if has_capital or lacks_capital(correction.suggestion, before, after):

@@ -105,6 +105,7 @@ def _apostrophes() -> _Table:
         ("CLAUSE|that|so|,|think [its] ADJECTIVE|going-own to|for|that|because", "it's"),
         ("CLAUSE|that|so|,|think [its] very|really ADJECTIVE to|for|that|because|END", "it's"),
         ("CLAUSE [its] fun|hard|easy|true|important|over and|but|END|,", "it's"),
+        ("[eachothers]", "each other's"),
         ("[it's] own", "its"),
         (f"[todays|someones|everyones|anyones|childrens] {_ANY_NOUN}-VERB|THIRD", _with_apostrophe),
         ("other|some|many [peoples] lives|opinions|ideas|feelings|minds", _with_apostrophe),

@@ -15,6 +15,7 @@ _NAMES = re.compile(
     r"|india|russia|france|germany|italy|spain|england|korea|vietnam|cuba|egypt|london|paris"
     r"|california|florida|texas)(?:'s)?"
 )
+_PLAIN_WORD = re.compile("[a-z']+")
 _PRONOUN_I = {"i", "i'm", "i've", "i'll", "i'd"}
 # After these, "i" may be a letter or a number.
 _LABELLED = {"letter", "the", "an", "part", "row", "column", "index", "item", "page", "variable"}
@@ -28,18 +29,22 @@ def lacks_capital(word: str, before: Token, after: Token) -> bool:
     if word in _PRONOUN_I or _NAMES.fullmatch(word):
         return True
     is_item = len(word) == 1 and "WORD" not in after.labels
-    # "Its" would be as wrong as "its" where "It's" was meant.
-    return "START" in before.labels and not is_item and word != "its"
+    # A capital would not mend these where "It's" or "You're" was meant.
+    is_doubtful = word == "its" or (word == "your" and not after.labels.isdisjoint({"ING", "PAST"}))
+    return "START" in before.labels and not is_item and not is_doubtful
 
 
 def spacing(text: str, tokens: Sequence[Token]) -> Iterator[Correction]:
     """Find a comma or a full stop between two words that has its space on the wrong side."""
     for before, mark, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
-        if mark.word not in (",", ".") or not (before.word.isalpha() and after.word.isalpha()):
+        if mark.word not in (",", ".") or not all(
+            map(_PLAIN_WORD.fullmatch, (before.word, after.word))
+        ):
             continue
         written = text[before.end : after.start]
         # Anything else may be a file's name, an abbreviation or a formula.
-        starts_sentence = "END" in mark.labels and text[after.start : after.end].istitle()
+        has_capital = text[after.start : after.end].istitle()
+        starts_sentence = "END" in mark.labels and has_capital and "NAME" not in before.labels
         is_prose = starts_sentence or (mark.word == "," and len(before.word + after.word) > 3)
         if is_prose and written in (mark.word, f" {mark.word}", f" {mark.word} "):
             mended = f"{text[before.start : before.end]}{mark.word}"

@@ -6,6 +6,7 @@ easy the slip is to make. All scores are logs to base ten.
 
 import re
 from collections import defaultdict
+from collections.abc import Container
 from functools import cache, lru_cache
 from itertools import product, starmap
 from string import ascii_lowercase
@@ -22,13 +23,17 @@ from aes_lightning.text.corrections.lexicon import (
     pair_zipf,
     zipf,
 )
+from aes_lightning.text.corrections.tokens import labels_of
 from aes_lightning.text.languages import MISSPELT
 
 _LONGEST_WORD = 25
 # On the Zipf scale. No rarer word is suggested, and a commoner one is taken to be spelt right.
 _FAMILIAR, _ESTABLISHED = 2.9, 3.75
-# By how much the word that was meant must be commoner than the misspelling, and lead the next best.
-_COMMONER, _LEAD = 1.5, 0.8
+# However rare a word is elsewhere, it is this common in a text that has it.
+_IN_USE = 6
+# The word that was meant must be commoner than the misspelling by the first. It must lead the next
+# best by the second for each unit of the slip's cost.
+_COMMONER, _LEAD = 1.5, 0.5
 _LEAST_SCORE, _MOST_CANDIDATES, _CONTEXT_WEIGHT = 0.6, 12, 0.8
 # A slip no dearer than this is one of the usual ones, such as a doubled letter or a wrong vowel.
 _USUAL_SLIP, _COST_PER_LETTER = 1.8, 0.62
@@ -53,20 +58,29 @@ _VARIANTS = (
 )
 
 
-def respelling(word: str, before: str, after: str, *, may_be_name: bool) -> str | None:
-    """Return the word that was meant. There is none if `word` may be right, or if two would do."""
+def respelling(
+    word: str, before: str, after: str, used: Container[str], *, may_be_name: bool
+) -> str | None:
+    """Return the word that was meant. There is none if `word` may be right, or if two would do.
+
+    `used` has the words of the same text, which are likelier than others.
+    """
     if not _candidates(word) or (before and before + word in dictionary()):
         return None
     if len(after) > 2 and word + after in dictionary():  # It is half of a word.
         return None
+    if word.endswith("s") and "NOUN" in forms_of(word[:-1]) and "NOUN" in labels_of(after):
+        return None  # It may lack an apostrophe, as in "the childs life".
     scores = []
     for candidate, cost in _candidates(word):
         first, *rest = candidate.split()
         fit = affinity(before, first) + affinity(rest[0] if rest else first, after)
         commonness = pair_zipf(first, rest[0]) if rest else zipf(candidate)
+        if candidate in used:
+            commonness = max(commonness, _IN_USE)
         scores.append((commonness - cost + _CONTEXT_WEIGHT * fit, candidate, cost, fit))
     (score, best, cost, fit), *others = sorted(scores, reverse=True)
-    if score < _LEAST_SCORE or (others and score - others[0][0] < _LEAD):
+    if score < _LEAST_SCORE or (others and score - others[0][0] < _LEAD * max(cost, _USUAL_SLIP)):
         return None
     if " " in best:
         return None if may_be_name and pair_zipf(*best.split()) < 4.5 else best
