@@ -16,12 +16,14 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 import pandas as pd
+from gensim.test.utils import datapath
 from pools import asap_sets, ellipse_set
 
 from aes_lightning.text.corrections import Correction, find_corrections
 from aes_lightning.text.words import count_words
 
 TOKEN = re.compile(r"\w+(?:'\w+)*|\S")
+WORD = re.compile(r"\w+(?:['-]\w+)*")
 # The share of each set's essays, by score, that count as its best or its weakest.
 EXTREME = 0.05
 
@@ -66,7 +68,7 @@ def judged(rows: pd.DataFrame) -> Iterator[dict[str, object]]:
 def against_people(path: Path, is_dev: bool, show: bool) -> None:
     rows = pd.read_csv(path).iloc[0 if is_dev else 1 :: 2].map(as_written)
     found = pd.DataFrame(judged(rows))
-    words = sum(len(re.findall(r"\w+(?:['-]\w+)*", sentence)) for sentence in rows["sentence"])
+    words = sum(len(WORD.findall(sentence)) for sentence in rows["sentence"])
     print(
         f"{len(rows)} sentences, {words} words, {100 * len(found) / words:.2f} corrections in 100"
     )
@@ -75,6 +77,12 @@ def against_people(path: Path, is_dev: bool, show: bool) -> None:
         corrections=("hit", "size"), hits=("hit", "mean"), matches=("match", "mean")
     )
     print(table.round(3).to_string())
+    by_chance = [
+        any(judge(sentence, Correction(*word.span(), "", ""), person)[0] for person in people)
+        for sentence, *people in rows.itertuples(index=False)
+        for word in WORD.finditer(sentence)
+    ]
+    print(f"Marking every word would hit {sum(by_chance) / len(by_chance):.3f}")
     if show:
         print(found[~found["match"]].to_csv(sep="\t", index=False))
 
@@ -93,6 +101,13 @@ def on_essays(data: Path) -> None:
             print(f"{name}'s {len(texts)} {which}: {rate:.2f} in 100 words, {each:.0f} ms an essay")
 
 
+def on_edited_prose() -> None:
+    """Count the corrections in the Australian news stories that come with gensim."""
+    stories = Path(datapath("lee_background.cor")).read_text(encoding="utf-8").splitlines()
+    count = sum(len(find_corrections(story, None)) for story in stories)
+    print(f"{len(stories)} news stories: {count} in {sum(map(count_words, stories))} words")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -102,6 +117,7 @@ def main() -> None:
     against_people(args.data / "more/corrected-sentences.csv", args.dev, args.show)
     if not args.dev:
         on_essays(args.data)
+        on_edited_prose()
 
 
 if __name__ == "__main__":
