@@ -144,7 +144,7 @@ def _as_number(grade: Grade, trait: Trait) -> Grade:
     cell = grade.written
     if grade.source == "scorer" or is_blank(cell):
         return grade
-    if (score := score_in(trait, cell)) is not None:
+    if (score := score_in(trait, cell.removesuffix("."))) is not None:
         return replace(grade, value=score, written=f"{score:.12g}")
     key = label_key(cell)
     if key in USUAL_CODES or (re.fullmatch(r"[A-Z]{2,4}|\W+", cell) and key not in RUNGS):

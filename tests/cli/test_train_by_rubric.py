@@ -87,7 +87,7 @@ def test_with_no_grades_a_rubric_is_enough_to_be_told_what_to_grade(headings):
 def test_a_total_is_checked_added_up_or_taken_alone():
     assert scores(
         ["Ideas /4", "Style score", "Total"],
-        *((3, 2, 8), ("excellent", "1 - Beginning", ""), ("", "", 7), ("3/4", "2,0", "8 / 12")),
+        *((3, 2, 8), ("excellent.", "1 - Beginning", ""), ("", "", 7), ("3/4", "2,0", "8 / 12")),
         # What a spreadsheet's formula gives for unfinished rows, and an absent student.
         *(("", "", 0), (3, "", 6), (3, "", ""), ("ABS", "ABS", "")),
     ) == [[8, 3, 2], [9, 4, 1], [7, None, None], [8, 3, 2]]
