@@ -41,7 +41,7 @@ def write_download(path: Path, texts: list[str]) -> Path:
     paragraph = document.add_paragraph()
     with zipfile.ZipFile(path, "w") as archive:
         for number, text in enumerate(texts):
-            paragraph.text = "".join(filter(str.isprintable, text))
+            paragraph.text = "".join(c for c in text if c.isprintable() or c == "\n")
             document.save(content := io.BytesIO())
             archive.writestr(
                 f"pupil{number}_{number}_{90000 + number}_essay.docx", content.getvalue()

@@ -33,7 +33,7 @@ _ANY_FILES_WORD = re.compile(
 # The ends of an essay, in characters, where its heading and its signature may name its writer.
 _HEAD, _FOOT = 100, 60
 
-_HIDDEN = "[name]"
+HIDDEN_NAME = "[name]"
 _WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f]|['\u2019](?!s\b))*")
 _WITHIN_A_NAME = re.compile(r"[.,]?\s{0,3}|-")
 _SIGNATURE = re.compile(r"(?:[,\n]|\s[-\u2013\u2014~])\s*(?P<name>[^,\n\d]+?)[\s.!]*\Z")
@@ -145,33 +145,39 @@ def _is_a_name(word: str, in_text: Collection[str]) -> bool:
 
 
 def without_name(text: str, essay: Essay, known_as: str = "") -> str:
-    """Hide the writer's name in an essay's text, for grading. `known_as` is a gradebook's.
+    """Hide the writer's name in an essay's text, for grading. `known_as` is a gradebook's."""
+    for start, end in reversed(places_of_name(text, essay, known_as)):
+        text = text[:start] + HIDDEN_NAME + text[end:]
+    return text
 
-    A whole name is hidden anywhere. A part of one may be any word, and a file's name a title, so
-    those are hidden only in a signature.
+
+def places_of_name(text: str, essay: Essay, known_as: str = "") -> list[tuple[int, int]]:
+    """Find the writer's name in an essay's text.
+
+    A whole name counts anywhere. A part of one may be any word, and a file's name a title, so
+    those count only in a signature.
     """
     names = [name for name in (essay.name, known_as) if name]
-    for name in names:
-        pieces, end = [], 0
-        for start, following in _places_of(name, text):
-            pieces += [text[end:start], _HIDDEN]
-            end = following
-        text = "".join(pieces) + text[end:]
+    found = [place for name in names for place in _places_of(name, text)]
     is_document = essay.origin.row is None and not essay.origin.cells
-    return _unsigned(text, names + names_in_path(essay) if is_document else names)
+    found += _signature(text, names + names_in_path(essay) if is_document else names)
+    places: list[tuple[int, int]] = []
+    for start, end in sorted(found):
+        if places and start < places[-1][1]:
+            start, end = places[-1][0], max(end, places.pop()[1])
+        places.append((start, end))
+    return places
 
 
-def _unsigned(text: str, names: list[str]) -> str:
-    """Hide the last few words, if they stand apart and one is a part of a name."""
+def _signature(text: str, names: list[str]) -> list[tuple[int, int]]:
+    """Find the last few words, if they stand apart and one is a part of a name."""
     signed = _SIGNATURE.search(text, max(0, len(text) - _FOOT))
     if not signed:
-        return text
+        return []
     written, words = signed["name"].split(), name_words(signed["name"])
     is_part = [any(_is_part_of(word, name) for name in names) for word in words]
     is_capitalised = not any(word.islower() for word in written) and len(written) <= 4
-    if any(is_part) and (is_capitalised or all(is_part)):
-        return text[: signed.start("name")] + _HIDDEN + text[signed.end("name") :]
-    return text
+    return [signed.span("name")] if any(is_part) and (is_capitalised or all(is_part)) else []
 
 
 def _is_part_of(word: str, name: str) -> bool:

@@ -6,6 +6,7 @@ from aes_lightning.core.results import Agreement
 from aes_lightning.text.languages import language_name
 from aes_lightning.text.phrases import counted, listed
 from aes_lightning.training.agreement import warning_of
+from aes_lightning.training.first_essays import FIRST_ESSAYS
 from aes_lightning.training.task import FEWEST_GRADED
 from aes_lightning.workbench.records import Assignment, Counts
 
@@ -35,11 +36,13 @@ def verdict_of(assignment: Assignment, counts: Counts) -> Verdict:
     if assignment.learning is None:
         return _without_scorer(assignment, counts)
     if (estimate := assignment.learning.estimate) is None:
-        cause = (
-            f"That takes {FEWEST_GRADED} varied grades from the step Grade. Those given in Review "
-            "teach the scorer, but are no fair test of it. Until then its grades are drafts."
-        )
-        return Verdict("fair", "How well the scorer agrees with you is not known yet", [cause])
+        details = [
+            f"They are from {counted(assignment.learning.graded, 'grade')}, and get better with "
+            "each that you confirm or correct. None goes out until you have.",
+            f"How well it agrees with you is not known yet. That takes {FEWEST_GRADED} varied "
+            "grades from the step Grade: those given in Review are no fair test of it.",
+        ]
+        return Verdict("fair", "The scorer has drafted the other grades", details)
     agreement = estimate.agreement
     qwk, low, high = agreement.qwk, agreement.low, agreement.high
     how = next(words for least, words in _WORDS if round(qwk, 2) >= least)
@@ -67,14 +70,14 @@ def verdict_of(assignment: Assignment, counts: Counts) -> Verdict:
 
 
 def _without_scorer(assignment: Assignment, counts: Counts) -> Verdict:
-    if counts.readable < FEWEST_GRADED:
+    if counts.readable < FIRST_ESSAYS:
         cause = (
-            f"It learns from {FEWEST_GRADED} graded essays or more. You can grade these yourself."
+            f"It learns from {FIRST_ESSAYS} graded essays or more. You can grade these yourself."
         )
         return Verdict("waiting", "Too few essays for a scorer", [cause])
-    if (needed := FEWEST_GRADED - counts.teaching) > 0:
-        headline = f"Grade {needed} more for the first scores"
-        return Verdict("waiting", headline, ["About 30 grades make a useful scorer."])
+    if (needed := FIRST_ESSAYS - counts.teaching) > 0:
+        detail = f"The first {FIRST_ESSAYS} are picked from all over the class, weak to strong."
+        return Verdict("waiting", f"Grade {needed} more for drafts of the rest", [detail])
     if assignment.obstacle and assignment.learned == assignment.revision:
         return Verdict("fair", "The scorer cannot learn yet", [assignment.obstacle])
     return Verdict("waiting", "There are no scores yet", ["You can go on grading."])
@@ -106,9 +109,7 @@ def scorer_notes(assignment: Assignment) -> list[str]:
     if learning is None:
         return notes
     if untaught := learning.untaught:
-        notes.append(
-            f"{listed(untaught, 12)}: not scored until it has {FEWEST_GRADED} varied grades."
-        )
+        notes.append(f"{listed(untaught, 12)}: not scored until it has more varied grades.")
     if learning.from_earlier:
         notes.append(f"It started from the scorer of {assignment.earlier}.")
     elif assignment.earlier:

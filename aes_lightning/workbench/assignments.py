@@ -44,6 +44,7 @@ def create_assignment(store: Store, setup: Setup, start_from: int | None = None)
             db.delete_assignment(assignment)
             assignment = db.add_assignment(setup, earlier.setup.name if earlier else None)
         store.doubt(assignment)
+        db.keep_rubric(assignment, setup)
         if earlier is not None:
             with writing(prior := store.prior_path(assignment)):
                 shutil.copytree(store.scorer_path(earlier.id, earlier.learned), prior)
@@ -78,17 +79,19 @@ def change_setup(
             if setup.model_dump() == old.setup.model_dump():
                 return
             raise ConflictError("The settings were changed in another tab. Reload to see them.")
-        if setup.rubric != old.setup.rubric:
+        if setup.scales != old.setup.scales:
             setup = Rescaling(db, old, setup, was).apply(answers)
         else:
             setup.check()
             db.save_setup(assignment, setup)
         reads_anew = (setup.model, setup.language) != (old.model, old.setup.language)
         db.note_change(assignment, of_essays=reads_anew or setup.task != old.setup.task)
-        if setup.rubric != old.setup.rubric or reads_anew:
+        db.keep_rubric(assignment, setup)
+        if setup.scales != old.setup.scales or reads_anew:
             db.forget_scores(assignment)
         if setup.language != old.setup.language:
             db.screen_again(assignment)
+            db.correct_again(assignment)
 
 
 def add_sample(store: Store) -> int:

@@ -10,10 +10,9 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from aes_lightning.errors import InputError
 from aes_lightning.files import replacing
@@ -24,8 +23,7 @@ from aes_lightning.intake.tables import GRADED_BY, graded_by_heading
 from aes_lightning.io.rows import distinct_names
 from aes_lightning.io.tables import read_table
 from aes_lightning.io.writing import Cell, write_table
-from aes_lightning.templates import templates_of
-from aes_lightning.text.prose import find_prose
+from aes_lightning.text.phrases import natural_order
 from aes_lightning.workbench.previews import check_column
 from aes_lightning.workbench.records import (
     STEP_SECONDS,
@@ -39,12 +37,9 @@ from aes_lightning.workbench.setup import Setup
 from aes_lightning.workbench.standing_grade import StandingGrade, standing_grades
 from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.store.transaction import Transaction
+from aes_lightning.workbench.student_pages import document, student_page
 from aes_lightning.workbench.students import students_to_match
 
-if TYPE_CHECKING:
-    from aes_lightning.scoring.explanations import Explanation
-
-_TEMPLATES = templates_of(__package__)
 _Notes = defaultdict[str, list[str]]
 _HELD = "Held until you have read the marked passage"
 _REPRINTED = "Take care who sees these pages, which have a passage that was marked"
@@ -59,7 +54,7 @@ def downloads_of(db: Transaction, assignment: Assignment) -> list[Task]:
         for upload in db.uploads(assignment.id)
         if upload.state == "added" and upload.preview and upload.preview.kind != "documents"
     ]
-    kinds += [("grades", 0), ("pages", 0)]
+    kinds += [("class", 0), ("pages", 0), ("grades", 0)]
     if assignment.learning and assignment.is_up_to_date:
         if assignment.learning.estimate:
             kinds.append(("report", 0))
@@ -138,43 +133,42 @@ def write_grades(store: Store, task: Task) -> None:
 
 
 def write_pages(store: Store, task: Task) -> Iterator[Progress]:
-    """Write a page for each student. The scorer explains only the grades that it gave."""
-    from aes_lightning.scoring.explanations.pages import explanation_html, page_name, whole_page
-    from aes_lightning.workbench.learning import kept_scorer
-
+    """Write a page for each student: as a file each, or for the kind `class` in one to print."""
     (assignment, class_grades), last = _class_of(store, task), time.monotonic()
-    scorer = cache(lambda: kept_scorer(store.scorer_path(assignment.id, assignment.learned)))
+    with store.reading() as db:
+        margins = db.margin_notes(assignment.id)
     with_page, notes = [], _Notes(list)
     for standing in (standing for standing in class_grades if standing.counts):
         if standing.is_held:
             notes[_HELD].append(standing.stored.who)
-        elif standing.grades or standing.stored.marks.comment:
+        elif standing.grades or standing.stored.marks.comment or standing.stored.has_comments:
             with_page.append(standing)
             if standing.stored.concerns:
                 notes[_REPRINTED].append(standing.stored.who)
         else:
             notes["No page, having no grade and no comment"].append(standing.stored.who)
+    pages = []
+    for standing in with_page:
+        page = student_page(assignment, standing, margins[standing.stored.id])
+        pages.append((standing.stored.who, page))
+        if time.monotonic() - last > STEP_SECONDS:
+            yield Progress(len(pages), len(with_page))
+            last = time.monotonic()
+    name = assignment.setup.name
+    if task.kind == "class":
+        in_order = (page for _, page in sorted(pages, key=lambda pair: natural_order(pair[0])))
+        _keep(store, task, f"{name} - pages to print.html", document(name, in_order), notes)
+    else:
+        _keep(store, task, f"{name} - students' pages.zip", _zip_pages(pages), notes)
+
+
+def _zip_pages(pages: Sequence[tuple[str, str]]) -> bytes:
+    from aes_lightning.scoring.explanations.pages import page_name
+
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for number, standing in enumerate(with_page, start=1):
-            stored, why = standing.stored, None
-            # Praise and advice are out of place beside a passage that may be a call for help.
-            if standing.graded_by == "scorer" and stored.result and not stored.concerns:
-                why = _of_the_standing_grade(scorer().explain([stored.essay.text])[0], standing)
-            article = _TEMPLATES.get_template("student.html").render(
-                standing=standing,
-                stored=stored,
-                setup=assignment.setup,
-                language=assignment.language,
-                explanation=why and explanation_html(why, stored.who),
-                explained_traits=why.traits if why else {},
-                paragraphs=[] if why else find_prose(stored.essay.text).text.splitlines(),
-            )
-            page = whole_page(stored.who, article)
-            archive.writestr(page_name(number, stored.who), page.encode(errors="replace"))
-            if time.monotonic() - last > STEP_SECONDS:
-                yield Progress(number, len(with_page))
-                last = time.monotonic()
-    _keep(store, task, f"{assignment.setup.name} - students' pages.zip", content.getvalue(), notes)
+        for number, (who, page) in enumerate(pages, start=1):
+            archive.writestr(page_name(number, who), document(who, [page]))
+    return content.getvalue()
 
 
 def write_report(store: Store, task: Task) -> None:
@@ -203,6 +197,7 @@ def zip_scorer(store: Store, task: Task) -> None:
 MAKERS: dict[str, Callable[[Store, Task], Any]] = {
     "sheet": fill_sheet,
     "grades": write_grades,
+    "class": write_pages,
     "pages": write_pages,
     "report": write_report,
     "scorer": zip_scorer,
@@ -306,14 +301,3 @@ def _row_of_grades(standing: StandingGrade, setup: Setup) -> list[Cell]:
 
 def _held_grades(class_grades: Iterable[StandingGrade]) -> list[str]:
     return [s.stored.who for s in class_grades if s.counts and s.is_held and s.main is None]
-
-
-def _of_the_standing_grade(why: "Explanation", standing: StandingGrade) -> "Explanation | None":
-    """Keep what explains the grade that goes out, which an earlier fit may have given."""
-    given = {grade.trait: grade.value for grade in standing.grades if grade.source == "scorer"}
-    if why.concerns or standing.main is None or why.score != standing.main.value:
-        return None
-    traits = {name: trait for name, trait in why.traits.items() if given.get(name) == trait.score}
-    seen, result = standing.stored.marks.seen, standing.stored.result
-    flags = result.flags if result else ()
-    return replace(why, traits=traits, flags=tuple(f for f in flags if f"flag:{f}" not in seen))

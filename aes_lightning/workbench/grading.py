@@ -1,4 +1,4 @@
-"""What the teacher does to one essay: grading it, taking that back, and having it count."""
+"""Which essay comes next, and the teacher's grading it, taking that back, or having it count."""
 
 from dataclasses import replace
 from typing import Annotated, Any, Literal
@@ -6,7 +6,16 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from aes_lightning.errors import InputError
-from aes_lightning.workbench.ledger import Entry, Marks, as_written, merged, replay
+from aes_lightning.training.first_essays import FIRST_ESSAYS, first_to_grade
+from aes_lightning.workbench.ledger import (
+    Entry,
+    Grades,
+    Marks,
+    as_written,
+    merged,
+    replay,
+    total_of,
+)
 from aes_lightning.workbench.records import Assignment, ConflictError, StoredEssay, concern_key
 from aes_lightning.workbench.setup import MAX_COMMENT, Setup, Typed
 from aes_lightning.workbench.store import Store
@@ -31,6 +40,20 @@ class Marking(BaseModel):
     seen: Seen = []
     """The keys of the reasons to read it that the page showed."""
     comment: Annotated[Typed, Field(max_length=MAX_COMMENT)] = ""
+
+
+def next_to_grade(db: Transaction, number: int) -> int | None:
+    """Offer first a few essays from all over the class, and then the rest in a random order.
+
+    Until the scorer has ranked them, their lengths stand in.
+    """
+    if db.counts(number).teaching < FIRST_ESSAYS and (rows := db.ranking(number)):
+        essays, ranking, is_graded, is_waiting = zip(*rows, strict=True)
+        graded = {index for index in range(len(rows)) if is_graded[index]}
+        passed_over = {index for index in range(len(rows)) if not is_waiting[index]} - graded
+        if first := first_to_grade(ranking, graded, passed_over):
+            return int(essays[first[0]])
+    return db.next_at_random(number)
 
 
 def save_marking(store: Store, number: int, essay: int, marking: Marking) -> int:
@@ -87,13 +110,25 @@ def _entry_of(marking: Marking, old: StoredEssay, setup: Setup) -> Entry:
         return entry if in_review else entry._replace(action="skip", seen=())
     typed = setup.read_grades(old.written | marking.grade)
     scorers = setup.read_grades(marking.scorers) if in_review else ()
+    typed = _with_total(setup, typed, scorers)
     grades = merged(setup.rubric.names, (replace(g, source="scorer") for g in scorers), typed)
     if main in as_written(typed):
         is_kept = saw_scorer and as_written(typed) == old.written
         return entry._replace(action="confirm" if is_kept else "grade", grades=grades)
     if marking.action == "accept" and main in as_written(grades) and not old.is_graded:
         return entry._replace(grades=grades)
-    raise InputError(f"Choose a grade for {main} first.")
+    raise InputError(f"Choose a grade for {(*setup.rubric.summed, setup.main)[0].name} first.")
+
+
+def _with_total(setup: Setup, typed: Grades, scorers: Grades) -> Grades:
+    """Work out the main grade, where it is a sum and the teacher has graded any of its criteria."""
+    summed = [trait.name for trait in setup.rubric.summed]
+    if as_written(typed).keys().isdisjoint(summed):
+        return typed
+    if (total := total_of(setup.rubric, (*scorers, *typed), "person")) is None:
+        missing = next(name for name in summed if name not in as_written((*scorers, *typed)))
+        raise InputError(f"Choose a grade for {missing} first.")
+    return merged(setup.rubric.names, typed, [total])
 
 
 def _gist(marks: Marks) -> tuple[Any, ...]:
@@ -117,11 +152,12 @@ def _add_entry(
     db.add_entries(assignment, [(old.id, entry)])
     new = db.essay(assignment, old.id)
     blind_before, blind_now = (as_written(stored.marks.blind_grades) for stored in (old, new))
+    teaches = as_written(new.teaching) != as_written(old.teaching)
     if new.is_in_pool != old.is_in_pool:
         db.note_change(assignment.id, of_essays=True)
-    elif blind_now != blind_before or (new.written != old.written and not _decides(assignment)):
+    elif blind_now != blind_before or (teaches and not _decides(assignment)):
         db.note_change(assignment.id)
-    elif new.written != old.written:
+    elif teaches:
         db.put_off_learning(assignment.id)
     return new
 

@@ -6,7 +6,7 @@ Only a worker imports this module, since it loads torch.
 import shutil
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -18,7 +18,7 @@ import numpy as np
 
 from aes_lightning.core.essay import ONLY_PROMPT, Essay, Grade, Origin
 from aes_lightning.core.results import Result
-from aes_lightning.core.rubric import TOLERANCE
+from aes_lightning.core.rubric import TOLERANCE, Rubric, Trait
 from aes_lightning.errors import DamageError, InputError, NotInstalledError, WriteError
 from aes_lightning.files import fingerprint
 from aes_lightning.intake.dataset import Dataset
@@ -30,8 +30,9 @@ from aes_lightning.scoring.loading import load_scorer
 from aes_lightning.text.detection import detect_language
 from aes_lightning.text.languages import language_for
 from aes_lightning.text.prose import find_prose
+from aes_lightning.training.first_essays import FIRST_ESSAYS
 from aes_lightning.training.fitting import Fitted, fit
-from aes_lightning.training.pool import concerns_in, pool_vectors, warm_cache
+from aes_lightning.training.pool import concerns_in, pool_vectors, prior_ranking, warm_cache
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.settings.schema import Settings
 from aes_lightning.training.task import FEWEST_GRADED
@@ -80,8 +81,8 @@ class _Training(NamedTuple):
 def prepare(store: Store, task: Task) -> Iterator[Progress]:
     """Encode the essays while the teacher grades, so that each fit afterwards takes a moment."""
     snapshot = _snapshot_of(store, task.assignment)
-    fallback, concerns = snapshot.assignment.fallback, {}
-    if len(snapshot.pool) >= FEWEST_GRADED:
+    fallback, concerns, ranking = snapshot.assignment.fallback, {}, {}
+    if len(snapshot.pool) >= FIRST_ESSAYS:
         try:
             yield from _encode(snapshot)
         except WriteError:
@@ -93,6 +94,10 @@ def prepare(store: Store, task: Task) -> Iterator[Progress]:
             )
             snapshot = snapshot._replace(assignment=replace(snapshot.assignment, fallback=fallback))
             yield from _encode(snapshot)
+        if sum(stored.is_graded for stored in snapshot.pool) < FIRST_ESSAYS:
+            ranks = prior_ranking(snapshot.pool_texts, _settings_of(snapshot)).tolist()
+            of_text = dict(zip(snapshot.pool_texts, ranks, strict=True))
+            ranking = {stored.id: of_text[stored.essay.text] for stored in snapshot.pool}
         # Without the language model it is the same screen that every essay has had.
         if snapshot.assignment.model != "ridge":
             texts = {stored.id: stored.essay.text for stored in snapshot.pool + snapshot.excused}
@@ -100,6 +105,7 @@ def prepare(store: Store, task: Task) -> Iterator[Progress]:
             concerns = dict(zip(texts, found, strict=True))
     with store.writing() as db:
         db.add_concerns(task.assignment, concerns)
+        db.save_ranking(ranking)
         db.save_prepared(task, fallback)
 
 
@@ -108,7 +114,7 @@ def learn(store: Store, task: Task) -> None:
     snapshot = _snapshot_of(store, task.assignment)
     assignment, learning, results, obstacle = snapshot.assignment, None, {}, None
     folder = store.scorer_path(assignment.id, assignment.revision)
-    if len(grades := _grades_in(snapshot, blind=False)) >= FEWEST_GRADED:
+    if len(grades := _grades_in(snapshot, blind=False)) >= FIRST_ESSAYS:
         try:
             training = _training_of(snapshot, grades)
             fitted, from_earlier = _fit(snapshot, training)
@@ -195,7 +201,7 @@ def _grades_in(snapshot: _Snapshot, *, blind: bool) -> dict[int, tuple[Grade, ..
     """Give the teacher's grades, or those given without sight of the scorer's, by submission."""
     if blind:
         return {s.id: s.marks.blind_grades for s in snapshot.pool if s.marks.blind_grades}
-    return {stored.id: stored.marks.grades for stored in snapshot.pool if stored.is_graded}
+    return {stored.id: stored.teaching for stored in snapshot.pool if stored.teaching}
 
 
 def _training_of(
@@ -210,11 +216,12 @@ def _training_of(
     for grade in chain.from_iterable(grades.values()):
         values[grade.trait].append(grade.value)
     untaught = [
-        name
-        for name in setup.rubric.names[1:]
-        if len(values[name]) < FEWEST_GRADED or len(set(values[name])) < 2
+        t.name for t in setup.rubric.traits[1:] if not _can_learn(t, values[t.name], len(grades))
     ]
-    traits = [trait for trait in setup.rubric.traits if trait.name not in untaught]
+    traits = [trait for trait in setup.scales.traits if trait.name not in untaught]
+    # Part of a sum's criteria do not add up to it.
+    if any(trait.name in untaught for trait in setup.rubric.summed):
+        traits = [replace(trait, weight=0) for trait in traits]
     graded: list[Essay] = []
     ungraded: list[Essay] = []
     for stored in snapshot.pool:
@@ -230,12 +237,20 @@ def _training_of(
         tuple(trait.name for trait in traits),
         {ONLY_PROMPT: tuple(trait.scale for trait in traits)},
         ungraded=ungraded,
+        rubric=Rubric(tuple(traits)) if setup.has_levels or setup.rubric.summed else None,
         notations=tuple(
             Notation({n: label for label, n in setup.scores[t.name].items()}) if t.labels else None
             for t in traits
         ),
     )
     return _Training(task_from(dataset, _settings_of(snapshot)), untaught)
+
+
+def _can_learn(trait: Trait, values: Sequence[float | None], graded: int) -> bool:
+    """Tell whether a further trait has grades enough. A rubric's drafts need every criterion."""
+    if trait.weight or trait.levels:
+        return len(values) >= FIRST_ESSAYS
+    return len(values) >= min(graded, FEWEST_GRADED) and len(set(values)) > 1
 
 
 def _encode(snapshot: _Snapshot) -> Iterator[Progress]:
@@ -279,6 +294,8 @@ def _learning_of(
 def _estimate(snapshot: _Snapshot, fitted: Fitted, from_earlier: bool) -> Estimate | None:
     """Measure agreement on the blind grades alone, since picked essays are no fair sample."""
     given, unswayed = (_grades_in(snapshot, blind=blind) for blind in (False, True))
+    if len(unswayed) < FEWEST_GRADED:
+        return None
     if any(
         as_written(given.get(s.id, ())) != as_written(unswayed.get(s.id, ())) for s in snapshot.pool
     ):

@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from aes_lightning.core.essay import Grade, GradeSource
+from aes_lightning.core.rubric import Rubric
 
 Action = Literal[
     "grade",
@@ -114,6 +115,10 @@ class Marks(NamedTuple):
         is_decided = self.decision is not None and not self.is_skipped
         return is_decided or bool(self.comment) or any(g.source == "person" for g in self.grades)
 
+    @property
+    def is_accepted(self) -> bool:
+        return self.decision is not None and self.decision.action == "accept"
+
     def settled(self, traits: Sequence[str]) -> Grades:
         """Give the grades that only a person can move: the teacher's, or else those kept."""
         if self.code:
@@ -193,6 +198,29 @@ def merged(traits: Sequence[str], *layers: Iterable[Grade]) -> Grades:
     """Give each trait its grade from the last of these layers that has one."""
     by_trait = {grade.trait: grade for layer in layers for grade in layer}
     return tuple(by_trait[trait] for trait in traits if trait in by_trait)
+
+
+def total_of(rubric: Rubric, grades: Iterable[Grade], source: GradeSource) -> Grade | None:
+    """Make the main grade, if it is a sum and these grades have all of its criteria."""
+    total = rubric.total_of({g.trait: g.value for g in grades if g.value is not None})
+    if total is None:
+        return None
+    value = rubric.main.score_of(total)
+    return Grade(rubric.main.name, value, source, rubric.main.written(value))
+
+
+def adding_up(rubric: Rubric, grades: Grades) -> Grades:
+    """Never leave a total beside criteria that add up to another.
+
+    The teacher's own criteria make the total. Any other total stands, and its criteria go.
+    """
+    total = total_of(rubric, grades, "person") if rubric.summed else None
+    if total is None or (grades[0].trait, grades[0].written) == (total.trait, total.written):
+        return grades
+    if all(grade.source == "person" for grade in grades):
+        return merged(rubric.names, grades, [total])
+    summed = {trait.name for trait in rubric.summed} if grades[0].trait == total.trait else ()
+    return tuple(grade for grade in grades if grade.trait not in summed)
 
 
 def as_written(grades: Iterable[Grade]) -> dict[str, str]:

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from aes_lightning.core.essay import Essay
-from aes_lightning.core.rubric import Trait
+from aes_lightning.core.rubric import Rubric, Trait
 from aes_lightning.errors import ChoiceError, InputError, Notes
 from aes_lightning.intake.columns import Columns, has_essays, heading_of
 from aes_lightning.intake.grade_column import GradeColumn, is_total
 from aes_lightning.intake.gradebook import Gradebook
-from aes_lightning.intake.grades import OffScaleError, is_code, read_on_scales
+from aes_lightning.intake.grades import OffScaleError, is_code, is_ungraded, read_on_scales
 from aes_lightning.intake.outline import open_table, shortened
 from aes_lightning.intake.quiz_zeros import quiz_zeros, settle_zeros
 from aes_lightning.intake.reader import count_students, is_table, read_essays, read_graded
@@ -17,6 +17,7 @@ from aes_lightning.intake.students import real_names
 from aes_lightning.intake.tables import Intake
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.rows import Table, distinct_names
+from aes_lightning.workbench.ledger import total_of
 from aes_lightning.workbench.records import Picks, Preview, Staged
 from aes_lightning.workbench.setup import Setup, check_size
 
@@ -129,6 +130,7 @@ def _on_scales(intake: Intake, book: Gradebook, preview: Preview, setup: Setup) 
     essays = [*intake.essays, *intake.spare]
     if picks.takes_grades:
         essays = read_on_scales(essays, traits, table.name, table.notes)
+        essays = [_with_total(essay, setup.rubric) for essay in essays]
     else:
         essays = [_with_only_its_code(essay, traits, setup.main) for essay in essays]
     for trait in traits:
@@ -136,6 +138,21 @@ def _on_scales(intake: Intake, book: Gradebook, preview: Preview, setup: Setup) 
         if column.may_be_another_scale(trait) and not any(e.grade(trait.name) for e in essays):
             table.notes.tell(f"Check that the column {column.name} is out of {trait.scale.high:g}.")
     return essays
+
+
+def _with_total(essay: Essay, rubric: Rubric) -> Essay:
+    """Give a row the sum of its criteria, unless it has that or a code already."""
+    if (total := total_of(rubric, essay.grades, "file")) is None:
+        return essay
+    main = next((grade for grade in essay.grades if grade.trait == total.trait), None)
+    if main is None or (main.value is None and is_ungraded(main)):
+        return replace(essay, grades=(total, *(g for g in essay.grades if g is not main)))
+    if main.value not in (None, total.value):
+        raise InputError(
+            f"{main.place or essay.id} has {main.written} for {main.trait}, and its criteria add "
+            f"up to {total.written}. Correct the row, or the weights in the settings."
+        )
+    return essay
 
 
 def _with_only_its_code(essay: Essay, traits: list[Trait], main: Trait) -> Essay:

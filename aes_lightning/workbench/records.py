@@ -13,8 +13,8 @@ from aes_lightning.files import fingerprint
 from aes_lightning.intake.outline import Outline
 from aes_lightning.intake.quiz_zeros import Zeros
 from aes_lightning.training.agreement import is_proven
-from aes_lightning.workbench.ledger import Marks, as_written
-from aes_lightning.workbench.setup import Setup
+from aes_lightning.workbench.ledger import Grades, Marks, as_written
+from aes_lightning.workbench.setup import Criterion, Setup
 
 # About how long a long task works before it gives way.
 STEP_SECONDS = 1
@@ -107,6 +107,8 @@ class Assignment:
     """A number that rises whenever the downloads have to be made anew."""
     changes: list[Change]
     """While it is finished: what this finishing changed."""
+    left_out: frozenset[str]
+    """The parts of the students' pages, and the kinds of correction, that the teacher dropped."""
 
     @property
     def is_proven(self) -> bool:
@@ -174,6 +176,8 @@ class StoredEssay(NamedTuple):
     """A number that rises with each change of its marks, so that two tabs cannot cross."""
     result: Result | None
     """The scorer's result. For a graded essay it is that of a fit without its grade."""
+    has_comments: bool
+    """Whether the teacher has written in its margin."""
 
     @property
     def who(self) -> str:
@@ -190,6 +194,17 @@ class StoredEssay(NamedTuple):
         return as_written(self.essay.grades)
 
     @property
+    def teaching(self) -> Grades:
+        """The grades that the scorer learns from: the teacher's, or its own that they confirmed."""
+        if self.is_graded:
+            return self.marks.grades
+        return self.marks.kept if self.marks.is_accepted else ()
+
+    @property
+    def has_handwork(self) -> bool:
+        return self.marks.has_handwork or self.has_comments
+
+    @property
     def is_in_pool(self) -> bool:
         """Whether it is learned from or scored. As in `train`, one with only a code is not."""
         return bool(self.characters and (self.is_graded or not self.marks.code))
@@ -202,6 +217,33 @@ def concern_key(passage: str) -> str:
 
 def unread_among(passages: Sequence[str], marks: Marks) -> tuple[str, ...]:
     return tuple(passage for passage in passages if concern_key(passage) not in marks.seen)
+
+
+COMMENT = "comment"
+
+
+class MarginNote(NamedTuple):
+    """A teacher's comment on some words of an essay, or a correction of them."""
+
+    start: int
+    end: int
+    """The start and the end count the characters of the essay's prose."""
+    quote: str
+    """Those words, by which it is found again if a later release reads the prose otherwise."""
+    kind: str
+    """`COMMENT`, or the kind of correction."""
+    text: str
+    """The comment, or the words to put in their place."""
+    id: int = 0
+    is_dropped: bool = False
+
+
+class KeptRubric(NamedTuple):
+    """A rubric that outlives the assignment that it was made for, and has its id and name."""
+
+    id: int
+    name: str
+    criteria: list[Criterion]
 
 
 class Picks(BaseModel):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from aes_lightning.core.essay import Grade
 from aes_lightning.core.rubric import Trait, label_key
 from aes_lightning.errors import InputError
-from aes_lightning.workbench.ledger import Entry, in_force
+from aes_lightning.workbench.ledger import Entry, Grades, in_force, total_of
 from aes_lightning.workbench.records import Assignment, Picks
 from aes_lightning.workbench.setup import Setup
 from aes_lightning.workbench.store.transaction import Transaction
@@ -50,16 +50,15 @@ class Rescaling:
         self._traits = dict(zip(further, new.rubric.traits[1:], strict=False))
         self._traits[names[0]] = new.main
         # Undoing, or removing a file, may bring back any grade that is in force.
-        self._in_use = {
-            essay: dict.fromkeys(
-                (grade.trait, grade.written)
-                for entry in in_force(entries)
-                for grade in entry.grades
-                if entry.action != "code"
-            )
+        self._graded = {
+            essay: [entry.grades for entry in in_force(entries) if entry.action != "code"]
             for essay, entries in db.ledger(old).items()
         }
-        self._counts = Counter(grade for grades in self._in_use.values() for grade in grades)
+        self._counts = Counter(
+            spelling
+            for graded in self._graded.values()
+            for spelling in {_spelling(g) for grades in graded for g in self._to_map(grades)}
+        )
         # A pass mark that was not retyped is on the old scale too.
         self._pass_mark = None
         if self._counts and new.pass_mark and new.pass_mark == old.setup.pass_mark:
@@ -74,11 +73,15 @@ class Rescaling:
         if self._pass_mark and (mark := becomes[self._pass_mark]):
             setup = setup.model_copy(update={"pass_mark": mark.written})
         setup.check()
-        changed = {old: new for old, new in becomes.items() if not new or old != _spelling(new)}
         entries = []
-        for essay, grades in self._in_use.items():
-            if mapping := tuple((*old, changed[old]) for old in grades if old in changed):
+        for essay, graded in self._graded.items():
+            its = {old: new for grades in graded for old, new in self._mapped(grades, becomes)}
+            changed = ((*old, new) for old, new in its.items() if not new or old != _spelling(new))
+            if mapping := tuple(changed):
                 entries.append((essay, Entry("rescale", mapping=mapping)))
+                is_remapped |= any(new and new.written != old for _, old, new in mapping) and bool(
+                    self._new.rubric.summed
+                )
         self._db.save_setup(self._old.id, setup)
         self._db.add_entries(self._db.assignment(self._old.id), entries)
         for upload in self._db.uploads(self._old.id):
@@ -91,6 +94,25 @@ class Rescaling:
                 picks.takes_grades &= not is_remapped
                 self._db.save_preview(upload.id, upload.preview.model_copy(update={"picks": picks}))
         return setup
+
+    def _to_map(self, grades: Grades) -> Grades:
+        """Leave out a main grade that is to be worked out from the criteria beside it."""
+        kept = {self._traits[g.trait].name for g in grades if g.trait in self._traits}
+        summed = self._new.rubric.summed
+        if summed and kept.issuperset(trait.name for trait in summed):
+            return tuple(grade for grade in grades if grade.trait != self._old.setup.main.name)
+        return grades
+
+    def _mapped(
+        self, grades: Grades, becomes: Mapping[_Old, Grade | None]
+    ) -> list[tuple[_Old, Grade | None]]:
+        """Pair each grade of one entry with what it becomes."""
+        to_map = [old for old in map(_spelling, self._to_map(grades)) if old in becomes]
+        pairs = [(old, becomes[old]) for old in to_map]
+        if len(self._to_map(grades)) < len(grades):
+            total = total_of(self._new.rubric, (new for _, new in pairs if new), "person")
+            pairs.insert(0, (_spelling(grades[0]), total))
+        return pairs
 
     def _mapping(self, answers: Answers | None) -> tuple[dict[_Old, Grade | None], bool]:
         """Give what each grade becomes, and tell whether the teacher had to be asked."""

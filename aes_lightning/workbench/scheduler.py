@@ -24,6 +24,7 @@ from typing import Any, Literal, NamedTuple, Self
 from aes_lightning.errors import InputError, message_of
 from aes_lightning.workbench.concerns import screen
 from aes_lightning.workbench.downloads import MAKERS, downloads_of
+from aes_lightning.workbench.margins import correct
 from aes_lightning.workbench.records import Assignment, LostScorerError, Progress, Task
 from aes_lightning.workbench.review import find_copies
 from aes_lightning.workbench.store import ReadError, Store
@@ -33,8 +34,8 @@ from aes_lightning.workbench.uploads import match_gradebook, read_upload
 log = logging.getLogger(__name__)
 
 # The most pressing first. Encoding may take minutes, so it gives way to all that takes seconds.
-_SCORER_KINDS = ("learn", "compare", "scorer", "report", "prepare", "pages")
-_FILE_KINDS = ("read", "match", "screen", "grades", "sheet")
+_SCORER_KINDS = ("learn", "compare", "scorer", "report", "prepare")
+_FILE_KINDS = ("read", "match", "screen", "grades", "sheet", "class", "pages", "correct")
 _MOST_EXPLAINED = 4
 _CRASHED = "It stopped before its end, perhaps for want of memory."
 
@@ -44,6 +45,7 @@ def file_tasks(store: Store, db: Transaction) -> list[Task]:
     tasks = [Task("read", *upload) for upload in db.unread_uploads()]
     tasks += [Task("match", *upload) for upload in db.unmatched_gradebooks()]
     tasks += [Task("screen", assignment) for assignment in db.assignments_to_screen()]
+    tasks += [Task("correct", assignment) for assignment in db.assignments_to_correct()]
     for assignment in db.assignments():
         tasks += _missing_downloads(store, db, assignment)
     return _in_order(tasks, _FILE_KINDS)
@@ -70,7 +72,8 @@ def start_task(store: Store, task: Task) -> Any:
     """Do a task and give its result. A long one gives an iterator, and works as that is read."""
     if task.kind == "read":
         return read_upload(store, task.assignment, task.subject)
-    without_model = {"match": match_gradebook, "screen": screen, "compare": find_copies} | MAKERS
+    checks = {"screen": screen, "correct": correct, "compare": find_copies}
+    without_model = {"match": match_gradebook} | checks | MAKERS
     if task.kind in without_model:
         return without_model[task.kind](store, task)
     # It loads torch, which the server and the worker for files do without.
@@ -84,7 +87,7 @@ def _missing_downloads(store: Store, db: Transaction, assignment: Assignment) ->
     if not assignment.finished or db.counts(assignment.id).to_screen:
         return []
     made = store.downloads(db, assignment.id)
-    waiting = ("pages", "scorer") if store.lacks_scorer(assignment) else ()
+    waiting = ("scorer",) if store.lacks_scorer(assignment) else ()
     tasks = (task for task in downloads_of(db, assignment) if task.kind not in waiting)
     return [task for task in tasks if (task.kind, task.subject) not in made]
 

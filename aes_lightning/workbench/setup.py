@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, Field, FiniteFloat
 
 from aes_lightning.core.essay import Grade
-from aes_lightning.core.rubric import Rubric, ScoreScale, Trait, label_key
+from aes_lightning.core.rubric import Level, Rubric, ScoreScale, Trait, label_key, total_scale
 from aes_lightning.errors import InputError
 from aes_lightning.intake.grades import read_grade
 from aes_lightning.io.limits import LimitError
@@ -22,6 +23,7 @@ MAX_TRAITS = 12
 MAX_NAME = 200
 MAX_TASK = 50_000
 MAX_COMMENT = 5_000
+MAX_LEVELS = 101
 
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -35,6 +37,14 @@ Typed = Annotated[str, AfterValidator(_writable)]
 Name = Annotated[Typed, Field(max_length=MAX_NAME)]
 
 
+class CriterionLevel(BaseModel):
+    """A rubric's words for one of a trait's grades, as the form gives them."""
+
+    grade: Name
+    name: Name = ""
+    descriptor: Annotated[Typed, Field(max_length=MAX_COMMENT)] = ""
+
+
 class Criterion(BaseModel):
     """A trait as the form gives it. With labels, the numbers are not used."""
 
@@ -43,8 +53,36 @@ class Criterion(BaseModel):
     high: FiniteFloat = 6
     step: FiniteFloat = 1
     labels: list[Name] = []
+    weight: FiniteFloat = Field(default=0, ge=0, le=1000)
+    """Its part in the main grade, which is their sum if any further trait has one."""
+    levels: list[CriterionLevel] = Field(default=[], max_length=MAX_LEVELS)
+
+    @classmethod
+    def of(cls, trait: Trait) -> Self:
+        levels = [
+            CriterionLevel(grade=trait.written(one.score), name=one.name, descriptor=one.descriptor)
+            for one in reversed(trait.levels)
+        ]
+        scale, labels = vars(trait.scale), list(trait.labels)
+        return cls(name=trait.name, **scale, labels=labels, weight=trait.weight, levels=levels)
 
     def trait(self) -> Trait:
+        trait = self._on_its_scale()
+        try:
+            levels = {
+                score: Level(score, level.name, level.descriptor)
+                for level in self.levels
+                for score in [trait.score_of(level.grade)]
+            }
+        except InputError as error:
+            raise InputError(f"The level {error}") from None
+        if len(levels) < len(self.levels):
+            raise InputError(f"Two levels of {self.name} have the same grade.")
+        return replace(
+            trait, weight=self.weight, levels=tuple(map(levels.__getitem__, sorted(levels)))
+        )
+
+    def _on_its_scale(self) -> Trait:
         if not self.name:
             raise InputError("Give each thing that you grade a name.")
         keys = set(map(label_key, self.labels))
@@ -74,7 +112,19 @@ class Setup(BaseModel):
 
     @cached_property
     def rubric(self) -> Rubric:
-        return Rubric(tuple(criterion.trait() for criterion in self.criteria))
+        first, further = self.criteria[0], [criterion.trait() for criterion in self.criteria[1:]]
+        if summed := [trait for trait in further if trait.weight]:
+            first = Criterion(name=first.name, **vars(total_scale(summed)))
+        return Rubric((replace(first.trait(), weight=0), *further))
+
+    @cached_property
+    def scales(self) -> Rubric:
+        """The rubric without its levels' words, which bear on no grade."""
+        return Rubric(tuple(replace(trait, levels=()) for trait in self.rubric.traits))
+
+    @cached_property
+    def has_levels(self) -> bool:
+        return any(trait.levels for trait in self.rubric.traits)
 
     @cached_property
     def main(self) -> Trait:

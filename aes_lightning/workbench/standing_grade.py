@@ -12,7 +12,7 @@ from aes_lightning.core.essay import Grade
 from aes_lightning.core.results import Result
 from aes_lightning.intake.filling import graded_by
 from aes_lightning.intake.resubmissions import order_submitted
-from aes_lightning.workbench.ledger import Entry, Grades, as_written, merged
+from aes_lightning.workbench.ledger import Entry, Grades, adding_up, as_written, merged
 from aes_lightning.workbench.records import Assignment, StoredEssay
 
 Filling = Literal["safe", "all", "none"]
@@ -66,13 +66,17 @@ def standing_grades(assignment: Assignment, essays: Sequence[StoredEssay]) -> li
             order = order_submitted([stored.essay.origin for stored in submissions])
             submissions[:] = [submissions[index] for index in order]
     counting = {_one_that_counts(assignment, theirs).id for theirs in by_student.values()}
-    traits, is_proven = assignment.setup.rubric.names, assignment.is_proven
+    rubric, is_proven = assignment.setup.rubric, assignment.is_proven
+    traits = rubric.names
     held = {stored.student for stored in essays if stored.unread_concerns}
     standing = []
     for stored in essays:
         is_held = stored.student in held
         settled, offered = _grades_that_stand(assignment, stored, traits, is_held)
         grades = merged(traits, offered, settled) if settled and offered else settled or offered
+        if rubric.summed:
+            grades = adding_up(rubric, grades)
+            settled = tuple(grade for grade in settled if grade in grades)
         main = grades[0] if grades and grades[0].trait == traits[0] else None
         is_draft = not is_proven and len(grades) > len(settled)
         counts, theirs = stored.id in counting, by_student[stored.student]

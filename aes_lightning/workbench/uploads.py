@@ -183,7 +183,7 @@ def delete_kept_essays(store: Store, number: int, essays: int, by_hand: int) -> 
         assignment = db.assignment(number)
         assignment.check_unfinished()
         kept = kept_essays(db, assignment)
-        if (len(kept), sum(stored.marks.has_handwork for stored in kept)) != (essays, by_hand):
+        if (len(kept), sum(stored.has_handwork for stored in kept)) != (essays, by_hand):
             raise ConflictError("Those essays have changed since. Look at them again.")
         _delete_essays(store, db, number, [stored.id for stored in kept])
 
@@ -249,7 +249,7 @@ def _outdated_in(taking: Taking) -> list[str]:
 def _is_worked_on(stored: StoredEssay) -> bool:
     marks = stored.marks
     is_issued = marks.issued is not None and bool(marks.issued.grades)
-    return marks.has_handwork or is_issued or stored.is_joined
+    return stored.has_handwork or is_issued or stored.is_joined
 
 
 def _delete_essays(store: Store, db: Transaction, assignment: int, essays: Sequence[int]) -> None:

@@ -214,7 +214,7 @@ class Bench:
     def on_pages(self):
         """Give the main grade on each student's page."""
         found = {
-            who: page.xpath(".//p[@class='score']/strong/text()")
+            who: page.xpath(".//p[@class='score']/strong/bdi/text()")
             for who, page in self.pages().items()
         }
         return {who: grade[0] for who, grade in found.items() if grade}

@@ -7,8 +7,8 @@ import pytest
 
 from aes_lightning.scoring.concerns import PROMISE
 from aes_lightning.workbench import learning
-from aes_lightning.workbench.concerns import marked_paragraphs
 from aes_lightning.workbench.finishing import digest_of, finish
+from aes_lightning.workbench.marked_text import marked_paragraphs
 from aes_lightning.workbench.records import ConflictError
 from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.uploads import add_upload
@@ -30,7 +30,7 @@ def unread(bench):
 
 
 def marked(page):
-    return " ".join(page.xpath("//*[@id='essay']//mark[@class='concern']/text()"))
+    return " ".join(page.xpath("//*[@id='essay']//mark[@class='concern']//text()"))
 
 
 def test_it_is_the_first_thing_on_every_page_before_any_grade_and_while_paused(bench):
@@ -111,7 +111,7 @@ def test_it_is_held_under_any_choice_and_no_file_tells_of_it(bench):
 def test_a_passage_that_begins_in_a_heading_is_marked_and_not_praised():
     passage, text = f"My last essay\n{DISCLOSURE}", f"{DISCLOSURE} A park is best."
     [stretches] = marked_paragraphs(text, [passage], [(0, len(DISCLOSURE), 0.5)])
-    assert stretches[0] == (DISCLOSURE, True, 0)
+    assert stretches[0][:3] == (DISCLOSURE, True, 0)
 
 
 def test_nothing_is_finished_while_essays_wait_to_be_screened(bench):

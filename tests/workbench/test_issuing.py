@@ -81,7 +81,7 @@ def test_an_unproven_scorers_drafts_go_out_only_where_a_person_keeps_them(store,
     bench.review("s12", action="accept")
     assert tally(bench, filling) == [12, 1, 3]
     assert "3 drafts will not go out" in text_of(bench.page("finish"))
-    assert bench.learn().graded == 12
+    assert bench.learn().graded == 13
     bench.finish(filling)
     assert list(everywhere(bench).values())[12:] == [draft, "", "", ""]
 
@@ -191,9 +191,7 @@ def test_each_trait_is_the_teachers_where_they_gave_it_and_else_the_scorers(benc
     )
     assert bench.essay(f"s{GRADED}").result.traits["Ideas"].score != 1
     traits = bench.pages()[f"s{GRADED}"].xpath(".//table[@class='traits']/tbody/tr")
-    assert [list(map(text_of, row)) for row in traits] == [
-        ["Ideas", "1 (1 to 6)", "from your teacher"]
-    ]
+    assert [list(map(text_of, row)) for row in traits] == [["Ideas 1 out of 6"]]
 
 
 def test_an_excused_student_gets_no_grade_unless_a_person_gives_one_knowingly(bench):

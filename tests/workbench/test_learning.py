@@ -5,9 +5,9 @@ import pytest
 from aes_lightning.encoders.pretrained import loading
 from aes_lightning.workbench.agreement import scorer_notes, verdict_of
 from aes_lightning.workbench.assignments import add_sample, change_setup, delete_assignment
-from aes_lightning.workbench.concerns import marked_paragraphs
 from aes_lightning.workbench.finishing import digest_of, finish
 from aes_lightning.workbench.grading import undo_marking
+from aes_lightning.workbench.marked_text import marked_paragraphs
 from aes_lightning.workbench.records import ConflictError, Task
 from aes_lightning.workbench.scheduler import start_task
 from tests.in_languages import graded_in
@@ -46,15 +46,15 @@ def test_grades_given_in_review_teach_but_are_no_part_of_the_agreement(bench):
 
 
 def test_scores_go_when_the_grades_become_too_few(bench):
-    bench.add("a.csv", sample_class(12, 9))
-    assert verdict(bench).headline == "Grade 1 more for the first scores"
+    bench.add("a.csv", sample_class(12, 4))
+    assert verdict(bench).headline == "Grade 1 more for drafts of the rest"
     version = bench.mark("s9", "4")
     assert bench.mark("s9", "4", version=version - 1) == version
     assert bench.learn()
     for _ in range(2):
         undo_marking(bench.store, bench.id, bench.essay("s9").id, version)
     assert bench.learn() is None
-    assert [line.standing.graded_by for line in bench.lines[8:]] == ["teacher", "", "", ""]
+    assert [line.standing.graded_by for line in bench.lines[3:7]] == ["teacher", "", "", ""]
 
 
 def test_grades_that_teach_nothing_are_explained(bench):

@@ -33,6 +33,9 @@ def is_read(marks):
     return marking is not None and marking.saw_scorer and marking.action != "clear"
 
 
+NEWER_KEYS = {"weight", "levels"}
+
+
 def shown(folder, *, goes_on=False):
     """Open a workbench and describe its assignments, in the plain values of `expected.json`.
 
@@ -83,7 +86,7 @@ def shown(folder, *, goes_on=False):
         estimate, essays = assignment.learning.estimate, zip(bench.lines, bench.essays, strict=True)
         downloads = store.files_of(bench.id).glob("downloads/*")
         return {
-            "setup": assignment.setup.model_dump(),
+            "setup": assignment.setup.model_dump(exclude={"criteria": {"__all__": NEWER_KEYS}}),
             "is_finished": bool(assignment.finished),
             "is_up_to_date": assignment.is_up_to_date,
             "learned_from": assignment.learning.graded,

@@ -2,12 +2,14 @@
 import { byId } from "./common.js";
 import "./workbench/forms.js";
 import { watch } from "./workbench/live.js";
+import { setUpMargin } from "./workbench/margin.js";
 import { setUpMarking, setUpUndo } from "./workbench/marking.js";
 import { setUpSetup } from "./workbench/setup.js";
 import { linkToTable, setUpTable } from "./workbench/table.js";
 import { setUpDrop } from "./workbench/uploads.js";
 
-const parts = { marking: setUpMarking, undo: setUpUndo, setup: setUpSetup, search: setUpTable, drop: setUpDrop };
+// The margin comes first, since it takes the keys while words are selected.
+const parts = { margin: setUpMargin, marking: setUpMarking, undo: setUpUndo, setup: setUpSetup, search: setUpTable, drop: setUpDrop };
 let shown = new AbortController();
 
 /** Set up the page's parts. Each gets a signal, for the listeners that must end when the page turns. */
@@ -15,6 +17,7 @@ function setUpParts() {
   shown.abort();
   shown = new AbortController();
   for (const [id, setUp] of Object.entries(parts)) if (byId(id)) setUp(byId(id), shown.signal);
+  document.querySelectorAll("[data-table]").forEach(linkToTable);
 }
 
 document.addEventListener("turned", () => {
@@ -22,5 +25,4 @@ document.addEventListener("turned", () => {
   setUpParts();
 });
 setUpParts();
-document.querySelectorAll("[data-table]").forEach(linkToTable);
 watch();

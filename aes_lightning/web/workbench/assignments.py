@@ -1,12 +1,17 @@
 """The list of assignments, and each one's settings."""
 
-from typing import Any
+from pathlib import PurePosixPath
+from typing import Annotated, Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import Response
 from pydantic import BaseModel
 
+from aes_lightning.errors import Notes
 from aes_lightning.intake.grades import LADDERS
+from aes_lightning.intake.rubric_file import read_rubric
+from aes_lightning.io.input_file import InputFile
 from aes_lightning.web.workbench.visit import Visit
 from aes_lightning.workbench.assignments import (
     add_sample,
@@ -14,6 +19,7 @@ from aes_lightning.workbench.assignments import (
     create_assignment,
     delete_assignment,
 )
+from aes_lightning.workbench.records import GoneError
 from aes_lightning.workbench.rescaling import MappingNeededError
 from aes_lightning.workbench.setup import Criterion, Setup
 
@@ -50,14 +56,40 @@ def home(visit: Visit) -> Response:
 def new(visit: Visit, start_from: int | None = None) -> Response:
     with visit.store.reading() as db:
         earlier = [assignment for assignment in db.assignments() if assignment.learning]
+        rubrics = db.rubrics()
     chosen = next((assignment for assignment in earlier if assignment.id == start_from), None)
     setup = _BLANK_SETUP if chosen is None else chosen.setup.model_copy(update={"name": ""})
-    return visit.page("new", setup=setup, earlier=earlier, chosen=chosen, ladders=_LADDERS)
+    return visit.page(
+        "new", setup=setup, earlier=earlier, chosen=chosen, ladders=_LADDERS, rubrics=rubrics
+    )
 
 
 @router.post("/new")
 def create(visit: Visit, form: SetupForm) -> Any:
     return visit.go(f"/a/{create_assignment(visit.store, form.setup, form.start_from)}/essays")
+
+
+@router.post("/rubrics")
+async def read_new_rubric(name: Annotated[str, Query(max_length=1000)], request: Request) -> Any:
+    """Read the rubric that is the request's body, for the teacher to check. Nothing is kept."""
+    file, notes = InputFile(PurePosixPath(name).name, await request.body()), Notes()
+    rubric = await run_in_threadpool(read_rubric, file, notes)
+    return {"criteria": list(map(Criterion.of, rubric.traits)), "notes": [n.text for n in notes]}
+
+
+@router.post("/rubrics/{number}")
+def kept_rubric(visit: Visit, number: int) -> Any:
+    with visit.store.reading() as db:
+        if (kept := next((one for one in db.rubrics() if one.id == number), None)) is None:
+            raise GoneError("That rubric has been deleted.")
+    return {"criteria": kept.criteria, "notes": []}
+
+
+@router.post("/rubrics/{number}/delete")
+def delete_rubric(visit: Visit, number: int) -> Any:
+    with visit.store.writing() as db:
+        db.delete_rubric(number)
+    return {}
 
 
 @router.post("/sample")
@@ -76,7 +108,8 @@ def current_step(visit: Visit, number: int) -> Response:
 @router.get("/a/{number}/settings")
 def settings(visit: Visit, number: int) -> Response:
     with visit.store.reading() as db:
-        return visit.page("settings", **visit.frame(db, number), ladders=_LADDERS)
+        frame = visit.frame(db, number)
+        return visit.page("settings", **frame, ladders=_LADDERS, rubrics=db.rubrics())
 
 
 @router.post("/a/{number}/settings")

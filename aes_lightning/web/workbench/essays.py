@@ -39,7 +39,7 @@ def essays(visit: Visit, number: int) -> Response:
         most=UPLOAD_LIMITS,
         promise=PROMISE,
         kept=kept,
-        kept_by_hand=sum(stored.marks.has_handwork for stored in kept),
+        kept_by_hand=sum(stored.has_handwork for stored in kept),
         unscreened=[line.stored for line in lines if line.stored.is_unscreened],
         again=[standing.stored for standing in counting if len(standing.submissions) > 1],
         without_text=[line.stored for line in lines if not line.stored.characters],

@@ -1,5 +1,6 @@
 """The last step: issuing the grades, and the downloads."""
 
+from pathlib import Path
 from typing import Any, Literal
 
 from fastapi import APIRouter
@@ -56,14 +57,24 @@ def open_again(visit: Visit, number: int, step: Literal["essays", "review"] = "r
 
 @router.get("/a/{number}/downloads/{kind}/{upload}")
 def download(visit: Visit, number: int, kind: str, upload: int) -> Response:
+    path, name = _made(visit, number, kind, upload)
+    return FileResponse(path, filename=name, media_type="application/octet-stream")
+
+
+@router.get("/a/{number}/print")
+def pages_to_print(visit: Visit, number: int) -> Response:
+    return standalone(_made(visit, number, "class", 0)[0])
+
+
+def _made(visit: Visit, number: int, kind: str, upload: int) -> tuple[Path, str]:
+    """Give the path and the name of a download that is ready."""
     with visit.store.reading() as db:
         if (made := visit.store.downloads(db, number).get((kind, upload))) is None:
             visit.scheduler.notice_change()
             raise GoneError("That file is being made, or the assignment has been reopened.")
-        if kind == "pages" and db.counts(number).to_screen:
+        if kind in ("class", "pages") and db.counts(number).to_screen:
             raise GoneError("The essays are being screened for concerns. Try again in a moment.")
-    path = visit.store.download_path(number, kind, upload)
-    return FileResponse(path, filename=made.name, media_type="application/octet-stream")
+    return visit.store.download_path(number, kind, upload), made.name
 
 
 @router.get("/a/{number}/report")

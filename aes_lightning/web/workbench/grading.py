@@ -5,11 +5,13 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body
 from fastapi.responses import Response
 
-from aes_lightning.intake.names import without_name
+from aes_lightning.intake.names import places_of_name, without_name
 from aes_lightning.text.prose import find_prose
+from aes_lightning.web.workbench.margins import margin_of
 from aes_lightning.web.workbench.visit import Number, Visit
-from aes_lightning.workbench.concerns import mark_read, marked_paragraphs
-from aes_lightning.workbench.grading import Marking, save_marking, undo_marking
+from aes_lightning.workbench.concerns import mark_read
+from aes_lightning.workbench.grading import Marking, next_to_grade, save_marking, undo_marking
+from aes_lightning.workbench.marked_text import marked_paragraphs
 from aes_lightning.workbench.records import concern_key
 from aes_lightning.workbench.review import lines_of
 
@@ -19,7 +21,7 @@ router = APIRouter()
 @router.get("/a/{number}/grade")
 def next_essay(visit: Visit, number: int, after: int | None = None) -> Response:
     with visit.store.reading() as db:
-        essay = db.next_to_grade(number)
+        essay = next_to_grade(db, number)
         if essay is None or db.assignment(number).finished:
             return visit.page("nothing_to_grade", **visit.frame(db, number, after))
     return visit.redirect(f"/a/{number}/grade/{essay}", after)
@@ -33,18 +35,19 @@ def grade(visit: Visit, number: int, essay: int, after: int | None = None) -> Re
         stored = db.essay(assignment, essay)
         # Only a finished assignment shows a grade here that may not be the teacher's.
         lines = lines_of(db, assignment) if assignment.finished else []
-    prose = find_prose(stored.essay.text)
-    text, *concerns = (
-        without_name(part, stored.essay, stored.known_as) for part in (prose.text, *stored.concerns)
-    )
+        prose = find_prose(stored.essay.text)
+        margin = margin_of(db, assignment, stored, prose.text)
+    names = places_of_name(prose.text, stored.essay, stored.known_as)
+    paragraphs = marked_paragraphs(prose.text, stored.concerns, (), margin["notes"], names)
     return visit.page(
         "grade",
         **frame,
+        **margin,
         stored=stored,
         standing=next((line.standing for line in lines if line.stored.id == essay), None),
-        paragraphs=list(marked_paragraphs(text, concerns)),
-        words=len(text.split()),
-        concerns=concerns,
+        paragraphs=list(paragraphs),
+        words=len(prose.text.split()),
+        concerns=[without_name(text, stored.essay, stored.known_as) for text in stored.concerns],
         keys=list(map(concern_key, stored.concerns)),
         set_aside=prose.set_aside,
     )

@@ -10,11 +10,12 @@ from pydantic import BaseModel
 
 from aes_lightning.intake.outline import shortened
 from aes_lightning.text.prose import find_prose
+from aes_lightning.web.workbench.margins import margin_of
 from aes_lightning.web.workbench.visit import Visit, standalone
-from aes_lightning.workbench.concerns import marked_paragraphs
 from aes_lightning.workbench.grading import choose_submission
 from aes_lightning.workbench.history import history_of
 from aes_lightning.workbench.ledger import as_written, merged
+from aes_lightning.workbench.marked_text import marked_paragraphs
 from aes_lightning.workbench.review import (
     FILTERS,
     ORDERS,
@@ -79,8 +80,11 @@ def table(
 @router.get("/a/{number}/queue")
 def first_to_read(visit: Visit, number: int, after: int | None = None) -> Response:
     with visit.store.reading() as db:
-        queue = queue_of(lines_of(db, db.assignment(number)))
-    path = f"essays/{queue[0].stored.id}" if queue and queue[0].must_be_read else "review"
+        lines = lines_of(db, db.assignment(number))
+    unread = (line for line in queue_of(lines) if line.must_be_read)
+    drafts = (line for line in lines if line.standing.graded_by == "draft" and line.standing.counts)
+    first = next(unread, None) or next(drafts, None)
+    path = f"essays/{first.stored.id}" if first else "review"
     return visit.redirect(f"/a/{number}/{path}", after)
 
 
@@ -97,18 +101,23 @@ def one_essay(visit: Visit, number: int, essay: int, after: int | None = None) -
         alike = [other for other in (explained or {}).get("nearest", []) if other in lines]
         graded = [db.essay(assignment, other) for other in alike if lines[other].stored.is_graded]
         history = list(history_of(db.ledger(assignment, [essay]).get(essay, [])))
+        prose = find_prose(stored.essay.text)
+        margin = margin_of(db, assignment, stored, prose.text)
     nearest = [(other, shortened(find_prose(other.essay.text).text)) for other in graded]
-    prose, sentences = find_prose(stored.essay.text), (explained or {}).get("sentences", [])
+    sentences = (explained or {}).get("sentences", [])
     counting = (line.stored for line in lines.values() if line.standing.counts)
     others = [other for other in counting if other.student != stored.student]
     return visit.page(
         "essay",
         **frame,
+        **margin,
         line=lines[essay],
+        following=next((other for other in lines if other > essay), None),
+        drafts=sum(line.standing.graded_by == "draft" for line in lines.values()),
         stored=stored,
         standing=lines[essay].standing,
         prose=prose,
-        paragraphs=list(marked_paragraphs(prose.text, stored.concerns, sentences)),
+        paragraphs=list(marked_paragraphs(prose.text, stored.concerns, sentences, margin["notes"])),
         concerns=stored.concerns,
         keys=lines[essay].keys,
         history=history,

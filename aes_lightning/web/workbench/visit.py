@@ -78,8 +78,11 @@ Visit = Annotated[_Visit, Depends(visit_of)]
 
 def standalone(path: Path) -> HTMLResponse:
     """Show a page that was made to be a file by itself, such as the report."""
-    headers = {"Content-Security-Policy": _STANDALONE_POLICY}
     try:
-        return HTMLResponse(path.read_bytes(), headers=headers)
+        return standalone_html(path.read_bytes())
     except FileNotFoundError:
         raise GoneError("That page has not been made yet, or is being made again.") from None
+
+
+def standalone_html(page: bytes) -> HTMLResponse:
+    return HTMLResponse(page, headers={"Content-Security-Policy": _STANDALONE_POLICY})

@@ -1,11 +1,18 @@
-"""The store's assignments, and the downloads that have been made of them."""
+"""The store's assignments, the rubrics kept from them, and the downloads made of them."""
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from aes_lightning.workbench.records import Assignment, Change, Download, GoneError, Task
+from aes_lightning.workbench.records import (
+    Assignment,
+    Change,
+    Download,
+    GoneError,
+    KeptRubric,
+    Task,
+)
 from aes_lightning.workbench.setup import Setup
 from aes_lightning.workbench.store import formats
 from aes_lightning.workbench.store.files import Files
@@ -37,6 +44,26 @@ class Assignments(Files):
             "WHERE id = ?",
             [formats.dump_setup(setup), assignment],
         )
+
+    def rubrics(self) -> list[KeptRubric]:
+        """List the kept rubrics, newest first."""
+        rows = self._rows("SELECT id, name, criteria FROM rubrics ORDER BY id DESC", [])
+        return [KeptRubric(n, name, formats.load_criteria(cell)) for n, name, cell in rows]
+
+    def keep_rubric(self, assignment: int, setup: Setup) -> None:
+        """Keep an assignment's rubric, if it has one, and that is not kept already."""
+        if setup.has_levels or setup.rubric.summed:
+            self._conn.execute(
+                "INSERT OR REPLACE INTO rubrics SELECT :id, :name, :criteria "
+                "WHERE :criteria NOT IN (SELECT criteria FROM rubrics WHERE id != :id)",
+                {"id": assignment, "name": setup.name, "criteria": formats.dump_criteria(setup)},
+            )
+
+    def delete_rubric(self, rubric: int) -> None:
+        self._conn.execute("DELETE FROM rubrics WHERE id = ?", [rubric])
+
+    def save_left_out(self, assignment: int, parts: Collection[str]) -> None:
+        self._update("assignments", assignment, left_out=json.dumps(sorted(parts)))
 
     def set_paused(self, assignment: Assignment, is_paused: bool) -> None:
         self._update("assignments", assignment.id, is_paused=is_paused)
@@ -96,6 +123,7 @@ def _assignment_of(row: sqlite3.Row) -> Assignment:
         "setup": formats.load_setup(row["setup"]),
         "learning": row["learning"] and formats.load_learning(row["learning"]),
         "changes": [Change(*change) for change in json.loads(row["changes"])],
+        "left_out": frozenset(json.loads(row["left_out"])),
         "is_paused": bool(row["is_paused"]),
     }
     return Assignment(**cells)

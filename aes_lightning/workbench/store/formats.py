@@ -13,13 +13,14 @@ from aes_lightning.core.essay import Essay, Grade, Origin
 from aes_lightning.core.results import Agreement, TraitResult
 from aes_lightning.intake.outline import Outline
 from aes_lightning.workbench.records import Estimate, Learning, Picks, Preview
-from aes_lightning.workbench.setup import Setup
+from aes_lightning.workbench.setup import Criterion, Setup
 
 Json = dict[str, Any]
 
 # The keys whose values are stored as they are, in the field of the same name.
 _SETUP = ("name", "task", "pass_mark", "model", "language")
-_CRITERION = ("name", "low", "high", "step", "labels")
+_CRITERION = ("name", "low", "high", "step", "labels", "weight")
+_LEVEL = ("grade", "name", "descriptor")
 _LEARNING = (
     *("graded", "untaught", "from_earlier", "language", "language_notes"),
     *("estimate_of", "pass_obstacle"),
@@ -44,8 +45,22 @@ def _fields(value: object, keys: Sequence[str]) -> Json:
 
 
 def dump_setup(setup: Setup) -> str:
-    criteria = [_fields(criterion, _CRITERION) for criterion in setup.criteria]
-    return json.dumps(_fields(setup, _SETUP) | {"criteria": criteria})
+    return json.dumps(_fields(setup, _SETUP) | {"criteria": _criteria_of(setup)})
+
+
+def dump_criteria(setup: Setup) -> str:
+    return json.dumps(_criteria_of(setup))
+
+
+def _criteria_of(setup: Setup) -> list[Json]:
+    return [
+        _fields(criterion, _CRITERION) | {"levels": [_fields(x, _LEVEL) for x in criterion.levels]}
+        for criterion in setup.criteria
+    ]
+
+
+def load_criteria(cell: str) -> list[Criterion]:
+    return [Criterion(**criterion) for criterion in json.loads(cell)]
 
 
 def load_setup(cell: str) -> Setup:

@@ -48,7 +48,7 @@ class Submissions(Findings):
         """
         return Counts(*map(int, self._conn.execute(query, [assignment]).fetchone()))
 
-    def next_to_grade(self, assignment: int) -> int | None:
+    def next_at_random(self, assignment: int) -> int | None:
         """Find the next essay in a random order, which keeps the graded ones a fair sample."""
         query = """
             SELECT id FROM submissions WHERE assignment = ? AND is_waiting = 1 AND characters > 0
@@ -56,6 +56,23 @@ class Submissions(Findings):
         """
         row = self._conn.execute(query, [assignment]).fetchone()
         return row and row["id"]
+
+    def ranking(self, assignment: int) -> list[tuple[int, float, bool, bool]]:
+        """List each essay that has text, how good it seems, and whether it is graded or waits.
+
+        Its length stands in while any that is graded or waits has not been ranked.
+        """
+        query = """
+            SELECT id, iif(max(ranking IS NULL AND (is_graded OR is_waiting)) OVER (),
+                    characters, coalesce(ranking, avg(ranking) OVER (), 0)),
+                is_graded, is_waiting
+            FROM submissions WHERE assignment = ? AND characters > 0 ORDER BY turn, id
+        """
+        return list(self._rows(query, [assignment]))
+
+    def save_ranking(self, ranking: Mapping[int, float]) -> None:
+        query = "UPDATE submissions SET ranking = ? WHERE id = ?"
+        self._conn.executemany(query, ((value, essay) for essay, value in ranking.items()))
 
     def search(self, assignment: int, words: str) -> set[int]:
         """Find the submissions that have these words in their student's name or id, or text."""
@@ -184,7 +201,11 @@ class Submissions(Findings):
         query = f"""
             SELECT submissions.id, submissions.given_id, submissions.name, students.key, prompt,
                 notes, is_unreadable, is_guess, spills, submitted, serial, characters, student,
-                {_KNOWN_AS}, is_joined, chosen_over, concerns, is_screened, is_graded, version
+                {_KNOWN_AS}, is_joined, chosen_over, concerns, is_screened, is_graded, version,
+                EXISTS (
+                    SELECT 1 FROM margin_notes
+                    WHERE submission = submissions.id AND kind = 'comment' AND NOT is_dropped
+                )
             FROM submissions JOIN students ON student = students.id
             WHERE {where} ORDER BY submissions.id
         """
@@ -192,7 +213,7 @@ class Submissions(Findings):
         for row in self._rows(query, values):
             number, given_id, name, key, prompt, notes = row[:6]
             characters, student, known_as, is_joined, chosen_over = row[11:16]
-            concerns, is_screened, is_graded, version = row[16:]
+            concerns, is_screened, is_graded, version, has_comments = row[16:]
             text, origin = "", brief_origin(*row[6:11])
             if not brief:
                 text, origin = _whole_origin(origin, *texts[number])
@@ -221,6 +242,7 @@ class Submissions(Findings):
                 bool(is_graded),
                 version,
                 results.get(number),
+                bool(has_comments),
             )
             essays.append(stored)
         return essays

@@ -126,7 +126,9 @@ CREATE TABLE submissions (
     submitted TEXT,
     serial INTEGER,
     is_screened INTEGER,  -- NULL until it has been tried, and 0 if its language cannot be read.
-    concerns TEXT NOT NULL DEFAULT '[]'
+    concerns TEXT NOT NULL DEFAULT '[]',
+    is_corrected INTEGER NOT NULL DEFAULT 0,
+    ranking REAL  -- How good it seems before any is graded.
 );
 CREATE TABLE texts (  -- What the lists of a class do without.
     submission INTEGER PRIMARY KEY REFERENCES submissions ON DELETE CASCADE,
@@ -188,6 +190,28 @@ CREATE TABLE staged (
     submission INTEGER,  -- Where the file is a gradebook.
     essay TEXT NOT NULL
 );
+CREATE TABLE margin_notes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    submission INTEGER NOT NULL REFERENCES submissions ON DELETE CASCADE,
+    start INTEGER NOT NULL,
+    end INTEGER NOT NULL,
+    quote TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    text TEXT NOT NULL,
+    is_dropped INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE comment_bank (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    text TEXT NOT NULL UNIQUE
+);
+CREATE TABLE rubrics (
+    id INTEGER PRIMARY KEY,  -- That of its assignment, which may have been deleted.
+    name TEXT NOT NULL,
+    criteria TEXT NOT NULL
+);
+CREATE INDEX margin_notes_of_submissions ON margin_notes (submission);
+CREATE INDEX comments_of_submissions ON margin_notes (submission) WHERE kind = 'comment';
+CREATE INDEX submissions_to_correct ON submissions (assignment) WHERE NOT is_corrected;
 CREATE INDEX students_of_assignments ON students (assignment);
 CREATE INDEX submissions_of_assignments ON submissions (assignment);
 CREATE INDEX submissions_in_turn

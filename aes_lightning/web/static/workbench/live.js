@@ -36,11 +36,12 @@ export async function refresh() {
   for (const region of regions) if (region.outerHTML !== served.get(region.id)) replace(region);
 }
 
-/** Open another page of the same step, which is several times as quick as loading it afresh. */
+/** Open another essay of the same step, which is several times as quick as loading it afresh. */
 export async function turnTo(address) {
   const response = await fetch(address);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (!response.ok || page.body.dataset.shape !== document.body.dataset.shape) throw new Error("It is another kind of page.");
+  const isAlike = page.getElementById("essay") && page.body.dataset.shape === document.body.dataset.shape;
+  if (!response.ok || !isAlike) throw new Error("It is another kind of page.");
   latest += 1;
   changeToken = page.body.dataset.changeToken;
   history.pushState(null, "", response.url);

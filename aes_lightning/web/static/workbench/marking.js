@@ -42,10 +42,28 @@ export function setUpMarking(form, signal) {
     form.querySelector(".actions").before(make("p", "note", "What you see here is not saved yet."));
   }
 
+  /** Show the words of each chosen level, or of the one under the pointer, and the total. */
+  function describe(pointed) {
+    for (const trait of traits) {
+      const level = trait.querySelector(".level");
+      if (level) level.title = level.textContent = (trait.contains(pointed) && pointed.dataset.level) || fieldOf(trait)?.dataset.level || "";
+    }
+    if (!byId("total")) return;
+    const scoreOf = (field) => parseFloat(field?.dataset.score ?? field?.value.replace(",", "."));
+    const summed = traits.filter((trait) => Number(trait.dataset.weight));
+    const total = summed.reduce((sum, trait) => sum + trait.dataset.weight * scoreOf(fieldOf(trait)), 0);
+    const isUntouched = summed.every((trait) => !fieldOf(trait)?.value);
+    byId("total").value = isUntouched ? byId("total").dataset.saved : Number.isNaN(total) ? "–" : Number(total.toFixed(6));
+  }
+  describe(null);
+  form.addEventListener("pointerover", ({ target }) => describe(target));
+  form.addEventListener("pointerleave", () => describe(null));
+
   const enable = () => buttons.forEach((button) => (button.disabled = false));
   setTimeout(enable, SETTLING_MS);
   form.addEventListener("input", () => {
     enable();
+    describe(null);
     drafts.set(address, { version, ...marked() });
   });
 
@@ -59,7 +77,7 @@ export function setUpMarking(form, signal) {
       },
       {
         offer: (error) => (Number.isInteger(error.version) ? eitherWay(() => save(action, error.version)) : null),
-        open: place === "blind" ? (next) => turnTo(next).catch(() => location.assign(next)) : undefined,
+        open: (next) => turnTo(next).catch(() => location.assign(next)),
       },
     );
   form.addEventListener("submit", (event) => save(event.submitter?.value ?? "grade", version));
@@ -102,7 +120,7 @@ export function setUpMarking(form, signal) {
   onKey(signal, (event) => {
     const { key, target } = event;
     const withControl = event.ctrlKey || event.metaKey;
-    if (event.isComposing || event.altKey || target.closest("#whose")) return;
+    if (event.isComposing || event.altKey || target.closest("#whose, #margin")) return;
     // On a radio button the browser would move to the next grade.
     if (key.startsWith("Arrow") && target.matches("#marking [type=radio]")) {
       event.preventDefault();
