@@ -14,6 +14,7 @@ from aes_lightning.evaluation.probes import shuffle
 from aes_lightning.io.writing import write_table
 from aes_lightning.scoring.explanations.pages import explanation_html
 from aes_lightning.sklearn import EssayScorer
+from aes_lightning.text.corrections.other_languages import likely_misspellings
 from aes_lightning.text.detection import detect_language
 from aes_lightning.text.readings import READINGS
 from aes_lightning.text.words import count_words
@@ -155,3 +156,9 @@ def test_encoders_of_words_find_them_without_spaces(config):
     encoder = rebuild_encoder(config_of(fitted), fitted.fitted)
     rows = next(iter(encoder.collate([encoder.prepare("城市需要公园")]).values()))
     assert sorted(rows.tolist()) == sorted(encoder.rows[word] for word in ("城市", "需要", "公园"))
+
+
+def test_only_clear_slips_are_shown_as_misspelt_in_another_language():
+    text = "Wir sind wahrshceinlich am Wochenende bei Kowalczik, im dunkelgrünlichen Haus."
+    assert [text[a:b] for a, b in likely_misspellings(text, "de")] == ["wahrshceinlich"]
+    assert likely_misspellings("".join(SENTENCES["sw"]), "sw") == []

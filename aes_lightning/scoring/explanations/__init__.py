@@ -13,6 +13,7 @@ from aes_lightning.core.rubric import Trait
 from aes_lightning.registry import Schema
 from aes_lightning.scoring.concerns import concern_spans
 from aes_lightning.text.corrections import Correction, find_corrections
+from aes_lightning.text.corrections.other_languages import likely_misspellings
 
 # The headings of reasons that are not only a sum of named features.
 LENGTH, WORDING, OTHER, SCALE_END = "length", "wording and content", "other", "end of the scale"
@@ -112,6 +113,12 @@ class Explanation(TraitExplanation):
     def corrections(self) -> tuple[Correction, ...]:
         """The errors that are clear enough to show the student, counted in `text`."""
         return tuple(find_corrections(self.text_to_comment_on, self.language))
+
+    @cached_property
+    def marked_errors(self) -> tuple[Correction, ...]:
+        """The corrections, or in another language the likely misspellings, with no suggestion."""
+        misspelt = likely_misspellings(self.text_to_comment_on, self.language)
+        return (*self.corrections, *(Correction(*span, "", "spelling") for span in misspelt))
 
     def as_json(self) -> dict[str, Any]:
         """Return a line of `explanations.jsonl`, without its `id`."""

@@ -87,7 +87,7 @@ def _steps(explanation: Explanation) -> Iterator[tuple[Shortfall, str]]:
         measure, points, value, target, _ = shortfall
         if measure in _STEPS and points >= _LEAST_SHARE_OF_SCALE * (scale.high - scale.low):
             case = _Case(
-                text, explanation.language, explanation.corrections, value, target, min(length, 1)
+                text, explanation.language, explanation.marked_errors, value, target, min(length, 1)
             )
             if step := _STEPS[measure](case):
                 yield shortfall, step

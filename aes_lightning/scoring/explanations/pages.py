@@ -109,7 +109,7 @@ def _paragraphs(explanation: Explanation, marked: Sequence[Sentence]) -> Iterato
 def _pieces(explanation: Explanation, start: int, end: int) -> Iterator[_Piece]:
     """Cut a stretch at its corrections. One that runs on has its suggestion in the next stretch."""
     text = explanation.text
-    for correction in explanation.corrections:
+    for correction in explanation.marked_errors:
         if start < correction.end and correction.start < end:
             first, last = max(correction.start, start), min(correction.end, end)
             yield _Piece(text[start:first])
@@ -123,7 +123,7 @@ def _pieces(explanation: Explanation, start: int, end: int) -> Iterator[_Piece]:
 def _kinds(explanation: Explanation) -> list[_Kind]:
     """Sum up the corrections by kind, the commonest first."""
     by_kind = defaultdict(list)
-    for start, end, suggestion, kind in explanation.corrections:
+    for start, end, suggestion, kind in explanation.marked_errors:
         by_kind[kind].append((explanation.text[start:end], suggestion))
     return [
         _Kind(KINDS[kind], HINTS[kind], len(found), list(dict.fromkeys(found))[:_MOST_EXAMPLES])
