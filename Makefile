@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install app run test test-quick lint bench bench-hybrid bench-lstm bench-concerns prior concerns wang
+.PHONY: install app run test test-quick lint bench bench-hybrid bench-lstm bench-concerns prior detector concerns wang
 
 install: $(INSTALLED)
 
@@ -42,6 +42,11 @@ bench-lstm: $(INSTALLED)
 prior: $(INSTALLED)
 	$(if $(ASAP),,$(error Name the essays: make prior ASAP=FILE))
 	$(BIN)/python benchmarks/prior.py "$(ASAP)" $(ARGS)
+
+# The network that finds errors of grammar for `hybrid`: make detector ASAP=training_set_rel3.tsv
+detector: $(INSTALLED)
+	$(if $(ASAP),,$(error Name the essays: make detector ASAP=FILE))
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/detector.py "$(ASAP)" $(ARGS)
 
 # The screens for the flag `concern`: make concerns ASAP=FILE FOLDS=DIR ELLIPSE=FILE
 concerns bench-concerns: $(INSTALLED)

@@ -28,7 +28,7 @@ class StateReader:
 
     def __init__(self, folder: Path) -> None:
         config = compose_settings(["model=hybrid"]).encoder["parts"]["frozen"]
-        encoder = fit_encoder(config, Corpus(["A trial."]))
+        encoder = fit_encoder(config | {"detector": None}, Corpus(["A trial."]))
         assert isinstance(encoder, Frozen)
         self.encoder, self.folder = encoder, folder / "token-states"
 

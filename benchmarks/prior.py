@@ -1,10 +1,11 @@
 """Fit the prior that ships in the package: `make prior ASAP=FILE`.
 
-    python benchmarks/prior.py ASAP_FILE [--cache-dir DIR]
+    python benchmarks/prior.py ASAP_FILE [--models NAME...] [--cache-dir DIR]
 
 Each set's vectors and scores are standardised within that set, and one ridge is fitted to all the
 sets. It is fitted again without each set, for figures on that set. N-grams are left out: they say
-more of a topic than of writing.
+more of a topic than of writing. So is the rate of errors, whose share depends on the class. Models
+that are not named keep the weights that they have.
 """
 
 import argparse
@@ -16,9 +17,11 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 from pools import asap_sets, pool_from
+from safetensors import safe_open
 from safetensors.numpy import save_file
 
 from aes_lightning.encoders import Corpus, fit_encoder
+from aes_lightning.encoders.pretrained.frozen import detectors_in
 from aes_lightning.text.readings import READINGS
 from aes_lightning.text.repeats import text_hashes
 from aes_lightning.training.prior import SHIPPED, part_name
@@ -37,12 +40,14 @@ def encoded(texts: list[str], model: str, part: str, cache: Path) -> tuple[str, 
     vectors = encoder(**encoder.collate(corpus.prepare_all(encoder, texts)))
     columns = encoder.column_keys()
     assert columns is not None
+    for column in detectors_in(encoder):
+        vectors[:, column] = 0
     keys, places = columns.unique(return_inverse=True)
     sums = torch.zeros(len(texts), len(keys)).index_add(1, places, vectors).double()
     return part_name(encoder, READING), keys.numpy(), (sums - sums.mean(0)).numpy()
 
 
-def main(pools: list[pd.DataFrame], cache: Path) -> None:
+def main(pools: list[pd.DataFrame], models: list[str], cache: Path) -> None:
     essays = [list(map(READINGS[READING], pool["text"])) for pool in pools]
     texts = [[read.text for read in pool] for pool in essays]
     scores = [(pool["score"] - pool["score"].mean()) / pool["score"].std() for pool in pools]
@@ -50,6 +55,12 @@ def main(pools: list[pd.DataFrame], cache: Path) -> None:
     tensors = {"essays": np.stack(hashes).astype(np.int32)}
     names = {}
     for model, parts in MODELS.items():
+        if model not in models:
+            with safe_open(SHIPPED, "numpy") as file:
+                names[model] = json.loads(file.metadata()["parts"])[model]
+                its = (key for key in file.keys() if key.startswith(f"{model}."))  # noqa: SIM118
+                tensors |= {key: file.get_tensor(key) for key in its}
+            continue
         sets_of = {part: [encoded(pool, model, part, cache) for pool in texts] for part in parts}
         vectors = [np.hstack([sets_of[part][n][2] for part in parts]) for n in range(len(pools))]
         penalties = [penalty for part, penalty in parts.items() for _ in sets_of[part][0][1]]
@@ -71,6 +82,8 @@ def main(pools: list[pd.DataFrame], cache: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("asap", type=Path)
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--cache-dir", type=Path, default=Path("outputs/.cache"))
     chosen = parser.parse_args()
-    main([pool_from(essays) for essays in asap_sets(chosen.asap).values()], chosen.cache_dir)
+    pools = [pool_from(essays) for essays in asap_sets(chosen.asap).values()]
+    main(pools, chosen.models, chosen.cache_dir)

@@ -34,11 +34,13 @@ RUNS = sorted(f"outputs/{path.name}" for path in (STORED / "outputs").iterdir())
 # The method of the stored runs, for presets that have another today.
 PLAIN = ["reading=plain"]
 FROZEN = "encoder.parts.frozen"
-PLAIN_HYBRID = [*PLAIN, f"{FROZEN}.weight=0.8", f"~{FROZEN}.precision", f"~{FROZEN}.multilingual"]
+PLAIN_HYBRID = [*PLAIN, f"{FROZEN}.weight=0.8"]
+PLAIN_HYBRID += [f"~{FROZEN}.{key}" for key in ("precision", "multilingual", "detector")]
 TODAY = {
     "+model=ridge": "7e54b456fcb03a4a",
     "+model=length": "d72abbe9abd0c02c",
-    "+model=hybrid": "4a85bd7df2ac99a7",
+    "+model=hybrid": "98f1d90b35c4eab5",
+    f"+model=hybrid {FROZEN}.detector=null": "4a85bd7df2ac99a7",
     "+model=hybrid_large": "7613c7acad840cf7",
     "+model=rl_ordinal": "a8739e225e98958e",
     "+model=transformer": "97e754d0ee113763",

@@ -184,6 +184,8 @@ class PreparedStates(NamedTuple):
     size: float
     rated: Rated | None
     """Its passages' ratings, if the model has a screen for concerns and they are at hand."""
+    error_rate: float = 0
+    """The share of its tokens that are wrong, if there is a detector."""
 
 
 def ratings_in(prepared: Any) -> list[Rated]:

@@ -27,8 +27,9 @@ from aes_lightning.encoders import (
     fit_encoder,
     rebuild_encoder,
 )
+from aes_lightning.encoders.pretrained import detector
 from aes_lightning.errors import InputError
-from aes_lightning.files import fingerprint
+from aes_lightning.files import content_hash, fingerprint
 from aes_lightning.heads import LinearHead
 from aes_lightning.scoring.concerns import Screening, screen
 from aes_lightning.scoring.flags.flagger import (
@@ -257,6 +258,8 @@ def _vectors_entry(pool: Pool, recipe: Recipe) -> Path | None:
         from aes_lightning.encoders.pretrained.loading import PINNED
 
         depends_on += [PINNED, arithmetic_of(config.get("precision", "fp32"))]
+        if config.get("detector"):
+            depends_on.append(content_hash(detector.WEIGHTS))
     return cache.entry_path(pool.entry.parent, _KIND, depends_on)
 
 

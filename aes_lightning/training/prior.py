@@ -15,6 +15,8 @@ from safetensors import safe_open
 
 from aes_lightning.encoders import Encoder
 from aes_lightning.encoders.composite import side_by_side
+from aes_lightning.encoders.features import Features
+from aes_lightning.encoders.pretrained.frozen import detectors_in
 from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home, fingerprint
 from aes_lightning.heads import LinearHead
@@ -31,6 +33,14 @@ SHIPPED = Path(__file__).with_name("prior.safetensors")
 # As a median. The shortest essays that the shipped prior was fitted on have 87, and much shorter
 # answers are graded on their facts, of which it knows nothing.
 _FEWEST_WORDS = 60
+# ASAP's writers make few errors of grammar, and its graders go by other things. Where a class makes
+# many, as learners of English do, they decide most of a grade. These are the detector's rates in a
+# typical essay, and the share of the prior that the rate takes at each.
+_RATES, _SHARES = (0.032, 0.044), (0, 0.6)
+# Length carries over to a new task better than the rest. This much is added, for a spread of 1.
+_MORE_LENGTH = 0.24
+# Of the prior's scores with that. It is alike in all pools, since their columns are standardised.
+_SPREAD = 0.87
 
 
 class Pooled(Protocol):
@@ -95,8 +105,22 @@ def _shipped(pool: Pooled, encoder: Encoder, reading: str, traits: int) -> Prior
             }
             if (weights := _on_columns(parts, encoder, reading)) is not None:
                 name = f"ASAP without set {row}" if row else "ASAP"
-                return Prior(name, weights[np.full(traits, row)])
+                return Prior(name, np.tile(_for_its_class(weights[row], encoder), (traits, 1)))
     return None
+
+
+def _for_its_class(weights: NDArray[np.float64], encoder: Encoder) -> NDArray[np.float64]:
+    """With a detector, lean on length in a class with few errors, and on errors where many."""
+    detectors, start = detectors_in(encoder), 0
+    for part in side_by_side(encoder):
+        if detectors and isinstance(part, Features):
+            weights[start + part.measures.index("root_characters")] += _MORE_LENGTH / part.factor
+        start += part.width
+    for column, detector in detectors.items():
+        share = np.interp(detector.usual_rate, _RATES, _SHARES)
+        weights = (1 - share) * weights
+        weights[column] = -share * _SPREAD / detector.weight
+    return weights
 
 
 def _of_scorer(

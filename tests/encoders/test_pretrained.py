@@ -67,9 +67,9 @@ def test_the_last_word_of_a_long_essay_is_read(name):
 
 def test_length_past_the_training_essays_earns_nothing():
     encoder = frozen(by_length=True)
-    states, longest, _ = max(map(encoder.prepare, TEXTS[:4]), key=lambda prepared: prepared[1])
+    states, longest, *_ = max(map(encoder.prepare, TEXTS[:4]), key=lambda prepared: prepared[1])
     sizes = (longest - 1, longest, 10 * longest)
-    shorter, at_limit, beyond = encoder(**encoder.collate([(states, n, None) for n in sizes]))
+    shorter, at_limit, beyond = encoder(**encoder.collate([(states, n, None, 0) for n in sizes]))
     assert beyond.equal(at_limit)
     assert not shorter.allclose(at_limit)
 

@@ -7,6 +7,7 @@ import pytest
 
 from aes_lightning.intake.corpora import SAMPLE_FILE
 from aes_lightning.training.first_essays import FIRST_ESSAYS, first_to_grade
+from aes_lightning.training.linear.solvers import Ridge
 from aes_lightning.training.pool import prior_ranking
 from aes_lightning.training.settings.composition import compose_settings
 
@@ -67,3 +68,10 @@ def test_the_prior_ranks_ungraded_essays_in_the_order_given(tmp_path):
 @pytest.mark.parametrize("texts", [[], [""], ["Yes, it does.", "", "No."]])
 def test_without_a_prior_essays_are_ranked_by_length(texts, tmp_path):
     assert ranked(texts, tmp_path).tolist() == [len(text.split()) for text in texts]
+
+
+def test_a_trait_with_one_score_throughout_is_given_that_score():
+    random = np.random.default_rng(0)
+    values, prior = random.normal(size=(30, 4)), random.normal(size=30)
+    fit = Ridge(values[:5], np.arange(5), [1, 4]).fit(np.full(5, 0.75), prior[:5])
+    assert set(fit.predict(values, prior)) == set(fit.left_out) == {0.75}

@@ -11,7 +11,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from pydantic import PositiveFloat
+from pydantic import PositiveFloat, SerializerFunctionWrapHandler, model_serializer
 from rich.console import Console
 from rich.progress import track
 from torch import Tensor, nn
@@ -19,6 +19,8 @@ from torch import Tensor, nn
 from aes_lightning.cache import read_entry, write_entry
 from aes_lightning.devices import DeviceChoice, choose_device
 from aes_lightning.encoders.base import Corpus, Encoder, PreparedStates, owners_of
+from aes_lightning.encoders.composite import side_by_side
+from aes_lightning.encoders.pretrained.detector import ErrorDetector, detector_for, rate_of
 from aes_lightning.encoders.pretrained.loading import (
     ModelSource,
     PretrainedSettings,
@@ -57,7 +59,7 @@ Precision = Literal["fp32", "int8"]
 States = NDArray[np.float32]
 Tokens = tuple[list[States], NDArray[np.intp]]
 Entry = dict[str, NDArray]
-"""An essay in the cache: its mean as `states`, and any screen's ratings under that one's name."""
+"""An essay in the cache: its mean as `states`, and what a screen or a detector gave, by name."""
 
 # Essays read at a time: enough to keep every thread or a GPU busy, few enough to bound memory.
 _ESSAYS_AT_ONCE = 128
@@ -82,6 +84,13 @@ class FrozenSettings(PretrainedSettings):
     """Whether the scorer holds the model itself, and not only its name and revision."""
     precision: Precision = "fp32"
     multilingual: Multilingual | None = None
+    detector: PositiveFloat | None = None
+    """The spread of a column for the rate of errors, in English and if the model has a detector."""
+
+    @model_serializer(mode="wrap")
+    def _without_unused_key(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Leave out a detector of None, which format 3 does not know."""
+        return {key: x for key, x in dump(self).items() if key != "detector" or x is not None}
 
 
 class Frozen(Encoder):
@@ -98,6 +107,7 @@ class Frozen(Encoder):
         size: int,
         blueprint: dict[str, Any] | None = None,
         chosen: dict[str, Any] | None = None,
+        detector_units: int | None = None,
     ) -> None:
         """Take in `chosen` the model and precision that the fit used in place of the settings'."""
         settings = _with_choice(settings, chosen or {})
@@ -105,6 +115,9 @@ class Frozen(Encoder):
         self.source = settings
         self.revision = str(revision)
         self.bands = LengthBands(settings.weight) if settings.by_length else None
+        self.detector = None
+        if detector_units and settings.detector:
+            self.detector = ErrorDetector(size, detector_units, settings.detector)
         self.register_buffer("mean", torch.zeros(size))
         self.register_buffer("factor", torch.zeros(size))
         self.width = self._width_for(size)
@@ -116,22 +129,33 @@ class Frozen(Encoder):
             self.model = freeze(model)
 
     def _width_for(self, size: int) -> int:
-        return size if self.bands is None else _BANDS * (size + 1)
+        of_states = size if self.bands is None else _BANDS * (size + 1)
+        return of_states if self.detector is None else of_states + 1
+
+    @classmethod
+    def _unfitted(cls, settings: FrozenSettings, language: str) -> Self:
+        encoder = cls(*_resolve(settings, language), 0)
+        if settings.detector and language == ENGLISH:
+            layers = encoder.source.layers
+            encoder.detector = detector_for(encoder.revision, layers, settings.detector)
+        return encoder
 
     @classmethod
     def fit(cls, settings: FrozenSettings, corpus: Corpus) -> Self:
-        encoder = cls(*_resolve(settings, corpus.language), 0)
+        encoder = cls._unfitted(settings, corpus.language)
         # By what was asked for, since a sweep's job claims a GPU before it knows of any fallback.
         if settings.precision == "fp32":
             encoder.reads_on = corpus.device
         if settings.copy_in:
             encoder._copy_in()
-        states, sizes = encoder.collate(corpus.prepare_all(encoder, corpus.texts)).values()
+        states, sizes, rates = encoder.collate(corpus.prepare_all(encoder, corpus.texts)).values()
         spread = states.std(0, correction=0).clamp(min=1e-4)
         encoder.width, encoder.mean = encoder._width_for(states.shape[1]), states.mean(0)
         encoder.factor = settings.weight / len(spread) ** 0.5 / spread
         if encoder.bands is not None:
             encoder.bands.fit(sizes)
+        if encoder.detector is not None:
+            encoder.detector.fit(rates)
         return encoder
 
     def _copy_in(self) -> None:
@@ -148,30 +172,41 @@ class Frozen(Encoder):
             "size": len(self.mean),
             "blueprint": self.blueprint,
             "chosen": {key: getattr(self.source, key) for key in _CHOSEN},
-        }
+        } | ({} if self.detector is None else {"detector_units": self.detector.units})
+
+    @property
+    def needs_format_4(self) -> bool:
+        return self.source.detector is not None
 
     @property
     def identity(self) -> dict[str, Any]:
-        """The identity by revision, which names the weights wherever they are kept."""
-        return super().identity | {"model": None, "copy_in": None, "revision": self.revision}
+        """The identity by revision, which names the weights wherever they are kept.
+
+        A detector only adds a column, so a scorer without one can be a prior for one with it.
+        """
+        shared = {key: x for key, x in super().identity.items() if key != "detector"}
+        return shared | {"model": None, "copy_in": None, "revision": self.revision}
 
     def column_keys(self) -> Tensor:
         """Give all bands the same keys, since a band means other lengths in another fit."""
         bands = 1 if self.bands is None else _BANDS
-        return torch.arange(self.width // bands).repeat(bands)
+        of_band = len(self.mean) if self.bands is None else len(self.mean) + 1
+        keys = torch.arange(of_band).repeat(bands)
+        return keys if self.detector is None else torch.cat([keys, torch.tensor([of_band])])
 
     @classmethod
     def for_screening(cls, settings: FrozenSettings) -> Self | None:
         """Make an encoder only for its `ratings` of English essays, if its model has a screen."""
         if screen_for(exact_revision(settings), settings.layers) is None:
             return None
-        return cls(*_resolve(settings, ENGLISH), 0)
+        return cls._unfitted(settings, ENGLISH)
 
     def prepare(self, text: str) -> PreparedStates:
         return self.prepare_many([text], Corpus(()))[0]
 
     def prepare_many(self, texts: Sequence[str], corpus: Corpus) -> list[PreparedStates]:
-        entries = self._entries(texts, corpus, "states")
+        wanted = "states" if self.detector is None else self.detector.cache_name
+        entries = self._entries(texts, corpus, wanted)
         return list(map(self._prepared, texts, entries))
 
     def ratings(self, texts: Sequence[str], corpus: Corpus) -> list[Rated]:
@@ -193,19 +228,25 @@ class Frozen(Encoder):
             if corpus.texts and console.is_terminal:
                 coming = iter(track(coming, "Reading", len(unread), console=console))
             for text, tokens in zip(unread, coming, strict=True):
-                entries[text] = self._entry(text, *tokens)
+                entries[text] = entries.get(text, {}) | self._entry(text, *tokens)
                 if paths:
                     write_entry(paths[text], entries[text])
         return [entries[text] for text in texts]
 
     def _entry(self, text: str, states: Sequence[States], ends: NDArray[np.intp]) -> Entry:
-        rated = {self._screen.name: self._screen.rate(text, states, ends)} if self._screen else {}
-        return {"states": mean_of(states)} | rated
+        entry: Entry = {"states": mean_of(states)}
+        if self._screen:
+            entry[self._screen.name] = self._screen.rate(text, states, ends)
+        if self.detector is not None:
+            rate = rate_of(self.detector.chances(states, ends))
+            entry[self.detector.cache_name] = np.array([rate])
+        return entry
 
     def _prepared(self, text: str, entry: Entry) -> PreparedStates:
         logits = entry.get(self._screen.name) if self._screen else None
         rated = None if logits is None else Rated(text, logits)
-        return PreparedStates(torch.tensor(entry["states"]), _size_of(text), rated)
+        rate = 0 if self.detector is None else float(entry[self.detector.cache_name][0])
+        return PreparedStates(torch.tensor(entry["states"]), _size_of(text), rated, rate)
 
     def prepare_omitting(
         self, pieces: Sequence[str], weights: Floats
@@ -219,19 +260,29 @@ class Frozen(Encoder):
         sums = torch.zeros(len(pieces) + 1, tokens.shape[1]).index_add(0, rows, tokens)[1:]
         left = len(tokens) - torch.bincount(rows, minlength=len(pieces) + 1)[1:, None]
         prepared = self._prepared(text, self._entry(text, states, ends))
-        whole, size, _ = prepared
+        whole, size, _, rate = prepared
         means = torch.cat([whole[None], (tokens.sum(0) - sums) / left.clamp(min=1)])
         sizes = [size, *(max(size**2 - _size_of(piece) ** 2, 0) ** 0.5 for piece in pieces)]
-        products = self(means, torch.tensor(sizes)).numpy() @ weights
+        rates = np.full(len(sizes), rate, np.float32)
+        if self.detector is not None:
+            chances, owners = self.detector.chances(states, ends), rows.numpy()[ends > 0]
+            rates[1:] = [rate_of(chances[owners != row]) for row in range(1, len(sizes))]
+        products = self(means, torch.tensor(sizes), torch.from_numpy(rates)).numpy() @ weights
         return prepared, products[0] - products[1:]
 
     def collate(self, prepared: Sequence[PreparedStates]) -> dict[str, Tensor]:
-        states, sizes, _ = zip(*prepared, strict=True)
-        return {"states": torch.stack(states), "sizes": torch.tensor(sizes)}
+        states, sizes, _, rates = zip(*prepared, strict=True)
+        return {
+            "states": torch.stack(states),
+            "sizes": torch.tensor(sizes),
+            "rates": torch.tensor(rates, dtype=torch.float32),
+        }
 
-    def forward(self, states: Tensor, sizes: Tensor) -> Tensor:
+    def forward(self, states: Tensor, sizes: Tensor, rates: Tensor) -> Tensor:
         vectors = (states - self.mean) * self.factor
-        return vectors if self.bands is None else self.bands(vectors, sizes)
+        if self.bands is not None:
+            vectors = self.bands(vectors, sizes)
+        return vectors if self.detector is None else torch.cat([vectors, self.detector(rates)], 1)
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave the reader out of a pickle or a copy. It is made again when it is needed."""
@@ -252,6 +303,16 @@ class Frozen(Encoder):
         """The model, which is loaded only for an uncached essay and is not in the state dict."""
         held = None if self.blueprint is None else (self.model, self.tokenizer)
         return Reader(self.source, self.revision, self.reads_on, held)
+
+
+def detectors_in(encoder: Encoder) -> dict[int, ErrorDetector]:
+    """Give the detectors among an encoder's parts, by the column that has each one's rate."""
+    found, end = {}, 0
+    for part in side_by_side(encoder):
+        end += part.width
+        if isinstance(part, Frozen) and part.detector is not None:
+            found[end - 1] = part.detector
+    return found
 
 
 class LengthBands(nn.Module):

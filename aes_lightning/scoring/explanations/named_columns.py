@@ -61,7 +61,8 @@ class NamedColumns:
             if isinstance(part, Frozen) and part.bands is not None:
                 self._of_part[part] = levels = part.bands.level_columns(part.width)
                 columns.append(starts[part] + levels)
-                usual.append(part(part.mean[None], part.bands.mean_size).numpy()[0, levels])
+                average = part(part.mean[None], part.bands.mean_size, part.mean.new_zeros(1))
+                usual.append(average.numpy()[0, levels])
         self.columns = np.concatenate(columns)
         self.of_average_essay = np.concatenate(usual)
         """The columns' values where every measurement is the training essays' mean."""

@@ -20,6 +20,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from aes_lightning.encoders.base import Encoder
 from aes_lightning.encoders.composite import side_by_side
 from aes_lightning.encoders.features import MISTAKES, Features
+from aes_lightning.encoders.pretrained.frozen import detectors_in
 from aes_lightning.errors import InputError
 from aes_lightning.metrics.agreement import Floats
 
@@ -35,7 +36,7 @@ _COLUMNS_AT_ONCE = 2048
 
 
 class Signs(NamedTuple):
-    """The named features, whose weights are kept to signs that a teacher would accept.
+    """The named features and any rate of errors, kept to signs that a teacher would accept.
 
     Among correlated features, least squares may give one a weight against its own trend. The score
     is no worse for it, but its reasons are absurd: points gained for misspelling, or lost for a
@@ -53,7 +54,9 @@ class Signs(NamedTuple):
             if isinstance(part, Features):
                 # In essays that were wrongly taken for English, "misspelt" only means foreign.
                 is_mistake = np.isin(part.measures, MISTAKES) & part.suits_its_essays
-                return cls(start + np.arange(part.width), is_mistake)
+                of_errors = np.array(list(detectors_in(encoder)), dtype=np.intp)
+                columns = np.concatenate([start + np.arange(part.width), of_errors])
+                return cls(columns, np.pad(is_mistake, (0, len(of_errors)), constant_values=True))
             start += part.width
         return None
 
