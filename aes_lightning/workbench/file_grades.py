@@ -65,7 +65,7 @@ def grades_to_take(
             grades = tuple(grade for grade in given if (grade.trait, grade.written) not in ours)
             if grades:
                 entries.append((stored.id, entry := entry._replace(grades=grades)))
-                if not _are_among(grades, replay([*history, entry], traits).grades):
+                if not _are_among(grades, replay([*history, entry], setup.rubric).grades):
                     overruled += 1
             if passed_over := [grade for grade in given if grade not in grades]:
                 returned += 1
@@ -124,7 +124,7 @@ def count_moved(
     traits, ledger = assignment.setup.rubric.names, db.ledger(assignment, [e for e, _ in entries])
 
     def settled(history: Sequence[Entry]) -> dict[str, str]:
-        return as_written(replay(history, traits).settled(traits))
+        return as_written(replay(history, assignment.setup.rubric).settled(traits))
 
     histories = ((ledger.get(essay, []), entry) for essay, entry in entries)
     return sum(settled(history) != settled([*history, entry]) for history, entry in histories)

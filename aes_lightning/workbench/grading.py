@@ -64,7 +64,7 @@ def save_marking(store: Store, number: int, essay: int, marking: Marking) -> int
         old = db.essay(assignment, essay)
         entry = _entry_of(marking, old, assignment.setup)
         history = db.ledger(assignment, [essay]).get(essay, [])
-        if _gist(replay([*history, entry], assignment.setup.rubric.names)) == _gist(old.marks):
+        if _gist(replay([*history, entry], assignment.setup.rubric)) == _gist(old.marks):
             return old.version
         if marking.version != old.version:
             raise ConflictError(_change_elsewhere(old), old.version)

@@ -153,15 +153,18 @@ def in_force(entries: Iterable[Entry]) -> list[Entry]:
     return kept
 
 
-def replay(entries: Sequence[Entry], traits: Sequence[str]) -> Marks:
-    """Add up one submission's entries, which come oldest first. `traits` has the main one first."""
-    marks, main = UNMARKED, traits[0]
+def replay(entries: Sequence[Entry], rubric: Rubric) -> Marks:
+    """Add up one submission's entries, which come oldest first."""
+    marks, traits, main = UNMARKED, rubric.names, rubric.main.name
     of_files: list[Entry] = []
     by_hand: Grades = ()
     # Files' grades and codes that the teacher has overruled, which no later export brings back.
     set_aside: set[tuple[str, str]] = set()
     overruled = {""}
     for entry in in_force(entries):
+        if rubric.summed:
+            # The weights may have changed since.
+            entry = entry._replace(grades=_totalled(rubric, entry.grades))
         if entry.action == "issue":
             marks = marks._replace(kept=_from(entry.grades, "scorer"))
         elif entry.action == "withdraw":
@@ -178,14 +181,14 @@ def replay(entries: Sequence[Entry], traits: Sequence[str]) -> Marks:
                 overruled.add(_code_in(of_files, main))
         marks = marks._replace(seen=marks.seen.union(entry.seen))
 
-    newest = _newest(of_files, traits)
+    newest = _newest(of_files, rubric)
     grades = merged(traits, (g for g in newest if (g.trait, g.written) not in set_aside), by_hand)
-    blind = _newest([entry for entry in of_files if not entry.saw_scorer], traits)
+    blind = _newest([entry for entry in of_files if not entry.saw_scorer], rubric)
     if not blind or blind[0].trait != main or (main, blind[0].written) in set_aside:
         blind = ()
     code, issues = _code_in(of_files, main), [e for e in entries if e.action == "issue"]
     return marks._replace(
-        grades=() if marks.is_left_blank else grades,
+        grades=() if marks.is_left_blank else adding_up(rubric, grades),
         blind_grades=marks.blind_grades or blind,
         code="" if code in overruled else code,
         saw_scorer=any(entry.saw_scorer or _from(entry.grades, "scorer") for entry in entries),
@@ -212,15 +215,26 @@ def total_of(rubric: Rubric, grades: Iterable[Grade], source: GradeSource) -> Gr
 def adding_up(rubric: Rubric, grades: Grades) -> Grades:
     """Never leave a total beside criteria that add up to another.
 
-    The teacher's own criteria make the total. Any other total stands, and its criteria go.
+    One that was given by itself stands, and the criteria go. Any other total follows them.
     """
-    total = total_of(rubric, grades, "person") if rubric.summed else None
-    if total is None or (grades[0].trait, grades[0].written) == (total.trait, total.written):
+    if not rubric.summed or as_written(totalled := _totalled(rubric, grades)) == as_written(grades):
         return grades
-    if all(grade.source == "person" for grade in grades):
-        return merged(rubric.names, grades, [total])
-    summed = {trait.name for trait in rubric.summed} if grades[0].trait == total.trait else ()
+    summed = {trait.name for trait in rubric.summed}
+    is_by_hand = any(grade.source == "person" for grade in grades if grade.trait in summed)
+    if grades[0].trait != rubric.main.name or grades[0].source == "scorer" or is_by_hand:
+        return totalled
     return tuple(grade for grade in grades if grade.trait not in summed)
+
+
+def _totalled(rubric: Rubric, grades: Grades) -> Grades:
+    """Work the main grade out afresh, if these have all of its criteria."""
+    if (total := total_of(rubric, grades, "file")) is None:
+        return grades
+    first = grades[0]
+    if first.trait != total.trait:
+        first = next((grade for grade in grades if grade.source == "scorer"), first)
+    total = replace(first, trait=total.trait, value=total.value, written=total.written)
+    return merged(rubric.names, grades, [total])
 
 
 def as_written(grades: Iterable[Grade]) -> dict[str, str]:
@@ -250,11 +264,14 @@ def _from(grades: Grades, source: GradeSource) -> Grades:
     return tuple(grade for grade in grades if grade.source == source)
 
 
-def _newest(of_files: Sequence[Entry], traits: Sequence[str]) -> Grades:
+def _newest(of_files: Sequence[Entry], rubric: Rubric) -> Grades:
     """Give each trait the newest file's grade. A code voids the grades of older files."""
     grades: Grades = ()
     for entry in of_files:
-        grades = () if entry.action == "code" else merged(traits, grades, entry.grades)
+        grades = () if entry.action == "code" else merged(rubric.names, grades, entry.grades)
+        given = as_written(entry.grades)
+        if rubric.main.name not in given and any(trait.name in given for trait in rubric.summed):
+            grades = _totalled(rubric, grades)
     return grades
 
 

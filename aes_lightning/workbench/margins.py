@@ -88,7 +88,7 @@ def reword_note(store: Store, number: int, essay: int, note_id: int, wording: No
     with store.writing() as db:
         note = _find(_to_change(db, number, essay)[1], note_id)
         text = _checked(db, wording) if note.kind == COMMENT else wording.text
-        db.save_note(note._replace(text=text))
+        db.save_note(note._replace(text=text, is_dropped=False))
 
 
 def drop_note(store: Store, number: int, essay: int, note_id: int) -> None:

@@ -22,8 +22,8 @@ class Stretch(NamedTuple):
     """What its sentence did for the score, if that is among those that did most. Or 0."""
     span: Span
     """Where it is in the essay's prose."""
-    under: str
-    """`comment` or `correction` if a note is about it, or else the empty text."""
+    under: list[str]
+    """Which of a `comment` and a `correction` are about it."""
     notes: list[tuple[int, MarginNote]]
     """The notes that end with it, each with its number."""
 
@@ -56,13 +56,13 @@ def marked_paragraphs(
 
     def stretch(span: Span) -> Stretch:
         start, end = span
-        under = "correction" if _touches(span, corrected) else ""
+        kinds = ((COMMENT, commented), ("correction", corrected))
         return Stretch(
             HIDDEN_NAME if _touches(span, names) else text[start:end],
             _touches(span, spans),
             next((points for a, b, points in scored if a <= start < b), 0),
             span,
-            COMMENT if _touches(span, commented) else under,
+            [kind for kind, places in kinds if _touches(span, places)],
             ending.get(end, []),
         )
 

@@ -76,7 +76,7 @@ def standing_grades(assignment: Assignment, essays: Sequence[StoredEssay]) -> li
         grades = merged(traits, offered, settled) if settled and offered else settled or offered
         if rubric.summed:
             grades = adding_up(rubric, grades)
-            settled = tuple(grade for grade in settled if grade in grades)
+            settled = tuple(grade for grade in grades if grade.trait in as_written(settled))
         main = grades[0] if grades and grades[0].trait == traits[0] else None
         is_draft = not is_proven and len(grades) > len(settled)
         counts, theirs = stored.id in counting, by_student[stored.student]

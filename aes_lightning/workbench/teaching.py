@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from aes_lightning.core.rubric import Level, Trait
-from aes_lightning.intake.names import without_name
+from aes_lightning.intake.names import HIDDEN_NAME, name_words, places_of_name
 from aes_lightning.text.prose import find_prose
 from aes_lightning.workbench.margins import shown_notes
 from aes_lightning.workbench.records import COMMENT, Assignment, MarginNote, StoredEssay
@@ -63,7 +63,7 @@ def _summary(trait: Trait, scores: Sequence[float]) -> CriterionSummary:
 def commonest_errors(
     assignment: Assignment, essays: Sequence[StoredEssay], margins: Mapping[int, list[MarginNote]]
 ) -> list[CommonError]:
-    """List the kinds of correction by how many students have one. The examples name nobody."""
+    """List the kinds of correction by how many students have one. No example names its writer."""
     found: dict[str, list[tuple[StoredEssay, MarginNote]]] = defaultdict(list)
     for stored in (stored for stored in essays if not stored.concerns):
         for note in margins.get(stored.id, ()):
@@ -89,12 +89,20 @@ def _examples(
         used.add(stored.id)
         prose = find_prose(stored.essay.text).text
         for placed in shown_notes(assignment, stored, [note], prose):
-            around = (
-                _BEFORE.search(prose[max(placed.start - _NEAR, 0) : placed.start]),
-                _AFTER.match(prose[placed.end : placed.end + _NEAR]),
-            )
-            before, after = (
-                without_name(words[0], stored.essay, stored.known_as) if words else ""
-                for words in around
-            )
+            names = places_of_name(prose, stored.essay, stored.known_as)
+            around = _BEFORE.search(prose, max(placed.start - _NEAR, 0), placed.start)
+            start = around.start() if around else placed.start
+            end = around.end() if (around := _AFTER.match(prose, placed.end)) else placed.end
+            if any(first < end and start < last for first, last in names):
+                continue
+            before, after = prose[start : placed.start], prose[placed.end : end]
+            before, after = (_nameless(words, stored) for words in (before, after))
             yield Example(before, placed, after)
+
+
+def _nameless(words: str, stored: StoredEssay) -> str:
+    """Hide each part of the writer's name, since an example may be shown to the class."""
+    parts = {*name_words(stored.who), *name_words(stored.essay.name)}
+    return re.sub(
+        r"[^\W\d_]+", lambda w: HIDDEN_NAME if parts & {*name_words(w[0])} else w[0], words
+    )

@@ -87,6 +87,14 @@ def test_from_28_word_files_and_a_rubric_to_a_gradebook_and_printed_pages(page, 
     page.keyboard.type(f"See {MARKUP}")
     page.keyboard.press("Enter")
     expect(page.locator(".margin-note.remark")).to_contain_text(MARKUP)
+    # Dropping a note by pointer leaves Enter to the grade, and a half-written one holds it back.
+    page.keyboard.press("ArrowLeft")
+    page.keyboard.type("Not this")
+    page.get_by_role("link", name="Your bank of comments").click()
+    expect(page.locator("#margin")).to_contain_text("Save or cancel")
+    page.keyboard.press("Enter")
+    page.locator(".remark", has_text="Not this").get_by_title("Drop").click()
+    expect(page.locator(".margin-note.remark")).to_have_count(1)
     for _ in range(4):
         mark()
 

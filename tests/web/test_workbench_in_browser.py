@@ -326,7 +326,7 @@ def test_arrows_scroll_and_undo_goes_back_several_grades(page, app):
 
     first = essay_shown(page)
     page.keyboard.type("8")
-    for key in ("ArrowRight", "Escape", "ArrowDown", "ArrowDown"):
+    for key in ("ArrowDown", "ArrowDown", "ArrowRight"):
         page.keyboard.press(key)
     assert page.evaluate("scrollY") > 0
     page.keyboard.press("Enter")

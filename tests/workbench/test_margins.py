@@ -81,6 +81,15 @@ def test_a_correction_is_reworded_or_dropped_alone_or_with_its_kind(bench):
     assert "becuase" not in text_of(bench.page("teach"))
 
 
+def test_an_example_for_the_class_does_not_name_its_writer(store):
+    bench = Bench(store)
+    text = "My name is Maya Patel and I think that becuase it is hot. So said maya to her freind."
+    bench.add("a.csv", table(["name", "essay"], ["Maya Patel", text]))
+    work(store, ["correct"])
+    shown = text_of(bench.page("teach")).lower()
+    assert ("freind" in shown, "maya" in shown, "patel" in shown) == (True, False, False)
+
+
 def test_comments_are_offered_in_their_class_and_the_banks_in_every_class(bench, store):
     comment(bench, "park", "Where?")
     comment(bench, "trees", "Give an example.", is_for_bank=True)

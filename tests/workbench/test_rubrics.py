@@ -77,13 +77,11 @@ def test_each_draft_comes_in_turn_and_a_confirmed_one_teaches(bench):
     for confirmed in range(1, 4):
         page = bench.page("queue")
         given_id = text_of(page.find(".//h1"))
-        shown = bench.shown_with(bench.essay(given_id).id)
+        [draft] = (line.standing for line in bench.lines if line.stored.essay.id == given_id)
         checked = page.xpath("//form[@id='marking']//input[@checked]/@value")
-        assert checked == [shown["scorers"]["Ideas"], shown["scorers"]["Conventions"]]
-        if confirmed == 1:
-            bench.review(given_id, {}, action="accept")
-        else:
-            bench.review(given_id, {"Ideas": "4"})
+        assert checked == [draft.written["Ideas"], draft.written["Conventions"]]
+        assert bench.shown_with(draft.stored.id)["scorers"] == {}
+        bench.review(given_id, {"Ideas": "4", "Conventions": checked[1]})
         assert bench.learn().graded == 5 + confirmed
         [line] = (line for line in bench.lines if line.stored.essay.id == given_id)
         assert line.standing.is_settled
@@ -99,6 +97,37 @@ def test_a_files_criteria_make_the_total_and_a_wrong_total_is_refused(store):
     # A newer total by itself stands, and no criteria that say otherwise stand beside it.
     bench.add("c.csv", table(["id", "essay", "Total"], ["s0", ROWS[0]["essay"], 7]))
     assert bench.lines[0].standing.written == {"Total": "7"}
+
+
+def test_criteria_from_several_files_are_summed(bench):
+    def add(name, column, grade):
+        bench.add(
+            name,
+            table(["id", "essay", column], ["s0", ROWS[0]["essay"], grade]),
+            grades={"Total": ""},
+        )
+        return bench.essay("s0").written
+
+    assert add("b.csv", "Ideas", 3) == {"Ideas": "3"}
+    assert add("c.csv", "Conventions", 1)["Total"] == "7"
+    assert add("d.csv", "Ideas", 4) == {"Total": "9", "Ideas": "4", "Conventions": "1"}
+
+
+def test_a_criterion_of_the_teachers_counts_in_the_scorers_total(bench):
+    first = grade_five(bench)
+    rows = [[f"s{n}", ROWS[n]["essay"], 4] for n in range(20) if f"s{n}" not in first]
+    bench.add("b.csv", table(["id", "essay", "Ideas"], *rows), grades={"Total": ""})
+    drafts = [line.standing.written for line in bench.lines if line.standing.graded_by == "draft"]
+    assert [(written["Ideas"], adds_up(written)) for written in drafts] == [("4", True)] * 15
+
+
+def test_two_gradings_with_one_total_stay_apart_under_new_weights(bench):
+    head = ["id", "essay", "Ideas", "Conventions"]
+    bench.add("b.csv", table(head, ["s0", ROWS[0]["essay"], 3, 1]))
+    bench.mark("s0", {"Ideas": "2", "Conventions": "3"})
+    bench.change(RUBRIC[0], criterion("Ideas", 3), RUBRIC[2])
+    bench.undo("s0")
+    assert bench.essay("s0").written == {"Total": "10", "Ideas": "3", "Conventions": "1"}
 
 
 def test_new_weights_move_each_total_by_its_own_criteria(bench):
@@ -150,9 +179,9 @@ def test_the_page_has_the_level_reached_and_the_next_ones_words(bench):
     teach = text_of(bench.page("teach"))
     assert teach.index("Ideas at level 3.") < teach.index("Conventions")
     bench.finish("none")
-    rows = bench.pages()["s0"].xpath(".//table/tbody/tr")
+    rows = bench.pages()["s0"].xpath(".//table[contains(@class, 'traits')]/tbody/tr")
     assert [list(map(text_of, row)) for row in rows] == [
-        ["Ideas 2 out of 4 \u00d7 2", "Ideas at level 2.", "The next level: Ideas at level 3."],
+        ["Ideas 2 out of 4 counts twice", "Ideas at level 2.", "The next level: Ideas at level 3."],
         [
             "Conventions 4 out of 4",
             "Conventions at level 4.",

@@ -41,6 +41,9 @@ def spacing(text: str, tokens: Sequence[Token]) -> Iterator[Correction]:
             map(_PLAIN_WORD.fullmatch, (before.word, after.word))
         ):
             continue
+        # A suggestion must not repeat a misspelling.
+        if "UNKNOWN" in before.labels or "UNKNOWN" in after.labels:
+            continue
         written = text[before.end : after.start]
         # Anything else may be a file's name, an abbreviation or a formula.
         has_capital = text[after.start : after.end].istitle()

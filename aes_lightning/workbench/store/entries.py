@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from aes_lightning.core.essay import Grade, GradeSource
-from aes_lightning.workbench.ledger import MARKINGS, Entry, Marks, adding_up, as_written, replay
+from aes_lightning.workbench.ledger import MARKINGS, Entry, Marks, as_written, replay
 from aes_lightning.workbench.records import Assignment
 from aes_lightning.workbench.setup import Setup
 from aes_lightning.workbench.store.formats import time_of
@@ -51,15 +51,10 @@ class Entries(Queries):
 
     def marks(self, assignment: Assignment, ids: Sequence[int] | None) -> dict[int, Marks]:
         """Add up the entries of each of these submissions that has any."""
-        setup, traits = assignment.setup, assignment.setup.rubric.names
+        setup = assignment.setup
         # A file, or a finishing, gives thousands of essays the same few entries.
         read_entry = cache(lambda cells: _entry_of(setup, *cells))
-
-        @cache
-        def add_up(rows: tuple[tuple[Any, ...], ...]) -> Marks:
-            marks = replay(list(map(read_entry, rows)), traits)
-            return marks._replace(grades=adding_up(setup.rubric, marks.grades))
-
+        add_up = cache(lambda rows: replay(list(map(read_entry, rows)), setup.rubric))
         rows = self._ledger_rows(assignment, ids).items()
         return {essay: add_up(tuple(its_rows)) for essay, its_rows in rows}
 

@@ -55,6 +55,7 @@ function move(granularity, isForward, isExtending, last) {
   const now = selected();
   let unit;
   if (now && isForward) unit = units.find((one) => one.compareBoundaryPoints(Range.END_TO_END, now) > 0);
+  else if (now && isExtending) unit = units.findLast((one) => one.compareBoundaryPoints(Range.END_TO_END, now) < 0);
   else if (now) unit = units.findLast((one) => one.compareBoundaryPoints(Range.START_TO_START, now) < 0);
   else if (last === null) unit = units.find((one) => one.getBoundingClientRect().top >= 0);
   else unit = units.find((one) => placeOf(one).end > last) ?? units.at(-1);
@@ -62,8 +63,10 @@ function move(granularity, isForward, isExtending, last) {
   const box = unit.getBoundingClientRect();
   // The form lies over the foot of the screen.
   if (box.top < 0 || box.bottom > innerHeight * 0.7) scrollBy(0, box.top - innerHeight / 3);
-  if (now && isExtending && isForward) unit.setStart(now.startContainer, now.startOffset);
-  else if (now && isExtending) unit.setEnd(now.endContainer, now.endOffset);
+  if (now && isExtending) {
+    if (unit.compareBoundaryPoints(Range.START_TO_START, now) < 0) unit.setEnd(now.endContainer, now.endOffset);
+    else unit.setStart(now.startContainer, now.startOffset);
+  }
   getSelection().removeAllRanges();
   getSelection().addRange(unit);
 }
@@ -87,6 +90,7 @@ export function setUpMargin(form, signal) {
     lastEnd = subject?.end ?? lastEnd;
     subject = null;
     text.value = "";
+    isForBank.checked = false;
     form.hidden = true;
     showError(form);
     getSelection().removeAllRanges();
@@ -99,10 +103,23 @@ export function setUpMargin(form, signal) {
       close();
     });
 
+  const isUnsaved = () => subject && text.value !== (subject.text ?? "");
+
+  /** Stop whatever would lose a note that is half written. */
+  function holdsBack(event) {
+    if (!isUnsaved()) return false;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    showError(form, "Save or cancel this note first.");
+    text.focus();
+    return true;
+  }
+
   function follow() {
-    if (form.contains(document.activeElement) || subject?.edit) return;
     const place = selected() && placeOf(selected());
-    if (place) open(place, "Comment on ", make("q", "", place.words.length > LONGEST_QUOTE ? `${place.words.slice(0, LONGEST_QUOTE)}…` : place.words));
+    if (!place || form.contains(document.activeElement) || (subject?.edit && isUnsaved())) return;
+    if (subject?.edit) text.value = "";
+    open(place, "Comment on ", make("q", "", place.words.length > LONGEST_QUOTE ? `${place.words.slice(0, LONGEST_QUOTE)}…` : place.words));
   }
   on("selectionchange", follow);
   // A click elsewhere lets go of the words, unless something has been written about them.
@@ -112,16 +129,19 @@ export function setUpMargin(form, signal) {
     form.hidden = true;
   });
 
-  on("click", ({ target }) => {
+  on("click", (event) => {
+    const { target, detail } = event;
+    if (target.closest("[data-edit], a[href]:not([target])") && holdsBack(event)) return;
     const { edit, drop, title } = target.dataset;
     if (edit) {
       open({ ...target.dataset }, target.dataset.kind ? `${title}: the words to put in its place` : "Change the comment");
       text.value = target.dataset.text;
       text.focus();
-    } else if (drop) {
-      // The next note's button takes the focus, so that several can be dropped in a row.
+    } else if (drop && detail < 2) {
+      // By keyboard, the next note's first button takes the focus. A second press then drops nothing.
       const buttons = [...document.querySelectorAll("[data-drop]")];
-      (buttons[buttons.indexOf(target) + 1] ?? byId("essay")).focus({ preventScroll: true });
+      const next = detail === 0 && buttons[buttons.indexOf(target) + 1]?.previousElementSibling;
+      (next || byId("essay")).focus({ preventScroll: true });
       post(drop, {}).then(refresh, (error) => showError(byId("margin-help"), error.message));
     }
   });
@@ -136,32 +156,22 @@ export function setUpMargin(form, signal) {
     const { key, target } = event;
     const isPlain = !(event.ctrlKey || event.metaKey || event.altKey);
     if (event.isComposing) return;
-    if (key === "Escape" && subject) return close();
+    if (key === "Escape") return close();
     if (target.closest("textarea, input:not([type=radio]), select, #margin")) return;
-    if (isPlain && ["ArrowLeft", "ArrowRight", "<", ">"].includes(key)) {
+    if (isPlain && !target.closest("#marking") && ["ArrowLeft", "ArrowRight", "<", ">"].includes(key)) {
       const isArrow = key.startsWith("Arrow");
       const isForward = key === ">" || key === (byId("essay").querySelector("p")?.dir === "rtl" ? "ArrowLeft" : "ArrowRight");
       byId("essay").focus({ preventScroll: true });
       move(isArrow ? "word" : "sentence", isForward, isArrow && event.shiftKey, lastEnd);
       follow();
       event.preventDefault();
-    } else if (subject && !target.closest("a, button, summary") && (key === "Enter" || (isPlain && key.length === 1))) {
-      // A letter then goes into the field. No grade is saved past a comment that is half written.
+    } else if (subject && !target.closest("a, button, summary, #marking") && (key === "Enter" || (isPlain && key.length === 1))) {
+      // A letter then goes into the field.
       text.focus();
       if (key === "Enter") event.preventDefault();
     } else return;
     event.stopImmediatePropagation();
   });
 
-  byId("marking")?.addEventListener(
-    "submit",
-    (event) => {
-      if (!subject || !text.value) return;
-      event.preventDefault();
-      event.stopImmediatePropagation();
-      showError(form, "Save or cancel this note first.");
-      text.focus();
-    },
-    { signal },
-  );
+  byId("marking")?.addEventListener("submit", holdsBack, { signal });
 }
