@@ -1,5 +1,7 @@
 """The ways in which teachers lay a rubric out, as pasted text. A `|` stands for a tab."""
 
+from pathlib import Path
+
 import pytest
 
 from aes_lightning.errors import InputError, Notes
@@ -401,3 +403,125 @@ def test_text_with_no_rubric_is_refused(text):
 def test_what_cannot_be_used_is_refused(text, message):
     with pytest.raises(InputError, match=message):
         pasted(text)
+
+
+@pytest.mark.parametrize(
+    ("levels", "points"),
+    [
+        ("3: Excellent\n2: Good\n1: Poor", [1, 2, 3]),
+        ("0 points: Does not meet.\n1 point: Sophisticated.", [0, 1]),
+        ("Good: Words are spelled right.\nPoor: Words are misspelled.", [1, 2]),
+    ],
+)
+def test_a_criterion_written_unlike_the_others_is_kept(levels, points):
+    rubric, _ = pasted(f"{listing()}\nSpelling\n{levels}")
+    assert rubric.names == ("Total", "Claim", "Evidence", "Spelling")
+    assert scores(rubric.traits[-1]) == points
+
+
+def test_levels_with_only_figures_are_left_out_with_a_note():
+    rubric, notes = pasted(f"{listing()}\nLength\n3: 500\n2: 400\n1: 300")
+    check_claim_and_evidence(rubric)
+    assert "'Length' is left out" in notes
+
+
+PARTS = (
+    "Content (50 points)\n- Thesis (20 points)\n- Evidence (30 points)\n"
+    "Style (50 points)\n- Voice (25 points)\n- Grammar (25 points)"
+)
+
+
+@pytest.mark.parametrize(
+    "text", [PARTS, PARTS.replace(" points", "%"), PARTS.replace("- ", "") + "\nTotal: 100"]
+)
+def test_a_heading_over_its_parts_is_not_counted_again(text):
+    rubric, _ = pasted(text)
+    assert rubric.names == ("Total", "Thesis", "Evidence", "Voice", "Grammar")
+    assert rubric.main.scale.high == 100
+
+
+def test_a_criterion_worth_as_much_as_the_next_two_is_kept():
+    rubric, _ = pasted("Claim (50 points)\nEvidence (25 points)\nStyle (25 points)")
+    assert rubric.names == ("Total", "Claim", "Evidence", "Style")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Claim (20 points)\nEvidence - 30 points\nLate penalty (-10 points)",
+        "Claim (20 points)\nEvidence (30 points)\nNo title: \u22125 pts\nExtra credit (5 points)",
+        "Claim 40%\nEvidence 60%\nLate -10%",
+        "Criteria|Points\nClaim|20\nEvidence|30\nLate|-10",
+        listing() + "\nBonus\n2: Has a picture.\n1: Has a title.",
+    ],
+)
+def test_penalties_and_bonuses_are_left_out_with_a_note(text):
+    rubric, notes = pasted(text)
+    assert rubric.names == ("Total", "Claim", "Evidence")
+    assert "a penalty or a bonus" in notes
+
+
+@pytest.mark.parametrize(
+    ("heading", "name"),
+    [
+        ("Row A: Thesis (0-3 points)", "Row A: Thesis"),
+        ("AO1: Understanding", "AO1: Understanding"),
+        ("Conventions: Spelling x2", "Conventions: Spelling"),
+        ("Claim: 6 points", "Claim"),
+        ("Claim: Takes a clear side.", "Claim"),
+    ],
+)
+def test_a_name_keeps_short_text_after_its_colon(heading, name):
+    other = "Conventions: Grammar"
+    for text in (listing(heading, other), f"|3|2|1\n{heading}|{A}\n{other}|{B}"):
+        assert pasted(text)[0].names == ("Total", name, other)
+
+
+@pytest.mark.parametrize(
+    ("labels", "doubt"),
+    [
+        ("1 (sehr gut)|2 (gut)|3 (ausreichend)", "has the fewest points"),
+        ("3 (ausreichend)|2 (gut)|1 (sehr gut)", "has the fewest points"),
+        ("1 (výborný)|2 (chvalitebný)|3 (dobrý)", "highest number is taken to be the best"),
+        ("1|2|3", "highest number is taken to be the best"),
+    ],
+)
+def test_the_teacher_is_told_where_1_may_be_the_best(labels, doubt):
+    assert doubt in pasted(f"Kriterium|{labels}\nInhalt|{A}\nStil|{B}")[1]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/grades.md", "docs/own-essays.md"])
+def test_a_page_of_prose_is_refused(page):
+    with pytest.raises(InputError, match="Found no rubric"):
+        pasted((Path(__file__).parents[2] / page).read_text(encoding="utf-8"), between="|")
+
+
+def test_a_rubric_below_a_long_assignment_is_read():
+    task = "Write about a book that you have read this term, and say why it matters.\n" * 40
+    check_claim_and_evidence(pasted(task + listing())[0])
+
+
+def test_a_criterion_that_says_how_its_points_are_lost_is_kept():
+    rubric, _ = pasted("Claim (20 points)\nSpelling (10 points, -1 point for each error)")
+    assert [trait.scale.high for trait in rubric.traits] == [30, 20, 10]
+
+
+@pytest.mark.parametrize("name", ["Spelling", "Conventions: Spelling"])
+def test_a_remark_may_give_a_weight_by_half_of_a_name(name):
+    text = listing("Conventions: Spelling", "Conventions: Grammar") + f"\n{name} counts double"
+    assert [trait.weight for trait in pasted(text)[0].summed] == [2, 1]
+
+
+def test_a_title_with_a_colon_names_no_criterion():
+    assert pasted(f"Persuasive Essay: Spring Term\n3: {A3}\n2: {A2}\n1: {A1}")[0].names == (
+        "Overall",
+    )
+
+
+def test_a_second_criterion_with_only_names_for_its_levels_is_kept():
+    text = "Ideas/3: Ideas are clear./2: Ideas are vague./1: No ideas./Spelling/3: Excellent"
+    assert pasted(f"{text}/2: Good/1: Poor".replace("/", "\n"))[0].names == (
+        "Total",
+        "Ideas",
+        "Spelling",
+    )

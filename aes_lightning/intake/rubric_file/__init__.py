@@ -27,6 +27,7 @@ from aes_lightning.intake.rubric_file.levels import (
     direction_of_names,
     direction_of_wording,
     has_words,
+    is_plain_scale,
     read_closing,
     read_opening,
 )
@@ -36,6 +37,7 @@ from aes_lightning.intake.rubric_file.lines import (
     criteria_with_points,
     table_in_lines,
 )
+from aes_lightning.intake.rubric_file.parts import without_adjustments, without_parents
 from aes_lightning.intake.rubric_file.weights import stated_weight, weighted
 from aes_lightning.intake.scales import on_steps
 from aes_lightning.io.blocks import BULLET, Block, Grid, Paragraph
@@ -50,6 +52,8 @@ MAX_LEVELS = 21
 MAX_NAME = 200
 MAX_DESCRIPTOR = 5_000
 MAX_LINES = 2_000
+# In characters. With more around them, levels must be plain to see.
+_MOST_PROSE = 1_500
 _BOXES = "☐□❑◻ "
 _STEPS = (1, 0.5, 0.25, 0.1, 0.05, 0.01)
 
@@ -60,7 +64,7 @@ def read_rubric(source: Path | InputFile, notes: Notes) -> Rubric:
     blocks = _evened(read_blocks(file, notes), file.name)
     doubts = Notes()
     criteria = _find_criteria(blocks, doubts)
-    if not criteria:
+    if not criteria or _is_lost_in_prose(criteria, blocks):
         raise _no_rubric(file)
     if file.suffix == ".pdf":
         doubts.warn("A PDF is read as lines. If it has a table, check that no columns are mixed.")
@@ -79,6 +83,19 @@ def _no_rubric(file: InputFile) -> InputError:
         "levels, such as 4 3 2 1, along the other, or a heading for each criterion with lines "
         f'such as "Score 3: ..." below it.{hint}'
     )
+
+
+def _is_lost_in_prose(criteria: Sequence[Criterion], blocks: Sequence[Block]) -> bool:
+    """Say whether these are only some figures in a page about something else."""
+    if any(not each.bands or is_plain_scale(each.bands) for each in criteria):
+        return False
+    # Criteria that share three levels are a rubric in any language.
+    scales = Counter(tuple(b[:3] for b in each.bands) for each in criteria if len(each.bands) > 2)
+    if any(count > 1 and not any(low and low % 1 for low, *_ in s) for s, count in scales.items()):
+        return False
+    read = sum(len(band.descriptor) for each in criteria for band in each.bands)
+    prose = sum(len(block.text) for block in blocks if isinstance(block, Paragraph))
+    return prose > max(_MOST_PROSE, 4 * read)
 
 
 def _evened(blocks: Sequence[Block], name: str) -> list[Block]:
@@ -111,17 +128,35 @@ def _find_criteria(blocks: Sequence[Block], notes: Notes) -> list[Criterion]:
         if isinstance(block, Paragraph):
             above.append(block)
             continue
-        found.append(criteria_in_grid(table_in_lines(above), "", notes) or criteria_in_lines(above))
+        found.append(
+            criteria_in_grid(table_in_lines(above), "", notes) or criteria_in_lines(above, notes)
+        )
         found.append(criteria_in_grid(block.rows, heading_among(above), notes))
         above = []
     if sum(len(criteria) > 1 for criteria in found) > 1:
         notes.tell("Its tables are read as parts of one rubric. Remove any that is another's.")
     lines = [line for block in blocks for line in _as_lines(block)]
-    if criteria := list(chain.from_iterable(found)) or criteria_in_lines(lines):
-        return criteria
-    tables = (criteria_without_levels(block.rows) for block in blocks if isinstance(block, Grid))
-    for criteria in (*tables, criteria_with_points(lines)):
+    if not (criteria := list(chain.from_iterable(found))):
+        notes.clear()
+        criteria = criteria_in_lines(lines, notes)
+    if criteria:
+        return without_adjustments(criteria, notes)
+    return _with_only_points(blocks, lines, notes)
+
+
+def _with_only_points(
+    blocks: Sequence[Block], lines: Sequence[Paragraph], notes: Notes
+) -> list[Criterion]:
+    """Read the first table that gives each criterion its points, or else the lines."""
+    for grid in (*(block for block in blocks if isinstance(block, Grid)), None):
+        doubts = Notes()
+        if grid is None:
+            criteria = criteria_with_points(lines, doubts)
+        else:
+            criteria = without_adjustments(criteria_without_levels(grid.rows), doubts)
+            criteria = without_parents(criteria, lines, doubts)
         if len(criteria) > 1 and all(any(stated_weight(each)) for each in criteria):
+            notes.extend(doubts)
             return criteria
     return []
 
@@ -276,14 +311,28 @@ def _of_points(name: str, bands: list[Band], doubts: list[str]) -> Trait:
     if len(described) > 1 and described[-1] < lows[-1]:
         doubts.append("The top level of {} has no words, so the scale stops below it.")
         lows = [low for low in lows if low <= described[-1]]
-    if direction_of_names([levels[low][1] for low in lows]) < 0:
+    rising = [levels[low][1] for low in lows]
+    if (direction := direction_of_names(rising)) < 0:
         doubts.append("For {}, the best level has the fewest points. Here more points are better.")
+    elif not direction and bands[0].low == lows[0] and _may_be_ranks(rising):
+        doubts.append(
+            "For {}, the highest number is taken to be the best. If the lowest is, number the "
+            "levels the other way."
+        )
     scale = _scale_holding(name, [*lows, levels[lows[-1]][0]])
     # Single percentages take wide steps, or a weighted total would have too many scores.
     if (scale.high, scale.step) == (100, 1) and all(low == levels[low][0] for low in lows):
         scale = replace(scale, step=math.gcd(*map(int, lows)))
     kept = (Level(low, levels[low][1].name, levels[low][1].descriptor) for low in lows)
     return Trait(name, scale, levels=tuple(kept))
+
+
+def _may_be_ranks(rising: Sequence[Band]) -> bool:
+    """Say whether the lowest number may be the best, where the names do not tell."""
+    if any(band.name for band in rising):
+        return True
+    wording = direction_of_wording(rising)
+    return wording < 0 or (wording == 0 and rising[0].low != 0)
 
 
 def _scale_holding(name: str, points: Sequence[float]) -> ScoreScale:

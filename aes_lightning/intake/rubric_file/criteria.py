@@ -77,14 +77,29 @@ def name_in(heading: str) -> str:
         if is_prose(f"{name} {line}") or not (is_broken or _OPEN_ENDED.search(name)):
             break
         name += f" {line}"
-    name = re.split(r"\s*[(\[]|:|\s[-\u2013\u2014]\s(?=.{30})|_{2}", name)[0] or name
+    name = re.split(r"\s*[(\[]|\s[-\u2013\u2014]\s(?=.{30})|_{2}", name)[0] or name
+    before, _, after = name.partition(":")
+    name, after = _bare(before or name), _bare(f" {after}".partition(":")[0] if before else "")
+    if is_holistic(name):
+        return re.sub(" (rubric|scale)$", "", name, flags=re.IGNORECASE)
+    if not _is_name(name):
+        return ""
+    # A sentence after the colon explains the name, and is no part of it.
+    is_sentence = after[:1].islower() or bool(re.search(rf"{re.escape(after)}[.?!]", text))
+    is_short = len(after.split()) <= (2 if is_sentence else 6) and not after.endswith("?")
+    return f"{name}: {after}" if is_short and _is_name(after) else name
+
+
+def _bare(name: str) -> str:
+    """Take off a weight, and the punctuation around a name."""
     weights = [found.start() for rule in (TIMES, PERCENT, WORTH) if (found := rule.search(name))]
     if end := min(weights, default=0):
         name = re.sub(_WEIGHT_WORDS, "", name[:end], flags=re.IGNORECASE)
-    name = " ".join(name.split()).strip(" .,:;=*_-\u2013\u2014\u2026")
-    if is_holistic(name):
-        return re.sub(" (rubric|scale)$", "", name, flags=re.IGNORECASE)
-    return name if has_words(name) and not _GENERIC.fullmatch(name[:200]) else ""
+    return " ".join(name.split()).strip(" .,:;=*_-\u2013\u2014\u2026")
+
+
+def _is_name(text: str) -> bool:
+    return has_words(text) and not _GENERIC.fullmatch(text[:200])
 
 
 def is_holistic(name: str) -> bool:
@@ -92,7 +107,7 @@ def is_holistic(name: str) -> bool:
 
 
 def is_vague(name: str) -> bool:
-    return not name or _VAGUE.fullmatch(name) is not None
+    return not name or _VAGUE.fullmatch(name.partition(":")[0]) is not None
 
 
 def is_prose(text: str) -> bool:

@@ -40,19 +40,22 @@ _TIERS = [
         "missing|absent|none|never|no( evidence| credit| attempt| response)?|incomplete|off topic"
         "|not (evident|present|submitted|attempted|demonstrated|shown|scorable)",
         "un(acceptable|satisfactory)|in(adequate|sufficient|effective)|fail(ing|s)?|(very )?poor"
-        "|(far|well) below( basic)?|(does |did )?not( yet)?( meet(ing)?| met| achieved)?|very weak",
+        "|(far|well) below( basic)?|(does |did )?not( yet)?( meet(ing)?| met| achieved)?|very weak"
+        "|ungenügend|mangelhaft",
         "beginn(ing|er)|novice|minimal|weak|below( basic| average)?|limited|low|rarely|seldom",
         "emerg(ing|ent)|needs? (improvement|work|revision|support|development)|improvement needed",
         "developing|approach(ing|es)|apprentice|basic|fair|progressing|working towards?|marginal"
-        "|(partial(ly)?|nearly|almost|minimally|somewhat)( \\w+)?|getting there|sometimes|bronze",
-        "adequate|satisfactory|acceptable|average|pass(ing)?|sufficient|ok(ay)?|medium|sound",
+        "|(partial(ly)?|nearly|almost|minimally|somewhat)( \\w+)?|getting there|sometimes|bronze"
+        "|ausreichend",
+        "adequate|satisfactory|acceptable|average|pass(ing)?|sufficient|ok(ay)?|medium|sound"
+        "|befriedigend",
         "competent|good|(fully )?me(ets?|t|eting)|expected|secure|capable|practitioner|effective"
-        "|achiev(ed|ing)|at|on|usually|often|silver|yes|got it|applying|solid|complete",
+        "|achiev(ed|ing)|at|on|usually|often|silver|yes|got it|applying|solid|complete|gut",
         "proficient|very good|strong|skill(ed|ful)|above( average)?|high|great|merit|thorough",
         "accomplished|advanced",
         "excellen(t|ce)|exceed(s|ing|ed)?|exemplary|outstanding|exceptional|distinguished|expert"
         "|master(y|ed|ful)?|superior|extending|greater depth|distinction|gold|always|full"
-        "|sophisticated|highly \\w+",
+        "|sophisticated|highly \\w+|sehr gut",
     )
 ]
 _FILLER = re.compile(
@@ -232,6 +235,16 @@ def speak_for_themselves(criteria: Sequence[Sequence[Band]]) -> bool:
     has_names = sum(is_level_name(band.name) for band in first) > 2
     is_on_a_scale = len(first) > 2 and (counts_down or has_ranges)
     return has_names or is_on_a_scale or improve_with_points(criteria)
+
+
+def is_plain_scale(bands: Sequence[Band]) -> bool:
+    """Say whether levels have usual names, evenly spaced points, or words that praise and fault."""
+    lows = [band.low for band in bands if band.low is not None]
+    steps = {b - a for a, b in pairwise(lows)}
+    is_even = len(steps) == 1 and (steps <= {1, -1} or len(lows) > 3)
+    has_names = sum(is_level_name(band.name) for band in bands) > 1
+    has_merit = any(has_praise(band.descriptor) for band in bands)
+    return has_names or is_even or (has_merit and direction_of_wording(bands) != 0)
 
 
 def _direction(values: Sequence[int]) -> int:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
+from aes_lightning.errors import Notes
 from aes_lightning.intake.rubric_file.criteria import (
     CRITERIA,
     PERCENT,
@@ -14,6 +15,7 @@ from aes_lightning.intake.rubric_file.criteria import (
     heading_among,
     is_prose,
     is_title,
+    name_in,
     title_among,
 )
 from aes_lightning.intake.rubric_file.headers import LEVELS_HEADING
@@ -31,7 +33,9 @@ from aes_lightning.intake.rubric_file.levels import (
     read_opening,
     speak_for_themselves,
 )
+from aes_lightning.intake.rubric_file.parts import without_adjustments, without_parents
 from aes_lightning.io.blocks import BULLET, Paragraph
+from aes_lightning.text.phrases import quoted
 
 Lines = Sequence[Paragraph]
 # Levels by the places of their lines.
@@ -46,11 +50,12 @@ _TO_CIRCLE = re.compile(r"(\D+?):?((?: \d{1,2}){3,11})")
 _LONGEST_IN_LIST = 1_000
 _BARE_NUMBER = re.compile(r"\d+(?:\W+(?!p[ot]|mark)\w|\W*$)")
 _MOST_LINES = 8
+_KEY = re.compile(r"\b(?:grad(?:es?|ing)|scale|legend|conversion|key$)\b", re.IGNORECASE)
 _REMARK = re.compile(r"(?:notes?|comments?|feedback|n\.?b\.?)\s*[:_]", re.IGNORECASE)
 _OF_GRADING = re.compile(r"\b(?:rubric|criteri|scoring|grading|mark scheme|marking)", re.IGNORECASE)
 
 
-def criteria_in_lines(lines: Lines) -> list[Criterion]:
+def criteria_in_lines(lines: Lines, notes: Notes) -> list[Criterion]:
     """Read the levels in whichever way of writing them gives the most."""
     lines = [each for line in lines for each in _apart(line)]
     texts = [line.text.removeprefix(BULLET) for line in lines]
@@ -67,7 +72,8 @@ def criteria_in_lines(lines: Lines) -> list[Criterion]:
     # Under "Score 4", a repeated "Ideas: ..." is a part of the level and no level itself.
     if len(forms["points"]) > 1:
         forms["names"] = {n: b for n, b in forms["names"].items() if is_level_name(b.name)}
-    readings = {form: _criteria(lines, _runs(lines, run)) for form, run in forms.items()}
+    runs = {form: _runs(lines, run) for form, run in forms.items()}
+    readings = {form: _without_keys(_criteria(lines, runs[form]), Notes()) for form in forms}
     for form in ("list", "closing"):
         if not _is_scoring(readings[form], texts):
             del readings[form]
@@ -77,7 +83,37 @@ def criteria_in_lines(lines: Lines) -> list[Criterion]:
             return []
         if not speak_for_themselves(bands):
             del readings["points"]
-    return max(readings.values(), key=lambda criteria: sum(len(each.bands) for each in criteria))
+    best = max(readings, key=lambda form: sum(len(each.bands) for each in readings[form]))
+    kept = list(runs[best])
+    # One criterion may be written in another way than the rest.
+    for run in (run for form in readings if form != best for run in runs[form]):
+        if _stands_apart(lines, run, kept):
+            kept.append(run)
+    return _without_keys(_criteria(lines, sorted(kept, key=min)), notes)
+
+
+def _stands_apart(lines: Lines, run: Run, others: Sequence[Run]) -> bool:
+    """Say whether levels have a heading of their own, outside the other criteria."""
+    above = min(run) - 1
+    if above < 0 or any(min(other) <= max(run) and above <= max(other) for other in others):
+        return False
+    return is_title(lines[above]) and bool(name_in(lines[above].text))
+
+
+def _without_keys(criteria: Sequence[Criterion], notes: Notes) -> list[Criterion]:
+    """Pass over keys to grades, whose levels have no words. Note any that may be a criterion."""
+    described = [each for each in criteria if any(has_words(b.descriptor) for b in each.bands)]
+    if not described and len(criteria) > 1:
+        return list(criteria)
+    kept = []
+    for each in criteria:
+        is_named = bool(each.name) and not _KEY.search(each.name)
+        has_figures = any(band.descriptor for band in each.bands)
+        if each in described or (described and is_named and not has_figures):
+            kept.append(each)
+        elif is_named:
+            notes.warn(f"{quoted(each.name)} is left out, since its levels have no descriptors.")
+    return kept
 
 
 def _is_flattened_table(criteria: Sequence[Sequence[Band]]) -> bool:
@@ -93,7 +129,7 @@ def _apart(line: Paragraph) -> list[Paragraph]:
     return list(map(Paragraph, parts)) if len(parts) > 2 else [line]
 
 
-def criteria_with_points(lines: Lines) -> list[Criterion]:
+def criteria_with_points(lines: Lines, notes: Notes) -> list[Criterion]:
     """Read a list that gives each criterion only its points, as "Thesis (10 points)" does."""
     found = []
     for line in lines:
@@ -102,10 +138,11 @@ def criteria_with_points(lines: Lines) -> list[Criterion]:
         criterion = Criterion(text, [])
         if points and criterion.name and not is_prose(criterion.name) and not TOTAL.match(text):
             found.append(criterion)
+    is_rubric = 2 * len(found) > len(lines) or any(_OF_GRADING.search(line.text) for line in lines)
+    found = without_parents(without_adjustments(found, notes), lines, notes)
     shares = [number(share[1]) for each in found if (share := PERCENT.search(each.heading))]
     if shares and abs(sum(shares) - 100) > 1:
         return []
-    is_rubric = 2 * len(found) > len(lines) or any(_OF_GRADING.search(line.text) for line in lines)
     return found if is_rubric else []
 
 
@@ -209,9 +246,7 @@ def _criteria(lines: Lines, runs: Sequence[Run]) -> list[Criterion]:
         ]
         criteria.append(Criterion(heading_among(lines[start : places[0]]), _with_even_names(bands)))
         start = places[-1] + 1 + len(more[-1])
-    # Levels with no words are a key to letter grades, unless no criterion has any.
-    described = [each for each in criteria if any(has_words(b.descriptor) for b in each.bands)]
-    return described or (criteria if len(criteria) > 1 else [])
+    return criteria
 
 
 def _rest_of_last(lines: Lines, others: Lines) -> Lines:

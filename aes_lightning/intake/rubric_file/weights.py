@@ -9,7 +9,7 @@ from typing import NamedTuple
 from aes_lightning.core.rubric import Trait, total_scale
 from aes_lightning.errors import InputError, Notes
 from aes_lightning.intake.rubric_file.criteria import PERCENT, TIMES, TOTAL, WORTH, Criterion
-from aes_lightning.intake.rubric_file.levels import NUMBER, has_words, number
+from aes_lightning.intake.rubric_file.levels import NUMBER, UNIT, has_words, number
 from aes_lightning.normal_forms import normalized
 from aes_lightning.text.phrases import listed, quoted
 
@@ -43,7 +43,8 @@ def is_weight_heading(heading: str) -> bool:
 def stated_weight(criterion: Criterion) -> Stated:
     """Read a criterion's weight from its heading, and from the cells beside its levels."""
     # An explanation, such as "cites 2 points of view", is left out.
-    parts = re.split(r"[\n()\[\]]|:(?! ?\d)|\s[-\u2013\u2014]\s", criterion.heading)
+    heading = re.sub(rf"(\({NUMBER} ?(?:{UNIT}|%))[,;] ", r"\1\n", criterion.heading)
+    parts = re.split(r"[\n()\[\]]|:(?! ?\d)|\s[-\u2013\u2014]\s", heading)
     texts = [part for n, part in enumerate(parts) if n == 0 or len(part.split()) < 6]
     for head, typed in criterion.beside.items():
         cell = normalized("NFKC", typed).removeprefix("'")
@@ -116,12 +117,16 @@ def _with_remarks(
 ) -> list[Stated]:
     """Take weights from remarks such as "Ideas counts double", and point out any other."""
     found, unread = list(stated), []
-    names = [re.compile(rf"\b{re.escape(trait.name)}\b", re.IGNORECASE) for trait in traits]
+    # A remark may call "AO1: Understanding" by either half.
+    halves = ("|".join(map(re.escape, trait.name.split(": "))) for trait in traits)
+    names = [re.compile(rf"\b(?:{each})\b", re.IGNORECASE) for each in halves]
     for remark in remarks:
         is_read = False
         for clause in re.split(r"[.;]\s|(?<=[\d%)]),\s", remark):
             said = _stated_in(clause)
             meant = [n for n, name in enumerate(names) if name.search(clause)]
+            whole = [n for n in meant if traits[n].name.casefold() in clause.casefold()]
+            meant = whole if any(":" in traits[n].name for n in whole) else meant
             figures = len(re.findall(NUMBER, clause))
             is_terse = len(clause.split()) <= 6 + 3 * len(meant)
             if any(said) and meant and is_terse and figures < 2:
