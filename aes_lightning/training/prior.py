@@ -111,15 +111,26 @@ def _shipped(pool: Pooled, encoder: Encoder, reading: str, traits: int) -> Prior
 
 def _for_its_class(weights: NDArray[np.float64], encoder: Encoder) -> NDArray[np.float64]:
     """With a detector, lean on length in a class with few errors, and on errors where many."""
-    detectors, start = detectors_in(encoder), 0
-    for part in side_by_side(encoder):
-        if detectors and isinstance(part, Features):
-            weights[start + part.measures.index("root_characters")] += _MORE_LENGTH / part.factor
-        start += part.width
-    for column, detector in detectors.items():
+    for column, detector in detectors_in(encoder).items():
         share = np.interp(detector.usual_rate, _RATES, _SHARES)
-        weights = (1 - share) * weights
+        weights = (1 - share) * (weights + _MORE_LENGTH * _on_length(encoder))
         weights[column] = -share * _SPREAD / detector.weight
+    return weights
+
+
+def length_prior(encoder: Encoder, traits: int) -> Prior | None:
+    """Take a longer essay for a better one, which is all that is known where no prior applies."""
+    weights = _on_length(encoder)
+    return Prior("length", np.tile(weights, (traits, 1))) if weights.any() else None
+
+
+def _on_length(encoder: Encoder) -> NDArray[np.float64]:
+    """Give weights that score by length with a spread of 1, or zeros if no feature measures it."""
+    weights, start = np.zeros(encoder.width), 0
+    for part in side_by_side(encoder):
+        if isinstance(part, Features):
+            weights[start + part.measures.index("root_characters")] = 1 / part.factor
+        start += part.width
     return weights
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import aes_lightning
 from aes_lightning.intake.corpora import SAMPLE_FILE
 from aes_lightning.training.first_essays import FIRST_ESSAYS, first_to_grade
 from aes_lightning.training.linear.solvers import Ridge
@@ -75,3 +76,15 @@ def test_a_trait_with_one_score_throughout_is_given_that_score():
     values, prior = random.normal(size=(30, 4)), random.normal(size=30)
     fit = Ridge(values[:5], np.arange(5), [1, 4]).fit(np.full(5, 0.75), prior[:5])
     assert set(fit.predict(values, prior)) == set(fit.left_out) == {0.75}
+
+
+def test_where_no_prior_applies_drafts_start_from_length():
+    texts = [" ".join(text.split()[: 10 + row]) for row, text in enumerate(SAMPLE["essay"])]
+    five = first_to_grade(range(30))
+    scores = [1 + row // 6 if row in five else None for row in range(30)]
+
+    def error(prior):
+        results = aes_lightning.fit(texts, scores, prior=prior).score(texts)
+        return np.mean([abs(result.raw - 1 - row // 6) for row, result in enumerate(results)])
+
+    assert error("auto") < min(0.5, error("none"))

@@ -39,9 +39,10 @@ from aes_lightning.training.linear.solvers import (
     ridge_with_signs,
 )
 from aes_lightning.training.pool import encode_pool, require_fixed
-from aes_lightning.training.prior import find_prior
+from aes_lightning.training.prior import find_prior, length_prior
 from aes_lightning.training.settings.schema import Objective, Recipe
 from aes_lightning.training.splits import Rows
+from aes_lightning.training.task import FEWEST_GRADED
 
 # Up to here, forming every pair's product once is quicker than passing over the vectors each step.
 _MOST_FOR_KERNEL = 2500
@@ -126,12 +127,19 @@ class LeaveOneOut(FoldLearner):
         self.rows = pool.rows_of(graded.essays)
         self.signs = learner.signs_of(self.encoder)
         vectors = self.vectors[self.rows]
+        is_draft = len(self.rows) < FEWEST_GRADED
         if is_baseline:
             self.prior, self.values = None, vectors.toarray().astype(np.float64)
         else:
             self.prior = find_prior(recipe, pool, self.encoder, self.rows, rubric.names)
+            if is_draft and recipe.prior == "auto":
+                self.prior = self.prior or length_prior(self.encoder, len(self.traits))
             self.coordinates = Coordinates(vectors, self.signs)
             self.values = self.coordinates.values
+        self.trusts_prior = is_draft and self.prior is not None
+        """Whether the grades are too few to do much more than put the prior on their scale."""
+        if self.trusts_prior:
+            self.penalties = [p for p in self.penalties if p >= median_low(self.penalties)]
         self.prior_weights = self._standardised_prior()
         self.by_prior = vectors @ self.prior_weights.T
         """Each graded essay's score for each trait by the prior alone."""
@@ -181,11 +189,16 @@ class LeaveOneOut(FoldLearner):
             is_known = ~np.isnan(human[rows, column])
             known = rows[is_known]
             if (key := is_known.tobytes()) not in ridges:
-                ridges = {key: Ridge(self.values[known], groups[known], self.penalties)}
+                essays = self.values[known], groups[known]
+                ridges = {key: Ridge(*essays, self.penalties, trusts_prior=self.trusts_prior)}
             targets, prior = trait.scale.to_unit(human[known, column]), self.by_prior[known, column]
             of_prior = self.prior_weights[column, self.signs.columns] if self.signs else 0
             fits.append(ridges[key].fit(targets, prior, self.signs, of_prior))
             left_out[is_known, column] = fits[-1].left_out
+            if self.trusts_prior:
+                # Leaving out one of so few pulls the rest away from it, which blurs their spread.
+                fitted = fits[-1].predict(self.values[known], prior)
+                left_out[is_known, column] = (fits[-1].left_out + fitted) / 2
         return fits, Tuning(HeadOutput(torch.from_numpy(left_out)), human[rows])
 
     def _standardised_prior(self) -> Floats:

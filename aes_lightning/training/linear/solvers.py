@@ -30,6 +30,8 @@ Mask = NDArray[np.bool_]
 _CLEAR_TREND = 2
 # In standard deviations of the scores for one of the prior's own. A good prior correlates about .7.
 _PRIOR_WEIGHTS = np.array([0, 0.35, 0.7])
+# The odds of each, where the grades are too few to doubt the prior.
+_TRUSTING = np.array([1, 5, 14])
 # Up to here the fit is exact. Past it, time would grow with the cube of the essays.
 MOST_LANDMARKS = 2000
 _COLUMNS_AT_ONCE = 2048
@@ -170,7 +172,15 @@ class LinearFit(NamedTuple):
 class Ridge:
     """Fits to one set of essays. Traits that the same essays have share its decomposition."""
 
-    def __init__(self, coordinates: Floats, groups: NDArray[np.intp], penalties: Sequence[float]):
+    def __init__(
+        self,
+        coordinates: Floats,
+        groups: NDArray[np.intp],
+        penalties: Sequence[float],
+        *,
+        trusts_prior: bool = False,
+    ) -> None:
+        self.trusts_prior = trusts_prior
         self.mean = coordinates.sum(0) / max(len(coordinates), 1)
         self.centred = coordinates - self.mean
         self.groups = groups
@@ -199,6 +209,8 @@ class Ridge:
         errors = self._left_out(residuals)
         likelihood = -len(targets) / 2 * np.log((errors**2).mean(1) + 1e-12)
         shares = np.exp(likelihood - likelihood.max())
+        if self.trusts_prior:
+            shares *= _TRUSTING[: len(prior_weights)]
         shares /= shares.sum()
 
         shrunk = (shares @ along.T / (squares + self.penalties[:, None])).sum(0)
