@@ -1,10 +1,11 @@
 """Grade a few essays of a pool of 400, and judge the scorer on the rest.
 
     python benchmarks/few_essays.py DATA [--dev] [--draws N] [--cache-dir DIR] [-o FILE]
+                                         [--methods NAME...] [--graded N...] [--corpora NAME...]
 
 DATA has asap/training_set_rel3.tsv, ellipse/ellipse.csv and more/. It writes a row for each draw,
 which `few_essays_docs.py` sums up. With --dev it takes the sets on which settings are chosen, and
-only `hybrid`. Sets that the file already has are not run again.
+only `hybrid`. Rows that the file already has are not run again.
 """
 
 import argparse
@@ -32,15 +33,17 @@ from aes_lightning.training.task import make_task
 from aes_lightning.training.ways_in import task_from
 
 RESULTS = Path(__file__).with_name("results") / "few-essays.csv"
-NOT_STATED = "hybrid, scale not stated"
+NOT_STATED = "no detector, scale not stated"
+_WITHOUT = "model=hybrid encoder.parts.frozen.detector=null"
 # Each method's overrides, and the numbers of graded essays that it is tried with.
 METHODS = {
     "hybrid": ("model=hybrid protocol=cv", (10, 20, 30, 50, 100, 200)),
-    NOT_STATED: ("model=hybrid protocol=cv", (30, 100)),
-    "hybrid, no prior": ("model=hybrid protocol=cv prior=none", (30, 100)),
+    "no detector": (f"{_WITHOUT} protocol=cv", (10, 20, 30, 50, 100, 200)),
+    NOT_STATED: (f"{_WITHOUT} protocol=cv", (30, 100)),
+    "no detector, no prior": (f"{_WITHOUT} protocol=cv prior=none", (30, 100)),
     "ridge": ("model=ridge protocol=cv", (30, 100)),
     "length": ("model=length protocol=cv", (30, 100)),
-    "hybrid, holdout": ("model=hybrid", (30, 100)),
+    "no detector, holdout": (_WITHOUT, (30, 100)),
 }
 read = cache(READINGS["prose"])
 
@@ -105,37 +108,44 @@ def by_cv(dataset: Dataset, rest: list[Essay], settings: Settings) -> dict[str, 
 
 
 def trials(
-    pool: pd.DataFrame, scale: StatedScale, chosen: argparse.Namespace
+    pool: pd.DataFrame, scale: StatedScale, method: str, graded: int, chosen: argparse.Namespace
 ) -> Iterator[dict[str, Any]]:
-    for method in ["hybrid"] if chosen.dev else METHODS:
-        overrides, sizes = METHODS[method]
-        settings = compose_settings([*overrides.split(), f"cache_dir={chosen.cache_dir}"])
-        protocol = by_cv if settings.protocol == "cv" else by_holdout
-        stated = StatedScale() if method == NOT_STATED else scale
-        for graded in sizes:
-            for draw in range(chosen.draws):
-                try:
-                    figures = protocol(*dataset_of(pool, stated, graded, draw), settings)
-                except InputError:
-                    figures = {}  # Too few different scores were drawn. The summary counts these.
-                yield {"method": method, "graded": graded, "draw": draw} | figures
+    settings = compose_settings([*METHODS[method][0].split(), f"cache_dir={chosen.cache_dir}"])
+    protocol = by_cv if settings.protocol == "cv" else by_holdout
+    stated = StatedScale() if method == NOT_STATED else scale
+    for draw in range(chosen.draws):
+        try:
+            yield {"draw": draw} | protocol(*dataset_of(pool, stated, graded, draw), settings)
+        except InputError:
+            yield {"draw": draw}  # Too few different scores were drawn. The summary counts these.
 
 
 def main(chosen: argparse.Namespace) -> None:
     done = pd.read_csv(chosen.output, dtype={"set": str}) if chosen.output.exists() else None
+    cases = [
+        (method, graded)
+        for method in (["hybrid"] if chosen.dev else chosen.methods)
+        for graded in METHODS[method][1]
+        if not chosen.graded or graded in chosen.graded
+    ]
     for corpus, name, pool in pools(chosen.data, chosen.dev):
-        if done is None or not ((done["corpus"] == corpus) & (done["set"] == name)).any():
-            found = trials(pool, scale_of(corpus, name, pool), chosen)
-            rows = pd.DataFrame({"corpus": corpus, "set": name} | trial for trial in found)
-            done = pd.concat([done, rows])
-            done.to_csv(chosen.output, index=False, float_format="%.4g")
-            print(f"{corpus} {name}", flush=True)
+        for method, graded in cases if not chosen.corpora or corpus in chosen.corpora else ():
+            case = {"corpus": corpus, "set": name, "method": method, "graded": graded}
+            if done is None or not (done[list(case)] == pd.Series(case)).all(axis=1).any():
+                found = trials(pool, scale_of(corpus, name, pool), method, graded, chosen)
+                rows = pd.DataFrame(case | trial for trial in found)
+                done = pd.concat([done, rows])
+                done.to_csv(chosen.output, index=False, float_format="%.4g")
+                print(f"{corpus} {name}, {method}, {graded} graded", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--dev", action="store_true")
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
+    parser.add_argument("--graded", nargs="+", type=int)
+    parser.add_argument("--corpora", nargs="+")
     parser.add_argument("--draws", type=int, default=10)
     parser.add_argument("--cache-dir", type=Path, default=Path("outputs/.cache"))
     parser.add_argument("-o", "--output", type=Path, default=RESULTS)
