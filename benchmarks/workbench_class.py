@@ -50,6 +50,8 @@ def mark_class(page: Page, app: App, data: Path) -> int:
             # The rubric has whole levels, and the corpus the mean of two raters'.
             level = int(row_of[essay][trait] + 0.5)
             page.locator(f"[data-trait='{trait}'] [value='{level}']").check()
+        # An unchanged draft cannot be saved at once, for fear of a double press.
+        expect(page.locator("#marking button").first).to_be_enabled()
         pressed = time.perf_counter()
         page.keyboard.press("Enter")
         page.wait_for_url(f"**?after={essay}")

@@ -175,11 +175,12 @@ def test_scoring_loads_only_what_it_needs(sample_run):
 
 
 @pytest.mark.parametrize("name", SAME)
-def test_check_reports_on_a_file_too_small_to_train_on(name):
+def test_check_reports_on_a_file_too_small_to_split(name):
     report = verb("check", INPUTS / name).lower()
     assert "essays: 6\nleft out: none\nids: 007, 7, 1e5, na, 000123, a-6\n" in report
     assert "1 (2), 2 (1), 2.5 (1), 3.5 (1), 4 (1)" in report
-    assert "1 to 4 in steps of 0.5\nnot ready for training" in report
+    assert "1 to 4 in steps of 0.5\nready for the verb train" in report
+    assert "not ready for a split into training, dev and test" in report
 
 
 def test_check_names_the_rows_left_out():

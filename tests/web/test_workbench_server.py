@@ -15,6 +15,7 @@ import pytest
 
 from aes_lightning import InputError
 from aes_lightning.workbench.home import kept_address, opening_address
+from aes_lightning.workbench.scheduler import file_tasks
 from benchmarks.workbench_app import App, wait_for
 from tests.running import COMMAND
 from tests.tables import verb
@@ -122,6 +123,14 @@ def test_a_task_whose_process_dies_is_shown_and_can_be_tried_again(app):
     number, _ = paused_class(app)
     upload = app.send(number, "b.csv", sample_class(2, 0, first=9))
     app.once_read(number, upload)
+
+    def is_idle():
+        with app.store.reading() as db:
+            return not file_tasks(app.store, db)
+
+    # Otherwise the kill may fall on another task, such as the class's corrections.
+    wait_for(is_idle)
+    time.sleep(0.5)
     lists = Path(f"/proc/{app.process.pid}/task").glob("*/children")
     [reader] = [
         int(child)
