@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 CONCERN = "concern"
 """The one flag that is about the student, and casts no doubt on the score."""
+COPIED_SOURCE, CONTRADICTS = "copied_source", "contradicts"
 
 NUMBER_COLUMNS = ("human", "raw", "score", "low", "high", "words")
 # The columns of predictions.csv, which an essay's `extras` follow.
@@ -36,6 +37,15 @@ class TraitResult:
         return None if self.raw is None else round(self.raw, 4) + 0.0
 
 
+class FoundPoint(NamedTuple):
+    """A marking point that an answer seems to make."""
+
+    point: int
+    """Its place among the question's points, from 0."""
+    words: str
+    """The words that make it, as the scorer read them."""
+
+
 @dataclass(frozen=True)
 class Result(TraitResult):
     """An essay's main score, with each further trait's under its name in `traits`."""
@@ -52,6 +62,7 @@ class Result(TraitResult):
     """The passages behind the flag `concern`, exactly as the essay has them."""
     screened: bool = True
     """Whether the screen for concerns could read the essay's language."""
+    points: tuple[FoundPoint, ...] = ()
 
     @property
     def by_trait(self) -> list[TraitResult]:

@@ -1,4 +1,4 @@
-"""What is graded: the rubric's traits, each with its scale, labels, levels and weight."""
+"""What is graded: the question, and the traits with their scales, labels, levels and weights."""
 
 import math
 import re
@@ -157,12 +157,43 @@ class Trait:
 
 
 @dataclass(frozen=True)
+class MarkingPoint:
+    """One thing that a right answer says, and the marks that it earns."""
+
+    text: str
+    marks: float = 1
+
+
+@dataclass(frozen=True)
+class Question:
+    """What the students were asked, what they were given to read, and what a right answer says."""
+
+    task: str = ""
+    sources: tuple[str, ...] = ()
+    model_answers: tuple[str, ...] = ()
+    """Whole answers, any one of which is right."""
+    points: tuple[MarkingPoint, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.task or self.sources or self.has_answer)
+
+    @property
+    def has_answer(self) -> bool:
+        return bool(self.model_answers or self.points)
+
+
+NO_QUESTION = Question()
+
+
+@dataclass(frozen=True)
 class Rubric:
     """The traits that essays are graded on, with the main score first."""
 
     traits: tuple[Trait, ...]
     by_prompt: Mapping[str, tuple[Trait, ...]] = field(default_factory=dict)
     """The traits of each prompt that has other traits or scales than those."""
+    question: Question = NO_QUESTION
+    """Prompts that ask different questions each have a rubric and a scorer of their own."""
 
     @property
     def main(self) -> Trait:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from aes_lightning.core.rubric import Rubric
+from aes_lightning.core.rubric import NO_QUESTION, Question, Rubric
 from aes_lightning.devices import DeviceChoice
 from aes_lightning.errors import InputError
 from aes_lightning.metrics.agreement import Floats
@@ -50,6 +50,8 @@ class Corpus:
     """Where a pretrained model is to read the essays."""
     rubric: Rubric | None = None
     """What the essays are graded on, where that is known yet."""
+    question: Question = NO_QUESTION
+    """What they answer. It is known before any grade, and a cache's key has it."""
     _prepared: dict[tuple["Encoder", str], Any] = field(default_factory=dict, init=False)
 
     def prepare(self, encoder: "Encoder", text: str) -> Any:

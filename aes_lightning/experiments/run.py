@@ -217,6 +217,7 @@ def _with_concerns(fitted: Fitted, settings: Settings, task: Task) -> tuple[Fitt
     graded = [essay for part in parts for essay in task.split.parts[part]]
     essays = [*graded, *task.ungraded]
     recipe = settings.model_copy(update={"language": fitted.any_scorer.language})
+    recipe = recipe.for_question(task.rubric.question)
     screenings = screen_all([essay.text for essay in essays], recipe)
     pairs = list(zip(essays, screenings, strict=True))
     concerns = [(essay, found.concerns) for essay, found in pairs if found.concerns]

@@ -1,6 +1,5 @@
 """`to-grade.csv`: the order in which to grade a class, before there is a scorer and after."""
 
-import functools
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +12,7 @@ from aes_lightning.files import fingerprint, write_text
 from aes_lightning.intake.dataset import TooFewGradesError
 from aes_lightning.io.writing import csv_for_excel
 from aes_lightning.outputs import RUN_FILE, output_folder
-from aes_lightning.text.readings import READINGS, Reader
+from aes_lightning.text.readings import Reader
 from aes_lightning.training.first_essays import FIRST_ESSAYS, first_to_grade
 from aes_lightning.training.fitting import with_language
 from aes_lightning.training.pool import concerns_in, prior_ranking, read_pool
@@ -61,7 +60,7 @@ def list_first_essays(
     shortage: TooFewGradesError, recipe: Recipe, folder: Path, *, drops_cache: bool
 ) -> dict[str, Any]:
     """Write `to-grade.csv` alone, and give what to tell the user. Raise where that is no help."""
-    read, graded = functools.cache(READINGS[recipe.reading]), shortage.graded
+    read, graded = recipe.reader(), shortage.graded
     if recipe.protocol != "cv":
         raise shortage
     ungraded = [essay for essay in shortage.ungraded if read(essay.text).text]

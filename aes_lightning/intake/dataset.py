@@ -9,7 +9,7 @@ from itertools import compress
 from typing import NamedTuple, Self
 
 from aes_lightning.core.essay import Essay
-from aes_lightning.core.rubric import Rubric, ScoreScale, Trait
+from aes_lightning.core.rubric import NO_QUESTION, Question, Rubric, ScoreScale, Trait
 from aes_lightning.errors import InputError, Notes
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.grades import (
@@ -82,6 +82,7 @@ class Dataset:
     """One for each trait, where the grades were read from a table."""
     rubric: Rubric | None = None
     """The user's own, whose weights and levels go to the traits of the same names."""
+    question: Question = NO_QUESTION
 
     @property
     def prompts(self) -> list[str]:

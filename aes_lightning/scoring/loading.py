@@ -13,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 
 from aes_lightning.core.essay import Essay
-from aes_lightning.core.rubric import Rubric
+from aes_lightning.core.rubric import NO_QUESTION, Rubric
 from aes_lightning.devices import DeviceChoice, choose_device
 from aes_lightning.encoders import rebuild_encoder
 from aes_lightning.errors import InputError, NotInstalledError
@@ -125,7 +125,7 @@ def _build(description: saved.Description, weights: bytes, earlier: Sequence[Sco
     hashes = saved.take_arrays(saved.TRAINED_ON, state).get("hashes")
     scorer = Scorer(
         _build_model(description, state, shared).eval(),
-        Rubric(tuple(description.traits)),
+        Rubric(tuple(description.traits), question=description.question or NO_QUESTION),
         description.prompts,
         description.decoder,
         description.intervals,

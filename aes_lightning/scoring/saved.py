@@ -19,7 +19,7 @@ from pydantic import Field
 from torch import Tensor
 
 from aes_lightning.core.results import NUMBER_COLUMNS, PREDICTION_COLUMNS, Prediction, Predictions
-from aes_lightning.core.rubric import Trait
+from aes_lightning.core.rubric import Question, Trait
 from aes_lightning.errors import DamageError, InputError, message_of
 from aes_lightning.files import fingerprint, remove, replacing, together, write_json
 from aes_lightning.heads import HeadSettings
@@ -41,7 +41,7 @@ FLAGS, HELD_OUT, TRAINED_ON, MODEL = "flags.", "held_out.", "trained_on.", "mode
 
 # No score comes near it, and its square is still a number.
 _LARGEST = 1e100
-_KEYS_OF_FORMAT_4 = {"learner", "held_out_by", "code", "encoder_of"}
+_KEYS_OF_FORMAT_4 = {"learner", "held_out_by", "code", "encoder_of", "question"}
 _TRAIT_KEYS_OF_FORMAT_4 = ("weight", "levels")
 
 
@@ -101,6 +101,7 @@ class Description(Schema):
     code: OutsideCode | None = None
     encoder_of: int | None = Field(default=None, ge=0)
     """For a member that shares its encoder: the earlier member that has its weights."""
+    question: Question | None = None
 
 
 class Members(Schema):

@@ -54,7 +54,7 @@ from aes_lightning.scoring.saved import (
     write_scorer,
 )
 from aes_lightning.text.phrases import listed, name_key
-from aes_lightning.text.readings import READINGS, Read, ReadingName
+from aes_lightning.text.readings import READINGS, Read, Reader, ReadingName, reader_for
 from aes_lightning.text.repeats import text_hashes
 from aes_lightning.text.words import count_words
 
@@ -149,7 +149,7 @@ class Scorer:
         results = []
         for start in range(0, len(texts), _CHUNK):
             chunk = slice(start, start + _CHUNK)
-            reads = list(map(READINGS[self.reading], texts[chunk]))
+            reads = list(map(self._read, texts[chunk]))
             pairs = zip(reads, prompts[chunk], strict=True)
             cleaned = [Essay("", read.text, prompt=name) for read, name in pairs]
             with torch.no_grad():
@@ -192,7 +192,7 @@ class Scorer:
         explanations: list[Explanation] = []
         for start in range(0, len(texts), _CHUNK):
             chunk = texts[start : start + _CHUNK]
-            reads = list(map(READINGS[self.reading], chunk))
+            reads = list(map(self._read, chunk))
             results_of = partial(self._screened_results, chunk, reads)
             explanations += self._explainer.explain(chunk, reads, results_of, self.coverage)
         return explanations
@@ -276,7 +276,7 @@ class Scorer:
             return ("empty",)
         earlier = self.flagged.get(int(text_hashes([text])[0]), ()) if self.flagged else ()
         found = self.flagger.flags(text) if self.flagger else ()
-        return tuple(dict.fromkeys((*earlier, *found)))
+        return tuple(dict.fromkeys((*essay.flags, *earlier, *found)))
 
     def saved_form(self, encoder_of: int | None = None) -> tuple[Description, dict[str, Tensor]]:
         """Give what goes into `scorer.json`, and the tensors of `weights.safetensors`.
@@ -303,6 +303,7 @@ class Scorer:
             flags=flags,
             held_out=held_out,
             held_out_by=self.held_out_by,
+            question=self.rubric.question or None,
             reading=self.reading,
             language=self.language,
             norms=None if self.norms is None else list(self.norms),
@@ -323,6 +324,10 @@ class Scorer:
             screen(text, self.language, ratings_in(essay)).apply(result)
             for text, essay, result in rows
         ]
+
+    @cached_property
+    def _read(self) -> Reader:
+        return reader_for(self.reading, self.rubric.question)
 
     @cached_property
     def _explainer(self) -> "Explainer":

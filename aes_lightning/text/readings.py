@@ -4,15 +4,20 @@ A scorer records its reading by name, and its scores depend on it: add one, and 
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Literal, NamedTuple
 
+from aes_lightning.core.results import COPIED_SOURCE
+from aes_lightning.core.rubric import Question
 from aes_lightning.text.cleaning import clean
 from aes_lightning.text.prose import find_prose
 from aes_lightning.text.repeats import without_repeats
+from aes_lightning.text.source_copying import Sources
 
 ReadingName = Literal["plain", "prose"]
 
 _REPEATS_NOTE = "Passages that it repeats were counted once."
+_SOURCE_NOTE = "Passages that it copies from the source or the task earned nothing."
 
 
 class Read(NamedTuple):
@@ -24,6 +29,8 @@ class Read(NamedTuple):
     """The text with any repeated passages left in. The flags read this, and hashes are of it."""
     notes: tuple[str, ...] = ()
     """A sentence for each kind of thing that was set aside."""
+    flags: tuple[str, ...] = ()
+    """Those that the reading itself raises."""
 
 
 Reader = Callable[[str], Read]
@@ -43,3 +50,19 @@ def _prose(essay: str) -> Read:
 
 
 READINGS: dict[ReadingName, Reader] = {"plain": _plain, "prose": _prose}
+
+
+def reader_for(reading: ReadingName, question: Question) -> Reader:
+    """Give a reading that also sets aside what an answer copies from its question's texts."""
+    if not (question.sources or question.task):
+        return READINGS[reading]
+    return partial(_without_copied, READINGS[reading], Sources(question))
+
+
+def _without_copied(read: Reader, sources: Sources, essay: str) -> Read:
+    whole = read(essay)
+    text, is_mostly_copied = sources.own_words(whole.text)
+    if text == whole.text:
+        return whole
+    flags = (COPIED_SOURCE,) if is_mostly_copied else ()
+    return Read(text, whole.with_repeats, (*whole.notes, _SOURCE_NOTE), flags)

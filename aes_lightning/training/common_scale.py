@@ -40,7 +40,7 @@ def task_of_prompt(task: Task, prompt: str) -> Task:
     )
     pairs = zip(task.ungraded, task.ungraded_prompts, strict=True)
     ungraded = [essay for essay, its_prompt in pairs if its_prompt == prompt]
-    rubric = Rubric(task.rubric.traits_of(prompt))
+    rubric = Rubric(task.rubric.traits_of(prompt), question=task.rubric.question)
     return replace(task, prompts=[prompt], rubric=rubric, split=split, ungraded=ungraded)
 
 

@@ -4,7 +4,6 @@ The Hydra command, `train`, the workbench and Python all come here. It reads no 
 writes nothing outside the recipe's cache, and leaves the process as it found it.
 """
 
-import functools
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -21,7 +20,7 @@ from aes_lightning.scoring.by_prompt import AnyScorer, ByPrompt
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.text.detection import are_alike, detect_language
 from aes_lightning.text.languages import ENGLISH, language_for, language_name
-from aes_lightning.text.readings import READINGS, Reader
+from aes_lightning.text.readings import Reader
 from aes_lightning.training.agreement import agreement_of
 from aes_lightning.training.calibration import calibrate, decode, plain_predictions
 from aes_lightning.training.common_scale import on_common_scales, task_of_prompt, view_of_prompt
@@ -85,7 +84,8 @@ class Fit:
     """A fit that is ready to run, with the essays' language settled."""
 
     def __init__(self, task: Task, recipe: Recipe, callbacks: Sequence["Callback"] = ()) -> None:
-        read = functools.cache(READINGS[recipe.reading])
+        recipe = recipe.for_question(task.rubric.question)
+        read = recipe.reader()
         essays = (*task.split.train, *(task.ungraded if recipe.protocol == "cv" else ()))
         self.task, self.recipe = task, with_language(recipe, essays, read, task.unseen)
         self.context = context_of(task, read, callbacks)
@@ -183,7 +183,8 @@ def _fit_on_one_scale(task: Task, learner: Learner) -> Fitted:
 
 def held_out_predictions(task: Task, recipe: Recipe, read: Reader | None = None) -> Predictions:
     """Judge a recipe quickly: with no scorer, intervals, flags or baselines."""
-    read = read or functools.cache(READINGS[recipe.reading])
+    recipe = recipe.for_question(task.rubric.question)
+    read = read or recipe.reader()
     learner = learner_for(task.rubric, recipe, context_of(task, read))
     return _predictions(validation_for(task, recipe, read), learner)
 

@@ -3,10 +3,9 @@
 Little of it depends on a grade, so it is cached, and a fit after more grading takes a moment.
 """
 
-import functools
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -45,7 +44,7 @@ from aes_lightning.scoring.model import Network
 from aes_lightning.scoring.outside_code import outside_parts
 from aes_lightning.text.detection import detect_language
 from aes_lightning.text.languages import ENGLISH, language_for
-from aes_lightning.text.readings import READINGS, Reader
+from aes_lightning.text.readings import Read, Reader
 from aes_lightning.text.repeats import text_hashes
 from aes_lightning.text.words import count_words
 from aes_lightning.training.prior import find_prior, may_have_prior
@@ -98,7 +97,7 @@ def warm_cache(texts: Sequence[str], recipe: Recipe) -> Iterator[int]:
     loaded. The cache must be these essays' own, since any other pool in it is dropped.
     """
     assert recipe.cache_dir is not None
-    texts, read = sorted(set(texts)), functools.cache(READINGS[recipe.reading])
+    texts, read = sorted(set(texts)), recipe.reader()
     corpus = Corpus([read(texts[0]).text], cache=recipe.cache_dir, language=recipe.corpus_language)
     for config in configs_named("frozen", recipe.encoder):
         encoder = fit_encoder(config, corpus)
@@ -124,7 +123,7 @@ def screen_all(texts: Sequence[str], recipe: Recipe) -> list[Screening]:
     """Screen essays as a scorer of this recipe would. A frozen model's part is in the cache."""
     by_model = []
     if screening := list(_screening_encoders(recipe)):
-        cleaned = [READINGS[recipe.reading](text).text for text in texts]
+        cleaned = [read.text for read in map(recipe.reader(), texts)]
         by_model = [each.ratings(cleaned, Corpus((), cache=recipe.cache_dir)) for each in screening]
     return [
         screen(text, recipe.language, rated) for text, *rated in zip(texts, *by_model, strict=True)
@@ -144,7 +143,7 @@ def _screening_encoders(recipe: Recipe) -> Iterator["Frozen"]:
 
 def pool_vectors(texts: Sequence[str], recipe: Recipe) -> sparse.csr_array:
     """Give the vectors that a linear model reads. Sorted, distinct texts find a fit's cache."""
-    read = functools.cache(READINGS[recipe.reading])
+    read = recipe.reader()
     _, vectors = encode_pool(read_pool(texts, recipe, read), recipe, read)
     return vectors
 
@@ -154,7 +153,7 @@ def prior_ranking(texts: Sequence[str], recipe: Recipe) -> NDArray[np.float64]:
 
     The texts may be in any order, and may repeat. Only the order of the values means anything.
     """
-    read = functools.cache(READINGS[recipe.reading])
+    read = recipe.reader()
     distinct = sorted(set(texts))
     lengths = np.array([count_words(read(text).text) for text in texts], dtype=np.float64)
     if not recipe.objective.takes_prior or not lengths.any():
@@ -177,11 +176,13 @@ def read_pool(texts: Sequence[str], recipe: Recipe, read: Reader, *, cached: boo
     entry = None
     if cached and recipe.cache_dir is not None:
         method = [_VERSION, *map(version, _LIBRARIES), recipe.reading, recipe.language]
+        if recipe.question:
+            method.append(fingerprint(asdict(recipe.question)))
         entry = cache.entry_path(recipe.cache_dir, _KIND, [method, fingerprint(texts)])
         if arrays := cache.read_entry(entry):
             return _unpack_pool(arrays, texts, entry)
     whole = [read(text).with_repeats for text in texts]
-    flagger, flags = _flag(whole, recipe)
+    flagger, flags = _flag(list(map(read, texts)), recipe)
     vocabulary = vocabulary_of(whole, flags, flagger)
     median_words = float(np.median([count_words(text) for text in whole if text] or [0]))
     pool = Pool(texts, text_hashes(whole), flags, flagger, vocabulary, median_words, entry)
@@ -197,7 +198,7 @@ def held_to_task(pool: Pool, graded: Sequence[Essay], recipe: Recipe, read: Read
     entry = pool.entry and cache.entry_path(pool.entry.parent, _KIND, [pool.entry.name, others])
     if entry and (arrays := cache.read_entry(entry)):
         return _unpack_pool(arrays, pool.texts, pool.entry)
-    flagger, flags = _flag([read(text).with_repeats for text in pool.texts], recipe, others)
+    flagger, flags = _flag(list(map(read, pool.texts)), recipe, others)
     pool = replace(pool, flags=flags, flagger=flagger)
     if entry:
         cache.write_entry(entry, _pack_pool(pool))
@@ -218,6 +219,7 @@ def encode_pool(
         language=recipe.corpus_language,
         device=recipe.trainer.accelerator,
         rubric=rubric,
+        question=recipe.question,
     )
     encoder = fit_encoder(recipe.encoder, corpus)
     require_fixed(encoder)
@@ -235,20 +237,21 @@ def require_fixed(encoder: Encoder) -> None:
 
 
 def _flag(
-    whole: Sequence[str], recipe: Recipe, other_task: Sequence[int] = ()
+    reads: Sequence[Read], recipe: Recipe, other_task: Sequence[int] = ()
 ) -> tuple[Flagger, list[tuple[str, ...]]]:
+    whole = [read.with_repeats for read in reads]
     rows = [row for row, text in enumerate(whole) if text]
     others = np.searchsorted(rows, other_task).tolist()
     flagger, found = flag_pool([whole[row] for row in rows], recipe.language, others)
     coming = iter(found)
-    return flagger, [next(coming) if text else ("empty",) for text in whole]
+    return flagger, [(*r.flags, *next(coming)) if r.with_repeats else ("empty",) for r in reads]
 
 
 def _vectors_entry(pool: Pool, recipe: Recipe) -> Path | None:
     """Name the entry of a pool's vectors.
 
-    None of our encoders reads the rubric, whose inferred scales change as essays are graded. One
-    that does must add what it reads here.
+    The pool's own name has the question. None of our encoders reads the rest of the rubric, whose
+    inferred scales change as essays are graded. One that does must add what it reads here.
     """
     if pool.entry is None:
         return None

@@ -63,7 +63,7 @@ def find_rubric(
     else:
         rubric = Rubric(_with_sum(traits, split, dataset))
     warn_of_test_scores([essay for essays in split.tests.values() for essay in essays], rubric)
-    return rubric
+    return replace(rubric, question=dataset.question)
 
 
 def _with_sum(traits: Sequence[Trait], split: Split, dataset: Dataset) -> tuple[Trait, ...]:

@@ -215,6 +215,8 @@ def data_hash(source: Source, dataset: Dataset) -> str:
         )
     if dataset.rubric is not None:
         content.append([asdict(trait) for trait in dataset.rubric.traits])
+    if dataset.question:
+        content.append(asdict(dataset.question))
     if source.folds is not None:
         content += [sorted(read_text(f).split()) for f in sorted(source.folds.glob(FOLD_FILES))]
     return fingerprint(content)

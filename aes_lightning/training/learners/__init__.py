@@ -161,8 +161,8 @@ class Learner(ABC):
         self, essays: Sequence[Essay], vectors: Callable[[], WordVectors] = no_word_vectors
     ) -> Corpus:
         recipe, texts = self.recipe, [essay.text for essay in essays]
-        device = recipe.trainer.accelerator
-        return Corpus(texts, vectors, recipe.cache_dir, recipe.corpus_language, device, self.rubric)
+        settings = recipe.cache_dir, recipe.corpus_language, recipe.trainer.accelerator
+        return Corpus(texts, vectors, *settings, self.rubric, self.rubric.question)
 
     def _word_vectors(self) -> WordVectors:
         # NLTK takes seconds to import, and only some encoders read words.

@@ -1,5 +1,6 @@
 """The schema of `conf/`: every key of a run, and its values."""
 
+import functools
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -24,6 +25,7 @@ from pydantic import (
     model_validator,
 )
 
+from aes_lightning.core.rubric import NO_QUESTION, Question
 from aes_lightning.encoders import ENCODERS, checked_config
 from aes_lightning.encoders.base import BATCH_TOKENS
 from aes_lightning.files import content_hash
@@ -35,7 +37,7 @@ from aes_lightning.intake.sources import Names, TableSource, UserPath
 from aes_lightning.registry import Schema, learner_class
 from aes_lightning.scoring.decoding import Decoding
 from aes_lightning.text.languages import ENGLISH, language_code
-from aes_lightning.text.readings import ReadingName
+from aes_lightning.text.readings import Reader, ReadingName, reader_for
 from aes_lightning.training.settings import CONF
 from aes_lightning.training.settings.parts import (
     TARGET,
@@ -280,6 +282,8 @@ class Recipe(Schema):
     imports: list[str] = Field(default_factory=list)
     """The modules that define an encoder, head or corpus that was given by `_target_`."""
     cache_dir: Annotated[UserPath | None, BeforeValidator(_unless_auto)]
+    question: Question = Field(default=NO_QUESTION, exclude=True)
+    """No setting: a fit takes it from its task's rubric, as it settles the language."""
 
     @model_validator(mode="before")
     @classmethod
@@ -294,6 +298,13 @@ class Recipe(Schema):
     @property
     def decoding(self) -> Decoding:
         return self.decode or self.objective.default_decoding(self)
+
+    def reader(self) -> Reader:
+        """Make a reader for one fit, which reads each essay only once."""
+        return functools.cache(reader_for(self.reading, self.question))
+
+    def for_question(self, question: Question) -> Self:
+        return self.model_copy(update={"question": question})
 
     @property
     def corpus_language(self) -> str:
