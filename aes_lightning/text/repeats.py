@@ -18,7 +18,7 @@ from ftfy.fixes import uncurl_quotes
 from numpy.typing import NDArray
 
 from aes_lightning.normal_forms import normalized
-from aes_lightning.text.words import JOINERS, MARKS
+from aes_lightning.text.words import JOINERS, MARKS, Span
 
 # Sizes are counted in half words, since two characters of a script without spaces count as a word.
 WORD_SIZE = 2
@@ -85,7 +85,20 @@ def indices_by_key(keys: Iterable[Hashable]) -> list[list[int]]:
 
 def shared_passages(codes: Codes, other: Codes) -> list[list[Run]]:
     """Find the passages that two essays share, each a list of runs that are close in both."""
-    return _passages(_runs(codes, other, only_earlier=False))
+    return IndexedText(other).passages_in(codes)
+
+
+class IndexedText:
+    """A text that many others are compared with, each in a time that goes by its own length."""
+
+    def __init__(self, codes: Codes) -> None:
+        self.codes = codes
+        self.places: dict[Hashable, list[int]] = {}
+        for place, opening in enumerate(_openings(codes)):
+            self.places.setdefault(opening, []).append(place)
+
+    def passages_in(self, codes: Codes) -> list[list[Run]]:
+        return _passages(_runs(codes, self, only_earlier=False))
 
 
 def without_repeats(text: str) -> str:
@@ -97,10 +110,10 @@ def without_repeats(text: str) -> str:
     repeats, words = _repeats(text)
     if long := [repeat for repeat in repeats if repeat.same_words >= _LONG_REPEAT]:
         # What is left is judged afresh, so that an essay written twice reads as it does once.
-        text = _without(text, long)
+        text = without_spans(text, [repeat[:2] for repeat in long])
         repeats, words = _repeats(text)
     if sum(repeat.same_words for repeat in repeats) > _MUCH_OF_ESSAY * words:
-        return _without(text, repeats)
+        return without_spans(text, [repeat[:2] for repeat in repeats])
     return text
 
 
@@ -143,11 +156,9 @@ def _follows(run: Run, last: Run) -> bool:
     return gap <= _LONGEST_EDIT and 0 <= other_gap <= _LONGEST_EDIT
 
 
-def _runs(codes: Codes, other: Codes, only_earlier: bool) -> Iterator[Run]:
+def _runs(codes: Codes, indexed: IndexedText, only_earlier: bool) -> Iterator[Run]:
     """Yield, from left to right, the longest run that starts at each place not yet in one."""
-    places = defaultdict(list)
-    for place, opening in enumerate(_openings(other)):
-        places[opening].append(place)
+    other, places = indexed.codes, indexed.places
     reached = other_reached = 0
     for start, opening in enumerate(_openings(codes)):
         matches = places.get(opening)
@@ -180,7 +191,7 @@ def _repeats(text: str) -> tuple[list[_Repeat], float]:
     units = list(UNIT.finditer(text))
     keys, sizes = [unit_key(unit[0]) for unit in units], [unit_size(unit[0]) for unit in units]
     repeats = []
-    for runs in _passages(_runs(keys, keys, only_earlier=True)):
+    for runs in _passages(_runs(keys, IndexedText(keys), only_earlier=True)):
         (first, original, _), last = runs[0], runs[-1].start + runs[-1].length
         same = sum(sum(sizes[run.start : run.start + run.length]) for run in runs)
         if same >= max(_SHORT_REPEAT * WORD_SIZE, _LEAST_SAME * sum(sizes[first:last])):
@@ -194,23 +205,24 @@ def _repeats(text: str) -> tuple[list[_Repeat], float]:
     return sorted(repeats), sum(sizes) / WORD_SIZE
 
 
-def _without(text: str, repeats: Sequence[_Repeat]) -> str:
+def without_spans(text: str, spans: Sequence[Span]) -> str:
+    """Cut sorted spans, each with the marks on both its sides, and mend the punctuation."""
     kept, reached = [], 0
-    for start, end in _merged_spans(repeats):
+    for start, end in _merged_spans(spans):
         before, *_, after = UNIT.split(text[start:end])
         kept += [text[reached:start], _between(before, after, is_at_end=end == len(text))]
         reached = end
     return "".join([*kept, text[reached:]]).strip()
 
 
-def _merged_spans(repeats: Sequence[_Repeat]) -> Iterator[tuple[int, int]]:
-    """Yield the spans to cut. Repeats with no word between them are cut as one."""
-    start, end, _ = repeats[0]
-    for repeat in repeats[1:]:
-        if repeat.start > end:
+def _merged_spans(spans: Sequence[Span]) -> Iterator[Span]:
+    """Yield the spans to cut. Those with no word between them are cut as one."""
+    start, end = spans[0]
+    for next_start, next_end in spans[1:]:
+        if next_start > end:
             yield start, end
-            start = repeat.start
-        end = max(end, repeat.end)
+            start = next_start
+        end = max(end, next_end)
     yield start, end
 
 
