@@ -21,6 +21,7 @@ ENCODERS = Registry(
         "length": "aes_lightning.encoders.features:Length",
         "lora": "aes_lightning.encoders.pretrained.lora:Lora",
         "lstm": "aes_lightning.encoders.recurrent:LSTM",
+        "meaning": "aes_lightning.encoders.meaning:Meaning",
         "member": "aes_lightning.encoders.composite:EnsembleMember",
         "ngrams": "aes_lightning.encoders.ngrams:CharacterNgrams",
         "tfidf": "aes_lightning.encoders.words:TfIdf",
@@ -50,6 +51,11 @@ def configs_named(name: str, config: Any) -> Iterator[dict[str, Any]]:
             yield config
         for inner in config.values():
             yield from configs_named(name, inner)
+
+
+def settings_named(name: str, config: Config) -> Iterator[Any]:
+    """Yield the checked settings of each encoder that `configs_named` finds."""
+    return (_resolve(found)[1] for found in configs_named(name, config))
 
 
 def fit_encoder(config: Config, corpus: Corpus) -> Encoder:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, NoReturn, Protocol, Self, runtime_checkable
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from aes_lightning.core.results import CONTRADICTS, FoundPoint, Result
 from aes_lightning.core.rubric import NO_QUESTION, Question, Rubric
 from aes_lightning.devices import DeviceChoice
 from aes_lightning.errors import InputError
@@ -196,6 +197,26 @@ def ratings_in(prepared: Any) -> list[Rated]:
         found = (rated for part in prepared.values() for rated in ratings_in(part))
         return list({rated.text: rated for rated in found}.values())
     return [prepared.rated] if isinstance(prepared, PreparedStates) and prepared.rated else []
+
+
+class Comparison(NamedTuple):
+    """An answer beside the model answers and marking points."""
+
+    values: Tensor
+    contradicts: bool = False
+    points: tuple[FoundPoint, ...] = ()
+
+    def apply(self, result: Result) -> Result:
+        """Give a result these points, and the flag if it is due."""
+        flags = (*result.flags, CONTRADICTS) if self.contradicts else result.flags
+        return replace(result, flags=flags, points=self.points)
+
+
+def comparison_in(prepared: Any) -> Comparison | None:
+    """Find the comparison in what an encoder prepared, however deep among its parts it is."""
+    if isinstance(prepared, dict):
+        return next(filter(None, map(comparison_in, prepared.values())), None)
+    return prepared if isinstance(prepared, Comparison) else None
 
 
 def owners_of(places: NDArray, lengths: Sequence[int]) -> NDArray[np.intp]:

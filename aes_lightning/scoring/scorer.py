@@ -25,7 +25,7 @@ from aes_lightning.core.results import (
 )
 from aes_lightning.core.rubric import Rubric, Trait
 from aes_lightning.encoders import config_of
-from aes_lightning.encoders.base import ratings_in
+from aes_lightning.encoders.base import comparison_in, ratings_in
 from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home
 from aes_lightning.heads import HeadOutput, HeadSettings
@@ -132,6 +132,7 @@ class Scorer:
             One for each essay, in order, with `score`, `raw`, `low`, `high`, `flags` and `traits`.
             With the flag `concern`, `concerns` has the passages that a person should read at once.
             `screened` is false for an essay in a language that the screen for those cannot read.
+            With marking points, `points` has those that the answer makes, and in which words.
 
         Examples
         --------
@@ -318,12 +319,12 @@ class Scorer:
         output: HeadOutput,
         prepared: Sequence[Any],
     ) -> list[Result]:
-        """Make the results, with their concerns. `prepared` is what an encoder made of each."""
-        rows = zip(texts, prepared, self.results(reads, output), strict=True)
-        return [
-            screen(text, self.language, ratings_in(essay)).apply(result)
-            for text, essay, result in rows
-        ]
+        """Make the results, with what the encoder found in each essay as it `prepared` it."""
+        results = []
+        for text, essay, result in zip(texts, prepared, self.results(reads, output), strict=True):
+            compared = comparison.apply(result) if (comparison := comparison_in(essay)) else result
+            results.append(screen(text, self.language, ratings_in(essay)).apply(compared))
+        return results
 
     @cached_property
     def _read(self) -> Reader:

@@ -12,6 +12,7 @@ import numpy as np
 
 from aes_lightning.core.results import Prediction, Predictions, Result
 from aes_lightning.core.rubric import Trait
+from aes_lightning.encoders.meaning import meaning_in
 from aes_lightning.metrics.agreement import Floats
 from aes_lightning.scoring.decoding import Decoded, Decoder, Decoding, Intervals, essays_needed
 from aes_lightning.scoring.explanations import TraitNorms
@@ -23,7 +24,7 @@ from aes_lightning.scoring.scorer import Scorer, predictions_of, result_of
 from aes_lightning.text.phrases import listed
 from aes_lightning.text.readings import Reader
 from aes_lightning.training.learners import Tuning
-from aes_lightning.training.pool import Pool
+from aes_lightning.training.pool import Pool, compared
 from aes_lightning.training.settings.schema import Recipe
 from aes_lightning.training.task import Task
 from aes_lightning.training.validation import Outputs, Validated
@@ -65,10 +66,16 @@ def calibrate(
         scorer = replace(scorer, flagger=fit_flagger(*usual, read, recipe.language))
         flags = [scorer.flags_of(read(essay.text)) for essay in essays]
 
+    if meaning := meaning_in(scorer.model):
+        flagged, reads = [Result(flags=each) for each in flags], [read(e.text) for e in essays]
+        flags = [result.flags for result in compared(flagged, reads, meaning, recipe)]
+
     if isinstance(usual, Pool) and final.ungraded is not None:
         scores, raws = scorer.decoder.decode(final.ungraded, traits)
         pool_flags = usual.flags_of(task.ungraded)
         ungraded = list(map(scorer.result, scores.tolist(), raws.tolist(), pool_flags))
+        if meaning:
+            ungraded = compared(ungraded, [read(e.text) for e in task.ungraded], meaning, recipe)
     else:
         prompts = [essay.prompt for essay in task.ungraded]
         ungraded = scorer.score([essay.text for essay in task.ungraded], prompts)

@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -17,6 +16,7 @@ from scipy import sparse
 
 from aes_lightning import cache
 from aes_lightning.core.essay import Essay
+from aes_lightning.core.results import Result
 from aes_lightning.core.rubric import Rubric
 from aes_lightning.encoders import (
     Corpus,
@@ -25,8 +25,13 @@ from aes_lightning.encoders import (
     configs_named,
     fit_encoder,
     rebuild_encoder,
+    settings_named,
 )
+from aes_lightning.encoders.meaning import Meaning
 from aes_lightning.encoders.pretrained import detector
+from aes_lightning.encoders.pretrained.frozen import Frozen, arithmetic_of
+from aes_lightning.encoders.pretrained.hub import Download
+from aes_lightning.encoders.pretrained.loading import PINNED, ModelSource, download_of, fetch_model
 from aes_lightning.errors import InputError
 from aes_lightning.files import content_hash, fingerprint
 from aes_lightning.heads import LinearHead
@@ -49,9 +54,6 @@ from aes_lightning.text.repeats import text_hashes
 from aes_lightning.text.words import count_words
 from aes_lightning.training.prior import find_prior, may_have_prior
 from aes_lightning.training.settings.schema import Recipe
-
-if TYPE_CHECKING:
-    from aes_lightning.encoders.pretrained.frozen import Frozen
 
 # Raise it with any change to a reading, an encoder or the flags, or old entries will be used.
 _VERSION = 10
@@ -90,6 +92,25 @@ class Pool:
         return [self.flags[row] for row in self.rows_of(essays)]
 
 
+def download_for(recipe: Recipe) -> list[Download]:
+    """Say what a fit would fetch, with no request. The recipe has its question and language."""
+    return list(filter(None, map(download_of, _models_of(recipe))))
+
+
+def fetch_models(recipe: Recipe) -> Iterator[Download]:
+    """Fetch what `download_for` names, and yield how far each is. It raises InputError if not."""
+    for source in _models_of(recipe):
+        yield from fetch_model(source)
+
+
+def _models_of(recipe: Recipe) -> Iterator[ModelSource]:
+    for frozen in settings_named("frozen", recipe.encoder):
+        yield frozen.for_language(recipe.corpus_language)
+    for meaning in settings_named("meaning", recipe.encoder):
+        if source := meaning.entailment_in(recipe.corpus_language):
+            yield source
+
+
 def warm_cache(texts: Sequence[str], recipe: Recipe) -> Iterator[int]:
     """Do the slow part of cross-validating a linear model on these essays, ahead of any grade.
 
@@ -99,12 +120,14 @@ def warm_cache(texts: Sequence[str], recipe: Recipe) -> Iterator[int]:
     assert recipe.cache_dir is not None
     texts, read = sorted(set(texts)), recipe.reader()
     corpus = Corpus([read(texts[0]).text], cache=recipe.cache_dir, language=recipe.corpus_language)
-    for config in configs_named("frozen", recipe.encoder):
-        encoder = fit_encoder(config, corpus)
-        for start in range(0, len(texts), _ESSAYS_AT_ONCE):
-            batch = [read(text).text for text in texts[start : start + _ESSAYS_AT_ONCE]]
-            encoder.prepare_many(batch, corpus)
-            yield start + len(batch)
+    slow = [fit_encoder(config, corpus) for config in configs_named("frozen", recipe.encoder)]
+    if (meaning := _meaning_of(recipe)) and meaning.source:
+        slow.append(meaning)
+    for start in range(0, len(texts) if slow else 0, _ESSAYS_AT_ONCE):
+        batch = [read(text).text for text in texts[start : start + _ESSAYS_AT_ONCE]]
+        for encoder in slow:
+            encoder.prepare_many(batch, Corpus((), cache=recipe.cache_dir))
+        yield start + len(batch)
     # Essays that nothing can be learned from are for the fit to tell of.
     with suppress(InputError):
         pool, recipes = read_pool(texts, recipe, read), (recipe, recipe.length_baseline())
@@ -112,6 +135,37 @@ def warm_cache(texts: Sequence[str], recipe: Recipe) -> Iterator[int]:
         cache.drop_entries(recipe.cache_dir, _KIND, kept)
         for each in recipes:
             encode_pool(pool, each, read)
+
+
+def read_answers(texts: Sequence[str], recipe: Recipe) -> list[Result]:
+    """Give each answer what needs no grade: `copied_source`, `contradicts` and its points."""
+    read = recipe.reader()
+    reads, meaning = list(map(read, texts)), _meaning_of(_with_language(recipe, texts, read))
+    results = [Result(flags=each.flags) for each in reads]
+    return compared(results, reads, meaning, recipe)
+
+
+def compared(
+    results: Sequence[Result], reads: Sequence[Read], meaning: Meaning | None, recipe: Recipe
+) -> list[Result]:
+    """Give results what comparing their answers with the model answers and points shows."""
+    if meaning is None:
+        return list(results)
+    corpus = Corpus((), cache=recipe.cache_dir)
+    comparisons = corpus.prepare_all(meaning, [each.text for each in reads])
+    return [found.apply(result) for found, result in zip(comparisons, results, strict=True)]
+
+
+def _meaning_of(recipe: Recipe) -> Meaning | None:
+    settings = next(settings_named("meaning", recipe.encoder), None)
+    return settings and Meaning.unfitted(settings, recipe.question, recipe.corpus_language)
+
+
+def _with_language(recipe: Recipe, texts: Sequence[str], read: Reader) -> Recipe:
+    if recipe.language is not None or recipe.reading == "plain":
+        return recipe
+    language = detect_language(texts, recipe.reading, read).language
+    return recipe.model_copy(update={"language": language_for(language).code})
 
 
 def concerns_in(texts: Sequence[str], recipe: Recipe) -> list[tuple[str, ...]]:
@@ -130,15 +184,9 @@ def screen_all(texts: Sequence[str], recipe: Recipe) -> list[Screening]:
     ]
 
 
-def _screening_encoders(recipe: Recipe) -> Iterator["Frozen"]:
-    for config in (
-        configs_named("frozen", recipe.encoder) if recipe.corpus_language == ENGLISH else ()
-    ):
-        from aes_lightning.encoders.pretrained.frozen import Frozen  # Few recipes need it.
-
-        settings = Frozen.Settings(**{key: config[key] for key in config if key != "name"})
-        if encoder := Frozen.for_screening(settings):
-            yield encoder
+def _screening_encoders(recipe: Recipe) -> Iterator[Frozen]:
+    if recipe.corpus_language == ENGLISH:
+        yield from filter(None, map(Frozen.for_screening, settings_named("frozen", recipe.encoder)))
 
 
 def pool_vectors(texts: Sequence[str], recipe: Recipe) -> sparse.csr_array:
@@ -158,9 +206,7 @@ def prior_ranking(texts: Sequence[str], recipe: Recipe) -> NDArray[np.float64]:
     lengths = np.array([count_words(read(text).text) for text in texts], dtype=np.float64)
     if not recipe.objective.takes_prior or not lengths.any():
         return lengths
-    if recipe.language is None and recipe.reading != "plain":
-        language = detect_language(texts, recipe.reading, read).language
-        recipe = recipe.model_copy(update={"language": language_for(language).code})
+    recipe = _with_language(recipe, texts, read)
     if not may_have_prior(recipe, pool := read_pool(distinct, recipe, read)):
         return lengths
     encoder, vectors = encode_pool(pool, recipe, read)
@@ -257,12 +303,11 @@ def _vectors_entry(pool: Pool, recipe: Recipe) -> Path | None:
         return None
     depends_on: list[object] = [pool.entry.name, recipe.encoder]
     for config in configs_named("frozen", recipe.encoder):
-        from aes_lightning.encoders.pretrained.frozen import arithmetic_of  # Few recipes need it.
-        from aes_lightning.encoders.pretrained.loading import PINNED
-
         depends_on += [PINNED, arithmetic_of(config.get("precision", "fp32"))]
         if config.get("detector"):
             depends_on.append(content_hash(detector.WEIGHTS))
+    if any(meaning.entailment for meaning in settings_named("meaning", recipe.encoder)):
+        depends_on += [PINNED, arithmetic_of("int8")]
     return cache.entry_path(pool.entry.parent, _KIND, depends_on)
 
 

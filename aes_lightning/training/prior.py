@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 
-from aes_lightning.encoders import Encoder
+from aes_lightning.encoders import Encoder, configs_named
 from aes_lightning.encoders.composite import side_by_side
 from aes_lightning.encoders.features import Features
+from aes_lightning.encoders.meaning import Meaning
 from aes_lightning.encoders.pretrained.frozen import detectors_in
 from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home, fingerprint
@@ -73,6 +74,10 @@ def may_have_prior(recipe: Recipe, pool: Pooled) -> bool:
     """Say whether there is a prior to look for, which is known before any essay is encoded."""
     if recipe.prior != "auto":
         return recipe.prior != "none"
+    return any(configs_named("meaning", recipe.encoder)) or _suits_shipped(pool)
+
+
+def _suits_shipped(pool: Pooled) -> bool:
     return pool.flagger.language == "en" and pool.median_words >= _FEWEST_WORDS
 
 
@@ -84,7 +89,11 @@ def find_prior(
         return None
     if recipe.prior != "auto":
         return _of_scorer(expand_home(recipe.prior), recipe, pool, encoder, graded, traits)
-    return _shipped(pool, encoder, recipe.reading, len(traits))
+    if _suits_shipped(pool):
+        return _shipped(pool, encoder, recipe.reading, len(traits))
+    parts = side_by_side(encoder)
+    weights = np.concatenate([np.full(p.width, float(isinstance(p, Meaning))) for p in parts])
+    return Prior("the model answer", np.tile(weights, (len(traits), 1)))
 
 
 def _shipped(pool: Pooled, encoder: Encoder, reading: str, traits: int) -> Prior | None:

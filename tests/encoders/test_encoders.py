@@ -5,6 +5,7 @@ import json
 import pytest
 import torch
 
+from aes_lightning.core.rubric import Question
 from aes_lightning.encoders import fit_encoder, rebuild_encoder
 from aes_lightning.encoders.base import Corpus, WordVectors
 from aes_lightning.training.settings import CONF
@@ -14,6 +15,7 @@ pytestmark = pytest.mark.slow
 
 TEXTS = [row["essay"] for row in sample_rows()[:30]]
 ODD_TEXTS = ["", "a", "?", "图书馆 🙂", "@CAPS1", "x" * 3000, "Half a pair \ud83d."]
+QUESTION = Question(model_answers=(TEXTS[0],))
 
 
 @pytest.fixture(
@@ -23,7 +25,9 @@ def fitted(request):
     config = tiny_settings("unused", "+model=penalty_dilated", f"encoder={request.param}").encoder
     torch.manual_seed(0)
     vectors = WordVectors(["the", "a", "library", "."], torch.randn(4, 8), trainable=True)
-    return config, fit_encoder(config, Corpus(TEXTS[:20], lambda: vectors)).eval()
+    return config, fit_encoder(
+        config, Corpus(TEXTS[:20], lambda: vectors, question=QUESTION)
+    ).eval()
 
 
 def encode(encoder, texts):

@@ -87,6 +87,13 @@ class FrozenSettings(PretrainedSettings):
     detector: PositiveFloat | None = None
     """The spread of a column for the rate of errors, in English and if the model has a detector."""
 
+    def for_language(self, language: str) -> "FrozenSettings":
+        """Put the multilingual model in the English one's place, if the language needs it."""
+        other = self.multilingual
+        if language == ENGLISH or not other or other.replaces != self.model:
+            return self
+        return _with_choice(self, other.model_dump(exclude={"replaces"}))
+
     @model_serializer(mode="wrap")
     def _without_unused_key(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
         """Leave out a detector of None, which format 3 does not know."""
@@ -363,12 +370,11 @@ def _with_choice(settings: FrozenSettings, chosen: dict[str, Any]) -> FrozenSett
 
 def _resolve(settings: FrozenSettings, language: str) -> tuple[FrozenSettings, str]:
     """Choose the model and precision for a language, and find the model's exact revision."""
-    other = settings.multilingual
-    if language != ENGLISH and other and other.replaces == settings.model:
+    if (other := settings.for_language(language)) is not settings:
         log.info(
             f"For {language_name(language)}, {other.model} takes the place of {settings.model}."
         )
-        settings = _with_choice(settings, other.model_dump(exclude={"replaces"}))
+        settings = other
     revision = exact_revision(settings)
     if settings.precision == "int8":
         with reading_files(folder := folder_of(settings, revision)):

@@ -5,9 +5,11 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from rich.console import Console
 from rich.progress import DownloadColumn, Progress
@@ -20,16 +22,28 @@ log = logging.getLogger(__name__)
 PATIENCE = 15
 
 
-def hub_folder(name: str, revision: str | None) -> Path:
+class Download(NamedTuple):
+    """A model that is not on this computer yet."""
+
+    name: str
+    size: int | None
+    """Its weights' size in bytes, where that is known."""
+    fetched: int = 0
+
+    def __str__(self) -> str:
+        return self.name if self.size is None else f"{self.name} ({self.size / 1e6:,.0f} MB)"
+
+
+def hub_folder(name: str, revision: str | None, size: int | None = None) -> Path:
     """Return the model's folder, fetching it if need be. The folder's name is its commit."""
-    if (folder := _cached(name, revision)) is None:
-        _download(name, revision)
-        if (folder := _cached(name, revision)) is None:
+    if (folder := cached_folder(name, revision)) is None:
+        _with_bar(download(Download(name, size), revision))
+        if (folder := cached_folder(name, revision)) is None:
             raise OSError("it lacks a tokenizer, or weights in safetensors")
     return folder
 
 
-def _cached(name: str, revision: str | None) -> Path | None:
+def cached_folder(name: str, revision: str | None) -> Path | None:
     # The Hub's other functions call it even when they are told to keep to local files.
     from huggingface_hub import try_to_load_from_cache
 
@@ -42,24 +56,30 @@ def _cached(name: str, revision: str | None) -> Path | None:
     return folder if has_weights and has_tokenizer else None
 
 
-def _download(name: str, revision: str | None) -> None:
-    """Download in a process that can be stopped, since the library retries for minutes."""
+def download(wanted: Download, revision: str | None) -> Generator[Download, None, None]:
+    """Fetch a model, and yield how far that is ten times a second. Closing this stops it.
+
+    It is done in a process that can be stopped, since the library retries for minutes.
+    """
     from huggingface_hub.constants import HF_HUB_CACHE
 
-    log.info(f"Downloading {name} to {HF_HUB_CACHE}. This is needed once.")
-    repository = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+    log.info(f"Downloading {wanted} to {HF_HUB_CACHE}. This is needed once.")
+    repository = Path(HF_HUB_CACHE, f"models--{wanted.name.replace('/', '--')}")
     # Xet writes a file in bursts, which on a slow line would look like a stall.
     environment = os.environ | {"HF_HUB_CACHE": str(HF_HUB_CACHE), "HF_HUB_DISABLE_XET": "1"}
     with TemporaryDirectory() as scratch:
         notes = Path(scratch)
         # By its path, so that it starts without torch.
-        command = [sys.executable, "-P", fetching.__file__, name, revision or "main", scratch]
-        quiet = subprocess.DEVNULL
+        script = [sys.executable, "-P", fetching.__file__]
+        command, quiet = [*script, wanted.name, revision or "main", scratch], subprocess.DEVNULL
         with subprocess.Popen(
             command, stdin=quiet, stdout=quiet, stderr=quiet, env=environment
         ) as child:
             try:
-                _watch(child, repository, notes / fetching.SIZE)
+                for fetched in _growth(child, repository):
+                    with suppress(OSError, ValueError):
+                        wanted = wanted._replace(size=int((notes / fetching.SIZE).read_bytes()))
+                    yield wanted._replace(fetched=min(fetched, wanted.size or fetched))
             finally:
                 child.terminate()
         if child.returncode:
@@ -67,24 +87,28 @@ def _download(name: str, revision: str | None) -> None:
             raise OSError(failure.read_text("utf-8") if failure.exists() else "the download failed")
 
 
-def _watch(child: subprocess.Popen, repository: Path, size_note: Path) -> None:
+def _growth(child: subprocess.Popen, repository: Path) -> Iterator[int]:
     """Wait while the folder grows, which it also does when another job fetches the same model."""
+    start = size = _size_of(repository)
+    last_change = time.monotonic()
+    while child.poll() is None:
+        time.sleep(0.1)
+        before, size = size, _size_of(repository)
+        if size != before:
+            last_change = time.monotonic()
+        elif time.monotonic() - last_change > PATIENCE:
+            raise TimeoutError(f"the Hub sent nothing for {PATIENCE} seconds")
+        yield max(size - start, 0)
+
+
+def _with_bar(steps: Generator[Download, None, None]) -> None:
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), DownloadColumn())
-    with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
+    progress = Progress(*columns, console=console, disable=not console.is_terminal)
+    with progress, closing(steps):
         bar = progress.add_task("Downloading", total=None)
-        start = size = _size_of(repository)
-        last_change = time.monotonic()
-        while child.poll() is None:
-            time.sleep(0.1)
-            before, size = size, _size_of(repository)
-            if size != before:
-                last_change = time.monotonic()
-            elif time.monotonic() - last_change > PATIENCE:
-                raise TimeoutError(f"the Hub sent nothing for {PATIENCE} seconds")
-            with suppress(OSError, ValueError):
-                total = int(size_note.read_bytes())
-                progress.update(bar, total=total, completed=min(size - start, total))
+        for step in steps:
+            progress.update(bar, total=step.size, completed=step.fetched)
 
 
 def _size_of(folder: Path) -> int:

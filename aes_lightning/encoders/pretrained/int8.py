@@ -40,17 +40,20 @@ _MICROSOFT = "com.microsoft"
 _OF_MICROSOFT = ("FusedMatMul", "Gelu", "MatMulIntegerToFloat")
 
 
+def weights_in(tensors: Mapping[str, Tensor], model: str) -> Weights:
+    def weights(name: str) -> NDArray[np.float32]:
+        if name not in tensors:
+            raise InputError(f"The pretrained model {model} has no weights for {name}.")
+        return tensors[name].cpu().float().numpy()
+
+    return weights
+
+
 class Int8Model:
     def __init__(
         self, settings: PretrainedSettings, config: Mapping[str, Any], tensors: Mapping[str, Tensor]
     ) -> None:
-        def weights(name: str) -> NDArray[np.float32]:
-            if name not in tensors:
-                raise InputError(
-                    f"The pretrained model {settings.model} has no weights for {name}."
-                )
-            return tensors[name].cpu().float().numpy()
-
+        weights = weights_in(tensors, settings.model)
         self._words, positions, kinds = (
             weights(f"embeddings.{part}_embeddings.weight")
             for part in ("word", "position", "token_type")
@@ -60,7 +63,7 @@ class Int8Model:
         self._positions = positions[first:] + kinds[0]
         check_window(settings, len(self._positions))
         graph = Graph(config, weights, layers_to_use(settings, config["num_hidden_layers"]))
-        self._session = _session(graph.model(graph.states))
+        self._session = session_of(graph.model(graph.states))
 
     def states(self, windows: Sequence[list[int]]) -> Iterator[NDArray[np.float32]]:
         """Yield each window's `[tokens, width]` states in the last layer.
@@ -84,6 +87,9 @@ class Graph:
     Each private method adds nodes, and returns the name of its result.
     """
 
+    _PROJECTIONS = ("query", "key", "value")
+    _INDEX_INPUTS: tuple[str, ...] = ()
+
     def __init__(self, config: Mapping[str, Any], weights: Weights, layers: int) -> None:
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
@@ -100,6 +106,8 @@ class Graph:
 
     def model(self, *outputs: str) -> bytes:
         inputs = [helper.make_tensor_value_info(INPUT, TensorProto.FLOAT, ["tokens", self._width])]
+        for name in self._INDEX_INPUTS:
+            inputs.append(helper.make_tensor_value_info(name, TensorProto.INT64, None))
         ends = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
         graph = helper.make_graph(self._nodes, "layers", inputs, ends, self._constants)
         opsets = [helper.make_opsetid("", 18), helper.make_opsetid(_MICROSOFT, 1)]
@@ -108,13 +116,13 @@ class Graph:
     def _attention(self, states: str, layer: str) -> str:
         """Add attention. The softmax is written out: the fused one adds otherwise with AVX-512."""
         size = self._width // self._heads
-        names = [f"{layer}.attention.self.{part}" for part in ("query", "key", "value")]
+        names = [f"{layer}.attention.self.{part}" for part in self._PROJECTIONS]
         by_head = np.array([-1, self._heads, size])
         queries, keys, values = (
             self._op("Transpose", self._op("Reshape", projected, by_head), perm=[1, 0, 2])
             for projected in self._linear_of_states(states, *names)
         )
-        logits = self._op("FusedMatMul", queries, keys, transB=1, alpha=size**-0.5)
+        logits = self._logits(queries, keys, layer)
         shares = self._op("Exp", self._op("Sub", logits, self._op("ReduceMax", logits, _LAST_AXIS)))
         sums = self._op("MatMul", shares, values)
         means = self._op("Div", sums, self._op("ReduceSum", shares, _LAST_AXIS))
@@ -123,6 +131,10 @@ class Graph:
         weight, bias = self._parameters(f"{layer}.attention.output.dense")
         change = self._product(self._rounded(joined), weight, bias)
         return self._norm(self._op("Add", change, states), f"{layer}.attention.output.LayerNorm")
+
+    def _logits(self, queries: str, keys: str, layer: str) -> str:
+        size = self._width // self._heads
+        return self._op("FusedMatMul", queries, keys, transB=1, alpha=size**-0.5)
 
     def _feed_forward(self, states: str, layer: str) -> str:
         [inner] = self._linear_of_states(states, f"{layer}.intermediate.dense")
@@ -190,11 +202,11 @@ def arithmetic() -> str:
 
     graph = Graph({"hidden_size": width, "num_attention_heads": 2}, weights, layers=1)
     tokens = random.uniform(-1, 1, (77, width)).astype(np.float32)
-    [states] = _session(graph.model(graph.states)).run(None, {INPUT: tokens})
+    [states] = session_of(graph.model(graph.states)).run(None, {INPUT: tokens})
     return hashlib.sha256(states.tobytes()).hexdigest()[:16]
 
 
-def _session(model: bytes) -> Any:
+def session_of(model: bytes) -> Any:
     # Unless told not to before it starts, ONNX Runtime reports on its use to its makers.
     os.putenv("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime

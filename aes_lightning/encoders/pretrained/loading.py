@@ -17,7 +17,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from aes_lightning.encoders.pretrained.fetching import INDEX, WEIGHTS, shards_in
-from aes_lightning.encoders.pretrained.hub import hub_folder
+from aes_lightning.encoders.pretrained.hub import Download, cached_folder, download, hub_folder
 from aes_lightning.errors import InputError, NotInstalledError
 from aes_lightning.files import expand_home, fingerprint
 from aes_lightning.registry import Schema
@@ -32,11 +32,20 @@ PINNED = {
     "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
     "FacebookAI/xlm-roberta-base": "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+}
+# Their weights' bytes, so that a download's size is stated before any request.
+_SIZES = {
+    "distilbert/distilroberta-base": 331_055_963,
+    "FacebookAI/roberta-base": 498_818_054,
+    "FacebookAI/xlm-roberta-base": 1_115_567_652,
+    "sentence-transformers/all-MiniLM-L6-v2": 90_868_376,
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": 368_877_646,
 }
 
 # For each kind of model that runs in int8, whether positions count on from its padding token.
 COUNTS_FROM_PADDING = {"bert": False, "camembert": True, "roberta": True, "xlm-roberta": True}
-_TASK_PREFIX = re.compile(r"^(bert|roberta)\.")
+_TASK_PREFIX = re.compile(r"^(bert|roberta|deberta)\.")
 
 
 class ModelSource(Schema):
@@ -67,13 +76,34 @@ def exact_revision(settings: PretrainedSettings) -> str:
     if (folder := expand_home(settings.model)).is_dir():
         return _hash_of(folder)
     with _finding(settings):
-        return hub_folder(settings.model, settings.revision or PINNED.get(settings.model)).name
+        return hub_folder(settings.model, _wanted(settings), _SIZES.get(settings.model)).name
+
+
+def download_of(source: ModelSource) -> Download | None:
+    """Say what using a model would fetch, with no request. None if it is on this computer."""
+    require_extra("transformers")
+    if expand_home(source.model).is_dir():
+        return None
+    with _finding(source):
+        is_here = cached_folder(source.model, _wanted(source))
+    return None if is_here else Download(source.model, _SIZES.get(source.model))
+
+
+def fetch_model(source: ModelSource) -> Iterator[Download]:
+    """Fetch a model if it is not on this computer, and yield how far that is."""
+    if wanted := download_of(source):
+        with _finding(source):
+            yield from download(wanted, _wanted(source))
+
+
+def _wanted(source: ModelSource) -> str | None:
+    return source.revision or PINNED.get(source.model)
 
 
 def folder_of(settings: PretrainedSettings, revision: str) -> Path:
     if not (folder := expand_home(settings.model)).is_dir():
         with _finding(settings):
-            return hub_folder(settings.model, revision)
+            return hub_folder(settings.model, revision, _SIZES.get(settings.model))
     if exact_revision(settings) != revision:
         raise InputError(f"The model in {folder} is not the one this scorer was trained with.")
     return folder
@@ -245,7 +275,7 @@ def _keep_layers(config: Any, count: int) -> None:
 
 
 @contextmanager
-def _finding(settings: PretrainedSettings) -> Iterator[None]:
+def _finding(settings: ModelSource) -> Iterator[None]:
     require_extra("transformers")
     try:
         yield

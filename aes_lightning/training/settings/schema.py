@@ -26,7 +26,7 @@ from pydantic import (
 )
 
 from aes_lightning.core.rubric import NO_QUESTION, Question
-from aes_lightning.encoders import ENCODERS, checked_config
+from aes_lightning.encoders import ENCODERS, checked_config, configs_named
 from aes_lightning.encoders.base import BATCH_TOKENS
 from aes_lightning.files import content_hash
 from aes_lightning.heads import HEADS, HeadSettings
@@ -304,7 +304,22 @@ class Recipe(Schema):
         return functools.cache(reader_for(self.reading, self.question))
 
     def for_question(self, question: Question) -> Self:
-        return self.model_copy(update={"question": question})
+        """Give the recipe a question, and a linear model the part that reads its answers.
+
+        Only one that has a pretrained model already gets the entailment model too.
+        """
+        encoder = self.encoder
+        if encoder["name"] == "concat":
+            parts = dict(encoder["parts"])
+            if not question.has_answer:
+                parts = {key: part for key, part in parts.items() if part["name"] != "meaning"}
+            elif self.objective.takes_prior and not any(configs_named("meaning", encoder)):
+                meaning = yaml.safe_load((CONF / "encoder/meaning.yaml").read_bytes())
+                if not any(configs_named("frozen", encoder)):
+                    meaning["entailment"] = None
+                parts["meaning"] = checked_config(meaning)
+            encoder = encoder | {"parts": parts}
+        return self.model_copy(update={"question": question, "encoder": encoder})
 
     @property
     def corpus_language(self) -> str:

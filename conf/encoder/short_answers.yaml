@@ -1,0 +1,4 @@
+defaults:
+  - hybrid
+  - meaning@parts.meaning
+  - _self_
