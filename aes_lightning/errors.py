@@ -26,6 +26,10 @@ class NotInstalledError(InputError):
     """An optional package is missing. The message says how to install it."""
 
 
+class DownloadError(InputError):
+    """A pretrained model is not on this computer, and cannot be fetched now."""
+
+
 class DamageError(InputError):
     """A file that we wrote is missing, or no longer as we wrote it."""
 

@@ -184,7 +184,7 @@ def stated_maxima(table: Table, column: int, top_rows: Iterable[Sequence[str]]) 
     heading = name_key(table.columns[column])
     if matches(table.export.in_percent, heading):
         return {"100"}
-    stated = {number for found in _STATED.findall(heading) for number in found}
+    stated = maxima_in(heading)
     for cells in (*top_rows, *(row.cells for row in (*table.above, *table.not_students))):
         title = name_key(next(filter(None, cells), ""))
         # Max, alone, is a student.
@@ -196,6 +196,11 @@ def stated_maxima(table: Table, column: int, top_rows: Iterable[Sequence[str]]) 
     for of_maximum in following or (beside if len(beside) == 1 else []):
         stated |= {row.get(of_maximum) for row in table.rows}
     return set(filter(is_number, stated)) or _likely_maxima(heading)
+
+
+def maxima_in(heading: str) -> set[str]:
+    """Find the maxima that a heading of grades states, as `Essay 1 (out of 6)` does."""
+    return {number for found in _STATED.findall(name_key(heading)) for number in found if number}
 
 
 def without_maximum(heading: str) -> str:

@@ -1,5 +1,6 @@
 """A quiz's zeros, which may be scores or may stand for answers that nobody has graded yet."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Literal, get_args
@@ -36,7 +37,11 @@ def quiz_zeros(intake: Intake) -> list[int]:
 
 def settle_zeros(intake: Intake, answer: Zeros | None) -> Intake:
     """Empty a quiz's zeros if they are ungraded. With no answer, several are a `ChoiceError`."""
-    found = quiz_zeros(intake)
+    return settle(intake, quiz_zeros(intake), answer)
+
+
+def settle(intake: Intake, found: Sequence[int], answer: Zeros | None) -> Intake:
+    """Do as `settle_zeros` does, for the zeros of the essays with these indices."""
     if answer is None and len(found) > 1:
         zeros = [intake.essays[index] for index in found]
         raise ChoiceError(
@@ -49,5 +54,7 @@ def settle_zeros(intake: Intake, answer: Zeros | None) -> Intake:
     essays = list(intake.essays)
     for index in found if answer == "ungraded" else ():
         main, *others = essays[index].grades
-        essays[index] = replace(essays[index], grades=(replace(main, written=""), *others))
+        essays[index] = replace(
+            essays[index], grades=(replace(main, value=None, written=""), *others)
+        )
     return intake._replace(essays=essays)

@@ -150,7 +150,7 @@ def read_rows(table: Table, names: Columns, layout: Layout, prefix: str = "") ->
             table.notes.warn(f"{origin.place} is a total or an average, and is left out.")
         # The mark keeps a number that we give apart from the file's own.
         number = f"{prefix}{'' if layout.id is None else '#'}{index + 1}"
-        text, name = _text_in(table, row, layout.text), " ".join(map(row.get, naming)).strip()
+        text, name = text_in(table, row, layout.text), " ".join(map(row.get, naming)).strip()
         prompt, student, part, *cells = (table.label(row, column) for column in layout.details)
         prompt = ONLY_PROMPT if names.prompt is None else prompt
         extras = dict(zip(groups, cells, strict=True))
@@ -273,7 +273,7 @@ def extra_name(name: str, role: str) -> str:
     return f"{role}_{name.strip()}" if name_key(name) in PREDICTION_COLUMNS else name.strip()
 
 
-def _text_in(table: Table, row: Row, column: int | None) -> str:
+def text_in(table: Table, row: Row, column: int | None) -> str:
     text = table.cell(row, column)
     check_essay_length(text, table.place(row))
     if text in _SPREADSHEET_ERRORS:

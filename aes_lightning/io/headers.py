@@ -12,6 +12,11 @@ from aes_lightning.text.phrases import name_key
 
 TEXT_NAMES = {"essay", "essays", "text", "full text", "essay text", "response", "answer"}
 PROMPT_NAMES = {"prompt", "prompt id", "prompt name", "essay set", "task", "question", "topic"}
+# A pattern, for what a right answer says.
+MODEL_ANSWER = (
+    r"(?:model|right|correct|reference|expected|sample|ideal|gold|desired) (?:answer|response)s?"
+    r"|answer key|mark(?:ing)? (?:scheme|points|guide)"
+)
 SURE_SCORE_WORDS = {"score", "scores", "mark", "marks", "overall", "rating", "band"}
 SCORE_WORDS = SURE_SCORE_WORDS | {"points", "total"}
 ID_NAMES = ({"id"}, {"essay id", "text id", "response id", "submission id"})

@@ -109,8 +109,8 @@ EXPORTS = (
     # Canvas leaves out the logins for a teacher who may not see them.
     _CANVAS_GRADEBOOK._replace(signs=("student|lastname", "id", "section", r".* \(\d+\)")),
     Export(
-        "Canvas",  # A quiz's student analysis.
-        signs=("attempt", "n ?correct|numberofcorrect"),
+        "Canvas",  # A quiz's student analysis. It numbers the attempts only if it has them all.
+        signs=("attempt|submitted", "n ?correct|numberofcorrect"),
         points=r"[\d.,]+(e[+-]?\d+)?|earnedpoints",
         ungraded_zero=r"0([.,]0+)?",
     ),
