@@ -2,13 +2,14 @@
 
 An essay's vector has a length of 1, and says what the essay is like. A short answer earns its marks
 by what it mentions, however often and among however much else. So there each n-gram that is present
-adds a fixed amount.
+adds a fixed amount, which is greater for a long one from a rare word.
 
 N-grams are known by a hash, so a saved scorer lists none as text, and an essay takes a few
 array operations instead of a Python step for each of its thousands of n-grams. Those that
 only names have are left out, since their hashes would confirm a guess at a name.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Self
 
@@ -22,14 +23,18 @@ from aes_lightning.encoders.base import Corpus, Encoder, owners_of
 from aes_lightning.errors import InputError
 from aes_lightning.metrics.agreement import Floats
 from aes_lightning.registry import Schema
+from aes_lightning.text.languages import Language, language_for
 from aes_lightning.text.proper_names import without_names
-from aes_lightning.text.words import count_words
+from aes_lightning.text.words import WORD, count_words, with_spaces
 
 # As a median. Texts with fewer words are short answers, which are graded on their facts.
 FEWEST_ESSAY_WORDS = 60
 # The length of a typical short answer's vector, and the greatest, past which more text earns
-# nothing. Saved weights depend on both.
+# nothing. Saved weights depend on the second.
 _TYPICAL_LENGTH, _GREATEST_LENGTH = 2.5, 5.0
+# A word's rarity is how far it lies below the top of the Zipf scale: 1 for "of", 5 for "osmosis".
+_TOP_ZIPF, _LEAST_RARITY, _MOST_RARITY = 8, 1.0, 5.0
+_WORD_OR_NUMBER = re.compile(rf"{WORD}|\d+")
 
 _NAME = "\0"
 _HASH_BITS = 24
@@ -53,6 +58,8 @@ class CharacterNgrams(Encoder):
 
     hashes: Tensor
     idf: Tensor
+    worth: Tensor
+    """Only by presence: what each n-gram adds to a vector."""
 
     def __init__(self, settings: Settings, width: int, by_presence: bool = False) -> None:
         super().__init__(settings)
@@ -61,11 +68,14 @@ class CharacterNgrams(Encoder):
         self.by_presence = by_presence
         self.register_buffer("hashes", torch.zeros(width, dtype=torch.int32))
         self.register_buffer("idf", torch.zeros(width))
+        if by_presence:
+            self.register_buffer("worth", torch.zeros(width))
 
     @classmethod
     def fit(cls, settings: Settings, corpus: Corpus) -> Self:
         essays_with = np.zeros(1 << _HASH_BITS, dtype=np.int32)
-        for text in without_names(corpus.texts, corpus.language, _NAME):
+        texts = without_names(corpus.texts, corpus.language, _NAME)
+        for text in texts:
             # An index that repeats is still raised only once.
             essays_with[_hashes(text, settings.sizes)[_are_nameless(text, settings.sizes)]] += 1
         shared = np.flatnonzero(essays_with > 1)
@@ -76,7 +86,23 @@ class CharacterNgrams(Encoder):
         encoder = cls(settings, len(kept), by_presence=settings.presence and is_short)
         encoder.hashes.copy_(torch.from_numpy(kept))
         encoder.idf.copy_(torch.from_numpy(1 + np.log(len(corpus.texts) / essays_with[kept])))
+        if encoder.by_presence:
+            encoder._fit_worth(texts, language_for(corpus.language))
         return encoder
+
+    def _fit_worth(self, texts: Sequence[str], language: Language) -> None:
+        """Average each n-gram's worth over its uses.
+
+        Idf would not do: the term that earns the mark is rare in the language, not in the class.
+        """
+        sums, uses = np.zeros(self.width), np.zeros(self.width)
+        for text in texts:
+            columns, found = self._columns(_hashes(text, self.sizes))
+            np.add.at(sums, columns[found], _worths(text, self.sizes, language)[found])
+            np.add.at(uses, columns[found], 1)
+        worth = sums / uses
+        typical_length = np.sqrt(self._shares() @ worth**2)
+        self.worth.copy_(torch.from_numpy(worth * _TYPICAL_LENGTH / typical_length))
 
     @property
     def fitted(self) -> dict[str, Any]:
@@ -116,7 +142,7 @@ class CharacterNgrams(Encoder):
         which = is_first.cumsum() - 1
         counts = np.bincount(which, in_piece)
 
-        worth = self._worth().numpy()[columns] * found
+        worth = (self.worth if self.by_presence else self.idf).numpy()[columns] * found
         whole = self._counted(counts) * worth
         without = self._counted(counts[which] - in_piece) * worth[which]
         cut, used_weights = np.zeros((count, len(whole))), weights[columns]
@@ -131,25 +157,20 @@ class CharacterNgrams(Encoder):
 
     def typical_vector(self) -> Floats:
         """Estimate the training essays' mean vector, from the share of them with each n-gram."""
-        idf = self.idf.numpy().astype(np.float64)
-        shares = np.exp(1 - idf).clip(max=0.999)
         if self.by_presence:
-            return shares * self._worth().numpy()
+            return self._shares() * self.worth.numpy()
+        shares = self._shares().clip(max=0.999)
         # An essay that has an n-gram at all has it about as often as a Poisson count would.
-        values = (1 + np.log(-np.log1p(-shares) / shares)) * idf
+        values = (1 + np.log(-np.log1p(-shares) / shares)) * self.idf.numpy()
         return shares * values / np.sqrt(shares @ values**2)
 
     def _counted(self, counts: Floats) -> Floats:
         """Return what `collate` and `forward` make of these counts, before their weighting."""
         return np.sign(counts) if self.by_presence else np.sign(counts) + np.log(counts.clip(min=1))
 
-    def _worth(self) -> Tensor:
-        """Return what each n-gram adds to a vector by being there once, before any scaling down."""
-        if not self.by_presence:
-            return self.idf
-        # With the whole idf, a rare slip would outweigh a term that half of the class gives.
-        shares = (1 - self.idf).exp()
-        return _TYPICAL_LENGTH * (self.idf / (shares @ self.idf)).sqrt()
+    def _shares(self) -> Floats:
+        """Return the share of the training essays that have each n-gram."""
+        return np.exp(1 - self.idf.numpy().astype(np.float64))
 
     def _columns(self, hashes: NDArray[np.int32]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
         """Return each hash's column, and whether it has one."""
@@ -166,7 +187,7 @@ class CharacterNgrams(Encoder):
     def forward(self, log_counts: Tensor) -> Tensor:
         if not self.by_presence:
             return nn.functional.normalize(log_counts * self.idf)
-        vectors = log_counts.sign() * self._worth()
+        vectors = log_counts.sign() * self.worth
         return vectors / (vectors.norm(dim=1, keepdim=True) / _GREATEST_LENGTH).clamp(min=1)
 
 
@@ -184,6 +205,22 @@ def _are_nameless(text: str, sizes: Sequence[int]) -> NDArray[np.bool_]:
     characters = np.frombuffer(_spaced(text).encode("utf-32-le", "replace"), "<u4")
     names = np.append(0, np.cumsum(characters == ord(_NAME)))
     return np.concatenate([names[size:] == names[:-size] for size in sorted(set(sizes))])
+
+
+def _worths(text: str, sizes: Sequence[int], language: Language) -> Floats:
+    """Rate each n-gram by its size and the rarest word that it touches, in `_hashes`' order."""
+    spaced, end = _spaced(text), 0
+    rarity, worths = np.full(len(spaced), _LEAST_RARITY), []
+    for word in _WORD_OR_NUMBER.findall(with_spaces(spaced)):
+        start = spaced.index(word, end)
+        end = start + len(word)
+        rarity[start:end] = _TOP_ZIPF - language.zipf(language.key(word))
+    rarity = rarity.clip(_LEAST_RARITY, _MOST_RARITY)
+    for size in range(1, max(sizes) + 1):
+        if size in sizes:
+            worths.append(rarity * size**1.5)
+        rarity = np.maximum(rarity[:-1], rarity[1:])
+    return np.concatenate(worths)
 
 
 def _hashes(text: str, sizes: Sequence[int]) -> NDArray[np.int32]:

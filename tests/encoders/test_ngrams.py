@@ -56,6 +56,23 @@ def test_a_word_counts_the_same_however_often_and_among_whatever_else(encoder):
     torch.testing.assert_close(among[alone > 0], alone[alone > 0])
 
 
+@pytest.mark.parametrize(
+    ("language", "common", "rare"),
+    [("en", "with", "ions"), ("de", "nicht", "ionen"), ("zh", "我们", "渗透")],
+)
+def test_a_rare_word_is_worth_more_than_a_common_one(language, common, rare):
+    texts = [f"{common} {n} {rare}" for n in range(6)]
+    encoder = fit_encoder(CONFIG, Corpus(texts, language=language))
+    of_common, of_rare = encode(encoder, [common, rare]).norm(dim=1)
+    assert of_rare > 2 * of_common
+
+
+@pytest.mark.parametrize("language", ["en", "tr", "th", "yo"])
+def test_odd_answers_get_finite_vectors(language):
+    texts = ["?", "?!", "1", "1", "İİ ıi", "x²+3", "x²+3 ", "图书馆a🙂ภาษาไทย", "\ud83d \0", ""] * 2
+    assert encode(fit_encoder(CONFIG, Corpus(texts, language=language)), texts).isfinite().all()
+
+
 def test_past_twice_the_typical_length_a_vector_grows_no_more(encoder):
     typical = encode(encoder, SHORT).square().sum(1).mean().sqrt().item()
     long = encode(encoder, [" ".join(SHORT[:30]), " ".join(SHORT)]).norm(dim=1)
