@@ -1,8 +1,8 @@
 """Groups of like answers to one question, which a teacher can mark at once.
 
-A wrong member would get a wrong grade, so two answers are alike only if one is the other with a few
-harmless words added. No word may stand in another's place, and none may move. That parts opposites,
-near-spelt terms and swapped roles without a list of any of them. `terms.py` says what is harmless.
+A wrong member would get a wrong grade, so like answers differ only by a few added words. No word
+may stand in another's place, and none may move. That parts opposites, near-spelt terms and swapped
+roles without a list of any of them. `terms.py` says which words may not even be added.
 """
 
 from collections import defaultdict
@@ -12,11 +12,13 @@ from itertools import chain, islice
 from rapidfuzz.distance import Indel
 
 from aes_lightning.core.rubric import NO_QUESTION, Question
+from aes_lightning.evaluation.like_answers import english
 from aes_lightning.evaluation.like_answers.terms import AND, Part, Term, Terms, read_terms
 from aes_lightning.text.repeats import indices_by_key
 
-# Free terms are not counted in the first two. Of the others, this share is in both answers.
+# Free terms are not counted as added.
 _LEAST_SHARED, _MOST_ADDED = 1 / 3, 4
+_LONGEST_ITEM = 2
 # These keep the time linear where thousands of answers use the same few words.
 _MOST_TRIED, _MOST_WORDINGS = 40, 40
 
@@ -77,32 +79,49 @@ def _group(wordings: Iterable[Terms]) -> list[list[Terms]]:
 
 def _likeness(terms: Terms, other: Terms) -> float:
     """Return the share of two wordings' terms that both have, or 0 if they are not alike."""
-    both = set(terms) & set(other)
-    shared, added = len(_counted(both)), len(_counted(set(terms) ^ set(other)))
-    # A lone word may be a name that any addition changes, as "cell" and "cell wall" show.
-    if not shared or added > _MOST_ADDED or (added and len(both) < 2):
+    both, either = set(terms) & set(other), set(terms) ^ set(other)
+    shared, added = _counted(both), _counted(either)
+    if not shared or len(added) > _MOST_ADDED:
         return 0
-    share = shared / (shared + added)
-    return share if share >= _LEAST_SHARED and _only_adds(terms, other) else 0
+    share = len(both) / (len(both) + len(added))
+    if share < _LEAST_SHARED or (len(both) == 1 and _may_rename(shared[0], added)):
+        return 0
+    return share if _only_adds(terms, other) and not _may_clash(terms, other) else 0
+
+
+def _may_rename(lone: Term, added: list[Term]) -> bool:
+    """Say whether additions may make a lone word another thing's name, as "cell wall" does."""
+    is_name = english.word_class(lone.word) != "verb"
+    return is_name and any(english.word_class(term.word) != "verb" for term in added)
 
 
 def _only_adds(terms: Terms, other: Terms) -> bool:
-    """Say whether no term is replaced or moved, and only one side adds plain words."""
-    added: set[Term] = set()
-    other_added: set[Term] = set()
-    last = "equal"
-    for edit, start, end, other_start, other_end in Indel.opcodes(terms, other):
-        if edit != "equal":
-            run = terms[start:end] + other[other_start:other_end]
-            # One more item in a list may be one more mark.
-            if last not in ("equal", edit) or (AND in run and _counted(run)):
-                return False
-            added.update(terms[start:end])
-            other_added.update(other[other_start:other_end])
-        last = edit
-    parts, other_parts = ({term.part for term in side} for side in (added, other_added))
-    return not (
-        added & other_added
-        or Part.FIXED in parts | other_parts
-        or Part.PLAIN in parts & other_parts
-    )
+    """Say whether no term is replaced or moved, and no item is added to a list."""
+    added: dict[str, list[Term]] = {"delete": [], "insert": []}
+    roles_here: set[str] = set()
+    for edit, start, end, other_start, other_end in Indel.opcodes(terms, other).as_list():
+        if edit == "equal":
+            roles_here = set()
+            continue
+        run = terms[start:end] + other[other_start:other_end]
+        roles = {english.role(term.word) for term in run if term != AND}
+        is_item = AND in run and len(run) <= _LONGEST_ITEM + 1 and _counted(run)
+        if is_item or roles & roles_here or any(term.part == Part.FIXED for term in run):
+            return False
+        roles_here |= roles
+        added[edit] += run
+    return set(added["delete"]) & set(added["insert"]) <= {AND}
+
+
+def _may_clash(terms: Terms, other: Terms) -> bool:
+    """Say whether what two wordings add, in different places, may fill the same gap in the sense.
+
+    It may in "a high pitch" and "the pitch is low", and in "iron is best" and "best is lead".
+    """
+    counted, other_counted = _counted(terms), _counted(other)
+    added, other_added = set(counted) - set(other), set(other_counted) - set(terms)
+    ends = ((counted[0], other_counted[-1]), (counted[-1], other_counted[0]))
+    if any(end in added and other_end in other_added for end, other_end in ends):
+        return True
+    classes = {english.word_class(term.word) for term in added}
+    return any(english.word_class(term.word) in classes for term in other_added)

@@ -9,6 +9,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from aes_lightning.text.corrections.lexicon import dictionary, forms_of, zipf
+from aes_lightning.text.corrections.tokens import labels_of
 
 
 def _words(text: str) -> frozenset[str]:
@@ -116,6 +117,21 @@ def is_known(word: str) -> bool:
 @lru_cache(maxsize=1 << 16)
 def is_number(word: str) -> bool:
     return word[-1].isdigit() or bool(_NUMBER.fullmatch(word))
+
+
+def role(word: str) -> str:
+    """Name the words that this one can replace. A pronoun replaces no noun: it stands for one."""
+    return "cause" if word in CAUSES else "pronoun" if word in PRONOUNS else "other"
+
+
+@lru_cache(maxsize=1 << 16)
+def word_class(word: str) -> str:
+    """Return what a word mostly is: an adjective, a verb, or else a noun."""
+    labels = labels_of(word)
+    if labels & {"ADJECTIVE", "COMPARATIVE", "SUPERLATIVE"}:
+        return "adjective"
+    is_verb = "VERB" in labels or ("BASE" in labels and "NOUN" not in labels)
+    return "verb" if is_verb else "noun"
 
 
 def is_passive(before: str, word: str) -> bool:

@@ -46,7 +46,7 @@ class Part(IntEnum):
     KEY = 1
     """Like answers both have it or both lack it, as with a word of the model answer."""
     PLAIN = 2
-    """Any other word. One of two like answers may add a few, but not both."""
+    """Any other word. Like answers may differ by a few."""
     FREE = 3
     """A word that only repeats what was asked, or says little. Adding it counts for nothing."""
 
