@@ -13,6 +13,7 @@ from aes_lightning.text.cleaning import clean
 from aes_lightning.text.prose import find_prose
 from aes_lightning.text.repeats import without_repeats
 from aes_lightning.text.source_copying import Sources
+from aes_lightning.text.words import FEWEST_ESSAY_WORDS, count_words
 
 ReadingName = Literal["plain", "prose"]
 
@@ -53,10 +54,22 @@ READINGS: dict[ReadingName, Reader] = {"plain": _plain, "prose": _prose}
 
 
 def reader_for(reading: ReadingName, question: Question) -> Reader:
-    """Give a reading that also sets aside what an answer copies from its question's texts."""
-    if not (question.sources or question.task):
-        return READINGS[reading]
-    return partial(_without_copied, READINGS[reading], Sources(question))
+    """Give a reading for a question's answers, which sets aside what they copy from its texts."""
+    read = READINGS[reading]
+    if question.has_answer:
+        read = partial(_whole_if_short, read)
+    if question.sources or question.task:
+        read = partial(_without_copied, read, Sources(question))
+    return read
+
+
+def _whole_if_short(read: Reader, essay: str) -> Read:
+    """Keep a short answer's repeats. Cutting one may leave "X is so, and Y is not" as nonsense."""
+    found = read(essay)
+    if found.text == found.with_repeats or count_words(found.with_repeats) >= FEWEST_ESSAY_WORDS:
+        return found
+    notes = tuple(note for note in found.notes if note != _REPEATS_NOTE)
+    return Read(found.with_repeats, found.with_repeats, notes)
 
 
 def _without_copied(read: Reader, sources: Sources, essay: str) -> Read:

@@ -8,6 +8,9 @@ import re
 import unicodedata
 from itertools import pairwise
 
+FEWEST_ESSAY_WORDS = 60
+"""A text with fewer words is a short answer, which is graded on its facts."""
+
 JOINERS = "'\u200c\u200d"
 # `\w` leaves out accents and the vowel signs of Indian scripts.
 MARKS = "".join(c for c in map(chr, range(0x300, 0x3100)) if unicodedata.category(c)[0] == "M")

@@ -106,3 +106,11 @@ def test_a_scorer_keeps_its_source_and_gives_a_copy_the_lowest_score(protocol, t
     assert padded.raw == pytest.approx(honest.raw)
     [why] = pickle.loads(pickle.dumps(fitted.scorer)).explain([SOURCE])
     assert (why.score, why.flags) == (copy.score, copy.flags)
+
+
+def test_a_short_answer_is_compared_whole_with_a_model_answer():
+    text = (
+        "Sand is too big to go through the holes, but water is not too big to go through the holes."
+    )
+    assert read(text, Question()).text != text
+    assert read(text, Question(model_answers=("Water passes.",))) == (text, text, (), ())
