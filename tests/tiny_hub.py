@@ -58,7 +58,7 @@ def write_model(folder, seed=0, layers=4):
 def write_entailment_model(folder):
     """Write a DeBERTa that finds a contradiction where either text has "not" or "never".
 
-    In all else it finds entailment, so an answer makes each marking point whose words it has.
+    All else leans to entailment, so an answer makes each marking point whose main words it has.
     """
     words = ["[CLS]", "[SEP]", "[UNK]", "not", "never"]
     tokenizer = Tokenizer(models.WordLevel({w: n for n, w in enumerate(words)}, "[UNK]"))
@@ -81,7 +81,7 @@ def write_entailment_model(folder):
     weights = {f"{name}.weight": tensor for name, tensor in parts.items()}
     weights |= {f"{name}.bias": torch.zeros(len(tensor)) for name, tensor in parts.items()}
     weights |= {
-        "classifier.bias": torch.tensor([5.0, 0, 0]),
+        "classifier.bias": torch.tensor([1.5, 0, 0]),
         "embeddings.word_embeddings.weight": torch.tensor([plain] * 3 + [denying] * 2),
         "encoder.rel_embeddings.weight": torch.zeros(32, 8),
     }

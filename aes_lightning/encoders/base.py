@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from aes_lightning.core.results import CONTRADICTS, FoundPoint, Result
+from aes_lightning.core.results import FoundPoint, Result
 from aes_lightning.core.rubric import NO_QUESTION, Question, Rubric
 from aes_lightning.devices import DeviceChoice
 from aes_lightning.errors import InputError
@@ -203,12 +203,12 @@ class Comparison(NamedTuple):
     """An answer beside the model answers and marking points."""
 
     values: Tensor
-    contradicts: bool = False
+    flags: tuple[str, ...] = ()
     points: tuple[FoundPoint, ...] = ()
 
     def apply(self, result: Result) -> Result:
-        """Give a result these points, and the flag if it is due."""
-        flags = (*result.flags, CONTRADICTS) if self.contradicts else result.flags
+        """Give a result these points, and these flags after those that it has."""
+        flags = tuple(dict.fromkeys((*result.flags, *self.flags)))
         return replace(result, flags=flags, points=self.points)
 
 

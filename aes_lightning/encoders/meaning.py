@@ -1,9 +1,12 @@
-"""How far an answer says what the model answers and the marking points say."""
+"""How far an answer says what the model answers and the marking points say.
 
-import logging
-from collections.abc import Sequence
-from dataclasses import asdict
-from itertools import islice
+Each statement is compared with the answer's likeliest passage, by their words and by an entailment
+model. That gives the flag `contradicts`, the points that are found, and the columns of a vector:
+first a few scores whose sign is known before any grade, and then what only grades can weigh.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -15,30 +18,45 @@ from rich.progress import track
 from torch import Tensor
 
 from aes_lightning.cache import read_entry, write_entry
-from aes_lightning.core.results import FoundPoint
+from aes_lightning.core.results import CONTRADICTS, FoundPoint
 from aes_lightning.core.rubric import Question
 from aes_lightning.encoders.base import Comparison, Corpus, Encoder
+from aes_lightning.encoders.ngrams import median_words
 from aes_lightning.encoders.pretrained.frozen import arithmetic_of
 from aes_lightning.encoders.pretrained.loading import (
     PretrainedSettings,
     exact_revision,
     folder_of,
-    require_extra,
+    read_config,
+    reading_files,
 )
-from aes_lightning.encoders.statements import Answer, Match, Statements
+from aes_lightning.encoders.statements import Answer, Match, Statement, Statements
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint
 from aes_lightning.metrics.agreement import Floats
 from aes_lightning.registry import Schema
+from aes_lightning.text.english_share import MAY_BE_ENGLISH, english_share
 from aes_lightning.text.languages import ENGLISH, language_for
 
 if TYPE_CHECKING:
     from aes_lightning.encoders.pretrained.entailment import Pair
 
-log = logging.getLogger(__name__)
-
+_QUESTION = TypeAdapter(Question)
 _ANSWERS_AT_ONCE = 16
-_ENTAILS, _CONTRADICTS = 0, 2
+
+# Saved scorers depend on all that follows.
+# Students seldom say all of a statement, so the model alone would find a fifth of those they make.
+# A statement's support is the log odds of entailment against contradiction, and this much more for
+# having all its words. It is made from the second number on.
+_FOR_ALL_WORDS, _ENOUGH = 12, 5
+# The chance of contradiction that raises the flag. With several statements to go wrong on, it takes
+# a higher one, and a share of the statement's words.
+_DOUBTED, _SURELY_DENIED, _WORDS_IF_SEVERAL = 1 / 3, 0.9, 0.3
+
+# The lengths of a typical answer's scores, words and states, for a `weight` of 1.
+_OF_SCORES, _OF_WORDS, _OF_STATES = 0.5, 1.5, 2.0
+# As a median. The longer the answers are than this, the more their grades go by other things.
+_SHORT_ANSWER = 30
 
 
 class EntailmentSettings(PretrainedSettings):
@@ -60,7 +78,6 @@ class Meaning(Encoder):
     name = "meaning"
     Settings = MeaningSettings
     needs_format_4 = True
-    width = 2
 
     mean: Tensor
     factor: Tensor
@@ -70,106 +87,155 @@ class Meaning(Encoder):
         settings: MeaningSettings,
         question: dict[str, Any],
         language: str,
-        revision: str | None,
+        revision: str | None = None,
+        size: int = 0,
     ) -> None:
+        """Take the entailment model's `revision` and the `size` of its state, if there is one."""
         super().__init__(settings)
-        self.question, self.language = TypeAdapter(Question).validate_python(question), language
-        self.source, self.revision = settings.entailment_in(language), revision
-        self._statements = Statements(self.question, language_for(language))
+        self.question, self.language = _QUESTION.validate_python(question), language
+        self.source, self.revision, self.size = settings.entailment_in(language), revision, size
+        self._statements = statements = Statements(self.question, language_for(language))
+        self.scores = len(self.question.points) + (1 if statements.of_answers else 0)
+        """How many columns are scores: one for each point, and one for the best model answer."""
+        self._words = sum(len(statement.stems) for statement in statements.all)
+        self.width = self.scores + self._words + size * len(statements.all)
         self.register_buffer("mean", torch.zeros(self.width))
         self.register_buffer("factor", torch.ones(self.width))
 
     @classmethod
     def unfitted(cls, settings: MeaningSettings, question: Question, language: str) -> Self:
         """Make an encoder that compares answers, but knows nothing of what is usual."""
-        if not question.has_answer:
-            raise InputError("encoder=meaning needs a model answer or marking points.")
-        source = settings.entailment_in(language)
-        kept = Question(question.task, (), question.model_answers, question.points)
-        return cls(settings, asdict(kept), language, source and exact_revision(source))
+        if not Statements(question, language_for(language)).all:
+            raise InputError("There is no text in the model answer, and no marking point.")
+        kept = _QUESTION.dump_python(replace(question, sources=()))
+        if (source := settings.entailment_in(language)) is None:
+            return cls(settings, kept, language)
+        revision = exact_revision(source)
+        with reading_files(folder := folder_of(source, revision)):
+            return cls(settings, kept, language, revision, read_config(folder)["hidden_size"])
 
     @classmethod
     def fit(cls, settings: MeaningSettings, corpus: Corpus) -> Self:
         encoder = cls.unfitted(settings, corpus.question, corpus.language)
-        [values] = encoder.collate(corpus.prepare_all(encoder, corpus.texts)).values()
-        encoder.mean = values.mean(0)
-        encoder.factor = settings.weight / values.std(0, correction=0).clamp(min=0.05)
+        values = encoder.collate(corpus.prepare_all(encoder, corpus.texts))["values"]
+        spreads = values.std(0, correction=0)
+        scores, words, states = spreads.tensor_split(
+            np.cumsum([encoder.scores, encoder._words]).tolist()
+        )
+        # The floors keep what barely differs in this class from counting for much in the next.
+        factors = [
+            torch.full_like(scores, _OF_SCORES) / scores.norm().clamp(min=0.1),
+            torch.full_like(words, _OF_WORDS) / words.norm().clamp(min=0.1),
+            _OF_STATES / (len(states) ** 0.5 * states.clamp(min=0.05)),
+        ]
+        shortness = _SHORT_ANSWER / max(median_words(corpus.texts), _SHORT_ANSWER)
+        encoder.mean, encoder.factor = (
+            values.mean(0),
+            settings.weight * shortness * torch.cat(factors),
+        )
         return encoder
 
     @property
     def fitted(self) -> dict[str, Any]:
-        question = TypeAdapter(Question).dump_python(self.question, mode="json")
-        return {"question": question, "language": self.language, "revision": self.revision}
+        question = _QUESTION.dump_python(self.question, mode="json")
+        of_model = {"revision": self.revision, "size": self.size}
+        return {"question": question, "language": self.language} | of_model
 
-    def column_keys(self) -> Tensor:
-        return torch.arange(self.width)
+    def prior_weights(self) -> Floats:
+        """Give weights that score by the marks of the points, and as much by the model answer."""
+        marks = np.array([point.marks for point in self.question.points], dtype=np.float64)
+        weights = np.zeros(self.width)
+        weights[: self.scores] = [*marks, abs(marks).sum() or 1][: self.scores]
+        return weights
 
     def prepare(self, text: str) -> Comparison:
         return self.prepare_many([text], Corpus(()))[0]
 
     def prepare_many(self, texts: Sequence[str], corpus: Corpus) -> list[Comparison]:
-        starts: Any = range(0, len(texts), _ANSWERS_AT_ONCE)
+        starts: Iterable[int] = range(0, len(texts), _ANSWERS_AT_ONCE)
         # Scoring has a bar of its own.
         if self.source and corpus.texts and (console := Console(stderr=True)).is_terminal:
             starts = track(starts, "Comparing", console=console, transient=True)
         batches = (texts[start : start + _ANSWERS_AT_ONCE] for start in starts)
-        return [each for batch in batches for each in self._compare(batch, corpus)]
+        return [comparison for batch in batches for comparison in self._compare(batch, corpus)]
 
     def prepare_omitting(self, pieces: Sequence[str], weights: Floats) -> tuple[Comparison, Floats]:
-        """Find each piece's loss. Only a passage that had the piece is read again."""
-        rests = ("".join([*pieces[:n], *pieces[n + 1 :]]).strip() for n in range(len(pieces)))
+        """Find each piece's loss. The model reads again only a passage that had the piece."""
+        rests = ["".join([*pieces[:n], *pieces[n + 1 :]]).strip() for n in range(len(pieces))]
         prepared = self.prepare_many(["".join(pieces), *rests], Corpus(()))
         products = self(**self.collate(prepared)).numpy() @ weights
         return prepared[0], products[0] - products[1:]
 
     def collate(self, prepared: Sequence[Comparison]) -> dict[str, Tensor]:
-        return {"values": torch.stack([answer.values for answer in prepared])}
+        return {"values": torch.stack([comparison.values for comparison in prepared])}
 
     def forward(self, values: Tensor) -> Tensor:
         return (values - self.mean) * self.factor
 
     def _compare(self, texts: Sequence[str], corpus: Corpus) -> list[Comparison]:
         statements = self._statements.all
-        matches = [[s.match(answer) for s in statements] for answer in map(Answer.of, texts)]
-        pairs = [(m.passage, s.text) for of in matches for m, s in zip(of, statements, strict=True)]
-        chances = iter(self._judge(pairs, corpus))
-        return [self._comparison(of, np.array(list(islice(chances, len(of))))) for of in matches]
-
-    def _comparison(self, matches: Sequence[Match], chances: NDArray[np.float32]) -> Comparison:
-        statements, shares = self._statements, np.array([match.share for match in matches])
-        entails = np.exp(chances[:, _ENTAILS])
-        values = [
-            max([statements.over_points(x), *statements.by_model_answer(x)])
-            for x in (shares, entails)
+        by_answer = [[s.match(answer) for s in statements] for answer in map(Answer.of, texts)]
+        pairs = [
+            (match.passage, statement.text)
+            for matches in by_answer
+            for match, statement in zip(matches, statements, strict=True)
         ]
-        against = np.exp(chances[:, _CONTRADICTS]) * (shares > 0.1)
-        of_answers = statements.by_model_answer(against)
-        contradicts = min(of_answers, default=0) > 0.9 or (against[: statements.points] > 0.9).any()
-        found = np.flatnonzero((entails > 0.5) & (shares > 0.1)).tolist()
-        points = tuple(FoundPoint(n, matches[n].passage) for n in found if n < statements.points)
-        return Comparison(torch.tensor(values), bool(contradicts), points)
+        judged = self._judge(pairs, corpus).reshape(len(texts), len(statements), -1)
+        return list(map(self._comparison, by_answer, judged))
+
+    def _comparison(self, matches: Sequence[Match], judged: NDArray[np.float32]) -> Comparison:
+        """Sum up an answer. `judged` has a row for each statement, as `Entailment.judge` gives."""
+        statements = self._statements
+        entails, denies, states = judged[:, 0], judged[:, 2], judged[:, 3:]
+        shares = np.array([match.words.sum() for match in matches])
+        support = entails - denies + _FOR_ALL_WORDS * shares
+        can_judge = np.array(list(map(self._can_judge, matches, statements.all)))
+        is_made = can_judge & (support > _ENOUGH) & (np.exp(denies) < _DOUBTED)
+        made = np.flatnonzero(is_made[statements.of_points]).tolist()
+
+        scores = list(support[statements.of_points] / _FOR_ALL_WORDS)
+        counts = np.arange(len(matches)) < len(scores)
+        if statements.of_answers:
+            nearest = max(statements.of_answers, key=lambda rows: support[rows].mean())
+            scores.append(support[nearest].mean() / _FOR_ALL_WORDS)
+            counts[nearest] = True
+        if counts.sum() == 1:
+            is_denied = np.exp(denies) > _DOUBTED
+        else:
+            is_denied = (np.exp(denies) > _SURELY_DENIED) & (shares > _WORDS_IF_SEVERAL)
+        is_denied &= counts & can_judge & [match.is_on_subject for match in matches]
+
+        values = np.concatenate([scores, *(match.words for match in matches), states.ravel()])
+        return Comparison(
+            torch.tensor(values, dtype=torch.float32),
+            (CONTRADICTS,) if is_denied.any() else (),
+            tuple(FoundPoint(point, matches[point].gist) for point in made),
+        )
+
+    def _can_judge(self, match: Match, statement: Statement) -> bool:
+        """Tell whether there is a model, and whether it can read both of these texts."""
+        if self.source is None or not match.passage:
+            return False
+        texts = (match.passage, statement.text) if self.source.language == ENGLISH else ()
+        return all(english_share(text) >= MAY_BE_ENGLISH for text in texts)
 
     def _judge(self, pairs: Sequence["Pair"], corpus: Corpus) -> NDArray[np.float32]:
-        """Give each pair's log chances, from the cache if they are there."""
+        """Give what `Entailment.judge` does, from the cache if it is there, or zeros with no model."""
         if self.source is None:
-            return np.tile(np.float32([-10, 0, -10]), (len(pairs), 1))
-        method = fingerprint([self.revision, self.source.window, arithmetic_of("int8")])
-        folder = corpus.cache and corpus.cache / f"entailment-{method}"
+            return np.zeros((len(pairs), 3), np.float32)
+        method = [self.revision, self.source.layers, self.source.window, arithmetic_of("int8")]
+        folder = corpus.cache and corpus.cache / f"entailment-{fingerprint(method)}"
         paths = {pair: folder / f"{fingerprint(pair)}.safetensors" for pair in pairs if folder}
-        known = {pair: e["chances"] for pair, path in paths.items() if (e := read_entry(path))}
+        known = {pair: e["judged"] for pair, path in paths.items() if (e := read_entry(path))}
         if new := [pair for pair in pairs if pair not in known]:
-            require_extra("onnx", "onnxruntime")
             from aes_lightning.encoders.pretrained.entailment import entailment_model
 
-            source, revision = self.source, str(self.revision)
-            model = entailment_model(
-                source.model, folder_of(source, revision), revision, source.window
-            )
-            for pair, chances in zip(new, model.judge(new), strict=True):
-                known[pair] = chances
+            model = entailment_model(self.source.model_copy(update={"revision": self.revision}))
+            for pair, judged in zip(new, model.judge(new), strict=True):
+                known[pair] = judged
                 if paths:
-                    write_entry(paths[pair], {"chances": chances})
-        return np.array([known[pair] for pair in pairs])
+                    write_entry(paths[pair], {"judged": judged})
+        return np.stack([known[pair] for pair in pairs])
 
 
 def meaning_in(model: torch.nn.Module) -> Meaning | None:

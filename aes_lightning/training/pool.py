@@ -28,6 +28,7 @@ from aes_lightning.encoders import (
     settings_named,
 )
 from aes_lightning.encoders.meaning import Meaning
+from aes_lightning.encoders.ngrams import median_words
 from aes_lightning.encoders.pretrained import detector
 from aes_lightning.encoders.pretrained.frozen import Frozen, arithmetic_of
 from aes_lightning.encoders.pretrained.hub import Download
@@ -52,11 +53,11 @@ from aes_lightning.text.languages import ENGLISH, language_for
 from aes_lightning.text.readings import Read, Reader
 from aes_lightning.text.repeats import text_hashes
 from aes_lightning.text.words import count_words
-from aes_lightning.training.prior import find_prior, may_have_prior
+from aes_lightning.training.prior import find_prior, may_have_prior, with_answers
 from aes_lightning.training.settings.schema import Recipe
 
 # Raise it with any change to a reading, an encoder or the flags, or old entries will be used.
-_VERSION = 10
+_VERSION = 11
 _LIBRARIES = ("aes_lightning", "ftfy", "icu4py", "lxml", "numpy", "wordfreq")
 _KIND = "pool"
 # Enough to keep several cores busy, and few enough that the caller is soon back in control.
@@ -207,11 +208,14 @@ def prior_ranking(texts: Sequence[str], recipe: Recipe) -> NDArray[np.float64]:
     if not recipe.objective.takes_prior or not lengths.any():
         return lengths
     recipe = _with_language(recipe, texts, read)
-    if not may_have_prior(recipe, pool := read_pool(distinct, recipe, read)):
+    pool = read_pool(distinct, recipe, read)
+    has_answers = recipe.prior != "none" and any(configs_named("meaning", recipe.encoder))
+    if not has_answers and not may_have_prior(recipe, pool):
         return lengths
     encoder, vectors = encode_pool(pool, recipe, read)
     # A trait that the prior does not know takes its main one's weights.
-    if (prior := find_prior(recipe, pool, encoder, np.arange(0), [""])) is None:
+    prior = find_prior(recipe, pool, encoder, np.arange(0), [""])
+    if (prior := with_answers(prior, pool, encoder, vectors, traits=1)) is None:
         return lengths
     by_text = dict(zip(distinct, vectors @ prior.weights[0], strict=True))
     return np.array([by_text[text] for text in texts], dtype=np.float64)
@@ -230,8 +234,7 @@ def read_pool(texts: Sequence[str], recipe: Recipe, read: Reader, *, cached: boo
     whole = [read(text).with_repeats for text in texts]
     flagger, flags = _flag(list(map(read, texts)), recipe)
     vocabulary = vocabulary_of(whole, flags, flagger)
-    median_words = float(np.median([count_words(text) for text in whole if text] or [0]))
-    pool = Pool(texts, text_hashes(whole), flags, flagger, vocabulary, median_words, entry)
+    pool = Pool(texts, text_hashes(whole), flags, flagger, vocabulary, median_words(whole), entry)
     if entry:
         cache.write_entry(entry, _pack_pool(pool))
     return pool
@@ -319,11 +322,11 @@ def _pack_pool(pool: Pool) -> dict[str, NDArray]:
 
 
 def _unpack_pool(arrays: Mapping[str, NDArray], texts: Sequence[str], entry: Path | None) -> Pool:
-    flags, described, median_words = cache.json_from_array(arrays["about"])
+    flags, described, words = cache.json_from_array(arrays["about"])
     flagger = rebuild_flagger(SavedFlagger(**described), arrays)
     vocabulary = Vocabulary(*(arrays[f"vocabulary.{name}"] for name in Vocabulary._fields))
     flags = list(map(tuple, flags))
-    return Pool(texts, arrays["hashes"], flags, flagger, vocabulary, median_words, entry)
+    return Pool(texts, arrays["hashes"], flags, flagger, vocabulary, words, entry)
 
 
 def _pack_vectors(encoder: Encoder, vectors: sparse.csr_array) -> dict[str, NDArray]:

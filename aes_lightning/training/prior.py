@@ -12,11 +12,13 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
+from scipy import sparse
 
-from aes_lightning.encoders import Encoder, configs_named
+from aes_lightning.encoders import Encoder
 from aes_lightning.encoders.composite import side_by_side
 from aes_lightning.encoders.features import Features
 from aes_lightning.encoders.meaning import Meaning
+from aes_lightning.encoders.ngrams import FEWEST_ESSAY_WORDS
 from aes_lightning.encoders.pretrained.frozen import detectors_in
 from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home, fingerprint
@@ -31,9 +33,6 @@ from aes_lightning.training.settings.schema import Recipe
 log = logging.getLogger(__name__)
 
 SHIPPED = Path(__file__).with_name("prior.safetensors")
-# As a median. The shortest essays that the shipped prior was fitted on have 87, and much shorter
-# answers are graded on their facts, of which it knows nothing.
-_FEWEST_WORDS = 60
 # ASAP's writers make few errors of grammar, and its graders go by other things. Where a class makes
 # many, as learners of English do, they decide most of a grade. These are the detector's rates in a
 # typical essay, and the share of the prior that the rate takes at each.
@@ -42,6 +41,9 @@ _RATES, _SHARES = (0.032, 0.044), (0, 0.6)
 _MORE_LENGTH = 0.24
 # Of the prior's scores with that. It is alike in all pools, since their columns are standardised.
 _SPREAD = 0.87
+_OF_ANSWERS = "the model answer"
+# Its weight beside the prior for essays, which are graded on much else.
+_IN_ESSAYS = 0.5
 
 
 class Pooled(Protocol):
@@ -63,6 +65,8 @@ class Prior(NamedTuple):
     """The `[traits, width]` weights, on the columns of the encoder that it is for."""
     trained_on: Sequence[int] = ()
     """The hashes of the user's own essays that shaped it, and so shape a fit that starts there."""
+    is_trusted: bool = False
+    """Whether it is the teacher's own word on what is right, which a few grades seldom overrule."""
 
 
 def part_name(encoder: Encoder, reading: str) -> str:
@@ -74,11 +78,8 @@ def may_have_prior(recipe: Recipe, pool: Pooled) -> bool:
     """Say whether there is a prior to look for, which is known before any essay is encoded."""
     if recipe.prior != "auto":
         return recipe.prior != "none"
-    return any(configs_named("meaning", recipe.encoder)) or _suits_shipped(pool)
-
-
-def _suits_shipped(pool: Pooled) -> bool:
-    return pool.flagger.language == "en" and pool.median_words >= _FEWEST_WORDS
+    # The shipped prior's shortest essays have a median of 87 words, and it knows nothing of facts.
+    return pool.flagger.language == "en" and pool.median_words >= FEWEST_ESSAY_WORDS
 
 
 def find_prior(
@@ -89,11 +90,31 @@ def find_prior(
         return None
     if recipe.prior != "auto":
         return _of_scorer(expand_home(recipe.prior), recipe, pool, encoder, graded, traits)
-    if _suits_shipped(pool):
-        return _shipped(pool, encoder, recipe.reading, len(traits))
+    return _shipped(pool, encoder, recipe.reading, len(traits))
+
+
+def with_answers(
+    prior: Prior | None, pool: Pooled, encoder: Encoder, vectors: sparse.csr_array, traits: int
+) -> Prior | None:
+    """Add to a prior what the model answers and marking points say, if the encoder reads any."""
     parts = side_by_side(encoder)
-    weights = np.concatenate([np.full(p.width, float(isinstance(p, Meaning))) for p in parts])
-    return Prior("the model answer", np.tile(weights, (len(traits), 1)))
+    if not any(isinstance(part, Meaning) for part in parts):
+        return prior
+    blocks = [p.prior_weights() if isinstance(p, Meaning) else np.zeros(p.width) for p in parts]
+    weights = standardised(np.tile(np.concatenate(blocks), (traits, 1)), vectors)
+    is_short = pool.median_words < FEWEST_ESSAY_WORDS
+    if prior is None and not is_short:
+        prior = length_prior(encoder, traits)
+    if prior is None:
+        return Prior(_OF_ANSWERS, weights, is_trusted=True)
+    weights = standardised(prior.weights, vectors) + (1 if is_short else _IN_ESSAYS) * weights
+    return prior._replace(name=f"{prior.name}, and {_OF_ANSWERS}", weights=weights)
+
+
+def standardised(weights: NDArray[np.float64], vectors: sparse.csr_array) -> NDArray[np.float64]:
+    """Scale `[traits, width]` weights so that their scores have a spread of 1 over a pool."""
+    spreads = (vectors @ weights.T.astype(np.float32)).std(0)
+    return weights / np.where(spreads > 0, spreads, np.inf)[:, None]
 
 
 def _shipped(pool: Pooled, encoder: Encoder, reading: str, traits: int) -> Prior | None:
@@ -176,6 +197,9 @@ def _weights_of(scorer: Scorer, encoder: Encoder, recipe: Recipe) -> NDArray[np.
     blocks = head.linear.weight.detach().split([leaf.width for leaf in leaves], dim=1)
     parts = {}
     for leaf, block in zip(leaves, blocks, strict=True):
+        # That was for its own question.
+        if isinstance(leaf, Meaning):
+            continue
         if (keys := leaf.column_keys()) is None:
             return None
         different, places, counts = keys.unique(return_inverse=True, return_counts=True)

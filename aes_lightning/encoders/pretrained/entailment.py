@@ -15,6 +15,7 @@ from aes_lightning.encoders.pretrained.int8_deberta import Int8Deberta, is_deber
 from aes_lightning.encoders.pretrained.loading import (
     COUNTS_FROM_PADDING,
     PretrainedSettings,
+    folder_of,
     load_tokenizer,
     read_config,
     read_weights,
@@ -25,17 +26,17 @@ from aes_lightning.errors import InputError
 
 _LABELS = ("entailment", "neutral", "contradiction")
 # A fit asks about each answer for its vector, and again for its flags.
-_MOST_REMEMBERED = 100_000
+_MOST_REMEMBERED = 20_000
 
 Pair = tuple[str, str]
 """A text, and a statement that may follow from it."""
 
 
 @lru_cache(1)
-def entailment_model(name: str, folder: Path, revision: str, window: int) -> "Entailment":
-    """Load a model once, for all the questions of a quiz."""
-    with reading_files(folder):
-        return Entailment(PretrainedSettings(model=name, revision=revision, window=window), folder)
+def entailment_model(settings: PretrainedSettings) -> "Entailment":
+    """Load a model once, for all the questions of a quiz. The settings have its exact revision."""
+    with reading_files(folder := folder_of(settings, str(settings.revision))):
+        return Entailment(settings, folder)
 
 
 class Entailment:
@@ -67,14 +68,14 @@ class Entailment:
         self._known: OrderedDict[Pair, NDArray[np.float32]] = OrderedDict()
 
     def judge(self, pairs: Sequence[Pair]) -> NDArray[np.float32]:
-        """Give each pair's log chances of entailment, of neither, and of contradiction."""
-        found = {pair: self._known.get(pair) for pair in pairs}
-        new = [pair for pair, chances in found.items() if chances is None]
+        """Give each pair a row: its log chances of the three labels, and the state behind them."""
+        found = {pair: row for pair in pairs if (row := self._known.get(pair)) is not None}
+        new = [pair for pair in dict.fromkeys(pairs) if pair not in found]
         for pair, states in zip(new, self._model.states(list(map(self._ids, new))), strict=True):
-            found[pair] = self._known[pair] = self._classify(states[0])
+            found[pair] = self._known[pair] = np.append(self._classify(states[0]), states[0])
             if len(self._known) > _MOST_REMEMBERED:
                 self._known.popitem(last=False)
-        return np.array([found[pair] for pair in pairs], np.float32).reshape(-1, len(_LABELS))
+        return np.stack([found[pair] for pair in pairs])
 
     def _ids(self, pair: Pair) -> list[int]:
         # Half of a surrogate pair is no character, and the tokenizer refuses it.

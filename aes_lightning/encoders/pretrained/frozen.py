@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any, Literal, Self
+from weakref import WeakValueDictionary
 
 import numpy as np
 import torch
@@ -66,6 +67,9 @@ _ESSAYS_AT_ONCE = 128
 
 # On a CPU, one window at a time is as quick, and a vector then depends on no other essay's bits.
 WINDOWS_AT_ONCE = {"cpu": 1, "cuda": 64, "mps": 16}
+
+# So that the scorers of a quiz's questions share one loaded model.
+_IN_USE: "WeakValueDictionary[tuple[str, ...], Reader]" = WeakValueDictionary()
 
 
 class Multilingual(ModelSource):
@@ -308,8 +312,13 @@ class Frozen(Encoder):
     @cached_property
     def _reader(self) -> "Reader":
         """The model, which is loaded only for an uncached essay and is not in the state dict."""
-        held = None if self.blueprint is None else (self.model, self.tokenizer)
-        return Reader(self.source, self.revision, self.reads_on, held)
+        source = self.source
+        if self.blueprint is not None:
+            return Reader(source, self.revision, self.reads_on, (self.model, self.tokenizer))
+        key = source.model, self._cache_key, self.reads_on
+        if (reader := _IN_USE.get(key)) is None:
+            reader = _IN_USE[key] = Reader(source, self.revision, self.reads_on, None)
+        return reader
 
 
 def detectors_in(encoder: Encoder) -> dict[int, ErrorDetector]:

@@ -18,7 +18,7 @@ from torch import Tensor
 
 from aes_lightning.encoders.pretrained.fetching import INDEX, WEIGHTS, shards_in
 from aes_lightning.encoders.pretrained.hub import Download, cached_folder, download, hub_folder
-from aes_lightning.errors import InputError, NotInstalledError
+from aes_lightning.errors import DownloadError, InputError, NotInstalledError
 from aes_lightning.files import expand_home, fingerprint
 from aes_lightning.registry import Schema
 
@@ -280,7 +280,7 @@ def _finding(settings: ModelSource) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError) as error:
-        raise InputError(
+        raise DownloadError(
             f"Cannot load the pretrained model {settings.model} ({_briefly(error)}). It must be a "
             "folder, or a name on the Hugging Face Hub, which is reached once to fetch it. "
             f"{_USE_RIDGE}"

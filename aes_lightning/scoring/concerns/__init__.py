@@ -5,7 +5,6 @@ two together may mark more. Nothing here loads torch.
 """
 
 import math
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,7 +14,8 @@ from numpy.typing import NDArray
 
 from aes_lightning.core.results import CONCERN, Result
 from aes_lightning.scoring.concerns.wording import logits_of
-from aes_lightning.text.languages import ENGLISH, language_for
+from aes_lightning.text.english_share import MAY_BE_ENGLISH, PLAINLY_ENGLISH, english_share
+from aes_lightning.text.languages import ENGLISH
 from aes_lightning.text.passages import Rated, locate, merged, passages_of, pieces_of
 from aes_lightning.text.prose import find_prose
 from aes_lightning.text.words import Span, sentence_spans
@@ -25,12 +25,6 @@ PROMISE = (
     "students who are at risk and marks some who are not, so it promises nothing."
 )
 
-_LETTERS = re.compile(r"(?<![@\w])[^\W\d_]+(?:'[a-z]+)?")
-# On the Zipf scale. Below the first, the English list has other languages' short, common words.
-_EVERYDAY, _KNOWN = 4.0, 2.5
-_LONG_WORD = 7
-# Of a text's letters, the share in English words.
-_MAY_BE_ENGLISH, _PLAINLY_ENGLISH = 0.45, 0.7
 # A short essay has fewer passages to be marked by chance, so each needs less evidence. Past the
 # longest here, a disclosure is not made harder to find.
 _FEW_PASSAGES, _MANY_PASSAGES = 10, 70
@@ -59,15 +53,15 @@ def find_concerns(texts: Iterable[str]) -> list[tuple[str, ...]]:
 
 def unscreened(texts: Iterable[str], language: str | None) -> list[bool]:
     """Say of each essay whether the screen cannot read it. `language` is that of its class."""
-    return [not _can_read(_english_share(_all_written(text)), language) for text in texts]
+    return [not _can_read(english_share(_all_written(text)), language) for text in texts]
 
 
 def screen(text: str, language: str | None, by_models: Iterable[Rated] = ()) -> Screening:
     """Screen an essay as it was given, with any frozen model's ratings of it."""
     written = _all_written(text)
-    share = _english_share(written)
+    share = english_share(written)
     # Other languages have English words by chance, as German has "die".
-    least = _PLAINLY_ENGLISH if share < _MAY_BE_ENGLISH else 0
+    least = PLAINLY_ENGLISH if share < MAY_BE_ENGLISH else 0
     passages = list(_marked(written, None, least))
     for rated in by_models:
         passages += _marked(*rated, least)
@@ -105,7 +99,7 @@ def _marked(text: str, added: NDArray[np.float32] | None, least_english: float) 
         for (first, after), logit in zip(passages_of(len(pieces)), logits, strict=True)
         if logit > 0 and logit >= max(logits[first:after])
     )
-    in_english = (span for span in spans if _english_share(text[slice(*span)]) >= least_english)
+    in_english = (span for span in spans if english_share(text[slice(*span)]) >= least_english)
     return (text[start:end] for start, end in merged(in_english, text))
 
 
@@ -115,11 +109,5 @@ def _all_written(text: str) -> str:
     return "\n\n".join([*prose.text.split("\n"), " ".join(prose.set_aside)])
 
 
-def _can_read(english_share: float, language: str | None) -> bool:
-    return english_share >= (_MAY_BE_ENGLISH if language in (None, ENGLISH) else _PLAINLY_ENGLISH)
-
-
-def _english_share(text: str) -> float:
-    zipf, words = language_for(ENGLISH).zipf, _LETTERS.findall(text.lower())
-    english = (w for w in words if zipf(w) >= (_EVERYDAY if len(w) < _LONG_WORD else _KNOWN))
-    return sum(map(len, english)) / sum(map(len, words)) if words else 1
+def _can_read(share: float, language: str | None) -> bool:
+    return share >= (MAY_BE_ENGLISH if language in (None, ENGLISH) else PLAINLY_ENGLISH)

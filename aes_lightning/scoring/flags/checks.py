@@ -24,6 +24,7 @@ REASONS = {
     "concern": "A passage may say that someone is at risk. A person should read it at once.",
     "empty": "The essay has no text, so it has no score.",
     "unreadable": "Its file could not be read, so it has no score.",
+    "no_scorer": "Its question has no scorer, so it has no score.",
     "copied_source": "Most of it is copied from the source or the task, which earns nothing.",
     "contradicts": "It seems to say the opposite of the model answer.",
     "too_short": "It is far shorter than the essays that the scorer learned from.",

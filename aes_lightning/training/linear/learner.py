@@ -39,7 +39,7 @@ from aes_lightning.training.linear.solvers import (
     ridge_with_signs,
 )
 from aes_lightning.training.pool import encode_pool, require_fixed
-from aes_lightning.training.prior import find_prior, length_prior
+from aes_lightning.training.prior import find_prior, length_prior, standardised, with_answers
 from aes_lightning.training.settings.schema import Objective, Recipe
 from aes_lightning.training.splits import Rows
 from aes_lightning.training.task import FEWEST_GRADED
@@ -132,6 +132,9 @@ class LeaveOneOut(FoldLearner):
             self.prior, self.values = None, vectors.toarray().astype(np.float64)
         else:
             self.prior = find_prior(recipe, pool, self.encoder, self.rows, rubric.names)
+            if recipe.prior != "none":
+                traits = len(self.traits)
+                self.prior = with_answers(self.prior, pool, self.encoder, self.vectors, traits)
             if is_draft and recipe.prior == "auto":
                 self.prior = self.prior or length_prior(self.encoder, len(self.traits))
             self.coordinates = Coordinates(vectors, self.signs)
@@ -140,7 +143,9 @@ class LeaveOneOut(FoldLearner):
         """Whether the grades are too few to do much more than put the prior on their scale."""
         if self.trusts_prior:
             self.penalties = [p for p in self.penalties if p >= median_low(self.penalties)]
-        self.prior_weights = self._standardised_prior()
+        self.prior_weights = np.zeros((len(self.traits), self.encoder.width))
+        if self.prior is not None:
+            self.prior_weights = standardised(self.prior.weights, self.vectors)
         self.by_prior = vectors @ self.prior_weights.T
         """Each graded essay's score for each trait by the prior alone."""
 
@@ -183,6 +188,7 @@ class LeaveOneOut(FoldLearner):
     def _fit(self, rows: Rows) -> tuple[list[LinearFit], Tuning]:
         """Fit each trait's positions from 0 to 1. The left-out predictions tune the decoder."""
         human, groups = self.graded.human[:, : len(self.traits)], self.graded.groups
+        is_trusted = self.trusts_prior or bool(self.prior and self.prior.is_trusted)
         ridges: dict[bytes, Ridge] = {}
         fits, left_out = [], np.zeros((len(rows), len(self.traits)))
         for column, trait in enumerate(self.traits):
@@ -190,7 +196,7 @@ class LeaveOneOut(FoldLearner):
             known = rows[is_known]
             if (key := is_known.tobytes()) not in ridges:
                 essays = self.values[known], groups[known]
-                ridges = {key: Ridge(*essays, self.penalties, trusts_prior=self.trusts_prior)}
+                ridges = {key: Ridge(*essays, self.penalties, trusts_prior=is_trusted)}
             targets, prior = trait.scale.to_unit(human[known, column]), self.by_prior[known, column]
             of_prior = self.prior_weights[column, self.signs.columns] if self.signs else 0
             fits.append(ridges[key].fit(targets, prior, self.signs, of_prior))
@@ -200,13 +206,6 @@ class LeaveOneOut(FoldLearner):
                 fitted = fits[-1].predict(self.values[known], prior)
                 left_out[is_known, column] = (fits[-1].left_out + fitted) / 2
         return fits, Tuning(HeadOutput(torch.from_numpy(left_out)), human[rows])
-
-    def _standardised_prior(self) -> Floats:
-        """Scale the prior's weights so that its scores have a spread of 1 over the whole pool."""
-        if self.prior is None:
-            return np.zeros((len(self.traits), self.encoder.width))
-        spreads = (self.vectors @ self.prior.weights.T.astype(np.float32)).std(0)
-        return self.prior.weights / np.where(spreads > 0, spreads, np.inf)[:, None]
 
 
 @torch.no_grad()

@@ -19,7 +19,7 @@ _NOT_IN_RUN_ID: dict[str, Any] = {
     "label": True,
     "pretrained_model": True,
     "imports": True,
-    "dataset": {"path", "more_paths", "grades", "rubric", "folds", "traits"},
+    "dataset": {"path", "more_paths", "grades", "rubric", "task", "sources", "folds", "traits"},
     "trainer": {
         *("accelerator", "devices", "jobs_per_gpu", "keep_checkpoint", "detect_anomaly"),
         *("enable_model_summary", "enable_progress_bar", "log_every_n_steps", "profiler"),
