@@ -30,13 +30,14 @@ from aes_lightning.encoders.pretrained.loading import (
     read_config,
     reading_files,
 )
-from aes_lightning.encoders.statements import Answer, Match, Statement, Statements
+from aes_lightning.encoders.statements import Answer, Match, Statements
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint
 from aes_lightning.metrics.agreement import Floats
 from aes_lightning.registry import Schema
 from aes_lightning.text.english_share import MAY_BE_ENGLISH, english_share
 from aes_lightning.text.languages import ENGLISH, language_for
+from aes_lightning.text.words import count_words, words_of
 
 if TYPE_CHECKING:
     from aes_lightning.encoders.pretrained.entailment import Pair
@@ -46,9 +47,13 @@ _ANSWERS_AT_ONCE = 16
 
 # Saved scorers depend on all that follows.
 # Students seldom say all of a statement, so the model alone would find a fifth of those they make.
-# A statement's support is the log odds of entailment against contradiction, and this much more for
-# having all its words. It is made from the second number on.
-_FOR_ALL_WORDS, _ENOUGH = 12, 5
+# So a statement's support is the share of its words that an answer has, plus the log odds of
+# entailment against contradiction, of which so many count as all the words.
+_FOR_ALL_WORDS = 12
+_ENOUGH = 0.42
+_NO_OPINION = -10
+# In words. Fewer that are not English may be a term or a slip.
+_SHOWS_LANGUAGE = 4
 # The chance of contradiction that raises the flag. With several statements to go wrong on, it takes
 # a higher one, and a share of the statement's words.
 _DOUBTED, _SURELY_DENIED, _WORDS_IF_SEVERAL = 1 / 3, 0.9, 0.3
@@ -95,6 +100,8 @@ class Meaning(Encoder):
         self.question, self.language = _QUESTION.validate_python(question), language
         self.source, self.revision, self.size = settings.entailment_in(language), revision, size
         self._statements = statements = Statements(self.question, language_for(language))
+        written = " ".join([self.question.task, *(statement.text for statement in statements.all)])
+        self._terms = set(words_of(written.lower()))
         self.scores = len(self.question.points) + (1 if statements.of_answers else 0)
         """How many columns are scores: one for each point, and one for the best model answer."""
         self._words = sum(len(statement.stems) for statement in statements.all)
@@ -141,6 +148,10 @@ class Meaning(Encoder):
         of_model = {"revision": self.revision, "size": self.size}
         return {"question": question, "language": self.language} | of_model
 
+    @property
+    def uses_int8(self) -> bool:
+        return self.source is not None
+
     def prior_weights(self) -> Floats:
         """Give weights that score by the marks of the points, and as much by the model answer."""
         marks = np.array([point.marks for point in self.question.points], dtype=np.float64)
@@ -181,46 +192,45 @@ class Meaning(Encoder):
             for match, statement in zip(matches, statements, strict=True)
         ]
         judged = self._judge(pairs, corpus).reshape(len(texts), len(statements), -1)
-        return list(map(self._comparison, by_answer, judged))
+        return list(map(self._comparison, texts, by_answer, judged))
 
-    def _comparison(self, matches: Sequence[Match], judged: NDArray[np.float32]) -> Comparison:
+    def _comparison(self, text: str, matches: Sequence[Match], judged: NDArray) -> Comparison:
         """Sum up an answer. `judged` has a row for each statement, as `Entailment.judge` gives."""
-        statements = self._statements
-        entails, denies, states = judged[:, 0], judged[:, 2], judged[:, 3:]
-        shares = np.array([match.words.sum() for match in matches])
-        support = entails - denies + _FOR_ALL_WORDS * shares
-        can_judge = np.array(list(map(self._can_judge, matches, statements.all)))
-        is_made = can_judge & (support > _ENOUGH) & (np.exp(denies) < _DOUBTED)
+        statements, is_foreign = self._statements, self._is_foreign(text)
+        # With no model that can read it, only the words count.
+        is_judged = self.source is not None and not is_foreign
+        entails, _, denies = np.where(is_judged, judged[:, :3].T, _NO_OPINION)
+        shares, doubts = np.array([match.words.sum() for match in matches]), np.exp(denies)
+        support = shares + (entails - denies) / _FOR_ALL_WORDS
+        is_made = (support > _ENOUGH) & (doubts < _DOUBTED)
         made = np.flatnonzero(is_made[statements.of_points]).tolist()
 
-        scores = list(support[statements.of_points] / _FOR_ALL_WORDS)
-        counts = np.arange(len(matches)) < len(scores)
+        scores = support[statements.of_points].tolist()
+        matters = np.arange(len(matches)) < len(scores)
         if statements.of_answers:
             nearest = max(statements.of_answers, key=lambda rows: support[rows].mean())
-            scores.append(support[nearest].mean() / _FOR_ALL_WORDS)
-            counts[nearest] = True
-        if counts.sum() == 1:
-            is_denied = np.exp(denies) > _DOUBTED
-        else:
-            is_denied = (np.exp(denies) > _SURELY_DENIED) & (shares > _WORDS_IF_SEVERAL)
-        is_denied &= counts & can_judge & [match.is_on_subject for match in matches]
+            scores.append(support[nearest].mean())
+            matters[nearest] = True
+        is_denied = doubts > _DOUBTED
+        if matters.sum() > 1:
+            is_denied = (doubts > _SURELY_DENIED) & (shares > _WORDS_IF_SEVERAL)
+        flags = ("other_language",) if is_foreign else ()
+        if (is_denied & matters & [match.is_on_subject for match in matches]).any():
+            flags = (CONTRADICTS,)
 
-        values = np.concatenate([scores, *(match.words for match in matches), states.ravel()])
-        return Comparison(
-            torch.tensor(values, dtype=torch.float32),
-            (CONTRADICTS,) if is_denied.any() else (),
-            tuple(FoundPoint(point, matches[point].gist) for point in made),
-        )
+        columns = [scores, *(match.words for match in matches), judged[:, 3:].ravel()]
+        values = torch.tensor(np.concatenate(columns), dtype=torch.float32)
+        return Comparison(values, flags, tuple(FoundPoint(n, matches[n].gist) for n in made))
 
-    def _can_judge(self, match: Match, statement: Statement) -> bool:
-        """Tell whether there is a model, and whether it can read both of these texts."""
-        if self.source is None or not match.passage:
+    def _is_foreign(self, text: str) -> bool:
+        """Tell whether an answer is in another language than an English entailment model reads."""
+        if not self.source or self.source.language != ENGLISH:
             return False
-        texts = (match.passage, statement.text) if self.source.language == ENGLISH else ()
-        return all(english_share(text) >= MAY_BE_ENGLISH for text in texts)
+        is_english = english_share(text, self._terms) >= MAY_BE_ENGLISH
+        return not is_english and count_words(text) >= _SHOWS_LANGUAGE
 
     def _judge(self, pairs: Sequence["Pair"], corpus: Corpus) -> NDArray[np.float32]:
-        """Give what `Entailment.judge` does, from the cache if it is there, or zeros with no model."""
+        """Give what `Entailment.judge` does, from the cache if possible, or zeros with no model."""
         if self.source is None:
             return np.zeros((len(pairs), 3), np.float32)
         method = [self.revision, self.source.layers, self.source.window, arithmetic_of("int8")]

@@ -5,7 +5,7 @@ One that differs by prompt has a `scorer.json` that lists its members, and a fol
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -52,8 +52,8 @@ def versions() -> dict[str, str]:
 
 def rounding_of(model: torch.nn.Module) -> dict[str, str]:
     """Record how this computer rounds, if the model has a part in int8."""
-    frozen: Iterable[Any] = (p for p in model.modules() if getattr(p, "name", None) == "frozen")
-    if not any(part.source.precision == "int8" for part in frozen) or not find_spec("onnxruntime"):
+    has_int8 = any(getattr(part, "uses_int8", False) for part in model.modules())
+    if not has_int8 or not find_spec("onnxruntime"):
         return {}
     from aes_lightning.encoders.pretrained.int8 import arithmetic
 

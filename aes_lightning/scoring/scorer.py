@@ -34,7 +34,7 @@ from aes_lightning.registry import learner_name
 from aes_lightning.scoring.chance import HeldOutBy
 from aes_lightning.scoring.concerns import screen
 from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR, PassRule, read_pass_mark
-from aes_lightning.scoring.decoding import Decoder, Intervals
+from aes_lightning.scoring.decoding import Decoder, Intervals, is_all_copied
 from aes_lightning.scoring.display import Results, scorer_html, scorer_rows
 from aes_lightning.scoring.explanations import Explanation, TraitNorms
 from aes_lightning.scoring.flags.flagger import Flagger, describe_flagger
@@ -178,7 +178,8 @@ class Scorer:
             `concerns` as `score` gives them. `base` is a typical graded essay's score. Each of
             `reasons` has a `name`, `points` and `evidence`, and their points and `base` add up to
             `raw`. Each of `sentences` has its `start` and `end` in `text`, and its `points`; those
-            of a concern are left out. `traits` has the same for each further trait.
+            of a concern are left out. `points` are as `score` gives them. `traits` has the same
+            for each further trait.
 
         Examples
         --------
@@ -263,6 +264,7 @@ class Scorer:
     def results(self, essays: Sequence[Read], output: HeadOutput) -> list[Result]:
         """Make the results of essays as they were read, from the model's output for them."""
         decoded = self.decoder.decode(output, self.traits)
+        decoded = decoded.lowest_where(list(map(is_all_copied, essays)), self.traits)
         flags = map(self.flags_of, essays)
         return list(map(self.result, decoded.score.tolist(), decoded.raw.tolist(), flags))
 

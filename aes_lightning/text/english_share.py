@@ -1,6 +1,7 @@
 """How much of a text is English, for the parts of a scorer that read no other language."""
 
 import re
+from collections.abc import Container
 
 from aes_lightning.text.languages import ENGLISH, language_for
 
@@ -12,8 +13,12 @@ _EVERYDAY, _KNOWN = 4.0, 2.5
 _LONG_WORD = 7
 
 
-def english_share(text: str) -> float:
-    """Give the share of a text's letters that are in English words."""
+def english_share(text: str, terms: Container[str] = ()) -> float:
+    """Give the share of a text's letters that are in English words, which all `terms` are."""
     zipf, words = language_for(ENGLISH).zipf, _LETTERS.findall(text.lower())
-    english = (w for w in words if zipf(w) >= (_EVERYDAY if len(w) < _LONG_WORD else _KNOWN))
+    english = (
+        word
+        for word in words
+        if word in terms or zipf(word) >= (_EVERYDAY if len(word) < _LONG_WORD else _KNOWN)
+    )
     return sum(map(len, english)) / sum(map(len, words)) if words else 1

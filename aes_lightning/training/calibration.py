@@ -10,11 +10,19 @@ from functools import partial
 
 import numpy as np
 
-from aes_lightning.core.results import Prediction, Predictions, Result
+from aes_lightning.core.essay import Essay
+from aes_lightning.core.results import COPIED_SOURCE, Prediction, Predictions, Result
 from aes_lightning.core.rubric import Trait
 from aes_lightning.encoders.meaning import meaning_in
 from aes_lightning.metrics.agreement import Floats
-from aes_lightning.scoring.decoding import Decoded, Decoder, Decoding, Intervals, essays_needed
+from aes_lightning.scoring.decoding import (
+    Decoded,
+    Decoder,
+    Decoding,
+    Intervals,
+    essays_needed,
+    is_all_copied,
+)
 from aes_lightning.scoring.explanations import TraitNorms
 from aes_lightning.scoring.explanations.named_columns import NamedColumns, fit_norms
 from aes_lightning.scoring.flags.flagger import Flagger
@@ -46,7 +54,16 @@ def calibrate(
         language=recipe.language,
         trained_on=np.unique([*validated.trained_on, *final.learned.also_trained_on]),
     )
-    decoded = decode(held_out, recipe.decoding, traits)
+    essays = [essay for part in held_out.parts.values() for essay in part]
+    if isinstance(usual := validated.usual, Pool):
+        scorer = replace(scorer, flagger=usual.flagger, flagged=usual.flagged)
+        flags = usual.flags_of(essays)
+    else:
+        scorer = replace(scorer, flagger=fit_flagger(*usual, read, recipe.language))
+        flags = [scorer.flags_of(read(essay.text)) for essay in essays]
+
+    is_copied = _are_all_copied(essays, flags, read)
+    decoded = decode(held_out, recipe.decoding, traits).lowest_where(is_copied, traits)
 
     if count := validated.calibrating:
         errors_of = Decoded(decoded.score[:count], decoded.raw[:count])
@@ -58,21 +75,14 @@ def calibrate(
     else:
         log.info("No intervals: errors on other prompts promise nothing about an unseen one.")
 
-    essays = [essay for part in held_out.parts.values() for essay in part]
-    if isinstance(usual := validated.usual, Pool):
-        scorer = replace(scorer, flagger=usual.flagger, flagged=usual.flagged)
-        flags = usual.flags_of(essays)
-    else:
-        scorer = replace(scorer, flagger=fit_flagger(*usual, read, recipe.language))
-        flags = [scorer.flags_of(read(essay.text)) for essay in essays]
-
     if meaning := meaning_in(scorer.model):
         flagged, reads = [Result(flags=each) for each in flags], [read(e.text) for e in essays]
         flags = [result.flags for result in compared(flagged, reads, meaning, recipe)]
 
     if isinstance(usual, Pool) and final.ungraded is not None:
-        scores, raws = scorer.decoder.decode(final.ungraded, traits)
         pool_flags = usual.flags_of(task.ungraded)
+        is_copied = _are_all_copied(task.ungraded, pool_flags, read)
+        scores, raws = scorer.decoder.decode(final.ungraded, traits).lowest_where(is_copied, traits)
         ungraded = list(map(scorer.result, scores.tolist(), raws.tolist(), pool_flags))
         if meaning:
             ungraded = compared(ungraded, [read(e.text) for e in task.ungraded], meaning, recipe)
@@ -110,6 +120,14 @@ def fit_flagger(
         [essay.with_repeats for essay in map(read, part) if essay.text] for part in (train, dev)
     )
     return Flagger.fit(learned, others, language)
+
+
+def _are_all_copied(
+    essays: Sequence[Essay], flags: Sequence[tuple[str, ...]], read: Reader
+) -> list[bool]:
+    """Go by the flags first, so that a fit after more grading reads next to no essay."""
+    pairs = zip(essays, flags, strict=True)
+    return [COPIED_SOURCE in found and is_all_copied(read(essay.text)) for essay, found in pairs]
 
 
 def _fit_decoder(decoding: Decoding, tuning: Tuning | None, traits: Sequence[Trait]) -> Decoder:

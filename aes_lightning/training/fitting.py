@@ -16,6 +16,7 @@ import torch
 from aes_lightning.core.essay import Essay
 from aes_lightning.core.results import Agreement, Prediction, Predictions, Result
 from aes_lightning.core.rubric import Rubric
+from aes_lightning.encoders import settings_named
 from aes_lightning.scoring.by_prompt import AnyScorer, ByPrompt
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.text.detection import are_alike, detect_language
@@ -89,6 +90,8 @@ class Fit:
         essays = (*task.split.train, *(task.ungraded if recipe.protocol == "cv" else ()))
         self.task, self.recipe = task, with_language(recipe, essays, read, task.unseen)
         self.context = context_of(task, read, callbacks)
+        if task.rubric.question.has_answer and (lack := _lack_of(self.recipe)):
+            log.warning(lack)
 
     @property
     def train_and_dev(self) -> tuple[list[Essay], list[Essay]]:
@@ -113,6 +116,25 @@ class Fit:
                 view = view_of_prompt(learned, task.rubric, prompt)
                 fits.append(_fit_on_one_scale(its, _Finished(its.rubric, recipe, context, view)))
         return _joined(fits, task)
+
+
+def _lack_of(recipe: Recipe) -> str | None:
+    """Say what a recipe cannot do with a model answer or marking points, if anything."""
+    meaning = next(settings_named("meaning", recipe.encoder), None)
+    if meaning is None:
+        return (
+            f"{recipe.model} cannot read a model answer or marking points, so it learns from the "
+            "grades alone. hybrid and short_answers can."
+        )
+    if meaning.entailment_in(recipe.corpus_language):
+        return None
+    cause = f"{recipe.model} has no entailment model, as hybrid has"
+    if source := meaning.entailment:
+        cause = f"The entailment model reads only {language_name(source.language)}"
+    return (
+        f"{cause}. So answers are compared with the model answer or the marking points by their "
+        "words alone, and none is flagged for saying the opposite."
+    )
 
 
 def own_random_numbers(recipe: Recipe) -> AbstractContextManager[None]:

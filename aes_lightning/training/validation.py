@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aes_lightning.core.essay import Essay
+from aes_lightning.encoders.ngrams import FEWEST_ESSAY_WORDS
 from aes_lightning.errors import InputError
 from aes_lightning.heads import HeadOutput
 from aes_lightning.metrics.agreement import Floats
@@ -172,7 +173,10 @@ class KFold:
         essays = _with_text(task.split.train, pool)
         pool = held_to_task(pool, essays, recipe, read)
         self.hashes = pool.hashes[pool.rows_of(essays)]
-        self.graded = Graded(pool, essays, human_scores(essays), _groups(essays, self.hashes))
+        # A class may give only a few different answers to a short question.
+        is_short = recipe.question and pool.median_words < FEWEST_ESSAY_WORDS
+        groups = _groups(essays, self.hashes, 2 if is_short else _FEWEST_GROUPS)
+        self.graded = Graded(pool, essays, human_scores(essays), groups)
         self.ungraded = task.ungraded
         count = MANY_FOLDS if len(essays) <= _MOST_FOR_MANY else FEW_FOLDS
         self.folds = deal_folds(self.graded.groups, self.graded.human[:, 0], recipe.seed, count)
@@ -239,13 +243,13 @@ def _with_text(graded: Sequence[Essay], pool: Pool) -> list[Essay]:
     return kept
 
 
-def _groups(graded: Sequence[Essay], hashes: NDArray[np.int64]) -> Rows:
+def _groups(graded: Sequence[Essay], hashes: NDArray[np.int64], fewest: int) -> Rows:
     """Number the sets of related essays. Duplicates are known by the text as it was read."""
     sets = related_sets([replace(e, text=str(h)) for e, h in zip(graded, hashes, strict=True)])
-    if len(sets) < _FEWEST_GROUPS:
+    if len(sets) < fewest:
         raise InputError(
             f"The graded essays are duplicates, or by the same students: only {len(sets)} are "
-            f"unrelated, and it takes {_FEWEST_GROUPS} to make a scorer."
+            f"unrelated, and it takes {fewest} to make a scorer."
         )
     groups = np.empty(len(graded), dtype=np.intp)
     for number, members in enumerate(sets):

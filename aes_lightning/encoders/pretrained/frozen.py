@@ -186,6 +186,10 @@ class Frozen(Encoder):
         } | ({} if self.detector is None else {"detector_units": self.detector.units})
 
     @property
+    def uses_int8(self) -> bool:
+        return self.source.precision == "int8"
+
+    @property
     def needs_format_4(self) -> bool:
         return self.source.detector is not None
 

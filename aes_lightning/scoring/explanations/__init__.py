@@ -4,12 +4,12 @@ This module has what `Scorer.explain` gives for one essay, and the norms that a 
 that. `explainer.py` works it out.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from aes_lightning.core.results import TraitResult
-from aes_lightning.core.rubric import Trait
+from aes_lightning.core.results import FoundPoint, TraitResult
+from aes_lightning.core.rubric import MarkingPoint, Trait
 from aes_lightning.registry import Schema
 from aes_lightning.scoring.concerns import concern_spans
 from aes_lightning.text.corrections import Correction, find_corrections
@@ -87,7 +87,10 @@ class Explanation(TraitExplanation):
     notes: tuple[str, ...] = ()
     concerns: tuple[str, ...] = ()
     screened: bool = True
-    """Both are as in a `Result`."""
+    points: tuple[FoundPoint, ...] = ()
+    """These are as in a `Result`."""
+    marking_points: tuple[MarkingPoint, ...] = ()
+    """All that the scorer looked for."""
 
     # The rest is for the student's page.
     paragraphs: tuple[int, ...] = ()
@@ -100,6 +103,12 @@ class Explanation(TraitExplanation):
     """Whether `base` is a typical score. It is the scale's middle if the scorer kept none."""
     by_omission: bool = False
     """Whether the sentences' points come from scoring the essay again without each."""
+
+    @property
+    def point_by_point(self) -> list[tuple[MarkingPoint, str | None]]:
+        """Each marking point, with the words that make it, or None if it was not found."""
+        words = dict(self.points)
+        return [(point, words.get(number)) for number, point in enumerate(self.marking_points)]
 
     @property
     def text_to_comment_on(self) -> str:
@@ -126,6 +135,8 @@ class Explanation(TraitExplanation):
         first = {"score": main["score"], "raw": main["raw"], "text": self.text}
         if self.concerns:
             main["concerns"] = list(self.concerns)
+        if self.marking_points:
+            main["points"] = [asdict(point) | {"words": w} for point, w in self.point_by_point]
         traits = {name: trait.as_json() for name, trait in self.traits.items()}
         corrections = [correction._asdict() for correction in self.corrections]
         return first | main | {"traits": traits, "corrections": corrections}

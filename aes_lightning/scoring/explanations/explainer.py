@@ -13,11 +13,12 @@ from aes_lightning.core.results import Result, TraitResult
 from aes_lightning.core.rubric import Trait
 from aes_lightning.encoders.base import Omitting
 from aes_lightning.encoders.composite import side_by_side
+from aes_lightning.encoders.meaning import meaning_in
 from aes_lightning.errors import InputError
 from aes_lightning.heads import HeadOutput, LinearHead
 from aes_lightning.metrics.agreement import Floats
 from aes_lightning.scoring.concerns import concern_spans
-from aes_lightning.scoring.decoding import Decoder
+from aes_lightning.scoring.decoding import Decoder, is_all_copied
 from aes_lightning.scoring.explanations import (
     OTHER,
     SCALE_END,
@@ -29,6 +30,7 @@ from aes_lightning.scoring.explanations import (
     TraitExplanation,
     TraitNorms,
 )
+from aes_lightning.scoring.explanations.answers import AnswerColumns
 from aes_lightning.scoring.explanations.named_columns import NamedColumns, points_per_unit
 from aes_lightning.scoring.model import Network
 from aes_lightning.text.readings import Read
@@ -42,6 +44,7 @@ _LONGEST_WRAPPED_LINE = 150
 _TYPICAL = "a typical graded essay has"
 _UNNAMED = "what the scorer weighs that cannot be put under a heading"
 _NOT_SPLIT = "this kind of scorer cannot split its score under headings"
+_COPIED, _ALL_COPIED = "copying", "all of it is from the source or the task, which earns nothing"
 
 # Past these, neighbouring sentences are judged together, which bounds an essay's time and memory.
 _MOST_SPANS = 200
@@ -61,8 +64,11 @@ class Explainer:
         """Take what the scorer kept: `norms`, only its essays' `mean_scores`, or neither."""
         self.network, self.decoder, self.traits = network, decoder, traits
         self.language = language
+        meaning = meaning_in(network)
+        self.marking_points = meaning.question.points if meaning else ()
         self.judge = SentenceJudge(network, decoder, traits)
         self.named = NamedColumns.of(network, decoder, traits)
+        self.answers = AnswerColumns.of(network, points_per_unit(network, decoder, traits))
         self.is_typical = bool(norms or mean_scores or self.named)
         of_norms = [of_trait.base for of_trait in norms or ()]
         self.bases = of_norms or mean_scores or self._estimated_bases()
@@ -99,6 +105,8 @@ class Explainer:
                 "notes": read[row].notes,
                 "concerns": result.concerns,
                 "screened": result.screened,
+                "points": result.points,
+                "marking_points": self.marking_points,
             }
             if result.score is None:
                 further = {t.name: TraitExplanation(trait=t) for t in self.traits[1:]}
@@ -118,7 +126,13 @@ class Explainer:
                     reasons = list(reasoner.reasons(headed[column][row], *essay, scored.score))
                 else:
                     reasons = [Reason(OTHER, total - self.bases[column], _NOT_SPLIT)]
+                if self.answers:
+                    reasons = _taken_out(
+                        self.answers.reason(prepared[row], result, column), reasons
+                    )
                 reasons += _clip_reason(scored.raw, total, self.traits[column])
+                if is_all_copied(read[row]):
+                    reasons = [Reason(_COPIED, scored.raw - self.bases[column], _ALL_COPIED)]
                 by_trait.append(self._fields(column, scored, reasons, *sentences))
             shortfalls = self.reasoners[0].shortfalls(*essay, result.score) if self.named else ()
             yield Explanation(
@@ -195,7 +209,7 @@ class Reasoner:
             if heading in self._under:
                 evidence = self._evidence(heading, gain, values, measured, score)
             else:
-                evidence = self._of_wording(gain) if heading == WORDING else _UNNAMED
+                evidence = _of_wording(gain) if heading == WORDING else _UNNAMED
             yield Reason(heading, gain, evidence)
 
     def shortfalls(
@@ -239,10 +253,6 @@ class Reasoner:
         else:
             theirs, others = self._usual, _TYPICAL
         return self.named.wordings[name].compared(measured[column], theirs[column], others)
-
-    def _of_wording(self, points: float) -> str:
-        higher = "higher" if points > 0 else "lower"
-        return f"its words and phrases are more like those of essays with {higher} grades"
 
     def _graded(self, score: float) -> str:
         grade = self.trait.label_of(score) or f"{score:g}"
@@ -315,6 +325,19 @@ def _paragraphs(essay: str, text: str, spans: Sequence[Span]) -> tuple[int, ...]
             del coming[: coming.index(found.groups()) + 1]
             starts.append(start)
     return tuple(starts)
+
+
+def _taken_out(reason: Reason, reasons: Sequence[Reason]) -> list[Reason]:
+    """Put a reason first, and take its points out of the one that stood for all unnamed columns."""
+    rest = next((each for each in reasons if each.name == WORDING), reasons[-1])
+    left = rest.points - reason.points
+    smaller = Reason(rest.name, left, _of_wording(left) if rest.name == WORDING else rest.evidence)
+    return [reason, *(smaller if each is rest else each for each in reasons)]
+
+
+def _of_wording(points: float) -> str:
+    higher = "higher" if points > 0 else "lower"
+    return f"its words and phrases are more like those of essays with {higher} grades"
 
 
 def _clip_reason(raw: float, unclipped: float, trait: Trait) -> list[Reason]:

@@ -10,6 +10,7 @@ from aes_lightning.core.rubric import Trait
 from aes_lightning.encoders import Encoder
 from aes_lightning.encoders.composite import prepared_side_by_side, side_by_side
 from aes_lightning.encoders.features import MISTAKES, Features, Length
+from aes_lightning.encoders.meaning import Meaning
 from aes_lightning.encoders.ngrams import CharacterNgrams
 from aes_lightning.encoders.pretrained.frozen import Frozen
 from aes_lightning.heads import LinearHead
@@ -85,7 +86,7 @@ class NamedColumns:
         }
         """The columns of each measure that can serve as evidence."""
         rest = [part for part in parts if part is not features]
-        is_wording = all(isinstance(part, CharacterNgrams | Frozen) for part in rest)
+        is_wording = all(isinstance(part, CharacterNgrams | Frozen | Meaning) for part in rest)
         self.rest = None if not rest else WORDING if is_wording else OTHER
         """The heading of all the other columns, if there are any."""
 

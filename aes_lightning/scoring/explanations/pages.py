@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from aes_lightning.core.essay import Essay
+from aes_lightning.core.essay import ONLY_PROMPT, Essay
 from aes_lightning.core.results import CONCERN, Result
 from aes_lightning.core.rubric import Trait
 from aes_lightning.files import replacing, write_text, writing
@@ -166,7 +166,8 @@ def write_explanations(
             if row.file:
                 with writing(folder / row.file):
                     (folder / row.file).write_bytes(_encoded(student_page(explanation, row.title)))
-            line = json.dumps({"id": essay.id} | explanation.as_json(), ensure_ascii=False)
+            which = {"id": essay.id} | ({"prompt": essay.prompt} if _has_prompt(essay) else {})
+            line = json.dumps(which | explanation.as_json(), ensure_ascii=False)
             lines.write(_encoded(line.translate(_LINE_BREAKS) + "\n"))
     rows.sort(key=lambda row: row.file is not None)
     index = _TEMPLATES.get_template(INDEX).render(title=counted(len(rows), "essay"), rows=rows)
@@ -185,6 +186,8 @@ def page_name(number: int, essay_id: str) -> str:
 
 def _row(number: int, essay: Essay, why: Explanation) -> _Row:
     title = f"{essay.name} ({essay.id})" if essay.name not in ("", essay.id) else essay.id
+    if _has_prompt(essay):
+        title += f", {essay.prompt}"
     if CONCERN in why.flags:
         return _Row(None, title, "", "", "", why.flags)
     score = "" if why.score is None else why.label or f"{why.score:g}"
@@ -193,6 +196,11 @@ def _row(number: int, essay: Essay, why: Explanation) -> _Row:
         for reason in why.helped_and_cost_most
     )
     return _Row(page_name(number, essay.id), title, score, helped, cost, why.flags)
+
+
+def _has_prompt(essay: Essay) -> bool:
+    """Tell whether it names its prompt, as it must where a student answers several."""
+    return essay.prompt not in ("", ONLY_PROMPT)
 
 
 def _encoded(text: str) -> bytes:

@@ -1,0 +1,135 @@
+"""Grade ten answers to each science question, and judge the scorer on the rest.
+
+    python benchmarks/science_answers.py DATA [--dev] [--draws N] [--graded N] [--methods NAME...]
+                                              [--cache-dir DIR] [-o FILE]
+
+DATA has more/science-answers.csv. Settings were chosen on every third question by name, which --dev
+takes, and figures are reported on the other 90. Each fit is the one that `train` makes, with the
+ungraded answers in its pool. If the graded answers all have one score, the rest are given it too.
+"""
+
+import argparse
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from aes_lightning.core.essay import Essay, Grade
+from aes_lightning.core.results import CONTRADICTS, Result
+from aes_lightning.core.rubric import Question
+from aes_lightning.intake.dataset import Dataset
+from aes_lightning.intake.grades import StatedScale
+from aes_lightning.training.fitting import fit
+from aes_lightning.training.settings.composition import compose_settings
+from aes_lightning.training.settings.schema import Settings
+from aes_lightning.training.ways_in import task_from
+
+RESULTS = Path(__file__).with_name("results") / "science-answers.csv"
+# Each method's preset, and whether it is given the model answer and the task.
+METHODS = {
+    "model answer": ("hybrid", True, False),
+    "model answer and task": ("hybrid", True, True),
+    "ridge with model answer": ("ridge", True, False),
+    "no model answer": ("hybrid", False, False),
+}
+NO_ANSWERS = ["I don't know.", "idk", "No idea, sorry.", "?"]
+_FEW_WORDS = 3
+
+
+def questions(data: Path, dev: bool) -> Iterator[tuple[str, pd.DataFrame]]:
+    answers = pd.read_csv(data / "more/science-answers.csv", keep_default_na=False)
+    for place, (name, rows) in enumerate(answers.groupby("question")):
+        if (place % 3 == 0) == dev:
+            yield str(name), rows.reset_index(drop=True)
+
+
+def scored(
+    graded: pd.DataFrame, texts: list[str], question: Question, settings: Settings
+) -> tuple[list[Result], list[Result]]:
+    """Give the results of the ungraded texts, and those that the scorer then gives NO_ANSWERS."""
+    if graded["score"].nunique() == 1:
+        return [Result(float(graded["score"].iloc[0]))] * len(texts), []
+    rows = graded.itertuples()
+    essays = [Essay(str(row.id), row.answer, (Grade("score", float(row.score)),)) for row in rows]
+    ungraded = [Essay(f"ungraded {number}", text) for number, text in enumerate(texts)]
+    dataset = Dataset("the class", essays, ("score",), {}, (StatedScale(0, 1, 1),))
+    dataset = replace(dataset, ungraded=ungraded, question=question)
+    fitted = fit(task_from(dataset, settings), settings)
+    return list(fitted.ungraded), fitted.scorer.score(NO_ANSWERS)
+
+
+def counts_of(rest: pd.DataFrame, results: list[Result], no_answers: list[Result]) -> dict:
+    is_full = np.array([result.score == 1 for result in results])
+    is_flagged = np.array([bool(result.flags) for result in results])
+    contradicts = np.array([CONTRADICTS in result.flags for result in results])
+    is_correct, is_contradictory = rest["label"] == "correct", rest["label"] == "contradictory"
+    is_brief = is_correct & (rest["answer"].str.split().str.len() <= _FEW_WORDS)
+    marked = {
+        "answers": [True] * len(rest),
+        "right": is_full == is_correct,
+        "flagged": is_flagged,
+        "contradictory": is_contradictory,
+        "contradictory_passed": is_contradictory & is_full & ~is_flagged,
+        "contradictory_contradicts": is_contradictory & contradicts,
+        "correct": is_correct,
+        "correct_flagged": is_correct & is_flagged,
+        "correct_contradicts": is_correct & contradicts,
+        "brief": is_brief,
+        "brief_right": is_brief & is_full,
+        "brief_flagged": is_brief & is_flagged,
+        "no_answers": [True] * len(no_answers),
+        "no_answers_passed": [result.score == 1 and not result.flags for result in no_answers],
+    }
+    return {name: int(np.sum(marks)) for name, marks in marked.items()}
+
+
+def trials(chosen: argparse.Namespace) -> Iterator[dict]:
+    for method in chosen.methods:
+        preset, has_answer, has_task = METHODS[method]
+        overrides = [f"model={preset}", "protocol=cv", f"cache_dir={chosen.cache_dir}"]
+        settings = compose_settings(overrides)
+        for name, rows in questions(chosen.data, chosen.dev):
+            task = rows["question_text"][0] if has_task else ""
+            question = Question(task, (), (rows["model_answer"][0],) if has_answer else ())
+            for draw in range(chosen.draws):
+                rng = np.random.default_rng([chosen.graded, draw, *name.encode()])
+                shuffled = rows.iloc[rng.permutation(len(rows))]
+                graded, rest = shuffled[: chosen.graded], shuffled[chosen.graded :]
+                results = scored(graded, list(rest["answer"]), question, settings)
+                yield {"method": method, "question": name, "draw": draw} | counts_of(rest, *results)
+
+
+def summary(found: pd.DataFrame) -> pd.DataFrame:
+    """Give each count as a share of the answers that it is among. Errors go by question."""
+    by_question = found.groupby(["method", "question"], sort=False).sum()
+    sums = by_question.groupby("method", sort=False).sum()
+    shares = {
+        "right": sums["right"] / sums["answers"],
+        "flagged": sums["flagged"] / sums["answers"],
+    }
+    of_questions = (by_question["right"] / by_question["answers"]).groupby("method")
+    shares |= {"right, mean of questions": of_questions.mean(), "its error": of_questions.sem()}
+    for column in sums:
+        if (among := str(column).rpartition("_")[0]) in sums:
+            shares[column] = sums[column] / sums[among]
+    shares["draws with one score"] = (found["no_answers"] == 0).groupby(found["method"]).mean()
+    return pd.DataFrame(shares).T.round(3)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--dev", action="store_true")
+    parser.add_argument("--draws", type=int, default=10)
+    parser.add_argument("--graded", type=int, default=10)
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
+    parser.add_argument("--cache-dir", type=Path, default=Path("outputs/.cache"))
+    parser.add_argument("-o", "--output", type=Path, default=RESULTS)
+    logging.disable(logging.WARNING)  # Each fit would say that it has no intervals.
+    chosen = parser.parse_args()
+    found = pd.DataFrame(trials(chosen))
+    found.to_csv(chosen.output, index=False)
+    print(summary(found).to_string())
