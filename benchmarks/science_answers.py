@@ -22,7 +22,7 @@ from aes_lightning.core.results import CONTRADICTS, Result
 from aes_lightning.core.rubric import Question
 from aes_lightning.intake.dataset import Dataset
 from aes_lightning.intake.grades import StatedScale
-from aes_lightning.training.fitting import fit
+from aes_lightning.training.fitting import Fitted, fit
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.settings.schema import Settings
 from aes_lightning.training.ways_in import task_from
@@ -46,19 +46,15 @@ def questions(data: Path, dev: bool) -> Iterator[tuple[str, pd.DataFrame]]:
             yield str(name), rows.reset_index(drop=True)
 
 
-def scored(
+def fit_to(
     graded: pd.DataFrame, texts: list[str], question: Question, settings: Settings
-) -> tuple[list[Result], list[Result]]:
-    """Give the results of the ungraded texts, and those that the scorer then gives NO_ANSWERS."""
-    if graded["score"].nunique() == 1:
-        return [Result(float(graded["score"].iloc[0]))] * len(texts), []
+) -> Fitted:
     rows = graded.itertuples()
     essays = [Essay(str(row.id), row.answer, (Grade("score", float(row.score)),)) for row in rows]
     ungraded = [Essay(f"ungraded {number}", text) for number, text in enumerate(texts)]
     dataset = Dataset("the class", essays, ("score",), {}, (StatedScale(0, 1, 1),))
     dataset = replace(dataset, ungraded=ungraded, question=question)
-    fitted = fit(task_from(dataset, settings), settings)
-    return list(fitted.ungraded), fitted.scorer.score(NO_ANSWERS)
+    return fit(task_from(dataset, settings), settings)
 
 
 def counts_of(rest: pd.DataFrame, results: list[Result], no_answers: list[Result]) -> dict:
@@ -98,8 +94,12 @@ def trials(chosen: argparse.Namespace) -> Iterator[dict]:
                 rng = np.random.default_rng([chosen.graded, draw, *name.encode()])
                 shuffled = rows.iloc[rng.permutation(len(rows))]
                 graded, rest = shuffled[: chosen.graded], shuffled[chosen.graded :]
-                results = scored(graded, list(rest["answer"]), question, settings)
-                yield {"method": method, "question": name, "draw": draw} | counts_of(rest, *results)
+                results, no_answers = [Result(graded["score"].iloc[0])] * len(rest), []
+                if graded["score"].nunique() > 1:
+                    fitted = fit_to(graded, list(rest["answer"]), question, settings)
+                    results, no_answers = list(fitted.ungraded), fitted.scorer.score(NO_ANSWERS)
+                which = {"method": method, "question": name, "draw": draw}
+                yield which | counts_of(rest, results, no_answers)
 
 
 def summary(found: pd.DataFrame) -> pd.DataFrame:

@@ -175,11 +175,11 @@ def test_an_answer_in_another_language_goes_to_a_person_for_that():
 def test_a_class_may_give_only_two_different_answers():
     essays = [
         Essay(str(number), text, (Grade("score", score),))
-        for number, (text, score) in enumerate([("evaporation", 1), ("filtration", 0)] * 5)
+        for number, (text, score) in enumerate([("by heat", 1), ("by hand", 0)] * 5)
     ]
-    ungraded = [Essay(text, text) for text in ("Evaporation", "by evaporating", "filtration")]
+    ungraded = [Essay(text, text) for text in ("by heat", "Heat it.", "by hand")]
     dataset = Dataset("the quiz", essays, ("score",), {}, (StatedScale(0, 1, 1),))
-    dataset = replace(dataset, ungraded=ungraded, question=Question(model_answers=("Evaporation",)))
+    dataset = replace(dataset, ungraded=ungraded, question=Question(model_answers=("Heat it up.",)))
     fitted = fit(task_from(dataset, settings_of()), settings_of())
     assert [result.score for result in fitted.ungraded] == [1, 1, 0]
 
@@ -212,8 +212,9 @@ def test_an_answer_that_is_all_copied_gets_the_lowest_score_whatever_the_model_g
     split = replace(
         task.split, train=upside_down(task.split.train), dev=upside_down(task.split.dev)
     )
+    copier = replace(split.train[0], text=source, grades=())
     rubric = replace(task.rubric, question=Question(sources=(source,)))
-    fitted = fit(replace(task, split=split, rubric=rubric, ungraded=[Essay("", source)]), settings)
+    fitted = fit(replace(task, split=split, rubric=rubric, ungraded=[copier]), settings)
     copy, brief = fitted.scorer.score([source, "No."])
     [why] = fitted.scorer.explain([source])
     assert brief.score > copy.score == fitted.ungraded[0].score == why.score == 1
