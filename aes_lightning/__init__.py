@@ -25,6 +25,9 @@ def fit(
     splits: Any = None,
     labels: Sequence[str] | None = None,
     rubric: str | PathLike[str] | None = None,
+    task: Any = None,
+    sources: Any = None,
+    model_answers: Any = None,
     protocol: str = "cv",
     prior: str | PathLike[str] | None = "auto",
     language: str | None = None,
@@ -68,6 +71,13 @@ def fit(
     rubric
         A rubric's file, which gives the traits with their scales, levels and weights. `scores` then
         has a column for each criterion, by its name or else in its order, and needs no total.
+    task, sources
+        What the students were asked, and what they read: a text or a file, and for `sources` also a
+        list of those. What an essay copies from them earns nothing.
+    model_answers
+        A text, with a line for each model answer or marking point. With `prompts`, one for each
+        essay or a dict by prompt, as `task` may then be too. Each prompt gets a scorer on its own
+        scale, and one that cannot be learned is named in `causes`.
     protocol
         `"cv"` learns from every graded essay, from 5 up, and gets its held-out predictions by
         cross-validation. Under 10, its scores are only drafts. `"holdout"` trains on 60%, tunes on
@@ -117,14 +127,19 @@ def fit(
     # Imported here so that the metrics and the command line's help start without torch.
     from aes_lightning.training.ways_in import fit_in_memory
 
-    arguments = {"model": model, "protocol": protocol, "prior": prior or "none", "seed": seed}
+    arguments: dict[str, object] = {
+        "model": model,
+        "protocol": protocol,
+        "prior": prior or "none",
+        "seed": seed,
+    }
     parts = {"encoder": encoder, "head": head, "losses": losses, "reward": reward}
     parts |= {"optimizer": optimizer, "scheduler": scheduler}
     parts |= {"callbacks": callbacks, "logger": logger}
     columns = essays, scores, prompts, students, splits
-    return fit_in_memory(
-        columns, labels, rubric, arguments | {"language": language}, cache_dir, overrides, parts
-    )
+    asked = {"task": task, "sources": sources, "model_answers": model_answers}
+    arguments["language"] = language
+    return fit_in_memory(columns, labels, rubric, asked, arguments, cache_dir, overrides, parts)
 
 
 def load(path: str | PathLike[str], *, device: str = "auto") -> AnyScorer:

@@ -32,6 +32,8 @@ class EssayScorer(RegressorMixin, BaseEstimator):
     ----------
     model, labels, protocol, prior, language, seed, cache_dir, overrides
         As in `aes_lightning.fit`.
+    task, sources, model_answers
+        The same, for one question.
 
     Attributes
     ----------
@@ -51,6 +53,9 @@ class EssayScorer(RegressorMixin, BaseEstimator):
         model: str = "ridge",
         *,
         labels: Sequence[str] | None = None,
+        task: Any = None,
+        sources: Any = None,
+        model_answers: str | None = None,
         protocol: str = "cv",
         prior: str | PathLike[str] | None = "auto",
         language: str | None = None,
@@ -60,6 +65,9 @@ class EssayScorer(RegressorMixin, BaseEstimator):
     ) -> None:
         self.model = model
         self.labels = labels
+        self.task = task
+        self.sources = sources
+        self.model_answers = model_answers
         self.protocol = protocol
         self.prior = prior
         self.language = language
@@ -71,7 +79,10 @@ class EssayScorer(RegressorMixin, BaseEstimator):
         """Learn from the essays `X` and their scores `y`, as `aes_lightning.fit` does."""
         scorer = aes_lightning.fit(X, y, prompts=prompts, students=students, **self.get_params())
         if not isinstance(scorer, Scorer):
-            raise InputError("predict is told no prompt, so the prompts must share a scale.")
+            raise InputError(
+                "predict is told no prompt, so the prompts must share a scale, and have no model "
+                "answers."
+            )
         self.scorer_ = scorer
         return self
 

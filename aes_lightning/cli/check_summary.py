@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import median_low
+from textwrap import shorten
 
 from aes_lightning.console import quiet_log
 from aes_lightning.core.essay import Essay
-from aes_lightning.core.rubric import Trait
-from aes_lightning.errors import InputError
+from aes_lightning.core.rubric import Question, Trait
+from aes_lightning.errors import InputError, Notes
 from aes_lightning.intake.dataset import Dataset
 from aes_lightning.intake.grades import Notation, StatedScale
 from aes_lightning.intake.scales import infer_scale
@@ -19,6 +20,7 @@ from aes_lightning.text.prose import find_prose
 from aes_lightning.text.repeats import duplicate_sets
 from aes_lightning.text.words import count_words
 from aes_lightning.training.agreement import figures_of
+from aes_lightning.training.questions import why_unlearnable
 from aes_lightning.training.rubrics import known_scores
 from aes_lightning.training.task import (
     Task,
@@ -36,8 +38,53 @@ def findings(source: TableSource) -> Iterator[str]:
     if dataset is None:
         yield from _ungraded_findings(rows)
         yield from _set_aside(rows)
+        yield from _about_question(source.read_question(Notes()))
+    elif dataset.questions:
+        yield from _quiz_findings(source, dataset)
     else:
+        yield from _about_question(dataset.question)
         yield from _graded_findings(source, dataset, rows)
+
+
+def _about_question(question: Question, indent: str = "") -> Iterator[str]:
+    if question.task:
+        yield f"{indent}Task: {_start(question.task)}"
+    for text in question.sources:
+        yield f"{indent}Source: {counted(count_words(text), 'word')}, {_start(text)}"
+    for answer in question.model_answers:
+        yield f"{indent}Model answer: {_start(answer)}"
+    for point in question.points:
+        yield f"{indent}Marking point, for {point.marks:g}: {_start(point.text)}"
+
+
+def _start(text: str) -> str:
+    return repr(shorten(text[:1000], 100, placeholder="...").removeprefix("...") or text[:97])
+
+
+def _quiz_findings(source: TableSource, quiz: Dataset) -> Iterator[str]:
+    yield f"Questions: {len(quiz.questions):,}, each with a scale and a scorer of its own"
+    yield from _about_question(quiz.question)
+    if quiz.left_out:
+        yield f"Left out: {count_causes(quiz.left_out)}"
+    for question, dataset in quiz.questions:
+        ungraded = sum(bool(essay.text) for essay in dataset.ungraded)
+        others = [row for row in dataset.left_out if row.cause != "no score"]
+        counts = f"{len(dataset.essays):,} graded, {ungraded:,} ungraded"
+        yield f"{question.name}: {counts}" + (f", and {count_causes(others)}" if others else "")
+        yield from _about_question(question.question, "  ")
+        if dataset.essays:
+            yield f"  Scores: {_score_counts(dataset, 0)}"
+        if question.highest:
+            yield f"  Out of: {question.highest:g}"
+        try:
+            if cause := why_unlearnable(question, dataset):
+                raise InputError(cause)
+            with quiet_log():
+                main = whole_task(source, dataset, None).traits[0]
+        except InputError as error:
+            yield f"  No scorer: {error}"
+        else:
+            yield f"  Ready for the verb train, on the scale {_in_words(main)}."
 
 
 def _ungraded_findings(rows: Sequence[Essay]) -> Iterator[str]:

@@ -22,7 +22,8 @@ def read_already(essays: Sequence[Essay], names: Iterable[str]) -> list[Essay]:
         named = [essay for essay in essays if name in (essay.id, essay.place)]
         if not named:
             raise InputError(f"--read: no essay has the id {quoted(name)}.")
-        if len(named) > 1:
+        # One student's answers to a quiz are read together.
+        if len({essay.student or essay.place for essay in named}) > 1:
             places = listed(f'"{essay.place}"' for essay in named)
             raise InputError(
                 f"--read: {len(named):,} essays have the id {quoted(name)}. Give the place of the "
@@ -37,7 +38,12 @@ def tell_of_concerns(
 ) -> None:
     """Name the essays to read, and those not screened. `withheld` is what the first did not get."""
     uses = Counter(essay.id for essay in essays)
-    names = [e.id if uses[e.id] == 1 else f"{e.id} ({e.place})" for e in essays]
+    # A row of a quiz has several answers.
+    at_place = Counter(essay.place for essay in essays)
+    names = [
+        e.id if uses[e.id] == 1 else f"{e.id} ({e.place if at_place[e.place] == 1 else e.prompt})"
+        for e in essays
+    ]
     pairs = list(zip(names, results, strict=True))
     if missed := [name for name, result in pairs if not result.screened]:
         log.warning(not_screened(missed))

@@ -17,6 +17,7 @@ from aes_lightning.errors import InputError, Notes, logged
 from aes_lightning.files import together, write_text
 from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.grades import StatedScale
+from aes_lightning.intake.question_files import source_texts
 from aes_lightning.io.writing import OUTPUT_SUFFIXES, Cell, write_table
 from aes_lightning.outputs import output_folder
 from aes_lightning.text.phrases import counted, listed
@@ -318,7 +319,7 @@ def copies(
 ) -> None:
     """Find pairs of essays that share passages, in spite of small edits."""
     # Imported here so that the other verbs don't wait for them.
-    from aes_lightning.evaluation.copies.finding import find_overlap, source_texts
+    from aes_lightning.evaluation.copies.finding import find_overlap
     from aes_lightning.evaluation.copies.page import copies_page
 
     sources = source or []

@@ -74,6 +74,16 @@ RubricFile = Annotated[
         metavar="FILE", help="A rubric. Its criteria are found among the columns by name."
     ),
 ]
+TaskFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="What the students were asked.")
+]
+Source = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="A text that they read, which earns nothing. Repeatable."),
+]
+ModelAnswer = Annotated[
+    str | None, column("The column of model answers. Each prompt then gets a scorer of its own.")
+]
 Labels = Annotated[
     str | None, typer.Option(metavar="LIST", help="The grades, lowest first, as in F,D,C,B,A.")
 ]
@@ -103,12 +113,13 @@ def table_source(given: Mapping[str, Any]) -> "TableSource":
     from aes_lightning.intake import sources
 
     path, *more_paths = given["files"]
-    columns = ("text", "prompt", "student", "split", "rater1", "rater2")
+    columns = ("text", "prompt", "student", "split", "rater1", "rater2", "model_answer")
     scale = {key: list(given[key]) for key in ("low", "high", "step") if given.get(key)}
-    others = ("grades", "rubric", "labels", "zeros", "sheet")
+    others = ("grades", "rubric", "task", "labels", "zeros", "sheet")
     keys = {key: given.get(key) for key in (*columns, *others)} | {
         "path": path,
         "more_paths": more_paths or None,
+        "sources": list(given.get("source") or ()) or None,
         "score": list(given.get("score") or ()) or None,
         "id": given.get("id_column"),
         "groups": list(given.get("group") or ()) or None,

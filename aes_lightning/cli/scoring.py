@@ -3,7 +3,6 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -11,15 +10,14 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-import aes_lightning
 from aes_lightning.cli import options
 from aes_lightning.cli.concerns import read_already, tell_of_concerns
 from aes_lightning.cli.options import (
     check_is_no_source,
     check_output_file,
-    read_files,
     wrong_suffix,
 )
+from aes_lightning.cli.to_score import GivenMarks, marker_and_essays
 from aes_lightning.core.essay import Essay
 from aes_lightning.core.results import CONCERN, Result
 from aes_lightning.errors import InputError, Notes, logged
@@ -27,8 +25,14 @@ from aes_lightning.evaluation.probes import Effect, try_tricks
 from aes_lightning.intake.columns import Columns
 from aes_lightning.io.writing import OUTPUT_SUFFIXES, Cell, write_table
 from aes_lightning.outputs import output_folder
-from aes_lightning.scoring.marking import BATCH_ESSAYS, Extras, Marker, kept_columns
-from aes_lightning.scoring.proof import why_unproven
+from aes_lightning.scoring.marking import (
+    BATCH_ESSAYS,
+    Extras,
+    Marker,
+    kept_columns,
+    with_platforms_marks,
+)
+from aes_lightning.scoring.proof import NO_SCORER, why_unproven
 from aes_lightning.text.phrases import counted, listed, name_key
 
 log = logging.getLogger(__name__)
@@ -61,6 +65,15 @@ def score(
     column: Annotated[str | None, options.column("The gradebook's column to fill.")] = None,
     read: options.Read = None,
     unproven: options.Unproven = False,
+    marks: Annotated[
+        str | None,
+        typer.Option("--score", metavar="COL", help="For a quiz's totals: your own marks' column."),
+    ] = None,
+    grades: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For a quiz's totals: a table of marks by question."),
+    ] = None,
+    zeros: options.Zeros = None,
     device: options.Device = "auto",
     output: Annotated[
         Path | None, options.output("A .csv, .tsv, .xlsx or .jsonl file to write.")
@@ -81,7 +94,8 @@ def score(
     elif output is not None:
         _check_output(output, files)
     names = Columns(text, id_column, prompt, sheet)
-    marker, essays = _marker_and_essays(scorer, files, names, prompt_name, device)
+    given = GivenMarks(marks, grades, zeros, are_needed=into is not None)
+    marker, essays, quiz = marker_and_essays(scorer, files, names, prompt_name, device, given)
     check_is_no_source(output, essays)
     with logged(Notes()) as said:
         kept = kept_columns(essays, None if keep_all else keep or [], said)
@@ -92,14 +106,19 @@ def score(
     for obstacle in marker.obstacles(essays):
         log.warning(obstacle)
 
-    if into is not None and column is not None:
+    if into is not None and column is not None and quiz is not None:
+        totals = into_gradebook.open_for_totals(into, column, marker, quiz, files, names)
+        _check_proven(marker, totals.ungraded, "grades", anyway=unproven)
+        scored = list(coming)
+        into_gradebook.write_totals(totals, scored, output)
+    elif into is not None and column is not None:
         rubric = marker.rubric_for(essays)
         target = into_gradebook.open_gradebook(into, column, essays, rubric, files, names)
         _check_proven(marker, essays, "grades", anyway=unproven)
         scored = list(coming)
         into_gradebook.write_copy(target, scored, output)
     else:
-        scored = list(coming)
+        scored = list(coming) if quiz is None else with_platforms_marks(list(coming), quiz)
         write_table(output, marker.columns, [marker.row(*pair) for pair in scored], for_excel=True)
         _sum_up(scored, marker)
         if output is not None:
@@ -138,7 +157,10 @@ def _sum_up(scored: Sequence[tuple[Essay, Result]], marker: Marker) -> None:
         log.warning(
             f"No score for {counted(len(unread), 'unreadable file')}: {listed(unread, 20)}."
         )
-    if not marker.extras.notes and (noted := sum(bool(result.notes) for result in results)):
+    causes = {essay.prompt: r.notes[-1] for essay, r in scored if NO_SCORER in r.flags}
+    for question, cause in causes.items():
+        log.warning(f"No scores for {question}. {cause}")
+    if "notes" not in marker.columns and (noted := sum(bool(result.notes) for result in results)):
         log.info(
             f"Something was set aside or not read for {counted(noted, 'essay')}. --notes says what."
         )
@@ -170,7 +192,7 @@ def explain(
         raise InputError(f"In {output}, the pages would later be read as essays. Name another.")
     with output_folder(output, "explain", [pages.INDEX, pages.LINES], files) as folder:
         names = Columns(text, id_column, prompt, sheet)
-        marker, essays = _marker_and_essays(scorer, files, names, prompt_name, device)
+        marker, essays, _ = marker_and_essays(scorer, files, names, prompt_name, device)
         folder.check(pages.page_name(number, e.id) for number, e in enumerate(essays, start=1))
         marker = marker.with_extras(Extras(read=read_already(essays, read or ())))
         coming = _with_progress("Explaining", essays, marker.explanations(essays, _AT_ONCE))
@@ -200,7 +222,7 @@ def probe(
     if output is not None:
         _check_output(output, [file])
     names = Columns(text, id_column, prompt, sheet)
-    marker, essays = _marker_and_essays(scorer, [file], names, prompt_name, device)
+    marker, essays, _ = marker_and_essays(scorer, [file], names, prompt_name, device)
     check_is_no_source(output, essays)
     loaded = marker.scorer
 
@@ -224,24 +246,6 @@ def probe(
         for effect in try_tricks(scored, marker.results)
     ]
     write_table(output, [*Effect._fields, "scale", "prompt"], rows, for_excel=True)
-
-
-def _marker_and_essays(
-    scorer: Path, files: Sequence[Path], names: Columns, prompt_name: str | None, device: str
-) -> tuple[Marker, list[Essay]]:
-    if names.prompt is not None and prompt_name is not None:
-        raise InputError("--prompt names a column and --prompt-name a prompt. Give one of them.")
-    essays = read_files(files, names)
-    marker = Marker(aes_lightning.load(scorer, device=device))
-    if prompt_name is not None:
-        essays = [replace(essay, prompt=prompt_name) for essay in essays]
-    elif names.prompt is None and marker.scorer.needs_prompt:
-        known = listed(marker.scorer.prompts, 10)
-        raise InputError(
-            "This scorer differs by prompt. Name the column of prompts with --prompt, or the "
-            f"prompt of every essay with --prompt-name. It has: {known}."
-        )
-    return marker, essays
 
 
 def _check_output(output: Path, files: Sequence[Path]) -> None:

@@ -9,7 +9,15 @@ from typing import Any
 
 from aes_lightning.cli.concerns import not_screened, read_at_once, to_read
 from aes_lightning.core.results import Agreement
-from aes_lightning.experiments.run_folder import CONCERNS, SCORER, SCORES, TO_GRADE, read_findings
+from aes_lightning.experiments.run_folder import (
+    CONCERNS,
+    METRICS,
+    SCORER,
+    SCORES,
+    TO_GRADE,
+    read_config,
+    read_findings,
+)
 from aes_lightning.text.phrases import counted, listed
 from aes_lightning.training.agreement import sentences_of, warning_of
 from aes_lightning.training.first_essays import FIRST_ESSAYS
@@ -20,12 +28,15 @@ _BESIDE = {
     "length_by_prompt": "By word count, fitted to each prompt",
 }
 _BESIDE_POOLED = {"no_text": "By each prompt's mean score, with no text", **_BESIDE}
+_MOST_QUESTIONS = 30
 _NO_ESSAYS = "There are no graded {} essays, so nothing shows how good this scorer is."
 
 
 def summary(folder: Path, metrics: dict[str, Any]) -> list[str]:
     if "first_to_grade" in metrics:
         return _to_grade(folder, metrics)
+    if "no_scorer" in metrics:
+        return _quiz_to_grade(folder, metrics)
     part = "test" if "test" in metrics else "dev"
     if "agreement" in metrics:
         agreement = Agreement.from_json(metrics["agreement"])
@@ -36,7 +47,9 @@ def summary(folder: Path, metrics: dict[str, Any]) -> list[str]:
         judged = _results(metrics, part)
     else:
         judged = [_NO_ESSAYS.format(part)]
-    if cause := metrics.get("unproven"):
+    if "questions" in metrics:
+        judged += _questions(metrics["questions"])
+    elif cause := metrics.get("unproven"):
         judged.insert(0, f"{cause} Its scores are drafts.")
     if ungraded := metrics.get("essays", {}).get("ungraded"):
         judged += [
@@ -45,9 +58,41 @@ def summary(folder: Path, metrics: dict[str, Any]) -> list[str]:
         ]
     by_prompt = any((folder / SCORER).glob("member-*"))
     essays = "ESSAYS --prompt COL" if by_prompt else "ESSAYS"
+    if "questions" in metrics:
+        column = read_config(folder)["dataset"].get("prompt")
+        essays = "ANSWERS --prompt COL" if column else "QUIZ"
     command = f"python -m aes_lightning score {_quoted(folder)} {essays} -o scores.csv"
     concerns = _concerns(folder, in_full="ungraded" in metrics.get("essays", {}))
     return [*concerns, *judged, f"Files: {folder}", f"To score new essays: {command}"]
+
+
+def _questions(questions: dict[str, dict[str, Any]]) -> list[str]:
+    """Give a line for each question, or for so many of them as fit on a screen."""
+    lines = []
+    # Those with no scorer come first, since a person must see to them.
+    for name in sorted(questions, key=lambda name: "no_scorer" not in questions[name]):
+        record = questions[name]
+        if "no_scorer" in record:
+            lines.append(f"  {name}: no scorer. {record['no_scorer']}")
+            continue
+        qwk = f", QWK {record['agreement']['qwk']:z.2f}" if "agreement" in record else ""
+        drafts = " Not yet shown to beat chance, so its scores are drafts."
+        line = f"  {name}: {record['scale']}, {record['graded']:,} graded{qwk}."
+        lines.append(line + drafts if "unproven" in record else line)
+    if len(lines) > _MOST_QUESTIONS:
+        lines[_MOST_QUESTIONS:] = [f"  and {len(lines) - _MOST_QUESTIONS:,} more, in {METRICS}"]
+    return ["Questions:", *lines]
+
+
+def _quiz_to_grade(folder: Path, listing: dict[str, Any]) -> list[str]:
+    return [
+        *(to_read(listing["concerns"]) if listing["concerns"] else []),
+        *listing["no_scorer"].splitlines(),
+        "Put each question's marks in a column after its answers, headed Mark, or in a table named "
+        "by --grades. Then run the same command again. If only one column has essays, name it with "
+        "--text.",
+        f"The order in which to grade: {folder / TO_GRADE}",
+    ]
 
 
 def _to_grade(folder: Path, listing: dict[str, Any]) -> list[str]:

@@ -23,6 +23,8 @@ def train(
     id_column: options.Id = None,
     grades: options.Grades = None,
     rubric: options.RubricFile = None,
+    task: options.TaskFile = None,
+    source: options.Source = None,
     labels: options.Labels = None,
     zeros: options.Zeros = None,
     model: Annotated[
@@ -34,6 +36,7 @@ def train(
         typer.Option(metavar="SCORER|none", help="An earlier scorer to start from, or nothing."),
     ] = "auto",
     prompt: options.Prompt = None,
+    model_answer: options.ModelAnswer = None,
     student: options.Student = None,
     split: options.Split = None,
     rater1: options.Rater1 = None,
@@ -53,14 +56,14 @@ def train(
     from aes_lightning.experiments import run
     from aes_lightning.training.settings.composition import compose_settings
 
-    source = options.table_source(context.params)
+    dataset = options.table_source(context.params)
     check_folder(output / "file")
     # A file's own split is a wish to be tested on just those essays.
     protocol = "protocol=cv" if split is None else "score_ungraded=true"
     chosen = [f"model={model}", f"prior={prior}", *([f"language={language}"] if language else [])]
     settings = compose_settings([*chosen, "dataset=table", protocol])
     folder, cache = expand_home(output), cache_dir and expand_home(cache_dir)
-    settings = settings.model_copy(update={"dataset": source, "cache_dir": cache})
+    settings = settings.model_copy(update={"dataset": dataset, "cache_dir": cache})
     say(
         *summary(*run.train(settings, folder, own_folder=False, cache_in=None if cache else folder))
     )
@@ -74,9 +77,12 @@ def check(
     id_column: options.Id = None,
     grades: options.Grades = None,
     rubric: options.RubricFile = None,
+    task: options.TaskFile = None,
+    source: options.Source = None,
     labels: options.Labels = None,
     zeros: options.Zeros = None,
     prompt: options.Prompt = None,
+    model_answer: options.ModelAnswer = None,
     student: options.Student = None,
     split: options.Split = None,
     rater1: options.Rater1 = None,

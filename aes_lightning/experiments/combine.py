@@ -137,6 +137,11 @@ def _check_same_essays(first: MemberRun, member: MemberRun) -> None:
     runs = first.run, member.run
     if first.run.id == member.run.id:
         raise InputError(f"{first.run.folder} and {member.run.folder} are the same run.")
+    if first.scorer.rubric.question != member.scorer.rubric.question:
+        raise InputError(
+            f"{first.run.folder} and {member.run.folder} differ in their task, sources or model "
+            "answers, and must share them."
+        )
     # A run from before sums were kept has no weights.
     ours, theirs = ([replace(t, weight=0) for t in m.scorer.traits] for m in (first, member))
     if ours != theirs:

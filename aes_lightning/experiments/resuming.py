@@ -37,6 +37,8 @@ from aes_lightning.experiments.run_folder import (
 from aes_lightning.files import check_replaceable, fingerprint
 from aes_lightning.outputs import RUN_FILE, check_owner, recorded_files
 from aes_lightning.scoring.saved import check_scorer
+from aes_lightning.text.phrases import listed
+from aes_lightning.training.questions import QuizTask
 from aes_lightning.training.settings.identity import settings_in_run_id
 from aes_lightning.training.settings.schema import Settings
 from aes_lightning.training.task import Task
@@ -158,6 +160,9 @@ def damage_to_results(folder: Path) -> str | None:
             read_predictions(folder / name)
     except InputError as error:
         return str(error)
+    questions = metrics.get("questions", {})
+    if lacking := [name for name in questions if questions[name].get("lacks_download")]:
+        return f"A model could not be fetched for {listed(lacking)}."
     promised = (SCORES, TO_GRADE) if metrics.get("essays", {}).get("ungraded") else ()
     absent = [name for name in promised if not (folder / name).exists()]
     return f"{folder / absent[0]} is missing." if absent else None
@@ -175,6 +180,8 @@ def is_whole_checkpoint(path: Path) -> bool:
 
 def describe_run(settings: Settings, task: Task) -> RunDescription:
     method = settings_in_run_id(settings)
+    if isinstance(task, QuizTask):
+        method["by_prompt"] = True
     row = fingerprint([method, task.data_hash])
     identity = [row, task.prompts, settings.fold, settings.seed]
     # Not a part of the row, as one prompt's traits may add up and another's not.
@@ -201,7 +208,8 @@ def describe_run(settings: Settings, task: Task) -> RunDescription:
 def folder_name(run: RunDescription) -> str:
     """Name a run's folder, as in `asap-rl_dilated-prompt3-fold0-seed0-1a2b3c4d`."""
     prompts = re.sub(r"[^\w+]+", "_", "+".join(run.prompts))[:30]
-    prompt = "" if prompts == ONLY_PROMPT else f"-prompt{prompts}"
+    # A question's name may be its text, and W&B is told the folder's name.
+    prompt = "" if prompts == ONLY_PROMPT or run.settings.get("by_prompt") else f"-prompt{prompts}"
     place = f"{prompt}-fold{run.fold}-seed{run.seed}"
     return f"{run.dataset.replace(' ', '-')}-{run.model}{place}-{run.id[:8]}"
 

@@ -6,8 +6,10 @@ A run that needs a process of its own gets `python -m aes_lightning.experiments.
 import logging
 import math
 import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +55,7 @@ from aes_lightning.experiments.to_grade import (
     Candidate,
     grading_order,
     list_first_essays,
+    order_by_question,
     spread_over,
 )
 from aes_lightning.experiments.tracking import Tracker, require_login, tracking
@@ -68,6 +71,7 @@ from aes_lightning.training import hardware
 from aes_lightning.training.agreement import figures_by_part
 from aes_lightning.training.fitting import Fitted, fit
 from aes_lightning.training.pool import screen_all
+from aes_lightning.training.questions import QuizTask, fit_each, screen_answers
 from aes_lightning.training.settings.schema import Settings, WandbLogger
 from aes_lightning.training.task import Task
 from aes_lightning.training.ways_in import task_of
@@ -158,8 +162,9 @@ def _fit_in(
 ) -> Fitted:
     """Fit, with a checkpoint and the curves kept in `folder` after each epoch."""
     hardware.tune_allocator()
-    if not settings.objective.trains_by_epochs:
-        return fit(task, settings)
+    # One folder has one checkpoint, so a quiz's networks are not resumed.
+    if not settings.objective.trains_by_epochs or isinstance(task, QuizTask):
+        return fit_each(task, partial(fit, recipe=settings))
     # These import Lightning, which takes seconds.
     from aes_lightning.experiments.callbacks import Curves, ProgressBar
     from aes_lightning.experiments.pretraining import shared_pretraining
@@ -199,7 +204,11 @@ def _record(fitted: Fitted, settings: Settings, task: Task, folder: Path) -> dic
         metrics["essays"]["ungraded"] = len(task.ungraded)
     if not task.rubric.by_prompt:
         metrics["scales"] = {trait.name: asdict(trait.scale) for trait in task.traits}
-    if settings.protocol == "cv":
+    if isinstance(task, QuizTask):
+        main = {scorer.prompts[0]: scorer.traits[0].name for scorer in fitted.scorers}
+        sizes = Counter(row.split for row in fitted.predictions if row.trait == main[row.prompt])
+        metrics["essays"] |= {part: sizes[part] for part in parts}
+    elif settings.protocol == "cv":
         graded = len(fitted.predictions) // len(task.traits)
         metrics["essays"] |= dict.fromkeys(("train", "test"), graded)
     if fitted.agreement:
@@ -215,10 +224,14 @@ def _with_concerns(fitted: Fitted, settings: Settings, task: Task) -> tuple[Fitt
     is_for_a_class = settings.protocol == "cv" or settings.score_ungraded
     parts = task.split.parts if is_for_a_class else task.held_out_parts(settings)
     graded = [essay for part in parts for essay in task.split.parts[part]]
+    if isinstance(task, QuizTask) and is_for_a_class:
+        graded = list(task.graded)
     essays = [*graded, *task.ungraded]
-    recipe = settings.model_copy(update={"language": fitted.any_scorer.language})
-    recipe = recipe.for_question(task.rubric.question)
-    screenings = screen_all([essay.text for essay in essays], recipe)
+    if isinstance(task, QuizTask):
+        screenings = screen_answers(essays, settings, fitted.scorers)
+    else:
+        recipe = settings.model_copy(update={"language": fitted.any_scorer.language})
+        screenings = screen_all([e.text for e in essays], recipe.for_question(task.rubric.question))
     pairs = list(zip(essays, screenings, strict=True))
     concerns = [(essay, found.concerns) for essay, found in pairs if found.concerns]
     unscreened = [essay.id for essay, found in pairs if not found.screened]
@@ -244,7 +257,9 @@ def _describe(settings: Settings, task: Task, folder: Path) -> None:
     if settings.protocol == "cv":
         sizes = f"{len(task.split.train):,} graded and {len(task.ungraded):,} ungraded"
     scales = "; ".join(f"{trait.name} is scored {trait.span}" for trait in task.traits)
-    if task.rubric.by_prompt:
+    if isinstance(task, QuizTask):
+        scales = f"each of {len(task.questions)} questions keeps its own scale"
+    elif task.rubric.by_prompt:
         scales = f"each of {len(task.prompts)} prompts keeps its own scales"
     log.info(f"{settings.model} on {sizes} essays; {scales}.")
 
@@ -260,6 +275,9 @@ def _write_ungraded(
     rows = [marker.row(essay, result) for essay, result in scored]
     write_result(folder / SCORES, csv_for_excel(marker.columns, rows))
 
+    if isinstance(task, QuizTask):
+        write_result(folder / TO_GRADE, order_by_question(task.graded, task.ungraded, seed))
+        return
     written = [
         Candidate(essay, result.raw, bool(set(result.flags) - {CONCERN}))
         for essay, result in scored

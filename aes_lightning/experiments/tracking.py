@@ -15,6 +15,8 @@ from aes_lightning.core.results import Predictions
 from aes_lightning.errors import InputError
 from aes_lightning.experiments.resuming import describe_run
 from aes_lightning.files import write_text
+from aes_lightning.text.phrases import counted
+from aes_lightning.training.questions import QuizTask
 from aes_lightning.training.settings.schema import Settings, WandbLogger
 from aes_lightning.training.task import Task
 
@@ -93,6 +95,9 @@ def tracking(settings: Settings, task: Task, folder: Path) -> Iterator[Tracker]:
     if not (id_file := folder / "wandb-id.txt").exists():
         write_text(id_file, secrets.token_hex(8))
     prompt = "+".join(task.prompts)
+    # A question's name may be its text.
+    if isinstance(task, QuizTask):
+        prompt = counted(len(task.questions), "question")
     # The hash keeps runs on other data or with other settings out of one another's means.
     row_hash = describe_run(settings, task).row[:6]
     row = " ".join(

@@ -10,8 +10,10 @@ from aes_lightning.intake.grades import RUNGS, USUAL_CODES, is_blank
 from aes_lightning.io.headers import (
     FULL_NAMES,
     ID_NAMES,
+    MODEL_ANSWER,
     PROMPT_NAMES,
     PROSE_WORDS,
+    QUESTION_TEXT,
     SCORE_WORDS,
     SURE_SCORE_WORDS,
     TEXT_NAMES,
@@ -46,6 +48,8 @@ _FIRST_NAMES = (
     "vorname",
 )
 _LAST_NAMES = ("last name", "lastname", "family name", "surname", "recipientlastname", "nachname")
+# Under a heading that says nothing, prose that stands so many times is no student's own.
+_REPEATS_OF_A_QUESTION = 8
 _DATE_OR_ADDRESS = re.compile(r"\d{1,4}[-./]\d\d?[-./]\d{1,4}|\S+@\S+$")
 
 
@@ -64,6 +68,7 @@ class Columns(NamedTuple):
     rater1: str | None = None
     rater2: str | None = None
     groups: Sequence[str] | None = None
+    model_answer: str | None = None
 
     @property
     def details(self) -> list[str | None]:
@@ -79,7 +84,8 @@ class Columns(NamedTuple):
     @property
     def in_header(self) -> list[str | None]:
         """The names that help to find a table's header."""
-        return [self.text, self.id, *self.details, *(self.score or ()), *self.raters.values()]
+        scores = [*(self.score or ()), *self.raters.values()]
+        return [self.text, self.id, *self.details, *scores, self.model_answer]
 
 
 def named_column(table: Table, name: str) -> int:
@@ -121,7 +127,10 @@ def _meant(table: Table, name: str) -> list[int]:
 def text_column(table: Table, name: str | None, taken: Collection[int | None]) -> int:
     if name is not None:
         return named_column(table, name)
-    words = {column: typical_words(table.rows, column) for column in _free(table, taken)}
+    free = _free(table, taken)
+    if len(free) > 1:
+        free = [column for column in free if not _is_of_the_question(table, column)]
+    words = {column: typical_words(table.rows, column) for column in free}
     prose = [column for column in words if words[column] >= PROSE_WORDS]
     usual = [column for column in words if name_key(table.columns[column]) in TEXT_NAMES]
     if len(usual) == 1:
@@ -141,6 +150,18 @@ def text_column(table: Table, name: str | None, taken: Collection[int | None]) -
             _choice(table, "text"),
         )
     return _taking(table, likely[0], "essays")
+
+
+def _is_of_the_question(table: Table, column: int) -> bool:
+    """Tell whether it has the question or its model answer, which many rows repeat."""
+    heading = name_key(table.columns[column])
+    cells = [cell for row in table.rows[:200] if (cell := row.get(column))]
+    if heading in TEXT_NAMES or matches(MODEL_ANSWER, heading):
+        return heading not in TEXT_NAMES
+    times = 2 if matches(QUESTION_TEXT, heading) else _REPEATS_OF_A_QUESTION
+    return (
+        len(cells) >= times * len(set(cells)) and typical_words(table.rows, column) >= PROSE_WORDS
+    )
 
 
 def has_essays(table: Table, name: str | None, *, by_name_only: bool) -> bool:

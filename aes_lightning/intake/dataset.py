@@ -24,6 +24,7 @@ from aes_lightning.intake.grades import (
     warn_of_zeros,
 )
 from aes_lightning.intake.outliers import without_outliers
+from aes_lightning.intake.quiz import QuizQuestion
 from aes_lightning.intake.quiz_zeros import Zeros, settle_zeros
 from aes_lightning.intake.rubric_grades import in_points, with_steps_in_use
 from aes_lightning.intake.tables import Intake, extra_name
@@ -83,6 +84,8 @@ class Dataset:
     rubric: Rubric | None = None
     """The user's own, whose weights and levels go to the traits of the same names."""
     question: Question = NO_QUESTION
+    questions: Sequence[tuple[QuizQuestion, "Dataset"]] = ()
+    """For a quiz, each question with its own essays, scales and `question`."""
 
     @property
     def prompts(self) -> list[str]:
@@ -136,6 +139,8 @@ def dataset_of(
     notes: Notes,
     zeros: Zeros | None = None,
     rubric: Rubric | None = None,
+    *,
+    are_short_answers: bool = False,
 ) -> Dataset:
     """Read the grades on whatever scale they show, and sort the essays into graded and not."""
     intake = settle_zeros(intake, zeros)
@@ -171,7 +176,8 @@ def dataset_of(
             f"{names.student} is empty for {counted(len(unnamed), 'essay')}, first at "
             f"{unnamed[0]}. Each is split as if its student wrote no other."
         )
-    _warn_of_duplicates(intake.source, essays, notes)
+    if not are_short_answers:
+        _warn_of_duplicates(intake.source, essays, notes)
     graded = slice(len(intake.traits) if rubric else 1)
     if spare := [row for row in intake.spare if any(g.written for g in row.grades[graded])]:
         notes.warn(

@@ -17,7 +17,7 @@ NUMBER, TEXT, PROMPT, STUDENT, SPLIT = "(number)", "(essays)", "(prompts)", "(st
 
 def essay_texts(essays: Any) -> list[str]:
     """Check the essays' texts. A missing value is an empty essay."""
-    texts = ["" if value is None else value for value in _column(essays, "essays")]
+    texts = ["" if value is None else value for value in column_of(essays, "essays")]
     for number, text in enumerate(texts, start=1):
         if not isinstance(text, str):
             raise TypeError(f"Essay {number} is {type(text).__name__}, not text.")
@@ -31,7 +31,7 @@ def is_one_prompt(prompt: object) -> bool:
 
 def prompt_names(prompts: Any, essays: int) -> list[str]:
     """Spell each essay's prompt as training does, where the number 3.0 is the prompt 3."""
-    names = [cell_text(name) for name in _column(prompts, "prompts")]
+    names = [cell_text(name) for name in column_of(prompts, "prompts")]
     if len(names) != essays:
         raise InputError(f"There are {essays} essays but {len(names)} prompts.")
     return names
@@ -48,7 +48,7 @@ def score_columns(scores: Any) -> dict[str, list[Any]]:
         named = [(name if isinstance(name, str) and name.strip() else "score", array)]
     if not named:
         raise InputError("There is no column of scores.")
-    return {name: _column(column, "scores") for name, column in named}
+    return {name: column_of(column, "scores") for name, column in named}
 
 
 def table_of(
@@ -61,11 +61,11 @@ def table_of(
     columns: dict[str, list[Any]] = {NUMBER: [*range(1, len(texts) + 1)], TEXT: texts, **traits}
     if prompts is not None:
         is_one = is_one_prompt(prompts)
-        columns[PROMPT] = [prompts] * len(texts) if is_one else _column(prompts, "prompts")
+        columns[PROMPT] = [prompts] * len(texts) if is_one else column_of(prompts, "prompts")
     if students is not None:
-        columns[STUDENT] = _column(students, "students")
+        columns[STUDENT] = column_of(students, "students")
     if splits is not None:
-        columns[SPLIT] = _column(splits, "splits")
+        columns[SPLIT] = column_of(splits, "splits")
     for name, values in columns.items():
         if len(values) != len(texts):
             what = "scores" if name in traits else name.strip("()")
@@ -77,7 +77,7 @@ def table_of_frame(frame: Any, name: str) -> Table:
     if not hasattr(frame, "columns"):
         raise InputError(f"{name} must be read as a DataFrame, not a {type(frame).__name__}.")
     check_essay_count(len(frame), name)
-    return _table(name, {str(column): _column(frame[column], name) for column in frame.columns})
+    return _table(name, {str(column): column_of(frame[column], name) for column in frame.columns})
 
 
 def _table(name: str, columns: Mapping[str, list[Any]]) -> Table:
@@ -96,7 +96,7 @@ def _listed(values: Any, what: str) -> list[Any]:
     return list(values.tolist() if hasattr(values, "tolist") else values)
 
 
-def _column(values: Any, what: str) -> list[Any]:
+def column_of(values: Any, what: str) -> list[Any]:
     """List the values, with None for each missing one."""
     # Iterating over a DataFrame would give the names of its columns.
     if getattr(values, "ndim", 1) == 2:

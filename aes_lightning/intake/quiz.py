@@ -11,28 +11,44 @@ from typing import NamedTuple
 
 from aes_lightning.core.essay import Essay, Grade
 from aes_lightning.core.rubric import NO_QUESTION, Question
-from aes_lightning.errors import ChoiceError, InputError
-from aes_lightning.intake.columns import Columns, guess, id_column, name_columns, text_column
+from aes_lightning.errors import InputError
+from aes_lightning.intake.columns import (
+    Columns,
+    id_column,
+    name_columns,
+    named_column,
+)
 from aes_lightning.intake.grade_column import is_total, maxima_in
-from aes_lightning.intake.grades import is_blank, plain_number, read_numbered
+from aes_lightning.intake.grades import is_blank, plain_number
 from aes_lightning.intake.model_answers import marks_at_end, read_model_answers
-from aes_lightning.intake.quiz_columns import Role, Slot, find_slots, is_asked
-from aes_lightning.intake.quiz_zeros import Zeros, is_quiz_zero, settle
+from aes_lightning.intake.quiz_columns import (
+    Role,
+    Slot,
+    find_slots,
+    is_long,
+    is_quiz,
+    is_text,
+    repeated_key,
+    spare_columns,
+)
+from aes_lightning.intake.quiz_marks import (
+    MARK,
+    looks_marked,
+    read_mark,
+    with_plain_mark,
+    with_zeros_settled,
+)
+from aes_lightning.intake.quiz_zeros import Zeros
 from aes_lightning.intake.resubmissions import order_submitted, with_students, with_times
-from aes_lightning.intake.students import key_columns
 from aes_lightning.intake.tables import Intake, Layout, read_rows, text_in
 from aes_lightning.io.headers import MODEL_ANSWER
 from aes_lightning.io.limits import check_essay_count
 from aes_lightning.io.platforms import matches
 from aes_lightning.io.platforms.tables import ANY_TABLE, MAXIMUM
-from aes_lightning.io.rows import Row, Table, is_number, typical_words
+from aes_lightning.io.rows import Row, Table, distinct_names, is_number
 from aes_lightning.text.phrases import counted, listed, name_key, quoted
 
-MARK = "score"
-"""The name of the one trait that every question has."""
-# A typical answer with so many words is an essay, beside which short answers are only details.
-_ESSAY_WORDS = 50
-_MOST_CHOICES, _LONGEST_KEYWORDS, _LONGEST_CODE = 6, 4, 3
+MARKED = "The platform marks this question itself, and its marks stand."
 
 
 @dataclass(frozen=True)
@@ -47,6 +63,9 @@ class QuizQuestion:
     is_marked: bool = False
     """Whether the platform has marked it itself, as it does multiple choice."""
 
+    def __str__(self) -> str:
+        return f"{self.name} {quoted(self.question.task)}" if self.question.task else self.name
+
 
 class Quiz(NamedTuple):
     """The questions, and an essay for each student and each question that they were set."""
@@ -55,6 +74,9 @@ class Quiz(NamedTuple):
     intake: Intake
     per_student: int
     """How many questions a student was set: all, unless the platform drew them at random."""
+    columns: Sequence[str] = ()
+    other_columns: Sequence[str] = ()
+    """The headings of the columns of answers, and of the others that might be."""
 
     @property
     def answers(self) -> list[Essay]:
@@ -83,18 +105,20 @@ def read_quiz(
     zeros: Zeros | None = None,
     ids: str | None = None,
     known: Sequence[QuizQuestion] = (),
+    chosen: Sequence[str] | None = None,
 ) -> Quiz | None:
     """Read a quiz, or give None for any other table, such as one with a column of essays.
 
     `ids` names the column of students' ids. `known` are the questions of an earlier file or of a
-    scorer, which keep their names here. Zeros that may be ungraded are a `ChoiceError`.
+    scorer, which keep their names here. `chosen` names the columns of answers, if the user has.
+    Zeros that may be ungraded are a `ChoiceError`.
     """
     keys = [row for row in table.rows if _is_key(row)]
     maxima = [row for row in (*table.above, *table.not_students, *table.rows) if _has_maxima(row)]
     others = {row.number for row in (*keys, *maxima)}
     table = replace(table, rows=[row for row in table.rows if row.number not in others])
-    slots = find_slots(table)
-    if not (slots and table.rows) or not (_is_quiz(table, slots) or known):
+    slots = find_slots(table, None if chosen is None else [named_column(table, n) for n in chosen])
+    if not (slots and table.rows) or not (known or chosen or is_quiz(table, slots)):
         return None
     check_essay_count(len(table.rows) * len(slots), table.name)
     found = _read_slots(table, slots, _students(table, slots, ids), keys, maxima)
@@ -103,34 +127,25 @@ def read_quiz(
             table.notes.tell(f"{table.name}: {quoted(each.label or each.task)} earns no marks.")
         found = [each for each in found if set(each.highest) != {0}]
     questions = list(_questions(found, known))
-    answers: list[Essay] = []
-    doubtful: list[int] = []
+    answers = []
     for question, each in zip(questions, found, strict=True):
-        its = [replace(answer, prompt=question.name) for answer in each.answers]
-        if question.is_marked:
-            pairs = zip(its, each.auto, strict=True)
-            its = [a if a.grades[0].written else replace(a, grades=(auto,)) for a, auto in pairs]
-        its, its_zeros = _without_sure_placeholders(its, question, table, zeros)
-        doubtful += [len(answers) + index for index in its_zeros]
-        answers += its
+        for answer, auto in zip(each.answers, each.auto, strict=True):
+            # A person's mark stands over the platform's.
+            grades = (
+                (auto,) if question.is_marked and not answer.grades[0].written else answer.grades
+            )
+            answers.append(replace(answer, prompt=question.name, grades=grades))
     _tell_of(table, questions)
-    intake = _settled(Intake(table.name, answers, (MARK,), (), table.name), doubtful, zeros)
-    plain = [_with_plain_mark(answer) for answer in intake.essays]
+    intake = Intake(table.name, answers, (MARK,), (), table.name)
+    marked = {question.name for question in questions if question.is_marked}
+    intake = with_zeros_settled(intake, marked, table.export, zeros, table.notes)
+    plain = [with_plain_mark(answer) for answer in intake.essays]
     most = max(Counter(answer.student for answer in plain).values(), default=0)
     per_student = len(questions) if table.export is ANY_TABLE else most
-    return Quiz(questions, intake._replace(essays=plain), per_student)
-
-
-def read_mark(cell: str, place: str) -> tuple[Grade, float | None]:
-    """Read one answer's mark, and what the cell says that it is out of."""
-    # Google Forms has `-- / 2` until it is graded, and `0.00 / 0` where there are no marks to earn.
-    if unmarked := re.fullmatch(r"[-\u2013\u2014]* ?/ ?([\d.,]+)|[\d.,]+ ?/ ?(0)[.,]?0*", cell):
-        return Grade(MARK, None), plain_number(unmarked[1] or unmarked[2])
-    if is_blank(cell):
-        return Grade(MARK, None), None
-    if (number := read_numbered(cell, place)) is None:
-        return Grade(MARK, None, written=cell), None
-    return Grade(MARK, number.score, written=cell), number.most
+    headings = {column: heading for heading, column in distinct_names(table).items()}
+    columns = [headings[slot.answer] for slot in slots]
+    spare = [headings[column] for column in spare_columns(table, slots)]
+    return Quiz(questions, intake._replace(essays=plain), per_student, columns, spare)
 
 
 def _label_of(row: Row) -> str:
@@ -147,69 +162,17 @@ def _has_maxima(row: Row) -> bool:
     return matches(MAXIMUM, _label_of(row)) and bool(cells) and all(map(is_number, cells))
 
 
-def _is_long(slots: Sequence[Slot]) -> bool:
-    """Tell whether the table has a row for each question."""
-    return not slots[0].number and bool(slots[0].columns.keys() & {"label", "task"})
-
-
-def _is_quiz(table: Table, slots: Sequence[Slot]) -> bool:
-    """Tell whether it has several questions, of which no one is the essay."""
-    if _is_long(slots):
-        [slot] = slots
-        asked = slot.columns.get("label", slot.columns.get("task", 0))
-        by_question = defaultdict(list)
-        for row in table.rows:
-            by_question[row.get(asked)].append(row.get(slot.answer))
-        has_students = _repeated_key(table, slot) is not None
-        is_short = table.export is not ANY_TABLE or _words_in(table, slot) < _ESSAY_WORDS
-        return has_students and is_short and sum(map(_are_written, by_question.values())) > 1
-    if sum(is_asked(table, slot) for slot in slots) < 2:
-        return False
-    essays = guess(table, lambda: text_column(table, None, []))
-    if essays is None:
-        # A gradebook has long headings too.
-        cells = ([c for row in table.rows if not is_blank(c := row.get(s.answer))] for s in slots)
-        return any(2 * sum(map(_is_text, its)) > len(its) for its in cells)
-    written = [s for s in slots if _are_written([row.get(s.answer) for row in table.rows])]
-    is_one = any(slot.answer == essays for slot in written)
-    return is_one and len(written) > 1 and typical_words(table.rows, essays) < _ESSAY_WORDS
-
-
-def _words_in(table: Table, slot: Slot) -> float:
-    return typical_words(table.rows, slot.answer)
-
-
-def _are_written(cells: Sequence[str]) -> bool:
-    """Tell whether students wrote these in their own words, and did not choose them."""
-    texts = [cell for cell in cells if not is_blank(cell)]
-    different = set(map(name_key, texts))
-    is_varied = len(different) > min(_MOST_CHOICES, len(texts) / 2)
-    return is_varied and 2 * sum(" " in text or not text.isascii() for text in texts) > len(texts)
-
-
-def _repeated_key(table: Table, slot: Slot) -> int | None:
-    """Find the column that tells students apart, where each has several rows."""
-    asked = slot.columns.get("label", slot.columns.get("task", 0))
-    for column in key_columns(table, None):
-        cells = [row.get(column) for row in table.rows]
-        pairs = {(row.get(column), row.get(asked)) for row in table.rows}
-        is_key = column != slot.answer and column not in slot.columns.values() and all(cells)
-        if is_key and 1.5 * len(set(cells)) <= len(pairs) and 2 * len(pairs) > len(cells):
-            return column
-    return None
-
-
 def _students(table: Table, slots: Sequence[Slot], ids: str | None) -> list[Essay]:
     """Give an essay with no text for each row, with its student's key."""
     # Microsoft Forms has an empty Name for those who did not sign in, and who may be asked theirs.
     empty = [c for c in name_columns(table) if not any(row.get(c) for row in table.rows)]
     table = replace(table, columns=["" if c in empty else h for c, h in enumerate(table.columns)])
     taken = [column for slot in slots for column in (slot.answer, *slot.columns.values())]
-    column = _repeated_key(table, slots[0]) if _is_long(slots) and ids is None else None
+    column = repeated_key(table, slots[0]) if is_long(slots) and ids is None else None
     if column is None:
         column = id_column(table, ids, taken)
     rows = with_times(read_rows(table, Columns(), Layout(None, column, [None] * 3)).essays, table)
-    if _is_long(slots):
+    if is_long(slots):
         return [replace(row, student=f"{name_key(row.id)}|{name_key(row.name)}") for row in rows]
     return [replace(row, student=row.student or row.place) for row in with_students(rows, [])]
 
@@ -253,7 +216,7 @@ def _asked_in(table: Table, slot: Slot, cells: dict[Role, str]) -> tuple[str, st
     if slot.number:
         is_set = task or "task" not in cells or table.export is ANY_TABLE
         return f"Q{slot.number}" if is_set else "", " ".join(task.split())
-    if not _is_long([slot]):
+    if not is_long([slot]):
         task = re.sub(r"^\d+: ", "", heading) if table.export.platform == "Canvas" else heading
     return cells.get("label", ""), " ".join(task.split())
 
@@ -293,11 +256,11 @@ def _last_attempts(
     table: Table, slots: Sequence[Slot], students: Sequence[Essay]
 ) -> list[tuple[Row, Essay]]:
     """Keep each student's last attempt. One that is empty or unfinished replaces no other."""
-    asked = [slots[0].columns.get(role) for role in ("label", "task")] if _is_long(slots) else []
+    asked = [slots[0].columns.get(role) for role in ("label", "task")] if is_long(slots) else []
     attempts = defaultdict(list)
     for row, student in zip(table.rows, students, strict=True):
         has_answer = any(text_in(table, row, slot.answer) for slot in slots)
-        if not is_total(row) or any(_is_text(row.get(slot.answer)) for slot in slots):
+        if not is_total(row) or any(is_text(row.get(slot.answer)) for slot in slots):
             key = student.student, *(name_key(table.label(row, column)) for column in asked)
             attempts[key].append((row, student, has_answer))
     last = []
@@ -312,10 +275,6 @@ def _last_attempts(
             f"counts: {listed(again.values(), 20)}."
         )
     return last
-
-
-def _is_text(cell: str) -> bool:
-    return sum(map(str.isalpha, cell[:200])) > _LONGEST_CODE
 
 
 def _questions(found: Sequence[_Found], known: Sequence[QuizQuestion]) -> Iterator[QuizQuestion]:
@@ -335,7 +294,10 @@ def _questions(found: Sequence[_Found], known: Sequence[QuizQuestion]) -> Iterat
         taken.add(name_key(name))
         right = read_model_answers(cell for cell in each.right if not is_blank(cell))
         highest = max(each.highest, default=0) or marks_at_end(each.task)
-        is_marked = bool(twin and twin.is_marked) or _is_marked(each)
+        highest = highest or (twin.highest if twin else None)
+        is_marked = (
+            bool(twin and twin.is_marked) or each.has_auto_marks or looks_marked(each.answers)
+        )
         yield QuizQuestion(name, replace(right, task=each.task), highest, is_marked)
 
 
@@ -345,64 +307,8 @@ def _is_same(found: _Found, known: QuizQuestion) -> bool:
     return name_key(found.label or found.task) == name_key(known.name)
 
 
-def _is_marked(found: _Found) -> bool:
-    """Tell by its marks: all have one, few answers differ, and the same ones earn the same."""
-    if found.has_auto_marks:
-        return True
-    marks = defaultdict(list)
-    for answer in found.answers:
-        if answer.text:
-            marks[name_key(answer.text)].append(answer.grades[0].value)
-    given = [mark for its in marks.values() for mark in its]
-    if None in given or not any(given):
-        return False
-    are_choices = len(marks) <= _MOST_CHOICES or all(
-        len(text.split()) <= _LONGEST_KEYWORDS and len(text) <= 40 for text in marks
-    )
-    repeated = sum(len(its) for its in marks.values() if len(its) > 1)
-    is_consistent = all(len(set(its)) == 1 for its in marks.values())
-    return are_choices and is_consistent and 2 * repeated >= len(given)
-
-
-def _without_sure_placeholders(
-    answers: list[Essay], question: QuizQuestion, table: Table, zeros: Zeros | None
-) -> tuple[list[Essay], list[int]]:
-    """Empty the zeros that cannot be marks, and list those that may or may not be."""
-    written = {index: answer.grades[0] for index, answer in enumerate(answers) if answer.text}
-    found = [index for index, grade in written.items() if is_quiz_zero(grade.written, table.export)]
-    # Where some cells are empty, that is how this table shows an answer that awaits its mark.
-    has_empty = any(not grade.written for grade in written.values())
-    if question.is_marked or zeros == "scores" or (has_empty and zeros is None):
-        return answers, []
-    if any(grade.value for grade in written.values()):
-        return answers, found
-    return settle(Intake("", answers), found, "ungraded").essays, []
-
-
-def _settled(intake: Intake, doubtful: Sequence[int], zeros: Zeros | None) -> Intake:
-    try:
-        return settle(intake, doubtful, zeros)
-    except ChoiceError as error:
-        names = listed(dict.fromkeys(intake.essays[index].prompt for index in doubtful))
-        raise ChoiceError(
-            f"{intake.source}: {counted(len(doubtful), 'answer')} to {names} have 0, which a quiz "
-            "also shows until an answer is graded. If only some are graded, empty the others' "
-            "cells. Or say whether all are 'scores' or 'ungraded'",
-            error.choice,
-        ) from None
-
-
-def _with_plain_mark(answer: Essay) -> Essay:
-    """Write `2.00 / 3` as 2, since the question has its maximum."""
-    [grade] = answer.grades
-    if grade.value is None:
-        return answer
-    return replace(answer, grades=(replace(grade, written=f"{grade.value:.12g}"),))
-
-
 def _tell_of(table: Table, questions: Sequence[QuizQuestion]) -> None:
-    shown = (f"{q.name} {quoted(q.question.task)}".removesuffix(" ''") for q in questions)
     table.notes.tell(
         f"{table.name}: reading a quiz of {counted(len(questions), 'question')}: "
-        f"{listed(shown, 20)}."
+        f"{listed(map(str, questions), 20)}."
     )

@@ -1,15 +1,18 @@
-"""Which columns of a table hold a quiz's answers, and which say more of each question."""
+"""Whether a table is a quiz, which columns hold its answers, and which say more of them."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from aes_lightning.intake.columns import name_columns
+from aes_lightning.intake.columns import guess, name_columns, text_column
 from aes_lightning.intake.grade_column import without_maximum
 from aes_lightning.intake.grades import is_blank
+from aes_lightning.intake.students import key_columns
 from aes_lightning.io.headers import MODEL_ANSWER, plain_heading
 from aes_lightning.io.platforms import matches
+from aes_lightning.io.platforms.tables import ANY_TABLE
 from aes_lightning.io.rows import Table, typical_words
 from aes_lightning.io.times import read_times
 from aes_lightning.text.phrases import name_key
@@ -35,13 +38,18 @@ _NO_QUESTION = re.compile(
     r"(?:name|id|number|no|e ?mail|class|section|period|block|group|set|room|form|year|level|grade"
     r"|school|teacher|student|date|title|topic|attempt)(?: (?:address|number|id|name|\d))?"
     r"|(?:what|which) (?:class|section|period|group|set|form|year|grade)(?: \w+)? are you in"
-    r"|who is your \w*\W?teacher"
+    r"|who is your \w*\W?teacher|.*\b(?:title of your|your (?:\w+ (?:s )?)?title)\b.*"
     r"|(?:(?:quiz|test|final|grand|overall) )?(?:total|sum|overall|percent(?:age)?|result)s?"
     r"(?: (?:score|marks?|points|grade|for (?:the )?\w+))?(?: \d+)?"
     r"|(?:\w+ (?:s )?){0,2}(?:feedback|comments?|notes?|remarks?)"
 )
 # A heading or a typical cell with so many words is a sentence, and no label.
 _SENTENCE_WORDS = 4
+# A typical answer with so many words is an essay, beside which short answers are only details.
+_ESSAY_WORDS = 50
+MOST_CHOICES = 6
+# In letters. A gradebook's cells have no more than a grade or a code.
+_LONGEST_CODE = 3
 
 
 @dataclass
@@ -65,30 +73,103 @@ class _Heading(NamedTuple):
     """The question that it is, or is about, where it has no number."""
 
 
-def find_slots(table: Table) -> list[Slot]:
-    """Find the columns of answers. A table with a row for each question has only one."""
+def find_slots(table: Table, chosen: Sequence[int] | None = None) -> list[Slot]:
+    """Find the columns of answers, or take those `chosen`. With a row for each question, one."""
     headings = _headings(table)
+    for column in chosen or ():
+        if headings[column].role != "answer":
+            headings[column] = headings[column]._replace(role=None)
     of_answers = [c for c, heading in headings.items() if heading.role == "answer"]
     if len(of_answers) == 1 and headings[of_answers[0]] == _Heading("answer"):
         return _one_for_all(table, headings, of_answers[0])
     with_points = {c - 1 for c in headings if _is_points(table, c) and c - 1 in headings}
     slots = [Slot(column, headings[column].number) for column in of_answers]
-    naming = name_columns(table)
-    for column, heading in headings.items():
-        if heading.role is not None:
+    numbered, naming = {slot.number: slot for slot in slots}, name_columns(table)
+    for column, (role, number, _) in headings.items():
+        is_chosen = column in (chosen or ())
+        if role is not None:
             continue
-        if heading.number and (slot := _numbered(slots, heading.number)):
-            slot.columns["marks" if _has_marks(table, column) else "task"] = column
+        if number and number in numbered and not is_chosen:
+            numbered[number].columns["marks" if _has_marks(table, column) else "task"] = column
+            continue
         # Where a platform gives points, it gives them to every question.
-        elif with_points and column not in with_points:
-            continue
-        elif column not in naming and _may_ask(table, column):
-            slots.append(Slot(column, heading.number))
+        lacks_points = with_points and column not in with_points
+        if is_chosen or (not lacks_points and column not in naming and _may_ask(table, column)):
+            slots.append(Slot(column, number))
+            numbered.setdefault(number, slots[-1])
     slots.sort(key=lambda slot: slot.answer)
     _attach(table, headings, slots)
-    slots = [slot for slot in slots if _holds_answers(table, slot)]
+    if chosen is None:
+        slots = [slot for slot in slots if _holds_answers(table, slot)]
+    else:
+        slots = [slot for slot in slots if slot.answer in chosen]
     _attach_by_place(headings, slots)
     return slots
+
+
+def is_quiz(table: Table, slots: Sequence[Slot]) -> bool:
+    """Tell whether it has several questions, of which no one is the essay."""
+    if is_long(slots):
+        [slot] = slots
+        asked = slot.columns.get("label", slot.columns.get("task", 0))
+        by_question = defaultdict(list)
+        for row in table.rows:
+            by_question[row.get(asked)].append(row.get(slot.answer))
+        has_students = repeated_key(table, slot) is not None
+        is_short = (
+            table.export is not ANY_TABLE or typical_words(table.rows, slot.answer) < _ESSAY_WORDS
+        )
+        return has_students and is_short and sum(map(_are_written, by_question.values())) > 1
+    if sum(is_asked(table, slot) for slot in slots) < 2:
+        return False
+    essays = guess(table, lambda: text_column(table, None, []))
+    if essays is None:
+        # A gradebook has long headings too.
+        cells = ([c for row in table.rows if not is_blank(c := row.get(s.answer))] for s in slots)
+        return any(2 * sum(map(is_text, its)) > len(its) for its in cells)
+    others = [slot.answer for slot in slots if slot.answer != essays]
+    is_short = len(others) < len(slots) and typical_words(table.rows, essays) < _ESSAY_WORDS
+    return is_short and any(_are_written([row.get(c) for row in table.rows]) for c in others)
+
+
+def is_long(slots: Sequence[Slot]) -> bool:
+    """Tell whether the table has a row for each question."""
+    return not slots[0].number and bool(slots[0].columns.keys() & {"label", "task"})
+
+
+def repeated_key(table: Table, slot: Slot) -> int | None:
+    """Find the column that tells students apart, where each has several rows."""
+    asked = slot.columns.get("label", slot.columns.get("task", 0))
+    for column in key_columns(table, None):
+        cells = [row.get(column) for row in table.rows]
+        pairs = {(row.get(column), row.get(asked)) for row in table.rows}
+        is_key = column != slot.answer and column not in slot.columns.values() and all(cells)
+        if is_key and 1.5 * len(set(cells)) <= len(pairs) and 2 * len(pairs) > len(cells):
+            return column
+    return None
+
+
+def _are_written(cells: Sequence[str]) -> bool:
+    """Tell whether students wrote these in their own words, and did not choose them."""
+    texts = [cell for cell in cells if not is_blank(cell)]
+    different = set(map(name_key, texts))
+    is_varied = len(different) > min(MOST_CHOICES, len(texts) / 2)
+    return is_varied and 2 * sum(" " in text or not text.isascii() for text in texts) > len(texts)
+
+
+def is_text(cell: str) -> bool:
+    return sum(map(str.isalpha, cell[:200])) > _LONGEST_CODE
+
+
+def spare_columns(table: Table, slots: Sequence[Slot]) -> list[int]:
+    """List the further columns that a person might choose as questions."""
+    used = {column for slot in slots for column in (slot.answer, *slot.columns.values())}
+    return [
+        column
+        for column, heading in _headings(table).items()
+        if heading.role in (None, "answer") and column not in used
+        if not _is_platforms(table, column) and any(row.get(column) for row in table.rows)
+    ]
 
 
 def marks_columns(book: Table, questions: Sequence[tuple[str, str]]) -> list[int | None]:
@@ -148,10 +229,6 @@ def _number(name: str) -> str:
     return "".join(found.groups()) if found else _words(name)
 
 
-def _numbered(slots: Sequence[Slot], number: str) -> Slot | None:
-    return next((slot for slot in slots if slot.number == number), None)
-
-
 def _is_points(table: Table, column: int) -> bool:
     """Tell whether it has the platform's points for the column before it."""
     key = name_key(table.columns[column])
@@ -187,23 +264,29 @@ def _may_ask(table: Table, column: int) -> bool:
 
 def _attach(table: Table, headings: dict[int, _Heading], slots: Sequence[Slot]) -> None:
     """Give each slot the columns that name its question, or that follow its answers."""
-    unnamed = [c for c, heading in headings.items() if heading == _Heading("marks")]
-    slot, last = None, max((slot.answer for slot in slots), default=0)
+    at, named = {slot.answer: slot for slot in slots}, defaultdict(list)
+    for each in slots:
+        named[headings[each.answer][1:]].append(each)
+    first, last = min(at, default=0), max(at, default=0)
+    uses = Counter(_kind(table.columns[column]) for column in headings if column > first)
+    slot = None
     for column, (role, number, title) in headings.items():
-        if role in (None, "answer"):
-            slot = next((each for each in slots if each.answer == column), None)
+        if role is None or role == "answer":
+            slot = at.get(column)
             continue
+        owner = slot
         if number or title:
-            named = (s for s in slots if headings[s.answer][1:] == (number, title))
-            owner = next((s for s in named if role not in s.columns), None)
-        else:
-            # After the last question, the table's only column of marks is the total.
-            others = [c for c in unnamed if c != column and c > slots[0].answer] if slots else []
-            is_total = role == "marks" and column > last and not others
-            owner = None if is_total and not _is_points(table, column) else slot
+            owner = next((s for s in named[number, title] if role not in s.columns), None)
+        # After the last question, a column of marks that is the only one of its kind is the total.
+        elif role == "marks" and column > last and uses[_kind(table.columns[column])] == 1:
+            owner = slot if _is_points(table, column) else None
         if owner is not None and role not in ("label", "other"):
-            assert role is not None
             owner.columns.setdefault(role, column)
+
+
+def _kind(heading: str) -> str:
+    """Give a heading's first word, which `Mark /2` shares with `Marks /3`."""
+    return _words(heading).partition(" ")[0].removesuffix("s")
 
 
 def _attach_by_place(headings: dict[int, _Heading], slots: Sequence[Slot]) -> None:

@@ -17,14 +17,16 @@ from pydantic import (
     model_validator,
 )
 
-from aes_lightning.core.rubric import Rubric, ScoreScale, label_key
+from aes_lightning.core.rubric import Question, Rubric, ScoreScale, label_key
 from aes_lightning.errors import InputError, Notes, logged
 from aes_lightning.files import expand_home
 from aes_lightning.intake.columns import Columns
-from aes_lightning.intake.dataset import Dataset, TooFewGradesError, dataset_of
+from aes_lightning.intake.dataset import Dataset, LeftOut, TooFewGradesError, dataset_of
 from aes_lightning.intake.grades import StatedScale
+from aes_lightning.intake.question_files import source_texts, task_text
+from aes_lightning.intake.questions import by_question, read_questions
+from aes_lightning.intake.quiz import Quiz, QuizQuestion
 from aes_lightning.intake.quiz_zeros import Zeros
-from aes_lightning.intake.reader import read_graded
 from aes_lightning.intake.rubric_file import read_rubric
 from aes_lightning.intake.tables import Intake
 from aes_lightning.io.rows import Table
@@ -119,6 +121,9 @@ class TableSource(Source):
     """A gradebook, which then gives the scores."""
     rubric: UserPath | None = None
     """A rubric's file, which then gives the traits, their scales and their weights."""
+    task: UserPath | None = None
+    sources: Annotated[list[UserPath], BeforeValidator(as_list)] | None = None
+    """The files of what the students were asked, and of what they read."""
     labels: Labels | None = None
     zeros: Zeros | None = None
     """Whether a quiz's `0 / 4` are scores, or stand for answers that are not graded yet."""
@@ -132,6 +137,7 @@ class TableSource(Source):
     rater1: str | None = None
     rater2: str | None = None
     groups: Names | None = None
+    model_answer: str | None = None
     scale: ScaleSettings = ScaleSettings()
     scales: dict[str, ScaleSettings] | Literal["inferred"] | None = None
     """Each prompt's own, where they differ."""
@@ -164,9 +170,9 @@ class TableSource(Source):
     def columns(self) -> Columns:
         return Columns(**{role: getattr(self, role) for role in Columns._fields})
 
-    def read(self, table: Table | None = None) -> Dataset:
-        """Read the files or, in their place, a table in memory."""
-        intake, dataset = self.read_rows(table)
+    def read(self, table: Table | None = None, asked: Question | None = None) -> Dataset:
+        """Read the files or, in their place, a table and what was `asked` in memory."""
+        intake, dataset = self.read_rows(table, asked)
         if dataset is not None:
             return dataset
         if rows := [essay.origin.cells for essay in intake.essays if essay.origin.row is not None]:
@@ -184,17 +190,75 @@ class TableSource(Source):
         ungraded = [essay for essay in intake.essays if not essay.origin.is_total]
         raise TooFewGradesError(message, (), ungraded, has_scale)
 
-    def read_rows(self, table: Table | None = None) -> tuple[Intake, Dataset | None]:
+    def read_rows(
+        self, table: Table | None = None, asked: Question | None = None
+    ) -> tuple[Intake, Dataset | None]:
         """Give every row and file as it was read, and the graded essays if there are scores."""
         with logged(Notes() if table is None else table.notes) as notes:
             inputs = self.paths if table is None else [table]
-            names, rubric = self.columns, self._read_rubric(notes)
-            intake = read_graded(inputs, names, notes, self.grades, rubric)
-            if not intake.traits:
-                return intake, None
-            stated = self.scale.of_traits(len(intake.traits))
-            dataset = dataset_of(intake, names, stated, self.labels, notes, self.zeros, rubric)
-        return intake, _with_scales(dataset, self.stated_scales) if self.stated_scales else dataset
+            rubric, asked = self._read_rubric(notes), asked or self.read_question(notes)
+            quiz = read_questions(inputs, self.columns, notes, self.zeros, self.grades, rubric)
+            if not quiz.intake.traits:
+                return quiz.intake, None
+            if len(quiz.questions) > 1:
+                return quiz.intake, self._of_quiz(quiz, asked, rubric, notes)
+            only = quiz.questions[0] if quiz.questions else None
+            return quiz.intake, self._dataset(quiz.intake, only, asked, rubric, notes)
+
+    def read_question(self, notes: Notes) -> Question:
+        """Read the task and the sources, which are the same for every prompt."""
+        sources = (text for path in self.sources or () for text in source_texts(path, notes))
+        return Question(task_text(self.task, notes) if self.task else "", tuple(sources))
+
+    def _of_quiz(self, quiz: Quiz, asked: Question, rubric: Rubric | None, notes: Notes) -> Dataset:
+        intake, intakes = quiz.intake, by_question(quiz.intake)
+        each = [
+            (q, self._dataset(intakes.pop(q.name), q, asked, rubric, notes)) for q in quiz.questions
+        ]
+        order = {(essay.place, essay.prompt): index for index, essay in enumerate(intake.essays)}
+        ungraded = [essay for _, its in each for essay in its.ungraded]
+        return replace(
+            each[0][1],
+            essays=[essay for _, its in each for essay in its.essays],
+            ungraded=sorted(ungraded, key=lambda essay: order[essay.place, essay.prompt]),
+            left_out=[
+                LeftOut(essay.place, essay.id, "no prompt")
+                for its in intakes.values()
+                for essay in its.essays
+            ],
+            question=asked,
+            questions=each,
+        )
+
+    def _dataset(
+        self,
+        intake: Intake,
+        its: QuizQuestion | None,
+        asked: Question,
+        rubric: Rubric | None,
+        notes: Notes,
+    ) -> Dataset:
+        """Read the grades of essays, or those of the answers to one question."""
+        stated, scales = self.scale.of_traits(len(intake.traits)), self.stated_scales
+        if its is not None:
+            task = "\n\n".join(filter(None, [asked.task, its.question.task]))
+            asked = replace(its.question, task=task, sources=asked.sources)
+            scales = {name: s for name, s in scales.items() if name_key(name) == name_key(its.name)}
+            if self.model_answer is None:
+                stated = (stated[0].or_else(_scale_in_export(its, intake)),)
+        dataset = dataset_of(
+            intake,
+            self.columns,
+            stated,
+            self.labels,
+            notes,
+            # An export's zeros were settled as it was read.
+            "scores" if its and self.model_answer is None else self.zeros,
+            rubric,
+            are_short_answers=its is not None,
+        )
+        dataset = replace(dataset, question=asked)
+        return _with_scales(dataset, scales) if scales else dataset
 
     def _read_rubric(self, notes: Notes) -> Rubric | None:
         if self.rubric is None:
@@ -217,6 +281,15 @@ def table_source(keys: Mapping[str, Any]) -> TableSource:
         where = "".join(f"{name}: " for name in fault["loc"][:2])
         cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
         raise InputError(f"{where}{cause}.") from None
+
+
+def _scale_in_export(question: QuizQuestion, intake: Intake) -> StatedScale:
+    """Give 0 to the question's maximum, without an end that a penalty or extra credit passes."""
+    marks = [mark for essay in intake.essays if (mark := essay.grades[0].value) is not None]
+    if not marks:
+        return StatedScale()
+    is_passed = question.highest is not None and max(marks) > question.highest
+    return StatedScale(None if min(marks) < 0 else 0, None if is_passed else question.highest)
 
 
 def _with_scales(dataset: Dataset, scales: dict[str, ScaleSettings]) -> Dataset:

@@ -98,7 +98,8 @@ def find_layout(
         traits = rubric_columns(table, rubric, names.score, details) if is_graded else []
     raters = [column_if_there(table, name, others) for name in names.raters.values() if is_graded]
     prompt, student, *rest = details
-    taken = [prompt, *rest, *raters, *traits]
+    model_answer = column_if_there(table, names.model_answer, others)
+    taken = [prompt, *rest, *raters, *traits, model_answer]
     has_text = needs_text or names.text is not None
     text = text_column(table, names.text, [*taken, student]) if has_text else None
     ids = id_column(table, names.id, [*taken, text], is_needed=needs_ids)
@@ -117,6 +118,8 @@ def find_layout(
     used = [column for column in (text, *traits, *raters) if column is not None]
     if len(set(used)) < len(used):
         raise InputError(f"{table.name}: the essays and each score need a column of their own.")
+    if model_answer in used:
+        raise InputError(f"{table.name}: the model answers need a column of their own.")
     if not traits:
         return Layout(text, ids, details)
     return Layout(text, ids, details, traits, raters, rubric=rubric)

@@ -12,11 +12,12 @@ from aes_lightning.text.phrases import name_key
 
 TEXT_NAMES = {"essay", "essays", "text", "full text", "essay text", "response", "answer"}
 PROMPT_NAMES = {"prompt", "prompt id", "prompt name", "essay set", "task", "question", "topic"}
-# A pattern, for what a right answer says.
+# Two patterns: for what a right answer says, and for what was asked.
 MODEL_ANSWER = (
     r"(?:model|right|correct|reference|expected|sample|ideal|gold|desired) (?:answer|response)s?"
     r"|answer key|mark(?:ing)? (?:scheme|points|guide)"
 )
+QUESTION_TEXT = r"(?:question|prompt|task|item) (?:text|stem|wording)|question|task"
 SURE_SCORE_WORDS = {"score", "scores", "mark", "marks", "overall", "rating", "band"}
 SCORE_WORDS = SURE_SCORE_WORDS | {"points", "total"}
 ID_NAMES = ({"id"}, {"essay id", "text id", "response id", "submission id"})

@@ -1,9 +1,9 @@
 """A scorer that differs by prompt, with a member for each."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import methodcaller
 from os import PathLike
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from aes_lightning.core.rubric import Trait
 from aes_lightning.errors import InputError
@@ -36,7 +36,9 @@ class ByPrompt:
     def __init__(self, members: Sequence[Scorer]) -> None:
         self.members = members
         self.prompts = [prompt for member in members for prompt in member.prompts]
-        self._member_of = {name_key(p): member for member in members for p in member.prompts}
+        self._member_of: dict[str, Any] = {
+            name_key(prompt): member for member in members for prompt in member.prompts
+        }
 
     def __repr__(self) -> str:
         return f"<Scorer for the prompts {listed(self.prompts)}>"
@@ -54,30 +56,36 @@ class ByPrompt:
         max_error: float = DEFAULT_MAX_ERROR,
     ) -> Results:
         """Score essays, each by its prompt's member. `prompt` is one for all, or one for each."""
-        score = partial(Scorer.score, pass_mark=pass_mark, max_error=max_error)
-        return Results(self._by_member(score, essay_texts(essays), prompt))
+        asked = {"pass_mark": pass_mark, "max_error": max_error}
+        return Results(self._by_member("score", essay_texts(essays), prompt, asked))
 
     def explain(
         self, essays: Iterable[str], prompt: str | Sequence[str] | None = None
     ) -> list[Explanation]:
         """Explain essays, each by its prompt's member. `prompt` is as for `score`."""
-        return self._by_member(Scorer.explain, essay_texts(essays), prompt)
+        return self._by_member("explain", essay_texts(essays), prompt, {})
 
     def _by_member(
         self,
-        ask: Callable[[Scorer, Sequence[str], str | Sequence[str] | None], list[_Answer]],
+        method: str,
         texts: Sequence[str],
         prompt: str | Sequence[str] | None,
-    ) -> list[_Answer]:
+        asked: Mapping[str, Any],
+    ) -> list[Any]:
         if prompt is None or is_one_prompt(prompt):
-            return ask(self._member(None if prompt is None else str(prompt)), texts, prompt)
+            member = self._member(None if prompt is None else str(prompt))
+            return self._ask(member, methodcaller(method, texts, prompt, **asked))
         names = prompt_names(prompt, len(texts))
         members = list(map(self._member, names))
-        results: dict[int, _Answer] = {}
+        results: dict[int, Any] = {}
         for rows in indices_by_key(members):
-            answers = ask(members[rows[0]], [texts[n] for n in rows], [names[n] for n in rows])
-            results |= zip(rows, answers, strict=True)
+            its = [texts[n] for n in rows], [names[n] for n in rows]
+            answers = self._ask(members[rows[0]], methodcaller(method, *its, **asked))
+            results.update(zip(rows, answers, strict=True))
         return [results[place] for place in range(len(texts))]
+
+    def _ask(self, member: Scorer, ask: Callable[[Any], list[_Answer]]) -> list[_Answer]:
+        return ask(member)
 
     def was_trained_on(self, essays: Iterable[str]) -> list[bool] | None:
         """Say of each essay whether its score shaped any member, or None if one cannot tell."""
@@ -96,7 +104,10 @@ class ByPrompt:
             first = first_with.setdefault(getattr(member.model, "encoder", number), number)
             form = member.saved_form(None if first == number else first)
             checksums.append(write_scorer(member_folder(folder, number), *form))
-        write_scorer(folder, Members(members=checksums), {})
+        write_scorer(folder, self._listing(checksums), {})
+
+    def _listing(self, checksums: list[str]) -> Members:
+        return Members(members=checksums)
 
     @property
     def held_out(self) -> "pd.DataFrame | None":

@@ -39,6 +39,8 @@ def _cells(result: Result) -> dict[str, Any]:
     cells = of_trait(result, "") | {"flags": " ".join(result.flags)}
     cells |= {"p_pass": result.p_pass, "decision": result.decision}
     cells["concerns"] = " ... ".join(result.concerns) or math.nan
+    made = (f'{point + 1}: "{words}"' for point, words in result.points)
+    cells["points"] = " | ".join(made) or math.nan
     for name, trait in result.traits.items():
         cells |= of_trait(trait, f"{name}_")
     return cells

@@ -7,13 +7,14 @@ import threading
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from aes_lightning.core.essay import ONLY_PROMPT, Essay
 from aes_lightning.core.results import CONCERN, Result, TraitResult, numbers_of
-from aes_lightning.core.rubric import Rubric
+from aes_lightning.core.rubric import MarkingPoint, Rubric
 from aes_lightning.errors import InputError, Notes
 from aes_lightning.intake.columns import named_column
+from aes_lightning.intake.quiz import MARKED, Quiz, QuizQuestion
 from aes_lightning.io.rows import RowCells, Table
 from aes_lightning.io.writing import Cell
 from aes_lightning.scoring.proof import members_for, why_undecided
@@ -21,6 +22,7 @@ from aes_lightning.text.phrases import listed, name_key
 
 if TYPE_CHECKING:
     from aes_lightning.scoring.by_prompt import AnyScorer
+    from aes_lightning.scoring.by_question import ByQuestion
     from aes_lightning.scoring.decisions import PassRule
     from aes_lightning.scoring.explanations import Explanation
     from aes_lightning.scoring.scorer import Scorer
@@ -51,6 +53,12 @@ class Marker:
         further = [trait for of_prompt in traits for trait in of_prompt[1:]]
         self._further = list(dict.fromkeys(trait.name for trait in further))
         self._labelled = {trait.name for trait in further if trait.labels}
+        self.questions: Sequence[QuizQuestion] = getattr(scorer, "questions", ())
+        self._points = {
+            name_key(prompt): member.rubric.question.points
+            for member in members_for(scorer, None)
+            for prompt in member.prompts
+        }
         self._has_label = any(of_prompt[0].labels for of_prompt in traits)
         # Predicting switches the state of the network and of torch.
         self._turn = threading.Lock()
@@ -64,9 +72,19 @@ class Marker:
         other.extras, other._rules = extras, {}
         return other
 
+    def for_questions(self, questions: Sequence[QuizQuestion]) -> Marker:
+        """Make another marker for a quiz, which gives rows to the questions that are new to it."""
+        other = copy.copy(self)
+        other.scorer = cast("ByQuestion", self.scorer).with_questions(questions)
+        return other
+
+    @property
+    def is_for_quiz(self) -> bool:
+        return bool(self.questions)
+
     @property
     def columns(self) -> list[str]:
-        ours = [name for name, _ in self._named_cells(Result())]
+        ours = [name for name, _ in self._named_cells(Essay("", ""), Result())]
         taken = {"id", *ours, *self.extras.kept}
         kept = (
             _unused(name, taken) if name in ("id", *ours) else name for name in self.extras.kept
@@ -96,7 +114,12 @@ class Marker:
         kept = (_kept_cell(essay, name) for name in self.extras.kept)
         if essay.origin.doubt:
             result = replace(result, notes=(essay.origin.doubt, *result.notes))
-        return [essay.id, *kept, *(cell for _, cell in self._named_cells(result))]
+        return [essay.id, *kept, *(cell for _, cell in self._named_cells(essay, result))]
+
+    def points_made(self, essay: Essay, result: Result) -> list[tuple[MarkingPoint, str]]:
+        """List the marking points that an answer makes, each with its words."""
+        prompt = essay.prompt if self.scorer.needs_prompt else self.scorer.prompts[0]
+        return [(self._points[name_key(prompt)][place], words) for place, words in result.points]
 
     def rubric_for(self, essays: Sequence[Essay]) -> Rubric:
         """Give the scorer's traits for each of these essays' prompts, as they spell it."""
@@ -118,7 +141,9 @@ class Marker:
         """List the prompts that these essays are scored by, each once."""
         return list(dict.fromkeys(self.prompt_of(essay) for essay in essays if essay.text))
 
-    def _named_cells(self, result: Result) -> Iterator[tuple[str, Cell]]:
+    def _named_cells(self, essay: Essay, result: Result) -> Iterator[tuple[str, Cell]]:
+        if self.is_for_quiz:
+            yield "prompt", essay.prompt
         yield from numbers_of(result, missing=None).items()
         yield "flags", " ".join(result.flags)
         if self._has_label:
@@ -131,7 +156,11 @@ class Marker:
                 yield f"{name}_{field}", number
             if name in self._labelled:
                 yield f"{name}_label", given.label
-        if self.extras.notes:
+        if any(self._points.values()):
+            made = self.points_made(essay, result)
+            yield "points", " | ".join(f'{p.text} ({p.marks:g}): "{words}"' for p, words in made)
+        # They say why a question has no scorer.
+        if self.extras.notes or self.is_for_quiz:
             yield "notes", " ".join(result.notes)
 
     def _check_prompts(self, essays: Sequence[Essay]) -> None:
@@ -170,9 +199,9 @@ class Marker:
 
     def _pass_rule(self, prompt: str | None) -> PassRule | None:
         pass_mark, max_error = self.extras.pass_mark, self.extras.max_error
-        if pass_mark is None:
+        if pass_mark is None or not (members := members_for(self.scorer, [prompt])):
             return None
-        [member] = members_for(self.scorer, [prompt])
+        [member] = members
         if member not in self._rules:
             limit = () if max_error is None else (max_error,)
             self._rules[member] = member.pass_rule(pass_mark, *limit)
@@ -193,6 +222,22 @@ class Marker:
         if CONCERN in flags and any(essay is read for read in self.extras.read):
             return tuple(flag for flag in flags if flag != CONCERN)
         return flags
+
+
+def with_platforms_marks(
+    scored: Sequence[tuple[Essay, Result]], quiz: Quiz
+) -> list[tuple[Essay, Result]]:
+    """Give the answers to questions that the platform marks itself their marks from the file."""
+    marked = {question.name for question in quiz.questions if question.is_marked}
+
+    def with_mark(essay: Essay, result: Result) -> Result:
+        if essay.prompt not in marked or not essay.text or essay.grades[0].value is None:
+            return result
+        flags = tuple(flag for flag in result.flags if flag == CONCERN)
+        mark, concerns = essay.grades[0].value, result.concerns
+        return Result(mark, flags=flags, notes=(MARKED,), concerns=concerns)
+
+    return [(essay, with_mark(essay, result)) for essay, result in scored]
 
 
 def _unused(name: str, taken: set[str]) -> str:

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from aes_lightning.scoring.by_prompt import AnyScorer
     from aes_lightning.scoring.scorer import Scorer
 
+NO_SCORER = "no_scorer"
+"""The flag of an answer to a question that could not be learned."""
 # From so many essays on, a scorer has intervals, unless it is for an unseen prompt.
 _FEWEST_WITH_INTERVALS = 20
 

@@ -21,9 +21,11 @@ from starlette.requests import ClientDisconnect
 from aes_lightning.core.essay import ONLY_PROMPT, Essay, Origin
 from aes_lightning.core.results import Result, TraitResult, numbers_of
 from aes_lightning.core.rubric import Trait
-from aes_lightning.errors import Notes
+from aes_lightning.errors import ChoiceError, Notes
 from aes_lightning.intake.columns import Columns, name_columns, prompt_column
 from aes_lightning.intake.outline import Outline, open_table
+from aes_lightning.intake.questions import may_be_exports, read_exports
+from aes_lightning.intake.quiz import Quiz
 from aes_lightning.intake.reader import is_table, read_essays
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.limits import MAX_CHARACTERS, MAX_WORDS, LimitError, check_essay_length
@@ -33,7 +35,7 @@ from aes_lightning.scoring.by_prompt import AnyScorer
 from aes_lightning.scoring.concerns import PROMISE
 from aes_lightning.scoring.explanations import Explanation
 from aes_lightning.scoring.flags.checks import REASONS
-from aes_lightning.scoring.marking import Extras, Marker
+from aes_lightning.scoring.marking import Extras, Marker, with_platforms_marks
 from aes_lightning.text.phrases import counted, listed, name_key, quoted
 from aes_lightning.web.messages import (
     DOCUMENTED,
@@ -85,7 +87,8 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
     limits = {"MAX_BODY_MB": MAX_BODY_MB, "MAX_ESSAYS": MAX_ESSAYS}
     page = TEMPLATES.get_template("grader.html").render(about=about_scorer(scorer), limits=limits)
     marker = Marker(scorer)
-    spelling = {name_key(prompt): prompt for prompt in scorer.prompts}
+    known = [question.name for question in marker.questions] or scorer.prompts
+    spelling = {name_key(prompt): prompt for prompt in known}
 
     # A field that has nothing to say, such as `p_pass` with no pass mark, is left out.
     scoring_route = partial(app.post, responses=DOCUMENTED, response_model_exclude_unset=True)
@@ -109,7 +112,7 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
         asked = marker.with_extras(Extras(pass_mark=body.pass_mark, max_error=body.max_error))
         results = _while_wanted(request, asked.results(essays, _AT_ONCE))
         explained = _while_wanted(request, asked.explanations(essays, 1)) if body.explain else []
-        answer = Scores(scores=_scores(essays, results, explained))
+        answer = Scores(scores=_scores(asked, essays, results, explained))
         if obstacles := asked.obstacles(essays):
             answer.notes = obstacles
         return answer
@@ -133,23 +136,34 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
     ) -> FileScores:
         """Score a table, a document or a ZIP of documents, whose bytes are the body."""
         choices = Columns(*(choice.strip() or None for choice in (text, ids, prompt, sheet)))
-        essays, notes = read_upload(name, content, choices)
-        essays, prompt_note = with_prompts(essays, choices.prompt, prompt_name, spelling)
+        quiz, notes = read_quiz_upload(name, content, choices, marker)
+        if quiz is None:
+            essays, notes = read_upload(name, content, choices)
+            essays, prompt_note = with_prompts(essays, choices.prompt, prompt_name, spelling)
+        else:
+            essays, prompt_note = quiz.answers, ""
         _check_count(len(essays), name, explained=explain)
         kept = columns_with_names(essays) if names else []
         has_notes = names and any(essay.origin.doubt or essay.notes for essay in essays)
         asked = marker.with_extras(Extras(kept, has_notes, pass_mark.strip() or None, max_error))
+        asked = asked if quiz is None else asked.for_questions(quiz.questions)
         results = _while_wanted(request, asked.results(essays, _AT_ONCE))
+        if quiz is not None:
+            scored = with_platforms_marks(list(zip(essays, results, strict=True)), quiz)
+            results = [result for _, result in scored]
         explained = _while_wanted(request, asked.explanations(essays, 1)) if explain else []
         columns, rows = asked.columns, list(map(asked.row, essays, results))
-        if names and scorer.needs_prompt:
+        if names and scorer.needs_prompt and not marker.is_for_quiz:
             columns = [*columns, "prompt"]
             for row, essay in zip(rows, essays, strict=True):
                 row.append(spelling.get(name_key(essay.prompt)))
-        notes += unused_prompts(essays) if choices.prompt is None else []
+        notes += unused_prompts(essays) if choices.prompt is None and quiz is None else []
         answer = FileScores(
-            scores=_scores(essays, results, explained),
-            prompts=[spelling.get(name_key(marker.prompt_of(essay) or "")) for essay in essays],
+            scores=_scores(asked, essays, results, explained),
+            prompts=[
+                essay.prompt if quiz else spelling.get(name_key(marker.prompt_of(essay) or ""))
+                for essay in essays
+            ],
             names=[essay.name for essay in essays],
             notes=notes + asked.obstacles(essays),
             doubts=[essay.origin.doubt for essay in essays],
@@ -169,7 +183,8 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
         """Outline a table for the page. Any other file has an empty outline."""
         _check_unpacked(name, content)
         file = InputFile(name, content)
-        if not is_table(file, Columns()):
+        # A quiz's columns are not for the page to choose.
+        if not is_table(file, Columns()) or _is_quiz(name, content, sheet, marker):
             return Outline()
         found, _ = open_table(file, sheet or None)
         return found
@@ -216,15 +231,21 @@ def _while_wanted(request: Request, coming: Iterable[_Item]) -> list[_Item]:
 
 
 def _scores(
-    essays: Sequence[Essay], results: Sequence[Result], explained: Sequence[Explanation]
+    marker: Marker,
+    essays: Sequence[Essay],
+    results: Sequence[Result],
+    explained: Sequence[Explanation],
 ) -> list[Score]:
     def numbers(result: TraitResult) -> Any:
         label = {"label": result.label} if result.label else {}
         return numbers_of(result, missing=None) | label
 
-    def extras(result: Result) -> Any:
+    def extras(essay: Essay, result: Result) -> Any:
         decided = {"p_pass": result.p_pass, "decision": result.decision} if result.decision else {}
-        lists = {"notes": list(result.notes), "concerns": list(result.concerns)}
+        made = [
+            asdict(point) | {"words": words} for point, words in marker.points_made(essay, result)
+        ]
+        lists = {"notes": list(result.notes), "concerns": list(result.concerns), "points": made}
         unscreened = {} if result.screened else {"screened": False}
         return decided | {name: items for name, items in lists.items() if items} | unscreened
 
@@ -234,7 +255,7 @@ def _scores(
             flags=list(result.flags),
             traits={name: numbers(trait) for name, trait in result.traits.items()},
             **numbers(result),
-            **extras(result),
+            **extras(essay, result),
         )
         for essay, result in zip(essays, results, strict=True)
     ]
@@ -246,10 +267,12 @@ def _scores(
 def about_scorer(scorer: AnyScorer) -> dict[str, Any]:
     """Describe the scorer. The page asks with each score, as the grader may be restarted."""
     prompts = scorer.prompts if scorer.needs_prompt else scorer.prompts[:1]
-    traits = [[prompt, list(map(_about_trait, scorer.traits_of(prompt)))] for prompt in prompts]
+    questions = [question.name for question in Marker(scorer).questions]
+    traits = [[p, list(map(_about_trait, scorer.traits_of(p)))] for p in questions or prompts]
     return {
         "traits": traits,
         "prompts": list(prompts) if scorer.needs_prompt else [],
+        "isQuiz": bool(questions),
         "coverage": scorer.coverage,
         "language": scorer.language,
         "reasons": REASONS,
@@ -268,6 +291,25 @@ def read_upload(name: str, content: bytes, choices: Columns) -> tuple[list[Essay
     notes = Notes()
     essays = read_essays([InputFile(name, content)], choices, notes, MAX_UNPACKED_MB)
     return essays, [note.worded(in_field) for note in notes]
+
+
+def read_quiz_upload(
+    name: str, content: bytes, choices: Columns, marker: Marker
+) -> tuple[Quiz | None, list[str]]:
+    """Read the upload as a quiz, if the scorer is for one and no column of essays was chosen."""
+    _check_unpacked(name, content)
+    files, notes = [InputFile(name, content)], Notes()
+    if not (marker.is_for_quiz and may_be_exports(files, choices)):
+        return None, []
+    quiz = read_exports(files, choices, notes, "ungraded", known=marker.questions)
+    return quiz, [note.worded(in_field) for note in notes]
+
+
+def _is_quiz(name: str, content: bytes, sheet: str, marker: Marker) -> bool:
+    with suppress(ChoiceError):  # The page lets the user choose a sheet.
+        quiz, _ = read_quiz_upload(name, content, Columns(sheet=sheet or None), marker)
+        return quiz is not None and not sheet
+    return False
 
 
 def columns_with_names(essays: Sequence[Essay]) -> list[str]:

@@ -158,6 +158,23 @@ def test_zeros_among_marks_are_asked_about(quiz_of):
     assert marks(quiz_of(rows), "Q3") == [3, 0, None]
 
 
+def test_the_answer_about_zeros_is_only_for_the_questions_in_doubt(quiz_of):
+    rows = rows_of("canvas")
+    assert marks(quiz_of(rows, zeros="scores"), "Q3") == [0] * 3
+    rows[2][8] = "0.0"
+    quiz = quiz_of(rows, zeros="scores")
+    assert (marks(quiz, "Q1"), marks(quiz, "Q3")) == ([2, 0, 2, 2], [None] * 3)
+
+
+def test_the_user_may_choose_the_columns_of_answers():
+    path = QUIZZES / "google-forms-sheet.csv"
+    quiz = quiz_in(path)
+    assert quiz.columns == TASKS
+    assert "Which class are you in?" in quiz.other_columns
+    chosen = ["Which class are you in?", TASKS[2]]
+    assert [q.question.task for q in quiz_in(path, chosen=chosen).questions] == chosen
+
+
 def test_the_last_attempt_counts(quiz_of):
     header, first, *others = rows_of("canvas")
     later = [*first[:6], "2025-10-17 08:00:00 UTC", "It boils away at once.", *first[8:]]

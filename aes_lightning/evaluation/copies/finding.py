@@ -4,20 +4,15 @@ import math
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.cluster.hierarchy import DisjointSet
 
-from aes_lightning.errors import InputError, Notes
 from aes_lightning.evaluation.copies.groups import MOST_PAIRED, MOSTLY, Group, find_groups
 from aes_lightning.evaluation.copies.ngrams import Ngrams, Units, units_of
-from aes_lightning.intake.columns import Columns
-from aes_lightning.intake.reader import read_essays
 from aes_lightning.io.limits import LimitError
-from aes_lightning.text.phrases import listed
 from aes_lightning.text.prose import find_prose
 from aes_lightning.text.repeats import UNIT, WORD_SIZE, shared_passages
 
@@ -195,16 +190,6 @@ def compare(units: Units, ignored: np.ndarray, essay: int, other: int) -> tuple[
         _side(numbers * counts, same, sizes),
         _side(other_numbers * other_counts, other_same, other_sizes),
     )
-
-
-def source_texts(path: Path, notes: Notes) -> list[str]:
-    """Read the texts that essays may quote from a file or a folder, all of which is needed."""
-    sources = read_essays([path], Columns(), notes)
-    if unread := [source.id for source in sources if source.origin.is_unreadable]:
-        raise InputError(f"Cannot read all of the source {path}: {listed(unread)}.")
-    if not any(source.text.strip() for source in sources):
-        raise InputError(f"There is no text in the source {path}.")
-    return [source.text for source in sources]
 
 
 def _check_size(texts: Sequence[str]) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 from pydantic import ConfigDict, model_validator
 
+from aes_lightning.core.rubric import Question
 from aes_lightning.intake.dataset import Dataset
 from aes_lightning.intake.memory import table_of_frame
 from aes_lightning.intake.sources import TableSource
@@ -61,8 +62,8 @@ class PluginSource(TableSource):
         self._corpus()
         return self
 
-    def read(self, table: Table | None = None) -> Dataset:
-        return super().read(table_of_frame(self._corpus().read(self.path), self.name))
+    def read(self, table: Table | None = None, asked: Question | None = None) -> Dataset:
+        return super().read(table_of_frame(self._corpus().read(self.path), self.name), asked)
 
     def _corpus(self) -> EssayCorpus:
         kind = CORPORA[self.name]

@@ -98,7 +98,8 @@ async function scoreFile(signal) {
   if (outline.sheets.length && !picks.sheet) throw new Error("Pick the sheet that holds the essays.");
   if (columns.length && !picks.text) throw new Error("Pick the column that holds the essays.");
   const prompt = about.prompts.length ? picks.prompt : "";
-  if (about.prompts.length && !prompt && !chooser.value) throw new Error(`Choose the prompt${columns.length ? ", or pick the prompt column" : ""}.`);
+  // A quiz's export names its own questions.
+  if (about.prompts.length && !prompt && !chooser.value && !about.isQuiz) throw new Error(`Choose the prompt${columns.length ? ", or pick the prompt column" : ""}.`);
   const query = new URLSearchParams({ ...picks, name, prompt, prompt_name: chooser.value, names: true });
   const scored = await post(`score-file?${query}`, content, signal);
   const source = { name, sheet: outline.sheets.length > 1 && picks.sheet, hasIds: !columns.length || picks.id };

@@ -71,6 +71,11 @@ function noteList(notes = []) {
   return notes.length ? make("ul", "note", ...notes.map((note) => make("li", "", note))) : null;
 }
 
+function pointList(points = []) {
+  const items = points.map(({ text, marks, words }) => make("li", "", make("strong", "", `${text} (${marks}): `), make("q", "", words)));
+  return items.length ? make("ul", "note points", ...items) : null;
+}
+
 export function oneEssay(result, prompt, doubt = "") {
   if (result.score === null) return [concernList([result]), make("h2", "", "No score"), flagList(otherFlags(result)), noteList(result.notes)];
   const [main, ...further] = traitsOf(prompt);
@@ -91,6 +96,8 @@ export function oneEssay(result, prompt, doubt = "") {
     doubt ? make("p", "notice warn", doubt) : null,
     otherFlags(result).length ? flagList(otherFlags(result)) : null,
     result.flags.length || doubt ? null : make("p", "notice", "No review flags."),
+    result.points ? make("h3", "", "Marking points that it makes") : null,
+    pointList(result.points),
     unscreenedNotice([result]),
     noteList(result.notes),
     rows.length ? table("traits", ["Trait", "Score", "Interval", "Scale"], rows) : null,
@@ -121,7 +128,7 @@ function manyEssays({ scores, prompts, names, doubts }, hasIds) {
     const score = result.score === null ? "none" : scoreCell(result, main);
     const traits = further.map((name) => `${result.traits[name]?.label ?? result.traits[name]?.score ?? ""}`);
     // Warnings go beneath the name, where no screen is too narrow to show them.
-    const student = make("span", "", make("span", "who", who[index]), ...warnings[index].map((text) => make("span", "flagged", text)));
+    const student = make("span", "", make("span", "who", who[index]), ...warnings[index].map((text) => make("span", "flagged", text)), pointList(result.points));
     return [student, score, span(result, main), ...(hasPrompts ? [prompts[index] ?? ""] : []), ...traits];
   });
   const urgency = (index) => (hasConcern(scores[index]) ? 2 : Math.min(warnings[index].length, 1));
