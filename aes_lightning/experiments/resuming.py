@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import zipfile
+from collections import defaultdict
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -14,6 +15,8 @@ from pathlib import Path
 from yaml import YAMLError
 
 from aes_lightning.core.essay import ONLY_PROMPT
+from aes_lightning.encoders import configs_named
+from aes_lightning.encoders.ngrams import FEWEST_ESSAY_WORDS, median_words
 from aes_lightning.errors import DamageError, InputError
 from aes_lightning.experiments.run_folder import (
     BESIDE,
@@ -46,6 +49,8 @@ from aes_lightning.training.task import Task
 log = logging.getLogger(__name__)
 
 _PACKAGE = Path(__file__).parents[1]
+# A fit goes by its own share of the essays, as it reads them, whose median may be a little lower.
+_SURELY_ESSAY_WORDS = 1.25 * FEWEST_ESSAY_WORDS
 
 
 def is_finished(folder: Path, run: RunDescription) -> bool:
@@ -182,6 +187,10 @@ def describe_run(settings: Settings, task: Task) -> RunDescription:
     method = settings_in_run_id(settings)
     if isinstance(task, QuizTask):
         method["by_prompt"] = True
+    for ngrams in configs_named("ngrams", method["encoder"]):
+        # It is named only where it changes the method, so that runs on essays keep their ids.
+        if ngrams.pop("presence", True) and _may_have_short_answers(task):
+            ngrams["presence"] = True
     row = fingerprint([method, task.data_hash])
     identity = [row, task.prompts, settings.fold, settings.seed]
     # Not a part of the row, as one prompt's traits may add up and another's not.
@@ -203,6 +212,15 @@ def describe_run(settings: Settings, task: Task) -> RunDescription:
         settings=method,
         code=code_version(),
     )
+
+
+def _may_have_short_answers(task: Task) -> bool:
+    """Say so of any prompt in the file, since the runs on all its prompts make one row."""
+    texts = defaultdict(list)
+    for essays in (*task.whole_split.parts.values(), task.ungraded):
+        for essay in essays:
+            texts[essay.prompt].append(essay.text)
+    return any(median_words(of_prompt) < _SURELY_ESSAY_WORDS for of_prompt in texts.values())
 
 
 def folder_name(run: RunDescription) -> str:
