@@ -95,7 +95,8 @@ class App:
             with self.store.reading() as db:
                 is_matched = all(upload.is_matched for upload in db.uploads(assignment))
                 is_screened = not db.counts(assignment).to_screen
-                return db.assignment(assignment).is_up_to_date and is_matched and is_screened
+                parts = db.questions(assignment) or [db.assignment(assignment)]
+            return all(part.is_up_to_date for part in parts) and is_matched and is_screened
 
         wait_for(is_ready, seconds)
 

@@ -60,6 +60,9 @@ class Score(TraitScore, _Named):
         default=[], description="The passages behind the flag `concern`, if any."
     )
     screened: bool = Field(default=True, description="False if the screen cannot read it.")
+    points: list[dict[str, str | float]] = Field(
+        default=[], description="The marking points that it makes: `text`, `marks` and its `words`."
+    )
     explanation: dict[str, Any] | None = Field(
         None, description="If asked for: a line of `explain`'s explanations.jsonl, without its id."
     )

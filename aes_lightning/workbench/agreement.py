@@ -40,16 +40,16 @@ def verdict_of(assignment: Assignment, counts: Counts) -> Verdict:
             f"They are from {counted(assignment.learning.graded, 'grade')}, and get better with "
             "each that you confirm or correct. None goes out until you have.",
             f"How well it agrees with you is not known yet. That takes {FEWEST_GRADED} varied "
-            "grades from the step Grade: those given in Review are no fair test of it.",
+            "grades from the step Grade, given one by one. The others are no fair test of it.",
         ]
         return Verdict("fair", "The scorer has drafted the other grades", details)
-    agreement = estimate.agreement
+    agreement, piece = estimate.agreement, assignment.piece
     qwk, low, high = agreement.qwk, agreement.low, agreement.high
     how = next(words for least, words in _WORDS if round(qwk, 2) >= least)
     is_sure = low >= _USUAL_AIM or high < _USUAL_AIM
     details = [
         f"Without seeing your grade, it gave the same one to {estimate.same:,} of "
-        f"{agreement.essays:,} essays, and was within one step on {estimate.near:,}.",
+        f"{agreement.essays:,} {piece}s, and was within one step on {estimate.near:,}.",
         f"Its agreement is {qwk:z.2f}, and probably between {low:z.2f} and {high:z.2f}. 1 is "
         f"perfect, 0 is chance, and {_USUAL_AIM:.2f} is the usual aim.",
     ]
@@ -70,11 +70,14 @@ def verdict_of(assignment: Assignment, counts: Counts) -> Verdict:
 
 
 def _without_scorer(assignment: Assignment, counts: Counts) -> Verdict:
+    piece = assignment.piece
+    if assignment.quiz and counts.teaching == counts.readable:
+        return Verdict("good", "Every answer has its mark", [])
     if counts.readable < FIRST_ESSAYS:
         cause = (
-            f"It learns from {FIRST_ESSAYS} graded essays or more. You can grade these yourself."
+            f"It learns from {FIRST_ESSAYS} graded {piece}s or more. You can grade these yourself."
         )
-        return Verdict("waiting", "Too few essays for a scorer", [cause])
+        return Verdict("waiting", f"Too few {piece}s for a scorer", [cause])
     if (needed := FIRST_ESSAYS - counts.teaching) > 0:
         detail = f"The first {FIRST_ESSAYS} are picked from all over the class, weak to strong."
         return Verdict("waiting", f"Grade {needed} more for drafts of the rest", [detail])
@@ -106,6 +109,11 @@ def scorer_notes(assignment: Assignment) -> list[str]:
             "This is the quick scorer (ridge), which is less accurate. The language model is not "
             f"used, as {assignment.fallback}. Saving the settings tries it again."
         )
+    if assignment.without_answer:
+        notes.append(
+            "It compares only an answer's words with the model answer's, so it finds no marking "
+            f"points and no contradictions. {assignment.without_answer}"
+        )
     if learning is None:
         return notes
     if untaught := learning.untaught:
@@ -119,9 +127,9 @@ def scorer_notes(assignment: Assignment) -> list[str]:
         )
     if (estimate := learning.estimate) and learning.graded > estimate.agreement.essays:
         picked = counted(learning.graded - estimate.agreement.essays, "grade")
-        notes.append(
-            f"It also learns from {picked} given in Review, which its agreement leaves out."
-        )
+        where = "in Review or in groups" if assignment.piece == "answer" else "in Review"
+        notes.append(f"It also learns from {picked} given {where}, which its agreement leaves out.")
     if language := learning.language:
-        notes += [f"It reads the essays as {language_name(language)}.", *learning.language_notes]
+        notes += [f"It reads the {assignment.piece}s as {language_name(language)}."]
+        notes += learning.language_notes
     return notes

@@ -8,10 +8,13 @@ from aes_lightning.errors import InputError
 from aes_lightning.files import writing
 from aes_lightning.intake.corpora import SAMPLE_FILE, SAMPLE_SCALES
 from aes_lightning.io.writing import csv_for_excel
-from aes_lightning.workbench.records import ConflictError
+from aes_lightning.text.phrases import name_key
+from aes_lightning.workbench.quizzes import add_up_scales, check_question, shared_by_questions
+from aes_lightning.workbench.records import Assignment, ConflictError
 from aes_lightning.workbench.rescaling import Answers, Rescaling
 from aes_lightning.workbench.setup import Criterion, Setup
 from aes_lightning.workbench.store import Store
+from aes_lightning.workbench.store.transaction import Transaction
 from aes_lightning.workbench.uploads import add_upload, read_upload, receive
 
 _SAMPLE_ESSAYS, _SAMPLE_GRADED = 120, 40
@@ -38,12 +41,7 @@ def create_assignment(store: Store, setup: Setup, start_from: int | None = None)
             if earlier.learning is None or store.lacks_scorer(earlier):
                 raise InputError(f"{earlier.setup.name} has no scorer to start from.")
             setup = setup.model_copy(update={"model": earlier.model})
-        assignment = db.add_assignment(setup, earlier.setup.name if earlier else None)
-        # After an older database is put back, a number may have a newer assignment's files.
-        while store.files_of(assignment).exists():
-            db.delete_assignment(assignment)
-            assignment = db.add_assignment(setup, earlier.setup.name if earlier else None)
-        store.doubt(assignment)
+        assignment = store.add_assignment(db, setup, earlier.setup.name if earlier else None)
         db.keep_rubric(assignment, setup)
         if earlier is not None:
             with writing(prior := store.prior_path(assignment)):
@@ -52,11 +50,26 @@ def create_assignment(store: Store, setup: Setup, start_from: int | None = None)
     return assignment
 
 
+def create_quiz(store: Store, setup: Setup) -> int:
+    """Start a quiz, whose questions will come with its export, and give its id."""
+    setup.check()
+    with store.writing() as db:
+        db.make_quiz(quiz := store.add_assignment(db, setup))
+    store.erase_deleted()
+    return quiz
+
+
 def delete_assignment(store: Store, assignment: int) -> None:
     """Delete its rows. `Store.erase_deleted` removes its files, once no task writes them."""
     with store.writing() as db:
-        if db.delete_assignment(assignment):
-            store.doubt(assignment)
+        quiz = next((a.quiz for a in db.assignments() if a.id == assignment), None)
+        if quiz is not None:
+            db.assignment(quiz).check_unfinished()
+            if len(db.questions(quiz)) == 1:
+                raise InputError("This is the quiz's only question. Delete the quiz instead.")
+        store.delete_assignment(db, assignment)
+        if quiz is not None:
+            add_up_scales(db, quiz)
 
 
 def change_setup(
@@ -79,19 +92,47 @@ def change_setup(
             if setup.model_dump() == old.setup.model_dump():
                 return
             raise ConflictError("The settings were changed in another tab. Reload to see them.")
-        if setup.scales != old.setup.scales:
-            setup = Rescaling(db, old, setup, was).apply(answers)
-        else:
+        if old.is_quiz:
+            setup = old.setup.changed(name=setup.name, **shared_by_questions(setup))
             setup.check()
             db.save_setup(assignment, setup)
-        reads_anew = (setup.model, setup.language) != (old.model, old.setup.language)
-        db.note_change(assignment, of_essays=reads_anew or setup.task != old.setup.task)
-        db.keep_rubric(assignment, setup)
-        if setup.scales != old.setup.scales or reads_anew:
-            db.forget_scores(assignment)
-        if setup.language != old.setup.language:
-            db.screen_again(assignment)
-            db.correct_again(assignment)
+            for question in db.questions(assignment):
+                _save_setup(db, question, question.setup.changed(**shared_by_questions(setup)))
+        elif old.quiz:
+            check_question(setup := setup.changed(**shared_by_questions(old.setup)))
+            others = (each for each in db.questions(old.quiz) if each.id != assignment)
+            if any(name_key(each.setup.name) == name_key(setup.name) for each in others):
+                raise InputError("Another question has that name.")
+            _save_setup(db, old, setup, was, answers)
+            add_up_scales(db, old.quiz)
+        else:
+            _save_setup(db, old, setup, was, answers)
+
+
+def _save_setup(
+    db: Transaction,
+    old: Assignment,
+    setup: Setup,
+    was: Sequence[str] | None = None,
+    answers: Answers | None = None,
+) -> None:
+    """Save the settings, and have all that was worked out from the old ones done again."""
+    if setup.scales != old.setup.scales:
+        setup = Rescaling(db, old, setup, was).apply(answers)
+    else:
+        setup.check()
+        db.save_setup(old.id, setup)
+    reads_anew = (setup.model, setup.language) != (old.model, old.setup.language)
+    asks_anew = setup.question != old.setup.question
+    db.note_change(old.id, of_essays=reads_anew or asks_anew or old.without_answer is not None)
+    db.keep_rubric(old.id, setup)
+    if setup.scales != old.setup.scales or reads_anew or asks_anew:
+        db.forget_scores(old.id)
+    if reads_anew or asks_anew:
+        db.forget_readings(old.id)
+    if setup.language != old.setup.language:
+        db.screen_again(old.id)
+        db.correct_again(old.id)
 
 
 def add_sample(store: Store) -> int:

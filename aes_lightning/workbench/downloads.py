@@ -25,6 +25,7 @@ from aes_lightning.io.tables import read_table
 from aes_lightning.io.writing import Cell, write_table
 from aes_lightning.text.phrases import natural_order
 from aes_lightning.workbench.previews import check_column
+from aes_lightning.workbench.quizzes import responses_with_text
 from aes_lightning.workbench.records import (
     STEP_SECONDS,
     Assignment,
@@ -37,7 +38,7 @@ from aes_lightning.workbench.setup import Setup
 from aes_lightning.workbench.standing_grade import StandingGrade, standing_grades
 from aes_lightning.workbench.store import Store
 from aes_lightning.workbench.store.transaction import Transaction
-from aes_lightning.workbench.student_pages import document, student_page
+from aes_lightning.workbench.student_pages import document, margins_of, student_page
 from aes_lightning.workbench.students import students_to_match
 
 _Notes = defaultdict[str, list[str]]
@@ -47,12 +48,13 @@ _REPRINTED = "Take care who sees these pages, which have a passage that was mark
 
 def downloads_of(db: Transaction, assignment: Assignment) -> list[Task]:
     """List the files that an assignment offers, each as the task that makes it."""
-    if not assignment.finished:
+    if not assignment.finished or assignment.quiz:
         return []
     kinds = [
         ("sheet", upload.id)
         for upload in db.uploads(assignment.id)
-        if upload.state == "added" and upload.preview and upload.preview.kind != "documents"
+        if upload.state == "added" and upload.preview
+        if upload.preview.kind in ("sheet", "gradebook")
     ]
     kinds += [("class", 0), ("pages", 0), ("grades", 0)]
     if assignment.learning and assignment.is_up_to_date:
@@ -121,13 +123,15 @@ def fill_sheet(store: Store, task: Task) -> None:
 def write_grades(store: Store, task: Task) -> None:
     """Write a workbook of every essay's grade, and of who gave it."""
     assignment, class_grades = _class_of(store, task)
+    questions, answers = _answers_of(store, assignment)
     setup = assignment.setup
-    names = setup.rubric.names
+    names = [*setup.rubric.names, *(question.setup.name for question in questions)]
     givers = map(graded_by_heading, names) if len(names) > 1 else [GRADED_BY]
     columns = ["Id", "Name", *names, *givers, COMMENT, "Not read, though", "Notes"]
+    rows = [_row_of_grades(s, setup, questions, answers[s.stored.id]) for s in class_grades]
     with TemporaryDirectory() as scratch:
         path = Path(scratch, "table.xlsx")
-        write_table(path, columns, [_row_of_grades(standing, setup) for standing in class_grades])
+        write_table(path, columns, rows)
         content = path.read_bytes()
     _keep(store, task, f"{setup.name} - grades.xlsx", content, {_HELD: _held_grades(class_grades)})
 
@@ -135,21 +139,23 @@ def write_grades(store: Store, task: Task) -> None:
 def write_pages(store: Store, task: Task) -> Iterator[Progress]:
     """Write a page for each student: as a file each, or for the kind `class` in one to print."""
     (assignment, class_grades), last = _class_of(store, task), time.monotonic()
+    questions, answers = _answers_of(store, assignment)
     with store.reading() as db:
-        margins = db.margin_notes(assignment.id)
+        margins = margins_of(db, assignment)
     with_page, notes = [], _Notes(list)
     for standing in (standing for standing in class_grades if standing.counts):
+        parts = [standing, *answers[standing.stored.id]]
         if standing.is_held:
             notes[_HELD].append(standing.stored.who)
-        elif standing.grades or standing.stored.marks.comment or standing.stored.has_comments:
+        elif any(s.grades or s.stored.marks.comment or s.stored.has_comments for s in parts):
             with_page.append(standing)
-            if standing.stored.concerns:
+            if any(part.stored.concerns for part in parts):
                 notes[_REPRINTED].append(standing.stored.who)
         else:
             notes["No page, having no grade and no comment"].append(standing.stored.who)
     pages = []
     for standing in with_page:
-        page = student_page(assignment, standing, margins[standing.stored.id])
+        page = student_page(assignment, standing, margins, questions, answers[standing.stored.id])
         pages.append((standing.stored.who, page))
         if time.monotonic() - last > STEP_SECONDS:
             yield Progress(len(pages), len(with_page))
@@ -207,7 +213,19 @@ MAKERS: dict[str, Callable[[Store, Task], Any]] = {
 def _class_of(store: Store, task: Task) -> tuple[Assignment, list[StandingGrade]]:
     with store.reading() as db:
         assignment = db.assignment(task.assignment)
-        return assignment, standing_grades(assignment, db.essays(assignment))
+        essays, concerned = db.essays(assignment), db.concerned(assignment)
+    return assignment, standing_grades(assignment, essays, concerned)
+
+
+def _answers_of(
+    store: Store, assignment: Assignment
+) -> tuple[list[Assignment], defaultdict[int, list[StandingGrade]]]:
+    """Give a quiz's questions, and the answers in each response. Other assignments have none."""
+    answers: defaultdict[int, list[StandingGrade]] = defaultdict(list)
+    with store.reading() as db:
+        for line in responses_with_text(db, assignment) if assignment.is_quiz else ():
+            answers[line.stored.id] = [answer.standing for answer in line.answers]
+        return db.questions(assignment.id), answers
 
 
 def _keep(
@@ -283,10 +301,17 @@ def _rows_of_sheet(
     return in_row
 
 
-def _row_of_grades(standing: StandingGrade, setup: Setup) -> list[Cell]:
+def _row_of_grades(
+    standing: StandingGrade,
+    setup: Setup,
+    questions: Sequence[Assignment],
+    answers: Sequence[StandingGrade],
+) -> list[Cell]:
     essay, marks = standing.stored.essay, standing.stored.marks
     given = {grade.trait: grade for grade in standing.grades}
     grades = [(trait, given.get(trait.name)) for trait in setup.rubric.traits]
+    marked = {answer.stored.assignment: answer.main for answer in answers}
+    grades += [(question.setup.main, marked.get(question.id)) for question in questions]
     cells = [grade_cell(trait, grade.value if grade else None) for trait, grade in grades]
     cells += [graded_by(grade) for _, grade in grades]
     unread = marks.issued.unread if marks.issued else ()
@@ -295,7 +320,10 @@ def _row_of_grades(standing: StandingGrade, setup: Setup) -> list[Cell]:
         notes.insert(0, f"Its file has \u201c{marks.code}\u201d for a grade.")
     if not standing.counts:
         notes.insert(0, "Another submission of this student's counts.")
-    said = [marks.comment, ", ".join(unread), " ".join(notes)]
+    names = {question.id: question.setup.name for question in questions}
+    commented = (answer.stored for answer in answers if answer.stored.marks.comment)
+    on_answers = "\n".join(f"{names[s.assignment]}: {s.marks.comment}" for s in commented)
+    said = [marks.comment or on_answers, ", ".join(unread), " ".join(notes)]
     return [essay.id, standing.stored.known_as or essay.name, *cells, *said]
 
 

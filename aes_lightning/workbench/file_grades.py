@@ -124,7 +124,11 @@ def count_moved(
     traits, ledger = assignment.setup.rubric.names, db.ledger(assignment, [e for e, _ in entries])
 
     def settled(history: Sequence[Entry]) -> dict[str, str]:
-        return as_written(replay(history, assignment.setup.rubric).settled(traits))
+        marks = replay(history, assignment.setup.rubric)
+        # A quiz's total is in its ledger only as it was issued.
+        if assignment.is_quiz and marks.issued and not marks.code:
+            return as_written(marks.issued.grades)
+        return as_written(marks.settled(traits))
 
     histories = ((ledger.get(essay, []), entry) for essay, entry in entries)
     return sum(settled(history) != settled([*history, entry]) for history, entry in histories)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from aes_lightning.errors import InputError
 from aes_lightning.training.first_essays import FIRST_ESSAYS, first_to_grade
+from aes_lightning.workbench.groups import undo_group
 from aes_lightning.workbench.ledger import (
     Entry,
     Grades,
@@ -60,7 +61,7 @@ def save_marking(store: Store, number: int, essay: int, marking: Marking) -> int
     """Save a marking, only once if it is sent twice, and give the essay's new version."""
     with store.writing() as db:
         assignment = db.assignment(number)
-        assignment.check_unfinished()
+        assignment.check_markable()
         old = db.essay(assignment, essay)
         entry = _entry_of(marking, old, assignment.setup)
         history = db.ledger(assignment, [essay]).get(essay, [])
@@ -72,7 +73,7 @@ def save_marking(store: Store, number: int, essay: int, marking: Marking) -> int
 
 
 def undo_marking(store: Store, number: int, essay: int, version: int) -> None:
-    """Take back the essay's last marking, only once if this is sent twice."""
+    """Take back the essay's last marking, or its whole group's, only once if sent twice."""
     with store.writing() as db:
         assignment = db.assignment(number)
         assignment.check_unfinished()
@@ -84,7 +85,10 @@ def undo_marking(store: Store, number: int, essay: int, version: int) -> None:
             return
         if old.version != version or old.marks.last_marking is None:
             raise ConflictError("That essay has been changed since, so this cannot be undone.")
-        _add_entry(db, assignment, old, Entry("undo", saw_scorer=old.marks.saw_scorer))
+        if batch := old.marks.last_marking.batch:
+            undo_group(db, assignment, batch)
+        else:
+            _add_entry(db, assignment, old, Entry("undo", saw_scorer=old.marks.saw_scorer))
 
 
 def choose_submission(store: Store, number: int, essay: int) -> None:
@@ -92,6 +96,7 @@ def choose_submission(store: Store, number: int, essay: int) -> None:
     with store.writing() as db:
         assignment = db.assignment(number)
         assignment.check_unfinished()
+        assignment.check_whole()
         db.choose_submission(db.essay(assignment, essay))
 
 

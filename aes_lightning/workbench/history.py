@@ -39,6 +39,8 @@ def _told(entry: Entry) -> str:
     match entry.action:
         case "grade" if entry.source == "file":
             return f"{file} had {in_words(teachers)}."
+        case "grade" if entry.batch:
+            return f"You gave {in_words(teachers)} to its group of like answers."
         case "grade" | "confirm" | "accept":
             verb = "kept" if entry.action == "confirm" else "gave"
             done = [f"{verb} {in_words(teachers)}"] if teachers else []

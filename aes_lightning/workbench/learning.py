@@ -3,10 +3,11 @@
 Only a worker imports this module, since it loads torch.
 """
 
+import math
 import shutil
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -28,11 +29,18 @@ from aes_lightning.scoring.explanations import Explanation
 from aes_lightning.scoring.explanations.pages import marked_sentences
 from aes_lightning.scoring.loading import load_scorer
 from aes_lightning.text.detection import detect_language
-from aes_lightning.text.languages import language_for
+from aes_lightning.text.languages import ENGLISH, language_for
 from aes_lightning.text.prose import find_prose
 from aes_lightning.training.first_essays import FIRST_ESSAYS
 from aes_lightning.training.fitting import Fitted, fit
-from aes_lightning.training.pool import concerns_in, pool_vectors, prior_ranking, warm_cache
+from aes_lightning.training.pool import (
+    concerns_in,
+    fetch_models,
+    pool_vectors,
+    prior_ranking,
+    read_answers,
+    warm_cache,
+)
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.settings.schema import Settings
 from aes_lightning.training.task import FEWEST_GRADED
@@ -53,6 +61,9 @@ from aes_lightning.workbench.setup import Setup
 from aes_lightning.workbench.store import Store
 
 _NEAREST = 3
+_NEEDS_HYBRID = "That takes the more accurate scorer."
+_NEEDS_ENGLISH = "The model that does so reads only English."
+_NO_MODEL = "The model that does so is not used, as {}. Saving the settings tries it again."
 
 
 class _Snapshot(NamedTuple):
@@ -81,19 +92,9 @@ class _Training(NamedTuple):
 def prepare(store: Store, task: Task) -> Iterator[Progress]:
     """Encode the essays while the teacher grades, so that each fit afterwards takes a moment."""
     snapshot = _snapshot_of(store, task.assignment)
-    fallback, concerns, ranking = snapshot.assignment.fallback, {}, {}
-    if len(snapshot.pool) >= FIRST_ESSAYS:
-        try:
-            yield from _encode(snapshot)
-        except WriteError:
-            raise
-        except InputError as error:
-            is_missing = isinstance(error, NotInstalledError)
-            fallback = (
-                "it is not installed" if is_missing else "it could not be downloaded or loaded"
-            )
-            snapshot = snapshot._replace(assignment=replace(snapshot.assignment, fallback=fallback))
-            yield from _encode(snapshot)
+    question, concerns, ranking, readings = snapshot.assignment.setup.question, {}, {}, {}
+    if len(snapshot.pool) >= FIRST_ESSAYS or (snapshot.pool and question.has_answer):
+        snapshot = yield from _encode_with_what_there_is(snapshot)
         if sum(stored.is_graded for stored in snapshot.pool) < FIRST_ESSAYS:
             ranks = prior_ranking(snapshot.pool_texts, _settings_of(snapshot)).tolist()
             of_text = dict(zip(snapshot.pool_texts, ranks, strict=True))
@@ -103,10 +104,17 @@ def prepare(store: Store, task: Task) -> Iterator[Progress]:
             texts = {stored.id: stored.essay.text for stored in snapshot.pool + snapshot.excused}
             found = concerns_in(list(texts.values()), _settings_of(snapshot))
             concerns = dict(zip(texts, found, strict=True))
+    elif question.has_answer:
+        snapshot = snapshot._replace(assignment=replace(snapshot.assignment, without_answer=""))
+    if question and snapshot.pool:
+        results = read_answers(snapshot.pool_texts, _settings_of(snapshot))
+        by_text = dict(zip(snapshot.pool_texts, results, strict=True))
+        readings = {stored.id: by_text[stored.essay.text] for stored in snapshot.pool}
     with store.writing() as db:
         db.add_concerns(task.assignment, concerns)
         db.save_ranking(ranking)
-        db.save_prepared(task, fallback)
+        db.save_readings(task, readings)
+        db.save_prepared(task, snapshot.assignment)
 
 
 def learn(store: Store, task: Task) -> None:
@@ -177,6 +185,9 @@ def _snapshot_of(store: Store, number: int) -> _Snapshot:
         essays = db.essays(assignment)
     pool = [stored for stored in essays if stored.is_in_pool]
     excused = [stored for stored in essays if stored.characters and not stored.is_in_pool]
+    # A question that its platform has marked needs no scorer.
+    if assignment.quiz and all(stored.marks.files for stored in pool):
+        pool = []
     return _Snapshot(store, assignment, pool, excused)
 
 
@@ -194,13 +205,21 @@ def _settings_of(snapshot: _Snapshot, *, from_earlier: bool = False) -> Settings
         assignment.setup.language or detect_language(snapshot.pool_texts, preset.reading).language
     )
     changes = {"cache_dir": store.cache_path(assignment.id), "prior": prior, "language": language}
-    return preset.model_copy(update=changes)
+    settings = preset.model_copy(update=changes).for_question(assignment.setup.question)
+    if assignment.without_answer is None:
+        return settings
+    parts = settings.encoder["parts"]
+    by_words = parts | {"meaning": parts["meaning"] | {"entailment": None}}
+    return settings.model_copy(update={"encoder": settings.encoder | {"parts": by_words}})
 
 
 def _grades_in(snapshot: _Snapshot, *, blind: bool) -> dict[int, tuple[Grade, ...]]:
     """Give the teacher's grades, or those given without sight of the scorer's, by submission."""
     if blind:
-        return {s.id: s.marks.blind_grades for s in snapshot.pool if s.marks.blind_grades}
+        # The scorer grades what the groups leave, which is harder, so it is judged on the like.
+        done = {s.alike for s in snapshot.pool if s.marks.is_by_group} - {None}
+        fair = (s for s in snapshot.pool if s.marks.blind_grades and s.alike not in done)
+        return {stored.id: stored.marks.blind_grades for stored in fair}
     return {stored.id: stored.teaching for stored in snapshot.pool if stored.teaching}
 
 
@@ -237,6 +256,7 @@ def _training_of(
         tuple(trait.name for trait in traits),
         {ONLY_PROMPT: tuple(trait.scale for trait in traits)},
         ungraded=ungraded,
+        question=setup.question,
         rubric=Rubric(tuple(traits)) if setup.has_levels or setup.rubric.summed else None,
         notations=tuple(
             Notation({n: label for label, n in setup.scores[t.name].items()}) if t.labels else None
@@ -253,9 +273,39 @@ def _can_learn(trait: Trait, values: Sequence[float | None], graded: int) -> boo
     return len(values) >= min(graded, FEWEST_GRADED) and len(set(values)) > 1
 
 
+def _encode_with_what_there_is(snapshot: _Snapshot) -> Generator[Progress, None, _Snapshot]:
+    """Encode the essays, doing without each model that cannot be had. The result says why."""
+    assignment = replace(snapshot.assignment, without_answer=None)
+    has_answer = assignment.setup.question.has_answer
+    if has_answer and assignment.model == "ridge":
+        assignment = replace(assignment, without_answer=_NEEDS_HYBRID)
+    elif has_answer and _settings_of(snapshot).corpus_language != ENGLISH:
+        assignment = replace(assignment, without_answer=_NEEDS_ENGLISH)
+    while True:
+        snapshot = snapshot._replace(assignment=assignment)
+        try:
+            yield from _encode(snapshot)
+            return snapshot
+        except InputError as error:
+            if isinstance(error, WriteError) or assignment.model == "ridge":
+                raise
+            is_missing = isinstance(error, NotInstalledError)
+            cause = "it is not installed" if is_missing else "it could not be downloaded or loaded"
+        if has_answer and assignment.without_answer is None:
+            assignment = replace(assignment, without_answer=_NO_MODEL.format(cause))
+        else:
+            without = _NEEDS_HYBRID if has_answer else None
+            assignment = replace(assignment, fallback=cause, without_answer=without)
+
+
 def _encode(snapshot: _Snapshot) -> Iterator[Progress]:
-    texts, last = snapshot.pool_texts, time.monotonic()
-    for done in warm_cache(texts, _settings_of(snapshot)):
+    texts, settings, last = snapshot.pool_texts, _settings_of(snapshot), -math.inf
+    for download in fetch_models(settings):
+        if time.monotonic() - last > STEP_SECONDS:
+            yield Progress(download.fetched // 10**6, round((download.size or 0) / 1e6), True)
+            last = time.monotonic()
+    last = time.monotonic()
+    for done in warm_cache(texts, settings):
         if done == len(texts):
             yield Progress()
         elif time.monotonic() - last > STEP_SECONDS:

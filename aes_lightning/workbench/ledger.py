@@ -70,6 +70,8 @@ class Entry(NamedTuple):
     """For `issue`: whether another submission of the student's counted."""
     mapping: tuple[tuple[str, str, Grade | None], ...] = ()
     """For `rescale`: each trait and grade as they were written, and what that became."""
+    batch: int | None = None
+    """For a `grade` given to a group at once: a number that the group's entries share."""
 
     @property
     def is_marking(self) -> bool:
@@ -118,6 +120,10 @@ class Marks(NamedTuple):
     @property
     def is_accepted(self) -> bool:
         return self.decision is not None and self.decision.action == "accept"
+
+    @property
+    def is_by_group(self) -> bool:
+        return self.decision is not None and self.decision.batch is not None
 
     def settled(self, traits: Sequence[str]) -> Grades:
         """Give the grades that only a person can move: the teacher's, or else those kept."""
@@ -248,7 +254,9 @@ def _after(marks: Marks, marking: Entry) -> Marks:
     if marking.action in ("clear", "no_grade"):
         kept = ()
     # The scorer's grade may have swayed the teacher, so agreement keeps to their earlier grades.
-    if marking.action == "clear" or (marking.action == "grade" and not marking.saw_scorer):
+    # A group's answers are no random sample.
+    is_fair = not (marking.saw_scorer or marking.batch)
+    if marking.action == "clear" or (marking.action == "grade" and is_fair):
         blind = marking.grades
     decision = {"clear": None, "confirm": marks.decision}.get(marking.action, marking)
     return marks._replace(

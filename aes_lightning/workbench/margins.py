@@ -104,7 +104,7 @@ def restore_notes(store: Store, number: int, essay: int) -> None:
 
 def _to_change(db: Transaction, number: int, essay: int) -> tuple[StoredEssay, list[MarginNote]]:
     assignment = db.assignment(number)
-    assignment.check_unfinished()
+    assignment.check_markable()
     return db.essay(assignment, essay), db.margin_notes(number, [essay])[essay]
 
 

@@ -1,7 +1,8 @@
 """What an upload holds, given the sheet and the columns that the teacher has picked so far."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from aes_lightning.core.essay import Essay
 from aes_lightning.core.rubric import Rubric, Trait
@@ -18,17 +19,29 @@ from aes_lightning.intake.tables import Intake
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.rows import Table, distinct_names
 from aes_lightning.workbench.ledger import total_of
-from aes_lightning.workbench.records import Picks, Preview, Staged
+from aes_lightning.workbench.quiz_exports import preview_quiz
+from aes_lightning.workbench.records import Assignment, Picks, Preview, QuizColumn, Staged
 from aes_lightning.workbench.setup import Setup, check_size
 
 _ESSAYS_SHOWN = 8
 _CHANGE_SCALE = "Change the scale in the settings, or pick another column."
 
 
-def preview_of(
-    file: InputFile, picks: Picks, setup: Setup, present: Mapping[int, Essay]
-) -> tuple[Preview, list[Staged]]:
-    """Read an upload. `present` are the essays so far, which a gradebook's rows are matched to."""
+class Context(NamedTuple):
+    """What an upload is to be added to."""
+
+    assignment: Assignment
+    present: Mapping[int, Essay]
+    """The essays so far, which a gradebook's rows are matched to."""
+    questions: Sequence[Assignment]
+    columns: Sequence[QuizColumn]
+    """A quiz's questions, and the columns of the exports that it has had."""
+
+
+def preview_of(file: InputFile, picks: Picks, context: Context) -> tuple[Preview, list[Staged]]:
+    """Read an upload, and give what was found in it."""
+    assignment, present, questions, columns = context
+    setup = assignment.setup
     preview, notes, found = Preview(picks=picks.model_copy(deep=True)), Notes(), []
     try:
         if is_table(file, Columns()):
@@ -36,11 +49,19 @@ def preview_of(
             if table is None:
                 raise InputError("Pick the sheet that holds the essays.")
             notes = table.notes
-            found = _read_table(file, table, preview, setup, present)
+            if assignment.is_quiz or not present:
+                found = preview_quiz(table, preview, assignment, questions, columns)
+            if assignment.is_quiz and preview.kind != "quiz":
+                # A total is worked out here, so only a gradebook's codes are taken.
+                preview.picks.text, preview.picks.takes_grades = "", False
+            if preview.kind != "quiz":
+                found = _read_table(file, table, preview, setup, present)
+        elif assignment.is_quiz:
+            raise InputError("A quiz takes its platform's export of the responses: CSV or XLSX.")
         else:
             check_size(count_students(file), 0)
             found = list(map(Staged, read_essays([file], Columns(), notes)))
-        if preview.kind != "gradebook":
+        if preview.kind in ("documents", "sheet"):
             check_size(len(found), sum(len(essay.text) for essay, _ in found))
     except ChoiceError as error:
         where = "by adding that file by itself" if preview.kind == "documents" else "above"
@@ -51,7 +72,7 @@ def preview_of(
         preview.problem, found = str(error), []
     for note in dict.fromkeys(note for note in notes if note.choice is None):
         (preview.warnings if note.is_warning else preview.notes).append(note.text)
-    essays = [essay for essay, _ in found]
+    essays = [] if preview.kind == "quiz" else [essay for essay, _ in found]
     preview.count = len(essays)
     preview.graded = sum(essay.grade(setup.main.name) is not None for essay in essays)
     if preview.kind != "gradebook":

@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, FiniteFloat
 
 from aes_lightning.core.essay import Essay
-from aes_lightning.core.results import Agreement, Result
+from aes_lightning.core.results import Agreement, FoundPoint, Result
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint
 from aes_lightning.intake.outline import Outline
 from aes_lightning.intake.quiz_zeros import Zeros
 from aes_lightning.training.agreement import is_proven
 from aes_lightning.workbench.ledger import Grades, Marks, as_written
-from aes_lightning.workbench.setup import Criterion, Setup
+from aes_lightning.workbench.setup import Criterion, ModelAnswer, Setup
 
 # About how long a long task works before it gives way.
 STEP_SECONDS = 1
@@ -97,6 +97,9 @@ class Assignment:
     """The reason that there is no scorer, though there are grades enough."""
     fallback: str | None
     """The reason that the pretrained model could not be had."""
+    without_answer: str | None
+    """A sentence on why marking points and contradictions are not looked for. It is empty
+    where there was nothing to read."""
     copies_note: str | None
     is_paused: bool
     finished: str | None
@@ -109,6 +112,23 @@ class Assignment:
     """While it is finished: what this finishing changed."""
     left_out: frozenset[str]
     """The parts of the students' pages, and the kinds of correction, that the teacher dropped."""
+    is_quiz: bool
+    """Whether it is a quiz. That has the files, the students, their responses and the totals,
+    and each of its questions is an assignment of its own, which has the answers."""
+    quiz: int | None
+    """For a question: its quiz."""
+
+    @property
+    def whole(self) -> int:
+        """The assignment that the teacher knows: this one, or the quiz of a question."""
+        return self.quiz or self.id
+
+    @property
+    def piece(self) -> str:
+        """The word for what each student hands in."""
+        if self.is_quiz:
+            return "response"
+        return "answer" if self.quiz or self.setup.question.has_answer else "essay"
 
     @property
     def is_proven(self) -> bool:
@@ -127,11 +147,26 @@ class Assignment:
 
     @property
     def is_up_to_date(self) -> bool:
-        return (self.learned, self.compared) == (self.revision, self.essays_revision)
+        is_learned = (self.learned, self.compared) == (self.revision, self.essays_revision)
+        return is_learned or self.is_quiz
+
+    @property
+    def has_found_points(self) -> bool:
+        """Whether the answers, as they are now, have been searched for the marking points."""
+        return self.prepared == self.essays_revision and self.without_answer is None
 
     def check_unfinished(self) -> None:
         if self.finished:
             raise ConflictError("This assignment is finished. Reopen it to change anything.")
+
+    def check_whole(self) -> None:
+        if self.quiz:
+            raise InputError("That is done for the whole quiz, and not for one of its questions.")
+
+    def check_markable(self) -> None:
+        self.check_unfinished()
+        if self.is_quiz:
+            raise InputError("A quiz is marked question by question, and its total is worked out.")
 
 
 class Counts(NamedTuple):
@@ -178,6 +213,14 @@ class StoredEssay(NamedTuple):
     """The scorer's result. For a graded essay it is that of a fit without its grade."""
     has_comments: bool
     """Whether the teacher has written in its margin."""
+    assignment: int
+    response: int | None
+    """For an answer in a quiz: the student's submission of the whole quiz."""
+    alike: int | None
+    """Its group of like answers, which is known by the id of its first."""
+    flags: tuple[str, ...]
+    points: tuple[FoundPoint, ...]
+    """These two come of reading it beside its question's texts, and need no grade."""
 
     @property
     def who(self) -> str:
@@ -260,12 +303,37 @@ class Picks(BaseModel):
     """What a quiz's zeros are. None is for the teacher to say."""
     says_who_graded: bool | None = None
     """Whether the filled file gets our own columns, for who graded and for the comment."""
+    as_quiz: bool | None = None
+    """Whether it is a quiz's export, with several questions. None where it cannot be one."""
+
+
+class QuizColumn(BaseModel):
+    """A column of a quiz's export: what was found of it, and then what the teacher said."""
+
+    name: str
+    task: str = ""
+    is_question: bool = True
+    question: int | None = None
+    """The question that it has more answers to. None for a new one."""
+    high: FiniteFloat | None = None
+    """The highest mark. None is for the teacher to say."""
+    step: FiniteFloat = 1
+    model_answer: ModelAnswer = ""
+    takes_marks: bool = True
+    out_of: float | None = None
+    """The highest mark, if the file states it."""
+    is_marked: bool = False
+    """Whether the platform marks it itself, so that a 0 is a mark even in a file of one row."""
+    written: int = 0
+    marked: int = 0
+    """How many of its answers are not blank, and how many of those have a mark in the file."""
+    examples: list[str] = []
 
 
 class Preview(BaseModel):
     """What an upload was found to hold."""
 
-    kind: Literal["documents", "sheet", "gradebook"] = "documents"
+    kind: Literal["documents", "sheet", "gradebook", "quiz"] = "documents"
     outline: Outline = Outline()
     picks: Picks = Picks()
     """The teacher's picks, with the guesses filled in."""
@@ -284,6 +352,7 @@ class Preview(BaseModel):
     """Whether a platform is to import it, so that it can gain no column."""
     outcome: str = ""
     """A sentence on what adding it brings, or brought."""
+    questions: list[QuizColumn] = []
 
 
 class Upload(NamedTuple):
@@ -306,7 +375,8 @@ class Staged(NamedTuple):
 
     essay: Essay
     submission: int | None = None
-    """For a gradebook's row: the submission that its grades are for."""
+    """For a gradebook's row: the submission that its grades are for. For an answer in a quiz's
+    export: the place of its response among the file's."""
 
 
 class Download(NamedTuple):
@@ -333,3 +403,5 @@ class Progress(NamedTuple):
 
     done: int = 0
     total: int = 0
+    is_download: bool = False
+    """Whether it counts the megabytes of a model that is being fetched."""

@@ -3,19 +3,17 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Any, NamedTuple
 
-from aes_lightning.files import write_text
 from aes_lightning.intake.filling import graded_by
 from aes_lightning.intake.grades import is_code
-from aes_lightning.io.limits import LimitError
 from aes_lightning.scoring.flags.checks import REASONS
-from aes_lightning.text.phrases import counted, listed, natural_order
-from aes_lightning.workbench.records import Assignment, StoredEssay, Task, concern_key
+from aes_lightning.text.phrases import listed, natural_order
+from aes_lightning.workbench.records import Assignment, StoredEssay, concern_key
 from aes_lightning.workbench.setup import Setup
-from aes_lightning.workbench.standing_grade import StandingGrade, standing_grades
-from aes_lightning.workbench.store import Store
+from aes_lightning.workbench.standing_grade import StandingGrade, standing_grades, with_total
 from aes_lightning.workbench.store.transaction import Transaction
 
 # The kinds of reason, the most pressing first.
@@ -49,6 +47,10 @@ class Line:
     """Each essay that it shares passages with, and the number of words."""
     reasons: tuple[Reason, ...]
     """The reasons to read it that nobody has yet seen to, the most pressing first."""
+    answers: Sequence["Line"] = ()
+    """For a response to a quiz: its answer to each question that the student was set."""
+    number: int = 0
+    """For such an answer: its question's place in the quiz, from 1."""
 
     @property
     def stored(self) -> StoredEssay:
@@ -62,6 +64,12 @@ class Line:
     def must_be_read(self) -> bool:
         """Whether a person should read it. Doubt is optional: some essays always have the most."""
         return self.rank < _DOUBTFUL
+
+    @property
+    def is_unmarked(self) -> bool:
+        """Whether it has no grade of any kind, and is not meant to go without."""
+        is_excused = any(reason.rank == _EXCUSED for reason in self.reasons)
+        return self.standing.main is None and not (is_excused or self.stored.marks.is_left_blank)
 
     @property
     def unread(self) -> tuple[str, ...]:
@@ -85,13 +93,16 @@ class Bar(NamedTuple):
 
 def lines_of(db: Transaction, assignment: Assignment) -> list[Line]:
     """List the class in the order in which its essays came, without their texts."""
+    if assignment.is_quiz:
+        return _responses(db, assignment)
     essays = db.essays(assignment, brief=True)
     by_id, copies = {stored.id: stored for stored in essays}, defaultdict(list)
     for one, other, words in db.copies(assignment.id):
         copies[one].append((by_id[other], words))
         copies[other].append((by_id[one], words))
     lines = []
-    for standing in standing_grades(assignment, essays):
+    concerned = db.concerned(assignment) if assignment.quiz else ()
+    for standing in standing_grades(assignment, essays, concerned):
         its_copies = copies.get(standing.stored.id, ())
         reasons = list(_reasons(standing, its_copies, assignment.setup))
         reasons += _held_before(standing, reasons)
@@ -101,6 +112,44 @@ def lines_of(db: Transaction, assignment: Assignment) -> list[Line]:
     if not assignment.finished:
         _add_doubts(lines, assignment.setup)
     return lines
+
+
+def _responses(db: Transaction, quiz: Assignment) -> list[Line]:
+    answers = defaultdict(list)
+    for number, question in enumerate(db.questions(quiz.id), start=1):
+        for line in lines_of(db, question):
+            answers[line.stored.response].append(replace(line, number=number))
+    lines = []
+    for standing in standing_grades(quiz, db.essays(quiz, brief=True), db.concerned(quiz)):
+        stored, its_answers, reasons = standing.stored, answers[standing.stored.id], []
+        if stored.marks.code:
+            reasons.append(_code_of(stored)._replace(rank=_EXCUSED))
+            its_answers = [_excused(answer, reasons[0]) for answer in its_answers]
+        elif len(standing.submissions) > 1 and not standing.counts:
+            text = "The total that was issued stands until you choose between the two."
+            reasons += [reason._replace(text=text) for reason in _resubmission(standing)]
+        reasons += (
+            reason._replace(text=f"In question {answer.number}.")
+            for answer in its_answers
+            for reason in answer.reasons
+            if reason.rank == _CONCERN or (standing.counts and reason.rank < _DOUBTFUL)
+        )
+        standing = with_total(quiz, standing, [answer.standing for answer in its_answers])
+        lines.append(Line(standing, (), tuple(sorted(reasons)), its_answers))
+    return lines
+
+
+def _excused(answer: Line, code: Reason) -> Line:
+    """Take the mark from an excused student's answer, and all reasons to read it but a concern."""
+    standing = answer.standing._replace(grades=(), settled=(), main=None, is_draft=False)
+    reasons = tuple(reason for reason in answer.reasons if reason.rank == _CONCERN)
+    return replace(answer, standing=standing, reasons=(*reasons, code))
+
+
+def marked_lines(lines: Sequence[Line]) -> list[Line]:
+    """List what the teacher marks: the essays, or the answers in the responses that count."""
+    answers = [answer for line in lines if line.standing.counts for answer in line.answers]
+    return answers or list(lines)
 
 
 def queue_of(lines: Sequence[Line]) -> list[Line]:
@@ -124,6 +173,16 @@ def matching(db: Transaction, assignment: int, lines: Sequence[Line], words: str
     ]
 
 
+def means_of(lines: Sequence[Line]) -> dict[int, float]:
+    """Give the mean mark for each question of a quiz that has any marks, without the drafts."""
+    marks = defaultdict(list)
+    for answer in (answer for line in lines if line.standing.counts for answer in line.answers):
+        main = answer.standing.main
+        if main and main.value is not None and not answer.standing.is_draft:
+            marks[answer.stored.assignment].append(main.value)
+    return {question: fmean(values) for question, values in marks.items()}
+
+
 def spread_of(lines: Sequence[Line], setup: Setup) -> list[Bar]:
     """Make a bar for each grade, or on a long scale for each run of grades."""
     grades = list(setup.scores[setup.main.name])
@@ -140,44 +199,10 @@ def spread_of(lines: Sequence[Line], setup: Setup) -> list[Bar]:
     ]
 
 
-def find_copies(store: Store, task: Task) -> None:
-    """Find the essays that share passages, and make the page that shows them side by side."""
-    with store.reading() as db:
-        assignment = db.assignment(task.assignment)
-        essays = db.essays(assignment)
-    try:
-        pairs, note = _compare(store, assignment, essays) if len(essays) > 1 else ([], None)
-    except LimitError:
-        pairs, note = [], "The essays share too much to be searched for copies, pair by pair."
-    with store.writing() as db:
-        db.save_copies(task, pairs, note)
-
-
-def _compare(
-    store: Store, assignment: Assignment, essays: Sequence[StoredEssay]
-) -> tuple[list[tuple[int, int, int]], str | None]:
-    """Give the pairs and a note. Students may repeat the task, and their earlier submission."""
-    # These load SciPy, which the server does without.
-    from aes_lightning.evaluation.copies.finding import find_overlap
-    from aes_lightning.evaluation.copies.page import copies_page
-
-    task, entries = assignment.setup.task, [stored.essay for stored in essays]
-    writers = [stored.student for stored in essays]
-    overlap = find_overlap([essay.text for essay in entries], [task] if task else [], writers)
-    page = copies_page(overlap, entries, ["the task"] if task else [])
-    write_text(store.copies_path(assignment.id), page)
-    found = [(essays[pair.essay].id, essays[pair.other].id, pair.words) for pair in overlap.pairs]
-    if not (alike := overlap.mostly_common):
-        return found, None
-    return found, (
-        f"{counted(len(alike), 'essay')} consist mostly of passages that many essays share: "
-        f"{listed((essays[index].who for index in alike), 10)}."
-    )
-
-
 def _flags_of(stored: StoredEssay) -> list[Reason]:
-    flags = stored.result.flags if stored.result else ()
-    if not stored.characters:
+    flags = tuple(dict.fromkeys([*stored.flags, *(stored.result.flags if stored.result else ())]))
+    # In a quiz, a blank answer earns the lowest mark.
+    if not (stored.characters or stored.response):
         flags = ("unreadable" if stored.essay.origin.is_unreadable else "empty",)
     return [
         Reason(
@@ -300,7 +325,10 @@ FILTERS: dict[str, tuple[str, Callable[[Line], bool]]] = {
     "scorer": ("By the scorer", lambda line: line.standing.graded_by == "scorer"),
     "draft": ("Drafts", lambda line: line.standing.graded_by == "draft"),
     "blank": ("No grade", lambda line: not line.standing.graded_by),
-    "unscreened": ("Not screened", lambda line: line.stored.is_unscreened),
+    "unscreened": (
+        "Not screened",
+        lambda line: any(each.stored.is_unscreened for each in (line, *line.answers)),
+    ),
 }
 ORDERS: dict[str, Callable[[Line], Any]] = {
     "reason": _urgency,

@@ -13,7 +13,7 @@ import sys
 import tempfile
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from multiprocessing import get_context, parent_process
 from multiprocessing.connection import Connection
@@ -22,11 +22,11 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
 from aes_lightning.errors import InputError, message_of
+from aes_lightning.workbench.comparing import compare
 from aes_lightning.workbench.concerns import screen
 from aes_lightning.workbench.downloads import MAKERS, downloads_of
 from aes_lightning.workbench.margins import correct
 from aes_lightning.workbench.records import Assignment, LostScorerError, Progress, Task
-from aes_lightning.workbench.review import find_copies
 from aes_lightning.workbench.store import ReadError, Store
 from aes_lightning.workbench.store.transaction import Transaction
 from aes_lightning.workbench.uploads import match_gradebook, read_upload
@@ -55,7 +55,7 @@ def scorer_tasks(store: Store, db: Transaction) -> list[Task]:
     """List the tasks that may be slow, for the assignments that are not paused."""
     tasks = []
     for assignment in db.assignments():
-        if assignment.is_paused:
+        if assignment.is_paused or assignment.is_quiz:
             continue
         essays = assignment.essays_revision
         if assignment.compared != essays:
@@ -72,7 +72,7 @@ def start_task(store: Store, task: Task) -> Any:
     """Do a task and give its result. A long one gives an iterator, and works as that is read."""
     if task.kind == "read":
         return read_upload(store, task.assignment, task.subject)
-    checks = {"screen": screen, "correct": correct, "compare": find_copies}
+    checks = {"screen": screen, "correct": correct, "compare": compare}
     without_model = {"match": match_gradebook} | checks | MAKERS
     if task.kind in without_model:
         return without_model[task.kind](store, task)
@@ -131,21 +131,21 @@ class Scheduler:
         for worker in self._workers:
             worker.wake()
 
-    def interrupt(self, assignment: int) -> None:
+    def interrupt(self, assignments: Collection[int]) -> None:
         for worker in self._workers:
-            worker.interrupt(assignment)
+            worker.interrupt(assignments)
 
-    def retry(self, assignment: int) -> None:
+    def retry(self, assignments: Collection[int]) -> None:
         for worker in self._workers:
-            for task in [task for task in list(worker.failures) if task.assignment == assignment]:
+            for task in [task for task in list(worker.failures) if task.assignment in assignments]:
                 worker.failures.pop(task, None)
 
-    def activities(self, assignment: int) -> list[Activity]:
+    def activities(self, assignments: Collection[int]) -> list[Activity]:
         return [
             Activity(task, worker.progress.get(task, Progress()), worker.failures.get(task))
             for worker in self._workers
             for task in worker.wanted()
-            if task.assignment == assignment
+            if task.assignment in assignments
         ]
 
     def explanation(self, assignment: Assignment, essay: int) -> dict[str, Any] | None:
@@ -209,11 +209,11 @@ class Worker:
     def wake(self) -> None:
         self._woken.set()
 
-    def interrupt(self, assignment: int) -> None:
-        """Stop the running task, if it is for this assignment and has ceased to be wanted."""
+    def interrupt(self, assignments: Collection[int]) -> None:
+        """Stop the running task, if it is for one of these and has ceased to be wanted."""
         with self._lock:
             task = self._current
-            if task and task.assignment == assignment and task not in self.wanted():
+            if task and task.assignment in assignments and task not in self.wanted():
                 self._end_child()
 
     def close(self) -> None:

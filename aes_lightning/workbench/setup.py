@@ -9,9 +9,18 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, Field, FiniteFloat
 
 from aes_lightning.core.essay import Grade
-from aes_lightning.core.rubric import Level, Rubric, ScoreScale, Trait, label_key, total_scale
+from aes_lightning.core.rubric import (
+    Level,
+    Question,
+    Rubric,
+    ScoreScale,
+    Trait,
+    label_key,
+    total_scale,
+)
 from aes_lightning.errors import InputError
 from aes_lightning.intake.grades import read_grade
+from aes_lightning.intake.model_answers import read_model_answers
 from aes_lightning.io.limits import LimitError
 from aes_lightning.text.languages import language_code
 from aes_lightning.text.phrases import name_key, quoted
@@ -19,9 +28,12 @@ from aes_lightning.text.phrases import name_key, quoted
 # An assignment's essays are all in memory while the scorer learns.
 MAX_ESSAYS = 10_000
 MAX_CHARACTERS = 30_000_000
+MAX_ANSWERS = 50_000
 MAX_TRAITS = 12
 MAX_NAME = 200
 MAX_TASK = 50_000
+MAX_SOURCE = 200_000
+MAX_MODEL_ANSWER = 5_000
 MAX_COMMENT = 5_000
 MAX_LEVELS = 101
 
@@ -35,6 +47,7 @@ def _writable(text: str) -> str:
 
 Typed = Annotated[str, AfterValidator(_writable)]
 Name = Annotated[Typed, Field(max_length=MAX_NAME)]
+ModelAnswer = Annotated[Typed, Field(max_length=MAX_MODEL_ANSWER)]
 
 
 class CriterionLevel(BaseModel):
@@ -103,6 +116,10 @@ class Setup(BaseModel):
 
     name: Name
     task: Annotated[Typed, Field(max_length=MAX_TASK)] = ""
+    source: Annotated[Typed, Field(max_length=MAX_SOURCE)] = ""
+    """The texts that the students were given to read."""
+    model_answer: ModelAnswer = ""
+    """The model answers or the marking points, as they were typed."""
     criteria: list[Criterion] = Field(min_length=1, max_length=MAX_TRAITS)
     """The things that are graded, with the main grade first."""
     pass_mark: Name = ""
@@ -116,6 +133,11 @@ class Setup(BaseModel):
         if summed := [trait for trait in further if trait.weight]:
             first = Criterion(name=first.name, **vars(total_scale(summed)))
         return Rubric((replace(first.trait(), weight=0), *further))
+
+    @cached_property
+    def question(self) -> Question:
+        sources = (self.source,) if self.source else ()
+        return replace(read_model_answers(self.model_answer), task=self.task, sources=sources)
 
     @cached_property
     def scales(self) -> Rubric:
@@ -134,6 +156,10 @@ class Setup(BaseModel):
     def scores(self) -> dict[str, dict[str, float]]:
         """The score of each grade as it is written, lowest first, by the name of the trait."""
         return {trait.name: _scores_of(trait) for trait in self.rubric.traits}
+
+    def changed(self, **changes: object) -> Self:
+        """Make a copy with these changes, and without what was worked out from the old values."""
+        return self.model_validate(self.model_dump() | changes)
 
     def check(self) -> None:
         if not self.name:
@@ -170,6 +196,14 @@ def check_size(essays: int, characters: int) -> None:
                 f"That makes {count:,} {things}, past the limit of {most:,} in an assignment. "
                 "Divide them among several."
             )
+
+
+def check_answers(answers: int) -> None:
+    if answers > MAX_ANSWERS:
+        raise LimitError(
+            f"That makes {answers:,} answers, past the limit of {MAX_ANSWERS:,} in a quiz. Divide "
+            "the students among several."
+        )
 
 
 def _scores_of(trait: Trait) -> dict[str, float]:

@@ -4,12 +4,14 @@ Every page and download gets its grades from `standing_grades`, and finishing fi
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from aes_lightning.core.essay import Grade
 from aes_lightning.core.results import Result
+from aes_lightning.core.rubric import Trait
 from aes_lightning.intake.filling import graded_by
 from aes_lightning.intake.resubmissions import order_submitted
 from aes_lightning.workbench.ledger import Entry, Grades, adding_up, as_written, merged
@@ -53,14 +55,19 @@ class StandingGrade(NamedTuple):
         return graded_by(self.main)
 
 
-def standing_grades(assignment: Assignment, essays: Sequence[StoredEssay]) -> list[StandingGrade]:
+def standing_grades(
+    assignment: Assignment, essays: Sequence[StoredEssay], concerned: Collection[StoredEssay] = ()
+) -> list[StandingGrade]:
     """Decide each submission's grade, and which one counts for each student.
 
     `essays` has all the submissions of its students, oldest first, and the answer is in its order.
+    In a quiz, `concerned` are the answers to any question that have an unread concern.
     """
+    # Which of a student's responses counts is for the quiz to say, so each answer stands alone.
+    owner_of = attrgetter("response" if assignment.quiz else "student")
     by_student: dict[int, list[StoredEssay]] = defaultdict(list)
     for stored in essays:
-        by_student[stored.student].append(stored)
+        by_student[owner_of(stored)].append(stored)
     for submissions in by_student.values():
         if len(submissions) > 1:
             order = order_submitted([stored.essay.origin for stored in submissions])
@@ -68,7 +75,7 @@ def standing_grades(assignment: Assignment, essays: Sequence[StoredEssay]) -> li
     counting = {_one_that_counts(assignment, theirs).id for theirs in by_student.values()}
     rubric, is_proven = assignment.setup.rubric, assignment.is_proven
     traits = rubric.names
-    held = {stored.student for stored in essays if stored.unread_concerns}
+    held = {stored.student for stored in (*essays, *concerned) if stored.unread_concerns}
     standing = []
     for stored in essays:
         is_held = stored.student in held
@@ -79,7 +86,7 @@ def standing_grades(assignment: Assignment, essays: Sequence[StoredEssay]) -> li
             settled = tuple(grade for grade in grades if grade.trait in as_written(settled))
         main = grades[0] if grades and grades[0].trait == traits[0] else None
         is_draft = not is_proven and len(grades) > len(settled)
-        counts, theirs = stored.id in counting, by_student[stored.student]
+        counts, theirs = stored.id in counting, by_student[owner_of(stored)]
         standing.append(
             StandingGrade(stored, counts, theirs, grades, settled, main, is_draft, is_held)
         )
@@ -122,9 +129,37 @@ def _grades_that_stand(
     if marks.is_left_blank or marks.code:
         return (), ()
     settled = marks.settled(traits)
+    if assignment.quiz and not (stored.characters or settled):
+        main = assignment.setup.main
+        return (Grade(main.name, main.scale.low, "file", main.written(main.scale.low)),), ()
     if len(settled) == len(traits) or is_held:
         return settled, ()
     return settled, scorers_grades(assignment, stored.result)
+
+
+def with_total(
+    quiz: Assignment, response: StandingGrade, answers: Sequence[StandingGrade]
+) -> StandingGrade:
+    """Give a response to a quiz the sum of its answers' marks, unless its total has been issued."""
+    if quiz.finished:
+        return response
+    grades = total_of_marks(quiz.setup.main, [answer.grades for answer in answers])
+    return response._replace(
+        grades=grades,
+        settled=grades if all(answer.is_settled for answer in answers) else (),
+        main=grades[0] if grades else None,
+        is_draft=bool(grades) and any(answer.is_draft for answer in answers),
+    )
+
+
+def total_of_marks(total: Trait, marks: Sequence[Grades]) -> Grades:
+    """Add up a quiz if every question has a mark. The total is the scorer's if any of those is."""
+    values = [grades[0].value for grades in marks if grades and grades[0].value is not None]
+    if not marks or len(values) < len(marks):
+        return ()
+    value = float(total.scale.nearest(sum(values)))
+    is_scorers = any(grades[0].source == "scorer" for grades in marks)
+    return (Grade(total.name, value, "scorer" if is_scorers else "person", total.written(value)),)
 
 
 def scorers_grades(assignment: Assignment, result: Result | None) -> Grades:

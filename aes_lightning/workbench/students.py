@@ -33,9 +33,10 @@ class Placed(NamedTuple):
     """Whether it was kept from a removed file, which had another student for it."""
 
 
-def place(db: Transaction, assignment: Assignment, found: Sequence[Essay]) -> list[Placed]:
+def place(
+    db: Transaction, assignment: Assignment, found: Sequence[Essay], here: Sequence[StoredEssay]
+) -> list[Placed]:
     """Tell which essays are new, which are here already, and which are second submissions."""
-    here = db.essays(assignment)
     essays = with_students(found, [stored.essay for stored in here])
     # Each essay that is here stands for one row, so two rows with one short answer stay two.
     unclaimed: dict[tuple[str, str], deque[StoredEssay]] = defaultdict(deque)
@@ -79,9 +80,9 @@ def _names_its_student(essay: Essay, other: StoredEssay) -> bool:
     return essay.id == other.essay.id or any(theirs & spellings(name) for name in names)
 
 
-def outcome_of(placed: Sequence[Placed]) -> str:
+def outcome_of(placed: Sequence[Placed], piece: str = "essay") -> str:
     known = sum(its.same_as is not None for its in placed)
-    said = counted(len(placed) - known, "new essay")
+    said = counted(len(placed) - known, f"new {piece}")
     if seconds := sum(its.is_second for its in placed):
         said += f", with {counted(seconds, 'second submission')} among them"
     if known:
@@ -120,8 +121,11 @@ def add_placed(db: Transaction, assignment: Assignment, placed: Sequence[Placed]
 
 
 def note_students_changed(db: Transaction, assignment: int) -> None:
+    if db.assignment(assignment).is_quiz:
+        db.settle_responses(assignment)
     db.drop_students_without_essays(assignment)
-    db.note_change(assignment, of_essays=True)
+    for part in db.with_questions(assignment):
+        db.note_change(part, of_essays=True)
     db.match_again(assignment)
 
 
@@ -195,6 +199,7 @@ def label_of(stored: StoredEssay) -> str:
 def _class_to_change(db: Transaction, number: int) -> tuple[Assignment, list[StoredEssay]]:
     assignment = db.assignment(number)
     assignment.check_unfinished()
+    assignment.check_whole()
     return assignment, db.essays(assignment, brief=True)
 
 

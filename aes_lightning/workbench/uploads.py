@@ -15,12 +15,14 @@ from aes_lightning.workbench.file_grades import (
     is_on_old_scale,
     withdrawals,
 )
-from aes_lightning.workbench.previews import preview_of
+from aes_lightning.workbench.previews import Context, preview_of
+from aes_lightning.workbench.quizzes import add_export, outcome_of_quiz
 from aes_lightning.workbench.records import (
     Assignment,
     ConflictError,
     Picks,
     Preview,
+    QuizColumn,
     Staged,
     StoredEssay,
     Task,
@@ -49,7 +51,7 @@ def receive(store: Store, assignment: int, name: str, scratch: Path) -> int:
     with writing(name), scratch.open("rb+") as file:
         os.fsync(file.fileno())
     with store.writing() as db:
-        db.assignment(assignment)
+        db.assignment(assignment).check_whole()
         upload = db.add_upload(assignment, name)
         while store.upload_path(assignment, upload).exists():
             db.delete_upload(upload)
@@ -70,6 +72,8 @@ def repick(store: Store, assignment: int, upload: int, picks: Picks) -> None:
             raise ConflictError("This file has been added. To read it otherwise, add it again.")
         if old.preview and picks.sheet != old.preview.picks.sheet:
             picks = Picks(sheet=picks.sheet)
+        elif old.preview and picks.as_quiz != old.preview.picks.as_quiz:
+            picks = Picks(sheet=picks.sheet, as_quiz=picks.as_quiz)
         db.read_again(upload, picks)
 
 
@@ -80,12 +84,14 @@ def read_upload(store: Store, number: int, upload_id: int) -> int:
     if upload.preview and not preview.outline.sheets:
         preview.outline.sheets = upload.preview.outline.sheets
     with store.reading() as db:
-        if preview.kind != "gradebook":
-            placed = place(db, assignment, [essay for essay, _ in found])
+        if preview.kind == "quiz":
+            preview.outcome, rows = outcome_of_quiz(db, assignment, preview.questions, found), {}
+        elif preview.kind != "gradebook":
+            placed = place(db, assignment, [essay for essay, _ in found], db.essays(assignment))
             preview.outcome = outcome_of(placed)
             rows = {its.same_as: its.essay for its in placed if its.same_as}
         else:
-            preview.outcome = f"A gradebook, with rows for {counted(len(found), 'essay')}."
+            preview.outcome = f"A gradebook, with rows for {counted(len(found), assignment.piece)}."
             taking = grades_to_take(db, assignment, upload, rows := _rows_of(found))
             preview.warnings += _outdated_in(taking)
             if assignment.finished and (moved := count_moved(db, assignment, taking.entries)):
@@ -100,8 +106,13 @@ def read_upload(store: Store, number: int, upload_id: int) -> int:
     return upload.version
 
 
-def add_upload(store: Store, number: int, upload_id: int, version: int) -> None:
-    """Add the essays and grades of the preview that the page showed."""
+def add_upload(
+    store: Store, number: int, upload_id: int, version: int, said: Sequence[QuizColumn] = ()
+) -> None:
+    """Add the essays and grades of the preview that the page showed.
+
+    For a quiz's export, `said` has what the teacher changed of its columns.
+    """
     with store.writing() as db:
         assignment, upload = db.assignment(number), db.upload(number, upload_id)
         if upload.state == "added":
@@ -116,8 +127,12 @@ def add_upload(store: Store, number: int, upload_id: int, version: int) -> None:
             _take_names(db, assignment, found)
         elif assignment.finished:
             raise ConflictError(_LATE_WORK)
+        elif preview.kind == "quiz":
+            preview.questions, taking = _as_said(preview.questions, said), Taking([])
+            preview.outcome = add_export(store, db, assignment, upload, preview.questions)
+            _read_others_again(db, upload, number)
         else:
-            placed = place(db, assignment, [essay for essay, _ in found])
+            placed = place(db, assignment, [essay for essay, _ in found], db.essays(assignment))
             preview.outcome = outcome_of(placed)
             rows = dict(zip(add_placed(db, assignment, placed), placed, strict=True))
             for submission, its in rows.items():
@@ -133,6 +148,8 @@ def add_upload(store: Store, number: int, upload_id: int, version: int) -> None:
         db.mark_added(upload.id, preview)
     if reopens:
         store.erase_downloads(number)
+    if preview.kind == "quiz":
+        store.erase_deleted()
 
 
 def match_gradebook(store: Store, task: Task) -> None:
@@ -163,11 +180,16 @@ def remove_upload(store: Store, number: int, upload_id: int) -> None:
         db.delete_upload(upload.id)
         store.doubt(number, upload.id)
         _take(db, assignment, Taking(entries))
+        worked_on = {stored.id for stored in essays if _is_worked_on(stored)}
+        for question in db.questions(number):
+            answers = db.essays(question, brief=True)
+            worked_on |= {stored.response or 0 for stored in answers if _is_worked_on(stored)}
+            _take(db, question, Taking(list(withdrawals(answers, [upload]))))
         without_file = set(db.without_file(number))
         unneeded = [
             stored.id
             for stored in essays
-            if stored.id in without_file and not _is_worked_on(stored)
+            if stored.id in without_file and stored.id not in worked_on
             if stored.student not in named and upload.essays
         ]
         _delete_essays(store, db, number, unneeded)
@@ -183,7 +205,7 @@ def delete_kept_essays(store: Store, number: int, essays: int, by_hand: int) -> 
         assignment = db.assignment(number)
         assignment.check_unfinished()
         kept = kept_essays(db, assignment)
-        if (len(kept), sum(stored.has_handwork for stored in kept)) != (essays, by_hand):
+        if (len(kept), count_by_hand(db, assignment, kept)) != (essays, by_hand):
             raise ConflictError("Those essays have changed since. Look at them again.")
         _delete_essays(store, db, number, [stored.id for stored in kept])
 
@@ -193,6 +215,13 @@ def kept_essays(db: Transaction, assignment: Assignment) -> list[StoredEssay]:
     return db.essays(assignment, db.without_file(assignment.id), brief=True)
 
 
+def count_by_hand(db: Transaction, assignment: Assignment, essays: Sequence[StoredEssay]) -> int:
+    """Count those of these essays, or responses to a quiz, that the teacher has worked on."""
+    ids = db.answers_in([stored.id for stored in essays])
+    answers = [s for part in db.questions(assignment.id) for s in db.essays(part, ids, brief=True)]
+    return len({s.response or s.id for s in (*essays, *answers) if s.has_handwork})
+
+
 def _read(
     store: Store, number: int, upload_id: int
 ) -> tuple[Assignment, Upload, Preview, list[Staged]]:
@@ -200,9 +229,25 @@ def _read(
         assignment, upload = db.assignment(number), db.upload(number, upload_id)
         class_grades = standing_grades(assignment, db.essays(assignment))
         present = students_to_match(class_grades, db.named_students(number))
+        added = [other.preview for other in db.uploads(number) if other.state == "added"]
+        columns = [column for preview in added if preview for column in preview.questions]
+        context = Context(assignment, present, db.questions(number), columns)
     file = store.read_upload(number, upload)
     picks = upload.preview.picks if upload.preview and upload.state == "added" else upload.picks
-    return assignment, upload, *preview_of(file, picks, assignment.setup, present)
+    return assignment, upload, *preview_of(file, picks, context)
+
+
+def _as_said(found: Sequence[QuizColumn], said: Sequence[QuizColumn]) -> list[QuizColumn]:
+    choices = {"is_question", "question", "high", "step", "model_answer", "takes_marks"}
+    changes = {c.name: c.model_dump(include=choices, exclude_unset=True) for c in said}
+    return [column.model_copy(update=changes.get(column.name)) for column in found]
+
+
+def _read_others_again(db: Transaction, upload: Upload, quiz: int) -> None:
+    """Have the files that wait read again, now that the quiz has its questions."""
+    for other in db.uploads(quiz):
+        if other.state != "added" and other.id != upload.id:
+            db.read_again(other.id, Picks(sheet=other.picks.sheet))
 
 
 def _rows_of(found: Sequence[Staged]) -> dict[int, Essay]:
@@ -256,4 +301,5 @@ def _delete_essays(store: Store, db: Transaction, assignment: int, essays: Seque
     if essays:
         db.delete_essays(assignment, essays)
         note_students_changed(db, assignment)
-        store.copies_path(assignment).unlink(missing_ok=True)
+        for part in db.with_questions(assignment):
+            store.copies_path(part).unlink(missing_ok=True)

@@ -58,9 +58,9 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click(timeout=PATIENCE)
 
 
-def step(page, name):
+def step(page, name, path=None):
     page.get_by_role("navigation", name="Steps").get_by_role("link", name=name).click()
-    page.wait_for_url(f"**/{name.lower()}**")
+    page.wait_for_url(f"**/{path or name.lower()}**")
 
 
 def start(page, name, criteria, pass_mark=""):

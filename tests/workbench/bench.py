@@ -16,7 +16,7 @@ from aes_lightning.workbench.assignments import change_setup, create_assignment
 from aes_lightning.workbench.concerns import mark_read
 from aes_lightning.workbench.finishing import digest_of, finish, reopen
 from aes_lightning.workbench.grading import Marking, save_marking, undo_marking
-from aes_lightning.workbench.records import Picks, concern_key
+from aes_lightning.workbench.records import Picks, QuizColumn, concern_key
 from aes_lightning.workbench.review import lines_of
 from aes_lightning.workbench.scheduler import Scheduler, file_tasks, scorer_tasks, start_task
 from aes_lightning.workbench.setup import Setup
@@ -91,6 +91,11 @@ class Bench:
         with self.store.reading() as db:
             return db.uploads(self.id)
 
+    @property
+    def questions(self):
+        with self.store.reading() as db:
+            return [Bench(self.store, question.id) for question in db.questions(self.id)]
+
     def essay(self, given_id):
         return [stored for stored in self.essays if stored.essay.id == given_id][-1]
 
@@ -122,9 +127,10 @@ class Bench:
         work(self.store, ["read"])
         return self.uploads[-1]
 
-    def add(self, name, content, **picks):
+    def add(self, name, content, columns=(), **picks):
         upload = self.preview(name, content, **picks)
-        add_upload(self.store, self.id, upload.id, upload.version)
+        said = [QuizColumn(**column) for column in columns]
+        add_upload(self.store, self.id, upload.id, upload.version, said)
         work(self.store, ["match", "screen"])
         # The screen's false alarms are not what these tests are about.
         for stored in self.essays:

@@ -86,7 +86,9 @@ def shown(folder, *, goes_on=False):
         estimate, essays = assignment.learning.estimate, zip(bench.lines, bench.essays, strict=True)
         downloads = store.files_of(bench.id).glob("downloads/*")
         return {
-            "setup": assignment.setup.model_dump(exclude={"criteria": {"__all__": NEWER_KEYS}}),
+            "setup": assignment.setup.model_dump(
+                exclude={"source": True, "model_answer": True, "criteria": {"__all__": NEWER_KEYS}}
+            ),
             "is_finished": bool(assignment.finished),
             "is_up_to_date": assignment.is_up_to_date,
             "learned_from": assignment.learning.graded,

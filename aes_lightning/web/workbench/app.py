@@ -20,7 +20,16 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from aes_lightning.errors import InputError, WriteError, message_of
 from aes_lightning.io.limits import MAX_FILE_MB, LimitError
 from aes_lightning.web.server import LOOPBACK_NAMES, Guard, listen, mount_static, server_for
-from aes_lightning.web.workbench import assignments, essays, finishing, grading, margins, review
+from aes_lightning.web.workbench import (
+    assignments,
+    essays,
+    finishing,
+    grading,
+    groups,
+    margins,
+    quizzes,
+    review,
+)
 from aes_lightning.web.workbench.visit import visit_of
 from aes_lightning.workbench.home import (
     Address,
@@ -89,7 +98,7 @@ def create_app(
     app.add_middleware(AuthMiddleware, store, scheduler, secret)
     app.add_middleware(Guard, LOOPBACK_NAMES, MAX_FILE_MB, "The workbench is for this computer.")
     mount_static(app)
-    for step in (assignments, essays, grading, margins, review, finishing):
+    for step in (assignments, essays, grading, groups, margins, review, quizzes, finishing):
         app.include_router(step.router)
     known = (InputError, OSError, HTTPException, RequestValidationError, ClientDisconnect)
     for kind in (*known, OverflowError):

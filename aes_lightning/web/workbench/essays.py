@@ -7,14 +7,16 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import Response
+from pydantic import BaseModel
 
 from aes_lightning.files import writing
 from aes_lightning.scoring.concerns import PROMISE
 from aes_lightning.web.workbench.visit import UPLOAD_LIMITS, Number, Visit
-from aes_lightning.workbench.records import Picks
-from aes_lightning.workbench.review import lines_of
+from aes_lightning.workbench.records import Picks, QuizColumn
+from aes_lightning.workbench.review import lines_of, marked_lines
 from aes_lightning.workbench.uploads import (
     add_upload,
+    count_by_hand,
     delete_kept_essays,
     kept_essays,
     receive,
@@ -25,12 +27,21 @@ from aes_lightning.workbench.uploads import (
 router = APIRouter()
 
 
+class AddForm(BaseModel):
+    version: int
+    columns: list[QuizColumn] = []
+    """For a quiz's export: what the teacher says of each column."""
+
+
 @router.get("/a/{number}/essays")
 def essays(visit: Visit, number: int) -> Response:
     with visit.store.reading() as db:
         frame = visit.frame(db, number)
+        if quiz := frame["assignment"].quiz:
+            return visit.redirect(f"/a/{quiz}/essays")
         lines, uploads = lines_of(db, frame["assignment"]), db.uploads(number)
         kept = kept_essays(db, frame["assignment"])
+        kept_by_hand = count_by_hand(db, frame["assignment"], kept)
     counting = [line.standing for line in lines if line.standing.counts]
     return visit.page(
         "essays",
@@ -39,8 +50,8 @@ def essays(visit: Visit, number: int) -> Response:
         most=UPLOAD_LIMITS,
         promise=PROMISE,
         kept=kept,
-        kept_by_hand=sum(stored.has_handwork for stored in kept),
-        unscreened=[line.stored for line in lines if line.stored.is_unscreened],
+        kept_by_hand=kept_by_hand,
+        unscreened=[line.stored for line in marked_lines(lines) if line.stored.is_unscreened],
         again=[standing.stored for standing in counting if len(standing.submissions) > 1],
         without_text=[line.stored for line in lines if not line.stored.characters],
     )
@@ -69,15 +80,15 @@ def pick(visit: Visit, number: int, upload: int, picks: Picks) -> Any:
 
 
 @router.post("/a/{number}/uploads/{upload}/add")
-def add(visit: Visit, number: int, upload: int, version: Number) -> Any:
-    add_upload(visit.store, number, upload, version)
+def add(visit: Visit, number: int, upload: int, form: AddForm) -> Any:
+    add_upload(visit.store, number, upload, form.version, form.columns)
     return {}
 
 
 @router.post("/a/{number}/uploads/{upload}/remove")
 def remove(visit: Visit, number: int, upload: int) -> Any:
     remove_upload(visit.store, number, upload)
-    visit.scheduler.interrupt(number)
+    visit.scheduler.interrupt(visit.parts_of(number))
     visit.store.download_path(number, "sheet", upload).unlink(missing_ok=True)
     visit.store.erase_deleted()
     return {}
@@ -86,6 +97,6 @@ def remove(visit: Visit, number: int, upload: int) -> Any:
 @router.post("/a/{number}/kept/delete")
 def delete_kept(visit: Visit, number: int, essays: Number, by_hand: Number) -> Any:
     delete_kept_essays(visit.store, number, essays, by_hand)
-    visit.scheduler.interrupt(number)
+    visit.scheduler.interrupt(visit.parts_of(number))
     visit.store.erase_deleted()
     return {}

@@ -8,10 +8,11 @@ from fastapi.responses import FileResponse, Response
 from pydantic import BaseModel
 
 from aes_lightning.web.workbench.visit import UPLOAD_LIMITS, Visit, standalone
+from aes_lightning.workbench.agreement import verdict_of
 from aes_lightning.workbench.downloads import downloads_of
 from aes_lightning.workbench.finishing import digest_of, finish, outcomes_of, reopen
 from aes_lightning.workbench.records import GoneError
-from aes_lightning.workbench.review import lines_of
+from aes_lightning.workbench.review import lines_of, marked_lines
 from aes_lightning.workbench.standing_grade import Filling
 
 router = APIRouter()
@@ -26,17 +27,37 @@ class FinishForm(BaseModel):
 def summary(visit: Visit, number: int) -> Response:
     with visit.store.reading() as db:
         frame = visit.frame(db, number)
+        if quiz := frame["assignment"].quiz:
+            return visit.redirect(f"/a/{quiz}/finish")
         lines = lines_of(db, frame["assignment"])
         uploads, made = db.uploads(number), visit.store.downloads(db, number)
+        # Only where some of the scorer's marks would go out does its record matter.
+        scored = {
+            line.stored.assignment
+            for line in marked_lines(lines)
+            if not (line.standing.is_settled or line.standing.is_draft)
+        }
+        verdicts = [
+            (question.setup.name, verdict_of(question, db.counts(question.id)))
+            for question in frame["questions"]
+            if question.id in scored
+        ]
         offered = downloads_of(db, frame["assignment"])
     return visit.page(
         "finish",
         **frame,
         uploads=uploads,
+        verdicts=verdicts,
         most=UPLOAD_LIMITS,
         outcomes=outcomes_of(frame["assignment"], lines),
-        unread=sum(bool(line.unread) for line in lines),
-        drafts=sum(line.standing.graded_by == "draft" for line in lines),
+        unread=sum(bool(line.unread) for line in marked_lines(lines)),
+        drafts=sum(line.standing.graded_by == "draft" for line in marked_lines(lines)),
+        unmarked=sum(line.is_unmarked for line in marked_lines(lines)),
+        undecided=[
+            line.stored
+            for line in lines
+            if line.answers and line.unread and not line.standing.counts
+        ],
         digest=digest_of(lines),
         downloads=[(task, made.get((task.kind, task.subject))) for task in offered],
     )
@@ -51,7 +72,7 @@ def issue_grades(visit: Visit, number: int, form: FinishForm) -> Any:
 @router.post("/a/{number}/reopen")
 def open_again(visit: Visit, number: int, step: Literal["essays", "review"] = "review") -> Any:
     reopen(visit.store, number)
-    visit.scheduler.interrupt(number)
+    visit.scheduler.interrupt(visit.parts_of(number))
     return visit.go(f"/a/{number}/{step}")
 
 

@@ -11,6 +11,7 @@ from aes_lightning.web.workbench.margins import margin_of
 from aes_lightning.web.workbench.visit import Number, Visit
 from aes_lightning.workbench.concerns import mark_read
 from aes_lightning.workbench.grading import Marking, next_to_grade, save_marking, undo_marking
+from aes_lightning.workbench.groups import groups_to_mark
 from aes_lightning.workbench.marked_text import marked_paragraphs
 from aes_lightning.workbench.records import concern_key
 from aes_lightning.workbench.review import lines_of
@@ -21,9 +22,13 @@ router = APIRouter()
 @router.get("/a/{number}/grade")
 def next_essay(visit: Visit, number: int, after: int | None = None) -> Response:
     with visit.store.reading() as db:
+        if db.assignment(number).is_quiz:
+            return visit.redirect(f"/a/{number}/questions")
         essay = next_to_grade(db, number)
         if essay is None or db.assignment(number).finished:
-            return visit.page("nothing_to_grade", **visit.frame(db, number, after))
+            frame = visit.frame(db, number, after)
+            to_grade = [each.id for each in frame["questions"] if db.counts(each.id).left]
+            return visit.page("nothing_to_grade", **frame, to_grade=to_grade)
     return visit.redirect(f"/a/{number}/grade/{essay}", after)
 
 
@@ -32,7 +37,9 @@ def grade(visit: Visit, number: int, essay: int, after: int | None = None) -> Re
     with visit.store.reading() as db:
         frame = visit.frame(db, number, after)
         assignment = frame["assignment"]
-        stored = db.essay(assignment, essay)
+        if assignment.is_quiz:
+            return visit.redirect(f"/a/{number}/questions")
+        stored, groups = db.essay(assignment, essay), groups_to_mark(db, assignment)
         # Only a finished assignment shows a grade here that may not be the teacher's.
         lines = lines_of(db, assignment) if assignment.finished else []
         prose = find_prose(stored.essay.text)
@@ -44,6 +51,7 @@ def grade(visit: Visit, number: int, essay: int, after: int | None = None) -> Re
         **frame,
         **margin,
         stored=stored,
+        groups=groups,
         standing=next((line.standing for line in lines if line.stored.id == essay), None),
         paragraphs=list(paragraphs),
         words=len(prose.text.split()),

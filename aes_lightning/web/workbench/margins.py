@@ -8,10 +8,18 @@ from fastapi.responses import Response
 from aes_lightning.text.corrections import KINDS
 from aes_lightning.web.workbench.visit import Visit, standalone_html
 from aes_lightning.workbench import margins
+from aes_lightning.workbench.quizzes import responses_with_text
 from aes_lightning.workbench.records import Assignment, GoneError, StoredEssay
-from aes_lightning.workbench.standing_grade import standing_grades
+from aes_lightning.workbench.standing_grade import StandingGrade, standing_grades
 from aes_lightning.workbench.store.transaction import Transaction
-from aes_lightning.workbench.student_pages import PARTS, document, leave_out, student_page
+from aes_lightning.workbench.student_pages import (
+    PARTS,
+    QUIZ_PARTS,
+    document,
+    leave_out,
+    margins_of,
+    student_page,
+)
 from aes_lightning.workbench.teaching import by_criterion, commonest_errors
 
 router = APIRouter()
@@ -69,7 +77,9 @@ def choose_part(
 @router.get("/a/{number}/parts")
 def parts(visit: Visit, number: int) -> Response:
     with visit.store.reading() as db:
-        return visit.page("parts", **visit.frame(db, number), PARTS=PARTS, KINDS=KINDS)
+        frame = visit.frame(db, number)
+    parts, kinds = (QUIZ_PARTS, {}) if frame["assignment"].is_quiz else (PARTS, KINDS)
+    return visit.page("parts", **frame, PARTS=parts, KINDS=kinds)
 
 
 @router.get("/a/{number}/essays/{essay}/page")
@@ -77,15 +87,30 @@ def preview(visit: Visit, number: int, essay: int) -> Response:
     """Show a student's page as it would go out."""
     with visit.store.reading() as db:
         assignment = db.assignment(number)
-        stored, notes = db.essay(assignment, essay), db.margin_notes(number, [essay])[essay]
-        theirs = [s for s in db.essays(assignment, brief=True) if s.student == stored.student]
-    standing = next(s for s in standing_grades(assignment, theirs) if s.stored.id == essay)
+        stored, answers = db.essay(assignment, essay), []
+        if assignment.quiz:
+            return visit.redirect(f"/a/{assignment.quiz}/essays/{stored.response}/page")
+        if assignment.is_quiz:
+            [line] = responses_with_text(db, assignment, essay)
+            standing, answers = line.standing, [answer.standing for answer in line.answers]
+        else:
+            theirs = [s for s in db.essays(assignment, brief=True) if s.student == stored.student]
+            standing = next(s for s in standing_grades(assignment, theirs) if s.stored.id == essay)
+        notes = margins_of(db, assignment, [essay, *(answer.stored.id for answer in answers)])
+        questions = db.questions(number)
     if standing.is_held:
         raise GoneError("This student has no page until you have read the marked passage.")
-    # As in the downloads, a draft that nobody has confirmed is on no page.
-    grades = standing.settled if standing.is_draft else standing.grades
-    page = student_page(assignment, standing._replace(stored=stored, grades=grades), notes)
+    standing, *answers = map(_without_drafts, [standing._replace(stored=stored), *answers])
+    page = student_page(assignment, standing, notes, questions, answers)
     return standalone_html(document(stored.who, [page]))
+
+
+def _without_drafts(standing: StandingGrade) -> StandingGrade:
+    """As in the downloads, a draft that nobody has confirmed is on no page."""
+    if not standing.is_draft:
+        return standing
+    main = standing.main if standing.main in standing.settled else None
+    return standing._replace(grades=standing.settled, main=main)
 
 
 @router.get("/a/{number}/teach")

@@ -10,6 +10,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from aes_lightning.io.limits import MAX_FILE_MB
 from aes_lightning.web.server import TEMPLATES
 from aes_lightning.workbench.agreement import scorer_notes, verdict_of
+from aes_lightning.workbench.groups import marked_with
 from aes_lightning.workbench.records import GoneError
 from aes_lightning.workbench.scheduler import Scheduler
 from aes_lightning.workbench.setup import MAX_ESSAYS
@@ -40,19 +41,29 @@ class _Visit:
         `after` is the essay that was saved last, which the page confirms from the store.
         """
         assignment, counts = db.assignment(number), db.counts(number)
+        saved = next(iter(db.essays(assignment, [after], brief=True)), None) if after else None
+        batch = saved and saved.marks.last_marking and saved.marks.last_marking.batch
         return {
             "assignment": assignment,
-            "concerned": db.essays(assignment, db.unread_concerns(assignment), brief=True),
+            "whole": db.assignment(assignment.whole),
+            "questions": db.questions(assignment.whole),
+            "piece": assignment.piece,
+            "concerned": db.concerned(assignment),
             "setup": assignment.setup,
             "here": f"{self.root}/a/{number}",
             "counts": counts,
             "verdict": verdict_of(assignment, counts),
             "scorer_notes": scorer_notes(assignment),
-            "activities": self.scheduler.activities(number),
-            "saved": next(iter(db.essays(assignment, [after], brief=True)), None)
-            if after
-            else None,
+            "activities": self.scheduler.activities(db.with_questions(number)),
+            "saved": saved,
+            "saved_at_once": len(marked_with(db, assignment, batch)) if batch else 0,
         }
+
+    def parts_of(self, number: int) -> list[int]:
+        """List the assignments whose work goes with this one's: itself, or all of its quiz."""
+        with self.store.reading() as db:
+            quiz = next((each.quiz for each in db.assignments() if each.id == number), None)
+            return db.with_questions(quiz or number)
 
     def page(self, name: str, status: int = 200, /, **facts: Any) -> HTMLResponse:
         template = TEMPLATES.get_template(f"workbench/{name}.html")

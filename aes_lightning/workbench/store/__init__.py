@@ -17,6 +17,7 @@ from aes_lightning.errors import DamageError, InputError, WriteError
 from aes_lightning.files import writing
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.workbench.records import Assignment, Download, Upload
+from aes_lightning.workbench.setup import Setup
 from aes_lightning.workbench.store.migrations import migrate
 from aes_lightning.workbench.store.transaction import Transaction
 
@@ -141,6 +142,25 @@ class Store:
                 f"This was not saved, as {self.folder} cannot be written to ({error}). If the disk "
                 "is full, make room and try again. All that was saved before is safe."
             ) from error
+
+    def add_assignment(
+        self, db: Transaction, setup: Setup, earlier: str | None = None, quiz: int | None = None
+    ) -> int:
+        """Add an assignment's row, under a number that has no files."""
+        assignment = db.add_assignment(setup, earlier, quiz)
+        # After an older database is put back, a number may have a newer assignment's files.
+        while self.files_of(assignment).exists():
+            db.delete_assignment(assignment)
+            assignment = db.add_assignment(setup, earlier, quiz)
+        self.doubt(assignment)
+        return assignment
+
+    def delete_assignment(self, db: Transaction, assignment: int) -> None:
+        """Delete its rows, and its questions'. `erase_deleted` removes their files."""
+        deleted = db.with_questions(assignment)
+        if db.delete_assignment(assignment):
+            for number in deleted:
+                self.doubt(number)
 
     def erase_downloads(self, assignment: int) -> None:
         shutil.rmtree(self.download_path(assignment, "").parent, ignore_errors=True)

@@ -20,9 +20,19 @@ from aes_lightning.workbench.store.files import Files
 
 class Assignments(Files):
     def assignments(self) -> list[Assignment]:
-        """List the assignments, newest first."""
-        rows = self._conn.execute("SELECT * FROM assignments ORDER BY id DESC")
+        """List the assignments, newest first, with each quiz's questions after it."""
+        rows = self._conn.execute("SELECT * FROM assignments ORDER BY coalesce(quiz, id) DESC, id")
         return list(map(_assignment_of, rows))
+
+    def questions(self, quiz: int) -> list[Assignment]:
+        """List a quiz's questions in order. Any other assignment has none."""
+        rows = self._conn.execute("SELECT * FROM assignments WHERE quiz = ? ORDER BY id", [quiz])
+        return list(map(_assignment_of, rows))
+
+    def with_questions(self, assignment: int) -> list[int]:
+        """List an assignment's id, and those of its questions if it is a quiz."""
+        query = "SELECT id FROM assignments WHERE quiz = ? ORDER BY id"
+        return [assignment, *(question for (question,) in self._rows(query, [assignment]))]
 
     def assignment(self, assignment: int) -> Assignment:
         row = self._conn.execute("SELECT * FROM assignments WHERE id = ?", [assignment]).fetchone()
@@ -30,18 +40,22 @@ class Assignments(Files):
             raise GoneError("There is no such assignment. It may have been deleted.")
         return _assignment_of(row)
 
-    def add_assignment(self, setup: Setup, earlier: str | None) -> int:
-        return self._insert("assignments", setup=formats.dump_setup(setup), earlier=earlier)
+    def add_assignment(self, setup: Setup, earlier: str | None, quiz: int | None) -> int:
+        cell = formats.dump_setup(setup)
+        return self._insert("assignments", setup=cell, earlier=earlier, quiz=quiz)
+
+    def make_quiz(self, assignment: int) -> None:
+        self._update("assignments", assignment, is_quiz=True, earlier=None)
 
     def delete_assignment(self, assignment: int) -> bool:
         """Delete its rows, and tell whether there were any."""
         return self._conn.execute("DELETE FROM assignments WHERE id = ?", [assignment]).rowcount > 0
 
     def save_setup(self, assignment: int, setup: Setup) -> None:
-        """Save new settings, after which the pretrained model is tried again."""
+        """Save new settings, after which the pretrained models are tried again."""
         self._conn.execute(
-            "UPDATE assignments SET setup = ?, setup_version = setup_version + 1, fallback = NULL "
-            "WHERE id = ?",
+            "UPDATE assignments SET setup = ?, setup_version = setup_version + 1, fallback = NULL, "
+            "without_answer = NULL WHERE id = ?",
             [formats.dump_setup(setup), assignment],
         )
 
@@ -66,7 +80,8 @@ class Assignments(Files):
         self._update("assignments", assignment, left_out=json.dumps(sorted(parts)))
 
     def set_paused(self, assignment: Assignment, is_paused: bool) -> None:
-        self._update("assignments", assignment.id, is_paused=is_paused)
+        query = "UPDATE assignments SET is_paused = ? WHERE ? IN (id, quiz)"
+        self._conn.execute(query, [is_paused, assignment.whole])
 
     def note_change(self, assignment: int, *, of_essays: bool = False) -> None:
         """Mark the scores as out of date, and with `of_essays` the vectors and copies too."""
@@ -87,12 +102,13 @@ class Assignments(Files):
     def finish(self, assignment: int, changes: Sequence[Change]) -> None:
         self._conn.execute(
             "UPDATE assignments SET finished = date('now', 'localtime'), finishes = finishes + 1, "
-            "changes = ? WHERE id = ?",
+            "changes = ? WHERE ? IN (id, quiz)",
             [json.dumps(changes), assignment],
         )
 
     def reopen(self, assignment: int) -> None:
-        self._update("assignments", assignment, finished=None, changes="[]")
+        query = "UPDATE assignments SET finished = NULL, changes = '[]' WHERE ? IN (id, quiz)"
+        self._conn.execute(query, [assignment])
         self.forget_downloads(assignment)
         # No grade is taken from a gradebook that is matched while the assignment is finished.
         self.match_again(assignment)
@@ -112,6 +128,8 @@ class Assignments(Files):
 
     def forget_downloads(self, assignment: int) -> None:
         """Have the downloads made anew, even those that are being made now."""
+        query = "SELECT coalesce(quiz, id) FROM assignments WHERE id = ?"
+        (assignment,) = self._conn.execute(query, [assignment]).fetchone() or [assignment]
         query = "UPDATE assignments SET edition = edition + 1 WHERE id = ?"
         self._conn.execute(query, [assignment])
         self._conn.execute("DELETE FROM downloads WHERE assignment = ?", [assignment])
@@ -125,5 +143,6 @@ def _assignment_of(row: sqlite3.Row) -> Assignment:
         "changes": [Change(*change) for change in json.loads(row["changes"])],
         "left_out": frozenset(json.loads(row["left_out"])),
         "is_paused": bool(row["is_paused"]),
+        "is_quiz": bool(row["is_quiz"]),
     }
     return Assignment(**cells)

@@ -16,7 +16,7 @@ from aes_lightning.workbench.store.queries import Queries, among, strings
 
 _COLUMNS = """
     action, source, grades, sources, comment, saw_scorer, file, file_name, made_at, seen, unread,
-    is_superseded, mapping
+    is_superseded, mapping, batch
 """
 
 
@@ -25,7 +25,7 @@ class Entries(Queries):
         """Add each entry to its submission's ledger."""
         now, entries = datetime.now(UTC).isoformat(timespec="seconds"), list(entries)
         self._conn.executemany(
-            f"INSERT INTO ledger (submission, {_COLUMNS}) VALUES (?{', ?' * 13})",
+            f"INSERT INTO ledger (submission, {_COLUMNS}) VALUES (?{', ?' * 14})",
             ((essay, *_cells_of(entry, now)) for essay, entry in entries),
         )
         # Neither of these two changes what a form beside the essay shows.
@@ -75,6 +75,15 @@ class Entries(Queries):
                 undone[essay] += 1 if action == "undo" else -1
         return None
 
+    def new_batch(self) -> int:
+        """Give a number that no group's entries have."""
+        query = "SELECT coalesce(max(batch), 0) + 1 FROM ledger WHERE batch NOTNULL"
+        return int(self._conn.execute(query).fetchone()[0])
+
+    def in_batch(self, batch: int) -> list[int]:
+        query = "SELECT submission FROM ledger WHERE batch = ? ORDER BY id"
+        return [essay for (essay,) in self._rows(query, [batch])]
+
     def _ledger_rows(
         self, assignment: Assignment, ids: Sequence[int] | None
     ) -> dict[int, list[tuple[Any, ...]]]:
@@ -96,7 +105,7 @@ def _cells_of(entry: Entry, now: str) -> tuple[Any, ...]:
         *(entry.action, entry.source, json.dumps(as_written(entry.grades)), json.dumps(sources)),
         *(entry.comment, entry.saw_scorer, entry.file, entry.file_name, now),
         *(json.dumps(entry.seen), json.dumps(entry.unread), entry.is_superseded),
-        json.dumps(mapping),
+        *(json.dumps(mapping), entry.batch),
     )
 
 
@@ -115,6 +124,7 @@ def _entry_of(
     unread: str,
     is_superseded: int,
     mapping: str,
+    batch: int | None,
 ) -> Entry:
     """Read a row of the ledger. A code, or a grade that is not on today's scale, has no value."""
     time, source_of = time_of(made_at), json.loads(sources)
@@ -137,4 +147,5 @@ def _entry_of(
         strings(unread),
         bool(is_superseded),
         tuple((trait, old, new and grade(*new)) for trait, old, new in json.loads(mapping)),
+        batch,
     )

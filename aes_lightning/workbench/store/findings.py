@@ -1,4 +1,4 @@
-"""What the background tasks find: scores, shared passages and concerns."""
+"""What the background tasks find: scores, shared passages, like answers and concerns."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,13 +15,29 @@ from aes_lightning.workbench.store.queries import among, strings
 
 
 class Findings(Assignments, Entries):
-    def save_prepared(self, task: Task, fallback: str | None) -> None:
+    def save_prepared(self, task: Task, assignment: Assignment) -> None:
         """Record that the essays are encoded, unless they have changed since the task began."""
         self._conn.execute(
-            "UPDATE assignments SET prepared = ?, fallback = ? "
+            "UPDATE assignments SET prepared = ?, fallback = ?, without_answer = ? "
             "WHERE id = ? AND essays_revision = ?",
-            [task.stamp, fallback, task.assignment, task.stamp],
+            [task.stamp, assignment.fallback, assignment.without_answer, assignment.id, task.stamp],
         )
+
+    def save_readings(self, task: Task, readings: Mapping[int, Result]) -> None:
+        """Keep what each answer says, unless its question has changed since the task began."""
+        if self.assignment(task.assignment).essays_revision == task.stamp:
+            self.forget_readings(task.assignment)
+            self._conn.executemany(
+                "UPDATE submissions SET flags = ?, points = ? WHERE id = ?",
+                (
+                    (json.dumps(result.flags), formats.dump_points(result.points), essay)
+                    for essay, result in readings.items()
+                ),
+            )
+
+    def forget_readings(self, assignment: int) -> None:
+        query = "UPDATE submissions SET flags = '[]', points = '[]' WHERE assignment = ?"
+        self._conn.execute(query, [assignment])
 
     def save_learning(
         self,
@@ -60,7 +76,8 @@ class Findings(Assignments, Entries):
 
     def _results(self, where: str, values: Mapping[str, Any]) -> dict[int, Result]:
         query = f"""
-            SELECT id, score, raw, low, high, label, flags, traits, results.notes, p_pass, decision
+            SELECT id, score, raw, low, high, label, results.flags, traits, results.notes, p_pass,
+                decision
             FROM submissions JOIN results ON submission = id WHERE {where}
         """
         read_strings, read_traits = cache(strings), cache(formats.load_traits)
@@ -104,6 +121,19 @@ class Findings(Assignments, Entries):
                 [task.assignment],
             )
             self._conn.executemany("INSERT INTO copies VALUES (?, ?, ?)", pairs)
+
+    def save_groups(self, assignment: int, groups: Iterable[Sequence[int]]) -> None:
+        self._conn.execute("UPDATE submissions SET alike = NULL WHERE assignment = ?", [assignment])
+        rows = ((first, essay) for group in groups for first in [min(group)] for essay in group)
+        self._conn.executemany("UPDATE submissions SET alike = ? WHERE id = ?", rows)
+
+    def grouped(self, assignment: int) -> list[int]:
+        """List the submissions that are in a group and have been screened for concerns."""
+        query = """
+            SELECT id FROM submissions
+            WHERE assignment = ? AND alike NOTNULL AND is_screened NOTNULL
+        """
+        return [essay for (essay,) in self._rows(query, [assignment])]
 
     def assignments_to_screen(self) -> list[int]:
         query = "SELECT DISTINCT assignment FROM submissions WHERE is_screened IS NULL"

@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import Any
 
 from aes_lightning.core.essay import Essay, Grade, Origin
-from aes_lightning.core.results import Agreement, TraitResult
+from aes_lightning.core.results import Agreement, FoundPoint, TraitResult
 from aes_lightning.intake.outline import Outline
 from aes_lightning.workbench.records import Estimate, Learning, Picks, Preview
 from aes_lightning.workbench.setup import Criterion, Setup
@@ -18,7 +18,7 @@ from aes_lightning.workbench.setup import Criterion, Setup
 Json = dict[str, Any]
 
 # The keys whose values are stored as they are, in the field of the same name.
-_SETUP = ("name", "task", "pass_mark", "model", "language")
+_SETUP = ("name", "task", "source", "model_answer", "pass_mark", "model", "language")
 _CRITERION = ("name", "low", "high", "step", "labels", "weight")
 _LEVEL = ("grade", "name", "descriptor")
 _LEARNING = (
@@ -29,7 +29,11 @@ _AGREEMENT = (
     *("essays", "judged_essays", "prompts", "unjudged_prompts", "pools_prompts"),
     *("qwk", "low", "high", "learning_curve", "gain_if_doubled", "length_qwk"),
 )
-_PICKS = ("sheet", "text", "id", "grades", "takes_grades", "zeros", "says_who_graded")
+_PICKS = ("sheet", "text", "id", "grades", "takes_grades", "zeros", "says_who_graded", "as_quiz")
+_QUIZ_COLUMN = (
+    *("name", "task", "is_question", "question", "high", "step", "model_answer", "takes_marks"),
+    *("out_of", "is_marked", "written", "marked", "examples"),
+)
 _OUTLINE = ("sheets", "columns")
 _PREVIEW = (
     *("kind", "problem", "notes", "warnings"),
@@ -93,7 +97,9 @@ def load_picks(cell: str) -> Picks:
 def dump_preview(preview: Preview) -> str:
     """Write a preview. Its outline's guesses are not kept, since the picks have them."""
     outline, picks = _fields(preview.outline, _OUTLINE), _fields(preview.picks, _PICKS)
-    return json.dumps(_fields(preview, _PREVIEW) | {"outline": outline, "picks": picks})
+    questions = [_fields(column, _QUIZ_COLUMN) for column in preview.questions]
+    parts = {"outline": outline, "picks": picks, "questions": questions}
+    return json.dumps(_fields(preview, _PREVIEW) | parts)
 
 
 def load_preview(cell: str) -> Preview:
@@ -137,6 +143,14 @@ def cell_pairs(essay: Essay) -> list[tuple[str, str | None]]:
 
 def cells_of(pairs: list[tuple[str, str | None]], text: str) -> dict[str, str]:
     return {heading: text if cell is None else cell for heading, cell in pairs}
+
+
+def dump_points(points: Sequence[FoundPoint]) -> str:
+    return json.dumps([[found.point, found.words] for found in points])
+
+
+def load_points(cell: str) -> tuple[FoundPoint, ...]:
+    return tuple(FoundPoint(point, words) for point, words in json.loads(cell))
 
 
 def dump_traits(traits: Mapping[str, TraitResult]) -> str:

@@ -63,7 +63,7 @@ class Margins(Queries):
             "AND submission IN (SELECT id FROM submissions WHERE assignment = ?)",
             [assignment],
         )
-        query = "UPDATE submissions SET is_corrected = 0 WHERE assignment = ?"
+        query = "UPDATE submissions SET is_corrected = 0 WHERE assignment = ? AND response ISNULL"
         self._conn.execute(query, [assignment])
 
     def comments_in_use(self, assignment: int, most: int) -> list[tuple[str, int]]:

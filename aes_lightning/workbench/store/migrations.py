@@ -21,6 +21,9 @@ ALTER TABLE assignments ADD COLUMN unlearned INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE assignments ADD COLUMN edition INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE assignments ADD COLUMN changes TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE assignments ADD COLUMN left_out TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE assignments ADD COLUMN without_answer TEXT;
+ALTER TABLE assignments ADD COLUMN is_quiz INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE assignments ADD COLUMN quiz INTEGER REFERENCES assignments ON DELETE CASCADE;
 ALTER TABLE downloads RENAME COLUMN upload TO file;
 ALTER TABLE texts RENAME TO texts_1;
 ALTER TABLE copies RENAME TO copies_1;
@@ -43,7 +46,7 @@ INSERT INTO submissions
         doubt LIKE 'The student sent%', doubt LIKE 'Its row has%', text_hash, turn,
         iif(is_superseded OR first = latest OR id = latest AND characters, 0, latest),
         version, grade NOTNULL, origin IS NULL AND code = '', 0, NULL, NULL,
-        iif(characters, NULL, 1), '[]', 0, NULL
+        iif(characters, NULL, 1), '[]', 0, NULL, NULL, NULL, '[]', '[]'
     FROM essays_1;
 DROP VIEW essays_1;
 INSERT INTO submission_files SELECT upload, essay, number FROM sheet_rows;

@@ -40,13 +40,42 @@ class Submissions(Findings):
         return found[0]
 
     def counts(self, assignment: int) -> Counts:
+        """Count an assignment's essays. A quiz's are its responses, and the rest is of answers."""
         query = """
             SELECT count(*), total(characters > 0), total(is_graded),
                 total(characters > 0 AND is_graded), total(characters > 0 AND is_waiting),
                 total(is_screened IS NULL), total(is_screened = 0)
             FROM submissions WHERE assignment = ?
         """
-        return Counts(*map(int, self._conn.execute(query, [assignment]).fetchone()))
+        whole, *parts = (
+            Counts(*map(int, self._conn.execute(query, [part]).fetchone()))
+            for part in self.with_questions(assignment)
+        )
+        if not parts:
+            return whole
+        return Counts(*map(sum, zip(*parts, strict=True)))._replace(essays=whole.essays)
+
+    def concerned(self, assignment: Assignment) -> list[StoredEssay]:
+        """List the essays with an unread concern, in all of a quiz if this is or is in one."""
+        query = """
+            SELECT id FROM assignments WHERE ? IN (id, quiz) AND EXISTS (
+                SELECT 1 FROM submissions WHERE assignment = assignments.id AND concerns != '[]'
+            ) ORDER BY id
+        """
+        parts = [self.assignment(part) for (part,) in self._rows(query, [assignment.whole])]
+        return [s for p in parts for s in self.essays(p, self.unread_concerns(p), brief=True)]
+
+    def questions_set(self, quiz: int) -> set[frozenset[int]]:
+        """Give the sets of questions that students had: one, unless they were drawn at random."""
+        query = """
+            SELECT json_group_array(assignment) FROM submissions
+            WHERE assignment IN (SELECT id FROM assignments WHERE quiz = ?) GROUP BY response
+        """
+        return {frozenset(json.loads(cell)) for (cell,) in set(self._rows(query, [quiz]))}
+
+    def answers_in(self, responses: Sequence[int]) -> list[int]:
+        query = "SELECT id FROM submissions WHERE response IN (SELECT value FROM json_each(?))"
+        return [answer for (answer,) in self._rows(query, [json.dumps(responses)])]
 
     def next_at_random(self, assignment: int) -> int | None:
         """Find the next essay in a random order, which keeps the graded ones a fair sample."""
@@ -94,7 +123,9 @@ class Submissions(Findings):
         """
         return [essay for (essay,) in self._rows(query, [assignment])]
 
-    def add_essay(self, assignment: int, student: int, essay: Essay) -> int:
+    def add_essay(
+        self, assignment: int, student: int, essay: Essay, response: int | None = None
+    ) -> int:
         """Add a submission. Its grades go by `add_entries`."""
         origin = essay.origin
         submission = self._insert(
@@ -112,12 +143,29 @@ class Submissions(Findings):
             submitted=formats.time_cell(origin),
             serial=origin.serial,
             is_screened=None if essay.text else True,
+            # A quiz asks what a student knows, and a short answer need be no sentence.
+            is_corrected=response is not None,
+            response=response,
             text_hash=fingerprint(essay.text),
             # The order of `train`'s to-grade.csv.
             turn=fingerprint([0, essay.id, essay.text]),
         )
         self._insert("texts", submission=submission, text=essay.text, **_origin_cells(essay))
         return submission
+
+    def settle_responses(self, quiz: int) -> None:
+        """Give each answer its response's student. A response's text is read only as answers."""
+        self._conn.execute(
+            """
+            UPDATE submissions AS answer SET (student, given_id, name, is_joined) = (
+                SELECT student, given_id, name, is_joined FROM submissions
+                WHERE id = answer.response
+            ) WHERE assignment IN (SELECT id FROM assignments WHERE quiz = ?)
+            """,
+            [quiz],
+        )
+        query = "UPDATE submissions SET is_screened = 1, is_corrected = 1 WHERE assignment = ?"
+        self._conn.execute(query, [quiz])
 
     def read_anew(self, submission: int, student: int, essay: Essay) -> None:
         """Give a submission the student and the origin that a corrected file has for it."""
@@ -198,6 +246,7 @@ class Submissions(Findings):
         texts = {} if brief else self._texts(where, values)
         # Most essays have no notes and nothing wrong, so they share those values.
         read_strings, brief_origin = cache(strings), cache(_brief_origin)
+        read_points = cache(formats.load_points)
         query = f"""
             SELECT submissions.id, submissions.given_id, submissions.name, students.key, prompt,
                 notes, is_unreadable, is_guess, spills, submitted, serial, characters, student,
@@ -205,7 +254,7 @@ class Submissions(Findings):
                 EXISTS (
                     SELECT 1 FROM margin_notes
                     WHERE submission = submissions.id AND kind = 'comment' AND NOT is_dropped
-                )
+                ), response, alike, flags, points
             FROM submissions JOIN students ON student = students.id
             WHERE {where} ORDER BY submissions.id
         """
@@ -213,7 +262,8 @@ class Submissions(Findings):
         for row in self._rows(query, values):
             number, given_id, name, key, prompt, notes = row[:6]
             characters, student, known_as, is_joined, chosen_over = row[11:16]
-            concerns, is_screened, is_graded, version, has_comments = row[16:]
+            concerns, is_screened, is_graded, version, has_comments = row[16:21]
+            response, alike, flags, points = row[21:]
             text, origin = "", brief_origin(*row[6:11])
             if not brief:
                 text, origin = _whole_origin(origin, *texts[number])
@@ -243,6 +293,11 @@ class Submissions(Findings):
                 version,
                 results.get(number),
                 bool(has_comments),
+                assignment.id,
+                response,
+                alike,
+                read_strings(flags),
+                read_points(points),
             )
             essays.append(stored)
         return essays

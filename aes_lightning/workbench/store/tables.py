@@ -128,7 +128,11 @@ CREATE TABLE submissions (
     is_screened INTEGER,  -- NULL until it has been tried, and 0 if its language cannot be read.
     concerns TEXT NOT NULL DEFAULT '[]',
     is_corrected INTEGER NOT NULL DEFAULT 0,
-    ranking REAL  -- How good it seems before any is graded.
+    ranking REAL,  -- How good it seems before any is graded.
+    response INTEGER REFERENCES submissions ON DELETE CASCADE,  -- For an answer in a quiz.
+    alike INTEGER,  -- The first submission of its group of like answers.
+    flags TEXT NOT NULL DEFAULT '[]',  -- These two are what it says, beside its question's texts.
+    points TEXT NOT NULL DEFAULT '[]'
 );
 CREATE TABLE texts (  -- What the lists of a class do without.
     submission INTEGER PRIMARY KEY REFERENCES submissions ON DELETE CASCADE,
@@ -159,7 +163,8 @@ CREATE TABLE ledger (
     seen TEXT NOT NULL DEFAULT '[]',
     unread TEXT NOT NULL DEFAULT '[]',  -- These two are for an `issue`.
     is_superseded INTEGER NOT NULL DEFAULT 0,
-    mapping TEXT NOT NULL DEFAULT '[]'  -- For a `rescale`.
+    mapping TEXT NOT NULL DEFAULT '[]',  -- For a `rescale`.
+    batch INTEGER  -- The same for the answers of a group that was marked at once.
 );
 CREATE TRIGGER ledger_is_never_changed BEFORE UPDATE ON ledger
 BEGIN SELECT raise(ABORT, 'The ledger is only added to.'); END;
@@ -187,7 +192,7 @@ CREATE TABLE copies (
 );
 CREATE TABLE staged (
     file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
-    submission INTEGER,  -- Where the file is a gradebook.
+    submission INTEGER,  -- Where the file is a gradebook or a quiz's export.
     essay TEXT NOT NULL
 );
 CREATE TABLE margin_notes (
@@ -219,6 +224,9 @@ CREATE INDEX submissions_in_turn
 CREATE INDEX submissions_to_screen ON submissions (assignment) WHERE is_screened IS NULL;
 CREATE INDEX submissions_of_concern ON submissions (assignment) WHERE concerns != '[]';
 CREATE INDEX submissions_of_students ON submissions (student);
+CREATE INDEX answers_of_responses ON submissions (response) WHERE response NOTNULL;
+CREATE INDEX submissions_alike ON submissions (assignment, alike) WHERE alike NOTNULL;
+CREATE INDEX ledger_of_batches ON ledger (batch) WHERE batch NOTNULL;
 CREATE INDEX files_of_submissions ON submission_files (submission);
 CREATE INDEX ledger_of_submissions ON ledger (submission);
 CREATE INDEX copies_of_others ON copies (other);

@@ -1,6 +1,7 @@
 // The form in which the teacher grades an essay, by keyboard or by pointer.
 import { byId, make, post } from "../common.js";
 import { drafts, showError, submit } from "./forms.js";
+import { ticked } from "./group.js";
 import { turnTo } from "./live.js";
 
 // The buttons wait this long, so that a double press does not grade the next essay too.
@@ -8,7 +9,7 @@ const SETTLING_MS = 500;
 // After the shorter pause a key may start another grade, and after the longer it must.
 const [SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS] = [700, 2500];
 const LINE_PIXELS = 40;
-const isTyping = (element) => element.matches("textarea, input:not([type=radio])");
+const isTyping = (element) => element.matches("textarea, input:not([type=radio], [type=checkbox])");
 const onKey = (signal, listener) => document.addEventListener("keydown", listener, { signal });
 const keyOf = (text) => text.toLowerCase().replace(",", ".").replaceAll(" ", "");
 
@@ -23,8 +24,9 @@ export function setUpMarking(form, signal) {
   });
   // These parts of the page may have been brought up to date since it was opened.
   const shown = () => ({
-    seen: byId("reasons").dataset.seen.split(" ").filter(Boolean),
+    seen: byId("reasons")?.dataset.seen.split(" ").filter(Boolean),
     scorers: JSON.parse(byId("scored")?.dataset.scorers ?? "{}"),
+    answers: ticked(),
   });
   // A draft keeps the version that it was made on, so it cannot pass over a change that it never saw.
   let version = Number(form.dataset.version);
@@ -71,9 +73,9 @@ export function setUpMarking(form, signal) {
     submit(
       form,
       async () => {
-        await post(`${address}/mark`, { version: onVersion, place, action, ...marked(), ...shown() });
+        const { after } = await post(`${address}/mark`, { version: onVersion, place, action, ...marked(), ...shown() });
         drafts.drop(address);
-        return then;
+        return after ? `${then}?after=${after}` : then;
       },
       {
         offer: (error) => (Number.isInteger(error.version) ? eitherWay(() => save(action, error.version)) : null),
@@ -122,7 +124,7 @@ export function setUpMarking(form, signal) {
     const withControl = event.ctrlKey || event.metaKey;
     if (event.isComposing || event.altKey || target.closest("#whose, #margin")) return;
     // On a radio button the browser would move to the next grade.
-    if (key.startsWith("Arrow") && target.matches("#marking [type=radio]")) {
+    if (key.startsWith("Arrow") && !event.defaultPrevented && target.matches("#marking [type=radio]")) {
       event.preventDefault();
       scrollBy(0, { ArrowDown: LINE_PIXELS, ArrowUp: -LINE_PIXELS }[key] ?? 0);
     }
@@ -146,7 +148,7 @@ export function setUpUndo(form, signal) {
     submit(form, async () => {
       const { before } = await post(`${address}/undo`, { version });
       // What was undone is left in the form, to be mended or saved again.
-      drafts.set(address, { version: version + 1, ...JSON.parse(form.dataset.marked) });
+      if (form.dataset.marked) drafts.set(address, { version: version + 1, ...JSON.parse(form.dataset.marked) });
       return before ? `${then}?after=${before}` : then;
     }),
   );

@@ -1,16 +1,16 @@
 // An assignment's settings, with a row for each thing that is graded.
 import { byId, make, post } from "../common.js";
-import { drafts, submit } from "./forms.js";
+import { drafts, showError, submit } from "./forms.js";
 import { setUpRubrics } from "./rubrics.js";
 
 const NUMBERS = ["low", "high", "step"];
 
 export function setUpSetup(form) {
-  const { address, version, startFrom } = form.dataset;
-  const key = `${address} ${version} ${startFrom}`;
+  const { address, version, startFrom, kind } = form.dataset;
+  const key = `${address} ${version} ${startFrom} ${kind}`;
   const rows = byId("criteria");
   const fieldsOf = (row) => Object.fromEntries([...row.querySelectorAll("[data-field]")].map((field) => [field.dataset.field, field]));
-  const plain = ["name", "task", "language", "pass_mark", "model"];
+  const plain = ["name", "task", "model_answer", "source", "language", "pass_mark", "model"];
 
   const isSummed = form.elements.is_summed;
   const levelOf = (line) => Object.fromEntries([...line.querySelectorAll("[data-level]")].map((field) => [field.dataset.level, field.value]));
@@ -39,7 +39,7 @@ export function setUpSetup(form) {
       const isTotal = row === main && isSummed.checked;
       const hasNumbers = fields.kind.value === "numbers";
       const parts = [
-        [fields.kind.parentElement, !isTotal],
+        [fields.kind.parentElement, !isTotal && kind !== "question"],
         [row.querySelector(".numbers"), !isTotal && hasNumbers],
         [row.querySelector(".labels"), !isTotal && !hasNumbers],
         [row.querySelector(".weight"), row !== main && isSummed.checked],
@@ -139,7 +139,20 @@ export function setUpSetup(form) {
   const setup = drafts.get(key) ?? JSON.parse(form.dataset.setup);
   // Whatever was typed before this script ran stays.
   for (const name of plain) form.elements[name].value ||= setup[name] ?? "";
+  for (const name of ["model_answer", "source"]) form.elements[name].closest("details").open ||= Boolean(form.elements[name].value);
   showCriteria(setup.criteria);
+  byId("source").querySelector("[type=file]").onchange = async ({ target }) => {
+    const [files, { source }] = [[...target.files], form.elements];
+    target.value = "";
+    showError(byId("source"));
+    for (const file of files) {
+      await post(`${document.body.dataset.root}/sources?name=${encodeURIComponent(file.name)}`, file).then(
+        ({ text }) => (source.value = `${source.value}\n\n${text}`.trim()),
+        (error) => showError(byId("source"), error.message),
+      );
+    }
+    remember();
+  };
   setUpRubrics(byId("rubric"), (criteria) => {
     showCriteria(criteria);
     remember();
@@ -154,7 +167,7 @@ export function setUpSetup(form) {
     submit(form, async () => {
       const typed = setupOf();
       const was = typed.criteria.map((criterion) => criterion.was);
-      const answer = await post(address, { setup: typed, version, start_from: startFrom || null, was, answers: answers() });
+      const answer = await post(address, { setup: typed, version, start_from: startFrom || null, is_quiz: kind === "quiz", was, answers: answers() });
       if (answer.questions) return ask(answer.questions);
       drafts.drop(key);
       return answer.go;
