@@ -25,10 +25,8 @@ from aes_lightning.metrics.agreement import Floats
 from aes_lightning.registry import Schema
 from aes_lightning.text.languages import Language, language_for
 from aes_lightning.text.proper_names import without_names
-from aes_lightning.text.words import WORD, count_words, with_spaces
+from aes_lightning.text.words import FEWEST_ESSAY_WORDS, WORD, count_words, with_spaces
 
-# As a median. Texts with fewer words are short answers, which are graded on their facts.
-FEWEST_ESSAY_WORDS = 60
 # The length of a typical short answer's vector, and the greatest, past which more text earns
 # nothing. Saved weights depend on the second.
 _TYPICAL_LENGTH, _GREATEST_LENGTH = 2.5, 5.0
@@ -79,14 +77,17 @@ class CharacterNgrams(Encoder):
             # An index that repeats is still raised only once.
             essays_with[_hashes(text, settings.sizes)[_are_nameless(text, settings.sizes)]] += 1
         shared = np.flatnonzero(essays_with > 1)
+        by_presence = settings.presence and median_words(corpus.texts) < FEWEST_ESSAY_WORDS
         if not shared.size:
+            if by_presence:
+                # One-word answers may share nothing. Its one column is then always 0.
+                return cls(settings, 1, by_presence)
             raise InputError("The training essays have no run of characters in common.")
         kept = np.sort(shared[np.argsort(-essays_with[shared], kind="stable")[: settings.most]])
-        is_short = median_words(corpus.texts) < FEWEST_ESSAY_WORDS
-        encoder = cls(settings, len(kept), by_presence=settings.presence and is_short)
+        encoder = cls(settings, len(kept), by_presence)
         encoder.hashes.copy_(torch.from_numpy(kept))
         encoder.idf.copy_(torch.from_numpy(1 + np.log(len(corpus.texts) / essays_with[kept])))
-        if encoder.by_presence:
+        if by_presence:
             encoder._fit_worth(texts, language_for(corpus.language))
         return encoder
 

@@ -73,6 +73,14 @@ def test_odd_answers_get_finite_vectors(language):
     assert encode(fit_encoder(CONFIG, Corpus(texts, language=language)), texts).isfinite().all()
 
 
+def test_short_answers_that_share_nothing_leave_it_to_the_other_parts():
+    texts = ["A", "7", "Evaporation"]
+    encoder = fit_encoder(CONFIG, Corpus(texts))
+    assert encode(encoder, texts).tolist() == [[0]] * 3
+    assert encoder.prepare_omitting(texts, np.ones((1, 1)))[1].tolist() == [[0]] * 3
+    assert encoder.typical_vector().tolist() == [0]
+
+
 def test_past_twice_the_typical_length_a_vector_grows_no_more(encoder):
     typical = encode(encoder, SHORT).square().sum(1).mean().sqrt().item()
     long = encode(encoder, [" ".join(SHORT[:30]), " ".join(SHORT)]).norm(dim=1)
