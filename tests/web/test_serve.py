@@ -17,6 +17,7 @@ from fastapi.testclient import TestClient
 
 import aes_lightning
 from aes_lightning import InputError
+from aes_lightning.core.rubric import Rubric
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.web.grader import create_app
 from tests.running import sample_rows, train_tiny
@@ -198,7 +199,7 @@ def test_a_port_in_use(sample_run):
 class ByPrompt:
     """Real scorers, chosen by prompt, with only the members that `score` and `serve` may use."""
 
-    needs_prompt, coverage, language = True, None, None
+    needs_prompt, coverage, language, rubric = True, None, None, Rubric(())
 
     def __init__(self, **members):
         self._members, self.prompts = members, list(members)
