@@ -84,7 +84,9 @@ def figures(corpus: str, name: str, pool: pd.DataFrame, question: Question) -> d
         kappas = []
         for _, (dataset, rest) in zip(range(chosen.draws), usable, strict=False):
             human = [essay.scores[0] for essay in rest]
-            tasks = (task_from(replace(dataset, question=q), settings) for q in (NO_QUESTION, question))
+            tasks = (
+                task_from(replace(dataset, question=q), settings) for q in (NO_QUESTION, question)
+            )
             kappas.append([qwk(human, [r.score for r in fit(t, settings).ungraded]) for t in tasks])
         found[f"{graded} without"], found[f"{graded} with"] = np.mean(kappas, axis=0)
     return found

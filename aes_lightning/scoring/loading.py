@@ -20,6 +20,7 @@ from aes_lightning.errors import InputError, NotInstalledError
 from aes_lightning.registry import learner_class
 from aes_lightning.scoring import saved
 from aes_lightning.scoring.by_prompt import AnyScorer, ByPrompt
+from aes_lightning.scoring.by_question import ByQuestion, Questions
 from aes_lightning.scoring.explanations import TraitNorms
 from aes_lightning.scoring.flags.flagger import rebuild_flagger
 from aes_lightning.scoring.flags.usage import PLACES, Usage
@@ -41,11 +42,14 @@ def load_scorer(path: Path) -> AnyScorer:
     if "members" not in content:
         return _opened(folder, content, weights, [])
     with _building(folder):
-        checksums = saved.Members(**content).members
+        listing = (Questions if "questions" in content else saved.Members)(**content)
     members: list[Scorer] = []
-    for number, checksum in enumerate(checksums):
+    for number, checksum in enumerate(listing.members):
         inner = saved.member_folder(folder, number)
         members.append(_opened(inner, *saved.read_scorer(inner, checksum), members))
+    if isinstance(listing, Questions):
+        with _building(folder):
+            return ByQuestion(members, listing.questions, listing.causes)
     return ByPrompt(members)
 
 

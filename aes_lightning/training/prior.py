@@ -18,7 +18,6 @@ from aes_lightning.encoders import Encoder
 from aes_lightning.encoders.composite import side_by_side
 from aes_lightning.encoders.features import Features
 from aes_lightning.encoders.meaning import Meaning
-from aes_lightning.encoders.ngrams import FEWEST_ESSAY_WORDS
 from aes_lightning.encoders.pretrained.frozen import detectors_in
 from aes_lightning.errors import InputError
 from aes_lightning.files import expand_home, fingerprint
@@ -28,6 +27,7 @@ from aes_lightning.scoring.loading import load_scorer
 from aes_lightning.scoring.model import Network
 from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.text.phrases import counted
+from aes_lightning.text.words import FEWEST_ESSAY_WORDS
 from aes_lightning.training.settings.schema import Recipe
 
 log = logging.getLogger(__name__)

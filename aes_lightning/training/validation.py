@@ -14,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aes_lightning.core.essay import Essay
-from aes_lightning.encoders.ngrams import FEWEST_ESSAY_WORDS
 from aes_lightning.errors import InputError
 from aes_lightning.heads import HeadOutput
 from aes_lightning.metrics.agreement import Floats
@@ -22,6 +21,7 @@ from aes_lightning.scoring.decoding import FITTED
 from aes_lightning.text.phrases import counted, listed
 from aes_lightning.text.readings import Reader
 from aes_lightning.text.repeats import text_hashes
+from aes_lightning.text.words import FEWEST_ESSAY_WORDS
 from aes_lightning.training.cross_prompt import pseudo_labelled
 from aes_lightning.training.first_essays import FIRST_ESSAYS
 from aes_lightning.training.learners import (

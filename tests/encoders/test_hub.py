@@ -8,10 +8,12 @@ import time
 import pytest
 
 from aes_lightning import InputError
-from aes_lightning.encoders.pretrained import hub
+from aes_lightning.encoders.pretrained import fetching, hub
 from aes_lightning.encoders.pretrained.loading import (
     PretrainedSettings,
+    download_of,
     exact_revision,
+    fetch_model,
     load_pretrained,
 )
 from tests import stand_ins
@@ -84,6 +86,18 @@ def test_a_download_of_word_vectors_times_out_too(tmp_path, monkeypatch):
 def test_a_mirror_of_the_hub_serves_too(fetch, tmp_path):
     mirror = stand_ins.hub_of(write_model(tmp_path / "model"), is_mirror=True)
     assert fetch(mirror)[0] == stand_ins.COMMIT
+
+
+def test_a_download_tells_its_progress_and_ends_with_whoever_began_it(fetch, tmp_path, monkeypatch):
+    with stand_in(stand_ins.never_answers) as (address, _):
+        monkeypatch.setenv("HF_ENDPOINT", address)
+        command = [sys.executable, "-P", fetching.__file__, SETTINGS.model, "main", tmp_path]
+        assert subprocess.run(command, input=b"", timeout=60).returncode
+    with stand_in(stand_ins.hub_of(write_model(tmp_path / "model"))) as (address, _):
+        monkeypatch.setenv("HF_ENDPOINT", address)
+        *_, last = fetch_model(SETTINGS)
+    assert last.fetched == last.size == (tmp_path / "model/model.safetensors").stat().st_size
+    assert download_of(SETTINGS) is None
 
 
 def test_a_broken_download_is_no_model_and_a_whole_one_is_the_last(fetch, tmp_path, monkeypatch):

@@ -4,8 +4,10 @@ It imports nothing of ours, so that it starts quickly.
 """
 
 import json
+import os
 import signal
 import sys
+import threading
 from functools import partial
 from pathlib import Path
 
@@ -61,9 +63,16 @@ def fetch(name: str, revision: str, notes: Path) -> None:
             download(file)
 
 
+def _end_with_parent() -> None:
+    """Wait for the parent's end of the pipe to close, as it does even if the parent is killed."""
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
 if __name__ == "__main__":
     # An orderly end, in which the library removes the half of a file.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
         fetch(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
     except Exception as error:

@@ -73,7 +73,7 @@ def download(wanted: Download, revision: str | None) -> Generator[Download, None
         script = [sys.executable, "-P", fetching.__file__]
         command, quiet = [*script, wanted.name, revision or "main", scratch], subprocess.DEVNULL
         with subprocess.Popen(
-            command, stdin=quiet, stdout=quiet, stderr=quiet, env=environment
+            command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, env=environment
         ) as child:
             try:
                 for fetched in _growth(child, repository):
