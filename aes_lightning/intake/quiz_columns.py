@@ -82,10 +82,10 @@ def find_slots(table: Table, chosen: Sequence[int] | None = None) -> list[Slot]:
     of_answers = [c for c, heading in headings.items() if heading.role == "answer"]
     if len(of_answers) == 1 and headings[of_answers[0]] == _Heading("answer"):
         return _one_for_all(table, headings, of_answers[0])
-    with_points = {c - 1 for c in headings if _is_points(table, c) and c - 1 in headings}
+    with_points = {headings[c].title or c - 1 for c in headings if _is_points(table, c)}
     slots = [Slot(column, headings[column].number) for column in of_answers]
     numbered, naming = {slot.number: slot for slot in slots}, name_columns(table)
-    for column, (role, number, _) in headings.items():
+    for column, (role, number, title) in headings.items():
         is_chosen = column in (chosen or ())
         if role is not None:
             continue
@@ -93,7 +93,7 @@ def find_slots(table: Table, chosen: Sequence[int] | None = None) -> list[Slot]:
             numbered[number].columns["marks" if _has_marks(table, column) else "task"] = column
             continue
         # Where a platform gives points, it gives them to every question.
-        lacks_points = with_points and column not in with_points
+        lacks_points = with_points and not with_points & {column, title or column}
         if is_chosen or (not lacks_points and column not in naming and _may_ask(table, column)):
             slots.append(Slot(column, number))
             numbered.setdefault(number, slots[-1])
@@ -143,7 +143,8 @@ def repeated_key(table: Table, slot: Slot) -> int | None:
     for column in key_columns(table, None):
         cells = [row.get(column) for row in table.rows]
         pairs = {(row.get(column), row.get(asked)) for row in table.rows}
-        is_key = column != slot.answer and column not in slot.columns.values() and all(cells)
+        is_filled = sum(map(bool, cells)) >= 0.8 * len(cells)
+        is_key = is_filled and column != slot.answer and column not in slot.columns.values()
         if is_key and 1.5 * len(set(cells)) <= len(pairs) and 2 * len(pairs) > len(cells):
             return column
     return None
@@ -191,11 +192,12 @@ def is_asked(table: Table, slot: Slot) -> bool:
 
 def _headings(table: Table) -> dict[int, _Heading]:
     titles = {_words(heading) for heading in table.columns}
-    return {
-        column: _Heading("marks") if _is_points(table, column) else _read_heading(heading, titles)
-        for column, heading in enumerate(table.columns)
-        if heading
-    }
+    headings = {c: _read_heading(name, titles) for c, name in enumerate(table.columns) if name}
+    for column, heading in headings.items():
+        # A platform's points that name no question are for the column before them.
+        if _is_points(table, column) and not (heading.role == "marks" and heading.title):
+            headings[column] = _Heading("marks")
+    return headings
 
 
 def _read_heading(heading: str, titles: Collection[str]) -> _Heading:

@@ -87,6 +87,18 @@ def test_the_way_that_it_is_saved_changes_nothing(tmp_path, name):
         assert gist(quiz_in(path)) == expected, path.name
 
 
+def test_a_platforms_marks_follow_their_question_wherever_they_are(quiz_of):
+    rows = rows_of("google-forms-scores")
+    marks_last = sorted(range(len(rows[0])), key=lambda column: "[Score]" in rows[0][column])
+    assert gist(quiz_of([[row[c] for c in marks_last] for row in rows])) == gist(quiz_of(rows))
+
+
+def test_a_row_with_no_student_leaves_a_list_a_quiz(quiz_of):
+    rows = rows_of("plain-long")
+    rows[2][0] = ""
+    assert len(quiz_of(rows).answers) == 12
+
+
 def test_right_answers_come_from_a_column_or_a_row():
     _, choice, _ = quiz_in(QUIZZES / "moodle-responses.csv").questions
     assert choice.question.model_answers == ("Carbon dioxide",)
