@@ -73,10 +73,7 @@ def _read_quiz(
         if marks.column is None and may_be_exports(files, names):
             known = marker.questions
             quiz = read_exports(files, names, notes, zeros, marks.gradebook, known)
-            # One column of text may be the answers to questions that another column names.
-            if quiz and (
-                len(quiz.questions) > 1 or quiz.questions[0].name in marker.scorer.prompts
-            ):
+            if marker.knows(quiz):
                 return quiz
         raise _no_prompt(marker)
     scores = [marks.column] if marks.column else None if marks.are_needed else ()

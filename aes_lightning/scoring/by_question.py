@@ -97,21 +97,28 @@ class ByQuestion(ByPrompt):
         causes = self.causes | {each.name: _UNKNOWN for each in new}
         return type(self)(self.members, [*self.questions, *new], causes)
 
-    def _do_without(self, name: str, cause: str) -> NoScorer:
+    def _do_without(self, name: str, cause: str) -> None:
         question = next(question for question in self.questions if question.name == name)
         self.causes[name] = cause
-        self._member_of[name_key(name)] = stand_in = NoScorer(question, cause)
-        return stand_in
+        self._member_of[name_key(name)] = NoScorer(question, cause)
 
     def _ask(self, member: Any, ask: Callable[[Any], list[_Answer]]) -> list[_Answer]:
         try:
             return ask(member)
         except DownloadError as error:
-            [name] = member.prompts
-            if set(self.prompts) <= {name, *self.causes}:
+            # Those that need the same models would each wait as long to fail.
+            alike = [each.prompts[0] for each in self.members if _needs(each) == _needs(member)]
+            if set(self.prompts) <= {*alike, *self.causes}:
                 raise
-            log.warning(f"{name} gets no scores. {error}")
-            return ask(self._do_without(name, str(error)))
+            log.warning(f"A model cannot be fetched, which leaves {listed(alike)} with no scorer.")
+            for name in alike:
+                self._do_without(name, str(error))
+            return ask(self._member(member.prompts[0]))
 
     def _listing(self, checksums: list[str]) -> Members:
         return Questions(members=checksums, questions=self.questions, causes=self.causes)
+
+
+def _needs(member: Scorer) -> tuple[bool, str | None]:
+    """Give what decides which pretrained models a member reads with."""
+    return member.rubric.question.has_answer, member.language

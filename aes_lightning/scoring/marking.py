@@ -7,7 +7,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, TypeGuard, cast
 
 from aes_lightning.core.essay import ONLY_PROMPT, Essay
 from aes_lightning.core.results import CONCERN, Result, TraitResult, numbers_of
@@ -71,6 +71,11 @@ class Marker:
         other = copy.copy(self)
         other.extras, other._rules = extras, {}
         return other
+
+    def knows(self, quiz: Quiz | None) -> TypeGuard[Quiz]:
+        """Tell a quiz from a lone column of answers, whose questions must be named otherwise."""
+        names = [question.name for question in quiz.questions] if quiz else []
+        return len(names) > 1 or any(name in self.scorer.prompts for name in names)
 
     def for_questions(self, questions: Sequence[QuizQuestion]) -> Marker:
         """Make another marker for a quiz, which gives rows to the questions that are new to it."""

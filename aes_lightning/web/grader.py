@@ -21,11 +21,11 @@ from starlette.requests import ClientDisconnect
 from aes_lightning.core.essay import ONLY_PROMPT, Essay, Origin
 from aes_lightning.core.results import Result, TraitResult, numbers_of
 from aes_lightning.core.rubric import Trait
-from aes_lightning.errors import ChoiceError, Notes
+from aes_lightning.errors import Notes
 from aes_lightning.intake.columns import Columns, name_columns, prompt_column
 from aes_lightning.intake.outline import Outline, open_table
 from aes_lightning.intake.questions import may_be_exports, read_exports
-from aes_lightning.intake.quiz import Quiz
+from aes_lightning.intake.quiz import Quiz, read_quiz
 from aes_lightning.intake.reader import is_table, read_essays
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.limits import MAX_CHARACTERS, MAX_WORDS, LimitError, check_essay_length
@@ -183,10 +183,15 @@ def create_app(scorer: AnyScorer, hosts: Collection[str] | None) -> FastAPI:
         """Outline a table for the page. Any other file has an empty outline."""
         _check_unpacked(name, content)
         file = InputFile(name, content)
-        # A quiz's columns are not for the page to choose.
-        if not is_table(file, Columns()) or _is_quiz(name, content, sheet, marker):
+        if not is_table(file, Columns()):
             return Outline()
-        found, _ = open_table(file, sheet or None)
+        found, table = open_table(file, sheet or None)
+        if (
+            table
+            and marker.is_for_quiz
+            and marker.knows(read_quiz(table, known=marker.questions, zeros="ungraded"))
+        ):
+            return Outline(sheets=found.sheets, sheet=found.sheet)  # It has no column to choose.
         return found
 
     @app.get("/about", include_in_schema=False)
@@ -302,14 +307,7 @@ def read_quiz_upload(
     if not (marker.is_for_quiz and may_be_exports(files, choices)):
         return None, []
     quiz = read_exports(files, choices, notes, "ungraded", known=marker.questions)
-    return quiz, [note.worded(in_field) for note in notes]
-
-
-def _is_quiz(name: str, content: bytes, sheet: str, marker: Marker) -> bool:
-    with suppress(ChoiceError):  # The page lets the user choose a sheet.
-        quiz, _ = read_quiz_upload(name, content, Columns(sheet=sheet or None), marker)
-        return quiz is not None and not sheet
-    return False
+    return quiz if marker.knows(quiz) else None, [n.worded(in_field) for n in notes]
 
 
 def columns_with_names(essays: Sequence[Essay]) -> list[str]:

@@ -20,6 +20,7 @@ from aes_lightning.scoring.scorer import Scorer
 from aes_lightning.web.grader import create_app
 from aes_lightning.web.server import STALL_SECONDS, address_of, listen, server_for
 from benchmarks.workbench_app import wait_for
+from tests.cli.test_quizzes import ENDS, KEY, SALT
 from tests.io.making import word_file, zip_file
 from tests.lettered import lettered_scorer
 from tests.running import COMMAND, sample_rows
@@ -319,3 +320,17 @@ def test_concerns_come_first_with_the_passage_marked(page, plain, tmp_path):
     page.get_by_role("button", name="Why this score?").click()
     expect(page.locator(".why .essay")).to_contain_text(said)
     assert "myself" not in "".join(page.locator(".why mark").all_inner_texts())
+
+
+def test_a_quizs_export_needs_no_choice_and_shows_the_points_made(page, tmp_path):
+    answers = [f"{text} {end}" for end in ENDS[:4] for text in SALT]
+    keys = {"prompts": ["Q1"] * 12 + ["Q2"] * 12, "model_answers": {"Q1": KEY}}
+    scorer = aes_lightning.fit(answers * 2, [0, 1, 2] * 4 + [1] * 12, **keys)
+    rows = [["Name", "Q1", "Q2"], ["Ana Silva", SALT[2], SALT[0]]]
+    with served(scorer) as address:
+        page.goto(address)
+        choose(page, save(tmp_path / "quiz.csv", rows))
+        unscored, scored = (page.locator(".essays tbody tr").nth(place) for place in (0, 1))
+        expect(unscored).to_contain_text("No scorer")
+        expect(scored).to_contain_text("2 of 2")
+        expect(scored.locator(".points li").first).to_contain_text("The water evaporates (1)")
