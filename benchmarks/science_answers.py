@@ -19,10 +19,11 @@ import pandas as pd
 
 from aes_lightning.core.essay import Essay, Grade
 from aes_lightning.core.results import CONTRADICTS, Result
-from aes_lightning.core.rubric import Question
+from aes_lightning.core.rubric import MarkingPoint, Question
 from aes_lightning.intake.dataset import Dataset
 from aes_lightning.intake.grades import StatedScale
 from aes_lightning.training.fitting import Fitted, fit
+from aes_lightning.training.pool import read_answers
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.settings.schema import Settings
 from aes_lightning.training.ways_in import task_from
@@ -35,8 +36,8 @@ METHODS = {
     "ridge with model answer": ("ridge", True, False),
     "no model answer": ("hybrid", False, False),
 }
-NO_ANSWERS = ["I don't know.", "idk", "No idea, sorry.", "?"]
-_FEW_WORDS = 3
+IRRELEVANT = ["I like pizza.", "This question is too hard for me.", "asdf jkl"]
+_FEW_WORDS, _LONGEST_POINT = 3, 15
 
 
 def questions(data: Path, dev: bool) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -57,7 +58,7 @@ def fit_to(
     return fit(task_from(dataset, settings), settings)
 
 
-def counts_of(rest: pd.DataFrame, results: list[Result], no_answers: list[Result]) -> dict:
+def counts_of(rest: pd.DataFrame, results: list[Result], irrelevant: list[Result]) -> dict:
     is_full = np.array([result.score == 1 for result in results])
     is_flagged = np.array([bool(result.flags) for result in results])
     contradicts = np.array([CONTRADICTS in result.flags for result in results])
@@ -76,8 +77,8 @@ def counts_of(rest: pd.DataFrame, results: list[Result], no_answers: list[Result
         "brief": is_brief,
         "brief_right": is_brief & is_full,
         "brief_flagged": is_brief & is_flagged,
-        "no_answers": [True] * len(no_answers),
-        "no_answers_passed": [result.score == 1 and not result.flags for result in no_answers],
+        "irrelevant": [True] * len(irrelevant),
+        "irrelevant_passed": [result.score == 1 and not result.flags for result in irrelevant],
     }
     return {name: int(np.sum(marks)) for name, marks in marked.items()}
 
@@ -94,12 +95,25 @@ def trials(chosen: argparse.Namespace) -> Iterator[dict]:
                 rng = np.random.default_rng([chosen.graded, draw, *name.encode()])
                 shuffled = rows.iloc[rng.permutation(len(rows))]
                 graded, rest = shuffled[: chosen.graded], shuffled[chosen.graded :]
-                results, no_answers = [Result(graded["score"].iloc[0])] * len(rest), []
+                results, irrelevant = [Result(graded["score"].iloc[0])] * len(rest), []
                 if graded["score"].nunique() > 1:
                     fitted = fit_to(graded, list(rest["answer"]), question, settings)
-                    results, no_answers = list(fitted.ungraded), fitted.scorer.score(NO_ANSWERS)
+                    results, irrelevant = list(fitted.ungraded), fitted.scorer.score(IRRELEVANT)
                 which = {"method": method, "question": name, "draw": draw}
-                yield which | counts_of(rest, results, no_answers)
+                yield which | counts_of(rest, results, irrelevant)
+
+
+def point_finding(chosen: argparse.Namespace) -> pd.Series:
+    """Take each brief model answer as one marking point, which just the correct answers make."""
+    settings = compose_settings(["model=hybrid", f"cache_dir={chosen.cache_dir}"])
+    found, made = [], []
+    for _, rows in questions(chosen.data, chosen.dev):
+        if len((text := rows["model_answer"][0]).split()) <= _LONGEST_POINT:
+            recipe = settings.for_question(Question(points=(MarkingPoint(text),)))
+            found += [bool(result.points) for result in read_answers(list(rows["answer"]), recipe)]
+            made += list(rows["label"] == "correct")
+    shares = {"precision": np.mean(made, where=found), "recall": np.mean(found, where=made)}
+    return pd.Series(shares | {"made": np.mean(made), "answers": len(made)}).round(3)
 
 
 def summary(found: pd.DataFrame) -> pd.DataFrame:
@@ -115,7 +129,7 @@ def summary(found: pd.DataFrame) -> pd.DataFrame:
     for column in sums:
         if (among := str(column).rpartition("_")[0]) in sums:
             shares[column] = sums[column] / sums[among]
-    shares["draws with one score"] = (found["no_answers"] == 0).groupby(found["method"]).mean()
+    shares["draws with one score"] = (found["irrelevant"] == 0).groupby(found["method"]).mean()
     return pd.DataFrame(shares).T.round(3)
 
 
@@ -123,7 +137,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--dev", action="store_true")
-    parser.add_argument("--draws", type=int, default=10)
+    parser.add_argument("--draws", type=int, default=5)
     parser.add_argument("--graded", type=int, default=10)
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--cache-dir", type=Path, default=Path("outputs/.cache"))
@@ -133,3 +147,4 @@ if __name__ == "__main__":
     found = pd.DataFrame(trials(chosen))
     found.to_csv(chosen.output, index=False)
     print(summary(found).to_string())
+    print("Finding a point:", point_finding(chosen).to_dict())

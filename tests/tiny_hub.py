@@ -81,7 +81,7 @@ def write_entailment_model(folder):
     weights = {f"{name}.weight": tensor for name, tensor in parts.items()}
     weights |= {f"{name}.bias": torch.zeros(len(tensor)) for name, tensor in parts.items()}
     weights |= {
-        "classifier.bias": torch.tensor([1.5, 0, 0]),
+        "classifier.bias": torch.tensor([2.5, 0, 0]),
         "embeddings.word_embeddings.weight": torch.tensor([plain] * 3 + [denying] * 2),
         "encoder.rel_embeddings.weight": torch.zeros(32, 8),
     }

@@ -49,14 +49,17 @@ _ANSWERS_AT_ONCE = 16
 # Students seldom say all of a statement, so the model alone would find a fifth of those they make.
 # So a statement's support is the share of its words that an answer has, plus the log odds of
 # entailment against contradiction, of which so many count as all the words.
-_FOR_ALL_WORDS = 12
-_ENOUGH = 0.42
+_FOR_ALL_WORDS = 10
+# The support that makes a marking point.
+_ENOUGH = 0.55
+# As the log chance of entailment and of contradiction alike.
 _NO_OPINION = -10
 # In words. Fewer that are not English may be a term or a slip.
 _SHOWS_LANGUAGE = 4
-# The chance of contradiction that raises the flag. With several statements to go wrong on, it takes
-# a higher one, and a share of the statement's words.
-_DOUBTED, _SURELY_DENIED, _WORDS_IF_SEVERAL = 1 / 3, 0.9, 0.3
+# The chance of contradiction that raises the flag. With several statements or a long answer there
+# is more to go wrong on, so it takes a higher one, and a share of the statement's words.
+_DOUBTED, _SURELY_DENIED, _LEAST_SHARE = 0.25, 0.9, 0.3
+_LONG_ANSWER = 40
 
 # The lengths of a typical answer's scores, words and states, for a `weight` of 1.
 _OF_SCORES, _OF_WORDS, _OF_STATES = 0.5, 1.5, 2.0
@@ -212,8 +215,8 @@ class Meaning(Encoder):
             scores.append(support[nearest].mean())
             matters[nearest] = True
         is_denied = doubts > _DOUBTED
-        if matters.sum() > 1:
-            is_denied = (doubts > _SURELY_DENIED) & (shares > _WORDS_IF_SEVERAL)
+        if matters.sum() > 1 or count_words(text) > _LONG_ANSWER:
+            is_denied = (doubts > _SURELY_DENIED) & (shares > _LEAST_SHARE)
         flags = ("other_language",) if is_foreign else ()
         if (is_denied & matters & [match.is_on_subject for match in matches]).any():
             flags = (CONTRADICTS,)

@@ -13,7 +13,6 @@ from aes_lightning.errors import InputError
 from aes_lightning.heads import HeadOutput
 from aes_lightning.scoring.decisions import scarcity_of
 from aes_lightning.scoring.sums import adding_up
-from aes_lightning.text.readings import Read
 
 Decoding = Literal["argmax", "expected", "rescale", "thresholds"]
 """The most probable score; the nearest to the continuous one; that, at the raters' spread; or that,
@@ -35,15 +34,10 @@ class Decoded(NamedTuple):
     score: NDArray[np.float64]
     raw: NDArray[np.float64]
 
-    def lowest_where(self, is_copied: Sequence[bool], traits: Sequence[Trait]) -> "Decoded":
-        """Give each trait's lowest score to the essays that `is_all_copied` marks."""
-        lows, marked = [trait.scale.low for trait in traits], np.array(is_copied, bool)[:, None]
+    def lowest_where(self, earn_nothing: Sequence[bool], traits: Sequence[Trait]) -> "Decoded":
+        """Give each trait's lowest score to the essays that are marked."""
+        lows, marked = [trait.scale.low for trait in traits], np.array(earn_nothing, bool)[:, None]
         return Decoded(*(np.where(marked, lows, values) for values in self))
-
-
-def is_all_copied(read: Read) -> bool:
-    """Tell whether an essay has no word of its own, so that a model could only guess its score."""
-    return bool(read.with_repeats) and not read.text
 
 
 @dataclass(frozen=True)

@@ -34,11 +34,12 @@ from aes_lightning.registry import learner_name
 from aes_lightning.scoring.chance import HeldOutBy
 from aes_lightning.scoring.concerns import screen
 from aes_lightning.scoring.decisions import DEFAULT_MAX_ERROR, PassRule, read_pass_mark
-from aes_lightning.scoring.decoding import Decoder, Intervals, is_all_copied
+from aes_lightning.scoring.decoding import Decoder, Intervals
 from aes_lightning.scoring.display import Results, scorer_html, scorer_rows
 from aes_lightning.scoring.explanations import Explanation, TraitNorms
 from aes_lightning.scoring.flags.flagger import Flagger, describe_flagger
 from aes_lightning.scoring.model import Model, Network
+from aes_lightning.scoring.no_marks import why_no_marks
 from aes_lightning.scoring.outside_code import describe_code, outside_packages
 from aes_lightning.scoring.saved import (
     FLAGS,
@@ -264,7 +265,8 @@ class Scorer:
     def results(self, essays: Sequence[Read], output: HeadOutput) -> list[Result]:
         """Make the results of essays as they were read, from the model's output for them."""
         decoded = self.decoder.decode(output, self.traits)
-        decoded = decoded.lowest_where(list(map(is_all_copied, essays)), self.traits)
+        earn_nothing = [bool(why_no_marks(essay, self.rubric.question)) for essay in essays]
+        decoded = decoded.lowest_where(earn_nothing, self.traits)
         flags = map(self.flags_of, essays)
         return list(map(self.result, decoded.score.tolist(), decoded.raw.tolist(), flags))
 
@@ -346,7 +348,7 @@ class Scorer:
         if held_out is not None:
             human = [for_calibration(held_out, name, self.prompts)[1] for name in self.rubric.names]
             means = [float(scores.mean()) for scores in human] if all(map(len, human)) else None
-        return Explainer(self.model, self.decoder, self.traits, self.norms, means, self.language)
+        return Explainer(self.model, self.decoder, self.rubric, self.norms, means, self.language)
 
     def _learned_prompts(self, prompt: str | Sequence[str] | None, essays: int) -> list[str]:
         """Give each essay's prompt as the scorer spells it, and refuse one that it lacks."""

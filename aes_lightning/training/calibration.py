@@ -11,8 +11,8 @@ from functools import partial
 import numpy as np
 
 from aes_lightning.core.essay import Essay
-from aes_lightning.core.results import COPIED_SOURCE, Prediction, Predictions, Result
-from aes_lightning.core.rubric import Trait
+from aes_lightning.core.results import Prediction, Predictions, Result
+from aes_lightning.core.rubric import Question, Trait
 from aes_lightning.encoders.meaning import meaning_in
 from aes_lightning.metrics.agreement import Floats
 from aes_lightning.scoring.decoding import (
@@ -21,12 +21,12 @@ from aes_lightning.scoring.decoding import (
     Decoding,
     Intervals,
     essays_needed,
-    is_all_copied,
 )
 from aes_lightning.scoring.explanations import TraitNorms
 from aes_lightning.scoring.explanations.named_columns import NamedColumns, fit_norms
 from aes_lightning.scoring.flags.flagger import Flagger
 from aes_lightning.scoring.model import Network
+from aes_lightning.scoring.no_marks import why_no_marks
 from aes_lightning.scoring.proof import held_out_by
 from aes_lightning.scoring.scorer import Scorer, predictions_of, result_of
 from aes_lightning.text.phrases import listed
@@ -62,8 +62,8 @@ def calibrate(
         scorer = replace(scorer, flagger=fit_flagger(*usual, read, recipe.language))
         flags = [scorer.flags_of(read(essay.text)) for essay in essays]
 
-    is_copied = _are_all_copied(essays, flags, read)
-    decoded = decode(held_out, recipe.decoding, traits).lowest_where(is_copied, traits)
+    is_void = _earn_nothing(essays, task.rubric.question, read)
+    decoded = decode(held_out, recipe.decoding, traits).lowest_where(is_void, traits)
 
     if count := validated.calibrating:
         errors_of = Decoded(decoded.score[:count], decoded.raw[:count])
@@ -81,8 +81,8 @@ def calibrate(
 
     if isinstance(usual, Pool) and final.ungraded is not None:
         pool_flags = usual.flags_of(task.ungraded)
-        is_copied = _are_all_copied(task.ungraded, pool_flags, read)
-        scores, raws = scorer.decoder.decode(final.ungraded, traits).lowest_where(is_copied, traits)
+        is_void = _earn_nothing(task.ungraded, task.rubric.question, read)
+        scores, raws = scorer.decoder.decode(final.ungraded, traits).lowest_where(is_void, traits)
         ungraded = list(map(scorer.result, scores.tolist(), raws.tolist(), pool_flags))
         if meaning:
             ungraded = compared(ungraded, [read(e.text) for e in task.ungraded], meaning, recipe)
@@ -122,12 +122,9 @@ def fit_flagger(
     return Flagger.fit(learned, others, language)
 
 
-def _are_all_copied(
-    essays: Sequence[Essay], flags: Sequence[tuple[str, ...]], read: Reader
-) -> list[bool]:
-    """Go by the flags first, so that a fit after more grading reads next to no essay."""
-    pairs = zip(essays, flags, strict=True)
-    return [COPIED_SOURCE in found and is_all_copied(read(essay.text)) for essay, found in pairs]
+def _earn_nothing(essays: Sequence[Essay], question: Question, read: Reader) -> list[bool]:
+    """Mark the essays that get the lowest score. With no question, none need be read for it."""
+    return [bool(question and why_no_marks(read(essay.text), question)) for essay in essays]
 
 
 def _fit_decoder(decoding: Decoding, tuning: Tuning | None, traits: Sequence[Trait]) -> Decoder:

@@ -42,8 +42,8 @@ _MORE_LENGTH = 0.24
 # Of the prior's scores with that. It is alike in all pools, since their columns are standardised.
 _SPREAD = 0.87
 _OF_ANSWERS = "the model answer"
-# Its weight beside the prior for essays, which are graded on much else.
-_IN_ESSAYS = 0.5
+# Their weights beside the prior for essays. Few good essays say just what a model one does.
+_MODEL_ANSWER_IN_ESSAYS, _POINTS_IN_ESSAYS = 0.1, 0.5
 
 
 class Pooled(Protocol):
@@ -98,16 +98,18 @@ def with_answers(
 ) -> Prior | None:
     """Add to a prior what the model answers and marking points say, if the encoder reads any."""
     parts = side_by_side(encoder)
-    if not any(isinstance(part, Meaning) for part in parts):
+    if (meaning := next((part for part in parts if isinstance(part, Meaning)), None)) is None:
         return prior
-    blocks = [p.prior_weights() if isinstance(p, Meaning) else np.zeros(p.width) for p in parts]
+    blocks = [meaning.prior_weights() if p is meaning else np.zeros(p.width) for p in parts]
     weights = standardised(np.tile(np.concatenate(blocks), (traits, 1)), vectors)
     is_short = pool.median_words < FEWEST_ESSAY_WORDS
     if prior is None and not is_short:
         prior = length_prior(encoder, traits)
     if prior is None:
         return Prior(_OF_ANSWERS, weights, is_trusted=True)
-    weights = standardised(prior.weights, vectors) + (1 if is_short else _IN_ESSAYS) * weights
+    if not is_short:
+        weights *= _POINTS_IN_ESSAYS if meaning.question.points else _MODEL_ANSWER_IN_ESSAYS
+    weights += standardised(prior.weights, vectors)
     return prior._replace(name=f"{prior.name}, and {_OF_ANSWERS}", weights=weights)
 
 

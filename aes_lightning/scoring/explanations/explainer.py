@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from aes_lightning.core.results import Result, TraitResult
-from aes_lightning.core.rubric import Trait
+from aes_lightning.core.rubric import Rubric, Trait
 from aes_lightning.encoders.base import Omitting
 from aes_lightning.encoders.composite import side_by_side
 from aes_lightning.encoders.meaning import meaning_in
@@ -18,7 +18,7 @@ from aes_lightning.errors import InputError
 from aes_lightning.heads import HeadOutput, LinearHead
 from aes_lightning.metrics.agreement import Floats
 from aes_lightning.scoring.concerns import concern_spans
-from aes_lightning.scoring.decoding import Decoder, is_all_copied
+from aes_lightning.scoring.decoding import Decoder
 from aes_lightning.scoring.explanations import (
     OTHER,
     SCALE_END,
@@ -33,6 +33,7 @@ from aes_lightning.scoring.explanations import (
 from aes_lightning.scoring.explanations.answers import AnswerColumns
 from aes_lightning.scoring.explanations.named_columns import NamedColumns, points_per_unit
 from aes_lightning.scoring.model import Network
+from aes_lightning.scoring.no_marks import why_no_marks
 from aes_lightning.text.readings import Read
 from aes_lightning.text.words import UNSPACED, Span, sentence_spans
 
@@ -44,7 +45,6 @@ _LONGEST_WRAPPED_LINE = 150
 _TYPICAL = "a typical graded essay has"
 _UNNAMED = "what the scorer weighs that cannot be put under a heading"
 _NOT_SPLIT = "this kind of scorer cannot split its score under headings"
-_COPIED, _ALL_COPIED = "copying", "all of it is from the source or the task, which earns nothing"
 
 # Past these, neighbouring sentences are judged together, which bounds an essay's time and memory.
 _MOST_SPANS = 200
@@ -56,16 +56,15 @@ class Explainer:
         self,
         network: Network,
         decoder: Decoder,
-        traits: Sequence[Trait],
+        rubric: Rubric,
         norms: Sequence[TraitNorms] | None,
         mean_scores: Sequence[float] | None,
         language: str | None,
     ) -> None:
         """Take what the scorer kept: `norms`, only its essays' `mean_scores`, or neither."""
+        traits, self.question, self.language = rubric.traits, rubric.question, language
         self.network, self.decoder, self.traits = network, decoder, traits
-        self.language = language
-        meaning = meaning_in(network)
-        self.marking_points = meaning.question.points if meaning else ()
+        self.marking_points = self.question.points if meaning_in(network) else ()
         self.judge = SentenceJudge(network, decoder, traits)
         self.named = NamedColumns.of(network, decoder, traits)
         self.answers = AnswerColumns.of(network, points_per_unit(network, decoder, traits))
@@ -131,8 +130,8 @@ class Explainer:
                         self.answers.reason(prepared[row], result, column), reasons
                     )
                 reasons += _clip_reason(scored.raw, total, self.traits[column])
-                if is_all_copied(read[row]):
-                    reasons = [Reason(_COPIED, scored.raw - self.bases[column], _ALL_COPIED)]
+                if cause := why_no_marks(read[row], self.question):
+                    reasons = [Reason("no answer", scored.raw - self.bases[column], cause)]
                 by_trait.append(self._fields(column, scored, reasons, *sentences))
             shortfalls = self.reasoners[0].shortfalls(*essay, result.score) if self.named else ()
             yield Explanation(
