@@ -208,7 +208,8 @@ class Meaning(Encoder):
         is_made = (support > _ENOUGH) & (doubts < _DOUBTED)
         made = np.flatnonzero(is_made[statements.of_points]).tolist()
 
-        scores = support[statements.of_points].tolist()
+        # A point that is denied costs no more than one that is left out.
+        scores = support[statements.of_points].clip(min=0).tolist()
         matters = np.arange(len(matches)) < len(scores)
         if statements.of_answers:
             nearest = max(statements.of_answers, key=lambda rows: support[rows].mean())

@@ -57,7 +57,7 @@ from aes_lightning.training.prior import find_prior, may_have_prior, with_answer
 from aes_lightning.training.settings.schema import Recipe
 
 # Raise it with any change to a reading, an encoder or the flags, or old entries will be used.
-_VERSION = 13
+_VERSION = 14
 _LIBRARIES = ("aes_lightning", "ftfy", "icu4py", "lxml", "numpy", "wordfreq")
 _KIND = "pool"
 # Enough to keep several cores busy, and few enough that the caller is soon back in control.

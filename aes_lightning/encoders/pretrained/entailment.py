@@ -23,6 +23,7 @@ from aes_lightning.encoders.pretrained.loading import (
     runs_in_int8,
 )
 from aes_lightning.errors import InputError
+from aes_lightning.files import fingerprint
 
 _LABELS = ("entailment", "neutral", "contradiction")
 # A fit asks about each answer for its vector, and again for its flags.
@@ -65,14 +66,17 @@ class Entailment:
         self._order = [labels[label] for label in _LABELS]
         self._tokenizer = load_tokenizer(folder)
         self._tokenizer.enable_truncation(settings.window)
-        self._known: OrderedDict[Pair, NDArray[np.float32]] = OrderedDict()
+        self._known: OrderedDict[str, NDArray[np.float32]] = OrderedDict()
+        """The latest rows, by their pairs' hashes, so that no answer's text is kept."""
 
     def judge(self, pairs: Sequence[Pair]) -> NDArray[np.float32]:
         """Give each pair a row: its log chances of the three labels, and the state behind them."""
-        found = {pair: row for pair in pairs if (row := self._known.get(pair)) is not None}
-        new = [pair for pair in dict.fromkeys(pairs) if pair not in found]
+        keys = {pair: fingerprint(pair) for pair in pairs}
+        found = {p: row for p, key in keys.items() if (row := self._known.get(key)) is not None}
+        new = [pair for pair in keys if pair not in found]
         for pair, states in zip(new, self._model.states(list(map(self._ids, new))), strict=True):
-            found[pair] = self._known[pair] = np.append(self._classify(states[0]), states[0])
+            found[pair] = np.append(self._classify(states[0]), states[0])
+            self._known[keys[pair]] = found[pair]
             if len(self._known) > _MOST_REMEMBERED:
                 self._known.popitem(last=False)
         return np.stack([found[pair] for pair in pairs])
