@@ -1,8 +1,7 @@
 """What an upload holds, given the sheet and the columns that the teacher has picked so far."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
 from aes_lightning.core.essay import Essay
 from aes_lightning.core.rubric import Rubric, Trait
@@ -19,29 +18,17 @@ from aes_lightning.intake.tables import Intake
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.rows import Table, distinct_names
 from aes_lightning.workbench.ledger import total_of
-from aes_lightning.workbench.quiz_exports import preview_quiz
-from aes_lightning.workbench.records import Assignment, Picks, Preview, QuizColumn, Staged
+from aes_lightning.workbench.quiz_exports import Context, preview_quiz
+from aes_lightning.workbench.records import Picks, Preview, Staged
 from aes_lightning.workbench.setup import Setup, check_size
 
 _ESSAYS_SHOWN = 8
 _CHANGE_SCALE = "Change the scale in the settings, or pick another column."
 
 
-class Context(NamedTuple):
-    """What an upload is to be added to."""
-
-    assignment: Assignment
-    present: Mapping[int, Essay]
-    """The essays so far, which a gradebook's rows are matched to."""
-    questions: Sequence[Assignment]
-    columns: Sequence[QuizColumn]
-    """A quiz's questions, and the columns of the exports that it has had."""
-
-
 def preview_of(file: InputFile, picks: Picks, context: Context) -> tuple[Preview, list[Staged]]:
     """Read an upload, and give what was found in it."""
-    assignment, present, questions, columns = context
-    setup = assignment.setup
+    assignment, present, setup = context.assignment, context.present, context.assignment.setup
     preview, notes, found = Preview(picks=picks.model_copy(deep=True)), Notes(), []
     try:
         if is_table(file, Columns()):
@@ -50,11 +37,11 @@ def preview_of(file: InputFile, picks: Picks, context: Context) -> tuple[Preview
                 raise InputError("Pick the sheet that holds the essays.")
             notes = table.notes
             if assignment.is_quiz or not present:
-                found = preview_quiz(table, preview, assignment, questions, columns)
-            if assignment.is_quiz and preview.kind != "quiz":
+                found = preview_quiz(file, table, preview, context)
+            if assignment.is_quiz and not preview.picks.as_quiz:
                 # A total is worked out here, so only a gradebook's codes are taken.
                 preview.picks.text, preview.picks.takes_grades = "", False
-            if preview.kind != "quiz":
+            if not preview.picks.as_quiz:
                 found = _read_table(file, table, preview, setup, present)
         elif assignment.is_quiz:
             raise InputError("A quiz takes its platform's export of the responses: CSV or XLSX.")
@@ -72,7 +59,7 @@ def preview_of(file: InputFile, picks: Picks, context: Context) -> tuple[Preview
         preview.problem, found = str(error), []
     for note in dict.fromkeys(note for note in notes if note.choice is None):
         (preview.warnings if note.is_warning else preview.notes).append(note.text)
-    essays = [] if preview.kind == "quiz" else [essay for essay, _ in found]
+    essays = [] if preview.questions else [essay for essay, _ in found]
     preview.count = len(essays)
     preview.graded = sum(essay.grade(setup.main.name) is not None for essay in essays)
     if preview.kind != "gradebook":

@@ -1,17 +1,31 @@
 """What a quiz's export holds, for the teacher to check before it is added."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from aes_lightning.core.essay import ONLY_PROMPT, Essay
 from aes_lightning.core.rubric import Question
 from aes_lightning.errors import ChoiceError, InputError, Notes
+from aes_lightning.intake.grade_column import maxima_in
+from aes_lightning.intake.gradebook import Gradebook
+from aes_lightning.intake.grades import is_blank, plain_number
 from aes_lightning.intake.outline import shortened
 from aes_lightning.intake.quiz import Quiz, QuizQuestion, read_quiz
-from aes_lightning.io.rows import Table
+from aes_lightning.intake.quiz_columns import marks_columns
+from aes_lightning.intake.quiz_marks import read_mark
+from aes_lightning.io.input_file import InputFile
+from aes_lightning.io.rows import Table, distinct_names
+from aes_lightning.text.phrases import counted, listed
 from aes_lightning.workbench.records import Assignment, Preview, QuizColumn, Staged
-from aes_lightning.workbench.setup import MAX_MODEL_ANSWER, MAX_TASK, check_answers, check_size
+from aes_lightning.workbench.setup import (
+    MAX_MODEL_ANSWER,
+    MAX_TASK,
+    Setup,
+    check_answers,
+    check_size,
+)
 
 ROUNDING = 0.0051
 """How far a file's mark may be from its step. Platforms write a third as 0.33."""
@@ -19,25 +33,83 @@ _PARTS_OF_A_MARK = (1, 2, 3, 4, 5, 6, 8, 10, 12, 20, 100)
 _EXAMPLES = 3
 
 
-def preview_quiz(
-    table: Table,
-    preview: Preview,
-    assignment: Assignment,
-    questions: Sequence[Assignment],
-    earlier: Sequence[QuizColumn],
-) -> list[Staged]:
-    """Read a table as a quiz's export, if it is one, and give its responses and their answers.
+class Context(NamedTuple):
+    """What an upload is to be added to."""
 
-    `earlier` are the columns of the exports that the quiz's `questions` have had.
-    """
-    picks, known = preview.picks, _known(questions, earlier)
-    if picks.as_quiz is None:
-        picks.as_quiz = _is_export(table, preview, assignment, list(known))
+    assignment: Assignment
+    present: Mapping[int, Essay]
+    """The essays so far, which a gradebook's rows are matched to."""
+    questions: Sequence[Assignment]
+    exports: Sequence[Preview]
+    """A quiz's questions, and the exports that it has had."""
+
+    @property
+    def columns(self) -> list[QuizColumn]:
+        return [column for export in self.exports for column in export.questions]
+
+    @property
+    def known(self) -> dict[QuizQuestion, int]:
+        """The questions' ids, by what their last export had: the teacher may have reworded them."""
+        columns = {column.question: column for column in self.columns if column.is_question}
+        known = {}
+        for question in self.questions:
+            here = QuizColumn(name=question.setup.name, task=question.setup.task)
+            its = columns.get(question.id, here)
+            known[QuizQuestion(its.name, Question(its.task), None, its.is_marked)] = question.id
+        return known
+
+
+def preview_quiz(file: InputFile, table: Table, preview: Preview, context: Context) -> list[Staged]:
+    """Read a table as a quiz's answers, or its marks, if it is that, and give what it holds."""
+    picks, assignment, known = preview.picks, context.assignment, context.known
+    if picks.as_quiz is False or (picks.as_quiz is None and table.export.is_imported):
+        picks.as_quiz = False if assignment.is_quiz else picks.as_quiz
+        return []
+    guessed = _guess(table, list(known))
+    names = {question.name for question in known}
+    cells = [a for a in (guessed.answers if guessed else ()) if not is_blank(a.text)]
+    worded = {answer.prompt for answer in cells if any(map(str.isalpha, answer.text))}
+    marks = {} if worded & names or picks.also else _columns_of_marks(table, context)
+    if picks.as_quiz is None and assignment.is_quiz:
+        # A gradebook may have long headings too, but it has no words under them.
+        has_answers = worded or any(answer.prompt in names for answer in cells)
+        picks.as_quiz = bool(has_answers or marks or not known)
+    elif picks.as_quiz is None and guessed is not None:
+        picks.as_quiz = not _is_for_one_question(assignment.setup) and picks.text is None
     if not picks.as_quiz:
         return []
-    picks.sheet, preview.kind = table.sheet, "quiz"
+    picks.sheet = table.sheet
+    if marks:
+        preview.kind = "marks"
+        book = Gradebook(file, table, distinct_names(table).get(picks.id or ""))
+        return list(_read_marks(book, marks, preview, context))
+    preview.kind = "quiz"
+    return _read_answers(table, guessed, preview, context)
+
+
+def _guess(table: Table, known: Sequence[QuizQuestion]) -> Quiz | None:
+    """Read it quietly. What is wrong with it is told only if it is meant as a quiz."""
     try:
-        quiz = read_quiz(table, picks.zeros, picks.id or None, list(known))
+        return read_quiz(replace(table, notes=Notes()), "ungraded", None, known)
+    except InputError:
+        return None
+
+
+def _is_for_one_question(setup: Setup) -> bool:
+    return len(setup.criteria) > 1 or setup.has_levels or bool(setup.model_answer)
+
+
+def _read_answers(
+    table: Table, guessed: Quiz | None, preview: Preview, context: Context
+) -> list[Staged]:
+    picks, known, headings = preview.picks, context.known, distinct_names(table)
+    if picks.also is None:
+        picks.also = [heading for export in context.exports for heading in export.picks.also or ()]
+    picks.also = [heading for heading in dict.fromkeys(picks.also) if heading in headings]
+    preview.spare = list(guessed.other_columns if guessed else preview.outline.columns)
+    chosen = [*(guessed.columns if guessed else ()), *picks.also] if picks.also else None
+    try:
+        quiz = read_quiz(table, picks.zeros, picks.id or None, list(known), chosen)
     except ChoiceError as error:
         if error.choice.role != "zeros":
             raise
@@ -47,56 +119,54 @@ def preview_quiz(
             "answer that nobody has marked. Say above what the zeros are."
         ) from None
     if quiz is None:
-        raise InputError(
-            "No quiz of several questions was found in this table. It needs a column, or a row, "
-            "for each question. For a single question, start an assignment."
-        )
+        raise InputError("No questions were found in this table. Tick their columns above.")
+    check_answers(len(quiz.answers))
+    check_size(len({a.student for a in quiz.answers}), sum(len(a.text) for a in quiz.answers))
     ids = {question.name: number for question, number in known.items()}
     by_question = defaultdict(list)
     for answer in quiz.answers:
         by_question[answer.prompt].append(answer)
-    left_out = {column.task for column in earlier if not column.is_question}
+    left_out = {column.task or column.name for column in context.columns if not column.is_question}
     for question in quiz.questions:
         column = _column_of(question, by_question[question.name])
         column.question = ids.get(question.name)
-        column.is_question = column.question is not None or column.task not in left_out - {""}
+        column.is_question = question.name in ids or (column.task or column.name) not in left_out
         preview.questions.append(column)
-    check_answers(len(quiz.answers))
-    check_size(len({a.student for a in quiz.answers}), sum(len(a.text) for a in quiz.answers))
     return list(_staged(quiz))
 
 
-def _known(
-    questions: Sequence[Assignment], earlier: Sequence[QuizColumn]
-) -> dict[QuizQuestion, int]:
-    """Give each question as its last export had it, since the teacher may have reworded it."""
-    columns = {column.question: column for column in earlier if column.is_question}
-    known = {}
-    for question in questions:
-        here = QuizColumn(name=question.setup.name, task=question.setup.task)
-        asked = columns.get(question.id, here)
-        known[QuizQuestion(asked.name, Question(asked.task), None, asked.is_marked)] = question.id
-    return known
+def _columns_of_marks(table: Table, context: Context) -> dict[int, int]:
+    """Find the columns that have marks for the quiz's questions, as Moodle's Grades report does."""
+    known = context.known
+    # Answers may be numbers too, so a column that an export has had is for reading as it was then.
+    earlier = {heading for export in context.exports for heading in export.outline.columns}
+    columns = marks_columns(table, [(each.name, each.question.task) for each in known])
+    return {
+        column: question
+        for column, question in zip(columns, known.values(), strict=True)
+        if column is not None and table.columns[column] not in earlier
+        if any(not is_blank(row.get(column)) for row in table.rows)
+    }
 
 
-def _is_export(
-    table: Table, preview: Preview, assignment: Assignment, known: Sequence[QuizQuestion]
-) -> bool | None:
-    """Guess whether the teacher means it as a quiz. None is for a table that cannot be one."""
-    if table.export.is_imported:
-        return False if assignment.is_quiz else None
-    if assignment.is_quiz and not known:
-        return True
-    try:
-        found = read_quiz(replace(table, notes=Notes()), "ungraded", None, known)
-    except InputError:
-        found = None
-    if assignment.is_quiz:
-        # A gradebook may have long headings too, but it has no words under them.
-        return found is not None and any(char.isalpha() for a in found.answers for char in a.text)
-    setup = assignment.setup
-    is_for_essays = len(setup.criteria) > 1 or setup.has_levels or preview.picks.text is not None
-    return None if found is None else not (is_for_essays or setup.model_answer)
+def _read_marks(
+    book: Gradebook, columns: Mapping[int, int], preview: Preview, context: Context
+) -> Iterator[Staged]:
+    table, responses, students = book.table, list(context.present), list(context.present.values())
+    matches = book.match(students)
+    if unmatched := matches.unmatched(students):
+        table.notes.warn(f"{table.name} has no sure match for {listed(unmatched, 20)}.")
+    rows = {responses[index]: table.rows[row] for index, row in matches.rows.items()}
+    for index, (column, question) in enumerate(columns.items()):
+        heading, marked = table.columns[column], 0
+        for response, row in rows.items():
+            mark, _ = read_mark(row.get(column), f"{table.place(row)}: {heading}")
+            marked += mark.value is not None
+            yield Staged(Essay("", "", (mark,), str(index)), response)
+        out_of = max(map(plain_number, maxima_in(heading)), default=None)
+        found = QuizColumn(name=heading, question=question, out_of=out_of, marked=marked)
+        preview.questions.append(found)
+    preview.outcome = f"Marks for {counted(len(rows), 'student')}."
 
 
 def _column_of(question: QuizQuestion, answers: Sequence[Essay]) -> QuizColumn:

@@ -108,16 +108,31 @@ def add_export(
             column.question = store.add_assignment(db, _setup_of(column, quiz), quiz=quiz.id)
         question = db.assignment(column.question)
         rows = _add_answers(db, question, {ids[row]: essays[row] for row in essays}, students)
-        marked = {n: _with_mark(row, column, question.setup.main) for n, row in rows.items()}
-        entries = grades_to_take(db, question, upload, marked).entries
-        db.add_entries(question, entries)
-        db.note_change(question.id, of_essays=True)
-        taken += len(entries)
+        taken += _take_marks(db, question, upload, column, rows)
     db.settle_responses(quiz.id)
     db.set_paused(quiz, quiz.is_paused)
     add_up_scales(db, quiz.id)
     said = f"{counted(len(chosen), 'question')}. {outcome_of(placed, 'response')}"
     return f"{said} {counted(taken, 'mark')} taken from it." if taken else said
+
+
+def add_marks(
+    db: Transaction, quiz: Assignment, upload: Upload, columns: Sequence[QuizColumn]
+) -> str:
+    """Take the marks of a table that has no answers, and say how many there were."""
+    if len(db.questions_set(quiz.id)) > 1:
+        raise InputError(
+            "The students were set different questions, so a column of marks is not for one."
+        )
+    _, chosen = _unstaged(columns, db.staged(upload.id))
+    questions, taken = {question.id: question for question in db.questions(quiz.id)}, 0
+    for column, marks in chosen:
+        if (question := questions.pop(column.question or 0, None)) is None:
+            raise InputError(f"Choose a question of its own for the column {quoted(column.name)}.")
+        answers = db.essays(question, brief=True)
+        rows = {s.id: marks[s.response] for s in answers if s.response in marks}
+        taken += _take_marks(db, question, upload, column, rows)
+    return f"{counted(taken, 'mark')} taken from it."
 
 
 def responses_with_text(db: Transaction, quiz: Assignment, only: int | None = None) -> list[Line]:
@@ -231,6 +246,21 @@ def _again(marks: Marks) -> Iterator[Entry]:
     if marks.decision is not None and not marks.is_skipped:
         action, grades = marks.decision.action, marks.decision.grades
         yield Entry(action, grades=grades, comment=marks.comment, saw_scorer=True)
+
+
+def _take_marks(
+    db: Transaction,
+    question: Assignment,
+    upload: Upload,
+    column: QuizColumn,
+    rows: Mapping[int, Essay],
+) -> int:
+    """Enter the marks of a column, whose rows are by their answers' ids, and count them."""
+    marked = {answer: _with_mark(row, column, question.setup.main) for answer, row in rows.items()}
+    entries = grades_to_take(db, question, upload, marked).entries
+    db.add_entries(question, entries)
+    db.note_change(question.id, of_essays=True)
+    return len(entries)
 
 
 def _with_mark(row: Essay, column: QuizColumn, trait: Trait) -> Essay:

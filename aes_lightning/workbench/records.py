@@ -304,7 +304,9 @@ class Picks(BaseModel):
     says_who_graded: bool | None = None
     """Whether the filled file gets our own columns, for who graded and for the comment."""
     as_quiz: bool | None = None
-    """Whether it is a quiz's export, with several questions. None where it cannot be one."""
+    """Whether it has a quiz's answers, or its questions' marks. None where it cannot have."""
+    also: list[str] | None = None
+    """The columns that the teacher says are questions, beyond those that are found."""
 
 
 class QuizColumn(BaseModel):
@@ -333,7 +335,8 @@ class QuizColumn(BaseModel):
 class Preview(BaseModel):
     """What an upload was found to hold."""
 
-    kind: Literal["documents", "sheet", "gradebook", "quiz"] = "documents"
+    kind: Literal["documents", "sheet", "gradebook", "quiz", "marks"] = "documents"
+    """`quiz` has a quiz's answers, and `marks` only a column of marks for some of its questions."""
     outline: Outline = Outline()
     picks: Picks = Picks()
     """The teacher's picks, with the guesses filled in."""
@@ -353,6 +356,8 @@ class Preview(BaseModel):
     outcome: str = ""
     """A sentence on what adding it brings, or brought."""
     questions: list[QuizColumn] = []
+    spare: list[str] = []
+    """A quiz's questions, and the further columns that the teacher might choose as such."""
 
 
 class Upload(NamedTuple):
@@ -376,7 +381,7 @@ class Staged(NamedTuple):
     essay: Essay
     submission: int | None = None
     """For a gradebook's row: the submission that its grades are for. For an answer in a quiz's
-    export: the place of its response among the file's."""
+    export: the place of its response among the file's. For a mark alone: that response's id."""
 
 
 class Download(NamedTuple):

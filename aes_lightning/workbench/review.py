@@ -125,6 +125,11 @@ def _responses(db: Transaction, quiz: Assignment) -> list[Line]:
         if stored.marks.code:
             reasons.append(_code_of(stored)._replace(rank=_EXCUSED))
             its_answers = [_excused(answer, reasons[0]) for answer in its_answers]
+        elif not any(each.stored.characters or each.stored.is_graded for each in its_answers):
+            # The student may have been absent, so a total of 0 is for the teacher to give.
+            text = "Every answer is blank. It has no total until you give one of them its mark."
+            reasons.append(Reason(_EXCUSED, "No answers", text, ()))
+            its_answers = [_excused(answer, reasons[0]) for answer in its_answers]
         elif len(standing.submissions) > 1 and not standing.counts:
             text = "The total that was issued stands until you choose between the two."
             reasons += [reason._replace(text=text) for reason in _resubmission(standing)]
@@ -139,11 +144,11 @@ def _responses(db: Transaction, quiz: Assignment) -> list[Line]:
     return lines
 
 
-def _excused(answer: Line, code: Reason) -> Line:
+def _excused(answer: Line, cause: Reason) -> Line:
     """Take the mark from an excused student's answer, and all reasons to read it but a concern."""
     standing = answer.standing._replace(grades=(), settled=(), main=None, is_draft=False)
     reasons = tuple(reason for reason in answer.reasons if reason.rank == _CONCERN)
-    return replace(answer, standing=standing, reasons=(*reasons, code))
+    return replace(answer, standing=standing, reasons=(*reasons, cause))
 
 
 def marked_lines(lines: Sequence[Line]) -> list[Line]:

@@ -208,5 +208,9 @@ def _after_moving(db: Transaction, assignment: Assignment, moved: Sequence[Store
     uploads = db.uploads(assignment.id)
     books = [upload for upload in uploads if upload.preview and upload.preview.kind == "gradebook"]
     db.add_entries(assignment, withdrawals(moved, books))
+    tables = [upload for upload in uploads if upload.preview and upload.preview.kind == "marks"]
+    for question in db.questions(assignment.id) if tables else ():
+        answers = db.essays(question, db.answers_in([stored.id for stored in moved]), brief=True)
+        db.add_entries(question, withdrawals(answers, tables))
     db.unlist_students(assignment.id)
     note_students_changed(db, assignment.id)

@@ -15,8 +15,9 @@ from aes_lightning.workbench.file_grades import (
     is_on_old_scale,
     withdrawals,
 )
-from aes_lightning.workbench.previews import Context, preview_of
-from aes_lightning.workbench.quizzes import add_export, outcome_of_quiz
+from aes_lightning.workbench.previews import preview_of
+from aes_lightning.workbench.quiz_exports import Context
+from aes_lightning.workbench.quizzes import add_export, add_marks, outcome_of_quiz
 from aes_lightning.workbench.records import (
     Assignment,
     ConflictError,
@@ -86,6 +87,8 @@ def read_upload(store: Store, number: int, upload_id: int) -> int:
     with store.reading() as db:
         if preview.kind == "quiz":
             preview.outcome, rows = outcome_of_quiz(db, assignment, preview.questions, found), {}
+        elif preview.kind == "marks":
+            rows = {}
         elif preview.kind != "gradebook":
             placed = place(db, assignment, [essay for essay, _ in found], db.essays(assignment))
             preview.outcome = outcome_of(placed)
@@ -131,6 +134,9 @@ def add_upload(
             preview.questions, taking = _as_said(preview.questions, said), Taking([])
             preview.outcome = add_export(store, db, assignment, upload, preview.questions)
             _read_others_again(db, upload, number)
+        elif preview.kind == "marks":
+            preview.questions, taking = _as_said(preview.questions, said), Taking([])
+            preview.outcome = add_marks(db, assignment, upload, preview.questions)
         else:
             placed = place(db, assignment, [essay for essay, _ in found], db.essays(assignment))
             preview.outcome = outcome_of(placed)
@@ -175,7 +181,8 @@ def remove_upload(store: Store, number: int, upload_id: int) -> None:
         assignment, upload = db.assignment(number), db.upload(number, upload_id)
         essays, named = db.essays(assignment, brief=True), db.named_students(number)
         entries = list(withdrawals(essays, [upload]))
-        if upload.essays or count_moved(db, assignment, entries):
+        has_marks = upload.state == "added" and upload.preview and upload.preview.kind == "marks"
+        if upload.essays or has_marks or count_moved(db, assignment, entries):
             assignment.check_unfinished()
         db.delete_upload(upload.id)
         store.doubt(number, upload.id)
@@ -230,8 +237,8 @@ def _read(
         class_grades = standing_grades(assignment, db.essays(assignment))
         present = students_to_match(class_grades, db.named_students(number))
         added = [other.preview for other in db.uploads(number) if other.state == "added"]
-        columns = [column for preview in added if preview for column in preview.questions]
-        context = Context(assignment, present, db.questions(number), columns)
+        exports = [preview for preview in added if preview and preview.kind == "quiz"]
+        context = Context(assignment, present, db.questions(number), exports)
     file = store.read_upload(number, upload)
     picks = upload.preview.picks if upload.preview and upload.state == "added" else upload.picks
     return assignment, upload, *preview_of(file, picks, context)

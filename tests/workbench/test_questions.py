@@ -8,7 +8,7 @@ from aes_lightning.training.pool import download_for
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.workbench import learning
 from aes_lightning.workbench.agreement import scorer_notes
-from aes_lightning.workbench.records import Progress, Task
+from aes_lightning.workbench.records import ConflictError, Progress, Task
 from aes_lightning.workbench.scheduler import Activity, start_task
 from aes_lightning.workbench.store import Store
 from tests.io.making import word_file
@@ -125,7 +125,7 @@ def test_with_no_network_the_work_goes_on_and_says_so(store, monkeypatch, missin
     assert bench.standing()[BOTH]
     said = " ".join(scorer_notes(bench.assignment))
     assert "could not be downloaded" in said
-    assert "no marking points and no contradictions" in said
+    assert "no marking points and flags no contradictions" in said
     assert "found" not in " ".join(points_on(bench.page_of(BOTH))).lower()
 
     change(bench)
@@ -145,6 +145,39 @@ def test_grades_by_group_teach_the_scorer_and_leave_its_test(store):
     after = bench.learn()
     assert (before.graded, before.estimate.agreement.essays) == (22, 22)
     assert (after.graded, after.estimate.agreement.essays) == (26, 20)
+
+
+def test_a_proven_scorers_marks_are_in_the_total_unless_flagged_and_then_stand(store):
+    quiz, texts = Bench(store, source=SOURCE), [text for text in PUDDLE.marks if text]
+    marks = {f"{text} Case {n}.": PUDDLE.marks[text] for n in range(4) for text in texts}
+    salt = PUDDLE._replace(marks=marks)
+    quiz.add(
+        "quiz.csv",
+        forms_export(
+            (salt, GAS, salt._replace(task="And why is that so?")), range(36), {(35, 0): SOURCE}
+        ),
+        [{"name": "Q3", "is_question": False}],
+    )
+    question = quiz.questions[0]
+    for student in range(27):
+        question.mark(address(student), str(marks[salt.answer(student)]))
+    with pytest.raises(ConflictError, match="not caught up"):
+        quiz.finish("safe")
+    quiz.learn()
+    assert question.assignment.is_proven
+    unread = {who for who, why in quiz.reasons().items() if why}
+    assert address(35) in unread and address(27) not in unread
+    quiz.finish("safe")
+    issued = quiz.standing()
+    assert {who for who, total in issued.items() if not total} == unread
+    assert quiz.workbook()[27][2:8] == (2, 2, 0, "scorer", "scorer", "teacher")
+    assert "A program that learned" in text_of(quiz.pages()[address(27)])
+
+    quiz.reopen()
+    for student in (0, 9, 18):
+        question.mark(address(student), "0")
+    quiz.learn()
+    assert quiz.standing()[address(27)] == issued[address(27)]
 
 
 ALL_RIGHT = Asked(

@@ -83,6 +83,49 @@ def test_the_teacher_checks_the_columns_and_is_asked_what_the_file_does_not_say(
     assert "export" in quiz.preview("essay.txt", b"An essay.").preview.problem
 
 
+def test_moodles_marks_come_from_its_other_report(bench):
+    highest = [{"name": f"Q{n}", "high": high} for n, high in enumerate((2, 1, 3), start=1)]
+    bench.add("quiz.csv", (EXPORTS / "moodle-responses.csv").read_bytes(), highest)
+    report = (EXPORTS / "moodle-grades.csv").read_bytes()
+    bench.preview("grades.csv", report)
+    assert "Add these marks" in text_of(bench.page("essays"))
+    marks = bench.add("grades.csv", report)
+    assert list(bench.questions[1].standing().values()) == ["1", "0", "1", "1"]
+    assert list(bench.standing().values()) == ["", "", "3", ""]
+    bench.remove(marks)
+    assert not any(bench.questions[1].standing().values())
+
+
+def test_late_answers_that_are_all_numbers_are_not_taken_for_marks(store):
+    quiz = Bench(store, create_quiz(store, Setup(name="Sums", criteria=[{"name": "Grade"}])))
+    header = ["Name", "What is half of two?", "What is two less two?"]
+    said = [{"name": name, "high": 1} for name in ("Q1", "Q2")]
+    quiz.add("quiz.csv", table(header, ["Ann Avery", 1, 0]), said, also=header[1:])
+    quiz.add("late.csv", table(header, ["Ann Avery", 1, 0], ["Bo Brandt", 0, 1]))
+    assert [(s.essay.text, s.written) for s in quiz.questions[0].essays] == [("1", {}), ("0", {})]
+
+
+def test_the_teacher_can_add_a_column_that_did_not_look_like_a_question(bench):
+    def export(*students):
+        rows = ([f"Pupil {n}", PUDDLE.answer(n), "Ice", SPOON.answer(n)] for n in students)
+        return table(["Name", PUDDLE.task, "Solid", SPOON.task], *rows)
+
+    assert bench.preview("quiz.csv", export(0, 1, 2)).preview.spare[-1] == "Solid"
+    assert bench.page("essays").xpath("//*[@data-also='Solid']")
+    said = [{"name": f"Q{n}", "high": 1} for n in (1, 2, 3)]
+    bench.add("quiz.csv", export(0, 1, 2), said, also=["Solid"])
+    bench.add("late.csv", export(3))
+    assert [stored.essay.text for stored in bench.questions[1].essays] == ["Ice"] * 4
+
+
+def test_a_student_who_answered_nothing_gets_no_total_until_the_teacher_says(bench):
+    blank = {(8, 0): "", (8, 1): ""}
+    bench.add("quiz.csv", forms_export((PUDDLE, SPOON), range(9), blank))
+    assert (bench.standing()[address(8)], bench.reasons()[address(8)]) == ("", ["No answers"])
+    bench.questions[0].review(address(8), "0")
+    assert bench.standing()[address(8)] == "0"
+
+
 def test_an_export_can_still_be_read_as_one_column_of_essays(bench):
     bench.add(
         "quiz.csv",

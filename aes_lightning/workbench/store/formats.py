@@ -29,7 +29,17 @@ _AGREEMENT = (
     *("essays", "judged_essays", "prompts", "unjudged_prompts", "pools_prompts"),
     *("qwk", "low", "high", "learning_curve", "gain_if_doubled", "length_qwk"),
 )
-_PICKS = ("sheet", "text", "id", "grades", "takes_grades", "zeros", "says_who_graded", "as_quiz")
+_PICKS = (
+    "sheet",
+    "text",
+    "id",
+    "grades",
+    "takes_grades",
+    "zeros",
+    "says_who_graded",
+    "as_quiz",
+    "also",
+)
 _QUIZ_COLUMN = (
     *("name", "task", "is_question", "question", "high", "step", "model_answer", "takes_marks"),
     *("out_of", "is_marked", "written", "marked", "examples"),
@@ -37,7 +47,7 @@ _QUIZ_COLUMN = (
 _OUTLINE = ("sheets", "columns")
 _PREVIEW = (
     *("kind", "problem", "notes", "warnings"),
-    *("count", "without_text", "graded", "first", "zeros", "is_imported", "outcome"),
+    *("count", "without_text", "graded", "first", "zeros", "is_imported", "outcome", "spare"),
 )
 _ESSAY = ("id", "text", "prompt", "name", "notes")
 _ORIGIN = ("place", "row", "id_column", "is_unreadable", "is_guess", "spills", "serial")

@@ -17,7 +17,7 @@ function restore() {
     const draft = drafts.get(form.dataset.quiz) ?? {};
     for (const column of columnsOf(form)) {
       for (const field of column.elements) {
-        const value = draft[column.dataset.column]?.[field.name] ?? valueOf(field);
+        const value = draft[column.dataset.key]?.[field.name] ?? valueOf(field);
         if (value !== valueOf(field)) field[field.type === "checkbox" ? "checked" : "value"] = value;
       }
       const { is_question: isQuestion, question } = said(column);
@@ -34,7 +34,8 @@ export function setUpQuizzes(pending) {
   document.addEventListener("input", ({ target }) => {
     const address = target.form?.dataset.quiz;
     if (!address) return;
-    const column = target.closest("[data-column]").dataset.column;
+    // A column's name changes when a missing question is put in before it.
+    const column = target.closest("[data-column]").dataset.key;
     const draft = drafts.get(address) ?? {};
     drafts.set(address, { ...draft, [column]: { ...draft[column], [target.name]: valueOf(target) } });
     restore();

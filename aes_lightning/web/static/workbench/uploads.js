@@ -58,6 +58,7 @@ async function pick(form) {
   for (const field of form.elements) {
     if (field.selectedOptions?.[0].hasAttribute("data-unset")) continue;
     if (field.dataset.trait) picks.grades[field.dataset.trait] = field.value;
+    else if ("also" in field.dataset) picks.also = [...(picks.also ?? []), ...(field.checked ? [field.dataset.also] : [])];
     else picks[field.name] = field.type === "checkbox" ? field.checked : field.value;
   }
   const card = form.closest(".card");
