@@ -86,7 +86,7 @@ def measure(app: App, questions: list[pd.DataFrame], students: int) -> float:
 
     with app.store.reading() as db:
         parts = db.questions(quiz)
-    assert all(part.has_found_points and part.model == "hybrid" for part in parts)
+    assert all(part.without_answer is None and part.model == "hybrid" for part in parts)
     for part, scores in zip(parts, answers, strict=True):
         for stored in app.essays(part.id)[:GRADED]:
             grade = {"Mark": str(scores[stored.essay.text])}

@@ -111,8 +111,8 @@ def scorer_notes(assignment: Assignment) -> list[str]:
         )
     if assignment.without_answer:
         notes.append(
-            "It compares only an answer's words with the model answer's, so it shows no marking "
-            f"points and flags no contradictions. {assignment.without_answer}"
+            "It goes by the model answer's words, and not by their meaning, so it flags no "
+            f"contradictions. {assignment.without_answer}"
         )
     if learning is None:
         return notes

@@ -61,9 +61,9 @@ from aes_lightning.workbench.setup import Setup
 from aes_lightning.workbench.store import Store
 
 _NEAREST = 3
-_NEEDS_HYBRID = "That takes the more accurate scorer."
-_NEEDS_ENGLISH = "The model that does so reads only English."
-_NO_MODEL = "The model that does so is not used, as {}. Saving the settings tries it again."
+_NEEDS_HYBRID = "Reading for meaning takes the more accurate scorer."
+_NEEDS_ENGLISH = "The model for meaning reads only English."
+_NO_MODEL = "The model for meaning is not used, as {}. Saving the settings tries it again."
 
 
 class _Snapshot(NamedTuple):
@@ -104,8 +104,6 @@ def prepare(store: Store, task: Task) -> Iterator[Progress]:
             texts = {stored.id: stored.essay.text for stored in snapshot.pool + snapshot.excused}
             found = concerns_in(list(texts.values()), _settings_of(snapshot))
             concerns = dict(zip(texts, found, strict=True))
-    elif question.has_answer:
-        snapshot = snapshot._replace(assignment=replace(snapshot.assignment, without_answer=""))
     if question and snapshot.pool:
         results = read_answers(snapshot.pool_texts, _settings_of(snapshot))
         by_text = dict(zip(snapshot.pool_texts, results, strict=True))

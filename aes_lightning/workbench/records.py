@@ -98,8 +98,7 @@ class Assignment:
     fallback: str | None
     """The reason that the pretrained model could not be had."""
     without_answer: str | None
-    """A sentence on why marking points and contradictions are not looked for. It is empty
-    where there was nothing to read."""
+    """A sentence on why the answers are compared with the model answer only by their words."""
     copies_note: str | None
     is_paused: bool
     finished: str | None
@@ -149,11 +148,6 @@ class Assignment:
     def is_up_to_date(self) -> bool:
         is_learned = (self.learned, self.compared) == (self.revision, self.essays_revision)
         return is_learned or self.is_quiz
-
-    @property
-    def has_found_points(self) -> bool:
-        """Whether the answers, as they are now, have been searched for the marking points."""
-        return self.prepared == self.essays_revision and self.without_answer is None
 
     def check_unfinished(self) -> None:
         if self.finished:
@@ -219,8 +213,8 @@ class StoredEssay(NamedTuple):
     alike: int | None
     """Its group of like answers, which is known by the id of its first."""
     flags: tuple[str, ...]
-    points: tuple[FoundPoint, ...]
-    """These two come of reading it beside its question's texts, and need no grade."""
+    points: tuple[FoundPoint, ...] | None
+    """These two come of reading it beside its question's texts. Until then, `points` is None."""
 
     @property
     def who(self) -> str:

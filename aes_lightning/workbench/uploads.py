@@ -85,15 +85,14 @@ def read_upload(store: Store, number: int, upload_id: int) -> int:
     if upload.preview and not preview.outline.sheets:
         preview.outline.sheets = upload.preview.outline.sheets
     with store.reading() as db:
+        rows: dict[int, Essay] = {}
         if preview.kind == "quiz":
-            preview.outcome, rows = outcome_of_quiz(db, assignment, preview.questions, found), {}
-        elif preview.kind == "marks":
-            rows = {}
-        elif preview.kind != "gradebook":
+            preview.outcome = outcome_of_quiz(db, assignment, preview.questions, found)
+        elif preview.kind in ("documents", "sheet"):
             placed = place(db, assignment, [essay for essay, _ in found], db.essays(assignment))
             preview.outcome = outcome_of(placed)
             rows = {its.same_as: its.essay for its in placed if its.same_as}
-        else:
+        elif preview.kind == "gradebook":
             preview.outcome = f"A gradebook, with rows for {counted(len(found), assignment.piece)}."
             taking = grades_to_take(db, assignment, upload, rows := _rows_of(found))
             preview.warnings += _outdated_in(taking)

@@ -125,8 +125,8 @@ def test_with_no_network_the_work_goes_on_and_says_so(store, monkeypatch, missin
     assert bench.standing()[BOTH]
     said = " ".join(scorer_notes(bench.assignment))
     assert "could not be downloaded" in said
-    assert "no marking points and flags no contradictions" in said
-    assert "found" not in " ".join(points_on(bench.page_of(BOTH))).lower()
+    assert "flags no contradictions" in said
+    assert "their words alone" in text_of(bench.page_of(BOTH).get_element_by_id("model"))
 
     change(bench)
     bench.learn()
@@ -166,7 +166,7 @@ def test_a_proven_scorers_marks_are_in_the_total_unless_flagged_and_then_stand(s
     quiz.learn()
     assert question.assignment.is_proven
     unread = {who for who, why in quiz.reasons().items() if why}
-    assert address(35) in unread and address(27) not in unread
+    assert unread & {address(27), address(35)} == {address(35)}
     quiz.finish("safe")
     issued = quiz.standing()
     assert {who for who, total in issued.items() if not total} == unread
@@ -247,6 +247,7 @@ def test_a_question_with_no_model_answer_learns_from_the_grades(awkward):
 def test_another_language_is_scored_by_its_words_and_says_so(awkward):
     question = question_of(awkward, GERMAN)
     assert (question.assignment.language, question.standing()[address(6)]) == ("de", "1")
+    assert "Other language" not in str(question.reasons())
     assert "reads only English" in text_of(awkward.page("questions"))
 
 

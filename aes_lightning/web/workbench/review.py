@@ -143,7 +143,6 @@ def one_essay(visit: Visit, number: int, essay: int, after: int | None = None) -
         scored=as_written(scored),
         # What was kept or issued stands, whatever the scorer gives now.
         scorers=as_written(merged(assignment.setup.rubric.names, scored, stored.marks.kept)),
-        found_points=assignment.has_found_points and stored.is_in_pool,
         explained=explained,
         nearest=nearest,
         unread=sum(line.must_be_read for line in lines.values()),

@@ -36,7 +36,7 @@ class Findings(Assignments, Entries):
             )
 
     def forget_readings(self, assignment: int) -> None:
-        query = "UPDATE submissions SET flags = '[]', points = '[]' WHERE assignment = ?"
+        query = "UPDATE submissions SET flags = '[]', points = NULL WHERE assignment = ?"
         self._conn.execute(query, [assignment])
 
     def save_learning(

@@ -46,7 +46,7 @@ INSERT INTO submissions
         doubt LIKE 'The student sent%', doubt LIKE 'Its row has%', text_hash, turn,
         iif(is_superseded OR first = latest OR id = latest AND characters, 0, latest),
         version, grade NOTNULL, origin IS NULL AND code = '', 0, NULL, NULL,
-        iif(characters, NULL, 1), '[]', 0, NULL, NULL, NULL, '[]', '[]'
+        iif(characters, NULL, 1), '[]', 0, NULL, NULL, NULL, '[]', NULL
     FROM essays_1;
 DROP VIEW essays_1;
 INSERT INTO submission_files SELECT upload, essay, number FROM sheet_rows;

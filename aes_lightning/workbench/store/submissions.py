@@ -297,7 +297,7 @@ class Submissions(Findings):
                 response,
                 alike,
                 read_strings(flags),
-                read_points(points),
+                points and read_points(points),
             )
             essays.append(stored)
         return essays

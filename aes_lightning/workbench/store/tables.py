@@ -132,7 +132,7 @@ CREATE TABLE submissions (
     response INTEGER REFERENCES submissions ON DELETE CASCADE,  -- For an answer in a quiz.
     alike INTEGER,  -- The first submission of its group of like answers.
     flags TEXT NOT NULL DEFAULT '[]',  -- These two are what it says, beside its question's texts.
-    points TEXT NOT NULL DEFAULT '[]'
+    points TEXT
 );
 CREATE TABLE texts (  -- What the lists of a class do without.
     submission INTEGER PRIMARY KEY REFERENCES submissions ON DELETE CASCADE,
