@@ -162,3 +162,17 @@ def test_only_clear_slips_are_shown_as_misspelt_in_another_language():
     text = "Wir sind wahrshceinlich am Wochenende bei Kowalczik, im dunkelgrünlichen Haus."
     assert [text[a:b] for a, b in likely_misspellings(text, "de")] == ["wahrshceinlich"]
     assert likely_misspellings("".join(SENTENCES["sw"]), "sw") == []
+
+
+@pytest.mark.parametrize(
+    ("answers", "language"),
+    [
+        ("Mitochondria, Nucleus, ribosome, chloroplast, Vacuole, cytoplasm", "en"),
+        ("Xylem, phloem, stomata", "en"),
+        ("H2O, CO2, NaCl", "en"),
+        ("el perro, la casa, una manzana, los libros, el agua, la escuela", "es"),
+        ("der Hund, die Katze, das Haus, ein Apfel, die Schule", "de"),
+    ],
+)
+def test_answers_that_are_only_terms(answers, language):
+    assert detect_language(answers.split(", "), "prose").language == language

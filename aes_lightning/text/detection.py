@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import median
 from typing import NamedTuple
 
 import wordfreq
 
-from aes_lightning.text.languages import ENGLISH, language_code, language_name
+from aes_lightning.text.languages import ENGLISH, language_code, language_for, language_name
 from aes_lightning.text.readings import READINGS, Reader, ReadingName
 
 _MOST_ESSAYS = 60
@@ -15,6 +16,8 @@ _MOST_ESSAYS = 60
 _SHORTEST, _LONGEST = 200, 1000
 # Of a passage's letters, the share in well-known English words that leaves no doubt.
 _PLAINLY_ENGLISH = 0.8
+# Answers with so few words, as a median, are terms. The detector takes those of science for Latin.
+_MOST_WORDS_IN_A_TERM = 3
 # A second language in this share of the essays is worth telling of.
 _MIXED = 0.1
 _PLACEHOLDER = re.compile(r"@[A-Z]+\d*")
@@ -65,7 +68,7 @@ def detect_language(
     count = min(len(different), _MOST_ESSAYS)
     sample = tuple(different[n * len(different) // count] for n in range(count))
     if (detected := _latest.get((reading, sample))) is None:
-        detected = _vote(essay.text for essay in map(read or READINGS[reading], sample))
+        detected = _vote([essay.text for essay in map(read or READINGS[reading], sample)])
         _latest.clear()
         _latest[reading, sample] = detected
     return detected
@@ -76,14 +79,17 @@ def are_alike(language: str, other: str) -> bool:
     return language == other or any({language, other} <= group for group in _NEIGHBOURS)
 
 
-def _vote(texts: Iterable[str]) -> Detected:
+def _vote(texts: Sequence[str]) -> Detected:
     """Take the language that most passages are in."""
     passages = list(_passages(texts))
     doubtful = [passage for passage in passages if not _is_plainly_english(passage)]
     # The detector takes over a second to load, which English essays need not wait for.
     if len(doubtful) <= _MIXED * len(passages):
         return Detected(ENGLISH, {})
-    votes = Counter({ENGLISH: len(passages) - len(doubtful)}) + Counter(_classify(doubtful))
+    are_terms = median(len(text.split()) for text in texts) <= _MOST_WORDS_IN_A_TERM
+    votes = +Counter({ENGLISH: len(passages) - len(doubtful)})
+    for passage, code in _classify(doubtful):
+        votes[ENGLISH if are_terms and _are_english_terms(passage, code) else code] += 1
     # Neighbours split their language's votes, and must not lose to a minority for that.
     alike = {code: sum(votes[other] for other in votes if are_alike(code, other)) for code in votes}
     main, *rest = sorted(votes, key=lambda code: (-alike[code], -votes[code])) or [ENGLISH]
@@ -103,16 +109,31 @@ def _passages(texts: Iterable[str]) -> Iterator[str]:
         yield passage
 
 
-def _is_plainly_english(passage: str) -> bool:
-    known, words = wordfreq.get_frequency_dict(ENGLISH, "small"), _LETTERS.findall(passage.lower())
+def _is_plainly_english(passage: str, word_list: str = "small") -> bool:
+    known, words = (
+        wordfreq.get_frequency_dict(ENGLISH, word_list),
+        _LETTERS.findall(passage.lower()),
+    )
     in_english = sum(len(word) for word in words if word in known)
     return in_english >= _PLAINLY_ENGLISH * sum(map(len, words))
 
 
-def _classify(passages: Iterable[str]) -> list[str]:
-    """Return each passage's language. The model takes 100 MB, so it is not kept."""
+def _are_english_terms(passage: str, taken_for: str) -> bool:
+    """Say whether English has these words, and uses them more than that language does."""
+    if not _is_plainly_english(passage, "large"):
+        return False
+    words, other = _LETTERS.findall(passage), language_for(taken_for).word_list
+
+    def commonness(word_list: str) -> float:
+        return sum(wordfreq.zipf_frequency(word, word_list) for word in words)
+
+    return not other or (passage.isascii() and commonness(ENGLISH) >= commonness(other))
+
+
+def _classify(passages: Iterable[str]) -> list[tuple[str, str]]:
+    """Pair each passage with its language. The model takes 100 MB, so it is not kept."""
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     model = LanguageIdentifier.from_model_file(MODEL_FILE)
-    found = (model.classify(passage.encode(errors="replace"))[0] for passage in passages)
-    return [language_code(_STANDARD.get(code, code)) for code in found if code != "zxx"]
+    found = ((text, model.classify(text.encode(errors="replace"))[0]) for text in passages)
+    return [(text, language_code(_STANDARD.get(c, c))) for text, c in found if c != "zxx"]

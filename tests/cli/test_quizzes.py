@@ -145,6 +145,13 @@ def test_train_scores_each_question_of_an_export_on_its_own_scale(quiz):
     assert "Q2: no scorer. The platform marks" in (quiz / "printed").read_text()
 
 
+def test_the_report_finds_the_answers_in_the_export(quiz, tmp_path, caplog):
+    with caplog.at_level(logging.INFO):
+        verb("report", quiz / "run", "-o", tmp_path)
+    assert "no longer in" not in caplog.text
+    assert "no one match" not in (tmp_path / "report.html").read_text()
+
+
 def test_score_gives_the_same_rows_and_keeps_the_platforms_marks(quiz, tmp_path):
     verb("score", quiz / "run", quiz / "quiz.csv", "-o", tmp_path / "scores.csv")
     rows, trained = by_answer(tmp_path / "scores.csv"), by_answer(quiz / "run/scores.csv")

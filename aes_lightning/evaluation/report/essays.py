@@ -14,6 +14,7 @@ from aes_lightning.errors import InputError, Notes
 from aes_lightning.evaluation.report.ratings import Ratings, Row
 from aes_lightning.experiments.run_folder import Run, read_config, read_places, short_place
 from aes_lightning.intake.columns import Columns
+from aes_lightning.intake.questions import may_be_exports, read_exports
 from aes_lightning.intake.reader import read_essays
 from aes_lightning.text.phrases import counted, listed, name_key
 from aes_lightning.text.words import count_words
@@ -83,6 +84,9 @@ def _read(
     files: Sequence[Path], names: Columns, prompt: str | None, notes: Notes
 ) -> list[tuple[Essay, int]]:
     """Read the essays, with their prompts unless those were in a gradebook."""
+    may_be_quiz = prompt is None and may_be_exports(files, names)
+    if may_be_quiz and (quiz := read_exports(files, names, notes, zeros="ungraded")):
+        return with_lengths(quiz.answers)
     with suppress(InputError):
         if prompt is not None:
             return with_lengths(read_essays(files, names._replace(prompt=prompt), notes))
