@@ -4,8 +4,9 @@
                                          [--methods NAME...] [--graded N...] [--corpora NAME...]
 
 DATA has asap/training_set_rel3.tsv, ellipse/ellipse.csv and more/. It writes a row for each draw,
-which `few_essays_docs.py` sums up. With --dev it takes the sets on which settings are chosen, and
-only `hybrid`. Rows that the file already has are not run again.
+which `few_essays_docs.py` sums up. With --dev it takes the sets on which settings are chosen, among
+them the short answers outside the pools, and by default only `hybrid`. Rows that the file already
+has are not run again.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pools import asap_sets, ellipse_set, pool_from
+from pools import POOL, asap_sets, ellipse_set, pool_from
 
 from aes_lightning.core.essay import Essay, Grade
 from aes_lightning.errors import InputError
@@ -26,6 +27,7 @@ from aes_lightning.intake.dataset import Dataset
 from aes_lightning.intake.grades import StatedScale
 from aes_lightning.metrics import qwk
 from aes_lightning.text.readings import READINGS
+from aes_lightning.text.words import count_words
 from aes_lightning.training.fitting import fit, held_out_predictions
 from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.settings.schema import Settings
@@ -34,7 +36,8 @@ from aes_lightning.training.ways_in import task_from
 
 RESULTS = Path(__file__).with_name("results") / "few-essays.csv"
 NOT_STATED = "no detector, scale not stated"
-_WITHOUT = "model=hybrid encoder.parts.frozen.detector=null"
+_BY_FREQUENCY = "encoder.parts.ngrams.presence=false"
+_WITHOUT = f"model=hybrid {_BY_FREQUENCY} encoder.parts.frozen.detector=null"
 # Each method's overrides, and the numbers of graded essays that it is tried with.
 METHODS = {
     "hybrid": ("model=hybrid protocol=cv", (10, 20, 30, 50, 100, 200)),
@@ -44,7 +47,10 @@ METHODS = {
     "ridge": ("model=ridge protocol=cv", (30, 100)),
     "length": ("model=length protocol=cv", (30, 100)),
     "no detector, holdout": (_WITHOUT, (30, 100)),
+    "no presence": (f"model=hybrid protocol=cv {_BY_FREQUENCY}", (30, 100)),
 }
+# Enough to grade 100 and judge on the rest.
+_FEWEST_FOR_DEV = 140
 read = cache(READINGS["prose"])
 
 
@@ -54,10 +60,17 @@ def pools(data: Path, dev: bool) -> Iterator[tuple[str, str, pd.DataFrame]]:
             yield "ASAP", name, pool_from(essays)
     if dev:
         yield "ZAEBUC", "all", pool_from(pd.read_csv(data / "more/zaebuc-english.csv"))
-        return
-    yield "ELLIPSE", "all", pool_from(ellipse_set(data / "ellipse/ellipse.csv"))
+        # They are as short as answers, but are graded on their language.
+        letters = pd.read_csv(data / "more/german.csv")
+        yield "short letters", "all", pool_from(letters[letters["text"].map(count_words) < 75])
+    else:
+        yield "ELLIPSE", "all", pool_from(ellipse_set(data / "ellipse/ellipse.csv"))
     for question, answers in pd.read_csv(data / "more/short-answers.csv").groupby("prompt"):
-        yield "short answers", str(question), pool_from(answers)
+        outside = pool_from(answers, len(answers))[POOL:].reset_index(drop=True)
+        if not dev:
+            yield "short answers", str(question), pool_from(answers)
+        elif len(outside) >= _FEWEST_FOR_DEV:
+            yield "short answers", str(question), outside
 
 
 def scale_of(corpus: str, name: str, pool: pd.DataFrame) -> StatedScale:
@@ -124,14 +137,15 @@ def main(chosen: argparse.Namespace) -> None:
     done = pd.read_csv(chosen.output, dtype={"set": str}) if chosen.output.exists() else None
     cases = [
         (method, graded)
-        for method in (["hybrid"] if chosen.dev else chosen.methods)
+        for method in chosen.methods or (["hybrid"] if chosen.dev else METHODS)
         for graded in METHODS[method][1]
         if not chosen.graded or graded in chosen.graded
     ]
     for corpus, name, pool in pools(chosen.data, chosen.dev):
         for method, graded in cases if not chosen.corpora or corpus in chosen.corpora else ():
             case = {"corpus": corpus, "set": name, "method": method, "graded": graded}
-            if done is None or not (done[list(case)] == pd.Series(case)).all(axis=1).any():
+            is_done = done is not None and (done[list(case)] == pd.Series(case)).all(axis=1).any()
+            if graded < len(pool) and not is_done:
                 found = trials(pool, scale_of(corpus, name, pool), method, graded, chosen)
                 rows = pd.DataFrame(case | trial for trial in found)
                 done = pd.concat([done, rows])
@@ -143,7 +157,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--dev", action="store_true")
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
+    parser.add_argument("--methods", nargs="+", choices=METHODS)
     parser.add_argument("--graded", nargs="+", type=int)
     parser.add_argument("--corpora", nargs="+")
     parser.add_argument("--draws", type=int, default=10)

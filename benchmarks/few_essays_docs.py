@@ -6,7 +6,7 @@ python benchmarks/few_essays_docs.py
 from pathlib import Path
 
 import pandas as pd
-from few_essays import RESULTS
+from few_essays import METHODS, RESULTS
 
 from aes_lightning.evaluation.plots import figure_with_panels, legend_below, line_style, styled
 
@@ -25,9 +25,9 @@ def draw(kappas: pd.Series) -> None:
         )
         for axes, corpus in zip(panels, corpora, strict=True):
             curves = kappas.xs(corpus).groupby("method", sort=False)
-            for number, (method, curve) in enumerate(curves):
+            for method, curve in curves:
                 graded = curve.index.get_level_values("graded")
-                axes.plot(graded, curve, label=method, **line_style(number))
+                axes.plot(graded, curve, label=method, **line_style(list(METHODS).index(method)))
             axes.set(title=corpus, xlabel="Graded essays", xscale="log")
             axes.set_xticks([10, 30, 100, 200], ["10", "30", "100", "200"])
             axes.minorticks_off()

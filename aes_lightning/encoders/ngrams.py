@@ -165,7 +165,7 @@ class CharacterNgrams(Encoder):
         values = (1 + np.log(-np.log1p(-shares) / shares)) * self.idf.numpy()
         return shares * values / np.sqrt(shares @ values**2)
 
-    def _counted(self, counts: Floats) -> Floats:
+    def _counted(self, counts: NDArray) -> Floats:
         """Return what `collate` and `forward` make of these counts, before their weighting."""
         return np.sign(counts) if self.by_presence else np.sign(counts) + np.log(counts.clip(min=1))
 
