@@ -24,6 +24,7 @@ from aes_lightning.core.results import CONTRADICTS
 from aes_lightning.core.rubric import MarkingPoint, Question
 from aes_lightning.intake.dataset import Dataset
 from aes_lightning.metrics import qwk
+from aes_lightning.text.words import count_words
 from aes_lightning.training.fitting import fit
 from aes_lightning.training.pool import read_answers
 from aes_lightning.training.settings.composition import compose_settings
@@ -79,7 +80,7 @@ def sets(data: Path, dev: bool) -> Iterator[tuple[str, str, pd.DataFrame, Questi
 
 def kappa(dataset: Dataset, rest: list[Essay], settings: Settings) -> float:
     results = fit(task_from(dataset, settings), settings).ungraded
-    return qwk([essay.scores[0] for essay in rest], [result.score for result in results])
+    return qwk([essay.scores[0] for essay in rest], np.array([r.score for r in results], float))
 
 
 def figures(chosen: argparse.Namespace) -> Iterator[dict]:
@@ -89,7 +90,7 @@ def figures(chosen: argparse.Namespace) -> Iterator[dict]:
         is_upper = pool["score"] > pool["score"].mean()
         found = {
             "set": f"{corpus} {name}",
-            "words": pool["text"].str.split().str.len().median(),
+            "words": pool["text"].map(count_words).median(),
             "upper flagged": np.mean([CONTRADICTS in r.flags for r in results], where=is_upper),
         }
         if question.points:
@@ -109,7 +110,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--dev", action="store_true")
-    parser.add_argument("--draws", type=int, default=12)
+    parser.add_argument("--draws", type=int, default=10)
     parser.add_argument("--cache-dir", type=Path, default=Path("outputs/.cache"))
     logging.disable(logging.WARNING)  # Each fit would say that it has no intervals.
     table = pd.DataFrame(figures(parser.parse_args())).set_index("set")

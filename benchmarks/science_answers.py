@@ -22,6 +22,7 @@ from aes_lightning.core.results import CONTRADICTS, Result
 from aes_lightning.core.rubric import MarkingPoint, Question
 from aes_lightning.intake.dataset import Dataset
 from aes_lightning.intake.grades import StatedScale
+from aes_lightning.text.words import count_words
 from aes_lightning.training.fitting import Fitted, fit
 from aes_lightning.training.pool import read_answers
 from aes_lightning.training.settings.composition import compose_settings
@@ -50,8 +51,8 @@ def questions(data: Path, dev: bool) -> Iterator[tuple[str, pd.DataFrame]]:
 def fit_to(
     graded: pd.DataFrame, texts: list[str], question: Question, settings: Settings
 ) -> Fitted:
-    rows = graded.itertuples()
-    essays = [Essay(str(row.id), row.answer, (Grade("score", float(row.score)),)) for row in rows]
+    rows = zip(graded["id"], graded["answer"], graded["score"], strict=True)
+    essays = [Essay(str(n), text, (Grade("score", float(score)),)) for n, text, score in rows]
     ungraded = [Essay(f"ungraded {number}", text) for number, text in enumerate(texts)]
     dataset = Dataset("the class", essays, ("score",), {}, (StatedScale(0, 1, 1),))
     dataset = replace(dataset, ungraded=ungraded, question=question)
@@ -63,7 +64,7 @@ def counts_of(rest: pd.DataFrame, results: list[Result], irrelevant: list[Result
     is_flagged = np.array([bool(result.flags) for result in results])
     contradicts = np.array([CONTRADICTS in result.flags for result in results])
     is_correct, is_contradictory = rest["label"] == "correct", rest["label"] == "contradictory"
-    is_brief = is_correct & (rest["answer"].str.split().str.len() <= _FEW_WORDS)
+    is_brief = is_correct & (rest["answer"].map(count_words) <= _FEW_WORDS)
     marked = {
         "answers": [True] * len(rest),
         "right": is_full == is_correct,
@@ -95,7 +96,8 @@ def trials(chosen: argparse.Namespace) -> Iterator[dict]:
                 rng = np.random.default_rng([chosen.graded, draw, *name.encode()])
                 shuffled = rows.iloc[rng.permutation(len(rows))]
                 graded, rest = shuffled[: chosen.graded], shuffled[chosen.graded :]
-                results, irrelevant = [Result(graded["score"].iloc[0])] * len(rest), []
+                results = [Result(graded["score"].iloc[0])] * len(rest)
+                irrelevant: list[Result] = []
                 if graded["score"].nunique() > 1:
                     fitted = fit_to(graded, list(rest["answer"]), question, settings)
                     results, irrelevant = list(fitted.ungraded), fitted.scorer.score(IRRELEVANT)
@@ -126,8 +128,8 @@ def summary(found: pd.DataFrame) -> pd.DataFrame:
     }
     of_questions = (by_question["right"] / by_question["answers"]).groupby("method")
     shares |= {"right, mean of questions": of_questions.mean(), "its error": of_questions.sem()}
-    for column in sums:
-        if (among := str(column).rpartition("_")[0]) in sums:
+    for column in sums.columns:
+        if (among := column.rpartition("_")[0]) in sums:
             shares[column] = sums[column] / sums[among]
     shares["draws with one score"] = (found["irrelevant"] == 0).groupby(found["method"]).mean()
     return pd.DataFrame(shares).T.round(3)

@@ -1,7 +1,7 @@
 """A pretrained model that says whether a text entails a statement, contradicts it, or neither."""
 
 from collections import OrderedDict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -44,6 +44,7 @@ class Entailment:
     def __init__(self, settings: PretrainedSettings, folder: Path) -> None:
         config, tensors = read_config(folder), read_weights(folder)
         self._model: Int8Model
+        self._activation: Callable[[NDArray], NDArray]
         labels = {name.lower(): int(row) for row, name in config.get("id2label", {}).items()}
         if labels.keys() != set(_LABELS) or not (is_deberta_v3(config) or _is_roberta(config)):
             raise InputError(
