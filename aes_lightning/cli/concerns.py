@@ -33,6 +33,15 @@ def read_already(essays: Sequence[Essay], names: Iterable[str]) -> list[Essay]:
     return found
 
 
+def with_concerns(answers: Sequence[Essay]) -> list[tuple[Essay, Result]]:
+    """Screen answers that no scorer reads, and give those that have a concern."""
+    # It loads the screen, which the other verbs don't wait for.
+    from aes_lightning.scoring.concerns import screen
+
+    screened = ((answer, screen(answer.text, None).apply(Result())) for answer in answers)
+    return [(answer, result) for answer, result in screened if result.concerns]
+
+
 def tell_of_concerns(
     essays: Sequence[Essay], results: Sequence[Result], withheld: str = ""
 ) -> None:

@@ -11,20 +11,22 @@ from typing import NamedTuple
 from aes_lightning.cli.options import check_output_file
 from aes_lightning.console import say
 from aes_lightning.core.essay import Essay, Grade
-from aes_lightning.core.results import Result
+from aes_lightning.core.results import CONCERN, Result
 from aes_lightning.core.rubric import Rubric, ScoreScale, Trait
 from aes_lightning.errors import InputError, Notes, logged
 from aes_lightning.files import replacing
 from aes_lightning.intake.columns import Columns, named_column
 from aes_lightning.intake.gradebook import Gradebook
+from aes_lightning.intake.grades import plain_number
 from aes_lightning.intake.quiz import Quiz
 from aes_lightning.intake.reader import is_table
 from aes_lightning.intake.students import Matches
 from aes_lightning.intake.tables import graded_by_columns
 from aes_lightning.io.editing import XLSX_SUFFIXES, is_editable
 from aes_lightning.io.input_file import load_file, read_text
+from aes_lightning.io.rows import is_number
 from aes_lightning.scoring.marking import Marker
-from aes_lightning.scoring.totals import given_mark, scales_of, total_of, total_trait
+from aes_lightning.scoring.totals import TOTAL, given_mark, scales_of, total_of, total_trait
 from aes_lightning.text.phrases import counted, listed
 from aes_lightning.text.repeats import indices_by_key
 
@@ -68,6 +70,23 @@ def open_gradebook(
         matches = book.match(essays)
         _check_column(book, place, traits, advice)
     return Target(book, place, matches, rubric)
+
+
+def takes_one_questions_marks(
+    path: Path, column: str, trait: Trait, files: Sequence[Path], names: Columns
+) -> bool:
+    """Tell by its maximum whether a column is for one question of a quiz, or for the total."""
+    book, place = _open(path, column, files, names, Notes())
+    grades = book.column(place)
+    if grades.misfit(trait):
+        return False
+    if grades.may_be_another_scale(trait):
+        raise InputError(
+            f"The scorer is for one question of a quiz, and the column {grades.name} states no "
+            "maximum. For the quiz's totals, end that heading with theirs, as in (out of 10). For "
+            "the one question's marks, name its column with --text."
+        )
+    return True
 
 
 class Totals(NamedTuple):
@@ -141,18 +160,40 @@ def _check_column(book: Gradebook, place: int, traits: Iterable[Trait], advice: 
 
 
 def write_totals(
-    totals: Totals, scored: Sequence[tuple[Essay, Result]], output: Path | None
+    totals: Totals,
+    scored: Sequence[tuple[Essay, Result]],
+    to_read: Sequence[Essay],
+    output: Path | None,
 ) -> None:
-    graded, held = {}, {}
+    """Fill in the totals. `to_read` are answers that earn nothing, but have an unread concern."""
+    graded, held, outdated = {}, {}, []
+    concerned = {answer.student: answer.prompt for answer in to_read}
     for row, indices in totals.answers.items():
         total = total_of([scored[i] for i in indices], totals.scales, totals.quiz.per_student)
         graded[row] = replace(scored[indices[0]][0], grades=())
+        if prompt := concerned.get(graded[row].student):
+            total = f"{prompt} flagged: {CONCERN}"
+        if _has_running_total(totals, row):
+            outdated.append(row)
         if isinstance(total, str):
             held[row] = total
         else:
             graded[row] = replace(graded[row], grades=(total,))
     unmatched = totals.target.matches.unmatched(totals.quiz.answers)
-    _write(totals.target, graded, held, list(dict.fromkeys(unmatched)), output)
+    _write(totals.target, graded, held, list(dict.fromkeys(unmatched)), output, outdated)
+
+
+def _has_running_total(totals: Totals, row: int) -> bool:
+    """Tell whether a cell has only what Canvas has added up while answers wait for their marks."""
+    table, quiz = totals.target.book.table, totals.quiz
+    cell = table.rows[row].get(totals.target.column)
+    if table.export.platform != "Canvas" or not is_number(cell):
+        return False
+    marked = {question.name for question in quiz.questions if question.is_marked}
+    answers = [quiz.answers[index] for index in totals.answers[row]]
+    marks = [(a.prompt, mark.value or 0) for a in answers if (mark := given_mark(a))]
+    sums = sum(mark for _, mark in marks), sum(mark for prompt, mark in marks if prompt in marked)
+    return round(plain_number(cell), 2) in (round(each, 2) for each in sums)
 
 
 def write_copy(target: Target, scored: Sequence[tuple[Essay, Result]], output: Path | None) -> None:
@@ -174,10 +215,11 @@ def _write(
     held: dict[int, str],
     unmatched: Sequence[str],
     output: Path | None,
+    outdated: Sequence[int] = (),
 ) -> None:
     """Write the copy, and list what it lacks. The mappings are by the index of a row."""
     book, column, _, rubric = target
-    filled = book.fill(graded, rubric, {rubric.main.name: column})
+    filled = book.fill(graded, rubric, {rubric.main.name: column}, outdated=outdated)
     if output is None and sys.stdout.isatty():
         say(read_text(filled.file).replace("\r\n", "\n"))
     elif output is None:
@@ -191,6 +233,9 @@ def _write(
         for row in filled.blank
     ]
     _list(f"{counted(len(blank), 'row')} left blank", blank)
+    _list(f"{counted(len(filled.changed), 'unfinished total')} replaced", filled.changed)
+    if rubric.main.name == TOTAL:
+        _list(f"{counted(len(filled.kept), 'other total')} kept", filled.kept)
     _list(f"{counted(len(unmatched), 'essay')} with no sure match", unmatched)
     for note in filled.notes:
         log.warning(note)

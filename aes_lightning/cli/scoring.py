@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from aes_lightning.cli import options
-from aes_lightning.cli.concerns import read_already, tell_of_concerns
+from aes_lightning.cli.concerns import read_already, tell_of_concerns, with_concerns
 from aes_lightning.cli.options import (
     check_is_no_source,
     check_output_file,
@@ -94,14 +94,17 @@ def score(
     elif output is not None:
         _check_output(output, files)
     names = Columns(text, id_column, prompt, sheet)
-    given = GivenMarks(marks, grades, zeros, are_needed=into is not None)
+    given = GivenMarks(
+        marks, grades, zeros, (into, column) if into and column is not None else None
+    )
     marker, essays, quiz = marker_and_essays(scorer, files, names, prompt_name, device, given)
     check_is_no_source(output, essays)
     with logged(Notes()) as said:
         kept = kept_columns(essays, None if keep_all else keep or [], said)
-    marker = marker.with_extras(
-        Extras(kept, notes, pass_mark, max_error, read_already(essays, read or ()))
-    )
+    unscored = [*quiz.earlier, *quiz.without_marks] if quiz else []
+    were_read = read_already([*essays, *unscored], read or ())
+    marker = marker.with_extras(Extras(kept, notes, pass_mark, max_error, were_read))
+    to_read = with_concerns([answer for answer in unscored if answer not in were_read])
     coming = _with_progress("Scoring", essays, marker.results(essays, BATCH_ESSAYS))
     for obstacle in marker.obstacles(essays):
         log.warning(obstacle)
@@ -110,7 +113,7 @@ def score(
         totals = into_gradebook.open_for_totals(into, column, marker, quiz, files, names)
         _check_proven(marker, totals.ungraded, "grades", anyway=unproven)
         scored = list(coming)
-        into_gradebook.write_totals(totals, scored, output)
+        into_gradebook.write_totals(totals, scored, [answer for answer, _ in to_read], output)
     elif into is not None and column is not None:
         rubric = marker.rubric_for(essays)
         target = into_gradebook.open_gradebook(into, column, essays, rubric, files, names)
@@ -124,7 +127,8 @@ def score(
         if output is not None:
             log.info(f"Wrote {counted(len(scored), 'row')} to {output}.")
     # Last, where no long list can push it off the screen.
-    tell_of_concerns(essays, [result for _, result in scored], "grade" if into else "")
+    scored += to_read
+    tell_of_concerns([e for e, _ in scored], [r for _, r in scored], "grade" if into else "")
 
 
 def _check_proven(marker: Marker, essays: Sequence[Essay], what: str, *, anyway: bool) -> None:

@@ -60,6 +60,7 @@ class _Rules(NamedTuple):
     """The rows whose main cell keeps a code, and which get no grade for any trait."""
     overruled_codes: Collection[int]
     zeros: Zeros | None
+    outdated: Collection[int]
 
 
 @dataclass
@@ -118,6 +119,7 @@ class Copy:
         overwrite: Overwrite,
         overruled_codes: Collection[int],
         zeros: Zeros | None,
+        outdated: Collection[int],
     ) -> None:
         """Write each trait's grades, and then who gave them."""
         table, main = self._table, columns.get(rubric.main.name)
@@ -128,7 +130,7 @@ class Copy:
             if main is not None
             and is_code(rubric.traits_of(essay.prompt)[0], table.rows[index].get(main))
         }
-        rules = _Rules(overwrite, excused - set(overruled_codes), overruled_codes, zeros)
+        rules = _Rules(overwrite, excused - set(overruled_codes), overruled_codes, zeros, outdated)
         givers: dict[int, dict[int, str]] = {}
         for place, name in enumerate(rubric.names):
             if name in columns:
@@ -238,7 +240,8 @@ class Copy:
             return False
         if not cell.is_full:
             return True
-        if not (index in rules.overruled_codes if has_code else rules.overwrite == "everything"):
+        gives_way = rules.overwrite == "everything" or index in rules.outdated
+        if not (index in rules.overruled_codes if has_code else gives_way):
             filled.kept.append(f"{where}{cell.text})")
             return False
         if value is None:

@@ -70,6 +70,9 @@ class Gradebook:
         name = " ".join(map(cell, name_columns(self.table))).strip()
         return name or next(filter(None, map(cell, key_columns(self.table, self._ids))), "")
 
+    def with_table(self, table: Table) -> Self:
+        return type(self)(self.file, table, self._ids)
+
     def match(self, essays: Sequence[Essay], *, needs_one: bool = True) -> Matches:
         """Find each essay's row. With `needs_one`, it is an error if no essay has one."""
         matches = match_students(essays, self.table, self._ids)
@@ -180,6 +183,7 @@ class Gradebook:
         *,
         overwrite: Overwrite = "nothing",
         overruled_codes: Collection[int] = (),
+        outdated: Collection[int] = (),
         zeros: Zeros | None = None,
         comments: Mapping[int, str] | None = None,
         earlier_comments: Mapping[int, Collection[str]] | None = None,
@@ -189,8 +193,9 @@ class Gradebook:
 
         `columns` has the column of each trait to write, or None for a new one. The other mappings
         are by the index of a row. A formula always stays, and so does a code, except in the rows
-        `overruled_codes`, where a person has seen it and chosen to grade the essay. A comment in a
-        platform's file stays unless it is among the row's `earlier_comments`.
+        `overruled_codes`, where a person has seen it and chosen to grade the essay. The grades
+        of the rows `outdated` are written over in any case. A comment in a platform's file stays
+        unless it is among the row's `earlier_comments`.
 
         Comments go into the platform's own column. `says_who_graded` adds `Graded by` and a column
         for comments, though never to a file that a platform imports. By default a teacher's sheet
@@ -205,7 +210,7 @@ class Gradebook:
             columns = {trait: column for trait, column in columns.items() if column is not None}
             says_who_graded = False
         copy = Copy(file, table, essays, self._keys, may_add_notes=says_who_graded)
-        copy.fill_grades(rubric, columns, overwrite, overruled_codes, zeros)
+        copy.fill_grades(rubric, columns, overwrite, overruled_codes, zeros, outdated)
         if comments is not None:
             copy.fill_comments(columns.get(rubric.main.name), comments, earlier_comments or {})
         return copy.finish()

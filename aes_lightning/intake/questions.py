@@ -13,7 +13,7 @@ from aes_lightning.intake.grade_column import maxima_in
 from aes_lightning.intake.gradebook import Gradebook
 from aes_lightning.intake.grades import is_blank, plain_number
 from aes_lightning.intake.model_answers import read_model_answers
-from aes_lightning.intake.quiz import Quiz, QuizQuestion, read_quiz
+from aes_lightning.intake.quiz import DRAWN, Quiz, QuizQuestion, read_quiz, without_other_attempts
 from aes_lightning.intake.quiz_columns import marks_columns
 from aes_lightning.intake.quiz_marks import MARK, looks_marked, read_mark, with_plain_mark
 from aes_lightning.intake.quiz_zeros import Zeros
@@ -79,6 +79,8 @@ def read_exports(
     zeros: Zeros | None = None,
     gradebook: Path | None = None,
     known: Sequence[QuizQuestion] = (),
+    *,
+    is_meant: bool = False,
 ) -> Quiz | None:
     """Read one quiz from its tables, as of several classes. Give None if the first is no quiz.
 
@@ -90,7 +92,7 @@ def read_exports(
         table = _table(source, names, Notes())
         table = replace(table, notes=Notes(table.notes if table is not source else ()))
         so_far = list(({question.name: question for question in known} | questions).values())
-        quiz = read_quiz(table, zeros, names.id, so_far)
+        quiz = read_quiz(table, zeros, names.id, so_far, is_meant=is_meant)
         if quiz is None:
             if quizzes:
                 raise InputError(f"{quizzes[0].intake.source} is a quiz, and {table.name} is not.")
@@ -102,7 +104,12 @@ def read_exports(
     intake = Intake(files, [each for quiz in quizzes for each in quiz.answers], (MARK,), (), files)
     per_student = max(quiz.per_student for quiz in quizzes)
     whole = quizzes[0]._replace(
-        questions=list(questions.values()), intake=intake, per_student=per_student
+        questions=list(questions.values()),
+        intake=intake,
+        per_student=per_student,
+        earlier=[each for quiz in quizzes for each in quiz.earlier],
+        without_marks=[each for quiz in quizzes for each in quiz.without_marks],
+        is_drawn=any(quiz.is_drawn for quiz in quizzes),
     )
     if gradebook is None:
         return whole
@@ -111,7 +118,9 @@ def read_exports(
 
 def _with_marks_from(book: Gradebook, quiz: Quiz) -> Quiz:
     """Fill in the marks from a table with a column for each question, as Moodle's grades have."""
-    table = book.table
+    if quiz.is_drawn:
+        raise InputError(f"{book.table.name}: {DRAWN}")
+    book = book.with_table(table := without_other_attempts(book.table, quiz.answers))
     columns = marks_columns(table, [(q.name, q.question.task) for q in quiz.questions])
     if all(column is None for column in columns):
         raise InputError(

@@ -22,12 +22,14 @@ from aes_lightning.intake.grade_column import is_total, maxima_in
 from aes_lightning.intake.grades import is_blank, plain_number
 from aes_lightning.intake.model_answers import marks_at_end, read_model_answers
 from aes_lightning.intake.quiz_columns import (
+    CANVAS_NUMBER,
     Role,
     Slot,
     find_slots,
     is_long,
     is_quiz,
     is_text,
+    passed_over,
     repeated_key,
     spare_columns,
 )
@@ -39,7 +41,13 @@ from aes_lightning.intake.quiz_marks import (
     with_zeros_settled,
 )
 from aes_lightning.intake.quiz_zeros import Zeros
-from aes_lightning.intake.resubmissions import order_submitted, with_students, with_times
+from aes_lightning.intake.resubmissions import (
+    has_only_name,
+    order_submitted,
+    with_students,
+    with_times,
+)
+from aes_lightning.intake.students import key_columns
 from aes_lightning.intake.tables import Intake, Layout, read_rows, text_in
 from aes_lightning.io.headers import MODEL_ANSWER
 from aes_lightning.io.limits import check_essay_count
@@ -48,6 +56,7 @@ from aes_lightning.io.platforms.tables import ANY_TABLE, MAXIMUM
 from aes_lightning.io.rows import Row, Table, distinct_names, is_number
 from aes_lightning.text.phrases import counted, listed, name_key, quoted
 
+DRAWN = "The students were set different questions, so a column of marks is not for one."
 MARKED = "The platform marks this question itself, and its marks stand."
 
 
@@ -77,6 +86,12 @@ class Quiz(NamedTuple):
     columns: Sequence[str] = ()
     other_columns: Sequence[str] = ()
     """The headings of the columns of answers, and of the others that might be."""
+    earlier: Sequence[Essay] = ()
+    """The answers in the attempts that do not count."""
+    without_marks: Sequence[Essay] = ()
+    """The answers to the questions that are out of 0."""
+    is_drawn: bool = False
+    """Whether one column has different questions for different students."""
 
     @property
     def answers(self) -> list[Essay]:
@@ -92,6 +107,8 @@ class _Found:
     right: list[str] = field(default_factory=list)
     highest: list[float] = field(default_factory=list)
     answers: list[Essay] = field(default_factory=list)
+    earlier: list[Essay] = field(default_factory=list)
+    columns: set[int] = field(default_factory=set)
     auto: list[Grade] = field(default_factory=list)
     """The platform's own mark for each answer, where it keeps that apart from a person's."""
 
@@ -106,36 +123,43 @@ def read_quiz(
     ids: str | None = None,
     known: Sequence[QuizQuestion] = (),
     chosen: Sequence[str] | None = None,
+    *,
+    is_meant: bool = False,
 ) -> Quiz | None:
     """Read a quiz, or give None for any other table, such as one with a column of essays.
 
     `ids` names the column of students' ids. `known` are the questions of an earlier file or of a
     scorer, which keep their names here. `chosen` names the columns of answers, if the user has.
-    Zeros that may be ungraded are a `ChoiceError`.
+    A table that `is_meant` as a quiz is one, though only one of its questions is written. Zeros
+    that may be ungraded are a `ChoiceError`.
     """
     keys = [row for row in table.rows if _is_key(row)]
     maxima = [row for row in (*table.above, *table.not_students, *table.rows) if _has_maxima(row)]
     others = {row.number for row in (*keys, *maxima)}
     table = replace(table, rows=[row for row in table.rows if row.number not in others])
     slots = find_slots(table, None if chosen is None else [named_column(table, n) for n in chosen])
-    if not (slots and table.rows) or not (known or chosen or is_quiz(table, slots)):
+    if not (slots and table.rows) or not (is_meant or known or chosen or is_quiz(table, slots)):
         return None
     check_essay_count(len(table.rows) * len(slots), table.name)
     found = _read_slots(table, slots, _students(table, slots, ids), keys, maxima)
-    if any(set(each.highest) - {0} for each in found):
+    without_marks: list[Essay] = []
+    if chosen is None and any(set(each.highest) - {0} for each in found):
         for each in (each for each in found if set(each.highest) == {0}):
             table.notes.tell(f"{table.name}: {quoted(each.label or each.task)} earns no marks.")
+            prompt = quoted(each.label or each.task)
+            without_marks += (replace(a, prompt=prompt) for a in each.earlier + each.answers)
         found = [each for each in found if set(each.highest) != {0}]
     questions = list(_questions(found, known))
-    answers = []
+    answers: list[Essay] = []
+    earlier: list[Essay] = []
     for question, each in zip(questions, found, strict=True):
+        earlier += (replace(answer, prompt=question.name) for answer in each.earlier)
         for answer, auto in zip(each.answers, each.auto, strict=True):
             # A person's mark stands over the platform's.
             grades = (
                 (auto,) if question.is_marked and not answer.grades[0].written else answer.grades
             )
             answers.append(replace(answer, prompt=question.name, grades=grades))
-    _tell_of(table, questions)
     intake = Intake(table.name, answers, (MARK,), (), table.name)
     marked = {question.name for question in questions if question.is_marked}
     intake = with_zeros_settled(intake, marked, table.export, zeros, table.notes)
@@ -143,9 +167,37 @@ def read_quiz(
     most = max(Counter(answer.student for answer in plain).values(), default=0)
     per_student = len(questions) if table.export is ANY_TABLE else most
     headings = {column: heading for heading, column in distinct_names(table).items()}
-    columns = [headings[slot.answer] for slot in slots]
-    spare = [headings[column] for column in spare_columns(table, slots)]
-    return Quiz(questions, intake._replace(essays=plain), per_student, columns, spare)
+    uses = Counter(column for each in found for column in each.columns)
+    spare = spare_columns(table, [slot for slot in slots if slot.answer in uses])
+    _tell_of(table, questions, [headings[column] for column in passed_over(table, slots)])
+    return Quiz(
+        questions,
+        intake._replace(essays=plain),
+        per_student,
+        [headings[slot.answer] for slot in slots if slot.answer in uses],
+        [headings[column] for column in spare],
+        earlier,
+        without_marks,
+        is_drawn=not is_long(slots) and max(uses.values(), default=0) > 1,
+    )
+
+
+def without_other_attempts(marks: Table, responses: Sequence[Essay]) -> Table:
+    """Keep of a student's several rows of marks the one handed in when their response was."""
+    rows = with_times([Essay("", "") for _ in marks.rows], marks)
+    if not any(row.origin.submitted for row in rows):
+        return marks
+    times = {name_key(response.id): response.origin.submitted for response in responses}
+    columns = key_columns(marks, None)
+    keys = ([name_key(row.get(column)) for column in columns] for row in marks.rows)
+    ids = [next((key for key in its if key in times), "") for its in keys]
+    uses = Counter(ids)
+    kept = [
+        row
+        for row, its_id, attempt in zip(marks.rows, ids, rows, strict=True)
+        if not its_id or uses[its_id] == 1 or attempt.origin.submitted == times[its_id]
+    ]
+    return replace(marks, rows=kept)
 
 
 def _label_of(row: Row) -> str:
@@ -187,7 +239,8 @@ def _read_slots(
     """Gather the answers by question. One column may have several, where they are drawn."""
     found: dict[tuple[object, int], _Found] = {}
     identify = cache(_identity)
-    for row, student in _last_attempts(table, slots, students):
+    last, others = _attempts(table, slots, students)
+    for place, (row, student) in enumerate([*last, *others]):
         seen: Counter[object] = Counter()
         for slot in slots:
             cells = {role: table.label(row, column) for role, column in slot.columns.items()}
@@ -201,9 +254,16 @@ def _read_slots(
                 continue
             identity = identify(task) if task and "label" not in cells else name_key(label)
             seen[identity] += 1
-            if (key := (identity, seen[identity])) not in found:
+            key = identity, seen[identity]
+            if place >= len(last):
+                # A question that only this attempt drew is no question of the quiz.
+                its = found.get(key, next(iter(found.values())))
+                its.earlier.append(replace(student, text=text))
+                continue
+            if key not in found:
                 right = [row.get(slot.answer) for row in keys]
                 found[key] = _Found(label, task, right, _stated_highest(table, slot, maxima))
+            found[key].columns.add(slot.answer)
             _add_answer(found[key], replace(student, text=text), cells, table.columns[slot.answer])
     return list(found.values())
 
@@ -217,7 +277,7 @@ def _asked_in(table: Table, slot: Slot, cells: dict[Role, str]) -> tuple[str, st
         is_set = task or "task" not in cells or table.export is ANY_TABLE
         return f"Q{slot.number}" if is_set else "", " ".join(task.split())
     if not is_long([slot]):
-        task = re.sub(r"^\d+: ", "", heading) if table.export.platform == "Canvas" else heading
+        task = CANVAS_NUMBER.sub("", heading) if table.export.platform == "Canvas" else heading
     return cells.get("label", ""), " ".join(task.split())
 
 
@@ -252,10 +312,10 @@ def _add_answer(found: _Found, answer: Essay, cells: dict[Role, str], heading: s
     found.answers.append(replace(answer, grades=(grade,)))
 
 
-def _last_attempts(
+def _attempts(
     table: Table, slots: Sequence[Slot], students: Sequence[Essay]
-) -> list[tuple[Row, Essay]]:
-    """Keep each student's last attempt. One that is empty or unfinished replaces no other."""
+) -> tuple[list[tuple[Row, Essay]], list[tuple[Row, Essay]]]:
+    """Give each student's last attempt, and the others. An empty or unfinished one is not last."""
     asked = [slots[0].columns.get(role) for role in ("label", "task")] if is_long(slots) else []
     attempts = defaultdict(list)
     for row, student in zip(table.rows, students, strict=True):
@@ -263,18 +323,32 @@ def _last_attempts(
         if not is_total(row) or any(is_text(row.get(slot.answer)) for slot in slots):
             key = student.student, *(name_key(table.label(row, column)) for column in asked)
             attempts[key].append((row, student, has_answer))
-    last = []
-    for tries in attempts.values():
-        tries = [each for each in tries if each[2]] or tries
-        tries = [each for each in tries if each[1].origin.submitted] or tries
-        last.append(tries[order_submitted([each[1].origin for each in tries])[-1]][:2])
-    again = {t[0][1].student: t[0][1].name or t[0][1].id for t in attempts.values() if len(t) > 1}
+    last, others, again, namesakes = [], [], {}, {}
+    for every in attempts.values():
+        first = every[0][1]
+        answered = [each for each in every if each[2]] or every[-1:]
+        if len(answered) > 1 and has_only_name(first):
+            namesakes[first.student] = first.name or first.id
+            for number, (row, student, _) in enumerate(answered):
+                last.append((row, replace(student, student=f"{student.student}|{number}")))
+            continue
+        tries = [each for each in answered if each[1].origin.submitted] or answered
+        counting = tries[order_submitted([each[1].origin for each in tries])[-1]]
+        last.append(counting[:2])
+        others += [each[:2] for each in answered if each is not counting]
+        if len(every) > 1:
+            again[first.student] = first.name or first.id
+    if namesakes:
+        table.notes.warn(
+            f"{table.name} has several responses under one name, which are taken for different "
+            f"students', so a gradebook gets none of them: {listed(namesakes.values(), 20)}."
+        )
     if again:
         table.notes.warn(
             f"{table.name} has several attempts by {counted(len(again), 'student')}, and the last "
             f"counts: {listed(again.values(), 20)}."
         )
-    return last
+    return last, others
 
 
 def _questions(found: Sequence[_Found], known: Sequence[QuizQuestion]) -> Iterator[QuizQuestion]:
@@ -307,8 +381,9 @@ def _is_same(found: _Found, known: QuizQuestion) -> bool:
     return name_key(found.label or found.task) == name_key(known.name)
 
 
-def _tell_of(table: Table, questions: Sequence[QuizQuestion]) -> None:
+def _tell_of(table: Table, questions: Sequence[QuizQuestion], left: Sequence[str]) -> None:
+    others = f" Not taken for questions: {listed(map(quoted, left), 20)}."
     table.notes.tell(
         f"{table.name}: reading a quiz of {counted(len(questions), 'question')}: "
-        f"{listed(map(str, questions), 20)}."
+        f"{listed(map(str, questions), 20)}.{others if left else ''}"
     )

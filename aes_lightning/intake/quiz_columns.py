@@ -11,7 +11,7 @@ from aes_lightning.intake.grade_column import without_maximum
 from aes_lightning.intake.grades import is_blank
 from aes_lightning.intake.students import key_columns
 from aes_lightning.io.headers import MODEL_ANSWER, plain_heading
-from aes_lightning.io.platforms import matches
+from aes_lightning.io.platforms import NOTHING, matches
 from aes_lightning.io.platforms.tables import ANY_TABLE
 from aes_lightning.io.rows import Table, typical_words
 from aes_lightning.io.times import read_times
@@ -31,6 +31,8 @@ _ROLES: dict[Role, str] = {
     "other": r"feedback|comments?|notes?|remarks?|graded by|status|time",
 }
 _NUMBERED = re.compile(r"(?:(?:for )?(?:q|qu|qn|question) ?)?0?(\d{1,3}) ?([a-h]?)")
+# Canvas puts its number for the question first.
+CANVAS_NUMBER = re.compile(r"^\d+:\s")
 # What a form or a sheet says of the student or of the whole attempt, in a few words.
 _NO_QUESTION = re.compile(
     r"(?:(?:student|pupil|candidate|school|full|first|last|given|family|sur|user|nick|preferred"
@@ -41,7 +43,8 @@ _NO_QUESTION = re.compile(
     r"|who is your \w*\W?teacher|.*\b(?:title of your|your (?:\w+ (?:s )?)?title)\b.*"
     r"|(?:(?:quiz|test|final|grand|overall) )?(?:total|sum|overall|percent(?:age)?|result)s?"
     r"(?: (?:score|marks?|points|grade|for (?:the )?\w+))?(?: \d+)?"
-    r"|(?:\w+ (?:s )?){0,2}(?:feedback|comments?|notes?|remarks?)"
+    r"|(?!(?:define|describe|explain|what|why|how|name|give|state) )"
+    r"(?:\w+ (?:s )?){0,2}(?:feedback|comments?|notes?|remarks?)"
 )
 # A heading or a typical cell with so many words is a sentence, and no label.
 _SENTENCE_WORDS = 4
@@ -86,7 +89,7 @@ def find_slots(table: Table, chosen: Sequence[int] | None = None) -> list[Slot]:
     slots = [Slot(column, headings[column].number) for column in of_answers]
     numbered, naming = {slot.number: slot for slot in slots}, name_columns(table)
     for column, (role, number, title) in headings.items():
-        is_chosen = column in (chosen or ())
+        is_chosen = column in (chosen or ()) or _earns_points(table, column)
         if role is not None:
             continue
         if number and number in numbered and not is_chosen:
@@ -100,7 +103,7 @@ def find_slots(table: Table, chosen: Sequence[int] | None = None) -> list[Slot]:
     slots.sort(key=lambda slot: slot.answer)
     _attach(table, headings, slots)
     if chosen is None:
-        slots = [slot for slot in slots if _holds_answers(table, slot)]
+        slots = _with_answers(table, headings, slots)
     else:
         slots = [slot for slot in slots if slot.answer in chosen]
     _attach_by_place(headings, slots)
@@ -128,8 +131,9 @@ def is_quiz(table: Table, slots: Sequence[Slot]) -> bool:
         cells = ([c for row in table.rows if not is_blank(c := row.get(s.answer))] for s in slots)
         return any(2 * sum(map(is_text, its)) > len(its) for its in cells)
     others = [slot.answer for slot in slots if slot.answer != essays]
+    written = [c for c in others if _are_written([row.get(c) for row in table.rows])]
     is_short = len(others) < len(slots) and typical_words(table.rows, essays) < _ESSAY_WORDS
-    return is_short and any(_are_written([row.get(c) for row in table.rows]) for c in others)
+    return any(is_short or _earns_points(table, column) for column in written)
 
 
 def is_long(slots: Sequence[Slot]) -> bool:
@@ -173,6 +177,16 @@ def spare_columns(table: Table, slots: Sequence[Slot]) -> list[int]:
     ]
 
 
+def passed_over(table: Table, slots: Sequence[Slot]) -> list[int]:
+    """List the columns that stand where questions do, and were not taken for any."""
+    has_points = any(_is_before_its_points(table, slot.answer) for slot in slots)
+    spare = [] if is_long(slots) else spare_columns(table, slots)
+    if not has_points:
+        return [column for column in spare if column > slots[0].answer]
+    after = [c for c in spare if c > slots[0].answer and _is_before_its_points(table, c)]
+    return sorted({*after, *(c for c in spare if CANVAS_NUMBER.match(table.columns[c]))})
+
+
 def marks_columns(book: Table, questions: Sequence[tuple[str, str]]) -> list[int | None]:
     """Find in a table of marks the column for each question, by its name or its text."""
     columns = {}
@@ -197,6 +211,12 @@ def _headings(table: Table) -> dict[int, _Heading]:
         # A platform's points that name no question are for the column before them.
         if _is_points(table, column) and not (heading.role == "marks" and heading.title):
             headings[column] = _Heading("marks")
+    for column in headings:
+        # What a platform gives points for is a question, though it be headed `Time` or `Answer`.
+        if _is_before_its_points(table, column) and not headings[column].number:
+            title = _words(table.columns[column])
+            headings[column] = _Heading(None, title=title)
+            headings[column + 1] = _Heading("marks", title=title)
     return headings
 
 
@@ -237,6 +257,23 @@ def _is_points(table: Table, column: int) -> bool:
     return matches(table.export.points, key) and not key.startswith("manual score")
 
 
+def _is_before_its_points(table: Table, column: int) -> bool:
+    """Tell whether the next column has the platform's points for this one."""
+    heading, following = [*table.columns[column : column + 2], ""][:2]
+    if not following or _is_points(table, column) or not _is_points(table, column + 1):
+        return False
+    about = re.sub(r"^points - | \[score\]$", "", name_key(following))
+    return about == name_key(heading) or table.export.platform == "Canvas"
+
+
+def _earns_points(table: Table, column: int) -> bool:
+    """Tell whether the platform has given it points, or says that it is out of some."""
+    if not _is_before_its_points(table, column):
+        return False
+    cells = [table.columns[column + 1], *(row.get(column + 1) for row in table.rows)]
+    return any(matches(r"[-\d.,/ ]+", cell) and re.search("[1-9]", cell) for cell in cells)
+
+
 def _one_for_all(table: Table, headings: dict[int, _Heading], answer: int) -> list[Slot]:
     slot = Slot(answer)
     for column, (role, number, title) in headings.items():
@@ -257,8 +294,7 @@ def _is_platforms(table: Table, column: int) -> bool:
 
 
 def _may_ask(table: Table, column: int) -> bool:
-    # Canvas puts its number for the question first.
-    heading = re.sub(r"^\d+: ", "", table.columns[column])
+    heading = CANVAS_NUMBER.sub("", table.columns[column])
     spellings = (plain_heading(heading), without_maximum(heading[:2000]), heading.partition("(")[0])
     is_named = any(_NO_QUESTION.fullmatch(_words(each)[:80]) for each in spellings)
     return not (is_named or _is_platforms(table, column))
@@ -301,8 +337,22 @@ def _attach_by_place(headings: dict[int, _Heading], slots: Sequence[Slot]) -> No
                 slot.columns.setdefault(role, column)
 
 
+def _with_answers(table: Table, headings: dict[int, _Heading], slots: Sequence[Slot]) -> list[Slot]:
+    """Keep the slots that hold answers. Details of the student stand before the questions."""
+    sure = [
+        slot.answer
+        for slot in slots
+        if headings[slot.answer].role == "answer" or _holds_answers(table, slot)
+    ]
+    # A form has only its fields, but a teacher's sheet may end with anything.
+    end = len(table.columns) if table.export.points != NOTHING else max(sure, default=0)
+    return [s for s in slots if s.answer in sure or (len(sure) > 1 and sure[0] < s.answer < end)]
+
+
 def _holds_answers(table: Table, slot: Slot) -> bool:
     """Tell by its cells, where the heading may be in any language."""
+    if _earns_points(table, slot.answer):
+        return True
     cells = [cell for row in table.rows[:200] if (cell := row.get(slot.answer))]
     marks = [slot.columns[role] for role in ("marks", "auto") if role in slot.columns]
     if any(re.match(r"0?[.,]?0*[1-9]", row.get(c)) for row in table.rows for c in marks):
@@ -310,9 +360,9 @@ def _holds_answers(table: Table, slot: Slot) -> bool:
     if not is_asked(table, slot) and typical_words(table.rows, slot.answer) < _SENTENCE_WORDS:
         return False
     short = [cell for cell in cells if len(cell.split()) <= _SENTENCE_WORDS + 2]
-    times = sum(time is not None for time in read_times(short))
+    times = len(set(read_times(short)) - {None})
     addresses = sum(bool(re.fullmatch(r"\S+@\S+", cell)) for cell in short)
-    # Answers that are names repeat, and students' names don't.
+    # Answers that are names or dates repeat, and students' names and times don't.
     names = {cell for cell in short if " " in cell and all(w[0].isupper() for w in cell.split())}
     return len(cells) < 3 or max(times, addresses, len(names)) < 0.8 * len(cells)
 

@@ -126,6 +126,16 @@ def _given_id(essay: Essay) -> str:
     return essay.id
 
 
+def has_only_name(essay: Essay) -> bool:
+    """Tell whether its file knows its student by nothing but a name, which two may share."""
+    # Microsoft Forms has "anonymous" for the address of one who did not sign in.
+    return bool(essay.name) and name_key(_given_id(essay)) in (
+        "",
+        "anonymous",
+        name_key(essay.name),
+    )
+
+
 def _label(essay: Essay) -> str:
     """Join what a file says of an essay's student: their id and their name."""
     given_id = _given_id(essay)

@@ -71,7 +71,9 @@ def _mark_of(answer: Essay, result: Result, scale: ScoreScale) -> Grade | str:
     """Give the mark that counts, or say why there is none that may go out."""
     given = given_mark(answer)
     if given is not None and CONCERN not in result.flags:
-        return f"has {quoted(given.written)}" if given.value is None else given
+        if given.value is None:
+            return f"has {quoted(given.written)}"
+        return f"has {given.value:g} out of {scale.high:g}" if given.value > scale.high else given
     if answer.origin.doubt:
         return "has cells under no heading"
     if result.flags == ("empty",):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from typing import NamedTuple
 
 from aes_lightning.core.essay import ONLY_PROMPT, Essay
@@ -12,11 +13,12 @@ from aes_lightning.intake.grade_column import maxima_in
 from aes_lightning.intake.gradebook import Gradebook
 from aes_lightning.intake.grades import is_blank, plain_number
 from aes_lightning.intake.outline import shortened
-from aes_lightning.intake.quiz import Quiz, QuizQuestion, read_quiz
+from aes_lightning.intake.quiz import Quiz, QuizQuestion, read_quiz, without_other_attempts
 from aes_lightning.intake.quiz_columns import marks_columns
 from aes_lightning.intake.quiz_marks import read_mark
 from aes_lightning.io.input_file import InputFile
 from aes_lightning.io.rows import Table, distinct_names
+from aes_lightning.scoring.concerns import find_concerns
 from aes_lightning.text.phrases import counted, listed
 from aes_lightning.workbench.records import Assignment, Preview, QuizColumn, Staged
 from aes_lightning.workbench.setup import (
@@ -65,7 +67,7 @@ def preview_quiz(file: InputFile, table: Table, preview: Preview, context: Conte
     if picks.as_quiz is False or (picks.as_quiz is None and table.export.is_imported):
         picks.as_quiz = False if assignment.is_quiz else picks.as_quiz
         return []
-    guessed = _guess(table, list(known))
+    guessed = _guess(table, list(known), is_meant=assignment.is_quiz or bool(picks.as_quiz))
     names = {question.name for question in known}
     cells = [a for a in (guessed.answers if guessed else ()) if not is_blank(a.text)]
     worded = {answer.prompt for answer in cells if any(map(str.isalpha, answer.text))}
@@ -81,16 +83,17 @@ def preview_quiz(file: InputFile, table: Table, preview: Preview, context: Conte
     picks.sheet = table.sheet
     if marks:
         preview.kind = "marks"
+        table = without_other_attempts(table, list(context.present.values()))
         book = Gradebook(file, table, distinct_names(table).get(picks.id or ""))
         return list(_read_marks(book, marks, preview, context))
     preview.kind = "quiz"
     return _read_answers(table, guessed, preview, context)
 
 
-def _guess(table: Table, known: Sequence[QuizQuestion]) -> Quiz | None:
+def _guess(table: Table, known: Sequence[QuizQuestion], *, is_meant: bool) -> Quiz | None:
     """Read it quietly. What is wrong with it is told only if it is meant as a quiz."""
     try:
-        return read_quiz(replace(table, notes=Notes()), "ungraded", None, known)
+        return read_quiz(replace(table, notes=Notes()), "ungraded", None, known, is_meant=is_meant)
     except InputError:
         return None
 
@@ -109,7 +112,7 @@ def _read_answers(
     preview.spare = list(guessed.other_columns if guessed else preview.outline.columns)
     chosen = [*(guessed.columns if guessed else ()), *picks.also] if picks.also else None
     try:
-        quiz = read_quiz(table, picks.zeros, picks.id or None, list(known), chosen)
+        quiz = read_quiz(table, picks.zeros, picks.id or None, list(known), chosen, is_meant=True)
     except ChoiceError as error:
         if error.choice.role != "zeros":
             raise
@@ -129,10 +132,20 @@ def _read_answers(
     left_out = {column.task or column.name for column in context.columns if not column.is_question}
     for question in quiz.questions:
         column = _column_of(question, by_question[question.name])
-        column.question = ids.get(question.name)
+        column.question, column.is_drawn = ids.get(question.name), quiz.is_drawn
         column.is_question = question.name in ids or (column.task or column.name) not in left_out
         preview.questions.append(column)
+    for answer, passages in _with_concerns(quiz.without_marks):
+        table.notes.warn(
+            f"Read this at once, as it may say that someone is at risk. {answer.name or answer.id} "
+            f"wrote it under {answer.prompt}, which earns no marks: {' '.join(passages)}"
+        )
     return list(_staged(quiz))
+
+
+def _with_concerns(answers: Sequence[Essay]) -> list[tuple[Essay, tuple[str, ...]]]:
+    found = zip(answers, find_concerns(answer.text for answer in answers), strict=True)
+    return [(answer, passages) for answer, passages in found if passages]
 
 
 def _columns_of_marks(table: Table, context: Context) -> dict[int, int]:
@@ -199,11 +212,26 @@ def _step_of(marks: Sequence[float]) -> float:
     )
 
 
+def _earlier_to_read(quiz: Quiz) -> Iterator[tuple[str, Essay]]:
+    """Give the answers of the attempts that do not count but have a concern, each by its row."""
+    places = {answer.place for answer, _ in _with_concerns(quiz.earlier)}
+    times = {answer.student: answer.origin.submitted for answer in quiz.answers}
+    answers: dict[tuple[str, str], Essay] = {}
+    for answer in (answer for answer in quiz.earlier if answer.place in places):
+        # An unfinished attempt has no time, and would count if it came in a later export.
+        if answer.origin.submitted is None and (last := times.get(answer.student)):
+            answer = replace(answer, origin=replace(answer.origin, submitted=last - timedelta(1)))
+        if other := answers.get((answer.place, answer.prompt)):
+            answer = replace(answer, text=f"{other.text}\n\n{answer.text}")
+        answers[answer.place, answer.prompt] = answer
+    return ((answer.place, answer) for answer in answers.values())
+
+
 def _staged(quiz: Quiz) -> Iterator[Staged]:
     """Give each response and then its answers, whose prompts are the places of their columns."""
     by_student: dict[str, dict[str, Essay]] = defaultdict(dict)
-    for answer in quiz.answers:
-        by_student[answer.student][answer.prompt] = answer
+    for key, answer in [*_earlier_to_read(quiz), *((a.student, a) for a in quiz.answers)]:
+        by_student[key][answer.prompt] = answer
     is_drawn = quiz.per_student < len(quiz.questions)
     for row, answers in enumerate(by_student.values()):
         blank = replace(next(iter(answers.values())), text="", grades=(), prompt=ONLY_PROMPT)

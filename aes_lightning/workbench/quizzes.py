@@ -5,6 +5,7 @@ is the total. Each question is an assignment under it, which has the answers. So
 and review are those of any assignment, and so are gradebooks and finishing.
 """
 
+import secrets
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -13,6 +14,8 @@ from typing import Any, NamedTuple
 from aes_lightning.core.essay import ONLY_PROMPT, Essay
 from aes_lightning.core.rubric import MAX_CATEGORIES, ScoreScale, Trait, total_step
 from aes_lightning.errors import InputError
+from aes_lightning.intake.quiz import DRAWN
+from aes_lightning.intake.resubmissions import has_only_name
 from aes_lightning.text.phrases import counted, listed, quoted
 from aes_lightning.workbench.file_grades import grades_to_take
 from aes_lightning.workbench.ledger import Entry, Marks
@@ -120,10 +123,10 @@ def add_marks(
     db: Transaction, quiz: Assignment, upload: Upload, columns: Sequence[QuizColumn]
 ) -> str:
     """Take the marks of a table that has no answers, and say how many there were."""
-    if len(db.questions_set(quiz.id)) > 1:
-        raise InputError(
-            "The students were set different questions, so a column of marks is not for one."
-        )
+    exports = (each.preview for each in db.uploads(quiz.id) if each.state == "added")
+    is_drawn = any(column.is_drawn for each in exports if each for column in each.questions)
+    if is_drawn or len(db.questions_set(quiz.id)) > 1:
+        raise InputError(DRAWN)
     _, chosen = _unstaged(columns, db.staged(upload.id))
     questions, taken = {question.id: question for question in db.questions(quiz.id)}, 0
     for column, marks in chosen:
@@ -175,7 +178,20 @@ def _place(
     for row, response in enumerate(responses):
         answers = {index: essays[row].text for index, essays in enumerate(columns) if row in essays}
         found.append(replace(response, text=_as_one(answers)))
-    return place(db, quiz, found, here)
+    return _with_namesakes_apart(place(db, quiz, found, here))
+
+
+def _with_namesakes_apart(placed: Sequence[Placed]) -> list[Placed]:
+    """Take one file's responses under a bare name for two students', until the teacher says."""
+    taken, apart = {its.essay.student for its in placed if its.same_as}, []
+    for its in placed:
+        if its.same_as is None and its.essay.student in taken and has_only_name(its.essay):
+            essay = replace(its.essay, student=secrets.token_hex(8))
+            apart.append(its._replace(essay=essay, is_second=False))
+        else:
+            apart.append(its)
+        taken.add(its.essay.student)
+    return apart
 
 
 def _as_one(answers: Mapping[int, str]) -> str:

@@ -320,6 +320,8 @@ class QuizColumn(BaseModel):
     """The highest mark, if the file states it."""
     is_marked: bool = False
     """Whether the platform marks it itself, so that a 0 is a mark even in a file of one row."""
+    is_drawn: bool = False
+    """Whether its file has different questions in one column."""
     written: int = 0
     marked: int = 0
     """How many of its answers are not blank, and how many of those have a mark in the file."""

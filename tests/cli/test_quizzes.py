@@ -19,6 +19,7 @@ from aes_lightning.training.settings.composition import compose_settings
 from aes_lightning.training.ways_in import task_of
 from aes_lightning.web.grader import create_app
 from tests.tables import INPUTS, read, save, verb
+from tests.workbench.bench import DISCLOSURE, canvas_gradebook
 
 pytestmark = pytest.mark.slow
 
@@ -164,13 +165,41 @@ def test_score_gives_the_same_rows_and_keeps_the_platforms_marks(quiz, tmp_path)
 def test_a_total_goes_out_only_when_every_mark_may(quiz, tmp_path, caplog):
     rows = export()
     rows[2][4] = "1.5 / 2"  # Nothing is checked against the teacher's own mark.
+    rows[5][4] = "22 / 2"
+    rows.append(["2025/10/15 9:10:00 AM", *rows[6][1:3], DISCLOSURE, *rows[6][4:]])
     with caplog.at_level(logging.WARNING):
         filled = totals(quiz, tmp_path, save(tmp_path / "quiz.csv", rows))
-    assert filled[:3] == ["2.5", "6", "3"]
+    assert filled[:5] == ["2.5", "6", "3", "", ""]
+    for cause in ("Q1 has 22 out of 2", "Q1 flagged: concern", DISCLOSURE):
+        assert cause in caplog.text
     assert (filled[BLANK], filled[23]) == ("5", "7")
     assert [filled[n] for n in (DENYING, COPYING, ABSENT, UNMARKED)] == [""] * 4
     for cause in ("contradicts", "copied_source", "no answer to any", "Q4 flagged: no_scorer"):
         assert cause in caplog.text
+
+
+def test_one_written_question_among_choices_gives_totals_in_place_of_unfinished_ones(
+    tmp_path, caplog
+):
+    header, _, *rows = (row[:9] for row in export(GRADED + 1))
+    rows[-1][3] = f"{SALT[2]} in a day"
+    for row in rows:
+        row[3] = f"we left the dish on the sill by the window and {row[3]}"
+    path = save(tmp_path / "quiz.csv", [header, *rows])
+    verb("train", path, "--zeros", "scores", "--model", "ridge", "-o", tmp_path / "run")
+
+    def filled(book):
+        into = ["--into", book, "--column", "Quiz", "-o", tmp_path / "filled.csv", "--unproven"]
+        verb("score", tmp_path / "run", path, *into)
+        return [list(row.values())[-1] for row in rows_in(tmp_path / "filled.csv")]
+
+    assert filled(gradebook(tmp_path, most=2))[GRADED] == "2"
+    cells = {f"pupil{n}@example.org": cell for n, cell in [(3, "0.5"), (5, "1"), (GRADED, "1")]}
+    (book := tmp_path / "canvas.csv").write_bytes(canvas_gradebook(cells, "Quiz (44)", most=3))
+    assert filled(book)[1:] == ["0.5", "3", "3"]
+    assert "1 other total kept" in caplog.text
+    with pytest.raises(InputError, match="one question of a quiz"):
+        filled(save(tmp_path / "book.csv", [["Email", "Quiz"], ["pupil1@example.org", ""]]))
 
 
 def test_totals_need_the_whole_quiz_and_its_scale(quiz, tmp_path):

@@ -5,8 +5,10 @@ import csv
 import pytest
 
 from aes_lightning.core.rubric import MarkingPoint
-from aes_lightning.errors import ChoiceError, InputError
+from aes_lightning.errors import ChoiceError, InputError, Notes
+from aes_lightning.intake.columns import Columns
 from aes_lightning.intake.model_answers import read_model_answers
+from aes_lightning.intake.questions import read_exports
 from aes_lightning.intake.quiz import read_quiz
 from aes_lightning.io.tables import TABLE_SUFFIXES, read_table
 from tests.io.making import ONE, THREE, TWO
@@ -156,6 +158,57 @@ def test_details_in_another_language_are_no_questions(quiz_of):
     header = ["Zeitstempel", "Wie heißt du?", "Klasse", "Warum trocknet sie?", "Warum ist er kalt?"]
     rows = [["16.10.2025 09:10", NAMES[n], "8B", WHY[n], HOW[n]] for n in range(3)]
     assert [q.question.task for q in quiz_of([header, *rows]).questions] == header[3:]
+
+
+@pytest.mark.parametrize("name", ["google-forms-scores", "microsoft-forms", "canvas"])
+@pytest.mark.parametrize("task", ["Period (s)", "Time", "Answer", f"{TASKS[2]}2"])
+def test_what_a_platform_gives_points_for_is_a_question_whatever_its_heading(quiz_of, name, task):
+    header, *rows = rows_of(name)
+    quiz = quiz_of([[heading.replace(TASKS[0], task) for heading in header], *rows])
+    assert [question.question.task for question in quiz.questions] == [task, *TASKS[1:]]
+    assert marks(quiz, "Q1") == [2, 1, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("task", "answers"),
+    [
+        ("Explain negative feedback", WHY),
+        ("Name a scientist who studied cells.", NAMES),
+        ("When is the solstice?", ["21/06/2026"] * 3),
+        ("12 x 3", ["36", "15", "36"]),
+    ],
+)
+def test_a_question_that_looks_like_a_detail_is_kept(quiz_of, task, answers):
+    rows = zip(["Al", "Bo", "Cy"], WHY, answers, HOW, strict=False)
+    assert len(quiz_of([["Name", TASKS[0], task, TASKS[2]], *rows]).questions) == 3
+
+
+def test_a_column_that_is_passed_over_is_named(tmp_path):
+    rows = [["Name", TASKS[0], TASKS[2], "Results"], *zip(NAMES, WHY, HOW, WHY, strict=False)]
+    read_quiz(table := read_table(save(tmp_path / "quiz.csv", rows)))
+    assert "Not taken for questions: 'Results'." in table.notes[-1].text
+
+
+def test_a_long_answer_among_short_ones_with_points_is_a_quiz(quiz_of):
+    header, *rows = rows_of("canvas")
+    for row, short in zip(rows, ["It dries", "It sinks", "The sun", "Hot air"], strict=True):
+        row[7], row[11] = short, f"{short} {ONE} {TWO} {THREE}"
+    assert len(quiz_of([header, *rows]).questions) == 3
+
+
+def test_marks_from_another_table_are_those_of_the_attempt_that_counts(tmp_path):
+    def read(responses, grades):
+        paths = save(tmp_path / "responses.csv", responses), save(tmp_path / "grades.csv", grades)
+        return read_exports(paths[:1], Columns(), Notes(), gradebook=paths[1])
+
+    responses, grades = rows_of("moodle-responses"), rows_of("moodle-grades")
+    for rows in (responses, grades):
+        rows.insert(2, [*rows[1][:5], "15 October 2025  9:10 AM", *rows[2][6:]])
+    assert marks(read(responses, grades), "Q1") == [2, 1, 2, 2]
+    drawn = responses[3]
+    drawn[8:11], drawn[14:17] = drawn[14:17], drawn[8:11]
+    with pytest.raises(InputError, match="were set different questions"):
+        read(responses, grades)
 
 
 def test_zeros_among_marks_are_asked_about(quiz_of):

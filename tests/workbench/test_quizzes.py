@@ -10,7 +10,7 @@ from aes_lightning.workbench.concerns import mark_read
 from aes_lightning.workbench.finishing import digest_of, finish
 from aes_lightning.workbench.records import ConflictError, concern_key
 from aes_lightning.workbench.setup import Setup
-from aes_lightning.workbench.students import name_essay
+from aes_lightning.workbench.students import join_essay, name_essay
 from tests.workbench.bench import DISCLOSURE, Bench, canvas_gradebook, table, text_of
 from tests.workbench.quiz_class import GAS, ICE, PUDDLE, SPOON, address, forms_export, total_of
 
@@ -107,15 +107,15 @@ def test_late_answers_that_are_all_numbers_are_not_taken_for_marks(store):
 
 def test_the_teacher_can_add_a_column_that_did_not_look_like_a_question(bench):
     def export(*students):
-        rows = ([f"Pupil {n}", PUDDLE.answer(n), "Ice", SPOON.answer(n)] for n in students)
-        return table(["Name", PUDDLE.task, "Solid", SPOON.task], *rows)
+        rows = ([f"Pupil {n}", PUDDLE.answer(n), SPOON.answer(n), "Ice"] for n in students)
+        return table(["Name", PUDDLE.task, SPOON.task, "Solid"], *rows)
 
     assert bench.preview("quiz.csv", export(0, 1, 2)).preview.spare[-1] == "Solid"
     assert bench.page("essays").xpath("//*[@data-also='Solid']")
     said = [{"name": f"Q{n}", "high": 1} for n in (1, 2, 3)]
     bench.add("quiz.csv", export(0, 1, 2), said, also=["Solid"])
     bench.add("late.csv", export(3))
-    assert [stored.essay.text for stored in bench.questions[1].essays] == ["Ice"] * 4
+    assert [stored.essay.text for stored in bench.questions[2].essays] == ["Ice"] * 4
 
 
 def test_a_student_who_answered_nothing_gets_no_total_until_the_teacher_says(bench):
@@ -237,6 +237,50 @@ def test_a_concern_in_one_answer_heads_every_page_and_holds_the_students_page(be
     mark_read(bench.store, last.id, stored.id, list(map(concern_key, stored.concerns)))
     assert address(8) in bench.pages()
     assert [address(8)] in bench.notes("pages").values()
+
+
+def test_a_concern_counts_in_an_earlier_attempt_and_in_a_question_out_of_nothing(bench):
+    asked = [*THREE, ICE._replace(high=0)]
+    last = forms_export(asked, STUDENTS, {(8, 3): DISCLOSURE}, minute=30)
+    _, first = forms_export(asked, [7], {(7, 2): DISCLOSURE}).splitlines(keepends=True)
+    preview = bench.add("quiz.csv", last + first).preview
+    assert bench.reasons() == {address(7): ["Concern"]}
+    assert any(address(8) in warning and DISCLOSURE in warning for warning in preview.warnings)
+    mark_all(bench)
+    assert bench.standing() == totals()
+    # Forms gives a question no points unless it is told to.
+    again = bench.preview("quiz.csv", last, also=[ICE.task]).preview
+    assert [column.task for column in again.questions] == [each.task for each in asked]
+
+
+def test_namesakes_are_two_students_until_the_teacher_joins_them(bench):
+    rows = [[name, PUDDLE.answer(n), SPOON.answer(n)] for n, name in enumerate(["Al", "Bo", "Al"])]
+    export = table(["Name", f"{PUDDLE.task} (2 marks)", f"{SPOON.task} (3 marks)"], *rows)
+    for name in ("quiz.csv", "again.csv"):
+        bench.add(name, export)
+        assert bench.counting() == [True] * 3
+    join_essay(bench.store, bench.id, bench.essays[1].id, "Al")
+    bench.add("once more.csv", export)
+    assert bench.counting() == [False, True, True]
+
+
+def test_a_quiz_may_have_only_one_written_question(store):
+    quiz = Bench(store, create_quiz(store, Setup(name="Quiz", criteria=[{"name": "Total"}])))
+    quiz.add("quiz.csv", forms_export([GAS, PUDDLE], STUDENTS))
+    assert [question.assignment.setup.task for question in quiz.questions] == [
+        GAS.task,
+        PUDDLE.task,
+    ]
+
+
+def test_moodles_marks_are_refused_where_a_column_has_several_questions(bench):
+    head, first, second, *_ = (EXPORTS / "moodle-responses.csv").read_text().splitlines()
+    cells = second.split(",")
+    cells[8:11], cells[14:17] = cells[14:17], cells[8:11]
+    highest = [{"name": f"Q{number}", "high": high} for number, high in enumerate((2, 1, 3), 1)]
+    bench.add("responses.csv", "\n".join([head, first, ",".join(cells)]).encode(), highest)
+    with pytest.raises(InputError, match="were set different questions"):
+        bench.add("grades.csv", (EXPORTS / "moodle-grades.csv").read_bytes())
 
 
 def test_a_gradebooks_code_excuses_a_student_even_after_finishing(bench):

@@ -42,7 +42,7 @@ _PICKS = (
 )
 _QUIZ_COLUMN = (
     *("name", "task", "is_question", "question", "high", "step", "model_answer", "takes_marks"),
-    *("out_of", "is_marked", "written", "marked", "examples"),
+    *("out_of", "is_marked", "is_drawn", "written", "marked", "examples"),
 )
 _OUTLINE = ("sheets", "columns")
 _PREVIEW = (
