@@ -87,7 +87,7 @@ def figures(chosen: argparse.Namespace) -> Iterator[dict]:
     settings = compose_settings(["model=hybrid", "protocol=cv", f"cache_dir={chosen.cache_dir}"])
     for corpus, name, pool, question in sets(chosen.data, chosen.dev):
         results = read_answers(list(pool["text"]), settings.for_question(question))
-        is_upper = pool["score"] > pool["score"].mean()
+        is_upper = (pool["score"] > pool["score"].mean()).to_numpy()
         found = {
             "set": f"{corpus} {name}",
             "words": pool["text"].map(count_words).median(),
