@@ -27,7 +27,9 @@ def draw(kappas: pd.Series) -> None:
             curves = kappas.xs(corpus).groupby("method", sort=False)
             for method, curve in curves:
                 graded = curve.index.get_level_values("graded")
-                axes.plot(graded, curve, label=method, **line_style(list(METHODS).index(method)))
+                axes.plot(
+                    graded, curve, label=method, **line_style(list(METHODS).index(str(method)))
+                )
             axes.set(title=corpus, xlabel="Graded essays", xscale="log")
             axes.set_xticks([10, 30, 100, 200], ["10", "30", "100", "200"])
             axes.minorticks_off()

@@ -58,6 +58,30 @@ def test_the_closed_forms_equal_fitting_again_without_each_group(essays, width, 
         assert fit.left_out[rows] == pytest.approx(without.predict(vectors[rows]), abs=1e-5)
 
 
+def test_scaled_columns_give_the_weights_of_a_fit_on_scaled_vectors():
+    rng = np.random.default_rng(0)
+    vectors, targets = rng.normal(size=(12, 40)).astype(np.float32), rng.random(12)
+    scales = rng.random(40, np.float32)
+    coordinates = solvers.Coordinates(sparse.csr_array(vectors), scales=scales)
+    fit = solvers.Ridge(coordinates.values, np.arange(12), [3]).fit(targets, np.zeros(12))
+    theirs = TheirRidge(3).fit(vectors * scales, targets)
+    assert coordinates.on_vectors(fit.weights) == pytest.approx(theirs.coef_ * scales, abs=1e-5)
+
+
+def test_short_texts_that_are_graded_on_their_writing_go_less_by_their_ngrams(monkeypatch):
+    lengths = np.random.default_rng(0).integers(10, 50, len(ESSAYS))
+    texts = [" ".join(essay.split()[:n]) for essay, n in zip(ESSAYS, lengths, strict=True)]
+    scores = [length // 10 if row < 20 else None for row, length in enumerate(lengths)]
+
+    def error():
+        results = aes_lightning.fit(texts, scores).score(texts[20:])
+        return np.std([result.raw for result in results] - (lengths[20:] - 4.5) / 10)
+
+    chosen = error()
+    monkeypatch.setattr("aes_lightning.training.linear.learner._CLEARLY_BETTER", 0)
+    assert chosen < error()
+
+
 def test_a_prior_counts_where_it_fits_and_less_as_essays_are_added():
     rng = np.random.default_rng(0)
     vectors, truth = rng.normal(size=(400, 60)) / 8, rng.normal(size=60)

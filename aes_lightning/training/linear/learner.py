@@ -11,10 +11,13 @@ from typing import Literal, Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from pydantic import Field, PositiveFloat
 
 from aes_lightning.core.essay import Essay
 from aes_lightning.encoders import Encoder
+from aes_lightning.encoders.composite import side_by_side
+from aes_lightning.encoders.ngrams import CharacterNgrams
 from aes_lightning.heads import HeadOutput, LinearHead
 from aes_lightning.metrics.agreement import Floats
 from aes_lightning.scoring.model import Network
@@ -46,6 +49,9 @@ from aes_lightning.training.task import FEWEST_GRADED
 
 # Up to here, forming every pair's product once is quicker than passing over the vectors each step.
 _MOST_FOR_KERNEL = 2500
+# Short texts may be graded on their writing, and not their facts. Their n-grams then count for as
+# little as an essay's, if that brings the squared error of left-out grades down to this share.
+_NGRAMS_OF_WRITING, _CLEARLY_BETTER = 0.35, 0.96
 
 
 class RidgeObjective(Objective):
@@ -129,7 +135,7 @@ class LeaveOneOut(FoldLearner):
         vectors = self.vectors[self.rows]
         is_draft = len(self.rows) < FEWEST_GRADED
         if is_baseline:
-            self.prior, self.values = None, vectors.toarray().astype(np.float64)
+            self.prior, self.values = None, [vectors.toarray().astype(np.float64)]
         else:
             self.prior = find_prior(recipe, pool, self.encoder, self.rows, rubric.names)
             if recipe.prior != "none":
@@ -137,8 +143,10 @@ class LeaveOneOut(FoldLearner):
                 self.prior = with_answers(self.prior, pool, self.encoder, self.vectors, traits)
             if is_draft and recipe.prior == "auto":
                 self.prior = self.prior or length_prior(self.encoder, len(self.traits))
-            self.coordinates = Coordinates(vectors, self.signs)
-            self.values = self.coordinates.values
+            self.bases = [Coordinates(vectors, self.signs)]
+            if self.prior is None and (scales := _scales_for_writing(self.encoder)) is not None:
+                self.bases.append(Coordinates(vectors, self.signs, scales))
+            self.values = [basis.values for basis in self.bases]
         self.trusts_prior = is_draft and self.prior is not None
         """Whether the grades are too few to do much more than put the prior on their scale."""
         if self.trusts_prior:
@@ -151,19 +159,21 @@ class LeaveOneOut(FoldLearner):
 
     def hold_out(self, train: Rows, test: Rows) -> Fold:
         fits, tuning = self._fit(train)
-        pairs = zip(fits, self.by_prior[test].T, strict=False)
-        positions = np.stack([fit.predict(self.values[test], prior) for fit, prior in pairs], 1)
-        return Fold(test, HeadOutput(torch.from_numpy(positions)), tuning)
+        positions = [
+            fit.predict(self.values[basis][test], prior)
+            for (basis, fit), prior in zip(fits, self.by_prior[test].T, strict=False)
+        ]
+        return Fold(test, HeadOutput(torch.from_numpy(np.stack(positions, 1))), tuning)
 
     def learn_all(self, ungraded: Sequence[Essay]) -> Final:
         fits, tuning = self._fit(np.arange(len(self.rows)))
         head = LinearHead(self.encoder.width, [trait.scale.categories for trait in self.traits])
         network = Network(self.encoder, head)
-        for column, fit in enumerate(fits):
-            weights = self.coordinates.on_vectors(fit.weights)
+        for column, (basis, fit) in enumerate(fits):
+            weights = self.bases[basis].on_vectors(fit.weights)
             weights += fit.prior_slope * self.prior_weights[column]
             _set_weights(network, column, weights, fit.bias)
-        named = dict(zip(self.learner.rubric.names, fits, strict=True))
+        named = dict(zip(self.learner.rubric.names, (fit for _, fit in fits), strict=True))
         shares = {name: fit.prior_weight for name, fit in named.items()}
         details = {
             "penalty": {name: fit.penalty for name, fit in named.items()},
@@ -185,27 +195,40 @@ class LeaveOneOut(FoldLearner):
         main.traits = self.traits[:1]
         return main
 
-    def _fit(self, rows: Rows) -> tuple[list[LinearFit], Tuning]:
-        """Fit each trait's positions from 0 to 1. The left-out predictions tune the decoder."""
+    def _fit(self, rows: Rows) -> tuple[list[tuple[int, LinearFit]], Tuning]:
+        """Give each trait's basis and its fit. The left-out predictions tune the decoder."""
         human, groups = self.graded.human[:, : len(self.traits)], self.graded.groups
         is_trusted = self.trusts_prior or bool(self.prior and self.prior.is_trusted)
-        ridges: dict[bytes, Ridge] = {}
+        ridges: dict[bytes, list[Ridge]] = {}
         fits, left_out = [], np.zeros((len(rows), len(self.traits)))
         for column, trait in enumerate(self.traits):
             is_known = ~np.isnan(human[rows, column])
             known = rows[is_known]
             if (key := is_known.tobytes()) not in ridges:
-                essays = self.values[known], groups[known]
-                ridges = {key: Ridge(*essays, self.penalties, trusts_prior=is_trusted)}
+                each = ((values[known], groups[known], self.penalties) for values in self.values)
+                ridges = {key: [Ridge(*given, trusts_prior=is_trusted) for given in each]}
             targets, prior = trait.scale.to_unit(human[known, column]), self.by_prior[known, column]
             of_prior = self.prior_weights[column, self.signs.columns] if self.signs else 0
-            fits.append(ridges[key].fit(targets, prior, self.signs, of_prior))
-            left_out[is_known, column] = fits[-1].left_out
+            tried = [ridge.fit(targets, prior, self.signs, of_prior) for ridge in ridges[key]]
+            errors = [np.sum((fit.left_out - targets) ** 2) for fit in tried]
+            basis = int(errors[-1] < _CLEARLY_BETTER * errors[0])
+            fits.append((basis, fit := tried[basis]))
+            left_out[is_known, column] = fit.left_out
             if self.trusts_prior:
                 # Leaving out one of so few pulls the rest away from it, which blurs their spread.
-                fitted = fits[-1].predict(self.values[known], prior)
-                left_out[is_known, column] = (fits[-1].left_out + fitted) / 2
+                fitted = fit.predict(self.values[basis][known], prior)
+                left_out[is_known, column] = (fit.left_out + fitted) / 2
         return fits, Tuning(HeadOutput(torch.from_numpy(left_out)), human[rows])
+
+
+def _scales_for_writing(encoder: Encoder) -> NDArray[np.float32] | None:
+    """Give a scale for each column that turns down short answers' n-grams, if it has any."""
+    blocks = []
+    for part in side_by_side(encoder):
+        is_of_answers = isinstance(part, CharacterNgrams) and part.by_presence
+        blocks.append(np.full(part.width, _NGRAMS_OF_WRITING if is_of_answers else 1, np.float32))
+    scales = np.concatenate(blocks)
+    return scales if np.ptp(scales) else None
 
 
 @torch.no_grad()

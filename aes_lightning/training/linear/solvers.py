@@ -129,10 +129,16 @@ class Coordinates:
 
     Ridge weights lie in the span of the training vectors, so nothing is lost while every essay is a
     landmark. With more essays, all of them are learned from within that span. The columns of
-    `signs` come first, as they are, so that their weights can be read and set.
+    `signs` come first, as they are, so that their weights can be read and set. `scales` make some
+    of the other columns count for less.
     """
 
-    def __init__(self, vectors: sparse.csr_array, signs: Signs | None = None) -> None:
+    def __init__(
+        self, vectors: sparse.csr_array, signs: Signs | None = None, scales: NDArray | None = None
+    ) -> None:
+        self._scales = 1 if scales is None else scales
+        if scales is not None:
+            vectors = sparse.csr_array(vectors * scales)
         self._apart = signs.columns if signs else np.arange(0)
         as_they_are = vectors[:, self._apart].toarray()
         vectors = _without_columns(vectors, self._apart)
@@ -148,7 +154,7 @@ class Coordinates:
     def on_vectors(self, weights: Floats) -> Floats:
         """Turn weights on the coordinates into the same weights on the vectors."""
         apart, in_span = np.split(weights, [len(self._apart)])
-        on_vectors = self._landmarks.T @ (self._basis @ in_span)
+        on_vectors = self._scales * (self._landmarks.T @ (self._basis @ in_span))
         on_vectors[self._apart] = apart
         return on_vectors
 
