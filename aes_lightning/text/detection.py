@@ -88,8 +88,9 @@ def _vote(texts: Sequence[str]) -> Detected:
         return Detected(ENGLISH, {})
     are_terms = median(len(text.split()) for text in texts) <= _MOST_WORDS_IN_A_TERM
     votes = +Counter({ENGLISH: len(passages) - len(doubtful)})
-    for passage, code in _classify(doubtful):
-        votes[ENGLISH if are_terms and _are_english_terms(passage, code) else code] += 1
+    for passage, code in zip(doubtful, _classify(doubtful), strict=True):
+        if code is not None:
+            votes[ENGLISH if are_terms and _are_english_terms(passage, code) else code] += 1
     # Neighbours split their language's votes, and must not lose to a minority for that.
     alike = {code: sum(votes[other] for other in votes if are_alike(code, other)) for code in votes}
     main, *rest = sorted(votes, key=lambda code: (-alike[code], -votes[code])) or [ENGLISH]
@@ -130,10 +131,10 @@ def _are_english_terms(passage: str, taken_for: str) -> bool:
     return not other or (passage.isascii() and commonness(ENGLISH) >= commonness(other))
 
 
-def _classify(passages: Iterable[str]) -> list[tuple[str, str]]:
-    """Pair each passage with its language. The model takes 100 MB, so it is not kept."""
+def _classify(passages: Iterable[str]) -> list[str | None]:
+    """Return each passage's language, if it has one. The model takes 100 MB, so it is not kept."""
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     model = LanguageIdentifier.from_model_file(MODEL_FILE)
-    found = ((text, model.classify(text.encode(errors="replace"))[0]) for text in passages)
-    return [(text, language_code(_STANDARD.get(c, c))) for text, c in found if c != "zxx"]
+    found = (model.classify(passage.encode(errors="replace"))[0] for passage in passages)
+    return [None if code == "zxx" else language_code(_STANDARD.get(code, code)) for code in found]
