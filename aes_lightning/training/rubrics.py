@@ -58,8 +58,8 @@ def find_rubric(
             by_prompt[prompt].append(dataset.trait(column, scale))
     differ = any(of_prompt != traits for of_prompt in by_prompt.values())
     if differ:
-        own = {p: _with_sum(by_prompt[p], split.of_prompts([p]), dataset) for p in prompts}
-        rubric = Rubric(tuple(traits), own)
+        summed = {p: _with_sum(by_prompt[p], split.of_prompts([p]), dataset) for p in prompts}
+        rubric = Rubric(tuple(traits), summed)
     else:
         rubric = Rubric(_with_sum(traits, split, dataset))
     warn_of_test_scores([essay for essays in split.tests.values() for essay in essays], rubric)

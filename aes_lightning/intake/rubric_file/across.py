@@ -128,10 +128,10 @@ class _Reader:
             # Among other criteria, "Description" is one too.
             name = name or ("" if n - 1 in self._labels else row[self.named])
         cells = {c: row[c] for c in self._header if re.search(r"\w", row[c])}
-        own = _own_labels(cells)
+        labels_by_column = _own_labels(cells)
         bands = distinct(
             [
-                own.get(c, Band(descriptor=cells.get(c, ""))).or_else(label)
+                labels_by_column.get(c, Band(descriptor=cells.get(c, ""))).or_else(label)
                 for c, label in self._header.items()
             ]
         )
@@ -204,7 +204,7 @@ def _without_header(rows: Rows) -> list[Criterion]:
         # The last cell may be the criterion's own points.
         if cells and (band := read_label(cells[max(cells)])) and not band.name:
             del cells[max(cells)]
-        if row[0] and not CRITERIA_HEADING.fullmatch(row[0]) and (own := _own_labels(cells)):
-            beside = {head: row[c] for c, head in enumerate(header) if c and c not in own}
-            criteria.append(Criterion(row[0], distinct(list(own.values())), beside))
+        if row[0] and not CRITERIA_HEADING.fullmatch(row[0]) and (bands := _own_labels(cells)):
+            beside = {head: row[c] for c, head in enumerate(header) if c and c not in bands}
+            criteria.append(Criterion(row[0], distinct(list(bands.values())), beside))
     return criteria

@@ -156,8 +156,8 @@ class _Styles:
 
     def has(self, paragraph: Any, setting: str) -> bool:
         """Say whether a paragraph has a setting, of its own or from its style."""
-        own = paragraph.find(f"{_W}pPr")
-        chain = [] if own is None else self._chain(_value(own, "pStyle"))
+        properties = paragraph.find(f"{_W}pPr")
+        chain = [] if properties is None else self._chain(_value(properties, "pStyle"))
         return any(each.find(f"{_W}pPr/{_W}{setting}") is not None for each in (paragraph, *chain))
 
     def _chain(self, name: str | None) -> list[Any]:
