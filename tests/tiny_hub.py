@@ -11,9 +11,9 @@ import yaml
 from safetensors.torch import save_file
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
-from aes_lightning.encoders.pretrained.frozen import Reader
 from aes_lightning.encoders.pretrained.int8_deberta import OF_V3
 from aes_lightning.encoders.pretrained.loading import PINNED
+from aes_lightning.encoders.pretrained.states import StateReader
 from aes_lightning.intake.corpora import SAMPLE_FILE
 from aes_lightning.training.settings import CONF
 
@@ -111,6 +111,8 @@ def use_tiny_hub(cache):
 
 def watch_reading(monkeypatch):
     """Give a list that gains each text that a frozen model reads."""
-    read, real = [], Reader.read
-    monkeypatch.setattr(Reader, "read", lambda self, texts: read.extend(texts) or real(self, texts))
+    read, real = [], StateReader.read
+    monkeypatch.setattr(
+        StateReader, "read", lambda self, texts: read.extend(texts) or real(self, texts)
+    )
     return read

@@ -22,7 +22,6 @@ from aes_lightning.core.results import CONTRADICTS, FoundPoint
 from aes_lightning.core.rubric import Question
 from aes_lightning.encoders.base import Comparison, Corpus, Encoder
 from aes_lightning.encoders.ngrams import median_words
-from aes_lightning.encoders.pretrained.frozen import arithmetic_of
 from aes_lightning.encoders.pretrained.loading import (
     PretrainedSettings,
     exact_revision,
@@ -30,6 +29,7 @@ from aes_lightning.encoders.pretrained.loading import (
     read_config,
     reading_files,
 )
+from aes_lightning.encoders.pretrained.states import arithmetic_of
 from aes_lightning.encoders.statements import Answer, Match, Statements
 from aes_lightning.errors import InputError
 from aes_lightning.files import fingerprint

@@ -30,9 +30,10 @@ from aes_lightning.encoders import (
 from aes_lightning.encoders.meaning import Meaning
 from aes_lightning.encoders.ngrams import median_words
 from aes_lightning.encoders.pretrained import detector
-from aes_lightning.encoders.pretrained.frozen import Frozen, arithmetic_of
+from aes_lightning.encoders.pretrained.frozen import Frozen
 from aes_lightning.encoders.pretrained.hub import Download
 from aes_lightning.encoders.pretrained.loading import PINNED, ModelSource, download_of, fetch_model
+from aes_lightning.encoders.pretrained.states import arithmetic_of
 from aes_lightning.errors import InputError
 from aes_lightning.files import content_hash, fingerprint
 from aes_lightning.heads import LinearHead

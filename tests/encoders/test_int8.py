@@ -16,6 +16,7 @@ from aes_lightning.encoders import Corpus, fit_encoder
 from aes_lightning.encoders.pretrained import frozen
 from aes_lightning.encoders.pretrained.int8 import Graph
 from aes_lightning.encoders.pretrained.loading import read_config, read_weights
+from aes_lightning.encoders.pretrained.states import WINDOWS_AT_ONCE
 from aes_lightning.training.prior import SHIPPED
 from tests.running import sample_rows, train_tiny
 from tests.tiny_hub import write_model
@@ -84,7 +85,7 @@ def test_no_weight_can_saturate_a_processor_without_vnni(roberta):
 def test_floats_in_padded_batches_agree_with_one_window_at_a_time(roberta, monkeypatch):
     """This is how a GPU reads."""
     alone = states(roberta, "fp32")
-    monkeypatch.setitem(frozen.WINDOWS_AT_ONCE, "cpu", 7)
+    monkeypatch.setitem(WINDOWS_AT_ONCE, "cpu", 7)
     assert states(roberta, "fp32").allclose(alone, atol=1e-5)
 
 

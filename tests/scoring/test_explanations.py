@@ -182,7 +182,9 @@ def test_sentences_get_the_points_of_scoring_again_without_each(model, request, 
                 for name, tensor in tensors
             }
 
-        monkeypatch.setattr(frozen, "read_weights", without_context)
+        monkeypatch.setattr(
+            "aes_lightning.encoders.pretrained.states.read_weights", without_context
+        )
         monkeypatch.setattr(frozen, "_IN_USE", {})
     slow = replace(quick)
     slow._explainer.judge._weights = None

@@ -10,7 +10,7 @@ import torch
 
 import aes_lightning
 from aes_lightning import InputError
-from aes_lightning.encoders.pretrained.frozen import FloatModel
+from aes_lightning.encoders.pretrained.states import FloatModel
 from aes_lightning.intake.corpora import SAMPLE_FILE
 from aes_lightning.scoring.model import Network
 from aes_lightning.training import hardware

@@ -63,7 +63,7 @@ class ErrorDetector(nn.Module):
         return float(self.roots[2]) ** 2
 
     def chances(self, windows: Sequence[Values], ends: NDArray[np.intp]) -> Values:
-        """Give a chance for all but the special tokens, from what `Reader.tokens` gives."""
+        """Give a chance for all but the special tokens, from what `StateReader.tokens` gives."""
         weights, biases, output_weights, output_bias = self._arrays
         signs = np.concatenate(windows)[ends > 0] @ weights.T + biases
         as_before, hidden, as_after = np.split(signs, REACH, axis=1)

@@ -1,12 +1,10 @@
 """A pretrained transformer that is not trained: one layer's mean state over the essay."""
 
-import copy
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import islice
-from typing import Any, Literal, Self
+from typing import Any, Self
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -18,7 +16,7 @@ from rich.progress import track
 from torch import Tensor, nn
 
 from aes_lightning.cache import read_entry, write_entry
-from aes_lightning.devices import DeviceChoice, choose_device
+from aes_lightning.devices import DeviceChoice
 from aes_lightning.encoders.base import Corpus, Encoder, PreparedStates, owners_of
 from aes_lightning.encoders.composite import side_by_side
 from aes_lightning.encoders.pretrained.detector import ErrorDetector, detector_for, rate_of
@@ -32,13 +30,18 @@ from aes_lightning.encoders.pretrained.loading import (
     load_pretrained,
     load_tokenizer,
     read_config,
-    read_weights,
     reading_files,
-    require_extra,
     runs_in_int8,
-    window_encodings,
 )
 from aes_lightning.encoders.pretrained.screen import StateScreen, screen_for
+from aes_lightning.encoders.pretrained.states import (
+    Precision,
+    StateReader,
+    States,
+    arithmetic_of,
+    freeze,
+    mean_of,
+)
 from aes_lightning.files import fingerprint
 from aes_lightning.metrics.agreement import Floats
 from aes_lightning.text.languages import ENGLISH, language_name
@@ -53,23 +56,14 @@ _BANDS = 5
 # In standard deviations of the training essays' sizes: the outermost centres, and a band's reach.
 _FURTHEST, _REACH = 3.0, 1.84
 
-# Raise it with any change to the vectors that a `Reader` gives, or old caches will be used.
+# Raise it with any change to the vectors that a `StateReader` gives, or old caches will be used.
 _RECIPE = 1
 
-Precision = Literal["fp32", "int8"]
-States = NDArray[np.float32]
-Tokens = tuple[list[States], NDArray[np.intp]]
 Entry = dict[str, NDArray]
 """An essay in the cache: its mean as `states`, and what a screen or a detector gave, by name."""
 
-# Essays read at a time: enough to keep every thread or a GPU busy, few enough to bound memory.
-_ESSAYS_AT_ONCE = 128
-
-# On a CPU, one window at a time is as quick, and a vector then depends on no other essay's bits.
-WINDOWS_AT_ONCE = {"cpu": 1, "cuda": 64, "mps": 16}
-
 # So that the scorers of a quiz's questions share one loaded model.
-_IN_USE: "WeakValueDictionary[tuple[str, ...], Reader]" = WeakValueDictionary()
+_IN_USE: WeakValueDictionary[tuple[str, ...], StateReader] = WeakValueDictionary()
 
 
 class Multilingual(ModelSource):
@@ -314,14 +308,15 @@ class Frozen(Encoder):
         return screen_for(self.revision, self.source.layers)
 
     @cached_property
-    def _reader(self) -> "Reader":
+    def _reader(self) -> StateReader:
         """The model, which is loaded only for an uncached essay and is not in the state dict."""
         source = self.source
+        how = source, self.revision, source.precision, self.reads_on
         if self.blueprint is not None:
-            return Reader(source, self.revision, self.reads_on, (self.model, self.tokenizer))
+            return StateReader(*how, (self.model, self.tokenizer))
         key = source.model, self._cache_key, self.reads_on
         if (reader := _IN_USE.get(key)) is None:
-            reader = _IN_USE[key] = Reader(source, self.revision, self.reads_on, None)
+            reader = _IN_USE[key] = StateReader(*how, None)
         return reader
 
 
@@ -398,114 +393,6 @@ def _resolve(settings: FrozenSettings, language: str) -> tuple[FrozenSettings, s
     return settings, revision
 
 
-def arithmetic_of(precision: str) -> str | None:
-    """Name the way in which this computer rounds in int8. In fp32, rounding shows in no score."""
-    if precision != "int8":
-        return None
-    require_extra("onnx", "onnxruntime")
-    from aes_lightning.encoders.pretrained.int8 import arithmetic
-
-    return arithmetic()
-
-
 def _size_of(text: str) -> float:
     """Return the root of the number of characters but spaces, which is nearly normal."""
     return math.sqrt(len("".join(text.split())))
-
-
-class Reader:
-    """A frozen model's states for essays, whichever way the model is run."""
-
-    def __init__(
-        self,
-        settings: FrozenSettings,
-        revision: str,
-        device: DeviceChoice,
-        held: tuple[Any, Any] | None,
-    ) -> None:
-        """Load the model, unless `held` gives a scorer's own copy of it and its tokenizer."""
-        self._window = settings.window
-        if settings.precision == "int8":
-            self._model, self._tokenizer = _in_int8(settings, revision, held)
-        else:
-            model, self._tokenizer = held or load_pretrained(settings, revision)
-            self._model = FloatModel(model if held else freeze(model), choose_device(device))
-
-    def read(self, texts: Sequence[str]) -> Iterator[Tokens]:
-        """Yield what `tokens` gives for each essay, as soon as it is known."""
-        for start in range(0, len(texts), _ESSAYS_AT_ONCE):
-            essays = [self._windows(text) for text in texts[start : start + _ESSAYS_AT_ONCE]]
-            states = self._model.states([w.ids or [0] for windows in essays for w in windows])
-            for windows in essays:
-                ends = [end for window in windows for _, end in window.offsets or [(0, 0)]]
-                yield list(islice(states, len(windows))), np.array(ends)
-
-    def tokens(self, text: str) -> Tokens:
-        """Return each window's states, and where each token ends. Special tokens end at 0."""
-        [tokens] = self.read([text])
-        return tokens
-
-    def _windows(self, text: str) -> list[Any]:
-        return window_encodings(self._tokenizer, text, self._window)
-
-
-class FloatModel:
-    def __init__(self, model: Any, device: str) -> None:
-        """Give a GPU a copy, since the model may be part of a network that stays on the CPU."""
-        self.model = model if device == "cpu" else copy.deepcopy(model).to(device)
-
-    def states(self, windows: Sequence[list[int]]) -> Iterator[States]:
-        """Yield each window's `[tokens, width]` states in the last layer."""
-        size = WINDOWS_AT_ONCE[self.model.device.type]
-        for start in range(0, len(windows), size):
-            yield from self._of_batch(windows[start : start + size])
-
-    def _of_batch(self, windows: Sequence[list[int]]) -> list[States]:
-        model, lengths = self.model.eval(), torch.tensor(list(map(len, windows)))
-        padding = getattr(model.config, "pad_token_id", None) or 0
-        rows = list(map(torch.tensor, windows))
-        ids = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=padding)
-        is_real = torch.arange(ids.shape[1]) < lengths[:, None]
-        mask = None if is_real.all() else is_real.long().to(model.device)
-        with torch.autocast(model.device.type, enabled=False):
-            states = model(ids.to(model.device), attention_mask=mask).last_hidden_state
-        return [row[:length] for row, length in zip(states.cpu().numpy(), lengths, strict=True)]
-
-
-def mean_of(windows: Sequence[States]) -> States:
-    sums = np.sum([states.sum(0, dtype=np.float64) for states in windows], axis=0)
-    return (sums / sum(map(len, windows))).astype(np.float32)
-
-
-def _in_int8(
-    settings: FrozenSettings, revision: str, held: tuple[Any, Any] | None
-) -> tuple[Any, Any]:
-    """Give the model in int8, and its tokenizer."""
-    require_extra("onnx", "onnxruntime")
-    from aes_lightning.encoders.pretrained.int8 import Int8Model
-
-    if held is not None:
-        model, tokenizer = held
-        return Int8Model(settings, model.config.to_dict(), model.state_dict()), tokenizer
-    folder = folder_of(settings, revision)
-    with reading_files(folder):
-        config, weights = read_config(folder), read_weights(folder)
-        tokenizer = load_tokenizer(folder)
-        return Int8Model(settings, config, weights), tokenizer
-
-
-def freeze(model: nn.Module) -> nn.Module:
-    """Freeze a model, and run its linear layers in oneDNN: on AMD that nearly halves their time."""
-    if torch.backends.mkldnn.is_available():
-        for layer in (module for module in model.modules() if isinstance(module, nn.Linear)):
-            layer.register_forward_pre_hook(_to_onednn)
-            layer.register_forward_hook(_from_onednn)
-    return model.requires_grad_(False)
-
-
-def _to_onednn(_: nn.Module, inputs: tuple[Tensor]) -> Tensor:
-    return inputs[0].to_mkldnn() if inputs[0].is_cpu else inputs[0]
-
-
-def _from_onednn(_: nn.Module, __: tuple[Tensor], output: Tensor) -> Tensor:
-    return output.to_dense()

@@ -29,7 +29,7 @@ class StateScreen:
     def rate(self, text: str, windows: Sequence[Values], ends: NDArray[np.intp]) -> Values:
         """Give what each passage's states add to the log odds of its wording.
 
-        `windows` and `ends` are as `Reader.tokens` gives them.
+        `windows` and `ends` are as `StateReader.tokens` gives them.
         """
         signs = np.concatenate([np.maximum(self._layer("tokens", states), 0) for states in windows])
         signs = signs[ends > 0]
