@@ -84,11 +84,15 @@ def results_table(cells: dict[Model, Cells]) -> Iterator[list[str]]:
     for row, model in MODELS.items():
         if model.decoding or (model.variant and not cells[model]):
             continue
-        # Fold 0 alone lets every row stand beside every other. A mean needs all five.
-        for label, folds in (("0", range(1)), ("All", range(FOLDS))):
-            kappas = [mean_qwk(cells[model], prompt, folds) for prompt in PROMPTS]
-            if len(folds) == 1 or not all(map(math.isnan, kappas)):
-                yield [row, label, *map(figure, kappas), figure(fmean(kappas), "**")]
+        first, whole = (
+            [mean_qwk(cells[model], prompt, range(folds)) for prompt in PROMPTS]
+            for folds in (1, FOLDS)
+        )
+        # Fold 0 stands in for a row that lacks others, and lets RL1 stand beside its variants.
+        if row == "RL1" or any(map(math.isnan, whole)):
+            yield [row, "0", *map(figure, first), figure(fmean(first), "**")]
+        if not all(map(math.isnan, whole)):
+            yield [row, "All", *map(figure, whole), figure(fmean(whole), "**")]
         if paper := papers.get(f"Wang et al. {row}"):
             theirs = [*paper.by_prompt.values(), paper.mean or math.nan]
             yield ["*The paper's*", "*All*", *(figure(kappa, "*") for kappa in theirs)]

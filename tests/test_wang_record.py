@@ -2,8 +2,10 @@
 
 import json
 import shutil
+from collections import defaultdict
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -114,3 +116,16 @@ def test_the_manual_has_the_tables_of_record(shared):
     asap = shared / "data/asap"
     page = PAGE.read_text(encoding="utf-8")
     assert with_tables(page, recorded_scores(RESULTS, asap / "training_set_rel3.tsv", asap)) == page
+
+
+def test_a_row_with_every_fold_shows_their_mean_and_not_fold_0():
+    from wang_docs import MODELS, PROMPTS, Scored, results_table
+
+    human = np.array([0.0, 1.0, 2.0])
+    right, reversed_ = (Scored(np.arange(3), human, system) for system in (human, human[::-1]))
+    whole = {(p, fold): right if fold else reversed_ for p in PROMPTS for fold in range(5)}
+    cells = defaultdict(dict, {MODELS["B0"]: whole, MODELS["RL1"]: whole})
+    means = {(row[0], row[1]): row[-1] for row in results_table(cells)}
+    assert means["B0", "All"] == means["RL1", "All"] == "**.600**"
+    assert ("B0", "0") not in means
+    assert means["RL1", "0"] == "**-1.000**"
